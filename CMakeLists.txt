@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(provsim VERSION 0.1.0 DESCRIPTION "An offline provisioning simulator for Kubernetes on AWS" LANGUAGES CXX)
+
+option(PROVSIM_TESTS "Build the tests" OFF)
+option(PROVSIM_BENCH "Build the benchmarks" OFF)
+option(PROVSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# Designated initialisers leave fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+# kube-scheduler's scores round floating-point results, so a fused multiply-add could move a pod.
+add_compile_options(-ffp-contract=off)
+if(PROVSIM_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(libsim)
+
+if(PROVSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(PROVSIM_BENCH)
+  add_subdirectory(bench)
+endif()

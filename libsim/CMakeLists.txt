@@ -1,0 +1,54 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+find_package(fmt 9 REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+
+# The model and the controllers: headers only, with no parser.
+add_library(provsim_core INTERFACE)
+add_library(provsim::core ALIAS provsim_core)
+set_target_properties(provsim_core PROPERTIES EXPORT_NAME core)
+target_include_directories(provsim_core INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(provsim_core INTERFACE cxx_std_20)
+target_link_libraries(provsim_core INTERFACE fmt::fmt Threads::Threads)
+
+foreach(file instance-types.json offerings.json on-demand-prices.csv network-limits.csv)
+  cmake_path(GET file STEM stem)
+  string(MAKE_C_IDENTIFIER "${stem}" variable)
+  file(READ "data/${file}" ${variable})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "data/${file}")
+endforeach()
+configure_file(src/io/embedded_data.cpp.in embedded_data.cpp @ONLY)
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+
+# All of it: the engine, the analyses, the readers and writers, and the embedded catalog.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(provsim_library STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp")
+add_library(provsim::provsim ALIAS provsim_library)
+set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME provsim)
+target_include_directories(provsim_library PRIVATE src)
+target_link_libraries(provsim_library
+  PUBLIC provsim::core
+  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
+
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+add_executable(provsim ${driver_sources})
+target_compile_definitions(provsim PRIVATE PROVSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(provsim PRIVATE provsim::provsim Boost::program_options)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/provsim")
+install(TARGETS provsim)
+install(TARGETS provsim_core provsim_library EXPORT provsimTargets)
+install(DIRECTORY include/sim TYPE INCLUDE)
+install(EXPORT provsimTargets NAMESPACE provsim:: DESTINATION "${package_dir}")
+write_basic_package_version_file(provsimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_SOURCE_DIR}/cmake/provsimConfig.cmake" "${CMAKE_CURRENT_BINARY_DIR}/provsimConfigVersion.cmake"
+        DESTINATION "${package_dir}")

@@ -1,0 +1,40 @@
+#include "sim/analysis/instance_types.hpp"
+#include "sim/io/arguments.hpp"
+
+#include "command.hpp"
+
+namespace driver {
+namespace {
+
+void add_flags(po::options_description& flags) {
+  // clang-format off
+  flags.add_options()
+      ("type", po::value<std::vector<std::string>>()->value_name("GLOB"), "only these names, as in 'm7i*'; may repeat")
+      ("selector,l", po::value<std::string>()->value_name("LABELS"), "as in 'arch=arm64,category in (c,m),cpu<9'")
+      ("pool", po::value<std::string>()->value_name("NAME"), "only what this NodePool of the inputs can launch");
+  // clang-format on
+}
+
+ExitStatus run(Request request, const po::variables_map& flags) {
+  const sim::TypeFilter filter{
+      .names = values_of(flags, "type"),
+      .labels = sim::parse_type_selector(value_of(flags, "selector").value_or(""), request.snapshot.symbols),
+      .pool = value_of(flags, "pool").value_or(""),
+      .unavailable = request.options.unavailable};
+  const Stopwatch stopwatch;
+  const sim::TypeListing listing = sim::list_instance_types(std::move(request.snapshot), request.catalog, filter);
+  request.print(listing, stopwatch.seconds());
+  return ran;
+}
+
+}  // namespace
+
+const Command catalog_command{
+    "catalog",
+    "[FLAGS] [INPUT...]",
+    "Instance types with their allocatable, labels and prices, for the first NodePool's class",
+    false,
+    add_flags,
+    run};
+
+}  // namespace driver

@@ -1,0 +1,120 @@
+#include <limits>
+
+#include "sim/base/text.hpp"
+#include "sim/io/arguments.hpp"
+
+#include "command.hpp"
+
+namespace driver {
+namespace {
+
+using sim::InputError;
+
+std::optional<std::int64_t> number_of(const po::variables_map& flags, const std::string& name, std::int64_t least,
+                                      std::int64_t most) {
+  const auto text = value_of(flags, name);
+  const auto number = text ? sim::detail::parse_integer(*text) : std::nullopt;
+  if (text && (!number || *number < least || *number > most)) {
+    throw InputError(fmt::format("--{} is \"{}\"; write a whole number from {} to {}", name, *text, least, most));
+  }
+  return number;
+}
+
+sim::Options read_options(const po::variables_map& flags) {
+  sim::Options options;
+  if (const auto name = value_of(flags, "autoscaler")) {
+    if (name != "karpenter" && name != "none")
+      throw InputError(fmt::format("--autoscaler is \"{}\"; this release models karpenter and none", *name));
+    options.autoscaler = name == "none" ? sim::Autoscaler::None : sim::Autoscaler::Karpenter;
+  }
+  options.scales = sim::detail::map_to_vector(values_of(flags, "scale"), sim::parse_scale);
+  options.unavailable = sim::detail::map_to_vector(values_of(flags, "unavailable"), sim::parse_offering_pattern);
+  options.rounds = number_of(flags, "rounds", 1, 1'000'000);
+  options.seed = number_of(flags, "seed", 0, std::numeric_limits<std::int64_t>::max());
+  return options;
+}
+
+sim::Snapshot read_inputs(const po::variables_map& flags) {
+  sim::ReadOptions options{.deletions = values_of(flags, "delete"),
+                           .threads = static_cast<unsigned>(number_of(flags, "threads", 1, 1024).value_or(0))};
+  for (const std::string& patch : values_of(flags, "patch")) options.patches.emplace_back(patch);
+  if (const auto now = value_of(flags, "now")) {
+    options.now = sim::detail::parse_time(*now);
+    if (!options.now) throw InputError(fmt::format("--now is \"{}\"; write it like 2026-06-01T12:00:00Z", *now));
+  }
+  const std::vector<std::string> inputs = values_of(flags, "input");
+  sim::Snapshot snapshot = sim::read_snapshot({inputs.begin(), inputs.end()}, options);
+  for (const std::string_view name : sim::detail::karpenter_flags) {
+    if (const auto value = value_of(flags, std::string(name)))
+      sim::set_karpenter_flag(snapshot.karpenter, name, *value);
+  }
+  return snapshot;
+}
+
+sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot) {
+  const auto region = value_of(flags, "region");
+  if (const auto folder = value_of(flags, "catalog")) {
+    sim::Catalog catalog =
+        sim::read_catalog(*folder, snapshot.now != sim::Time{} ? std::optional(snapshot.now) : std::nullopt);
+    if (region && region != catalog.region)
+      throw InputError(fmt::format("--region is {}, but {} is a catalog of {}; drop one of the two", *region, *folder,
+                                   catalog.region));
+    return catalog;
+  }
+  std::optional<std::string> found = sim::region_of(snapshot);
+  // A cluster that buys nothing can be anywhere.
+  if (found && snapshot.pools.empty() && !sim::detail::contains(sim::embedded_regions(), *found)) found.reset();
+  return sim::embedded_catalog(region.value_or(found.value_or("us-east-1")));
+}
+
+}  // namespace
+
+po::options_description common_flags() {
+  const auto one = [](const char* name) { return po::value<std::string>()->value_name(name); };
+  const auto many = [](const char* name) { return po::value<std::vector<std::string>>()->value_name(name); };
+  constexpr unsigned width = 110;
+  po::options_description general("Flags of every command", width);
+  // clang-format off
+  general.add_options()
+      ("output,o", one("text|json"), "results go to standard output, warnings to standard error")
+      ("catalog", one("DIR"), "a folder of AWS CLI output, in place of the embedded catalog")
+      ("region", one("NAME"), "by default the catalog's or the nodes', else us-east-1")
+      ("scale", many("[KIND/]NAMESPACE/NAME=N"), "set replicas, or multiply them with =3x; globs; may repeat")
+      ("patch", many("FILE"), "apply merge patches to the inputs first")
+      ("delete", many("KIND/[NAMESPACE/]NAME"), "delete an object and its dependents first")
+      ("unavailable", many("CAPACITY/ZONE[/TYPE]"), "EC2 has no capacity there; globs; may repeat")
+      ("autoscaler", one("karpenter|none"), "by default, whichever the inputs configure")
+      ("rounds", one("N"), "stop at the autoscaler's Nth decision, and report it as planned")
+      ("now", one("TIME"), "by default the newest time in the inputs")
+      ("seed", one("N"), "throw dice where the controllers do; by default ties end on names")
+      ("threads", one("N"), "by default all cores; the result does not depend on it")
+      ("timing", "report how long reading, solving and analysis took")
+      ("help,h", "show this");
+  po::options_description karpenter("Karpenter's settings, by default from its Deployment", width);
+  karpenter.add_options()
+      ("preference-policy", one("Respect|Ignore"), "whether preferences may cost a node")
+      ("min-values-policy", one("Strict|BestEffort"), "whether minValues may be relaxed")
+      ("feature-gates", one("NAME=BOOL,..."), "ReservedCapacity is the one that affects provisioning")
+      ("vm-memory-overhead-percent", one("FRACTION"), "memory lost to the VM; 0.075 by default")
+      ("reserved-enis", one("N"), "network interfaces that pods do not use");
+  // clang-format on
+  general.add(karpenter);
+  return general;
+}
+
+Request read_request(const po::variables_map& flags) {
+  const Stopwatch stopwatch;
+  const std::string format = value_of(flags, "output").value_or("text");
+  if (format != "text" && format != "json")
+    throw InputError(fmt::format("-o is \"{}\"; this release writes text and json", format));
+  sim::Options options = read_options(flags);
+  Request request{.snapshot = read_inputs(flags),
+                  .options = std::move(options),
+                  .json = format == "json",
+                  .timed = flags.count("timing") != 0};
+  request.catalog = choose_catalog(flags, request.snapshot);
+  request.read_seconds = stopwatch.seconds();
+  return request;
+}
+
+}  // namespace driver

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/model/catalog.hpp"
+#include "sim/model/options.hpp"
+#include "sim/model/plan.hpp"
+#include "sim/model/snapshot.hpp"
+
+namespace sim {
+
+struct Violation {
+  std::string rule;  ///< Such as `Resources`, `Taint` or `Price`.
+  std::string pod;   ///< Empty if no one pod is at fault, like the next.
+  std::string node;
+  std::string message;
+};
+
+struct CheckReport {
+  std::vector<Violation> violations;
+  std::vector<std::string> warnings;
+  std::string price_source;
+};
+
+/// The hard rules that a plan breaks, whoever made it. `options` must be those that it was made with.
+/// The check is slow and plain on purpose, and shares no placement rule with the engine.
+CheckReport check(Snapshot snapshot, const Catalog& catalog, const Options& options, const Plan& plan);
+
+}  // namespace sim

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "sim/model/catalog.hpp"
+#include "sim/model/options.hpp"
+#include "sim/model/plan.hpp"
+#include "sim/model/snapshot.hpp"
+
+namespace sim {
+
+/// What kube-scheduler and the autoscaler will do with a snapshot, with scale-in off. Move the snapshot in to spare
+/// the copy. Calls share nothing, so they may run on separate threads.
+///
+/// Throws `InputError` if a scale matches no workload, or asks for too many pods.
+Plan predict(Snapshot snapshot, const Catalog& catalog, const Options& options = {});
+
+}  // namespace sim

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace sim::detail {
+
+/// A set of small integers whose bound is fixed when it is made. Operands must have the same bound.
+class BitSet {
+ public:
+  BitSet() = default;
+  explicit BitSet(std::size_t bound) : words_((bound + bits - 1) / bits) {}
+
+  static BitSet full(std::size_t bound) {
+    BitSet all(bound);
+    std::fill(all.words_.begin(), all.words_.end(), ~Word{0});
+    if (bound % bits != 0) all.words_.back() = bit(bound) - 1;
+    return all;
+  }
+
+  void insert(std::size_t member) { words_[member / bits] |= bit(member); }
+  void erase(std::size_t member) { words_[member / bits] &= ~bit(member); }
+  void clear() { std::fill(words_.begin(), words_.end(), 0); }
+  [[nodiscard]] bool contains(std::size_t member) const { return (words_[member / bits] & bit(member)) != 0; }
+  [[nodiscard]] bool empty() const { return !intersects(*this); }
+
+  [[nodiscard]] std::size_t size() const {
+    std::size_t count = 0;
+    for (const Word word : words_) count += static_cast<std::size_t>(std::popcount(word));
+    return count;
+  }
+
+  [[nodiscard]] bool intersects(const BitSet& other) const {
+    Word shared = 0;
+    for (std::size_t i = 0; i < words_.size(); ++i) shared |= words_[i] & other.words_[i];
+    return shared != 0;
+  }
+
+  BitSet& operator&=(const BitSet& other) {
+    return combine(other, [](Word a, Word b) { return a & b; });
+  }
+  BitSet& operator|=(const BitSet& other) {
+    return combine(other, [](Word a, Word b) { return a | b; });
+  }
+  BitSet& operator-=(const BitSet& other) {
+    return combine(other, [](Word a, Word b) { return a & ~b; });
+  }
+  friend BitSet operator&(BitSet a, const BitSet& b) { return std::move(a &= b); }
+  friend BitSet operator-(BitSet a, const BitSet& b) { return std::move(a -= b); }
+  bool operator==(const BitSet&) const = default;
+
+  /// Calls `visit` with each member, smallest first.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      for (Word word = words_[i]; word != 0; word &= word - 1) {
+        visit(i * bits + static_cast<std::size_t>(std::countr_zero(word)));
+      }
+    }
+  }
+
+ private:
+  using Word = std::uint64_t;
+  static constexpr std::size_t bits = 64;
+  static constexpr Word bit(std::size_t member) { return Word{1} << (member % bits); }
+
+  template <class Operation>
+  BitSet& combine(const BitSet& other, Operation operation) {
+    const std::size_t count = words_.size();
+    for (std::size_t i = 0; i < count; ++i) words_[i] = operation(words_[i], other.words_[i]);
+    return *this;
+  }
+
+  std::vector<Word> words_;
+};
+
+}  // namespace sim::detail

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sim/cloud/addresses.hpp"
+#include "sim/cloud/type_table.hpp"
+#include "sim/cloud/vcpu_quotas.hpp"
+#include "sim/model/options.hpp"
+
+namespace sim::detail {
+
+/// One instance type in one market of a `TypeTable`.
+struct Offer {
+  HourlyPrice price;
+  std::uint32_t type = 0;
+  std::uint32_t market = 0;
+
+  /// Cheapest first, then by the names of type and zone.
+  auto operator<=>(const Offer&) const = default;
+};
+
+enum class Denial : std::uint8_t { None, VcpuQuota, SubnetFull, ReservationFull };
+
+/// EC2 as an autoscaler meets it: what it believes to be available, and what a launch is granted.
+class Ec2 {
+ public:
+  Ec2(const Account& account, std::span<const OfferingPattern> unavailable)
+      : unavailable_(unavailable), quotas_(account), addresses_(account) {
+    for (const CapacityReservation& reservation : account.reservations)
+      reserved_[reservation.id] = reservation.available;
+  }
+
+  VcpuQuotas& quotas() { return quotas_; }
+  Addresses& addresses() { return addresses_; }
+  [[nodiscard]] const Addresses& addresses() const { return addresses_; }
+  /// The instances left in each reservation.
+  [[nodiscard]] const FlatMap<Symbol, std::int64_t>& reserved() const { return reserved_; }
+
+  /// The types of a market that the user has not marked unavailable.
+  [[nodiscard]] TypeSet in_stock(const TypeTable& table, const Market& market) const {
+    TypeSet types = market.types;
+    for (const OfferingPattern& pattern : unavailable_) {
+      if (!glob_matches(pattern.capacity_type, market.capacity_type.text()) ||
+          !glob_matches(pattern.zone, market.zone.text()))
+        continue;
+      market.types.for_each([&](std::size_t type) {
+        if (pattern.instance_type == "*" || glob_matches(pattern.instance_type, table.type(type).name))
+          types.erase(type);
+      });
+    }
+    return types;
+  }
+
+  /// Those among them that the autoscaler has not found to be denied.
+  [[nodiscard]] TypeSet believed_available(const TypeTable& table, const Market& market) const {
+    TypeSet types = in_stock(table, market);
+    if (const auto denied = denied_.find(&market); denied != denied_.end()) types -= denied->second;
+    if (market.reservation != nullptr && reserved_.get(market.reservation->id) == 0) types.clear();
+    return types;
+  }
+
+  [[nodiscard]] Denial denial(const TypeTable& table, std::size_t type, const Market& market) const {
+    if (addresses_.is_full(addresses_.roomiest(table.node_class().subnets, market.zone))) return Denial::SubnetFull;
+    if (market.reservation != nullptr)
+      return reserved_.get(market.reservation->id) > 0 ? Denial::None : Denial::ReservationFull;
+    return quotas_.allows(table.type(type), market.capacity_type) ? Denial::None : Denial::VcpuQuota;
+  }
+
+  /// EC2 Fleet. Its choice among spot pools is secret, so the first of `offers` that is not denied stands for it.
+  std::optional<Offer> launch(const TypeTable& table, std::span<const Offer> offers) {
+    for (const Offer& offer : offers) {
+      const Market& market = table.markets()[offer.market];
+      if (denial(table, offer.type, market) != Denial::None) continue;
+      if (market.reservation != nullptr) {
+        --reserved_[market.reservation->id];
+      } else {
+        quotas_.charge(table.type(offer.type).name, market.capacity_type, table.type(offer.type).vcpus);
+      }
+      return offer;
+    }
+    return std::nullopt;
+  }
+
+  /// An autoscaler avoids the offerings of a failed launch and tries the next ones, until it has met all that are
+  /// denied. This skips to that end. Returns whether it learnt anything.
+  bool learn_denials(const TypeTable& table) {
+    bool learnt = false;
+    for (const Market& market : table.markets()) {
+      TypeSet& known = denied_.try_emplace(&market, table.size()).first->second;
+      (market.types - known).for_each([&](std::size_t type) {
+        if (denial(table, type, market) == Denial::None) return;
+        known.insert(type);
+        learnt = true;
+      });
+    }
+    return learnt;
+  }
+
+ private:
+  std::span<const OfferingPattern> unavailable_;
+  VcpuQuotas quotas_;
+  Addresses addresses_;
+  FlatMap<Symbol, std::int64_t> reserved_;
+  std::map<const Market*, TypeSet> denied_;
+};
+
+}  // namespace sim::detail

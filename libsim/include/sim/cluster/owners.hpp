@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <tuple>
+
+#include "sim/model/snapshot.hpp"
+
+namespace sim::detail {
+
+/// Finds the workloads that own pods. It refers into the snapshot's list of workloads.
+class Owners {
+ public:
+  explicit Owners(const Snapshot& snapshot) {
+    for (const Workload& workload : snapshot.workloads) {
+      by_name_.emplace(Key{workload.kind, workload.ns, workload.name.text()}, &workload);
+    }
+  }
+
+  [[nodiscard]] const Workload* find(Symbol ns, Owner owner) const { return find({owner.kind, ns, owner.name.text()}); }
+
+  /// The workload that decides how many such pods there are: for a Deployment's pod, the Deployment. Null if none.
+  [[nodiscard]] const Workload* top_of(const Pod& pod) const {
+    if (const Workload* direct = find(pod.ns, pod.owner)) {
+      const Workload* above = find(pod.ns, direct->owner);
+      return above != nullptr ? above : direct;
+    }
+    if (pod.owner.kind != WorkloadKind::ReplicaSet) return nullptr;
+    // Dumps often leave ReplicaSets out. A Deployment names them after itself and a hash.
+    const std::string_view name = pod.owner.name.text();
+    const Workload* deployment = find({WorkloadKind::Deployment, pod.ns, name.substr(0, name.rfind('-'))});
+    return deployment != nullptr && deployment->selector.matches(pod.labels) ? deployment : nullptr;
+  }
+
+ private:
+  using Key = std::tuple<WorkloadKind, Symbol, std::string_view>;
+
+  [[nodiscard]] const Workload* find(const Key& key) const {
+    const auto found = by_name_.find(key);
+    return found == by_name_.end() ? nullptr : found->second;
+  }
+
+  std::map<Key, const Workload*> by_name_;
+};
+
+}  // namespace sim::detail

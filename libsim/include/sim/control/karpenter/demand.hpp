@@ -1,0 +1,152 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "sim/control/karpenter/topology.hpp"
+
+namespace sim::detail::karpenter {
+
+using AttemptId = Id<struct AttemptTag>;
+
+/// One rung of a pod's ladder of relaxations, ready to be tried against nodes.
+struct Attempt {
+  AttemptId id;
+  Wishes wishes;
+  SetId requirements;       ///< With the heaviest preference.
+  SetId hard_requirements;  ///< Without it.
+  std::vector<Obligation> by_host;
+  std::vector<Obligation> by_domain;
+
+  [[nodiscard]] bool admitted_on(Host host) const {
+    return std::ranges::all_of(by_host,
+                               [&](const Obligation& each) { return each.group->admits(host, each.counts_itself); });
+  }
+};
+
+/// What pods that look the same to Karpenter ask for.
+struct Demand {
+  const Shape* shape = nullptr;
+  std::vector<SetId> volumes;  ///< Alternatives; at least one.
+  std::vector<HostPort> ports;
+  std::optional<Cause> objection;
+  std::vector<Attempt> ladder;  ///< Grows as pods get further down it.
+  bool ladder_complete = false;
+};
+
+/// Sorts the pods of one decision into demands.
+class Demands {
+ public:
+  Demands(const Cluster& cluster, std::span<const PodId> pods, RequirementSets& sets) : of_pod_(cluster.pods().count) {
+    std::map<std::pair<ShapeId, std::vector<SetId>>, Demand*> known;
+    const Storage& storage = cluster.storage();
+    for (const PodId id : pods) {
+      const PodState& pod = cluster[id];
+      std::vector<SetId> volumes;  // left empty if a claim cannot be used
+      if (pod.claims.empty()) {
+        volumes = {RequirementSets::anything};
+      } else if (std::ranges::all_of(pod.claims, [&](ClaimId claim) { return is_usable(storage[claim]); })) {
+        volumes = map_to_vector(volume_alternatives(storage, pod.claims),
+                                [&](const Selector& each) { return sets.intern(each); });
+      }
+      Demand*& demand = known[{pod.shape, volumes}];
+      if (demand == nullptr) {
+        const Shape& shape = cluster.shape_of(id);
+        demand = &demands_.emplace_back(Demand{&shape, volumes, ports_of(*shape.spec), objection_to(*shape.spec), {}});
+        if (volumes.empty())
+          demand->objection = {PendingReason::ClaimNotBound, "one of its volumes is missing or being deleted"};
+      }
+      of_pod_[id] = demand;
+    }
+  }
+
+  /// Null for a pod that is not part of the decision.
+  [[nodiscard]] Demand* of(PodId pod) const { return pod.index() < of_pod_.size() ? of_pod_[pod] : nullptr; }
+  /// In the order of their first pods.
+  std::deque<Demand>& all() { return demands_; }
+
+  /// The node labels that these demands, the DaemonSets, or the affinity of running pods can ask about.
+  [[nodiscard]] std::set<Symbol> keys_read(const Shapes& shapes, const RequirementSets& sets,
+                                           std::span<const Daemon> daemons) const {
+    std::set<Symbol> keys;
+    const auto read = [&](const auto& by_key) {
+      for (const auto& entry : by_key) keys.insert(canonical(entry.first));
+    };
+    const auto read_topology = [&](Symbol key) {
+      if (key != label::hostname) keys.insert(canonical(key));
+    };
+    for (const Daemon& daemon : daemons) std::ranges::for_each(daemon.alternatives, read);
+    for (const TermId term : IdRange<TermId>{shapes.term_count()}) read_topology(shapes[term].key);
+    for (const Demand& demand : demands_) {
+      if (demand.objection) continue;
+      const PodSpec& spec = *demand.shape->spec;
+      read(spec.node_selector);
+      for (const NodeTerm& term : spec.required_nodes) read(term.labels);
+      for (const NodeTerm& term : spec.preferred_nodes) read(term.labels);
+      for (const SetId volumes : demand.volumes) read(sets[volumes]);
+      for (const SpreadConstraint& constraint : spec.spread) read_topology(constraint.topology_key);
+    }
+    return keys;
+  }
+
+ private:
+  std::deque<Demand> demands_;
+  IdVector<PodId, Demand*> of_pod_;
+};
+
+/// Applies a pod's volumes and domain rules to nodes' requirements. Between two placements the answer depends only on
+/// those requirements, which most nodes share, so it is worked out once for each set.
+class Narrower {
+ public:
+  Narrower(RequirementSets& sets, Dice& dice) : sets_(sets), dice_(dice) {}
+
+  /// Forgets the answers for the previous attempt.
+  void begin(const Attempt& attempt) {
+    attempt_ = &attempt;
+    ++epoch_;
+  }
+
+  /// `node` already has the pod's own requirements. Returns nothing if the pod cannot go there.
+  SetId narrow(SetId node, SetId volumes, Unmentioned unmentioned) {
+    node = sets_.narrow(node, volumes, unmentioned);
+    if (!node || attempt_->by_domain.empty()) return node;
+    Answer& answer = answers_.grow_to(node);
+    if (answer.epoch == epoch_ && answer.unmentioned == unmentioned) return answer.set;
+    const SetId confined = confine(node, attempt_->by_domain, attempt_->hard_requirements, unmentioned);
+    // Each node gets its own throw of the dice.
+    if (!confined || !dice_.seeded()) answer = {epoch_, unmentioned, confined};
+    return confined;
+  }
+
+  /// Each group chooses without regard to the others, so two that could be met together may still clash.
+  SetId confine(SetId node, std::span<const Obligation> obligations, SetId pod, Unmentioned unmentioned) {
+    SetId confined = node;
+    for (const Obligation& each : obligations) {
+      const SetId domains = each.group->confine(sets_[pod], sets_[node], each.counts_itself, sets_, dice_);
+      if (!domains) return {};
+      confined = sets_.both(confined, domains);
+    }
+    return sets_.compatible(node, confined, unmentioned) ? confined : SetId{};
+  }
+
+ private:
+  struct Answer {
+    std::uint64_t epoch = 0;
+    Unmentioned unmentioned = Unmentioned::Absent;
+    SetId set;
+  };
+
+  RequirementSets& sets_;
+  Dice& dice_;
+  const Attempt* attempt_ = nullptr;
+  std::uint64_t epoch_ = 0;
+  IdVector<SetId, Answer> answers_;
+};
+
+}  // namespace sim::detail::karpenter

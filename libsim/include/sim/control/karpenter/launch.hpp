@@ -1,0 +1,163 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/cloud/machines.hpp"
+#include "sim/control/karpenter/drafts.hpp"
+
+// From a draft to a request for EC2 Fleet, and from the instance that is granted to a node.
+
+namespace sim::detail::karpenter {
+
+/// A NodeClaim names at most this many types, and a fleet request at most that many.
+inline constexpr std::size_t types_per_claim = 600;
+inline constexpr std::size_t types_per_fleet = 60;
+
+/// Bare metal and accelerated types, which are launched only if nothing else will do.
+inline bool is_exotic(const TypeTable& table, std::size_t type) {
+  constexpr std::array devices{resource::nvidia_gpu, resource::amd_gpu, resource::gaudi, resource::neuron};
+  return table.type(type).name.find("metal") != std::string::npos ||
+         std::ranges::any_of(devices, [&](Symbol name) { return table.capacity(type).extended.contains(name); });
+}
+
+/// Narrows a draft's offers step by step, as Karpenter does between planning and the call to EC2.
+class FleetRequest {
+ public:
+  FleetRequest(const Draft& draft, const Selector& requirements) : draft_(draft), table_(draft.blueprint->table()) {
+    const auto usable = map_to_vector(table_.markets(), [&](const Market& market) -> std::uint8_t {
+      const bool held = market.reservation != nullptr && contains(draft.reservations, market.reservation->id);
+      return (held || (market.reservation == nullptr && draft.reservations.empty())) &&
+             Blueprint::can_buy_in(market, requirements);
+    });
+    std::ranges::copy_if(draft.blueprint->offers(), std::back_inserter(offers_), [&](const Offer& offer) {
+      return usable[offer.market] != 0 && draft.types.contains(offer.type);
+    });
+  }
+
+  /// The offers, best first, or the reason why there are none.
+  std::optional<Cause> choose(bool strict_min_values, std::vector<Offer>& chosen) {
+    const TypeSet named = keep_cheapest_types(types_per_claim);
+    if (strict_min_values && !draft_.blueprint->spans(draft_.min_values, named)) {
+      return Cause{
+          PendingReason::MinValuesNotMet,
+          fmt::format("the {} cheapest instance types that NodePool {} could launch for it do not meet its minValues",
+                      types_per_claim, draft_.blueprint->pool().name)};
+    }
+    if (!draft_.reservations.empty()) {
+      std::ranges::stable_sort(offers_, {},
+                               [&](const Offer& offer) { return table_.type(offer.type).on_demand_price; });
+    }
+    if (draft_.min_values.empty()) {
+      TypeSet ordinary = named;
+      named.for_each([&](std::size_t type) {
+        if (is_exotic(table_, type)) ordinary.erase(type);
+      });
+      if (!ordinary.empty()) keep_types(ordinary);
+      drop_spot_above_on_demand();
+    }
+    if (!table_.node_class().uses_alias && !table_.node_class().images.empty()) keep_types(with_an_image(named));
+    if (offers_.empty()) {
+      return Cause{
+          PendingReason::NodeClassNotReady,
+          fmt::format("EC2NodeClass {} has no AMI for any instance type that suits it", table_.node_class().name)};
+    }
+    if (std::ranges::any_of(offers_, [&](const Offer& offer) { return is_spot(offer); })) {
+      std::erase_if(offers_, [&](const Offer& offer) { return !is_spot(offer); });
+    }
+    keep_cheapest_types(types_per_fleet);
+    chosen = std::move(offers_);
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] bool is_spot(const Offer& offer) const {
+    return table_.markets()[offer.market].capacity_type == value::spot;
+  }
+
+  void keep_types(const TypeSet& types) {
+    std::erase_if(offers_, [&](const Offer& offer) { return !types.contains(offer.type); });
+  }
+
+  TypeSet keep_cheapest_types(std::size_t most) {
+    TypeSet kept(table_.size());
+    std::size_t count = 0;
+    for (const Offer& offer : offers_) {
+      if (kept.contains(offer.type)) continue;
+      if (count++ == most) break;
+      kept.insert(offer.type);
+    }
+    if (count > most) keep_types(kept);
+    return kept;
+  }
+
+  void drop_spot_above_on_demand() {
+    const Offer* on_demand = find_if(offers_, [&](const Offer& offer) { return !is_spot(offer); });
+    if (on_demand == nullptr) return;
+    std::erase_if(offers_, [&, ceiling = on_demand->price](const Offer& offer) {
+      return is_spot(offer) && offer.price > ceiling;
+    });
+  }
+
+  [[nodiscard]] TypeSet with_an_image(const TypeSet& types) const {
+    TypeSet bootable(table_.size());
+    for (const NodeClass::Image& image : table_.node_class().images)
+      bootable |= draft_.blueprint->with_labels(image.requirements);
+    return bootable & types;
+  }
+
+  const Draft& draft_;
+  const TypeTable& table_;
+  std::vector<Offer> offers_;
+};
+
+/// The value that Karpenter gives a custom label that the requirements leave open, if it gives one.
+inline std::optional<Symbol> settle(const Requirement& requirement, Symbols& symbols, Dice& dice) {
+  if (requirement.is_complement()) {  // any number will do
+    std::int64_t number = std::min(std::max<std::int64_t>(requirement.low(), 0), requirement.high());
+    while (number < requirement.high() && !requirement.allows(symbols.intern(std::to_string(number)))) ++number;
+    return symbols.intern(std::to_string(number));
+  }
+  if (requirement.values().empty()) return std::nullopt;
+  std::vector<Symbol> values = requirement.values();
+  std::ranges::sort(values, ByText{});
+  return values[dice.pick(values.size())];
+}
+
+/// The node that a draft becomes once it has started, and shed its startup taints.
+inline Node make_node(Symbol name, const Draft& draft, const Selector& requirements, const Offer& offer,
+                      const Machines& machines, Symbols& symbols, Dice& dice) {
+  TypeTable& table = draft.blueprint->table();
+  const NodePool& pool = draft.blueprint->pool();
+  Node node{.name = name, .provider_id = name.str(), .labels = pool.labels, .taints = pool.taints};
+  node.labels.fill_from(identity_labels(pool));
+  node.labels.fill_from(table.labels(offer.type));
+  node.labels.fill_from(table.markets()[offer.market].labels);
+  node.labels[label::tenancy] =
+      requirements.allows(label::tenancy, value::default_name) ? value::default_name : symbols.intern("dedicated");
+  add_joining_labels(node);
+  for (const auto& [key, requirement] : requirements) {
+    if (node.labels.contains(key) || is_well_known(key)) continue;
+    if (const auto value = settle(requirement, symbols, dice)) node.labels[key] = *value;
+  }
+  machines.equip(node, table, offer.type);
+  return node;
+}
+
+/// The node that one of the snapshot's starting nodes becomes.
+inline Node finish_starting(const NodeState& state) {
+  const NodeView view(state);
+  Node node = *state.node;
+  node.labels.fill_from(state.claim->labels);
+  node.labels[label::registered] = node.labels[label::initialized] = value::yes;
+  add_joining_labels(node);
+  node.taints = view.taints();
+  node.capacity = view.capacity();
+  node.allocatable = view.allocatable();
+  return node;
+}
+
+}  // namespace sim::detail::karpenter

@@ -1,0 +1,210 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "sim/control/karpenter/node_kinds.hpp"
+#include "sim/control/karpenter/pool_domains.hpp"
+#include "sim/control/karpenter/relaxation.hpp"
+#include "sim/control/karpenter/topology_group.hpp"
+
+namespace sim::detail::karpenter {
+
+/// A group that a pod must obey.
+struct Obligation {
+  TopologyGroup* group = nullptr;
+  bool counts_itself = false;
+  bool required = true;
+};
+
+/// The spread and affinity groups of one decision. A group starts from the pods that run, and then counts those that
+/// are planned. One that first appears when a pod is relaxed therefore misses the pods planned before it.
+class Topology {
+ public:
+  Topology(const Cluster& cluster, const NodeKinds& kinds, PoolDomains& pool_domains, RequirementSets& sets)
+      : cluster_(cluster),
+        shapes_(cluster.shapes()),
+        kinds_(kinds),
+        pool_domains_(pool_domains),
+        sets_(sets),
+        counters_(shapes_.query_count()),
+        repellers_(shapes_.term_count()) {}
+
+  /// To be called for every pod of the decision before the first call of `obligations`.
+  void announce(const Shape& shape) {
+    for (const TermId id : shape.terms) {
+      if (repels(id)) repeller(id, shape);
+    }
+  }
+
+  std::vector<Obligation> obligations(const Shape& shape, const Wishes& wishes) {
+    std::vector<Obligation> all;
+    const auto add = [&](TopologyGroup& group, bool required) {
+      all.push_back({&group, shape.is_selected_by(group.query()), required});
+    };
+    for (const std::size_t i : wishes.spread()) {
+      add(spread_group(shape.spec->spread[i], shape.spread[i], wishes), shape.spec->spread[i].required);
+    }
+    for (const std::size_t i : wishes.affinity()) {
+      add(affinity_group(shapes_[shape.terms[i]], wishes), shapes_[shape.terms[i]].required());
+    }
+    shapes_.for_each_term_selecting(shape, [&](TermId id) {
+      if (repels(id) && (repellers_[id] != nullptr || !cluster_.holders(id).empty())) add(repeller(id, shape), true);
+    });
+    return all;
+  }
+
+  void record(const Shape& shape, std::span<const Taint> taints, SetId node, Host host) {
+    for (const QueryId query : shape.selected_by) {
+      for (const Counter& counter : counters_[query]) {
+        if (passes(counter.filter, taints, node)) counter.group->record(sets_[node], host);
+      }
+    }
+    for (const TermId id : shape.terms) {
+      if (repellers_[id] != nullptr) repellers_[id]->record(sets_[node], host);
+    }
+  }
+
+ private:
+  /// Which nodes a spread group counts.
+  struct NodeFilter {
+    std::vector<SetId> alternatives;                     // none means every node
+    std::optional<std::vector<Toleration>> tolerations;  // without them, taints are ignored
+  };
+
+  struct Counter {
+    TopologyGroup* group;
+    NodeFilter filter;
+  };
+
+  /// Pods share a group if they agree on this much. It has the keys of their node selectors but not the values, nor
+  /// `minDomains`, so in those the first pod decides for all.
+  struct Identity {
+    GroupKind kind;
+    Symbol key;
+    QueryId query;
+    std::int32_t max_skew = 0;
+    bool honor_node_affinity = false;
+    bool honor_node_taints = false;
+    std::vector<Toleration> tolerations;
+    std::set<std::vector<Symbol>> selector_keys;
+
+    auto operator<=>(const Identity&) const = default;
+  };
+
+  [[nodiscard]] bool repels(TermId id) const { return shapes_[id].anti && shapes_[id].required(); }
+
+  bool passes(const NodeFilter& filter, std::span<const Taint> taints, SetId node) {
+    const auto suits = [&](SetId wanted) { return sets_.compatible(node, wanted, Unmentioned::Absent); };
+    return (filter.alternatives.empty() || std::ranges::any_of(filter.alternatives, suits)) &&
+           (!filter.tolerations || tolerates_all(*filter.tolerations, taints));
+  }
+
+  TopologyGroup& spread_group(const SpreadConstraint& constraint, QueryId query, const Wishes& wishes) {
+    Identity identity{GroupKind::Spread,
+                      constraint.topology_key,
+                      query,
+                      constraint.max_skew,
+                      constraint.honor_node_affinity,
+                      constraint.honor_node_taints,
+                      wishes.tolerations(),
+                      {}};
+    std::sort(identity.tolerations.begin(), identity.tolerations.end());
+    for (const Selector& alternative : wishes.alternatives()) {
+      std::vector<Symbol> keys;
+      for (const auto& [key, requirement] : alternative) keys.push_back(key);
+      // Upstream combines the terms' hashes by exclusive or, so two with the same keys cancel.
+      if (identity.selector_keys.erase(keys) == 0) identity.selector_keys.insert(keys);
+    }
+    TopologyGroup*& group = by_identity_[identity];
+    if (group != nullptr) return *group;
+
+    NodeFilter filter;
+    if (constraint.honor_node_taints) filter.tolerations = wishes.tolerations();
+    if (constraint.honor_node_affinity) {
+      filter.alternatives =
+          map_to_vector(wishes.alternatives(), [&](const Selector& each) { return sets_.intern(each); });
+    }
+    group = &groups_.emplace_back(GroupKind::Spread, constraint.topology_key, query, constraint.max_skew,
+                                  constraint.min_domains);
+    add_pool_domains(*group, filter.tolerations ? &*filter.tolerations : nullptr);
+    start_counting(*group, std::move(filter));
+    return *group;
+  }
+
+  TopologyGroup& affinity_group(const Term& term, const Wishes& wishes) {
+    const GroupKind kind = term.anti ? GroupKind::AntiAffinity : GroupKind::Affinity;
+    TopologyGroup*& group = by_identity_[{.kind = kind, .key = term.key, .query = term.query}];
+    if (group != nullptr) return *group;
+    group = &groups_.emplace_back(kind, term.key, term.query);
+    add_pool_domains(*group, &wishes.tolerations());
+    start_counting(*group, {});
+    return *group;
+  }
+
+  /// The group that counts the holders of a required anti-affinity term, for the pods that it selects to avoid.
+  TopologyGroup& repeller(TermId id, const Shape& fallback_holder) {
+    if (repellers_[id] != nullptr) return *repellers_[id];
+    TopologyGroup& group =
+        *(repellers_[id] = &groups_.emplace_back(GroupKind::AntiAffinity, shapes_[id].key, shapes_[id].query));
+    const Shape* holder = &fallback_holder;
+    for (const auto& [node, count] : cluster_.holders(id)) {
+      count_on(group, node, count.all);
+      if (holder != &fallback_holder || group.by_host()) continue;
+      holder = &cluster_.shape_of(
+          *find_if(cluster_[node].pods, [&](PodId pod) { return contains(cluster_.shape_of(pod).terms, id); }));
+    }
+    add_pool_domains(group, &holder->spec->tolerations);
+    return group;
+  }
+
+  void add_pool_domains(TopologyGroup& group, const std::vector<Toleration>* tolerations) {
+    if (group.by_host()) return;
+    for (const auto& [value, pool] : pool_domains_[group.key()]) {
+      if (tolerations == nullptr || tolerates_all(*tolerations, pool->taints)) group.add(value, 0);
+    }
+  }
+
+  void start_counting(TopologyGroup& group, NodeFilter filter) {
+    const auto included = [&](const NodeKind& kind) { return passes(filter, kind.taints, kind.requirements); };
+    if (!group.by_host()) {
+      for (const NodeKind& kind : kinds_.all()) {
+        const Symbol* value = kind.labels.find(group.key());
+        if (kind.in_service && value != nullptr && included(kind)) group.add(*value, 0);
+      }
+    }
+    // A rule without a selector counts every running pod of its namespaces, and no planned one.
+    const Query& query = shapes_[group.query()];
+    for (const auto& [node, count] : cluster_.selected(query.selector ? group.query() : query.whole_namespaces)) {
+      if (kinds_.of(node) && count.staying > 0 && included(kinds_[kinds_.of(node)]))
+        count_on(group, node, count.staying);
+    }
+    counters_[group.query()].push_back({&group, std::move(filter)});
+  }
+
+  void count_on(TopologyGroup& group, NodeId id, std::int32_t pods) const {
+    const Node& node = *cluster_[id].node;
+    if (group.by_host()) {
+      group.add(host_named(node.labels.get(label::hostname, node.name)), pods);
+    } else if (const Symbol* value = node.labels.find(group.key())) {
+      group.add(*value, pods);
+    }
+  }
+
+  const Cluster& cluster_;
+  const Shapes& shapes_;
+  const NodeKinds& kinds_;
+  PoolDomains& pool_domains_;
+  RequirementSets& sets_;
+  std::deque<TopologyGroup> groups_;
+  std::map<Identity, TopologyGroup*> by_identity_;
+  IdVector<QueryId, std::vector<Counter>> counters_;
+  IdVector<TermId, TopologyGroup*> repellers_;
+};
+
+}  // namespace sim::detail::karpenter

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/rules/node_fit.hpp"
+#include "sim/rules/pod_affinity.hpp"
+#include "sim/rules/spread.hpp"
+#include "sim/rules/volumes.hpp"
+
+namespace sim::detail::scheduler {
+
+/// The filters that come after `check_node`, for pods of one shape. They depend on the pods of other nodes too.
+class Filter {
+ public:
+  Filter(Domains& domains, const Shape& shape)
+      : cluster_(domains.cluster()), spread_(count_spread(domains, shape, true)), affinity_(domains, shape) {}
+
+  [[nodiscard]] Refusal check(const PodState& pod, NodeId node, const NodeUsage& usage) const {
+    if (!pod.claims.empty()) {
+      if (const Refusal refusal = check_volumes(cluster_.storage(), pod.claims, cluster_[node], usage)) return refusal;
+    }
+    for (const SpreadCounts& counts : spread_) {
+      if (const Refusal refusal = counts.check(node)) return refusal;
+    }
+    return affinity_.check(node);
+  }
+
+  /// Accounts for a pod coming to a node (+1) or leaving it (-1).
+  void adjust(PodId pod, NodeId node, std::int32_t change) {
+    const Shape& shape = cluster_.shape_of(pod);
+    affinity_.adjust(shape, node, change);
+    if (cluster_[pod].pod->terminating) return;
+    for (SpreadCounts& counts : spread_) counts.adjust(shape, node, change);
+  }
+
+ private:
+  const Cluster& cluster_;
+  std::vector<SpreadCounts> spread_;
+  AffinityCounts affinity_;
+};
+
+}  // namespace sim::detail::scheduler

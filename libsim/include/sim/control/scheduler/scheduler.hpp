@@ -1,0 +1,226 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "sim/base/dice.hpp"
+#include "sim/control/scheduler/message.hpp"
+#include "sim/control/scheduler/preemption.hpp"
+#include "sim/control/scheduler/ranking.hpp"
+
+namespace sim::detail::scheduler {
+
+/// The order in which pods are offered: by priority, then age, then name.
+inline bool comes_first(const Pod& a, const Pod& b) {
+  if (a.spec->priority != b.spec->priority) return a.spec->priority > b.spec->priority;
+  if (a.created != b.created) return a.created < b.created;
+  return a.ns == b.ns ? a.name < b.name : a.full_name() < b.full_name();
+}
+
+struct Decision {
+  NodeId node;                                 ///< Nothing if the pod stays unbound.
+  std::vector<PodId> victims;                  ///< To be evicted first.
+  std::shared_ptr<const Rejection> rejection;  ///< Set unless the pod fits as things stand.
+};
+
+/// kube-scheduler with its default profile. Pods may come and go between decisions, but the nodes must stay the same.
+///
+/// Replicas follow each other in the queue, and binding one changes one node. So the verdicts and scores of the other
+/// nodes are kept from one pod of a shape to the next, and topology counts are adjusted rather than made again.
+class Scheduler {
+ public:
+  Scheduler(const Cluster& cluster, Dice& dice)
+      : cluster_(cluster), dice_(dice), domains_(cluster), images_(cluster), verdicts_(cluster.nodes().count) {
+    order_nodes();
+    for (const PodId id : cluster.pods()) {
+      lowest_priority_ = std::min(lowest_priority_, cluster.shape_of(id).spec->priority);
+    }
+  }
+
+  /// Where the pod goes. With `only`, no other node is considered. Without `allowance`, nothing is preempted.
+  Decision decide(PodId id, const EvictionAllowance* allowance = nullptr, NodeId only = {}) {
+    const PodState& pod = cluster_[id];
+    prepare(pod.shape);
+    const bool typical = pod.claims.empty() && !only;
+    if (typical && hopeless_) return {.rejection = hopeless_};
+
+    const std::optional<std::vector<NodeId>> named = only ? std::vector{only} : named_nodes(*pod.pod->spec);
+    const std::span<const NodeId> nodes = named ? *named : order_;
+    Rejection rejection{.nodes = order_.size()};
+    rejection.problem =
+        names_conflict(*pod.pod->spec) ? "pod affinity terms conflict" : claim_problem(cluster_.storage(), pod);
+    if (rejection.problem) return {.rejection = std::make_shared<Rejection>(rejection)};
+
+    find_candidates(pod, nodes);
+    if (!candidates_.empty()) return {.node = best_candidate()};
+
+    count_refusals(pod, nodes, rejection);
+    Decision decision{.rejection = std::make_shared<Rejection>(rejection)};
+    const PodSpec& spec = *pod.pod->spec;
+    if (allowance != nullptr && spec.may_preempt && spec.priority > lowest_priority_)
+      preempt(id, nodes, *allowance, decision);
+    if (typical && !decision.node) hopeless_ = decision.rejection;
+    return decision;
+  }
+
+ private:
+  struct Verdict {
+    std::uint32_t epoch = 0;
+    Refusal refusal;
+    NodeScore score;
+  };
+
+  static constexpr std::size_t min_sample = 100;
+
+  /// Zone by zone in turn, so that a sample of a large cluster has nodes of every zone.
+  void order_nodes() {
+    for (const NodeId id : cluster_.nodes()) {
+      if (cluster_[id].phase == NodePhase::Joined) order_.push_back(id);
+    }
+    std::ranges::sort(order_, ByText{}, [&](NodeId id) { return cluster_[id].node->name; });
+    std::map<Symbol, std::size_t> seen_in_zone;
+    IdVector<NodeId, std::size_t> turn(cluster_.nodes().count);
+    for (const NodeId id : order_) turn[id] = seen_in_zone[cluster_[id].node->labels.get(label::zone)]++;
+    std::ranges::stable_sort(order_, {}, [&](NodeId id) { return turn[id]; });
+  }
+
+  void prepare(ShapeId shape) {
+    if (shape == shape_ && version_ == cluster_.version()) return;
+    const PodId bound = cluster_.just_bound();
+    if (shape == shape_ && bound && version_ + 1 == cluster_.version()) {
+      const NodeId node = cluster_[bound].node;
+      filter_->adjust(bound, node, 1);
+      ranking_->add(cluster_.shape_of(bound), node);
+      verdicts_[node].epoch = 0;
+    } else {
+      filter_ = std::make_unique<Filter>(domains_, cluster_.shapes()[shape]);
+      ranking_ = std::make_unique<Ranking>(domains_, cluster_.shapes()[shape]);
+      ++epoch_;
+    }
+    shape_ = shape;
+    version_ = cluster_.version();
+    hopeless_.reset();
+  }
+
+  static bool names_nodes(const PodSpec& spec) {
+    return !spec.required_nodes.empty() && std::ranges::all_of(spec.required_nodes, [](const NodeTerm& term) {
+      return term.name && !term.name->is_complement();
+    });
+  }
+
+  static bool names_conflict(const PodSpec& spec) {
+    return names_nodes(spec) &&
+           std::ranges::all_of(spec.required_nodes, [](const NodeTerm& term) { return term.name->values().empty(); });
+  }
+
+  /// If every required term names its nodes, those that exist.
+  [[nodiscard]] std::optional<std::vector<NodeId>> named_nodes(const PodSpec& spec) const {
+    if (!names_nodes(spec)) return std::nullopt;
+    std::vector<NodeId> nodes;
+    for (const NodeTerm& term : spec.required_nodes) {
+      for (const Symbol name : term.name->values()) {
+        if (const NodeId id = cluster_.find_node(name); id && cluster_[id].phase == NodePhase::Joined)
+          nodes.push_back(id);
+      }
+    }
+    sort_unique(nodes);
+    return nodes;
+  }
+
+  Refusal check(const PodState& pod, NodeId node) {
+    Verdict& verdict = verdicts_[node];
+    if (verdict.epoch != epoch_) {
+      const Shape& shape = cluster_.shapes()[shape_];
+      verdict = {.epoch = epoch_, .refusal = check_node(shape, *cluster_[node].node, cluster_[node].usage)};
+      if (!verdict.refusal) verdict.score = score_node(shape, cluster_[node], images_);
+    }
+    return verdict.refusal ? verdict.refusal : filter_->check(pod, node, cluster_[node].usage);
+  }
+
+  /// In a large cluster the search stops at a share of the nodes, and the next one goes on from there.
+  void find_candidates(const PodState& pod, std::span<const NodeId> nodes) {
+    candidates_.clear();
+    const std::size_t count = nodes.size();
+    if (count == 0) return;
+    const std::size_t percent = 50 - std::min<std::size_t>(count / 125, 45);
+    const std::size_t enough = std::max(count * percent / 100, min_sample);
+    std::size_t seen = 0;
+    for (std::size_t at = start_ % count; seen < count && candidates_.size() < enough; ++seen) {
+      if (!check(pod, nodes[at])) candidates_.push_back({nodes[at], verdicts_[nodes[at]].score});
+      if (++at == count) at = 0;
+    }
+    start_ = (start_ + seen) % order_.size();
+  }
+
+  NodeId best_candidate() {
+    ranking_->rank(candidates_);
+    const Candidate* best = candidates_.data();
+    std::size_t ties = 0;
+    for (const Candidate& each : candidates_) {
+      if (each.total < best->total) continue;
+      if (each.total > best->total) ties = 0;
+      if (dice_.prefers_newcomer(++ties)) best = &each;
+    }
+    return best->node;
+  }
+
+  void count_refusals(const PodState& pod, std::span<const NodeId> nodes, Rejection& rejection) {
+    if (nodes.size() < order_.size()) rejection.by_rule[Rule::NotNamed] = order_.size() - nodes.size();
+    for (const NodeId node : nodes) {
+      const Refusal refusal = check(pod, node);
+      refusal.for_each([&](Rule rule) { ++rejection.by_rule[rule]; });
+      if (refusal != Rule::Resources) continue;
+      for_each_shortfall(cluster_.shapes()[shape_].requests, cluster_[node].node->allocatable,
+                         cluster_[node].usage.requested, [&](Symbol name) { ++rejection.by_resource[name]; });
+    }
+  }
+
+  /// Compares a tenth of the nodes, or a hundred, and more only while all of those break a budget.
+  void preempt(PodId pod, std::span<const NodeId> nodes, const EvictionAllowance& allowance, Decision& decision) {
+    std::vector<NodeId> hopeful;
+    std::ranges::copy_if(nodes, std::back_inserter(hopeful),
+                         [&](NodeId node) { return check(cluster_[pod], node).eviction_may_help(); });
+    std::ranges::rotate(hopeful, hopeful.begin() + static_cast<std::ptrdiff_t>(dice_.pick(hopeful.size())));
+    const std::size_t enough = std::max(hopeful.size() / 10, min_sample);
+    std::optional<Victims> best;
+    std::size_t found = 0;
+    for (const NodeId node : hopeful) {
+      auto victims = choose_victims(cluster_, *filter_, pod, node, allowance);
+      if (!victims) continue;
+      if (!best || victims->harm < best->harm) {
+        best = std::move(victims);
+        decision.node = node;
+      }
+      if (++found >= enough && std::get<0>(best->harm) == 0) break;
+    }
+    if (best) decision.victims = std::move(best->pods);
+  }
+
+  const Cluster& cluster_;
+  Dice& dice_;
+  Domains domains_;
+  ImageLocality images_;
+  std::vector<NodeId> order_;
+  std::size_t start_ = 0;
+  std::int32_t lowest_priority_ = std::numeric_limits<std::int32_t>::max();
+
+  // What is remembered for the latest shape.
+  ShapeId shape_;
+  std::uint64_t version_ = 0;
+  std::uint32_t epoch_ = 0;
+  IdVector<NodeId, Verdict> verdicts_;
+  std::unique_ptr<Filter> filter_;
+  std::unique_ptr<Ranking> ranking_;
+  std::shared_ptr<const Rejection> hopeless_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace sim::detail::scheduler

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "sim/base/dice.hpp"
+#include "sim/base/warnings.hpp"
+#include "sim/cloud/machines.hpp"
+#include "sim/control/karpenter/provisioner.hpp"
+#include "sim/control/scheduler/scheduler.hpp"
+#include "sim/control/workloads/reconciler.hpp"
+#include "sim/engine/record.hpp"
+
+namespace sim::detail {
+
+/// Runs the controllers against each other: plan, launch, register, bind, and plan again. They only decide; every
+/// change to the world is made here. The catalog and the options must outlive it.
+class Engine {
+ public:
+  Engine(Snapshot snapshot, const Catalog& catalog, const Options& options);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() = default;
+
+  /// Until nothing changes, the controllers repeat themselves, or `Options::rounds` is reached.
+  void run();
+
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] const Record& record() const { return record_; }
+  [[nodiscard]] const workloads::Population& population() const { return population_; }
+  [[nodiscard]] const Ec2& ec2() const { return ec2_; }
+  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
+  [[nodiscard]] bool autoscales() const { return autoscales_; }
+  /// Karpenter's latest decision, or null if it made none.
+  karpenter::Provisioner* last_decision() { return decision_.get(); }
+  /// The pod that must run before this one is created, or nothing.
+  [[nodiscard]] PodId held_back_by(PodId pod) const;
+
+ private:
+  // arrival.cpp: the snapshot as the run finds it.
+  void classify_pods();
+  void survey_account();
+  void bind_new_claims();
+  void seat_nominated_pods();
+
+  // scheduling.cpp
+  [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet; }
+  void start_daemons(NodeId node);
+  void schedule(bool include_refused);
+  bool offer(scheduler::Scheduler& scheduler, PodId pod);
+  void bind(PodId pod, NodeId node);
+  void place(PodId pod, NodeId node);
+  void evict(PodId pod, PodId preemptor);
+
+  // provisioning.cpp
+  [[nodiscard]] std::vector<PodId> unschedulable_pods() const;
+  bool decide();
+  void launch(const karpenter::Draft& draft);
+  Symbol next_node_name(const NodePool& pool);
+  bool repeats_itself(std::size_t first_launch);
+  void accept_plan(std::size_t first_launch);
+  void start_nodes(std::size_t first_launch);
+  void finish_snapshot_transitions();
+
+  Snapshot snapshot_;
+  const Catalog& catalog_;
+  const Options& options_;
+  bool autoscales_;
+  Warnings warnings_;
+  workloads::Population population_;
+  Shapes shapes_;
+  Cluster cluster_;
+  Dice dice_;
+  Ec2 ec2_;
+  Machines machines_;
+  karpenter::TypeKnowledge knowledge_;
+  scheduler::EvictionAllowance allowance_;
+
+  Record record_;
+  std::vector<PodId> queue_;  // may also hold pods that no longer wait
+  std::unique_ptr<karpenter::Provisioner> decision_;
+  FlatMap<Symbol, int> serials_;
+  bool progressed_ = false;  // since the last decision: a pod was placed, or the autoscaler learnt something
+  bool retry_ = false;       // a launch failed in a way that the next decision avoids
+
+  using LaunchKey = std::tuple<const NodePool*, Offer, std::vector<PodId>>;
+  std::map<LaunchKey, std::size_t> fruitless_;  // launches since the last progress
+};
+
+}  // namespace sim::detail

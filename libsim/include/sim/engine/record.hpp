@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "sim/cloud/ec2.hpp"
+#include "sim/control/scheduler/message.hpp"
+#include "sim/model/plan.hpp"
+
+// What happened in a run, in the engine's own terms.
+
+namespace sim::detail {
+
+enum class PodPhase : std::uint8_t {
+  Untouched,  ///< It stays as the snapshot has it, or is no concern of these controllers.
+  Waiting,
+  Placed,
+  Blocked,  ///< It can never run, for `PodRecord::cause`.
+  Gone
+};
+
+struct PodRecord {
+  PodPhase phase = PodPhase::Untouched;
+  /// Where it was placed. While it waits: for a DaemonSet's pod its own node, else where the autoscaler expects it.
+  NodeId node;
+  bool refused = false;  ///< By kube-scheduler, so the autoscaler sees it.
+  std::shared_ptr<const scheduler::Rejection> first_rejection;
+  std::optional<Cause> cause;
+};
+
+struct Launch {
+  NodeId node;
+  int round = 0;
+  const NodePool* pool = nullptr;
+  TypeTable* table = nullptr;
+  Offer offer;
+  std::vector<Offer> options;  ///< All that EC2 was asked to choose from.
+  Resources estimate;          ///< The allocatable that the autoscaler planned with.
+  std::vector<PodId> planned;
+};
+
+struct Displacement {
+  PodId pod;
+  NodeId node;
+  PodId preemptor;  ///< Nothing for a drain.
+};
+
+struct Record {
+  IdVector<PodId, PodRecord> pods;
+  std::vector<Launch> launches;
+  std::vector<Displacement> displacements;
+  int rounds = 0;
+  bool cut_short = false;  ///< The last decision stands as planned; no pod has been bound by it.
+  /// Launches that the autoscaler would repeat for ever, as places in `launches`.
+  std::vector<std::size_t> repeated;
+};
+
+}  // namespace sim::detail

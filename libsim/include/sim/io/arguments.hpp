@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "sim/base/error.hpp"
+#include "sim/model/karpenter.hpp"
+#include "sim/model/options.hpp"
+
+// The small notations of the command line. Each function throws `InputError` for text that it cannot read.
+
+namespace sim {
+
+/// `[KIND/]NAMESPACE/NAME=N`, or `=3x` to multiply.
+Scale parse_scale(std::string_view text);
+
+/// `CAPACITY/ZONE[/TYPE]`.
+OfferingPattern parse_offering_pattern(std::string_view text);
+
+/// As `kubectl -l` takes it, with `>` and `<` too: `arch=arm64,category in (c,m),cpu<9,!gpu-count`. A key without a
+/// slash is short for the instance type label that ends in it.
+Selector parse_type_selector(std::string_view text, Symbols& symbols);
+
+namespace detail {
+inline constexpr std::array<std::string_view, 5> karpenter_flags{
+    "preference-policy", "min-values-policy", "feature-gates", "vm-memory-overhead-percent", "reserved-enis"};
+}  // namespace detail
+
+/// Applies one of Karpenter's flags, named without its dashes. Returns false for a flag that is not modelled.
+bool set_karpenter_flag(KarpenterSettings& settings, std::string_view name, std::string_view value);
+
+}  // namespace sim

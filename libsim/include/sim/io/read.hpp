@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/error.hpp"
+#include "sim/model/catalog.hpp"
+#include "sim/model/plan.hpp"
+#include "sim/model/snapshot.hpp"
+
+// Every function here throws `InputError` for input that it cannot use.
+
+namespace sim {
+
+/// Changes to the inputs before they are decoded, and how to read them.
+struct ReadOptions {
+  std::vector<std::filesystem::path> patches;  ///< Files that hold `patches`.
+  std::vector<std::string> deletions;          ///< `KIND/[NAMESPACE/]NAME`. Dependents go too.
+  std::optional<Time> now;                     ///< In place of the newest time in the inputs.
+  unsigned threads = 0;                        ///< Zero for all cores. The result does not depend on it.
+};
+
+/// Reads files, folders and `-` for standard input: JSON or YAML, perhaps gzipped. A later object replaces an earlier
+/// one of the same kind, namespace and name, but keeps its uid and status.
+Snapshot read_snapshot(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options = {});
+
+/// The same for texts in memory, each of which counts as one file.
+Snapshot parse_snapshot(const std::vector<std::string>& texts, const ReadOptions& options = {});
+
+/// The region that a snapshot's nodes, subnets or pools are in, if they tell.
+std::optional<std::string> region_of(const Snapshot& snapshot);
+
+/// Reads a folder of AWS CLI output. Of a history of spot prices it takes the newest up to `now`.
+Catalog read_catalog(const std::filesystem::path& folder, std::optional<Time> now = std::nullopt);
+
+/// The catalog that is compiled in. Its spot prices are estimates, and so are all prices outside us-east-1.
+Catalog embedded_catalog(std::string_view region = "us-east-1");
+std::vector<std::string> embedded_regions();
+
+/// Reads what `to_json` wrote of a plan, as far as `check` needs it.
+Plan read_plan(const std::filesystem::path& file);
+
+}  // namespace sim

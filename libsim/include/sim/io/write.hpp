@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sim/analysis/check.hpp"
+#include "sim/analysis/instance_types.hpp"
+#include "sim/model/plan.hpp"
+
+namespace sim {
+
+/// How long each part of a command took.
+struct Timing {
+  double read_seconds = 0;
+  double solve_seconds = 0;
+  double analysis_seconds = 0;
+};
+
+/// The JSON results, which docs/output.md describes. Without `timing`, the same input gives the same bytes.
+std::string to_json(const Plan& plan, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const CheckReport& report, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing = std::nullopt);
+
+/// The same for people, without the warnings. The layout may change between releases.
+std::string to_text(const Plan& plan);
+std::string to_text(const CheckReport& report);
+std::string to_text(const TypeListing& listing);
+
+/// Text from an input with its control characters spelt out, so that it cannot steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace sim

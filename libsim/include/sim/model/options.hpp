@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sim {
+
+enum class Autoscaler : std::uint8_t {
+  Detect,  ///< Whichever the snapshot configures.
+  None,
+  Karpenter
+};
+
+/// Sets the replicas of the workloads that match three globs.
+struct Scale {
+  std::string kind = "*";  ///< In lower case.
+  std::string ns;
+  std::string name;
+  double amount = 0;
+  bool multiply = false;  ///< `amount` is a factor, and the product is rounded up.
+};
+
+/// Globs over EC2 offerings.
+struct OfferingPattern {
+  std::string capacity_type = "*";
+  std::string zone = "*";
+  std::string instance_type = "*";
+};
+
+/// The question that is put to a snapshot.
+struct Options {
+  Autoscaler autoscaler = Autoscaler::Detect;
+  std::vector<Scale> scales;
+  std::vector<OfferingPattern> unavailable;  ///< EC2 has no capacity there, and the autoscaler knows.
+  std::optional<int> rounds;                 ///< Stop after this many decisions, and report the last one as planned.
+  std::optional<std::uint64_t> seed;         ///< Without one, the ties that controllers settle by chance end on names.
+};
+
+}  // namespace sim

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/money.hpp"
+
+namespace sim {
+
+/// The root cause of a pod's staying Pending.
+enum class PendingReason : std::uint8_t {
+  VolumeZoneHasNoCapacity,
+  VolumeZoneNotAllowed,
+  VolumesInDifferentZones,
+  ClaimNotBound,
+  ClaimInUse,
+  AttachLimitReached,
+  NoCapacity,
+  PoolLimitReached,
+  MinValuesNotMet,
+  SpreadCannotBeMet,
+  AffinityCannotBeMet,
+  NoMatchingLabels,
+  TaintNotTolerated,
+  HostPortInUse,
+  TooLarge,
+  QuotaExceeded,
+  AdmissionDenied,
+  SubnetFull,
+  NodeClassNotReady,
+  SchedulingGated,
+  NotSupported,         ///< The autoscaler does not act on pods like this one.
+  ControllersDisagree,  ///< The autoscaler counts on a node that kube-scheduler refuses.
+  NotYetPlanned         ///< `Options::rounds` ended the run before the autoscaler got to it.
+};
+
+constexpr std::string_view to_string(PendingReason reason) {
+  switch (reason) {
+    case PendingReason::VolumeZoneHasNoCapacity: return "VolumeZoneHasNoCapacity";
+    case PendingReason::VolumeZoneNotAllowed: return "VolumeZoneNotAllowed";
+    case PendingReason::VolumesInDifferentZones: return "VolumesInDifferentZones";
+    case PendingReason::ClaimNotBound: return "ClaimNotBound";
+    case PendingReason::ClaimInUse: return "ClaimInUse";
+    case PendingReason::AttachLimitReached: return "AttachLimitReached";
+    case PendingReason::NoCapacity: return "NoCapacity";
+    case PendingReason::PoolLimitReached: return "PoolLimitReached";
+    case PendingReason::MinValuesNotMet: return "MinValuesNotMet";
+    case PendingReason::SpreadCannotBeMet: return "SpreadCannotBeMet";
+    case PendingReason::AffinityCannotBeMet: return "AffinityCannotBeMet";
+    case PendingReason::NoMatchingLabels: return "NoMatchingLabels";
+    case PendingReason::TaintNotTolerated: return "TaintNotTolerated";
+    case PendingReason::HostPortInUse: return "HostPortInUse";
+    case PendingReason::TooLarge: return "TooLarge";
+    case PendingReason::QuotaExceeded: return "QuotaExceeded";
+    case PendingReason::AdmissionDenied: return "AdmissionDenied";
+    case PendingReason::SubnetFull: return "SubnetFull";
+    case PendingReason::NodeClassNotReady: return "NodeClassNotReady";
+    case PendingReason::SchedulingGated: return "SchedulingGated";
+    case PendingReason::NotSupported: return "NotSupported";
+    case PendingReason::ControllersDisagree: return "ControllersDisagree";
+    case PendingReason::NotYetPlanned: break;
+  }
+  return "NotYetPlanned";
+}
+
+struct Cause {
+  PendingReason reason = PendingReason::NoCapacity;
+  std::string message;
+};
+
+struct PodRef {
+  std::string name;      ///< `namespace/name`.
+  std::string workload;  ///< `namespace/name` of its top owner, or of the pod if it has none.
+};
+
+/// Amounts by resource name, in the units of `ResourceList`.
+using Amounts = std::map<std::string, std::int64_t>;
+
+struct NewNode {
+  std::string name;
+  std::string pool;
+  std::string instance_type;
+  std::string zone;
+  std::string capacity_type;
+  HourlyPrice price;
+  std::vector<PodRef> pods;  ///< Without DaemonSet pods.
+
+  int round = 1;  ///< The autoscaler's decision that launched it.
+  /// The labels whose values the pool's requirements left open, and the pods or chance decided.
+  std::map<std::string, std::string> chosen_labels;
+  bool price_estimated = false;
+  HourlyPrice highest_price;              ///< Of the offerings that EC2 may choose from.
+  std::vector<std::string> alternatives;  ///< The other instance types among them, cheapest first.
+  Amounts requested;                      ///< With DaemonSet pods.
+  Amounts allocatable;                    ///< Learnt from running nodes of the type, if there are any.
+  Amounts estimated_allocatable;          ///< What the autoscaler planned with.
+};
+
+struct Placement {
+  PodRef pod;
+  std::string node;
+};
+
+struct PendingPod {
+  PodRef pod;
+  Cause cause;
+  std::string scheduler_message;  ///< Empty if kube-scheduler never refused the pod.
+};
+
+/// A pod that lost its node. If a controller owns it, its replacement appears in the plan under the same name.
+struct Eviction {
+  PodRef pod;
+  std::string node;
+  std::string preempted_by;  ///< Empty if the node was drained.
+};
+
+/// What will happen to a snapshot. It owns its text, and outlives the snapshot.
+struct Plan {
+  std::vector<NewNode> new_nodes;
+  std::vector<Placement> placements;  ///< On nodes that existed, without DaemonSet pods.
+  std::vector<PendingPod> pending;    ///< Without DaemonSet pods.
+  std::vector<PendingPod> pending_daemon_pods;
+  std::vector<Eviction> evictions;
+
+  HourlyPrice added_cost;
+  HourlyPrice highest_added_cost;  ///< If EC2 takes the dearest option for every node.
+  HourlyPrice lower_bound;         ///< No new nodes that hold the placed pods can cost less.
+  int rounds = 0;
+  std::optional<std::string> loop;  ///< Set if the controllers never settle: what they repeat, and why.
+
+  std::vector<std::string> unchecked_ceilings;
+  std::string price_source;
+  std::vector<std::string> warnings;
+
+  struct Timing {
+    double solve_seconds = 0;
+    double analysis_seconds = 0;
+  } timing;
+};
+
+/// The releases whose behaviour is modelled.
+inline constexpr std::string_view modelled_kubernetes = "1.34";
+inline constexpr std::string_view modelled_karpenter = "1.14";
+
+}  // namespace sim

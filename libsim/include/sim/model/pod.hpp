@@ -1,0 +1,148 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/base/time.hpp"
+#include "sim/model/requirement.hpp"
+#include "sim/model/resources.hpp"
+#include "sim/model/taint.hpp"
+
+namespace sim {
+
+enum class ContainerRole : std::uint8_t { Main, Init, Sidecar };
+enum class Protocol : std::uint8_t { Tcp, Udp, Sctp };
+
+struct HostPort {
+  std::int32_t port = 0;
+  Protocol protocol = Protocol::Tcp;
+  Symbol address;  ///< Empty for every address.
+
+  auto operator<=>(const HostPort&) const = default;
+};
+
+struct Container {
+  ContainerRole role = ContainerRole::Main;
+  Symbol image;
+  ResourceList requests;  ///< During an in-place resize, the larger of what is asked for and what is held.
+  ResourceList limits;
+  std::vector<HostPort> host_ports;
+
+  auto operator<=>(const Container&) const = default;
+};
+
+/// One node selector term. With neither labels nor a name it matches no node.
+struct NodeTerm {
+  Selector labels;
+  std::optional<Requirement> name;  ///< From `matchFields`.
+  std::int32_t weight = 0;          ///< Of a preferred term.
+
+  auto operator<=>(const NodeTerm&) const = default;
+};
+
+/// One term of pod affinity or anti-affinity.
+struct AffinityTerm {
+  bool anti = false;
+  std::int32_t weight = 0;  ///< Zero for a required term.
+  Symbol topology_key;
+  std::optional<Selector> selector;  ///< Without one, the term selects no pod.
+  std::vector<Symbol> namespaces;
+  std::optional<Selector> namespace_selector;
+  std::vector<Symbol> match_label_keys;
+  std::vector<Symbol> mismatch_label_keys;
+
+  [[nodiscard]] bool required() const { return weight == 0; }
+  auto operator<=>(const AffinityTerm&) const = default;
+};
+
+struct SpreadConstraint {
+  Symbol topology_key;
+  std::int32_t max_skew = 1;
+  std::int32_t min_domains = 1;
+  bool required = true;  ///< `DoNotSchedule` rather than `ScheduleAnyway`.
+  bool honor_node_affinity = true;
+  bool honor_node_taints = false;
+  std::optional<Selector> selector;  ///< Without one, the constraint counts no pod.
+  std::vector<Symbol> match_label_keys;
+
+  auto operator<=>(const SpreadConstraint&) const = default;
+};
+
+/// What a pod asks of the cluster. Replicas share one.
+struct PodSpec {
+  std::vector<Container> containers;  ///< Init containers and sidecars in their order, and the main ones.
+  ResourceList pod_requests;          ///< `spec.resources`, which overrides the containers' sum.
+  ResourceList pod_limits;
+  ResourceList overhead;
+
+  Labels node_selector;
+  std::vector<NodeTerm> required_nodes;  ///< Alternatives. None means any node.
+  std::vector<NodeTerm> preferred_nodes;
+  std::vector<AffinityTerm> affinity;
+  std::vector<SpreadConstraint> spread;
+  std::vector<Toleration> tolerations;
+
+  std::int32_t priority = 0;
+  Symbol priority_class;
+  Symbol runtime_class;
+  Symbol scheduler;  ///< Empty for the default scheduler.
+  bool may_preempt = true;
+  bool gated = false;
+  bool host_network = false;
+  bool has_deadline = false;    ///< `activeDeadlineSeconds`, which quota scopes look at.
+  bool claims_devices = false;  ///< Uses dynamic resource allocation.
+
+  auto operator<=>(const PodSpec&) const = default;
+};
+
+enum class WorkloadKind : std::uint8_t {
+  None,
+  Deployment,
+  ReplicaSet,
+  ReplicationController,
+  StatefulSet,
+  DaemonSet,
+  Job,
+  Node,  ///< The owner of a static pod.
+  Other
+};
+
+/// The controller of an object.
+struct Owner {
+  WorkloadKind kind = WorkloadKind::None;
+  Symbol name;
+
+  auto operator<=>(const Owner&) const = default;
+};
+
+struct Pod {
+  std::string name;
+  Symbol ns = detail::value::default_name;
+  std::string uid;
+  Time created;
+  Labels labels;
+  Owner owner;
+  std::shared_ptr<const PodSpec> spec;
+  std::vector<Symbol> claims;            ///< The PersistentVolumeClaims that it mounts.
+  std::vector<Symbol> ephemeral_claims;  ///< Those among them that exist only for this pod.
+
+  Symbol node;
+  Symbol nominated_node;
+  std::optional<Time> started;
+  bool admitted = true;  ///< False for a manifest, which has not been through the API server.
+  bool finished = false;
+  bool terminating = false;
+  bool ready = false;
+  bool fargate = false;
+  bool unschedulable = false;  ///< kube-scheduler has refused it, with `scheduler_message`.
+  std::string scheduler_message;
+
+  [[nodiscard]] std::string full_name() const { return ns.str().append("/").append(name); }
+  [[nodiscard]] bool active() const { return !finished && !terminating; }
+};
+
+}  // namespace sim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "sim/model/pod.hpp"
+
+namespace sim::detail {
+
+/// What a pod's containers need at their peak: the main ones and the sidecars together, or one init container beside
+/// the sidecars that started before it. `amounts` gives the `Resources` of one container.
+template <class Amounts>
+Resources container_peak(const PodSpec& spec, Amounts amounts) {
+  Resources sidecars;
+  Resources main;
+  Resources peak;
+  for (const Container& container : spec.containers) {
+    switch (container.role) {
+      case ContainerRole::Main: main += amounts(container); break;
+      case ContainerRole::Sidecar: sidecars += amounts(container); break;
+      case ContainerRole::Init: peak.raise_to(sidecars + amounts(container)); break;
+    }
+  }
+  peak.raise_to(main + sidecars);
+  return peak;
+}
+
+/// The room that a pod takes on a node, its pod slot included. A container that does not request a resource of
+/// `assumed` counts as requesting that much.
+inline Resources requests_of(const PodSpec& spec, const ResourceList& assumed = {}) {
+  Resources total = container_peak(spec, [&](const Container& container) {
+    Resources amounts = Resources::from(container.requests);
+    for (const auto& [name, amount] : assumed) amounts.set(name, container.requests.get(name, amount));
+    return amounts;
+  });
+  for (const auto& [name, amount] : spec.pod_requests) total.set(name, amount);
+  total += Resources::from(spec.overhead);
+  total.pods = 1;
+  return total;
+}
+
+/// A pod's limits. Overhead is added only to a resource that has a limit.
+inline Resources limits_of(const PodSpec& spec) {
+  Resources total = container_peak(spec, [](const Container& container) { return Resources::from(container.limits); });
+  for (const auto& [name, amount] : spec.pod_limits) total.set(name, amount);
+  for (const auto& [name, amount] : spec.overhead) {
+    if (total.get(name) != 0) total.set(name, total.get(name) + amount);
+  }
+  return total;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/model/account.hpp"
+#include "sim/model/karpenter.hpp"
+#include "sim/model/node.hpp"
+#include "sim/model/policy.hpp"
+#include "sim/model/workload.hpp"
+
+namespace sim {
+
+/// A cluster at one moment. Every `Symbol` in it comes from `symbols`.
+struct Snapshot {
+  Symbols symbols = make_symbols();
+  Time now;  ///< The newest time that its objects mention.
+
+  std::vector<Node> nodes;
+  std::vector<Pod> pods;
+  std::vector<Workload> workloads;
+  std::vector<Service> services;
+  std::vector<ReplicaBounds> replica_bounds;
+
+  std::vector<StorageClass> storage_classes;
+  std::vector<Volume> volumes;
+  std::vector<Claim> claims;
+  std::vector<VolumeAttachment> attachments;
+
+  std::vector<Namespace> namespaces;
+  std::vector<DisruptionBudget> disruption_budgets;
+  std::vector<LimitRange> limit_ranges;
+  std::vector<ResourceQuota> quotas;
+  std::vector<PriorityClass> priority_classes;
+  std::vector<RuntimeClass> runtime_classes;
+
+  std::vector<NodePool> pools;
+  std::vector<NodeClass> node_classes;
+  std::vector<NodeClaim> node_claims;
+  KarpenterSettings karpenter;
+
+  Account account;
+  std::vector<std::string> warnings;  ///< From reading it.
+};
+
+}  // namespace sim

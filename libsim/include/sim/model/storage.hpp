@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/model/names.hpp"
+#include "sim/model/requirement.hpp"
+
+namespace sim {
+
+struct AccessModes {
+  bool read_write_once = false;
+  bool read_write_once_pod = false;
+  bool read_only_many = false;
+  bool read_write_many = false;
+};
+
+struct StorageClass {
+  Symbol name;
+  Symbol driver;  ///< The CSI driver, also for an in-tree provisioner's name. Empty if nothing provisions.
+  bool waits_for_consumer = false;
+  bool is_default = false;
+  std::vector<Selector> allowed_topologies;  ///< Alternatives. None means anywhere.
+};
+
+/// A PersistentVolume.
+struct Volume {
+  Symbol name;
+  Labels labels;
+  Symbol storage_class;
+  Symbol driver;
+  std::int64_t bytes = 0;
+  AccessModes access;
+  bool block = false;
+  bool local = false;                   ///< A local or hostPath volume.
+  std::vector<Selector> node_affinity;  ///< Alternatives. None means anywhere.
+  Symbol claim_ns;
+  Symbol claim_name;
+  bool available = true;
+  bool terminating = false;
+};
+
+/// A PersistentVolumeClaim.
+struct Claim {
+  Symbol name;
+  Symbol ns = detail::value::default_name;
+  std::optional<Symbol> storage_class;  ///< Admission gives the default class to a claim without one.
+  std::int64_t bytes = 0;
+  AccessModes access;
+  bool block = false;
+  std::optional<Selector> selector;
+
+  Symbol volume;
+  Symbol selected_node;  ///< Where kube-scheduler has asked for the volume to be made.
+  bool bind_completed = false;
+  bool admitted = true;
+  bool lost = false;
+  bool terminating = false;
+};
+
+struct VolumeAttachment {
+  Symbol node;
+  Symbol volume;
+};
+
+}  // namespace sim

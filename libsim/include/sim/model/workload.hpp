@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "sim/model/pod.hpp"
+#include "sim/model/storage.hpp"
+
+namespace sim {
+
+/// Anything that makes pods from a template.
+struct Workload {
+  WorkloadKind kind = WorkloadKind::Deployment;
+  Symbol name;
+  Symbol ns = detail::value::default_name;
+  Owner owner;
+  Time created;
+  Selector selector;
+  std::int64_t replicas = 1;  ///< For a Job, its parallelism.
+
+  Pod pod;                              ///< The template: labels, spec, claims and perhaps a node.
+  std::vector<Claim> ephemeral_claims;  ///< Each is named after its volume.
+  bool template_changed = false;        ///< A later input changed the template, so its pods are out of date.
+  bool resized = false;                 ///< A later input changed `replicas`, so surplus pods are to go.
+
+  std::vector<Claim> claim_templates;  ///< StatefulSet.
+  std::int64_t first_ordinal = 0;      ///< StatefulSet.
+  bool ordered = false;                ///< StatefulSet: a pod is made only once those before it run.
+
+  std::optional<std::int64_t> completions_left;  ///< Job. Zero once it is finished or suspended.
+  bool terminating = false;
+};
+
+struct Service {
+  Symbol name;
+  Symbol ns = detail::value::default_name;
+  Labels selector;
+};
+
+/// A HorizontalPodAutoscaler.
+struct ReplicaBounds {
+  Symbol name;
+  Symbol ns = detail::value::default_name;
+  Owner target;
+  std::int64_t min = 1;
+  std::int64_t max = 1;
+};
+
+constexpr std::string_view to_string(WorkloadKind kind) {
+  switch (kind) {
+    case WorkloadKind::None: return "Pod";
+    case WorkloadKind::Deployment: return "Deployment";
+    case WorkloadKind::ReplicaSet: return "ReplicaSet";
+    case WorkloadKind::ReplicationController: return "ReplicationController";
+    case WorkloadKind::StatefulSet: return "StatefulSet";
+    case WorkloadKind::DaemonSet: return "DaemonSet";
+    case WorkloadKind::Job: return "Job";
+    case WorkloadKind::Node: return "Node";
+    case WorkloadKind::Other: break;
+  }
+  return "Other";
+}
+
+}  // namespace sim

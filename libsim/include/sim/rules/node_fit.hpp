@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "sim/cluster/cluster.hpp"
+#include "sim/rules/refusal.hpp"
+#include "sim/rules/taints.hpp"
+
+// The rules that look at one pod and one node, and at nothing else.
+
+namespace sim::detail {
+
+inline bool matches(const NodeTerm& term, const Node& node) {
+  if (term.labels.empty() && !term.name) return false;
+  return term.labels.matches(node.labels) && (!term.name || term.name->allows(node.name));
+}
+
+/// `nodeSelector` and required node affinity.
+inline bool selects(const PodSpec& spec, const Node& node) {
+  for (const auto& [key, wanted] : spec.node_selector) {
+    const Symbol* value = node.labels.find(key);
+    if (value == nullptr || *value != wanted) return false;
+  }
+  return spec.required_nodes.empty() ||
+         std::ranges::any_of(spec.required_nodes, [&](const NodeTerm& term) { return matches(term, node); });
+}
+
+inline bool ports_clash(std::span<const HostPort> wanted, std::span<const HostPort> taken) {
+  return std::ranges::any_of(wanted, [&](const HostPort& a) {
+    return std::ranges::any_of(taken, [&](const HostPort& b) {
+      return a.port == b.port && a.protocol == b.protocol &&
+             (a.address == b.address || a.address.empty() || b.address.empty());
+    });
+  });
+}
+
+/// Calls `visit` with each resource of which the node has too little left. A resource that the pod does not ask for is
+/// never short, even on an overcommitted node.
+template <class Visit>
+void for_each_shortfall(const Resources& wanted, const Resources& allocatable, const Resources& used, Visit visit) {
+  wanted.for_each([&](Symbol name, std::int64_t amount) {
+    if (amount > 0 && amount > allocatable.get(name) - used.get(name)) visit(name);
+  });
+}
+
+inline Refusal check_node(const Shape& shape, const Node& node, const NodeUsage& usage) {
+  const PodSpec& spec = *shape.spec;
+  if (node.cordoned && !tolerates(spec.tolerations, {.key = value::unschedulable_taint})) return Rule::Cordoned;
+  if (blocking_taint(spec.tolerations, node.taints) != nullptr) return Rule::Taint;
+  if (!selects(spec, node)) return Rule::NodeAffinity;
+  if (ports_clash(shape.ports, usage.ports)) return Rule::HostPort;
+  Refusal refusal;
+  for_each_shortfall(shape.requests, node.allocatable, usage.requested, [&](Symbol) { refusal = Rule::Resources; });
+  return refusal;
+}
+
+}  // namespace sim::detail

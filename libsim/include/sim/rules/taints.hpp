@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "sim/base/algorithm.hpp"
+#include "sim/model/taint.hpp"
+
+namespace sim::detail {
+
+inline bool tolerates(std::span<const Toleration> tolerations, const Taint& taint) {
+  return std::ranges::any_of(tolerations, [&](const Toleration& toleration) {
+    return (toleration.effect == TaintEffect::Any || toleration.effect == taint.effect) &&
+           (toleration.key.empty() || toleration.key == taint.key) &&
+           (toleration.any_value || toleration.value == taint.value);
+  });
+}
+
+/// The first taint that keeps such a pod off, or null. `PreferNoSchedule` does not.
+inline const Taint* blocking_taint(std::span<const Toleration> tolerations, std::span<const Taint> taints) {
+  return find_if(taints, [&](const Taint& taint) {
+    return taint.effect != TaintEffect::PreferNoSchedule && !tolerates(tolerations, taint);
+  });
+}
+
+/// Karpenter's stricter test, in which `PreferNoSchedule` counts too.
+inline bool tolerates_all(std::span<const Toleration> tolerations, std::span<const Taint> taints) {
+  return std::ranges::all_of(taints, [&](const Taint& taint) { return tolerates(tolerations, taint); });
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,104 @@
+#include "analysis/caveats.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace sim::detail {
+namespace {
+
+void check_class(const NodeClass& node_class, const Snapshot& snapshot, const Catalog& catalog, Warnings& warnings) {
+  const std::string object = fmt::format("EC2NodeClass {}", node_class.name);
+  for (const NodeClass::Subnet& subnet : node_class.subnets) {
+    if (find_named(catalog.zones, subnet.zone.text()) != nullptr) continue;
+    if (catalog.generic_zone_names && std::ranges::count(catalog.zones, subnet.zone_id.text(), &Zone::id) > 0) continue;
+    warnings.add(
+        fmt::format("the catalog of {} has no zone {}, so nothing is launched there", catalog.region, subnet.zone),
+        object);
+  }
+  const auto is_picked = [&](const Subnet& subnet) { return picks(node_class.subnet_terms, subnet.id, subnet.tags); };
+  if (node_class.subnets.empty() && std::ranges::none_of(snapshot.account.subnets, is_picked)) {
+    warnings.add(fmt::format("a node class without status.subnets is taken to have a subnet in every zone of {}",
+                             catalog.region),
+                 object);
+  }
+  const auto is_known = [&](Symbol id) {
+    return std::ranges::count(snapshot.account.reservations, id, &CapacityReservation::id) > 0;
+  };
+  if (!std::ranges::all_of(node_class.reservations, is_known) ||
+      (!node_class.reservation_terms.empty() && snapshot.account.reservations.empty())) {
+    warnings.add(
+        "capacity reservations are taken to be full; add the output of `aws ec2 describe-capacity-reservations`",
+        object);
+  }
+}
+
+void check_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
+                   Warnings& warnings) {
+  const auto names_zone = [&](const Zone& zone) { return glob_matches(pattern.zone, zone.name); };
+  const auto names_subnet = [&](const NodeClass& node_class) {
+    return std::ranges::any_of(node_class.subnets, [&](const NodeClass::Subnet& each) {
+      return glob_matches(pattern.zone, each.zone.text());
+    });
+  };
+  const auto names_type = [&](const InstanceType& type) { return glob_matches(pattern.instance_type, type.name); };
+  if (std::ranges::none_of(catalog.zones, names_zone) && std::ranges::none_of(snapshot.node_classes, names_subnet)) {
+    warnings.add(fmt::format("the unavailable zone {} is none of {}", pattern.zone,
+                             fmt::join(map_to_vector(catalog.zones, &Zone::name), ", ")));
+  }
+  if (std::ranges::none_of(catalog.types, names_type)) {
+    warnings.add(fmt::format("the unavailable instance type {} is not in the catalog; for a family, write it like c5.*",
+                             pattern.instance_type));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> unchecked_ceilings(const Engine& engine) {
+  const Snapshot& snapshot = engine.snapshot();
+  const VcpuQuotas quotas(snapshot.account);
+  std::set<std::string_view> unknown_quotas;
+  bool unknown_subnet = snapshot.account.subnets.empty();
+  for (const Launch& launch : engine.record().launches) {
+    const Market& market = launch.table->markets()[launch.offer.market];
+    const std::string_view code = vcpu_quota_code(launch.table->type(launch.offer.type).name, market.capacity_type);
+    if (market.reservation == nullptr && !code.empty() && !quotas.knows(code)) unknown_quotas.insert(code);
+    unknown_subnet |= engine.ec2().addresses().subnet_of(launch.node).empty();
+  }
+  std::vector<std::string> ceilings;
+  if (snapshot.quotas.empty()) ceilings.emplace_back("ResourceQuotas");
+  if (engine.autoscales() && snapshot.account.quotas.empty()) {
+    ceilings.emplace_back("EC2 vCPU quotas");
+  } else if (!unknown_quotas.empty()) {
+    ceilings.push_back(fmt::format("EC2 vCPU quotas {}", fmt::join(unknown_quotas, " and ")));
+  }
+  if (unknown_subnet) ceilings.emplace_back("free subnet addresses");
+  return ceilings;
+}
+
+void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings) {
+  const Snapshot& snapshot = engine.snapshot();
+  if (!engine.autoscales()) {
+    if (!options.unavailable.empty()) warnings.add("unavailable capacity changes nothing, as no autoscaler runs");
+    return;
+  }
+  for (const NodePool& pool : snapshot.pools) {
+    const std::string object = fmt::format("NodePool {}", pool.name);
+    if (const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class)) {
+      check_class(*node_class, snapshot, engine.catalog(), warnings);
+    } else {
+      warnings.add(fmt::format("EC2NodeClass {} is not in the inputs, so its pools launch nothing", pool.node_class),
+                   object);
+    }
+    if (pool.is_static)
+      warnings.add("a NodePool with spec.replicas keeps the nodes that it has, and gets no more", object);
+  }
+  for (const NodeClaim& claim : snapshot.node_claims) {
+    if (claim.provider_id.empty())
+      warnings.add("NodeClaims that have not been launched are planned afresh",
+                   fmt::format("NodeClaim {}", claim.name));
+  }
+  for (const OfferingPattern& pattern : options.unavailable)
+    check_pattern(pattern, snapshot, engine.catalog(), warnings);
+}
+
+}  // namespace sim::detail

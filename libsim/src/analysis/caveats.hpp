@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/engine/engine.hpp"
+
+// What a reader must know before trusting a prediction.
+
+namespace sim::detail {
+
+/// The ceilings that the inputs gave no way to check.
+std::vector<std::string> unchecked_ceilings(const Engine& engine);
+
+/// Inputs that are valid each by itself, but probably do not mean together what the user intended.
+void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings);
+
+}  // namespace sim::detail

@@ -1,0 +1,274 @@
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "sim/cloud/machines.hpp"
+#include "sim/cloud/vcpu_quotas.hpp"
+
+#include "analysis/check/world.hpp"
+
+namespace sim::detail::checker {
+namespace {
+
+/// A plan may round its prices to a millionth of a dollar.
+constexpr std::int64_t price_tolerance = 1000;
+
+Host& add_host(World& world, Host host) {
+  Host& added = world.hosts.emplace_back(std::move(host));
+  world.host_by_name[added.node.name.str()] = &added;
+  return added;
+}
+
+void add_snapshot_nodes(World& world) {
+  std::map<std::string, Host*> by_provider;
+  for (const Node& node : world.snapshot.nodes) {
+    if (!node.fargate) by_provider[node.provider_id] = &add_host(world, {.node = node, .leaving = node.terminating});
+  }
+  for (const NodeClaim& claim : world.snapshot.node_claims) {
+    if (claim.provider_id.empty()) continue;
+    Host*& host = by_provider[claim.provider_id];
+    if (host == nullptr) host = &add_host(world, {.node = {.name = claim.name}});
+    host->leaving |= claim.terminating;
+    Node& node = host->node;
+    host->starting = node.labels.get(label::initialized) != value::yes;
+    if (!host->starting) continue;
+    node.labels.fill_from(claim.labels);
+    node.labels[label::registered] = node.labels[label::initialized] = value::yes;
+    add_joining_labels(node);
+    node.taints = claim.taints;
+    for (const auto& [own, promised] :
+         {std::pair(&node.capacity, &claim.capacity), std::pair(&node.allocatable, &claim.allocatable)}) {
+      promised->for_each([&, reported = own](Symbol name, std::int64_t amount) {
+        if (reported->get(name) == 0) reported->set(name, amount);
+      });
+    }
+  }
+  for (Host& host : world.hosts) {
+    host.best_case = host.node.allocatable;
+    host.best_case_attach_limits = host.node.attach_limits;
+  }
+}
+
+class Buyer {
+ public:
+  Buyer(World& world, const Catalog& catalog, const Options& options)
+      : world_(world),
+        snapshot_(world.snapshot),
+        catalog_(catalog),
+        options_(options),
+        machines_(snapshot_),
+        no_evidence_(Snapshot{}),
+        quotas_(snapshot_.account) {
+    for (const Host& host : world.hosts) {
+      const Labels& labels = host.node.labels;
+      const bool spot = labels.get(label::capacity_type) == value::spot ||
+                        labels.get(symbol("eks.amazonaws.com/capacityType")).text() == "SPOT";
+      quotas_.charge(labels.get(label::instance_type).text(), spot ? value::spot : value::on_demand,
+                     host.node.capacity.cpu / 1000);
+      if (!host.leaving) charge_pool(labels.get(label::pool), host.node.capacity, 0);
+    }
+    for (const Pod& pod : snapshot_.pods) pods_[pod.full_name()] = &pod;
+  }
+
+  void buy(const NewNode& wanted) {
+    const auto object = [&](const char* rule, const std::string& message) {
+      world_.object(rule, "", wanted.name, message);
+    };
+    if (world_.host_by_name.contains(wanted.name)) return object("Node", "another node has that name");
+    const NodePool* pool = find_named(snapshot_.pools, symbol(wanted.pool));
+    const NodeClass* node_class = pool != nullptr ? find_named(snapshot_.node_classes, pool->node_class) : nullptr;
+    if (node_class == nullptr)
+      return object("Pool", fmt::format("NodePool {} or its class is not in the inputs", wanted.pool));
+    if (pool->not_ready || node_class->not_ready || pool->terminating || pool->is_static)
+      object("Pool", fmt::format("NodePool {} launches nothing for pending pods", wanted.pool));
+
+    TypeTable& table = table_for(*pool, *node_class);
+    const auto type = table.find(wanted.instance_type);
+    const Market* market = find_if(table.markets(), [&](const Market& each) {
+      const bool spent = each.reservation != nullptr && used_[each.reservation->id] >= each.reservation->available;
+      return type && !spent && each.zone.text() == wanted.zone && each.capacity_type.text() == wanted.capacity_type &&
+             each.types.contains(*type);
+    });
+    if (!type || market == nullptr) {
+      return object("Offering", fmt::format("NodePool {} has no way to buy a {} {} in {}", wanted.pool,
+                                            wanted.capacity_type, wanted.instance_type, wanted.zone));
+    }
+    check_purchase(wanted, table, *type, *market);
+    const Host& host = add_host(world_, build(wanted, *pool, table, *type, *market));
+    for (const auto& [key, requirement] : pool->requirements) {
+      if (!requirement.allows(host.node.labels.find(key)))
+        object("PoolRequirement", fmt::format("NodePool {} does not allow its value of {}", wanted.pool, key));
+    }
+    Resources capacity = table.capacity(*type);
+    capacity.memory = std::min(capacity.memory, host.node.capacity.memory);
+    for (const Symbol name : charge_pool(pool->name, capacity, wanted.round))
+      object("PoolLimit", fmt::format("it takes NodePool {} past its limit on {}", wanted.pool, name));
+    check_addresses(wanted, table.node_class(), market->zone);
+  }
+
+ private:
+  Symbol symbol(std::string_view text) { return snapshot_.symbols.intern(text); }
+
+  TypeTable& table_for(const NodePool& pool, NodeClass node_class) {
+    node_class.kubelet = pool.kubelet.value_or(node_class.kubelet);
+    node_class.edited |= pool.kubelet.has_value();
+    return tables_
+        .try_emplace(pool.name, catalog_, std::move(node_class), snapshot_.karpenter, snapshot_.account,
+                     snapshot_.symbols)
+        .first->second;
+  }
+
+  void check_purchase(const NewNode& wanted, const TypeTable& table, std::size_t type, const Market& market) {
+    const auto object = [&](const char* rule, const std::string& message) {
+      world_.object(rule, "", wanted.name, message);
+    };
+    for (const OfferingPattern& each : options_.unavailable) {
+      if (glob_matches(each.capacity_type, wanted.capacity_type) && glob_matches(each.zone, wanted.zone) &&
+          glob_matches(each.instance_type, wanted.instance_type)) {
+        object("Unavailable",
+               fmt::format("{}/{}/{} is unavailable", wanted.capacity_type, wanted.zone, wanted.instance_type));
+      }
+    }
+    if (const HourlyPrice price = table.price(type, market);
+        std::abs(price.nano_usd - wanted.price.nano_usd) > price_tolerance) {
+      object("Price", fmt::format("it costs {} an hour, not {}", price.usd(), wanted.price.usd()));
+    }
+    if (market.reservation != nullptr) {
+      ++used_[market.reservation->id];
+      return;
+    }
+    if (!quotas_.allows(table.type(type), market.capacity_type))
+      object("VcpuQuota",
+             fmt::format("it exceeds the EC2 quota {}", vcpu_quota_code(wanted.instance_type, market.capacity_type)));
+    quotas_.charge(wanted.instance_type, market.capacity_type, table.type(type).vcpus);
+  }
+
+  Host build(const NewNode& wanted, const NodePool& pool, TypeTable& table, std::size_t type, const Market& market) {
+    Host host{.node = {.name = symbol(wanted.name), .labels = table.labels(type), .taints = pool.taints},
+              .round = wanted.round,
+              .starting = true};
+    Labels& labels = host.node.labels;
+    labels.fill_from(market.labels);
+    labels.fill_from(pool.labels);
+    labels.fill_from({{label::pool, pool.name},
+                      {label::node_class, pool.node_class},
+                      {label::registered, value::yes},
+                      {label::initialized, value::yes}});
+    add_joining_labels(host.node);
+    for (const auto& [key, value] : wanted.chosen_labels) {
+      if (find_type_label(symbol(key)) == nullptr) labels.try_emplace(symbol(key), symbol(value));
+    }
+    labels.try_emplace(label::tenancy, pool.requirements.allows(label::tenancy, value::default_name)
+                                           ? value::default_name
+                                           : symbol("dedicated"));
+    for (const auto& [key, requirement] : pool.requirements) {
+      if (!labels.contains(key) && table.column(key) == nullptr && !requirement.allows_absence())
+        guess_label(host, key, requirement, wanted);
+    }
+
+    Node estimate;
+    no_evidence_.equip(estimate, table, type);
+    machines_.equip(host.node, table, type);
+    host.best_case = estimate.allocatable;
+    host.best_case.memory += std::max<std::int64_t>(host.node.capacity.memory - estimate.capacity.memory, 0);
+    host.best_case.raise_to(host.node.allocatable);
+    for (const auto& [driver, limit] : estimate.attach_limits)
+      host.best_case_attach_limits[driver] = std::max(limit, host.node.attach_limits.get(driver));
+    return host;
+  }
+
+  /// Gives the label the value that suits most of the node's pods.
+  void guess_label(Host& host, Symbol key, const Requirement& requirement, const NewNode& wanted) {
+    std::vector<const PodSpec*> specs;
+    std::vector<Symbol> options = requirement.values();
+    options.push_back(
+        symbol(std::to_string(std::min(std::max<std::int64_t>(requirement.low(), 0), requirement.high()))));
+    for (const PodRef& ref : wanted.pods) {
+      if (!pods_.contains(ref.name)) continue;
+      const PodSpec& spec = *specs.emplace_back(pods_[ref.name]->spec.get());
+      if (spec.node_selector.contains(key)) options.push_back(spec.node_selector.get(key));
+      for (const NodeTerm& term : spec.required_nodes) {
+        if (const Requirement* named = term.labels.find(key)) append(options, named->values());
+      }
+    }
+    std::erase_if(options, [&](Symbol option) { return !requirement.allows(option); });
+    if (options.empty()) return;
+    const auto content_pods = [&](Symbol option) {
+      return std::ranges::count_if(specs, [&](const PodSpec* spec) {
+        const auto allows = [&](const NodeTerm& term) { return term.labels.allows(key, option); };
+        return spec->node_selector.get(key, option) == option &&
+               (spec->required_nodes.empty() || std::ranges::any_of(spec->required_nodes, allows));
+      });
+    };
+    host.node.labels[key] = std::ranges::max(options, {}, content_pods);
+    host.guessed_labels.insert(key);
+  }
+
+  /// Returns the limits that are now exceeded. Karpenter applies a limit on `nodes` only between decisions.
+  std::vector<Symbol> charge_pool(Symbol name, const Resources& capacity, int round) {
+    const NodePool* pool = find_named(snapshot_.pools, name);
+    if (pool == nullptr) return {};
+    Resources& total = pool_capacity_[name] += capacity;
+    std::vector<int>& rounds = pool_rounds_[name];
+    std::vector<Symbol> exceeded;
+    for (const auto& [resource_name, limit] : pool->limits) {
+      const bool over = resource_name == resource::nodes
+                            ? std::ranges::count_if(rounds, [&](int other) { return other < round; }) >= limit
+                            : total.get(resource_name) > limit;
+      if (over) exceeded.push_back(resource_name);
+    }
+    rounds.push_back(round);
+    return exceeded;
+  }
+
+  /// A node takes an address, and so does each of its pods. What the CNI keeps warm comes on top.
+  void check_addresses(const NewNode& wanted, const NodeClass& node_class, Symbol zone) {
+    std::vector<Symbol> subnets;
+    std::int64_t free = 0;
+    for (const Subnet& subnet : snapshot_.account.subnets) {
+      if (subnet.zone != zone || std::ranges::count(node_class.subnets, subnet.id, &NodeClass::Subnet::id) == 0)
+        continue;
+      subnets.push_back(subnet.id);
+      free += subnet.free_addresses;
+    }
+    std::int64_t& taken = addresses_[subnets];
+    taken += 1 + std::ranges::count_if(wanted.pods, [&](const PodRef& ref) {
+               return pods_.contains(ref.name) && !pods_[ref.name]->spec->host_network;
+             });
+    if (!subnets.empty() && taken > free)
+      world_.object("Subnet", "", wanted.name,
+                    fmt::format("the new nodes in {} need {} addresses, and {} are free", zone, taken, free));
+  }
+
+  World& world_;
+  Snapshot& snapshot_;
+  const Catalog& catalog_;
+  const Options& options_;
+  Machines machines_;
+  Machines no_evidence_;
+  VcpuQuotas quotas_;
+  std::map<std::string, const Pod*> pods_;
+  std::map<Symbol, TypeTable> tables_;
+  std::map<Symbol, std::int64_t> used_;
+  std::map<Symbol, Resources> pool_capacity_;
+  std::map<Symbol, std::vector<int>> pool_rounds_;
+  std::map<std::vector<Symbol>, std::int64_t> addresses_;
+};
+
+}  // namespace
+
+void build_fleet(World& world, const Catalog& catalog, const Options& options, const Plan& plan) {
+  add_snapshot_nodes(world);
+  Buyer buyer(world, catalog, options);
+  HourlyPrice total;
+  for (const NewNode& node : plan.new_nodes) {
+    buyer.buy(node);
+    total += node.price;
+  }
+  if (std::abs(total.nano_usd - plan.added_cost.nano_usd) > price_tolerance * (std::ssize(plan.new_nodes) + 1)) {
+    world.object("Price", "", "",
+                 fmt::format("the new nodes cost {} an hour together, not {}", total.usd(), plan.added_cost.usd()));
+  }
+}
+
+}  // namespace sim::detail::checker

@@ -1,0 +1,94 @@
+#include <algorithm>
+
+#include "analysis/check/world.hpp"
+
+namespace sim::detail::checker {
+namespace {
+
+bool is_tolerated(const Taint& taint, const PodSpec& spec) {
+  return std::ranges::any_of(spec.tolerations, [&](const Toleration& toleration) {
+    if (!toleration.key.empty() && toleration.key != taint.key) return false;
+    if (toleration.effect != TaintEffect::Any && toleration.effect != taint.effect) return false;
+    return toleration.any_value || toleration.value == taint.value;
+  });
+}
+
+std::vector<HostPort> open_ports(const PodSpec& spec) {
+  std::vector<HostPort> ports;
+  for (const Container& container : spec.containers) {
+    if (container.role != ContainerRole::Init) append(ports, container.host_ports);
+  }
+  return ports;
+}
+
+void check_ports(World& world, const Guest& guest) {
+  for (const HostPort& port : open_ports(*guest.pod->spec)) {
+    for (const Guest* other : guest.host->guests) {
+      for (const HostPort& taken : open_ports(*other->pod->spec)) {
+        const bool apart = !port.address.empty() && !taken.address.empty() && port.address != taken.address;
+        if (other == &guest || apart || port.port != taken.port || port.protocol != taken.protocol) continue;
+        world.object("HostPort", guest, fmt::format("{} has port {} there too", other->pod->full_name(), port.port));
+      }
+    }
+  }
+}
+
+/// A node may be overcommitted already. The plan answers only for the resources that it adds to.
+void check_resources(World& world, const Host& host) {
+  Resources total;
+  Resources added;
+  for (const Guest* guest : host.guests) {
+    total += requests_of(*guest->pod->spec);
+    if (guest->planned) added += requests_of(*guest->pod->spec);
+  }
+  added.for_each([&](Symbol name, std::int64_t amount) {
+    if (amount == 0 || total.get(name) <= host.node.allocatable.get(name)) return;
+    const std::string message =
+        fmt::format("its pods request {} of {}, and it has {}", format_amount(name, total.get(name)), name,
+                    format_amount(name, host.node.allocatable.get(name)));
+    if (total.get(name) > host.best_case.get(name)) {
+      world.object("Resources", "", host.node.name.str(), message);
+    } else {
+      world.report.warnings.push_back(fmt::format(
+          "{} holds its pods by Karpenter's estimate, but not if it is like the running nodes of its type: {}",
+          host.node.name, message));
+    }
+  });
+}
+
+}  // namespace
+
+bool node_suits(const PodSpec& spec, const Node& node) {
+  bool some_term = spec.required_nodes.empty();
+  for (const NodeTerm& term : spec.required_nodes) {
+    const bool says_something = term.name || !term.labels.empty();
+    some_term |=
+        says_something && term.labels.matches(node.labels) && term.name.value_or(Requirement{}).allows(node.name);
+  }
+  return some_term && Selector::of(spec.node_selector).matches(node.labels);
+}
+
+const Taint* untolerated(const PodSpec& spec, const Node& node) {
+  for (const Taint& taint : node.taints) {
+    if (taint.effect != TaintEffect::PreferNoSchedule && !is_tolerated(taint, spec)) return &taint;
+  }
+  return nullptr;
+}
+
+void check_nodes(World& world) {
+  for (const Host& host : world.hosts) check_resources(world, host);
+  for (const Guest& guest : world.guests) {
+    if (!guest.planned) continue;
+    const PodSpec& spec = *guest.pod->spec;
+    const Node& node = guest.host->node;
+    if (!node_suits(spec, node))
+      world.object("NodeAffinity", guest, "the node does not match its nodeSelector or node affinity");
+    if (const Taint* taint = untolerated(spec, node))
+      world.object("Taint", guest, fmt::format("it does not tolerate the taint {}", taint->key));
+    if (node.cordoned && !is_tolerated({.key = value::unschedulable_taint}, spec))
+      world.object("Cordon", guest, "the node is cordoned");
+    check_ports(world, guest);
+  }
+}
+
+}  // namespace sim::detail::checker

@@ -1,0 +1,303 @@
+#include "analysis/pool_funnel.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+using karpenter::Blueprint;
+using karpenter::SetId;
+using karpenter::Unmentioned;
+using Reason = PendingReason;
+
+std::optional<Finding> check_labels_and_taints(const NodePool& pool, const Selector& wanted, const PodSpec& spec) {
+  Selector offered = karpenter::declared_requirements(pool);
+  offered.require(Selector::of(karpenter::identity_labels(pool)));
+  if (const Symbol* key = karpenter::find_conflict(offered, wanted, Unmentioned::OpenIfWellKnown)) {
+    const Requirement* given = offered.find(*key);
+    return Finding{Stage::Labels,
+                   {Reason::NoMatchingLabels,
+                    fmt::format("it needs {}: {}, and NodePool {} {}", *key, describe(*wanted.find(*key)), pool.name,
+                                given != nullptr ? "gives " + describe(*given) : "does not set that label")}};
+  }
+  if (const Taint* taint = blocking_taint(spec.tolerations, pool.taints)) {
+    return Finding{Stage::Taints,
+                   {Reason::TaintNotTolerated,
+                    fmt::format("it does not tolerate {} of NodePool {}", describe(*taint), pool.name)}};
+  }
+  return std::nullopt;
+}
+
+Finding out_of_service(const NodePool& pool, const Snapshot& snapshot) {
+  const auto finding = [&](Reason reason, const std::string& why) {
+    return Finding{Stage::InService, {reason, fmt::format("NodePool {} suits it, but {}", pool.name, why)}};
+  };
+  const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class);
+  if (pool.is_static) return finding(Reason::PoolLimitReached, "has a fixed number of replicas");
+  if (pool.terminating) return finding(Reason::NoCapacity, "is being deleted");
+  if (node_class == nullptr)
+    return finding(Reason::NodeClassNotReady, fmt::format("its EC2NodeClass {} is not in the inputs", pool.node_class));
+  if (node_class->not_ready)
+    return finding(Reason::NodeClassNotReady,
+                   fmt::format("its EC2NodeClass {} is not ready: {}", pool.node_class, *node_class->not_ready));
+  return finding(Reason::NodeClassNotReady, "is not ready: " + pool.not_ready.value_or(""));
+}
+
+/// Narrows one pool's instance types by one rule after another, until none is left.
+class Funnel {
+ public:
+  Funnel(Engine& engine, Blueprint& blueprint, const karpenter::Demand& demand, const karpenter::Attempt& attempt,
+         SetId volumes)
+      : ec2_(engine.ec2()),
+        decision_(*engine.last_decision()),
+        sets_(decision_.sets()),
+        blueprint_(blueprint),
+        table_(blueprint.table()),
+        demand_(demand),
+        attempt_(attempt),
+        volumes_(volumes),
+        strict_min_values_(!engine.snapshot().karpenter.best_effort_min_values) {}
+
+  Finding run() {
+    for (const auto step : {&Funnel::by_labels, &Funnel::by_volumes, &Funnel::by_size, &Funnel::by_capacity,
+                            &Funnel::by_ceilings, &Funnel::by_limits, &Funnel::by_topology}) {
+      if (auto finding = (this->*step)()) return std::move(*finding);
+    }
+    return {Stage::Passed, {}};
+  }
+
+ private:
+  using Result = std::optional<Finding>;
+
+  static Result fail(Stage stage, Reason reason, std::string message) {
+    return Finding{stage, {reason, std::move(message)}};
+  }
+  [[nodiscard]] Symbol pool() const { return blueprint_.pool().name; }
+
+  [[nodiscard]] std::string volume_place() const {
+    const Requirement* zone = sets_[volumes_].find(label::zone);
+    return zone != nullptr ? "its volume is confined to " + describe(*zone)
+                           : "its volume needs " + describe(sets_[volumes_]);
+  }
+
+  /// The union of `types_in(market)` over the markets that the requirements allow.
+  template <class TypesIn>
+  TypeSet across_markets(SetId requirements, TypesIn types_in) const {
+    TypeSet types(table_.size());
+    for (const Market& market : table_.markets()) {
+      if (Blueprint::can_buy_in(market, sets_[requirements])) types |= types_in(market);
+    }
+    return types;
+  }
+
+  [[nodiscard]] TypeSet sold(SetId requirements) const {
+    return across_markets(requirements, [](const Market& market) { return market.types; }) &
+           blueprint_.with_labels(sets_[requirements]) & blueprint_.allowed();
+  }
+
+  /// "spot capacity in ap-northeast-2a".
+  [[nodiscard]] std::string capacity_wanted() const {
+    std::vector<Symbol> kinds;
+    std::vector<Symbol> zones;
+    for (const Market& market : table_.markets()) {
+      if (!Blueprint::can_buy_in(market, sets_[node_]) || !market.types.intersects(types_)) continue;
+      kinds.push_back(market.capacity_type);
+      zones.push_back(market.zone);
+    }
+    sort_unique(kinds, ByText{});
+    sort_unique(zones, ByText{});
+    return fmt::format("{} capacity in {}", fmt::join(kinds, " or "), fmt::join(zones, " or "));
+  }
+
+  Result by_labels() {
+    node_ = sets_.both(blueprint_.requirements(), attempt_.hard_requirements);
+    types_ = sold(node_);
+    if (!types_.empty()) return std::nullopt;
+    if (sold(blueprint_.requirements()).empty()) {
+      return fail(Stage::Labels, Reason::NoCapacity,
+                  fmt::format("the catalog has no priced instance type that meets the requirements of NodePool {} in "
+                              "the zones of its subnets",
+                              pool()));
+    }
+    return fail(
+        Stage::Labels, Reason::NoMatchingLabels,
+        fmt::format("NodePool {} can launch no node with {}", pool(), describe(sets_[attempt_.hard_requirements])));
+  }
+
+  Result by_volumes() {
+    const SetId before = std::exchange(node_, sets_.narrow(node_, volumes_, Unmentioned::OpenIfWellKnown));
+    if (node_ && !(types_ = sold(node_)).empty()) return std::nullopt;
+    const bool own_fault = !karpenter::agree(sets_[attempt_.hard_requirements], sets_[volumes_]);
+    const Requirement* zones = sets_[before].find(label::zone);
+    if (own_fault)
+      return fail(Stage::VolumeZone, Reason::VolumeZoneNotAllowed,
+                  volume_place() + ", which its own node selector rules out");
+    return fail(Stage::VolumeZone, Reason::VolumeZoneNotAllowed,
+                fmt::format("{}, where NodePool {} launches no node for it{}", volume_place(), pool(),
+                            zones != nullptr ? " (it allows " + describe(*zones) + ")" : ""));
+  }
+
+  [[nodiscard]] std::string shortfall(const TypeSet& candidates) const {
+    Resources most;
+    candidates.for_each([&](std::size_t type) { most.raise_to(blueprint_.room(type)); });
+    std::string text;
+    for_each_shortfall(demand_.shape->requests, most, {}, [&](Symbol name) {
+      text =
+          fmt::format("it requests {} of {}, and no node of NodePool {} has more than {} for it",
+                      describe(name, demand_.shape->requests.get(name)), name, pool(), describe(name, most.get(name)));
+    });
+    return text.empty() ? fmt::format("no one instance type of NodePool {} has all that it requests", pool()) : text;
+  }
+
+  Result by_size() {
+    const TypeSet candidates = types_;
+    blueprint_.keep_with_room(types_, demand_.shape->requests);
+    if (types_.empty()) return fail(Stage::Size, Reason::TooLarge, shortfall(candidates));
+    blueprint_.keep_with_free_ports(types_, demand_.ports);
+    if (!types_.empty()) return std::nullopt;
+    return fail(Stage::Size, Reason::HostPortInUse,
+                fmt::format("a DaemonSet takes its host port on every node of NodePool {}", pool()));
+  }
+
+  Result by_capacity() {
+    const TypeSet in_stock = across_markets(node_, [&](const Market& market) { return ec2_.in_stock(table_, market); });
+    if (types_.intersects(in_stock)) {
+      types_ &= in_stock;
+      return std::nullopt;
+    }
+    const std::string shortage = fmt::format("NodePool {} needs {}, which is unavailable", pool(), capacity_wanted());
+    if (sets_[volumes_].find(label::zone) == nullptr) return fail(Stage::Capacity, Reason::NoCapacity, shortage);
+    return fail(Stage::Capacity, Reason::VolumeZoneHasNoCapacity, fmt::format("{}; {}", volume_place(), shortage));
+  }
+
+  Result by_ceilings() {
+    Result first;
+    TypeSet granted(table_.size());
+    for (const Market& market : table_.markets()) {
+      if (!Blueprint::can_buy_in(market, sets_[node_])) continue;
+      (ec2_.in_stock(table_, market) & types_).for_each([&](std::size_t type) {
+        const Denial denial = ec2_.denial(table_, type, market);
+        if (denial == Denial::None) granted.insert(type);
+        if (denial != Denial::None && !first) first = explain(denial, type, market);
+      });
+    }
+    types_ = granted;
+    return granted.empty() ? first : std::nullopt;
+  }
+
+  [[nodiscard]] Result explain(Denial denial, std::size_t type, const Market& market) const {
+    if (denial == Denial::VcpuQuota) {
+      return fail(
+          Stage::Ceilings, Reason::QuotaExceeded,
+          fmt::format("the EC2 vCPU quota {} has no room for a {} node of NodePool {} that holds it",
+                      vcpu_quota_code(table_.type(type).name, market.capacity_type), market.capacity_type, pool()));
+    }
+    if (denial == Denial::SubnetFull)
+      return fail(Stage::Ceilings, Reason::SubnetFull,
+                  fmt::format("the subnets of NodePool {} in {} have no free address", pool(), market.zone));
+    return fail(Stage::Ceilings, Reason::NoCapacity,
+                fmt::format("capacity reservation {} is used up", market.reservation->id));
+  }
+
+  Result by_limits() {
+    blueprint_.keep_within_limits(types_);
+    if (types_.empty()) {
+      std::vector<std::string> left;
+      for (const auto& [name, limit] : blueprint_.pool().limits) {
+        left.push_back(fmt::format("{} of {} {}",
+                                   describe(name, std::max<std::int64_t>(blueprint_.remaining().get(name), 0)),
+                                   describe(name, limit), name));
+      }
+      return fail(Stage::Limits, Reason::PoolLimitReached,
+                  fmt::format("the limits of NodePool {} leave {}, too little for a node that holds it", pool(),
+                              fmt::join(left, " and ")));
+    }
+    for (const auto& [key, wanted] : blueprint_.min_values()) {
+      const std::int64_t count = blueprint_.count_values(key, types_, wanted);
+      if (count >= wanted || !strict_min_values_) continue;
+      return fail(Stage::Limits, Reason::MinValuesNotMet,
+                  fmt::format("NodePool {} wants minValues {} of {}, and the types that hold it have {}", pool(),
+                              wanted, key, count));
+    }
+    return std::nullopt;
+  }
+
+  Result by_topology() {
+    const karpenter::Host fresh = karpenter::planned_host(decision_.drafts().size());
+    for (const karpenter::Obligation& each : attempt_.by_host) {
+      if (each.required && !each.group->admits(fresh, each.counts_itself))
+        return blame(each, "it must share a node with pods whose nodes have no room for it, or that do not run");
+    }
+    std::vector<karpenter::Obligation> so_far;
+    for (const karpenter::Obligation& each : attempt_.by_domain) {
+      if (!each.required) continue;
+      so_far.push_back(each);
+      const SetId confined =
+          decision_.narrower().confine(node_, so_far, attempt_.hard_requirements, Unmentioned::OpenIfWellKnown);
+      if (confined && types_.intersects(blueprint_.launchable(confined))) continue;
+      // Where the rule would send the pod if the pool set no bounds.
+      const SetId ideal = decision_.narrower().confine(attempt_.hard_requirements, {&each, 1},
+                                                       attempt_.hard_requirements, Unmentioned::OpenIfWellKnown);
+      const Requirement* domains =
+          ideal ? sets_[confined ? confined : ideal].find(karpenter::canonical(each.group->key())) : nullptr;
+      return blame(each, domains != nullptr
+                             ? fmt::format("it must go to {}, where NodePool {} can launch no node for it",
+                                           describe(*domains), pool())
+                             : fmt::format("no domain that NodePool {} can reach is open to it", pool()));
+    }
+    return std::nullopt;
+  }
+
+  static Result blame(const karpenter::Obligation& obligation, const std::string& detail) {
+    const karpenter::GroupKind kind = obligation.group->kind();
+    const bool spread = kind == karpenter::GroupKind::Spread;
+    const char* affinity = kind == karpenter::GroupKind::Affinity ? "pod affinity" : "pod anti-affinity";
+    return fail(Stage::Topology, spread ? Reason::SpreadCannotBeMet : Reason::AffinityCannotBeMet,
+                fmt::format("by {} over {}, {}", spread ? "its spread" : affinity, obligation.group->key(), detail));
+  }
+
+  const Ec2& ec2_;
+  karpenter::Provisioner& decision_;
+  karpenter::RequirementSets& sets_;
+  Blueprint& blueprint_;
+  const TypeTable& table_;
+  const karpenter::Demand& demand_;
+  const karpenter::Attempt& attempt_;
+  SetId volumes_;
+  bool strict_min_values_;
+  SetId node_;
+  TypeSet types_;
+};
+
+}  // namespace
+
+Finding find_obstacle(Engine& engine, const karpenter::Demand& demand) {
+  karpenter::Provisioner& decision = *engine.last_decision();
+  const PodSpec& spec = *demand.shape->spec;
+  std::optional<Finding> furthest;
+  const auto note = [&](Finding finding) {
+    if (!furthest || finding.stage > furthest->stage) furthest = std::move(finding);
+  };
+  for (Blueprint& blueprint : decision.blueprints()) {
+    for (const karpenter::Attempt& attempt : demand.ladder) {
+      const auto basic = check_labels_and_taints(blueprint.pool(), attempt.wishes.alternatives().front(), spec);
+      for (const SetId volumes : demand.volumes)
+        note(basic ? *basic : Funnel(engine, blueprint, demand, attempt, volumes).run());
+    }
+  }
+  for (const NodePool& pool : engine.snapshot().pools) {
+    if (karpenter::is_in_service(pool, engine.snapshot())) continue;
+    for (const Selector& wanted : karpenter::node_alternatives(spec.node_selector, spec.required_nodes)) {
+      note(check_labels_and_taints(pool, wanted, spec).value_or(out_of_service(pool, engine.snapshot())));
+    }
+  }
+  return furthest.value_or(
+      Finding{Stage::Labels, {Reason::NoCapacity, "no node has room for it, and the inputs have no NodePool"}});
+}
+
+}  // namespace sim::detail

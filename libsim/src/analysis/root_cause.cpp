@@ -1,0 +1,192 @@
+#include "analysis/root_cause.hpp"
+
+#include <algorithm>
+
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+using Reason = PendingReason;
+
+Reason reason_for(Rule rule) {
+  switch (rule) {
+    case Rule::NotNamed:
+    case Rule::NodeAffinity: return Reason::NoMatchingLabels;
+    case Rule::Taint: return Reason::TaintNotTolerated;
+    case Rule::HostPort: return Reason::HostPortInUse;
+    case Rule::ClaimInUse: return Reason::ClaimInUse;
+    case Rule::AttachLimit: return Reason::AttachLimitReached;
+    case Rule::VolumeAffinity:
+    case Rule::VolumeZone: return Reason::VolumeZoneHasNoCapacity;
+    case Rule::NoVolumeToBind: return Reason::ClaimNotBound;
+    case Rule::SpreadKeyMissing:
+    case Rule::Spread: return Reason::SpreadCannotBeMet;
+    case Rule::PodAffinity:
+    case Rule::PodAntiAffinity:
+    case Rule::RepelledByPods: return Reason::AffinityCannotBeMet;
+    case Rule::Cordoned:
+    case Rule::Resources: break;
+  }
+  return Reason::NoCapacity;
+}
+
+/// The rule that stopped the nodes that got furthest.
+Rule last_rule(const scheduler::Rejection& rejection) { return std::prev(rejection.by_rule.end())->first; }
+
+std::string unbound_because(const ClaimState& state) {
+  const Symbol class_name = state.claim->storage_class.value_or(Symbol{});
+  if (state.names_volume) return fmt::format("its claim {} is not bound to {}", state.name, state.claim->volume);
+  if (class_name.empty()) return fmt::format("its claim {} has no StorageClass, and no volume matches it", state.name);
+  if (state.storage_class == nullptr)
+    return fmt::format("its claim {} names StorageClass {}, which is not in the inputs", state.name, class_name);
+  return fmt::format("its claim {} has no volume yet, and StorageClass {} does not wait for a pod", state.name,
+                     class_name);
+}
+
+}  // namespace
+
+RootCauses::RootCauses(Engine& engine) : engine_(engine), cluster_(engine.cluster()) {}
+
+Cause RootCauses::of(PodId pod) {
+  const PodRecord& record = engine_.record().pods[pod];
+  if (record.cause) return *record.cause;
+  if (engine_.held_back_by(pod)) return inherited(pod);
+  if (auto cause = from_claims(pod)) return *cause;
+  const karpenter::Demand* demand =
+      engine_.last_decision() != nullptr ? engine_.last_decision()->demand_of(pod) : nullptr;
+  return demand != nullptr ? from_autoscaler(pod, *demand) : from_scheduler(pod);
+}
+
+std::string RootCauses::scheduler_message(PodId pod) {
+  const PodRecord& record = engine_.record().pods[pod];
+  const Pod& source = *cluster_[pod].pod;
+  if (record.cause && record.cause->reason == Reason::SchedulingGated) return std::string(scheduler::gated_message);
+  if (source.unschedulable && source.node.empty() && !source.scheduler_message.empty()) return source.scheduler_message;
+  const auto rejection =
+      record.first_rejection || !record.refused ? record.first_rejection : ask_scheduler(pod).rejection;
+  return rejection ? scheduler::to_message(*rejection) : "";
+}
+
+std::string RootCauses::disagreement(PodId pod, NodeId node) {
+  const auto rejection = ask_scheduler(pod, node).rejection;
+  if (!rejection || rejection->problem) return rejection ? *rejection->problem : "the node has not joined";
+  if (last_rule(*rejection) != Rule::Resources) return std::string(scheduler::phrase(last_rule(*rejection)));
+  const Symbol name = rejection->by_resource.begin()->first;
+  const NodeState& state = cluster_[node];
+  const std::int64_t real = state.node->allocatable.get(name);
+  std::string text = fmt::format("it requests {} of {}, and the node has {} free",
+                                 describe(name, cluster_.shape_of(pod).requests.get(name)), name,
+                                 describe(name, real - state.usage.requested.get(name)));
+  const Launch* launch = find_if(engine_.record().launches, [&](const Launch& each) { return each.node == node; });
+  if (launch != nullptr && launch->estimate.get(name) > real) {
+    text += fmt::format("; Karpenter estimates {} allocatable, where running nodes of the type have {}",
+                        describe(name, launch->estimate.get(name)), describe(name, real));
+  }
+  return text;
+}
+
+Cause RootCauses::inherited(PodId pod) {
+  PodId first = pod;
+  while (const PodId before = engine_.held_back_by(first)) {
+    const auto known = first_in_line_.find(before);
+    first = known != first_in_line_.end() ? known->second : before;
+  }
+  first_in_line_[pod] = first;
+  const std::string waiting = fmt::format("it is not created until {} runs", cluster_[first].pod->name);
+  if (engine_.record().pods[first].phase == PodPhase::Placed) return {Reason::NotYetPlanned, waiting};
+  const Cause cause = of(first);
+  return {cause.reason, fmt::format("{}, and as to that one, {}", waiting, cause.message)};
+}
+
+std::optional<Cause> RootCauses::from_claims(PodId pod) const {
+  const Storage& storage = cluster_.storage();
+  const std::vector<ClaimId>& claims = cluster_[pod].claims;
+  if (const auto problem = claim_problem(storage, cluster_[pod])) {
+    const ClaimId* unbound =
+        find_if(claims, [&](ClaimId id) { return !storage[id].bound && !storage[id].waits_for_consumer(); });
+    return Cause{Reason::ClaimNotBound,
+                 problem->starts_with("pod has unbound") ? unbound_because(storage[*unbound]) : *problem};
+  }
+  for (const ClaimId id : claims) {
+    if (storage[id].claim->access.read_write_once_pod && storage[id].users > 0) {
+      return Cause{Reason::ClaimInUse,
+                   fmt::format("its claim {} is ReadWriteOncePod, and another pod mounts it", storage[id].name)};
+    }
+  }
+  const std::vector<Selector> places = karpenter::volume_alternatives(storage, claims);
+  const auto contradicts = [](const auto& each) {
+    return !each.second.is_complement() && each.second.values().empty() && !each.second.allows_absence();
+  };
+  if (std::ranges::none_of(places.front(), contradicts)) return std::nullopt;
+  std::vector<std::string> parts;
+  for (const ClaimId id : claims) {
+    const std::vector<Selector> own = karpenter::places_of(storage[id]);
+    if (!own.empty()) parts.push_back(fmt::format("{} needs {}", storage[id].name, describe(own.front())));
+  }
+  return Cause{Reason::VolumesInDifferentZones,
+               fmt::format("no node can reach all its volumes: {}", fmt::join(parts, ", and "))};
+}
+
+Cause RootCauses::from_scheduler(PodId pod) {
+  const bool pinned = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
+  const auto rejection = ask_scheduler(pod, pinned ? engine_.record().pods[pod].node : NodeId{}).rejection;
+  if (!rejection) return {Reason::NotYetPlanned, "a node has room for it, but the run ended first"};
+  if (rejection->problem) return {Reason::NoMatchingLabels, *rejection->problem};
+  const std::string_view context = engine_.autoscales() ? "" : "; no autoscaler adds nodes";
+  if (rejection->by_rule.empty()) return {Reason::NoCapacity, fmt::format("there is no node{}", context)};
+
+  // Taints are asked about before labels, so a tainted node may be one that the pod selects.
+  Rule rule = last_rule(*rejection);
+  const Shape& shape = cluster_.shape_of(pod);
+  bool could_fit = false;
+  for (const NodeId id : cluster_.nodes()) {
+    const Node& node = *cluster_[id].node;
+    if (cluster_[id].phase != NodePhase::Joined || !selects(*shape.spec, node)) continue;
+    could_fit |= shape.requests.fits_in(node.allocatable);
+    if (rule == Rule::NodeAffinity) rule = node.cordoned ? Rule::Cordoned : Rule::Taint;
+  }
+  if (rule != Rule::Resources) return {reason_for(rule), fmt::format("{}{}", scheduler::phrase(rule), context)};
+  const auto lacking = map_to_vector(rejection->by_resource, [](const auto& each) { return each.first; });
+  return {could_fit ? Reason::NoCapacity : Reason::TooLarge,
+          fmt::format("{} too little {}{}{}", pinned ? "its node has" : "the nodes that suit it have",
+                      fmt::join(lacking, " or "), could_fit ? " left" : "", context)};
+}
+
+Cause RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
+  if (demand.objection) return *demand.objection;
+  if (const NodeId node = engine_.record().pods[pod].node) {
+    const auto rejection = ask_scheduler(pod, node).rejection;
+    const Reason underlying =
+        rejection && !rejection->by_rule.empty() ? reason_for(last_rule(*rejection)) : Reason::NoCapacity;
+    const bool plain = underlying == Reason::NoCapacity || underlying == Reason::TaintNotTolerated;
+    return {plain ? Reason::ControllersDisagree : underlying,
+            fmt::format("Karpenter expects it on {}, which kube-scheduler refuses: {}", cluster_[node].node->name,
+                        disagreement(pod, node))};
+  }
+  const auto [entry, added] = findings_.try_emplace(&demand);
+  if (added) entry->second = find_obstacle(engine_, demand);
+  const Finding& finding = entry->second;
+
+  if (finding.stage <= Stage::Taints) {  // no pool is meant for it, so the nodes that run may tell more
+    const Cause on_nodes = from_scheduler(pod);
+    const auto rejection = ask_scheduler(pod).rejection;
+    if (rejection && !rejection->by_rule.empty() && last_rule(*rejection) > Rule::NodeAffinity) {
+      return {finding.cause.reason, fmt::format("{}; and {}", finding.cause.message, on_nodes.message)};
+    }
+  }
+  if (finding.stage != Stage::Passed) return finding.cause;
+  if (engine_.record().cut_short)
+    return {Reason::NotYetPlanned, "a NodePool could launch a node for it, but this decision did not"};
+  return {Reason::NotSupported,
+          "a node could meet its hard rules, but Karpenter drops a pod's earlier node affinity terms before its "
+          "preferences, and never tries that"};
+}
+
+scheduler::Decision RootCauses::ask_scheduler(PodId pod, NodeId only) {
+  if (!scheduler_) scheduler_.emplace(cluster_, dice_);
+  if (only && cluster_[only].phase != NodePhase::Joined) return {};
+  return scheduler_->decide(pod, nullptr, only);
+}
+
+}  // namespace sim::detail

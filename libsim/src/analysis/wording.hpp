@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/base/text.hpp"
+#include "sim/model/requirement.hpp"
+#include "sim/model/resources.hpp"
+#include "sim/model/taint.hpp"
+
+// Model values in the words of a message.
+
+namespace sim::detail {
+
+/// "a, b", "not a", "at least 5", "absent".
+inline std::string describe(const Requirement& requirement) {
+  std::vector<Symbol> values = requirement.values();
+  std::ranges::sort(values, ByText{});
+  if (!requirement.is_complement()) {
+    if (!values.empty()) return list_some(values, 4);
+    return requirement.allows_absence() ? "absent" : "contradictory values";
+  }
+  std::vector<std::string> parts;
+  if (!values.empty()) parts.push_back("not " + list_some(values, 4));
+  if (requirement.low() != Requirement().low()) parts.push_back(fmt::format("at least {}", requirement.low()));
+  if (requirement.high() != Requirement().high()) parts.push_back(fmt::format("at most {}", requirement.high()));
+  return parts.empty() ? "any value" : fmt::format("{}", fmt::join(parts, " and "));
+}
+
+inline std::string describe(const Selector& selector) {
+  std::vector<std::string> parts;
+  for (const auto& [key, requirement] : selector) parts.push_back(fmt::format("{}: {}", key, describe(requirement)));
+  std::ranges::sort(parts);
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+inline std::string describe(const Taint& taint) {
+  const char* soft_or_hard = taint.effect == TaintEffect::PreferNoSchedule ? "PreferNoSchedule" : "NoSchedule";
+  return fmt::format("{}{}{}:{}", taint.key, taint.value.empty() ? "" : "=", taint.value,
+                     taint.effect == TaintEffect::NoExecute ? "NoExecute" : soft_or_hard);
+}
+
+/// Like `format_amount`, but odd byte counts are cut to whole mebibytes.
+inline std::string describe(Symbol name, std::int64_t amount) {
+  const bool large = name != resource::cpu && amount > 64 * mebibyte;
+  return format_amount(name, large ? amount / mebibyte * mebibyte : amount);
+}
+
+}  // namespace sim::detail

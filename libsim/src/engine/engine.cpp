@@ -1,0 +1,55 @@
+#include "sim/engine/engine.hpp"
+
+#include <utility>
+
+namespace sim::detail {
+
+Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options)
+    : snapshot_(std::move(snapshot)),
+      catalog_(catalog),
+      options_(options),
+      autoscales_(options.autoscaler == Autoscaler::Karpenter ||
+                  (options.autoscaler == Autoscaler::Detect && !snapshot_.pools.empty())),
+      population_(workloads::reconcile(snapshot_, options.scales, warnings_)),
+      shapes_(snapshot_, map_to_vector(population_.daemons, [](const Pod& pod) { return &pod; })),
+      cluster_(snapshot_, shapes_),
+      dice_(options.seed),
+      ec2_(snapshot_.account, options.unavailable),
+      machines_(snapshot_),
+      knowledge_(cluster_, catalog, snapshot_.symbols),
+      allowance_(snapshot_) {
+  classify_pods();
+  survey_account();
+}
+
+void Engine::run() {
+  bind_new_claims();
+  seat_nominated_pods();
+  for (const NodeId node : cluster_.nodes()) start_daemons(node);
+  schedule(!autoscales_);
+  if (!autoscales_) return;
+
+  for (bool first = true;; first = false) {
+    const std::size_t first_launch = record_.launches.size();
+    const bool decided = decide();
+    if (repeats_itself(first_launch)) return;
+    if (decided && record_.rounds == options_.rounds) return accept_plan(first_launch);
+
+    const std::uint64_t before = cluster_.version();
+    if (first) finish_snapshot_transitions();
+    start_nodes(first_launch);
+    schedule(true);
+    if (cluster_.version() == before && first_launch == record_.launches.size() && !retry_) return;
+  }
+}
+
+PodId Engine::held_back_by(PodId pod) const {
+  const auto found = population_.waits_for.find(pod);
+  if (found == population_.waits_for.end()) return {};
+  const PodId* blocker = find_if(found->second, [&](PodId other) {
+    return !cluster_[other].node || record_.pods[other].phase == PodPhase::Blocked;
+  });
+  return blocker != nullptr ? *blocker : PodId{};
+}
+
+}  // namespace sim::detail

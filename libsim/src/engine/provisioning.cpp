@@ -1,0 +1,129 @@
+// Carries out Karpenter's decisions, with EC2's answers.
+
+#include <algorithm>
+
+#include "sim/control/karpenter/launch.hpp"
+#include "sim/engine/engine.hpp"
+
+namespace sim::detail {
+
+std::vector<PodId> Engine::unschedulable_pods() const {
+  std::vector<PodId> pods;
+  std::ranges::copy_if(queue_, std::back_inserter(pods), [&](PodId id) {
+    return record_.pods[id].phase == PodPhase::Waiting && record_.pods[id].refused && !is_daemon(id);
+  });
+  std::sort(pods.begin(), pods.end());
+  return pods;
+}
+
+/// Returns false if there was nothing to decide.
+bool Engine::decide() {
+  retry_ = false;
+  const std::vector<PodId> pods = unschedulable_pods();
+  if (pods.empty()) return false;
+  for (const PodId pod : pods) {
+    record_.pods[pod].node = {};
+    record_.pods[pod].cause.reset();
+  }
+  ++record_.rounds;
+  decision_.reset();
+  decision_ = std::make_unique<karpenter::Provisioner>(cluster_, knowledge_, ec2_, snapshot_.symbols, dice_, pods);
+  for (const auto& [pod, node] : decision_->nominations()) record_.pods[pod].node = node;
+  for (const karpenter::Draft& draft : decision_->drafts()) launch(draft);
+  return true;
+}
+
+void Engine::launch(const karpenter::Draft& draft) {
+  const Selector& requirements = decision_->sets()[draft.requirements];
+  TypeTable& table = draft.blueprint->table();
+  Launch launch{.round = record_.rounds, .pool = &draft.blueprint->pool(), .table = &table, .planned = draft.pods};
+  if (const auto cause = karpenter::FleetRequest(draft, requirements)
+                             .choose(!snapshot_.karpenter.best_effort_min_values, launch.options)) {
+    for (const PodId pod : draft.pods) record_.pods[pod].cause = cause;
+    return;
+  }
+  const std::optional<Offer> granted = ec2_.launch(table, launch.options);
+  if (!granted) {
+    retry_ |= ec2_.learn_denials(table);
+    return;
+  }
+  launch.offer = *granted;
+  launch.estimate = table.allocatable(granted->type);
+  Node node = karpenter::make_node(next_node_name(*launch.pool), draft, requirements, *granted, machines_,
+                                   snapshot_.symbols, dice_);
+  launch.node = cluster_.add_node(std::make_shared<const Node>(std::move(node)), NodePhase::Launched);
+  Addresses& addresses = ec2_.addresses();
+  addresses.add_new(launch.node, addresses.roomiest(table.node_class().subnets, table.markets()[granted->market].zone),
+                    table.type(granted->type));
+  for (const PodId pod : draft.pods) record_.pods[pod].node = launch.node;
+  record_.launches.push_back(std::move(launch));
+}
+
+Symbol Engine::next_node_name(const NodePool& pool) {
+  while (true) {
+    const Symbol name = snapshot_.symbols.intern(fmt::format("{}-new-{}", pool.name, ++serials_[pool.name]));
+    if (!cluster_.find_node(name)) return name;
+  }
+}
+
+/// If nothing has come of the launches since the last progress and the latest are the same again, they would go on
+/// for ever. They are then struck from the record, which keeps their first occurrence.
+bool Engine::repeats_itself(std::size_t first_launch) {
+  if (std::exchange(progressed_, false) || retry_) fruitless_.clear();
+  std::vector<Launch>& launches = record_.launches;
+  std::vector<std::size_t> originals;
+  for (std::size_t i = first_launch; i < launches.size(); ++i) {
+    const auto [entry, added] = fruitless_.try_emplace({launches[i].pool, launches[i].offer, launches[i].planned}, i);
+    if (!added) originals.push_back(entry->second);
+  }
+  if (originals.empty() || originals.size() < launches.size() - first_launch) return false;
+  for (const std::size_t original : originals) {
+    for (const PodId pod : launches[original].planned) record_.pods[pod].node = launches[original].node;
+  }
+  launches.resize(first_launch);
+  record_.repeated = std::move(originals);
+  return true;
+}
+
+/// Takes the autoscaler at its word, for a run that stops at this decision.
+void Engine::accept_plan(std::size_t first_launch) {
+  record_.cut_short = true;
+  for (std::size_t i = first_launch; i < record_.launches.size(); ++i) {
+    const NodeId node = record_.launches[i].node;
+    for (const Pod& daemon : population_.daemons) {
+      if (!daemon.spec->host_network && workloads::daemon_belongs_on(daemon, *cluster_[node].node))
+        ec2_.addresses().take(node);
+    }
+  }
+  for (const PodId pod : unschedulable_pods()) {
+    if (const NodeId node = record_.pods[pod].node) place(pod, node);
+  }
+}
+
+/// The nodes of one decision are taken to become ready together.
+void Engine::start_nodes(std::size_t first_launch) {
+  for (std::size_t i = first_launch; i < record_.launches.size(); ++i) {
+    const Launch& launch = record_.launches[i];
+    cluster_.set_node(launch.node, cluster_[launch.node].node, NodePhase::Joined);
+    start_daemons(launch.node);
+    progressed_ |= knowledge_.learn(*launch.table, launch.offer.type, cluster_[launch.node].node->capacity.memory);
+  }
+}
+
+/// By the time that the first new nodes are ready, those that were starting are too, and those that were being deleted
+/// have been drained.
+void Engine::finish_snapshot_transitions() {
+  for (const NodeId id : cluster_.nodes()) {
+    const NodeState& state = cluster_[id];
+    if (state.claim == nullptr) continue;
+    if (state.leaving()) {
+      for (const PodId pod : std::vector(state.pods)) evict(pod, {});
+      cluster_.set_node(id, state.node, NodePhase::Gone);
+    } else if (!karpenter::NodeView(state).initialized()) {
+      cluster_.set_node(id, std::make_shared<const Node>(karpenter::finish_starting(state)), NodePhase::Joined);
+      start_daemons(id);
+    }
+  }
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,103 @@
+// Carries out the decisions of kube-scheduler and the DaemonSet controller.
+
+#include <algorithm>
+
+#include "sim/control/workloads/volume_provisioner.hpp"
+#include "sim/engine/engine.hpp"
+
+namespace sim::detail {
+
+void Engine::start_daemons(NodeId node) {
+  if (cluster_[node].phase != NodePhase::Joined || cluster_[node].leaving() || population_.daemons.empty()) return;
+  std::vector<PodId> present = cluster_[node].pods;
+  if (node.index() < snapshot_.nodes.size()) {  // only there can one be waiting already
+    for (auto id = queue_.begin(); id != queue_.end() && id->index() < snapshot_.pods.size(); ++id) {
+      if (record_.pods[*id].node == node) present.push_back(*id);
+    }
+  }
+  for (std::size_t i = 0; i < population_.daemons.size(); ++i) {
+    const Pod& daemon = population_.daemons[i];
+    const auto is_its_pod = [&](PodId id) {
+      return cluster_[id].pod->owner == daemon.owner && cluster_[id].pod->ns == daemon.ns;
+    };
+    if (std::ranges::any_of(present, is_its_pod) || !workloads::daemon_belongs_on(daemon, *cluster_[node].node))
+      continue;
+    queue_.push_back(cluster_.add_pod(daemon, shapes_.of_template(i)));
+    record_.pods.add({.phase = PodPhase::Waiting, .node = node});
+  }
+}
+
+/// Offers the waiting pods to kube-scheduler, again and again while that places any.
+void Engine::schedule(bool include_refused) {
+  const auto is_due = [&](PodId id) {
+    const PodRecord& record = record_.pods[id];
+    return record.phase == PodPhase::Waiting && (include_refused || !record.refused) && !held_back_by(id);
+  };
+  if (std::ranges::none_of(queue_, is_due)) return;
+  scheduler::Scheduler scheduler(cluster_, dice_);
+  for (bool placed = true; placed;) {
+    std::erase_if(queue_, [&](PodId id) { return record_.pods[id].phase != PodPhase::Waiting; });
+    // A DaemonSet's pod is there before the node is ready for others, whatever its priority.
+    std::ranges::stable_sort(queue_, [&](PodId a, PodId b) {
+      return is_daemon(a) != is_daemon(b) ? is_daemon(a) : scheduler::comes_first(*cluster_[a].pod, *cluster_[b].pod);
+    });
+    placed = false;
+    for (const PodId id : std::vector(queue_)) placed |= is_due(id) && offer(scheduler, id);
+  }
+}
+
+bool Engine::offer(scheduler::Scheduler& scheduler, PodId pod) {
+  const scheduler::Decision decision =
+      scheduler.decide(pod, &allowance_, is_daemon(pod) ? record_.pods[pod].node : NodeId{});
+  PodRecord& record = record_.pods[pod];
+  if (!record.first_rejection) record.first_rejection = decision.rejection;
+  record.refused = !decision.node;
+  if (!decision.node) return false;
+  for (const PodId victim : decision.victims) evict(victim, pod);
+  bind(pod, decision.node);
+  return true;
+}
+
+void Engine::bind(PodId pod, NodeId node) {
+  Storage& storage = cluster_.storage();
+  const Node& host = *cluster_[node].node;
+  for (const auto& [claim, volume] :
+       plan_bindings(storage, cluster_[pod].claims, host).value_or(std::vector<VolumeBinding>{})) {
+    if (volume) {
+      storage.bind(claim, volume);
+    } else {
+      storage.bind(claim, workloads::provision(storage[claim], host.labels));
+    }
+  }
+  cluster_.bind(pod, node);
+  place(pod, node);
+  progressed_ |= !is_daemon(pod);
+}
+
+/// A pod that has a node still needs an address. No controller looks at that beforehand.
+void Engine::place(PodId pod, NodeId node) {
+  PodRecord& record = record_.pods[pod];
+  record.node = node;
+  record.phase = PodPhase::Placed;
+  if (cluster_.shape_of(pod).spec->host_network || ec2_.addresses().take(node)) return;
+  record.phase = PodPhase::Blocked;
+  record.cause = {PendingReason::SubnetFull, fmt::format("it gets a node but never starts, as {} has no free address",
+                                                         ec2_.addresses().subnet_of(node))};
+}
+
+void Engine::evict(PodId pod, PodId preemptor) {
+  const Pod& victim = *cluster_[pod].pod;
+  const NodeId node = cluster_[pod].node;
+  PodRecord& record = record_.pods[pod];
+  if (!victim.spec->host_network && record.phase != PodPhase::Blocked) ec2_.addresses().release(node);
+  cluster_.unbind(pod);
+  allowance_.spend(victim);
+  if (!victim.terminating && (preemptor || !is_daemon(pod))) record_.displacements.push_back({pod, node, preemptor});
+
+  const bool replaced = !victim.terminating && victim.owner.kind != WorkloadKind::None &&
+                        victim.owner.kind != WorkloadKind::Node && (preemptor || !is_daemon(pod));
+  record = {.phase = replaced ? PodPhase::Waiting : PodPhase::Gone, .node = is_daemon(pod) ? node : NodeId{}};
+  if (replaced && !contains(queue_, pod)) queue_.push_back(pod);
+}
+
+}  // namespace sim::detail

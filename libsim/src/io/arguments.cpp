@@ -1,0 +1,137 @@
+#include "sim/io/arguments.hpp"
+
+#include <regex>
+
+#include "sim/cloud/type_table.hpp"
+
+#include "io/kinds.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+std::optional<double> parse_decimal(std::string_view text) {
+  const auto billionths =
+      text.find_first_not_of("0123456789.") == std::string_view::npos ? parse_quantity(text, 9) : std::nullopt;
+  return billionths ? std::optional(static_cast<double>(*billionths) / 1e9) : std::nullopt;
+}
+
+bool is_second(std::string_view flag, std::string_view value, std::string_view first, std::string_view second) {
+  if (value != first && value != second)
+    throw InputError(fmt::format("--{} is \"{}\"; write {} or {}", flag, value, first, second));
+  return value == second;
+}
+
+void set_feature_gates(KarpenterSettings& settings, std::string_view gates) {
+  for (const std::string_view gate : split(gates, ",")) {
+    if (trim(gate).empty()) continue;
+    const auto parts = split(gate, "=");
+    const std::string state = parts.size() == 2 ? lower_case(trim(parts[1])) : "";
+    if (state != "true" && state != "false")
+      throw InputError(fmt::format("--feature-gates has \"{}\"; write it like ReservedCapacity=false", gate));
+    if (trim(parts[0]) == "ReservedCapacity") settings.reserved_capacity = state == "true";
+  }
+}
+
+Symbol full_key(const std::string& key, Symbols& symbols) {
+  std::vector<std::string_view> known = map_to_vector(type_labels, &TypeLabel::key);
+  append(known, map_to_vector(market_labels, &Symbol::text));
+  const auto* found = find_if(
+      known, [&](std::string_view each) { return each.ends_with("/" + key) || each.ends_with("/instance-" + key); });
+  return symbols.intern(found != nullptr ? *found : key);
+}
+
+Requirement make_requirement(const std::string& operation, std::string_view operand, Symbols& symbols) {
+  if (operation == ">" || operation == "<") {
+    const auto number = parse_integer(operand);
+    if (!number || *number < 0 || *number > max_quantity)
+      throw InputError(fmt::format("--selector compares with \"{}\"; write a whole number", operand));
+    return operation == ">" ? Requirement::at_least(*number + 1) : Requirement::at_most(*number - 1);
+  }
+  const auto values =
+      map_to_vector(split(trim(operand, "()"), ","), [&](std::string_view each) { return symbols.intern(trim(each)); });
+  return operation == "!=" || operation == "notin" ? Requirement::not_in(values) : Requirement::in(values);
+}
+
+}  // namespace
+
+Scale parse_scale(std::string_view text) {
+  const auto sides = split(text, "=");
+  const auto names = split(sides.front(), "/");
+  std::string_view amount = sides.back();
+  const bool multiply = amount.ends_with('x') || amount.ends_with('X');
+  amount.remove_suffix(multiply ? 1 : 0);
+  const auto number = multiply || parse_integer(amount) ? parse_decimal(amount) : std::nullopt;
+  if (sides.size() != 2 || names.size() < 2 || names.size() > 3 || !number) {
+    throw InputError(fmt::format(
+        "--scale is \"{}\"; write [KIND/]NAMESPACE/NAME=N, as in shop/web=90, or shop/*=3x to multiply", text));
+  }
+  Scale scale{.ns = std::string(names[names.size() - 2]),
+              .name = std::string(names.back()),
+              .amount = *number,
+              .multiply = multiply};
+  if (names.size() == 3) {
+    const Kind* kind = find_kind_by_alias(names.front());
+    scale.kind = lower_case(kind != nullptr ? kind->name : names.front());
+  }
+  return scale;
+}
+
+OfferingPattern parse_offering_pattern(std::string_view text) {
+  const std::string lower = lower_case(text);
+  const auto parts = split(lower, "/");
+  const auto is_meant = [&](Symbol kind) { return glob_matches(std::string(parts.front()), kind.text()); };
+  if (parts.size() < 2 || parts.size() > 3 || contains(parts, "") ||
+      std::ranges::none_of(std::array{value::spot, value::on_demand, value::reserved}, is_meant)) {
+    throw InputError(
+        fmt::format("--unavailable is \"{}\"; write CAPACITY/ZONE[/TYPE] with spot, on-demand, reserved or *, as in "
+                    "spot/us-east-1a or 'spot/*/c5.*'",
+                    text));
+  }
+  return {std::string(parts[0]), std::string(parts[1]), parts.size() == 3 ? std::string(parts[2]) : "*"};
+}
+
+Selector parse_type_selector(std::string_view text, Symbols& symbols) {
+  constexpr std::size_t longest = 2000;
+  if (text.size() > longest)
+    throw InputError(fmt::format("--selector is longer than the limit of {} characters", longest));
+  const std::regex term(R"(\s*(!?)([\w./-]+)\s*(?:(==|=|!=|>|<|\bin\b|\bnotin\b)\s*(\([^)]*\)|[\w.-]*))?\s*(?:,|$))");
+  Selector selector;
+  std::string rest(text);
+  for (std::smatch match; !rest.empty(); rest = match.suffix().str()) {
+    if (!std::regex_search(rest, match, term, std::regex_constants::match_continuous) ||
+        (match[1].length() > 0 && match[3].matched)) {
+      throw InputError(fmt::format(
+          "--selector cannot be read from \"{}\" on; write it like 'arch=arm64,category in (c,m),cpu<9'", rest));
+    }
+    const Requirement presence = match[1].length() > 0 ? Requirement::does_not_exist() : Requirement::exists();
+    selector.require(full_key(match[2], symbols),
+                     match[3].matched ? make_requirement(match[3], match[4].str(), symbols) : presence);
+  }
+  return selector;
+}
+
+bool set_karpenter_flag(KarpenterSettings& settings, std::string_view name, std::string_view value) {
+  if (name == "preference-policy") {
+    settings.ignore_preferences = is_second(name, value, "Respect", "Ignore");
+  } else if (name == "min-values-policy") {
+    settings.best_effort_min_values = is_second(name, value, "Strict", "BestEffort");
+  } else if (name == "feature-gates") {
+    set_feature_gates(settings, value);
+  } else if (name == "vm-memory-overhead-percent") {
+    const auto share = parse_decimal(value);
+    if (!share || *share >= 1)
+      throw InputError(
+          fmt::format("--{} is \"{}\"; despite its name it is a fraction, so write 0.075 for 7.5%", name, value));
+    settings.vm_memory_overhead = *share;
+  } else if (name == "reserved-enis") {
+    const auto count = parse_integer(value);
+    if (!count || *count < 0 || *count > 1000)
+      throw InputError(fmt::format("--{} is \"{}\"; write a whole number from 0 to 1000", name, value));
+    settings.reserved_enis = *count;
+  }
+  return contains(karpenter_flags, name);
+}
+
+}  // namespace sim

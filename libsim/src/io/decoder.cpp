@@ -1,0 +1,166 @@
+#include "io/decoder.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace sim::detail {
+namespace {
+
+TaintEffect effect(const Field& field) {
+  return field.choice<TaintEffect>({{"", TaintEffect::Any},
+                                    {"NoSchedule", TaintEffect::NoSchedule},
+                                    {"PreferNoSchedule", TaintEffect::PreferNoSchedule},
+                                    {"NoExecute", TaintEffect::NoExecute}});
+}
+
+}  // namespace
+
+Field Decoder::open(const RawObject& object) {
+  object_ = &object;
+  const Field root = document_.parse(*object.file, object.json);
+  document_.name_object(object.kind_name, object.ns, object.name);
+  return root;
+}
+
+std::optional<Field> Decoder::original() {
+  if (object_->original.empty()) return std::nullopt;
+  const Field root = original_.parse(*object_->file, object_->original);
+  original_.name_object("the earlier " + object_->kind_name, object_->ns, object_->name);
+  return root;
+}
+
+bool Decoder::changed(const char* pointer) const {
+  const auto at = [path = nlohmann::json::json_pointer(pointer)](std::string_view text) {
+    const auto json = nlohmann::json::parse(text);
+    return json.contains(path) ? json[path] : nlohmann::json();
+  };
+  return !object_->original.empty() && at(object_->original) != at(object_->json);
+}
+
+std::vector<Symbol> Decoder::symbols(const Field& list) {
+  return map_to_vector(list.items(), [&](const Field& item) { return symbol(item); });
+}
+
+Symbol Decoder::label_key(std::string_view text) {
+  return text == "karpenter.sh/provisioner-name" ? label::pool : symbol(text);
+}
+
+Labels Decoder::labels(const Field& map) {
+  const auto members = map.members();
+  Labels labels;
+  labels.reserve(members.size());
+  for (const auto& [key, value] : members) labels[label_key(key)] = symbol(value);
+  return labels;
+}
+
+Requirement Decoder::requirement(const Field& expression) {
+  enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Gte, Lt, Lte };
+  expression.expect_only("key operator values minValues scopeName", warnings);
+  const auto kind = expression["operator"].required().choice<Operator>({{"In", Operator::In},
+                                                                        {"NotIn", Operator::NotIn},
+                                                                        {"Exists", Operator::Exists},
+                                                                        {"DoesNotExist", Operator::DoesNotExist},
+                                                                        {"Gt", Operator::Gt},
+                                                                        {"Gte", Operator::Gte},
+                                                                        {"Lt", Operator::Lt},
+                                                                        {"Lte", Operator::Lte}});
+  const Field values = expression["values"];
+  if (kind == Operator::Exists) return Requirement::exists();
+  if (kind == Operator::DoesNotExist) return Requirement::does_not_exist();
+  if (kind == Operator::NotIn) return Requirement::not_in(symbols(values));
+  const std::vector<Field> items = values.required().items();
+  if (items.empty()) values.reject("is empty; give at least one value");
+  if (kind == Operator::In) return Requirement::in(symbols(values));
+
+  const auto number = parse_integer(items.front().text());
+  if (items.size() > 1) values.reject("should hold one number, for this operator");
+  if (!number || *number > max_quantity || *number < -max_quantity)
+    items.front().reject("should be a whole number, for this operator");
+  if (kind == Operator::Gt || kind == Operator::Gte)
+    return Requirement::at_least(*number + (kind == Operator::Gt ? 1 : 0));
+  return Requirement::at_most(*number - (kind == Operator::Lt ? 1 : 0));
+}
+
+Selector Decoder::expressions(const Field& list) {
+  Selector selector;
+  for (const Field& expression : list.items())
+    selector.require(label_key(expression["key"].required().text()), requirement(expression));
+  return selector;
+}
+
+std::optional<Selector> Decoder::label_selector(const Field& selector) {
+  if (!selector) return std::nullopt;
+  selector.expect_only("matchLabels matchExpressions", warnings);
+  Selector result = Selector::of(labels(selector["matchLabels"]));
+  result.require(expressions(selector["matchExpressions"]));
+  return result;
+}
+
+ResourceList Decoder::resource_list(const Field& map, std::int64_t most) {
+  ResourceList list;
+  for (const auto& [name, amount] : map.members()) {
+    const bool cpu = name == "cpu" || name == "requests.cpu" || name == "limits.cpu";
+    if (amount) list[symbol(name)] = amount.quantity(cpu ? 3 : 0, most);
+  }
+  return list;
+}
+
+ResourceList Decoder::amounts(const Field& map) { return resource_list(map, std::int64_t{1} << 50); }
+ResourceList Decoder::bounds(const Field& map) { return resource_list(map, max_quantity); }
+
+std::vector<Taint> Decoder::taints(const Field& list) {
+  return map_to_vector(list.items(), [&](const Field& taint) {
+    return Taint{symbol(taint["key"].required()), symbol(taint["value"]), effect(taint["effect"].required())};
+  });
+}
+
+std::vector<Toleration> Decoder::tolerations(const Field& list) {
+  return map_to_vector(list.items(), [&](const Field& each) {
+    each.expect_only("key operator value effect tolerationSeconds", warnings);
+    return Toleration{symbol(each["key"]), symbol(each["value"]),
+                      each["operator"].choice<bool>({{"Equal", false}, {"Exists", true}}), effect(each["effect"])};
+  });
+}
+
+Owner Decoder::owner(const Field& metadata) {
+  const std::vector<Field> references = metadata["ownerReferences"].items();
+  if (references.empty()) return {};
+  const Field* controller = find_if(references, [](const Field& each) { return each["controller"].flag(); });
+  const Field& reference = controller != nullptr ? *controller : references.front();
+  const std::string_view version = reference["apiVersion"].text();
+  const bool built_in = version.find('.') == std::string_view::npos;
+  return {built_in ? workload_kind(reference["kind"].text()) : WorkloadKind::Other, symbol(reference["name"])};
+}
+
+std::shared_ptr<const PodSpec> Decoder::share(PodSpec spec) {
+  if (latest_spec_ && *latest_spec_ == spec) return latest_spec_;
+  const auto found = specs_.find(spec);
+  return latest_spec_ =
+             found != specs_.end() ? *found : *specs_.insert(std::make_shared<const PodSpec>(std::move(spec))).first;
+}
+
+Field find_condition(const Field& root, std::string_view type) {
+  for (const Field& condition : root["status"]["conditions"].items()) {
+    if (condition["type"].text() == type) return condition;
+  }
+  return root[""];
+}
+
+CountOrPercent count_or_percent(const Field& field) {
+  std::string_view text = field.text();
+  const bool percent = text.ends_with('%');
+  const auto value = parse_integer(text.substr(0, text.size() - (percent ? 1 : 0)));
+  if (!value || *value < 0 || (percent && *value > 100))
+    field.reject(R"(should be a count like 2, or a percentage like "10%")");
+  return {*value, percent};
+}
+
+WorkloadKind workload_kind(std::string_view name) {
+  for (const WorkloadKind kind :
+       {WorkloadKind::ReplicaSet, WorkloadKind::DaemonSet, WorkloadKind::StatefulSet, WorkloadKind::Deployment,
+        WorkloadKind::Job, WorkloadKind::ReplicationController, WorkloadKind::Node}) {
+    if (to_string(kind) == name) return kind;
+  }
+  return WorkloadKind::Other;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/model/snapshot.hpp"
+
+#include "io/field.hpp"
+#include "io/object_store.hpp"
+
+namespace sim::detail {
+
+/// What the readers of all kinds share: the snapshot being filled, and the notations that recur in Kubernetes objects.
+class Decoder {
+ public:
+  Decoder(Snapshot& into, Warnings& log) : snapshot(into), warnings(log) {}
+
+  /// Makes `object` the current one.
+  Field open(const RawObject& object);
+  /// The current object as it was before later inputs changed it, if they did.
+  std::optional<Field> original();
+  /// Whether they changed the value at a JSON pointer.
+  [[nodiscard]] bool changed(const char* pointer) const;
+
+  Symbol name() { return symbol(object_->name); }
+  Symbol ns() { return symbol(object_->ns); }
+  [[nodiscard]] const RawObject& object() const { return *object_; }
+  /// Counts the current object under a warning.
+  void warn(const std::string& message) { warnings.add(message, document_.object()); }
+
+  Symbol symbol(std::string_view text) { return snapshot.symbols.intern(text); }
+  Symbol symbol(const Field& field) { return symbol(field.text()); }
+  std::vector<Symbol> symbols(const Field& list);
+  /// Gives a label of the older Karpenter kinds its present name.
+  Symbol label_key(std::string_view text);
+  Labels labels(const Field& map);
+
+  /// One entry of `matchExpressions`, or of a pool's `requirements`.
+  Requirement requirement(const Field& expression);
+  Selector expressions(const Field& list);
+  std::optional<Selector> label_selector(const Field& selector);
+
+  /// CPU in millicores. Amounts that are summed over pods and nodes have a lower limit than the bounds on those sums.
+  ResourceList amounts(const Field& map);
+  ResourceList bounds(const Field& map);
+  std::vector<Taint> taints(const Field& list);
+  std::vector<Toleration> tolerations(const Field& list);
+  Owner owner(const Field& metadata);
+
+  /// Equal specs come back as the same pointer.
+  std::shared_ptr<const PodSpec> share(PodSpec spec);
+
+  Snapshot& snapshot;
+  Warnings& warnings;
+  std::map<Symbol, FlatMap<Symbol, std::int64_t>> attach_limits;  ///< By node, until every node has been read.
+  std::vector<std::string> cni_settings;                          ///< Those that change how addresses are taken.
+  bool expects_pods = false;                                      ///< Some workload's status says that it has pods.
+
+ private:
+  struct ByValue {
+    using is_transparent = void;
+    static const PodSpec& value(const PodSpec& spec) { return spec; }
+    static const PodSpec& value(const std::shared_ptr<const PodSpec>& spec) { return *spec; }
+    bool operator()(const auto& a, const auto& b) const { return value(a) < value(b); }
+  };
+
+  ResourceList resource_list(const Field& map, std::int64_t most);
+
+  const RawObject* object_ = nullptr;
+  Document document_;
+  Document original_;
+  std::set<std::shared_ptr<const PodSpec>, ByValue> specs_;
+  std::shared_ptr<const PodSpec> latest_spec_;
+};
+
+/// The entry of `status.conditions` of that type.
+Field find_condition(const Field& root, std::string_view type);
+CountOrPercent count_or_percent(const Field& field);
+WorkloadKind workload_kind(std::string_view name);
+
+}  // namespace sim::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/model/catalog.hpp"
+
+#include "io/json_file.hpp"
+
+namespace sim::detail {
+
+/// The output of `aws ec2 describe-instance-types`, sorted by name, without the types that cannot run Kubernetes.
+std::vector<InstanceType> read_instance_types(const JsonFile& file);
+
+/// Null if there is none of that name.
+InstanceType* find_type(std::vector<InstanceType>& types, std::string_view name);
+
+void set_on_demand_prices(std::vector<InstanceType>& types, const std::map<std::string, HourlyPrice>& prices);
+
+}  // namespace sim::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+// The files of libsim/data, which the build turns into source.
+
+namespace sim::detail::embedded {
+
+extern const std::string_view instance_types;
+extern const std::string_view offerings;
+extern const std::string_view on_demand_prices;
+extern const std::string_view network_limits;
+
+}  // namespace sim::detail::embedded

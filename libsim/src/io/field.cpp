@@ -1,0 +1,179 @@
+#include "io/field.hpp"
+
+#include <charconv>
+#include <cmath>
+
+#include "sim/base/error.hpp"
+
+namespace sim::detail {
+namespace {
+
+bool lists(std::string_view words, std::string_view word) {
+  for (std::size_t at = words.find(word); at != std::string_view::npos && !word.empty();
+       at = words.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Field Document::parse(const JsonFile& file, std::string_view text) {
+  file_ = &file;
+  object_.clear();
+  spelt_.clear();
+  steps_.assign(1, {});
+  Field root(*this, 0);
+  if (parser_.parse(text.data(), text.size(), false).get(root.value_) != simdjson::SUCCESS) file.fail_on_syntax();
+  root.present_ = true;
+  return root;
+}
+
+void Document::name_object(std::string_view kind, std::string_view ns, std::string_view name) {
+  object_.assign(kind).append(name.empty() ? "" : " ").append(ns).append(ns.empty() ? "" : "/").append(name);
+}
+
+Field Field::child(std::string_view key, std::optional<std::size_t> index, const simdjson::dom::element* value) const {
+  document_->steps_.push_back({step_, key, index});
+  Field field(*document_, document_->steps_.size() - 1);
+  field.present_ = value != nullptr && !value->is_null();
+  if (field.present_) field.value_ = *value;
+  return field;
+}
+
+simdjson::dom::object Field::object() const {
+  if (!value_.is_object()) reject("should be a mapping of keys to values; check the indentation, and for a stray dash");
+  return value_.get_object().value_unsafe();
+}
+
+Field Field::operator[](std::string_view key) const {
+  std::optional<simdjson::dom::element> found;  // the last of that name
+  if (present_) {
+    const simdjson::dom::object members = object();
+    for (auto member = members.begin(); member != members.end(); ++member) {
+      if (member.key_equals(key)) found = member.value();
+    }
+  }
+  return child(key, std::nullopt, found ? &*found : nullptr);
+}
+
+Field Field::required() const {
+  if (!present_) reject("is missing; add it");
+  return *this;
+}
+
+std::string_view Field::text(std::string_view fallback) const {
+  if (!present_) return fallback;
+  if (value_.is_string()) return value_.get_string().value_unsafe();
+  if (value_.is_object() || value_.is_array()) reject("should be a single value");
+  const bool real = value_.type() == simdjson::dom::element_type::DOUBLE;
+  return document_->spelt_.emplace_back(real ? fmt::format("{}", value_.get_double().value_unsafe())
+                                             : simdjson::minify(value_));
+}
+
+bool Field::flag(bool fallback) const {
+  if (!present_) return fallback;
+  if (value_.is_bool()) return value_.get_bool().value_unsafe();
+  const std::string word = lower_case(text());  // kubectl reads YAML 1.1, which has all these
+  if (lists("true yes on y", word)) return true;
+  if (!lists("false no off n", word)) reject("should be true or false");
+  return false;
+}
+
+std::optional<double> Field::number() const {
+  if (!present_) return std::nullopt;
+  if (value_.is_number()) return value_.get_double().value_unsafe();
+  const std::string_view digits = text();
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(number))
+    reject("should be a number");
+  return number;
+}
+
+std::optional<std::int64_t> Field::integer(std::int64_t least, std::int64_t most) const {
+  const std::optional<double> value = number();
+  if (!value) return std::nullopt;
+  if (*value != std::floor(*value) || *value < static_cast<double>(least) || *value > static_cast<double>(most)) {
+    reject(fmt::format("should be a whole number from {} to {}", least, most));
+  }
+  return static_cast<std::int64_t>(*value);
+}
+
+std::int64_t Field::quantity(int decimals, std::int64_t most) const {
+  const std::optional<std::int64_t> amount = parse_quantity(trim(text("0")), decimals);
+  if (!amount)
+    reject(fmt::format("is not a quantity from 0 to 4Ei; write it like {}",
+                       decimals > 0 ? R"("2" or "500m")" : R"("512Mi", "2Gi" or "4")"));
+  if (*amount > most)
+    reject(fmt::format("is above the limit of {}; check the unit",
+                       decimals > 0 ? format_millis(most) : format_bytes(most)));
+  return *amount;
+}
+
+std::optional<Time> Field::time() const {
+  if (!present_) return std::nullopt;
+  const std::optional<Time> time = parse_time(text());
+  if (!time) reject("is not a time; write it like 2026-06-01T12:00:00Z");
+  return time;
+}
+
+std::vector<Field> Field::items() const {
+  std::vector<Field> items;
+  if (!present_) return items;
+  if (!value_.is_array()) reject("should be a list; in YAML, put a dash before each item");
+  const simdjson::dom::array array = value_.get_array().value_unsafe();
+  items.reserve(array.size());
+  for (const simdjson::dom::element item : array) items.push_back(child({}, items.size(), &item));
+  return items;
+}
+
+std::vector<std::pair<std::string_view, Field>> Field::members() const {
+  std::vector<std::pair<std::string_view, Field>> members;
+  if (!present_) return members;
+  members.reserve(object().size());
+  for (const auto [key, value] : object()) members.emplace_back(key, child(key, std::nullopt, &value));
+  return members;
+}
+
+void Field::expect_only(std::string_view known, Warnings& warnings) const {
+  if (!present_) return;
+  for (const auto [key, value] : object()) {
+    if (lists(known, key)) continue;
+    const auto names = split(known, " ");
+    const auto* meant = find_if(names, [typed = lower_case(key)](std::string_view name) {
+      return typed == lower_case(name) || typed + "s" == lower_case(name) || typed == lower_case(name) + "s";
+    });
+    warnings.add(fmt::format("{} is not a known field, and is ignored{}", (*this)[key].path(false),
+                             meant != nullptr ? fmt::format("; is it {}?", *meant) : ""),
+                 document_->object_);
+  }
+}
+
+void Field::warn_unmodelled(Warnings& warnings, std::string_view consequence) const {
+  if (!present_ || (is_array() && items().empty())) return;
+  warnings.add(fmt::format("{} is not modelled: {}", path(false), consequence), document_->object_);
+}
+
+std::string Field::path(bool with_indices) const {
+  std::string path;
+  for (std::size_t at = step_; at != 0; at = document_->steps_[at].parent) {
+    const Document::Step& step = document_->steps_[at];
+    path.insert(0, step.index ? fmt::format("[{}]", with_indices ? std::to_string(*step.index) : "")
+                              : fmt::format(".{}", step.key));
+  }
+  return path.empty() ? path : path.substr(1);
+}
+
+void Field::reject(std::string_view problem) const {
+  constexpr std::size_t longest = 80;
+  std::string value = is_object() ? "a mapping" : "a list";
+  if (present_ && !is_object() && !is_array()) value = simdjson::minify(value_);
+  if (value.size() > longest) value.replace(longest, std::string::npos, "...");
+  std::vector<std::string> parts{document_->file_->name(), document_->object_, path(true)};
+  std::erase(parts, "");
+  throw InputError(fmt::format("{}{} {}", fmt::join(parts, ": "), present_ ? ": " + value : "", problem));
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <initializer_list>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <simdjson.h>
+
+#include "sim/base/time.hpp"
+#include "sim/base/warnings.hpp"
+
+#include "io/json_file.hpp"
+
+namespace sim::detail {
+
+class Field;
+
+/// Parses one JSON object at a time, and remembers the way to each field that is looked at, for messages.
+class Document {
+ public:
+  /// Ends the life of the previous object's fields. `text` must have simdjson's padding behind it.
+  Field parse(const JsonFile& file, std::string_view text);
+
+  /// What messages call the object, such as `Pod shop/web-1`.
+  void name_object(std::string_view kind, std::string_view ns, std::string_view name);
+  [[nodiscard]] const std::string& object() const { return object_; }
+
+ private:
+  friend class Field;
+  struct Step {
+    std::size_t parent = 0;
+    std::string_view key;
+    std::optional<std::size_t> index;
+  };
+
+  simdjson::dom::parser parser_;
+  const JsonFile* file_ = nullptr;
+  std::string object_;
+  std::vector<Step> steps_;
+  std::deque<std::string> spelt_;  // numbers that were asked for as text
+};
+
+/// A value in a document, or the lack of one. Null counts as lacking. An accessor that meets the wrong kind of value
+/// throws an `InputError` with the file, the object, the path, the value and what to write.
+class Field {
+ public:
+  explicit operator bool() const { return present_; }
+  Field operator[](std::string_view key) const;
+
+  [[nodiscard]] bool is_object() const { return present_ && value_.is_object(); }
+  [[nodiscard]] bool is_array() const { return present_ && value_.is_array(); }
+
+  /// Throws if it is lacking.
+  [[nodiscard]] Field required() const;
+
+  /// Numbers and booleans are spelt out, since YAML makes it easy to write one for a string.
+  [[nodiscard]] std::string_view text(std::string_view fallback = {}) const;
+  [[nodiscard]] std::string str() const { return std::string(text()); }
+  [[nodiscard]] std::string json() const { return present_ ? simdjson::minify(value_) : "null"; }
+  [[nodiscard]] bool flag(bool fallback = false) const;
+  [[nodiscard]] std::optional<double> number() const;
+  [[nodiscard]] std::optional<std::int64_t> integer(std::int64_t least = 0,
+                                                    std::int64_t most = std::numeric_limits<std::int32_t>::max()) const;
+  [[nodiscard]] std::int32_t int32(std::int32_t fallback, std::int32_t least = 0,
+                                   std::int32_t most = std::numeric_limits<std::int32_t>::max()) const {
+    return static_cast<std::int32_t>(integer(least, most).value_or(fallback));
+  }
+  /// In units of 10^-decimals.
+  [[nodiscard]] std::int64_t quantity(int decimals = 0, std::int64_t most = max_quantity) const;
+  [[nodiscard]] std::optional<Time> time() const;
+
+  /// The first option also serves for a field that is lacking or empty.
+  template <class Value>
+  [[nodiscard]] Value choice(std::initializer_list<std::pair<std::string_view, Value>> options) const {
+    const std::string_view given = text();
+    for (const auto& [name, value] : options) {
+      if (given == name || given.empty()) return value;
+    }
+    std::vector<std::string_view> names;
+    for (const auto& option : options) {
+      if (!option.first.empty()) names.push_back(option.first);
+    }
+    reject(fmt::format("is not known; write one of {}", fmt::join(names, ", ")));
+  }
+
+  [[nodiscard]] std::vector<Field> items() const;
+  /// A member whose value is null is listed, as lacking.
+  [[nodiscard]] std::vector<std::pair<std::string_view, Field>> members() const;
+
+  /// Warns of members that are not among the space-separated `known`: a misspelt field would otherwise go unnoticed.
+  void expect_only(std::string_view known, Warnings& warnings) const;
+  /// Warns, if the field is set, that it has no effect here.
+  void warn_unmodelled(Warnings& warnings, std::string_view consequence) const;
+
+  /// Throws, with the value and then `problem`.
+  [[noreturn]] void reject(std::string_view problem) const;
+
+ private:
+  friend class Document;
+  Field(Document& document, std::size_t step) : document_(&document), step_(step) {}
+
+  [[nodiscard]] Field child(std::string_view key, std::optional<std::size_t> index,
+                            const simdjson::dom::element* value) const;
+  [[nodiscard]] simdjson::dom::object object() const;
+  [[nodiscard]] std::string path(bool with_indices) const;
+
+  Document* document_;
+  std::size_t step_;
+  simdjson::dom::element value_;
+  bool present_ = false;
+};
+
+}  // namespace sim::detail

@@ -1,0 +1,166 @@
+#include "io/json_file.hpp"
+
+#include <algorithm>
+#include <sstream>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+#include <simdjson.h>
+
+#include "sim/base/error.hpp"
+
+#include "io/files.hpp"
+#include "io/yaml.hpp"
+
+namespace sim::detail {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+/// JSON is YAML too, so this only picks the quick way for what is plainly JSON: brackets, and then a quoted key.
+bool is_plain_json(std::string_view text) {
+  const std::size_t first = text.find_first_not_of("{[ \t\r\n");
+  return first != std::string_view::npos && text[first] == '"' && text.find('{') < first &&
+         text.find("\n---") == std::string_view::npos;
+}
+
+std::string_view raw_string(ondemand::value value) {
+  return value.type() == ondemand::json_type::string ? trim(value.raw_json_token(), "\" \t\r\n") : std::string_view{};
+}
+
+class Splitter {
+ public:
+  explicit Splitter(const std::string& file) : file_(file) {}
+
+  std::vector<JsonObject> split(std::string_view text) && {
+    if (text.empty()) return {};
+    ondemand::parser parser;
+    ondemand::document_stream documents =
+        parser.iterate_many(text.data(), text.size(), std::max<std::size_t>(text.size(), 64));
+    for (auto each = documents.begin(); each != documents.end(); ++each) {
+      ondemand::document_reference document = (*each).value();
+      const ondemand::json_type type = document.type();
+      if (type == ondemand::json_type::array) {
+        add_items(document.get_array());
+      } else if (type != ondemand::json_type::object) {
+        fail_on_text();
+      } else if (ondemand::object object = document.get_object(); !add_list(object)) {
+        object.reset().value();
+        objects_.push_back({object.raw_json().value(), {}, {}});
+      }
+    }
+    if (documents.truncated_bytes() != 0) throw simdjson::simdjson_error(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
+    return std::move(objects_);
+  }
+
+ private:
+  [[noreturn]] void fail_on_text() const {
+    throw InputError(
+        fmt::format("{}: it holds plain text or numbers where objects should be; with kubectl or the AWS CLI, ask for "
+                    "JSON or YAML output",
+                    file_));
+  }
+
+  void add_items(ondemand::array items) {
+    for (ondemand::value item : items) {
+      if (item.type() != ondemand::json_type::object) fail_on_text();
+      objects_.push_back({item.get_object().value().raw_json().value(), {}, {}});
+    }
+  }
+
+  /// Returns false if the object is not a list.
+  bool add_list(ondemand::object& object) {
+    const std::size_t first = objects_.size();
+    bool has_items = false;
+    std::string_view kind;
+    std::string_view api_version;
+    for (ondemand::field field : object) {
+      if (field.key() == "kind") {
+        kind = raw_string(field.value());
+      } else if (field.key() == "apiVersion") {
+        api_version = raw_string(field.value());
+      } else if (field.key() == "items" && field.value().type() == ondemand::json_type::array) {
+        has_items = true;
+        add_items(field.value().get_array());
+      }
+    }
+    const bool is_list = kind.ends_with("List") || (has_items && kind.empty());
+    if (!is_list) objects_.resize(first);
+    for (std::size_t i = first; i < objects_.size() && kind.size() > 4; ++i) {
+      objects_[i].list_kind = kind.substr(0, kind.size() - 4);
+      objects_[i].list_api_version = api_version;
+    }
+    return is_list;
+  }
+
+  const std::string& file_;
+  std::vector<JsonObject> objects_;
+};
+
+/// Finds the first syntax error without building anything.
+class ErrorFinder : public nlohmann::json::json_sax_t {
+ public:
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_object(std::size_t /*size*/) override { return true; }
+  bool key(string_t& /*value*/) override { return true; }
+  bool end_object() override { return true; }
+  bool start_array(std::size_t /*size*/) override { return true; }
+  bool end_array() override { return true; }
+  bool parse_error(std::size_t at, const std::string& /*token*/, const nlohmann::json::exception& error) override {
+    const std::string_view what = error.what();
+    position = at;
+    problem = what.substr(what.find(": ") + 2);
+    problem.resize(std::min(problem.find("; last read"), problem.size()));  // that part may quote a secret
+    return false;
+  }
+
+  std::size_t position = 0;
+  std::string problem;
+};
+
+}  // namespace
+
+JsonFile::JsonFile(std::string name, std::string bytes, Warnings& warnings)
+    : name_(std::move(name)), text_(is_plain_json(bytes) ? std::move(bytes) : yaml_to_json(bytes, name_, warnings)) {
+  text_.reserve(text_.size() + simdjson::SIMDJSON_PADDING);
+}
+
+JsonFile::JsonFile(const std::filesystem::path& path, Warnings& warnings)
+    : JsonFile(display_name(path), read_file(path), warnings) {}
+
+std::vector<JsonObject> JsonFile::objects() const {
+  if (text_.empty()) throw InputError(fmt::format("{}: it is empty; did the command that wrote it fail?", name_));
+  return objects_in(text_);
+}
+
+std::vector<JsonObject> JsonFile::objects_in(std::string_view part) const {
+  try {
+    return Splitter(name_).split(part);
+  } catch (const simdjson::simdjson_error&) {
+    fail_on_syntax();
+  }
+}
+
+void JsonFile::fail_on_syntax() const {
+  std::istringstream stream(text_);
+  while (!(stream >> std::ws).eof()) {
+    const auto start = static_cast<std::size_t>(stream.tellg());
+    ErrorFinder finder;
+    if (nlohmann::json::sax_parse(stream, &finder, nlohmann::json::input_format_t::json, false)) continue;
+    const std::size_t at = std::min(start + finder.position, text_.size() + 1);
+    const std::string_view before = std::string_view(text_).substr(0, at - 1);
+    throw InputError(
+        fmt::format("{}: line {}, column {}: {}; {}", name_, std::ranges::count(before, '\n') + 1,
+                    before.size() - before.rfind('\n'), finder.problem,
+                    at > text_.size() ? "the file is cut short, so write it again" : "correct the JSON there"));
+  }
+  throw InputError(fmt::format("{}: it has a number beyond 64 bits, or is nested more than 1,024 levels deep", name_));
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/warnings.hpp"
+
+namespace sim::detail {
+
+/// The text of one JSON object. An item of a typed list, such as a PodList, may leave its kind to the list.
+struct JsonObject {
+  std::string_view text;
+  std::string_view list_kind;
+  std::string_view list_api_version;
+};
+
+/// One input as JSON, whatever it was written in. Its text has the padding behind it that simdjson reads into.
+class JsonFile {
+ public:
+  JsonFile(std::string name, std::string bytes, Warnings& warnings);
+  JsonFile(const std::filesystem::path& path, Warnings& warnings);
+  JsonFile(const JsonFile&) = delete;
+  JsonFile& operator=(const JsonFile&) = delete;
+  ~JsonFile() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::string_view text() const { return text_; }
+
+  /// Its documents, with arrays and Kubernetes lists taken apart. The objects' insides are not parsed, so that a dump
+  /// of gigabytes never needs a tree of that size.
+  [[nodiscard]] std::vector<JsonObject> objects() const;
+  /// The same for one of those objects that turns out to be a list itself.
+  [[nodiscard]] std::vector<JsonObject> objects_in(std::string_view part) const;
+
+  /// Throws an `InputError` that says where the text stops being JSON.
+  [[noreturn]] void fail_on_syntax() const;
+
+ private:
+  std::string name_;
+  std::string text_;
+};
+
+}  // namespace sim::detail

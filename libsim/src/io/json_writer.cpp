@@ -1,0 +1,110 @@
+#include <nlohmann/json.hpp>
+
+#include "sim/base/algorithm.hpp"
+#include "sim/io/write.hpp"
+
+namespace sim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using detail::map_to_vector;
+
+Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source) {
+  return {{"apiVersion", "provsim/v1"},
+          {"kind", kind},
+          {"warnings", warnings},
+          {"modelledVersions", {{"kube-scheduler", modelled_kubernetes}, {"karpenter", modelled_karpenter}}},
+          {"priceSource", price_source}};
+}
+
+std::string finish(Json& json, const std::optional<Timing>& timing) {
+  if (timing)
+    json["timing"] = {{"readSeconds", timing->read_seconds},
+                      {"solveSeconds", timing->solve_seconds},
+                      {"analysisSeconds", timing->analysis_seconds}};
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json quantities(const Amounts& amounts) {
+  Json json = Json::object();
+  for (const auto& [name, amount] : amounts) json[name] = detail::format_amount(name, amount);
+  return json;
+}
+
+Json price_or_null(const std::optional<HourlyPrice>& price) { return price ? Json(price->usd()) : Json(); }
+
+Json node_json(const NewNode& node) {
+  return {{"name", node.name},
+          {"pool", node.pool},
+          {"instanceType", node.instance_type},
+          {"zone", node.zone},
+          {"capacityType", node.capacity_type},
+          {"hourlyPrice", node.price.usd()},
+          {"hourlyPriceRange", {node.price.usd(), node.highest_price.usd()}},
+          {"priceIsEstimate", node.price_estimated},
+          {"round", node.round},
+          {"chosenLabels", node.chosen_labels},
+          {"requested", quantities(node.requested)},
+          {"allocatable", quantities(node.allocatable)},
+          {"estimatedAllocatable", quantities(node.estimated_allocatable)},
+          {"otherInstanceTypes", node.alternatives},
+          {"pods", map_to_vector(node.pods, &PodRef::name)}};
+}
+
+Json pending_json(const PendingPod& pending) {
+  return {{"pod", pending.pod.name},
+          {"workload", pending.pod.workload},
+          {"reason", to_string(pending.cause.reason)},
+          {"message", pending.cause.message},
+          {"schedulerMessage", pending.scheduler_message}};
+}
+
+}  // namespace
+
+std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
+  Json json = envelope("Prediction", plan.warnings, plan.price_source);
+  json["summary"] = {{"newNodes", plan.new_nodes.size()},
+                     {"pendingPods", plan.pending.size()},
+                     {"addedHourlyCost", plan.added_cost.usd()},
+                     {"addedHourlyCostRange", {plan.added_cost.usd(), plan.highest_added_cost.usd()}},
+                     {"lowerBound", plan.lower_bound.usd()},
+                     {"rounds", plan.rounds}};
+  json["loop"] = plan.loop ? Json(*plan.loop) : Json();
+  json["uncheckedCeilings"] = plan.unchecked_ceilings;
+  json["newNodes"] = map_to_vector(plan.new_nodes, node_json);
+  json["placements"] = map_to_vector(plan.placements, [](const Placement& each) {
+    return Json{{"pod", each.pod.name}, {"node", each.node}};
+  });
+  json["pending"] = map_to_vector(plan.pending, pending_json);
+  json["pendingDaemonSetPods"] = map_to_vector(plan.pending_daemon_pods, pending_json);
+  json["evictions"] = map_to_vector(plan.evictions, [](const Eviction& each) {
+    return Json{{"pod", each.pod.name},
+                {"node", each.node},
+                {"preemptedBy", each.preempted_by.empty() ? Json() : Json(each.preempted_by)}};
+  });
+  return finish(json, timing);
+}
+
+std::string to_json(const CheckReport& report, const std::optional<Timing>& timing) {
+  Json json = envelope("Check", report.warnings, report.price_source);
+  json["violations"] = map_to_vector(report.violations, [](const Violation& each) {
+    return Json{{"rule", each.rule}, {"pod", each.pod}, {"node", each.node}, {"message", each.message}};
+  });
+  return finish(json, timing);
+}
+
+std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing) {
+  Json json = envelope("Catalog", listing.warnings, listing.price_source);
+  json["instanceTypes"] = map_to_vector(listing.types, [](const TypeListing::Entry& type) {
+    return Json{{"name", type.name},
+                {"capacity", quantities(type.capacity)},
+                {"allocatable", quantities(type.allocatable)},
+                {"labels", type.labels},
+                {"zones", type.zones},
+                {"onDemandHourlyPrice", price_or_null(type.on_demand_price)},
+                {"spotHourlyPrice", price_or_null(type.spot_price)}};
+  });
+  return finish(json, timing);
+}
+
+}  // namespace sim

@@ -1,0 +1,79 @@
+#include "io/kinds.hpp"
+
+#include <array>
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+constexpr std::array kinds{
+    Kind{"", "Pod", true, "po", read_pod},
+    Kind{"", "Node", false, "no", read_node},
+    Kind{"apps", "Deployment", true, "deploy", read_workload},
+    Kind{"apps", "ReplicaSet", true, "rs", read_workload},
+    Kind{"apps", "StatefulSet", true, "sts", read_workload},
+    Kind{"apps", "DaemonSet", true, "ds", read_workload},
+    Kind{"batch", "Job", true, "", read_workload},
+    Kind{"", "ReplicationController", true, "rc", read_workload},
+    Kind{"", "Service", true, "svc", read_service},
+    Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_replica_bounds},
+    Kind{"", "PersistentVolumeClaim", true, "pvc", read_claim},
+    Kind{"", "PersistentVolume", false, "pv", read_volume},
+    Kind{"storage.k8s.io", "StorageClass", false, "sc", read_storage_class},
+    Kind{"storage.k8s.io", "CSINode", false, "", read_csi_node},
+    Kind{"storage.k8s.io", "VolumeAttachment", false, "", read_attachment},
+    Kind{"", "Namespace", false, "ns", read_namespace},
+    Kind{"policy", "PodDisruptionBudget", true, "pdb", read_disruption_budget},
+    Kind{"", "LimitRange", true, "limits", read_limit_range},
+    Kind{"", "ResourceQuota", true, "quota", read_quota},
+    Kind{"scheduling.k8s.io", "PriorityClass", false, "pc", read_priority_class},
+    Kind{"node.k8s.io", "RuntimeClass", false, "", read_runtime_class},
+    Kind{"karpenter.sh", "NodePool", false, "", read_node_pool},
+    Kind{"karpenter.sh", "NodeClaim", false, "", read_node_claim},
+    Kind{"karpenter.k8s.aws", "EC2NodeClass", false, "ec2nc", read_node_class},
+    Kind{"karpenter.sh", "Provisioner", false, "", read_provisioner},
+    Kind{"karpenter.sh", "Machine", false, "", read_node_claim},
+    Kind{"karpenter.k8s.aws", "AWSNodeTemplate", false, "", read_node_template},
+};
+
+constexpr std::string_view unrelated_kinds =
+    "ConfigMap Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Event "
+    "Lease "
+    "Ingress IngressClass NetworkPolicy Gateway GatewayClass HTTPRoute ControllerRevision PodTemplate CSIDriver "
+    "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer";
+
+}  // namespace
+
+const Kind* find_kind(std::string_view api_version, std::string_view name) {
+  const std::size_t slash = api_version.find('/');
+  std::string_view group = api_version.substr(0, slash == std::string_view::npos ? 0 : slash);
+  if (group == "extensions") group = "apps";
+  return find_if(kinds,
+                 [&](const Kind& kind) { return kind.name == name && (api_version.empty() || kind.group == group); });
+}
+
+const Kind* find_kind_by_alias(std::string_view alias) {
+  const std::string typed = lower_case(alias.substr(0, alias.find('.')));
+  return find_if(kinds, [&](const Kind& kind) {
+    const std::string name = lower_case(kind.name);
+    return typed == name || typed == name + "s" || typed == name + "es" || (!typed.empty() && typed == kind.short_name);
+  });
+}
+
+void skip_object(Decoder& decoder, const Field& root) {
+  const std::string& name = decoder.object().kind_name;
+  const std::string_view version = root["apiVersion"].text();
+  if (contains(split(unrelated_kinds, " "), name)) return;
+  const Kind* meant = find_kind_by_alias(name);
+  if (meant != nullptr &&
+      (version.find('.') == std::string_view::npos || version.starts_with(std::string(meant->group) + "/"))) {
+    if (meant->name != name) root["kind"].reject(fmt::format("is not a kind; write {}", meant->name));
+    root["apiVersion"].reject(
+        fmt::format("has no {}; write {}{}v1", name, meant->group, meant->group.empty() ? "" : "/"));
+  }
+  decoder.warn(fmt::format("{} of {} is not modelled, so neither are any pods or rules that come from it", name,
+                           version.empty() ? "no apiVersion" : version));
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,71 @@
+#include "sim/base/error.hpp"
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+Labels read_tags(Decoder& in, const Field& tags) {
+  Labels labels;
+  for (const Field& tag : tags.items()) labels[in.symbol(tag["Key"])] = in.symbol(tag["Value"]);
+  return labels;
+}
+
+/// A later entry replaces an earlier one with the same key.
+template <class Entry, class Key>
+void put(std::vector<Entry>& entries, Key Entry::*key, Entry entry) {
+  std::erase_if(entries, [&](const Entry& earlier) { return earlier.*key == entry.*key; });
+  entries.push_back(std::move(entry));
+}
+
+void read_subnet(Decoder& in, const Field& subnet) {
+  put(in.snapshot.account.subnets, &Subnet::id,
+      {in.symbol(subnet["SubnetId"].required()), in.symbol(subnet["AvailabilityZone"].required()),
+       in.symbol(subnet["AvailabilityZoneId"]), subnet["AvailableIpAddressCount"].required().int32(0),
+       read_tags(in, subnet["Tags"])});
+}
+
+void read_service_quota(Decoder& in, const Field& quota) {
+  if (quota["ServiceCode"].text("ec2") != "ec2") return;
+  const double value = std::clamp(quota["Value"].required().number().value_or(0), 0.0, 1e15);
+  put(in.snapshot.account.quotas, &ServiceQuota::code,
+      {quota["QuotaCode"].required().str(), static_cast<std::int64_t>(value)});
+}
+
+void read_reservation(Decoder& in, const Field& reservation) {
+  const bool active = reservation["State"].text("active") == "active";
+  put(in.snapshot.account.reservations, &CapacityReservation::id,
+      {in.symbol(reservation["CapacityReservationId"].required()), in.symbol(reservation["InstanceType"].required()),
+       in.symbol(reservation["AvailabilityZone"].required()), in.symbol(reservation["ReservationType"].text("default")),
+       reservation["Interruptible"].flag(), active ? reservation["AvailableInstanceCount"].required().int32(0) : 0,
+       read_tags(in, reservation["Tags"])});
+}
+
+}  // namespace
+
+void read_aws_output(Decoder& in, const Field& root) {
+  const std::string& file = in.object().file->name();
+  for (const Field& subnet : root["Subnets"].items()) read_subnet(in, subnet);
+  for (const Field& quota : root["Quota"] ? std::vector{root["Quota"]} : root["Quotas"].items())
+    read_service_quota(in, quota);
+  for (const Field& reservation : root["CapacityReservations"].items()) read_reservation(in, reservation);
+  if (root["NextToken"])
+    in.warnings.add("AWS CLI output is only one page of several; run the command again without --max-items", file);
+  if (root["Subnets"] || root["Quota"] || root["Quotas"] || root["CapacityReservations"]) return;
+
+  if (root["InstanceTypes"] || root["InstanceTypeOfferings"] || root["SpotPriceHistory"] || root["AvailabilityZones"]) {
+    throw InputError(fmt::format("{}: this is part of a catalog; pass its folder with --catalog", file));
+  }
+  const auto keys = map_to_vector(root.members(), [](const auto& member) { return member.first; });
+  if (keys.empty()) return;
+  const std::string what =
+      fmt::format("a document with {} is neither a Kubernetes object nor AWS CLI output that is read", list_some(keys));
+  if (in.object().from_folder || root["AutoScalingGroups"] || root["nodegroup"])
+    return in.warnings.add(what + ", and is ignored", file);
+  throw InputError(
+      fmt::format("{}: {}; give objects that have a kind, or the output of describe-subnets, "
+                  "describe-capacity-reservations or list-service-quotas",
+                  file, what));
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,99 @@
+#include <algorithm>
+
+#include "sim/io/arguments.hpp"
+#include "sim/model/plan.hpp"
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+std::string_view tag_of(std::string_view image) {
+  image = image.substr(0, image.find('@'));
+  const std::size_t colon = image.find(':', image.rfind('/') + 1);
+  return colon == std::string_view::npos ? "" : image.substr(colon + 1);
+}
+
+void check_version(Decoder& in, std::string_view program, std::string_view version, std::string_view modelled) {
+  if (version.starts_with('v')) version.remove_prefix(1);
+  const auto parts = split(version, ".");
+  if (parts.size() < 2 || !parse_integer(parts[0])) return;
+  const std::string release = fmt::format("{}.{}", parts[0], parts[1]);
+  if (release != modelled)
+    in.warn(fmt::format("{} {} runs here, but {} is what is modelled, so some decisions may differ", program, release,
+                        modelled));
+}
+
+void apply_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value) {
+  try {
+    set_karpenter_flag(in.snapshot.karpenter, name, value);
+  } catch (const InputError& error) {
+    source.reject(fmt::format("cannot be used: {}", error.what()));
+  }
+}
+
+/// Each of Karpenter's flags may also be an environment variable. Arguments win.
+void read_karpenter_settings(Decoder& in, const Field& container) {
+  for (const Field& variable : container["env"].items()) {
+    std::string flag = lower_case(variable["name"].text());
+    std::ranges::replace(flag, '_', '-');
+    if (!variable["value"].text().empty()) {
+      apply_flag(in, variable["value"], flag, variable["value"].text());
+    } else if (variable["valueFrom"] && contains(karpenter_flags, flag)) {
+      in.warn(fmt::format("Karpenter takes {} from another object, so its default is used; pass --{} if it differs",
+                          variable["name"].text(), flag));
+    }
+  }
+  container["envFrom"].warn_unmodelled(in.warnings, "pass any of Karpenter's settings that it holds as flags");
+  const std::vector<Field> arguments = container["args"].items();
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string_view argument = trim(arguments[i].text(), "-");
+    if (const std::size_t equals = argument.find('='); equals != std::string_view::npos) {
+      apply_flag(in, arguments[i], argument.substr(0, equals), argument.substr(equals + 1));
+    } else if (i + 1 < arguments.size()) {
+      apply_flag(in, arguments[i + 1], argument, arguments[i + 1].text());
+    }
+  }
+}
+
+void read_cni_settings(Decoder& in, const Field& container) {
+  for (const Field& variable : container["env"].items()) {
+    const std::string_view name = variable["name"].text();
+    const std::string_view value = variable["value"].text();
+    const bool switched_on = value == "true" && (name == "ENABLE_PREFIX_DELEGATION" || name == "ENABLE_IPv6" ||
+                                                 name == "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG");
+    if (switched_on || name == "WARM_IP_TARGET" || name == "MINIMUM_IP_TARGET" ||
+        (name == "WARM_ENI_TARGET" && value != "1"))
+      in.cni_settings.emplace_back(name);
+  }
+}
+
+}  // namespace
+
+void check_kubernetes_version(Decoder& in, std::string_view program, std::string_view version) {
+  check_version(in, program, version, modelled_kubernetes);
+}
+
+void inspect_controller(Decoder& in, const Field& pod_spec) {
+  for (const Field& container : pod_spec["containers"].items()) {
+    const std::string_view image = container["image"].text();
+    const auto runs = [&](std::string_view program) { return image.find(program) != std::string_view::npos; };
+    if (runs("karpenter/controller") || (in.object().name == "karpenter" && container["name"].text() == "controller")) {
+      check_version(in, "Karpenter", tag_of(image), modelled_karpenter);
+      read_karpenter_settings(in, container);
+    } else if (runs("kube-scheduler")) {
+      check_kubernetes_version(in, "kube-scheduler", tag_of(image));
+      const auto is_config = [](const Field& word) { return word.text().starts_with("--config"); };
+      if (std::ranges::any_of(container["command"].items(), is_config) ||
+          std::ranges::any_of(container["args"].items(), is_config)) {
+        in.warn("kube-scheduler has a configuration file, but its default profile is what is modelled");
+      }
+    } else if (runs("cluster-autoscaler")) {
+      in.warn("Cluster Autoscaler is not modelled, so its node groups keep their size");
+    } else if (container["name"].text() == "aws-node") {
+      read_cni_settings(in, container);
+    }
+  }
+}
+
+}  // namespace sim::detail

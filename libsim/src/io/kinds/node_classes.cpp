@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <array>
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+AmiFamily read_family(const Field& field, std::string_view name) {
+  using Entry = std::pair<std::string_view, AmiFamily>;
+  constexpr std::array families{Entry{"al2023", AmiFamily::Al2023},
+                                Entry{"al2", AmiFamily::Al2},
+                                Entry{"bottlerocket", AmiFamily::Bottlerocket},
+                                Entry{"windows2019", AmiFamily::Windows2019},
+                                Entry{"windows2022", AmiFamily::Windows2022},
+                                Entry{"windows2025", AmiFamily::Windows2025},
+                                Entry{"custom", AmiFamily::Custom},
+                                Entry{"ubuntu", AmiFamily::Custom}};
+  const Entry* found = find_if(families, [&](const Entry& each) { return each.first == lower_case(name); });
+  if (found == nullptr)
+    field.reject(
+        "is not an AMI family; write AL2023, AL2, Bottlerocket, Windows2019, Windows2022, Windows2025 or Custom");
+  return found->second;
+}
+
+std::optional<Threshold> read_threshold(const Field& field) {
+  if (!field) return std::nullopt;
+  if (!field.text().ends_with('%')) return Threshold{.bytes = field.quantity(0, std::int64_t{1} << 50)};
+  constexpr std::int64_t millionths = 1'000'000;
+  const auto percent = parse_quantity(trim(field.text(), "%"), 6);
+  if (!percent || *percent > 100 * millionths) field.reject(R"(is not a percentage; write it like "5%")");
+  return Threshold{.percent = static_cast<double>(*percent) / millionths};
+}
+
+std::vector<AwsSelectorTerm> read_terms(Decoder& in, const Field& terms) {
+  return map_to_vector(terms.items(), [&](const Field& term) {
+    return AwsSelectorTerm{in.symbol(term["id"]), in.labels(term["tags"])};
+  });
+}
+
+/// What all versions of the class spell alike.
+void read_disks_and_user_data(Decoder& in, const Field& spec, NodeClass& node_class) {
+  for (const Field& device : spec["blockDeviceMappings"].items()) {
+    const Field size = device["ebs"]["volumeSize"];
+    node_class.block_devices.push_back({device["deviceName"].str(),
+                                        size ? std::optional(size.quantity(0, std::int64_t{1} << 50)) : std::nullopt,
+                                        device["rootVolume"].flag()});
+  }
+  node_class.instance_store_raid0 = spec["instanceStorePolicy"].choice<bool>({{"", false}, {"RAID0", true}});
+  const std::string user_data = lower_case(spec["userData"].text());
+  constexpr std::array kubelet_words{"maxpods", "max-pods", "reserved", "eviction", "taints", "node-labels"};
+  if (std::ranges::any_of(kubelet_words, [&](const char* word) { return user_data.find(word) != std::string::npos; })) {
+    spec["userData"].warn_unmodelled(
+        in.warnings,
+        "it seems to configure the kubelet; new nodes follow running ones of their type, or else the estimate");
+  }
+}
+
+void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
+  const Field status = root["status"];
+  for (const Field& subnet : status["subnets"].items()) {
+    node_class.subnets.push_back(
+        {in.symbol(subnet["id"]), in.symbol(subnet["zone"].required()), in.symbol(subnet["zoneID"])});
+  }
+  for (const Field& image : status["amis"].items())
+    node_class.images.push_back({in.symbol(image["id"]), in.expressions(image["requirements"])});
+  for (const Field& reservation : status["capacityReservations"].items()) {
+    if (reservation["state"].text() != "expiring") node_class.reservations.push_back(in.symbol(reservation["id"]));
+  }
+  node_class.not_ready = why_not_ready(root);
+
+  const auto changed = [&](const char* pointer) { return in.changed(pointer); };
+  constexpr std::array shaping{"/spec/kubelet",   "/spec/blockDeviceMappings", "/spec/instanceStorePolicy",
+                               "/spec/amiFamily", "/spec/amiSelectorTerms",    "/spec/userData"};
+  node_class.edited = std::ranges::any_of(shaping, changed);
+  if (changed("/spec/amiSelectorTerms")) node_class.images.clear();
+  if (changed("/spec/subnetSelectorTerms") && !changed("/status/subnets")) {
+    in.warn("subnetSelectorTerms changed, but the class keeps the subnets of its status; patch status.subnets too");
+  }
+}
+
+}  // namespace
+
+KubeletSettings read_kubelet(Decoder& in, const Field& kubelet) {
+  kubelet.expect_only(
+      "maxPods podsPerCore kubeReserved systemReserved evictionHard evictionSoft evictionSoftGracePeriod "
+      "evictionMaxPodGracePeriod "
+      "clusterDNS cpuCFSQuota imageGCHighThresholdPercent imageGCLowThresholdPercent containerRuntime",
+      in.warnings);
+  return {kubelet["maxPods"].integer(),
+          kubelet["podsPerCore"].integer(),
+          in.amounts(kubelet["kubeReserved"]),
+          in.amounts(kubelet["systemReserved"]),
+          read_threshold(kubelet["evictionHard"]["memory.available"]),
+          read_threshold(kubelet["evictionHard"]["nodefs.available"])};
+}
+
+std::optional<std::string> why_not_ready(const Field& root) {
+  const Field ready = find_condition(root, "Ready");
+  if (!ready || ready["status"].text() == "True") return std::nullopt;
+  return std::string(ready["message"].text().empty() ? ready["reason"].text("no reason is given")
+                                                     : ready["message"].text());
+}
+
+void read_node_class(Decoder& in, const Field& root) {
+  const Field spec = root["spec"].required();
+  spec.expect_only(
+      "amiFamily amiSelectorTerms subnetSelectorTerms securityGroupSelectorTerms capacityReservationSelectorTerms "
+      "kubelet "
+      "blockDeviceMappings instanceStorePolicy userData role instanceProfile tags metadataOptions detailedMonitoring "
+      "context "
+      "associatePublicIPAddress ipPrefixCount networkInterfaces placementGroupSelector cpuOptions connectionTracking",
+      in.warnings);
+  for (const char* field : {"networkInterfaces", "placementGroupSelector", "cpuOptions", "connectionTracking"}) {
+    spec[field].warn_unmodelled(in.warnings, "every instance type is taken to support it, at its usual size");
+  }
+  NodeClass node_class{.name = in.name(),
+                       .family = AmiFamily::Custom,
+                       .kubelet = read_kubelet(in, spec["kubelet"]),
+                       .subnet_terms = read_terms(in, spec["subnetSelectorTerms"]),
+                       .reservation_terms = read_terms(in, spec["capacityReservationSelectorTerms"])};
+  for (const Field& term : spec["amiSelectorTerms"].items()) {
+    const std::string_view alias = term["alias"].text();
+    node_class.uses_alias = !alias.empty();
+    if (node_class.uses_alias) node_class.family = read_family(term["alias"], alias.substr(0, alias.find('@')));
+  }
+  if (const Field family = spec["amiFamily"]) node_class.family = read_family(family, family.text());
+  read_disks_and_user_data(in, spec, node_class);
+  read_status(in, root, node_class);
+  in.snapshot.node_classes.push_back(std::move(node_class));
+}
+
+NodeClass read_template_spec(Decoder& in, Symbol name, const Field& spec) {
+  NodeClass node_class{.name = name,
+                       .family = read_family(spec["amiFamily"], spec["amiFamily"].text("AL2")),
+                       .uses_alias = !spec["amiSelector"]};
+  AwsSelectorTerm by_tags;
+  for (const auto& [key, value] : spec["subnetSelector"].members()) {
+    if (key != "aws-ids" && key != "aws::ids") {
+      by_tags.tags[in.symbol(key)] = in.symbol(value);
+      continue;
+    }
+    for (const std::string_view id : split(value.text(), ","))
+      node_class.subnet_terms.push_back({in.symbol(trim(id)), {}});
+  }
+  node_class.subnet_terms.push_back(std::move(by_tags));
+  spec["launchTemplate"].warn_unmodelled(in.warnings, "its disks and user data are not known");
+  read_disks_and_user_data(in, spec, node_class);
+  return node_class;
+}
+
+void read_node_template(Decoder& in, const Field& root) {
+  NodeClass node_class = read_template_spec(in, in.name(), root["spec"].required());
+  read_status(in, root, node_class);
+  in.snapshot.node_classes.push_back(std::move(node_class));
+}
+
+}  // namespace sim::detail

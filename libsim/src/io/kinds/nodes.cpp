@@ -1,0 +1,36 @@
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+
+void read_node(Decoder& in, const Field& root) {
+  const Field metadata = root["metadata"];
+  const Field spec = root["spec"];
+  const Field status = root["status"];
+  Node node{.name = in.name(),
+            .provider_id = spec["providerID"].str(),
+            .labels = in.labels(metadata["labels"]),
+            .taints = in.taints(spec["taints"]),
+            .capacity = Resources::from(in.amounts(status[status["capacity"] ? "capacity" : "allocatable"])),
+            .allocatable = Resources::from(in.amounts(status[status["allocatable"] ? "allocatable" : "capacity"])),
+            .cordoned = spec["unschedulable"].flag(),
+            .terminating = static_cast<bool>(metadata["deletionTimestamp"]),
+            .fargate = metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "fargate"};
+  for (const Field& image : status["images"].items()) {
+    const std::int64_t bytes = image["sizeBytes"].integer(0, std::int64_t{1} << 50).value_or(0);
+    for (const Symbol name : in.symbols(image["names"])) node.images[name] = bytes;
+  }
+  if (!node.fargate) check_kubernetes_version(in, "kubelet", status["nodeInfo"]["kubeletVersion"].text());
+  if (metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "auto")
+    in.warn("EKS Auto Mode is not modelled, so it adds no nodes");
+  if (!status["capacity"] && !status["allocatable"]) in.warn("nodes without status.allocatable can hold no pods");
+  in.snapshot.nodes.push_back(std::move(node));
+}
+
+void read_csi_node(Decoder& in, const Field& root) {
+  for (const Field& driver : root["spec"]["drivers"].items()) {
+    if (const auto count = driver["allocatable"]["count"].integer())
+      in.attach_limits[in.name()][in.symbol(driver["name"])] = *count;
+  }
+}
+
+}  // namespace sim::detail

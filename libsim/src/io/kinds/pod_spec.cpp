@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <limits>
+
+#include "sim/model/requests.hpp"
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+constexpr std::string_view spec_fields =
+    "containers initContainers volumes affinity tolerations nodeName nodeSelector topologySpreadConstraints priority "
+    "priorityClassName preemptionPolicy schedulerName schedulingGates runtimeClassName overhead resources "
+    "resourceClaims "
+    "hostNetwork activeDeadlineSeconds restartPolicy dnsPolicy dnsConfig securityContext serviceAccount "
+    "serviceAccountName automountServiceAccountToken terminationGracePeriodSeconds enableServiceLinks imagePullSecrets "
+    "ephemeralContainers hostPID hostIPC hostUsers hostAliases hostname hostnameOverride subdomain setHostnameAsFQDN "
+    "shareProcessNamespace readinessGates os";
+
+constexpr std::string_view container_fields =
+    "name image resources ports restartPolicy env envFrom command args workingDir volumeMounts volumeDevices "
+    "imagePullPolicy terminationMessagePath terminationMessagePolicy livenessProbe readinessProbe startupProbe "
+    "lifecycle "
+    "securityContext resizePolicy restartPolicyRules stdin stdinOnce tty";
+
+/// As a node lists it: with `:latest` if it has no tag.
+Symbol image_name(Decoder& in, std::string_view image) {
+  const bool tagged = image.find(':', image.rfind('/') + 1) != std::string_view::npos;
+  return tagged ? in.symbol(image) : in.symbol(std::string(image) + ":latest");
+}
+
+std::vector<HostPort> read_host_ports(Decoder& in, const Field& ports, bool host_network) {
+  constexpr std::int32_t highest = 65535;
+  std::vector<HostPort> host_ports;
+  for (const Field& port : ports.items()) {
+    std::int32_t number = port["hostPort"].int32(0, 0, highest);
+    if (number == 0 && host_network) number = port["containerPort"].int32(0, 0, highest);
+    if (number == 0) continue;
+    const auto protocol =
+        port["protocol"].choice<Protocol>({{"TCP", Protocol::Tcp}, {"UDP", Protocol::Udp}, {"SCTP", Protocol::Sctp}});
+    host_ports.push_back({number, protocol, port["hostIP"].text() == "0.0.0.0" ? Symbol{} : in.symbol(port["hostIP"])});
+  }
+  return host_ports;
+}
+
+/// While a resize is under way a container holds the larger of old and new. One that cannot be done does not count.
+void account_for_resize(Decoder& in, Container& container, std::string_view name, const Field& pod) {
+  for (const Field& status :
+       pod["status"][container.role == ContainerRole::Main ? "containerStatuses" : "initContainerStatuses"].items()) {
+    if (status["name"].text() != name || !status["resources"]) continue;
+    if (find_condition(pod, "PodResizePending")["reason"].text() == "Infeasible") container.requests = {};
+    for (const Field& held : {status["resources"]["requests"], status["allocatedResources"]}) {
+      for (const auto& [resource, amount] : in.amounts(held))
+        container.requests[resource] = std::max(container.requests[resource], amount);
+    }
+  }
+}
+
+void read_container(Decoder& in, const Field& field, ContainerRole role, const Field& pod, PodSpec& spec) {
+  field.expect_only(container_fields, in.warnings);
+  const Field resources = field["resources"];
+  resources.expect_only("requests limits claims", in.warnings);
+  Container container{role, image_name(in, field["image"].text()), in.amounts(resources["requests"]),
+                      in.amounts(resources["limits"]), read_host_ports(in, field["ports"], spec.host_network)};
+  container.requests.fill_from(container.limits);
+  for (const auto& [name, amount] : container.requests) {
+    const bool standard =
+        name == resource::cpu || name == resource::memory || name == resource::ephemeral_storage || is_huge_pages(name);
+    if (standard || name.text().find('/') != std::string_view::npos) continue;
+    resources[resources["requests"][name.text()] ? "requests" : "limits"][name.text()].reject(
+        "is for a resource that does not exist; write cpu, memory, ephemeral-storage, or a full name such as "
+        "nvidia.com/gpu");
+  }
+  if (role != ContainerRole::Init) account_for_resize(in, container, field["name"].text(), pod);
+  spec.containers.push_back(std::move(container));
+}
+
+/// A pod-level limit without a request gets the containers' sum as its request, or else the limit itself.
+void read_pod_resources(Decoder& in, const Field& resources, PodSpec& spec) {
+  spec.pod_requests = in.amounts(resources["requests"]);
+  spec.pod_limits = in.amounts(resources["limits"]);
+  if (spec.pod_limits.empty()) return;
+  const Resources sum = container_peak(spec, [](const Container& each) { return Resources::from(each.requests); });
+  for (const Symbol name : {resource::cpu, resource::memory}) {
+    if (sum.get(name) > 0) spec.pod_requests.try_emplace(name, sum.get(name));
+  }
+  spec.pod_requests.fill_from(spec.pod_limits);
+}
+
+NodeTerm read_node_term(Decoder& in, const Field& term, std::int32_t weight) {
+  term.expect_only("matchExpressions matchFields", in.warnings);
+  NodeTerm result{.labels = in.expressions(term["matchExpressions"]), .weight = weight};
+  for (const Field& field : term["matchFields"].items()) {
+    if (field["key"].required().text() != "metadata.name")
+      field["key"].reject("cannot be matched; only metadata.name can");
+    result.name = result.name.value_or(Requirement{}) & in.requirement(field);
+  }
+  return result;
+}
+
+AffinityTerm read_affinity_term(Decoder& in, const Field& term, bool anti, std::int32_t weight) {
+  term.expect_only("labelSelector topologyKey namespaces namespaceSelector matchLabelKeys mismatchLabelKeys",
+                   in.warnings);
+  return {anti,
+          weight,
+          in.label_key(term["topologyKey"].required().text()),
+          in.label_selector(term["labelSelector"]),
+          in.symbols(term["namespaces"]),
+          in.label_selector(term["namespaceSelector"]),
+          in.symbols(term["matchLabelKeys"]),
+          in.symbols(term["mismatchLabelKeys"])};
+}
+
+void read_affinity(Decoder& in, const Field& affinity, PodSpec& spec) {
+  constexpr std::string_view required = "requiredDuringSchedulingIgnoredDuringExecution";
+  constexpr std::string_view preferred = "preferredDuringSchedulingIgnoredDuringExecution";
+  constexpr std::string_view both =
+      "requiredDuringSchedulingIgnoredDuringExecution preferredDuringSchedulingIgnoredDuringExecution";
+  const auto weight = [](const Field& term) { return term["weight"].required().int32(1, 1, 100); };
+  affinity.expect_only("nodeAffinity podAffinity podAntiAffinity", in.warnings);
+
+  const Field nodes = affinity["nodeAffinity"];
+  nodes.expect_only(both, in.warnings);
+  if (nodes[required]) {
+    const Field terms = nodes[required]["nodeSelectorTerms"].required();
+    for (const Field& term : terms.items()) spec.required_nodes.push_back(read_node_term(in, term, 0));
+    if (spec.required_nodes.empty()) terms.reject("is empty; give at least one term");
+  }
+  for (const Field& term : nodes[preferred].items())
+    spec.preferred_nodes.push_back(read_node_term(in, term["preference"].required(), weight(term)));
+
+  for (const bool anti : {false, true}) {
+    const Field pods = affinity[anti ? "podAntiAffinity" : "podAffinity"];
+    pods.expect_only(both, in.warnings);
+    for (const Field& term : pods[required].items()) spec.affinity.push_back(read_affinity_term(in, term, anti, 0));
+    for (const Field& term : pods[preferred].items())
+      spec.affinity.push_back(read_affinity_term(in, term["podAffinityTerm"].required(), anti, weight(term)));
+  }
+}
+
+SpreadConstraint read_spread(Decoder& in, const Field& field) {
+  field.expect_only(
+      "maxSkew topologyKey whenUnsatisfiable labelSelector minDomains nodeAffinityPolicy nodeTaintsPolicy "
+      "matchLabelKeys",
+      in.warnings);
+  return {.topology_key = in.label_key(field["topologyKey"].required().text()),
+          .max_skew = field["maxSkew"].required().int32(1, 1),
+          .min_domains = field["minDomains"].int32(1, 1),
+          .required = field["whenUnsatisfiable"].choice<bool>({{"DoNotSchedule", true}, {"ScheduleAnyway", false}}),
+          .honor_node_affinity = field["nodeAffinityPolicy"].choice<bool>({{"Honor", true}, {"Ignore", false}}),
+          .honor_node_taints = field["nodeTaintsPolicy"].choice<bool>({{"Ignore", false}, {"Honor", true}}),
+          .selector = in.label_selector(field["labelSelector"]),
+          .match_label_keys = in.symbols(field["matchLabelKeys"])};
+}
+
+}  // namespace
+
+PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod) {
+  spec.required().expect_only(spec_fields, in.warnings);
+  PodSpec result;
+  result.host_network = spec["hostNetwork"].flag();
+  for (const Field& container : spec["initContainers"].items()) {
+    read_container(in, container,
+                   container["restartPolicy"].text() == "Always" ? ContainerRole::Sidecar : ContainerRole::Init, pod,
+                   result);
+  }
+  for (const Field& container : spec["containers"].required().items())
+    read_container(in, container, ContainerRole::Main, pod, result);
+  if (const Field resources = spec["resources"]) read_pod_resources(in, resources, result);
+  result.overhead = in.amounts(spec["overhead"]);
+
+  result.node_selector = in.labels(spec["nodeSelector"]);
+  if (const Field affinity = spec["affinity"]) read_affinity(in, affinity, result);
+  for (const Field& constraint : spec["topologySpreadConstraints"].items())
+    result.spread.push_back(read_spread(in, constraint));
+  result.tolerations = in.tolerations(spec["tolerations"]);
+
+  result.priority = spec["priority"].int32(0, std::numeric_limits<std::int32_t>::min());
+  result.priority_class = in.symbol(spec["priorityClassName"]);
+  result.runtime_class = in.symbol(spec["runtimeClassName"]);
+  if (const std::string_view scheduler = spec["schedulerName"].text(); scheduler != "default-scheduler")
+    result.scheduler = in.symbol(scheduler);
+  result.may_preempt = spec["preemptionPolicy"].choice<bool>({{"PreemptLowerPriority", true}, {"Never", false}});
+  result.gated = !spec["schedulingGates"].items().empty();
+  result.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
+  result.claims_devices = !spec["resourceClaims"].items().empty();
+  spec["resourceClaims"].warn_unmodelled(in.warnings,
+                                         "any node is taken to have the devices, and Karpenter launches none for them");
+  return result;
+}
+
+}  // namespace sim::detail

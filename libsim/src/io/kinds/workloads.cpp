@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// What a Pod and a template have in common. An ephemeral volume's claim is named after its volume.
+Pod read_pod_parts(Decoder& in, const Field& holder, const Field& pod, std::vector<Claim>& ephemeral) {
+  const Field spec = holder["spec"];
+  Pod result{.ns = in.ns(),
+             .labels = in.labels(holder["metadata"]["labels"]),
+             .spec = in.share(read_pod_spec(in, spec, pod)),
+             .node = in.symbol(spec["nodeName"])};
+  for (const Field& volume : spec["volumes"].items()) {
+    if (const Field claim = volume["persistentVolumeClaim"])
+      result.claims.push_back(in.symbol(claim["claimName"].required()));
+    if (const Field claim = volume["ephemeral"]["volumeClaimTemplate"]) {
+      ephemeral.push_back(read_claim_spec(in, claim["metadata"], claim["spec"]));
+      ephemeral.back().name = in.symbol(volume["name"]);
+    }
+    volume["awsElasticBlockStore"].warn_unmodelled(in.warnings,
+                                                   "an inline disk counts against no attach limit, and may be shared");
+  }
+  result.fargate = result.spec->scheduler.text() == "fargate-scheduler" ||
+                   holder["metadata"]["labels"]["eks.amazonaws.com/fargate-profile"];
+  return result;
+}
+
+/// The scheduler's sentence, without the parts that its post-filter plugins add.
+std::string without_preemption(std::string_view message) {
+  for (const std::string_view addition : {" preemption:", " no new claims to deallocate"})
+    message = message.substr(0, message.find(addition));
+  return std::string(message);
+}
+
+void read_pod_status(Decoder& in, const Field& root, Pod& pod) {
+  const Field status = root["status"];
+  const std::string_view phase = status["phase"].text();
+  pod.admitted = !pod.uid.empty() || !phase.empty();
+  pod.finished = phase == "Succeeded" || phase == "Failed";
+  pod.nominated_node = in.symbol(status["nominatedNodeName"]);
+  pod.started = status["startTime"].time();
+  for (const Field& condition : status["conditions"].items()) {
+    const std::string_view type = condition["type"].text();
+    if (type == "Ready") pod.ready = condition["status"].text() == "True";
+    if (type != "PodScheduled" || condition["reason"].text() != "Unschedulable") continue;
+    pod.unschedulable = true;
+    pod.scheduler_message = without_preemption(condition["message"].text());
+  }
+}
+
+void read_stateful_parts(Decoder& in, const Field& spec, Workload& workload) {
+  for (const Field& claim : spec["volumeClaimTemplates"].items()) {
+    workload.claim_templates.push_back(read_claim_spec(in, claim["metadata"], claim["spec"]));
+    workload.claim_templates.back().name = in.symbol(claim["metadata"]["name"].required());
+  }
+  workload.first_ordinal = spec["ordinals"]["start"].int32(0);
+  workload.ordered = spec["podManagementPolicy"].choice<bool>({{"OrderedReady", true}, {"Parallel", false}});
+}
+
+void read_job_parts(const Field& root, Workload& workload) {
+  const auto holds = [&](std::string_view type) { return find_condition(root, type)["status"].text() == "True"; };
+  const std::int64_t succeeded = root["status"]["succeeded"].int32(0);
+  if (const auto completions = root["spec"]["completions"].integer()) {
+    workload.completions_left = std::max<std::int64_t>(*completions - succeeded, 0);
+  } else if (succeeded > 0 || !root["spec"]["parallelism"]) {  // it runs until any one pod succeeds
+    workload.completions_left = succeeded > 0 ? 0 : 1;
+  }
+  if (root["spec"]["suspend"].flag() || holds("Complete") || holds("Failed") || holds("FailureTarget"))
+    workload.completions_left = 0;
+}
+
+std::int64_t replicas_of(const Field& root, WorkloadKind kind) {
+  return root["spec"][kind == WorkloadKind::Job ? "parallelism" : "replicas"].int32(1);
+}
+
+void compare_with_original(Decoder& in, const Field& original, Workload& workload) {
+  std::vector<Claim> ephemeral;
+  const Pod before = read_pod_parts(in, original["spec"]["template"], original[""], ephemeral);
+  workload.resized = replicas_of(original, workload.kind) != workload.replicas;
+  const bool rolls_out = workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::StatefulSet ||
+                         workload.kind == WorkloadKind::DaemonSet;
+  workload.template_changed = rolls_out && (before.spec != workload.pod.spec || before.labels != workload.pod.labels ||
+                                            before.claims != workload.pod.claims);
+}
+
+}  // namespace
+
+void read_pod(Decoder& in, const Field& root) {
+  const Field metadata = root["metadata"];
+  std::vector<Claim> ephemeral;
+  Pod pod = read_pod_parts(in, root, root, ephemeral);
+  pod.name = in.object().name;
+  pod.uid = metadata["uid"].text();
+  pod.created = metadata["creationTimestamp"].time().value_or(Time{});
+  pod.terminating = static_cast<bool>(metadata["deletionTimestamp"]);
+  pod.owner = in.owner(metadata);
+  read_pod_status(in, root, pod);
+  for (Claim& claim : ephemeral) {
+    claim.name = in.symbol(fmt::format("{}-{}", pod.name, claim.name));
+    pod.claims.push_back(claim.name);
+    pod.ephemeral_claims.push_back(claim.name);
+    if (!pod.admitted) in.snapshot.claims.push_back(std::move(claim));
+  }
+  if (pod.owner.kind == WorkloadKind::Node) inspect_controller(in, root["spec"]);
+  in.snapshot.pods.push_back(std::move(pod));
+}
+
+void read_workload(Decoder& in, const Field& root) {
+  const Field metadata = root["metadata"];
+  const Field spec = root["spec"].required();
+  Workload workload{.kind = workload_kind(in.object().kind_name),
+                    .name = in.name(),
+                    .ns = in.ns(),
+                    .owner = in.owner(metadata),
+                    .created = metadata["creationTimestamp"].time().value_or(Time{}),
+                    .terminating = static_cast<bool>(metadata["deletionTimestamp"])};
+  if (workload.kind != WorkloadKind::Job) {
+    spec.expect_only(
+        "replicas selector template strategy updateStrategy minReadySeconds revisionHistoryLimit paused "
+        "progressDeadlineSeconds "
+        "serviceName volumeClaimTemplates podManagementPolicy ordinals persistentVolumeClaimRetentionPolicy",
+        in.warnings);
+  }
+  workload.replicas = replicas_of(root, workload.kind);
+  const Field pod_template = spec["template"].required();
+  pod_template.expect_only("metadata spec", in.warnings);
+  workload.pod = read_pod_parts(in, pod_template, root[""], workload.ephemeral_claims);
+  const bool plain_selector = workload.kind == WorkloadKind::ReplicationController && spec["selector"];
+  workload.selector = plain_selector ? Selector::of(in.labels(spec["selector"]))
+                                     : in.label_selector(spec["selector"]).value_or(Selector::of(workload.pod.labels));
+
+  if (workload.kind == WorkloadKind::StatefulSet) read_stateful_parts(in, spec, workload);
+  if (workload.kind == WorkloadKind::Job) read_job_parts(root, workload);
+  if (workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::DaemonSet)
+    inspect_controller(in, pod_template["spec"]);
+  if (const auto original = in.original()) compare_with_original(in, *original, workload);
+  in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
+  in.snapshot.workloads.push_back(std::move(workload));
+}
+
+void read_service(Decoder& in, const Field& root) {
+  in.snapshot.services.push_back({in.name(), in.ns(), in.labels(root["spec"]["selector"])});
+}
+
+void read_replica_bounds(Decoder& in, const Field& root) {
+  const Field spec = root["spec"];
+  const Field target = spec["scaleTargetRef"];
+  in.snapshot.replica_bounds.push_back({in.name(),
+                                        in.ns(),
+                                        {workload_kind(target["kind"].text()), in.symbol(target["name"])},
+                                        spec["minReplicas"].int32(1),
+                                        spec["maxReplicas"].required().int32(1)});
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,61 @@
+#include <cmath>
+
+#include "sim/io/read.hpp"
+
+#include "io/field.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+HourlyPrice read_price(const Field& field) {
+  const double usd = field.required().number().value_or(0);
+  if (std::abs(usd) > 1e6) field.reject("is not a price in US dollars an hour");
+  return {std::llround(usd * HourlyPrice::per_dollar)};
+}
+
+PodRef read_pod(const Field& name) { return {name.required().str(), {}}; }
+
+NewNode read_new_node(const Field& node, std::size_t position) {
+  std::map<std::string, std::string> labels;
+  for (const auto& [key, value] : node["chosenLabels"].members()) labels[std::string(key)] = value.text();
+  return {.name = node["name"] ? node["name"].str() : fmt::format("newNodes[{}]", position),
+          .pool = node["pool"].required().str(),
+          .instance_type = node["instanceType"].required().str(),
+          .zone = node["zone"].required().str(),
+          .capacity_type = node["capacityType"].required().str(),
+          .price = read_price(node["hourlyPrice"]),
+          .pods = map_to_vector(node["pods"].required().items(), read_pod),
+          .round = node["round"].int32(1, 1),
+          .chosen_labels = std::move(labels)};
+}
+
+}  // namespace
+
+Plan read_plan(const std::filesystem::path& file) {
+  Warnings ignored;
+  const JsonFile json(file, ignored);
+  const std::vector<JsonObject> objects = json.objects();
+  Document document;
+  const Field root = document.parse(json, objects.size() == 1 ? objects.front().text : json.text());
+  if (objects.size() != 1 || !root["newNodes"])
+    throw InputError(fmt::format("{}: it is not a plan; write one with `provsim predict -o json`", json.name()));
+
+  Plan plan;
+  for (const Field& node : root["newNodes"].items()) {
+    plan.new_nodes.push_back(read_new_node(node, plan.new_nodes.size()));
+    plan.added_cost += plan.new_nodes.back().price;
+  }
+  for (const Field& each : root["placements"].items())
+    plan.placements.push_back({read_pod(each["pod"]), each["node"].required().str()});
+  for (const Field& each : root["pending"].items()) plan.pending.push_back({read_pod(each["pod"]), {}, {}});
+  for (const Field& each : root["pendingDaemonSetPods"].items())
+    plan.pending_daemon_pods.push_back({read_pod(each["pod"]), {}, {}});
+  for (const Field& each : root["evictions"].items())
+    plan.evictions.push_back({read_pod(each["pod"]), each["node"].required().str(), each["preemptedBy"].str()});
+  if (const Field total = root["summary"]["addedHourlyCost"]) plan.added_cost = read_price(total);
+  return plan;
+}
+
+}  // namespace sim

@@ -1,0 +1,253 @@
+#include "io/yaml.hpp"
+
+#include <map>
+#include <new>
+#include <set>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+#include <yaml.h>
+
+#include "sim/base/error.hpp"
+
+#include "io/files.hpp"
+
+namespace sim::detail {
+namespace {
+
+constexpr std::size_t max_depth = 200;
+
+// libyaml's strings are unsigned, and its events are a union.
+// NOLINTBEGIN(*-reinterpret-cast, *-union-access)
+std::string_view as_text(const yaml_char_t* text) { return text != nullptr ? reinterpret_cast<const char*>(text) : ""; }
+
+class Event {
+ public:
+  Event() = default;
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() { yaml_event_delete(&event_); }
+
+  bool read(yaml_parser_t& parser) { return yaml_parser_parse(&parser, &event_) != 0; }
+  [[nodiscard]] yaml_event_type_t type() const { return event_.type; }
+  [[nodiscard]] std::size_t line() const { return event_.start_mark.line + 1; }
+  [[nodiscard]] bool is_plain() const { return event_.data.scalar.plain_implicit != 0; }
+  [[nodiscard]] std::string_view scalar() const {
+    return {reinterpret_cast<const char*>(event_.data.scalar.value), event_.data.scalar.length};
+  }
+
+  [[nodiscard]] std::string_view anchor() const {
+    switch (type()) {
+      case YAML_ALIAS_EVENT: return as_text(event_.data.alias.anchor);
+      case YAML_SCALAR_EVENT: return as_text(event_.data.scalar.anchor);
+      case YAML_SEQUENCE_START_EVENT: return as_text(event_.data.sequence_start.anchor);
+      default: return as_text(event_.data.mapping_start.anchor);
+    }
+  }
+
+ private:
+  yaml_event_t event_{};
+};
+
+class Parser {
+ public:
+  explicit Parser(std::string_view yaml) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.data()), yaml.size());
+  }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser() { yaml_parser_delete(&parser_); }
+
+  yaml_parser_t& get() { return parser_; }
+
+ private:
+  yaml_parser_t parser_{};
+};
+// NOLINTEND(*-reinterpret-cast, *-union-access)
+
+class Converter {
+ public:
+  Converter(std::string_view yaml, const std::string& file, Warnings& warnings)
+      : parser_(yaml),
+        file_(file),
+        warnings_(warnings),
+        budget_(std::min(max_file_bytes, 16 * yaml.size() + (std::size_t{1} << 24))) {
+    json_.reserve(yaml.size());
+  }
+
+  std::string run() && {
+    while (true) {
+      Event event;
+      next(event);
+      if (event.type() == YAML_STREAM_END_EVENT) return std::move(json_);
+      if (event.type() != YAML_DOCUMENT_START_EVENT) continue;
+      const std::size_t start = json_.size();
+      anchors_.clear();
+      next_node(0);
+      json_.push_back('\n');
+      if (std::string_view(json_).substr(start) == "null\n") json_.resize(start);
+    }
+  }
+
+ private:
+  [[noreturn]] void fail(std::size_t line, std::string_view problem) const {
+    throw InputError(fmt::format("{}: line {}: {}", file_, line, problem));
+  }
+
+  void next(Event& event) {
+    yaml_parser_t& parser = parser_.get();
+    if (event.read(parser)) return;
+    if (parser.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
+    if (parser.error == YAML_READER_ERROR) {
+      throw InputError(fmt::format("{}: byte {}: {}; give JSON or YAML, saved as UTF-8", file_, parser.problem_offset,
+                                   parser.problem));
+    }
+    fail(parser.problem_mark.line + 1,
+         fmt::format("{} {}; check the indentation (spaces, not tabs) and the quotes, and that the file is whole",
+                     parser.problem, parser.context != nullptr ? parser.context : "here"));
+  }
+
+  void next_node(std::size_t depth) {
+    Event event;
+    next(event);
+    node(event, depth);
+  }
+
+  void node(const Event& event, std::size_t depth) {
+    if (depth > max_depth)
+      fail(event.line(), fmt::format("it is nested deeper than the limit of {} levels", max_depth));
+    const std::size_t start = json_.size();
+    switch (event.type()) {
+      case YAML_ALIAS_EVENT: return alias(event);
+      case YAML_SCALAR_EVENT: scalar(event); break;
+      case YAML_SEQUENCE_START_EVENT: sequence(depth); break;
+      default: mapping(depth); break;
+    }
+    if (event.anchor().empty()) return;
+    spend(json_.size() - start, event);
+    anchors_[std::string(event.anchor())] = json_.substr(start);
+  }
+
+  void spend(std::size_t bytes, const Event& event) {
+    if (bytes > budget_)
+      fail(event.line(),
+           "its anchors and aliases expand to more than 16 times the file's size; write some of them out");
+    budget_ -= bytes;
+  }
+
+  void alias(const Event& event) {
+    const auto anchor = anchors_.find(event.anchor());
+    if (anchor == anchors_.end())
+      fail(event.line(), fmt::format("*{} refers to no anchor before it; if it is text, quote it", event.anchor()));
+    spend(anchor->second.size(), event);
+    json_ += anchor->second;
+  }
+
+  void scalar(const Event& event) {
+    const std::string_view text = event.scalar();
+    const auto number = event.is_plain() ? parse_integer(text) : std::nullopt;
+    if (event.is_plain() && (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")) {
+      json_ += "null";
+    } else if ((event.is_plain() && (text == "true" || text == "false")) ||
+               (number && std::to_string(*number) == text)) {
+      json_ += text;
+    } else {
+      quote(text);
+    }
+  }
+
+  void quote(std::string_view text) {
+    const auto needs_escape = [](char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' '; };
+    if (std::ranges::any_of(text, needs_escape)) {
+      json_ += nlohmann::json(text).dump();
+    } else {
+      json_.append("\"").append(text).append("\"");
+    }
+  }
+
+  void separate() {
+    if (json_.back() != '{' && json_.back() != '[') json_.push_back(',');
+  }
+
+  void sequence(std::size_t depth) {
+    json_.push_back('[');
+    while (true) {
+      Event event;
+      next(event);
+      if (event.type() == YAML_SEQUENCE_END_EVENT) break;
+      separate();
+      node(event, depth + 1);
+    }
+    json_.push_back(']');
+  }
+
+  void mapping(std::size_t depth) {
+    json_.push_back('{');
+    std::set<std::string, std::less<>> keys;
+    std::vector<nlohmann::json> merged;
+    while (true) {
+      Event key;
+      next(key);
+      if (key.type() == YAML_MAPPING_END_EVENT) break;
+      if (key.type() != YAML_SCALAR_EVENT)
+        fail(key.line(), "a key is not text; if this is a Helm template, render it first with `helm template`");
+      if (key.is_plain() && key.scalar() == "<<") {
+        read_merge(key, depth, merged);
+        continue;
+      }
+      if (!keys.emplace(key.scalar()).second) repeated(key, depth);
+      begin_member(key.scalar());
+      next_node(depth + 1);
+    }
+    for (const nlohmann::json& source : merged) {
+      for (const auto& [name, value] : source.items()) {
+        if (!keys.insert(name).second) continue;
+        begin_member(name);
+        json_ += value.dump();
+      }
+    }
+    json_.push_back('}');
+  }
+
+  void begin_member(std::string_view key) {
+    separate();
+    quote(key);
+    json_.push_back(':');
+  }
+
+  void read_merge(const Event& key, std::size_t depth, std::vector<nlohmann::json>& merged) {
+    const std::size_t start = json_.size();
+    next_node(depth + 1);
+    const auto value = nlohmann::json::parse(json_.substr(start));
+    json_.resize(start);
+    for (const nlohmann::json& source : value.is_array() ? value : nlohmann::json::array({value})) {
+      if (!source.is_object()) fail(key.line(), "<< merges something that is not a mapping");
+      merged.push_back(source);
+    }
+  }
+
+  /// At the top it means that two objects have run together, and one would be lost.
+  void repeated(const Event& key, std::size_t depth) {
+    if (depth == 0)
+      fail(key.line(),
+           fmt::format("{} appears a second time; put a line with --- between one object and the next", key.scalar()));
+    warnings_.add("a YAML key appears twice, and the later value counts",
+                  fmt::format("{} at line {} of {}", key.scalar(), key.line(), file_));
+  }
+
+  Parser parser_;
+  const std::string& file_;
+  Warnings& warnings_;
+  std::size_t budget_;  // the bytes that anchors and aliases may still copy
+  std::string json_;
+  std::map<std::string, std::string, std::less<>> anchors_;
+};
+
+}  // namespace
+
+std::string yaml_to_json(std::string_view yaml, const std::string& file, Warnings& warnings) {
+  return Converter(yaml, file, warnings).run();
+}
+
+}  // namespace sim::detail
