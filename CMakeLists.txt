@@ -3,6 +3,7 @@ project(provsim VERSION 0.1.0 DESCRIPTION "An offline provisioning simulator for
 
 option(PROVSIM_TESTS "Build the tests" OFF)
 option(PROVSIM_BENCH "Build the benchmarks" OFF)
+option(PROVSIM_UNITY "Compile each folder as one unit: quicker from scratch, slower after one edit" ON)
 option(PROVSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -12,6 +13,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 # Designated initialisers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # GCC bug 105329: it misfires inside std::string
+endif()
 # kube-scheduler's scores round floating-point results, so a fused multiply-add could move a pod.
 add_compile_options(-ffp-contract=off)
 if(PROVSIM_SANITIZE)

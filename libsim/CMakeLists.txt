@@ -25,7 +25,7 @@ foreach(file instance-types.json offerings.json on-demand-prices.csv network-lim
   file(READ "data/${file}" ${variable})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "data/${file}")
 endforeach()
-configure_file(src/io/embedded_data.cpp.in embedded_data.cpp @ONLY)
+configure_file(src/io/catalog/embedded_data.cpp.in embedded_data.cpp @ONLY)
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 # All of it: the engine, the analyses, the readers and writers, and the embedded catalog.
@@ -39,8 +39,17 @@ target_link_libraries(provsim_library
   PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
 
+# Parsing headers and instantiating templates is most of the build, so each folder compiles as one unit.
+set_target_properties(provsim_library PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+endforeach()
+
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 add_executable(provsim ${driver_sources})
+set_target_properties(provsim PROPERTIES UNITY_BUILD ${PROVSIM_UNITY})
 target_compile_definitions(provsim PRIVATE PROVSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(provsim PRIVATE provsim::provsim Boost::program_options)
 

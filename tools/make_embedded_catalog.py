@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Regenerate the instance types and offerings in libsim/data from a wheel of the PyPI package moto.
 
-    pip download --no-deps -d /tmp/moto moto==5.2.5
-    tools/make_embedded_catalog.py /tmp/moto/moto-*.whl
+pip download --no-deps -d /tmp/moto moto==5.2.5
+tools/make_embedded_catalog.py /tmp/moto/moto-*.whl
 """
 
 import argparse

@@ -6,7 +6,7 @@
 namespace driver {
 namespace {
 
-void add_flags(po::options_description& flags) {
+void add_catalog_flags(po::options_description& flags) {
   // clang-format off
   flags.add_options()
       ("type", po::value<std::vector<std::string>>()->value_name("GLOB"), "only these names, as in 'm7i*'; may repeat")
@@ -15,7 +15,7 @@ void add_flags(po::options_description& flags) {
   // clang-format on
 }
 
-ExitStatus run(Request request, const po::variables_map& flags) {
+ExitStatus run_catalog(Request request, const po::variables_map& flags) {
   const sim::TypeFilter filter{
       .names = values_of(flags, "type"),
       .labels = sim::parse_type_selector(value_of(flags, "selector").value_or(""), request.snapshot.symbols),
@@ -34,7 +34,7 @@ const Command catalog_command{
     "[FLAGS] [INPUT...]",
     "Instance types with their allocatable, labels and prices, for the first NodePool's class",
     false,
-    add_flags,
-    run};
+    add_catalog_flags,
+    run_catalog};
 
 }  // namespace driver

@@ -5,12 +5,12 @@
 namespace driver {
 namespace {
 
-void add_flags(po::options_description& flags) {
+void add_check_flags(po::options_description& flags) {
   flags.add_options()("plan", po::value<std::string>()->value_name("FILE")->required(),
                       "what `predict -o json` wrote; - for standard input");
 }
 
-ExitStatus run(Request request, const po::variables_map& flags) {
+ExitStatus run_check(Request request, const po::variables_map& flags) {
   const sim::Plan plan = sim::read_plan(flags["plan"].as<std::string>());
   const Stopwatch stopwatch;
   const sim::CheckReport report = sim::check(std::move(request.snapshot), request.catalog, request.options, plan);
@@ -24,7 +24,7 @@ const Command check_command{"check",
                             "--plan FILE [FLAGS] INPUT...",
                             "Whether a plan keeps every hard rule, given the inputs and flags that it was made with",
                             true,
-                            add_flags,
-                            run};
+                            add_check_flags,
+                            run_check};
 
 }  // namespace driver

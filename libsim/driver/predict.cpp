@@ -5,7 +5,7 @@
 namespace driver {
 namespace {
 
-ExitStatus run(Request request, const po::variables_map& /*flags*/) {
+ExitStatus run_predict(Request request, const po::variables_map& /*flags*/) {
   const sim::Plan plan = sim::predict(std::move(request.snapshot), request.catalog, request.options);
   request.print(plan, plan.timing.solve_seconds, plan.timing.analysis_seconds);
   return ran;
@@ -13,11 +13,8 @@ ExitStatus run(Request request, const po::variables_map& /*flags*/) {
 
 }  // namespace
 
-const Command predict_command{"predict",
-                              "[FLAGS] INPUT...",
-                              "Which nodes will be launched, where pods will go, and which stay Pending",
-                              true,
-                              nullptr,
-                              run};
+const Command predict_command{
+    "predict", "[FLAGS] INPUT...", "Which nodes will be launched, where pods will go, and which stay Pending", true,
+    nullptr,   run_predict};
 
 }  // namespace driver

@@ -79,6 +79,10 @@ class Funnel {
   }
   [[nodiscard]] Symbol pool() const { return blueprint_.pool().name; }
 
+  [[nodiscard]] bool planned_here() const {
+    return std::ranges::count(decision_.drafts(), &blueprint_, &karpenter::Draft::blueprint) > 0;
+  }
+
   [[nodiscard]] std::string volume_place() const {
     const Requirement* zone = sets_[volumes_].find(label::zone);
     return zone != nullptr ? "its volume is confined to " + describe(*zone)
@@ -214,8 +218,11 @@ class Funnel {
                                    describe(name, limit), name));
       }
       return fail(Stage::Limits, Reason::PoolLimitReached,
-                  fmt::format("the limits of NodePool {} leave {}, too little for a node that holds it", pool(),
-                              fmt::join(left, " and ")));
+                  fmt::format("the limits of NodePool {} leave {}, too little for a node that holds it{}", pool(),
+                              fmt::join(left, " and "),
+                              planned_here()
+                                  ? "; until it is launched, a planned node counts as the largest type that it could be"
+                                  : ""));
     }
     for (const auto& [key, wanted] : blueprint_.min_values()) {
       const std::int64_t count = blueprint_.count_values(key, types_, wanted);

@@ -131,7 +131,9 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
 Cause RootCauses::from_scheduler(PodId pod) {
   const bool pinned = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
   const auto rejection = ask_scheduler(pod, pinned ? engine_.record().pods[pod].node : NodeId{}).rejection;
-  if (!rejection) return {Reason::NotYetPlanned, "a node has room for it, but the run ended first"};
+  if (!rejection)
+    return {Reason::NotYetPlanned,
+            "it was refused at its turn, but the pods placed since have opened a node to it, which a retry will find"};
   if (rejection->problem) return {Reason::NoMatchingLabels, *rejection->problem};
   const std::string_view context = engine_.autoscales() ? "" : "; no autoscaler adds nodes";
   if (rejection->by_rule.empty()) return {Reason::NoCapacity, fmt::format("there is no node{}", context)};

@@ -26,7 +26,7 @@ void Engine::run() {
   bind_new_claims();
   seat_nominated_pods();
   for (const NodeId node : cluster_.nodes()) start_daemons(node);
-  schedule(!autoscales_);
+  schedule(false);
   if (!autoscales_) return;
 
   for (bool first = true;; first = false) {

@@ -27,11 +27,13 @@ void Engine::start_daemons(NodeId node) {
   }
 }
 
-/// Offers the waiting pods to kube-scheduler, again and again while that places any.
+/// Offers the waiting pods to kube-scheduler, again and again while that places any. Without an autoscaler no time
+/// passes, so a refused pod's back-off never ends and its first verdict stands.
 void Engine::schedule(bool include_refused) {
   const auto is_due = [&](PodId id) {
     const PodRecord& record = record_.pods[id];
-    return record.phase == PodPhase::Waiting && (include_refused || !record.refused) && !held_back_by(id);
+    const bool turn = autoscales_ ? include_refused || !record.refused : !record.first_rejection;
+    return record.phase == PodPhase::Waiting && turn && !held_back_by(id);
   };
   if (std::ranges::none_of(queue_, is_due)) return;
   scheduler::Scheduler scheduler(cluster_, dice_);

@@ -160,8 +160,8 @@ std::string Field::path(bool with_indices) const {
   std::string path;
   for (std::size_t at = step_; at != 0; at = document_->steps_[at].parent) {
     const Document::Step& step = document_->steps_[at];
-    path.insert(0, step.index ? fmt::format("[{}]", with_indices ? std::to_string(*step.index) : "")
-                              : fmt::format(".{}", step.key));
+    path = step.index ? fmt::format("[{}]{}", with_indices ? std::to_string(*step.index) : "", path)
+                      : fmt::format(".{}{}", step.key, path);
   }
   return path.empty() ? path : path.substr(1);
 }

@@ -65,7 +65,7 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
   std::unordered_set<Symbol> deleted_nodes;
   snapshot.pods.reserve(static_cast<std::size_t>(std::ranges::count(store.objects(), "Pod", &RawObject::kind_name)));
   auto objects = map_to_vector(store.objects(), [](const RawObject& object) { return &object; });
-  std::ranges::stable_partition(objects, [](const RawObject* each) {
+  std::stable_partition(objects.begin(), objects.end(), [](const RawObject* each) {
     return each->kind_name != "Provisioner" && each->kind_name != "AWSNodeTemplate";
   });
   for (const RawObject* object : objects) {

@@ -42,6 +42,8 @@ struct Shape {
   Labels labels;  ///< Only those that some selector reads.
   Resources requests;
   Resources scored_requests;  ///< With kube-scheduler's stand-ins for missing requests.
+  /// The same while the pod is being scored itself, when kube-scheduler overlooks its pod-level requests.
+  Resources scored_on_arrival;
   std::vector<HostPort> ports;
 
   std::vector<QueryId> spread;       ///< One for each of `spec->spread`.
@@ -128,10 +130,13 @@ class Shapes {
   }
 
   Shape make_shape(const Pod& pod, const Labels& labels) {
-    static const ResourceList stand_ins{{resource::cpu, 100}, {resource::memory, 200 * mebibyte}};
     const PodSpec& spec = *pod.spec;
     Shape shape{.spec = &spec, .ns = pod.ns, .labels = labels, .requests = requests_of(spec)};
-    shape.scored_requests = requests_of(spec, stand_ins);
+    shape.scored_on_arrival = Resources::from(spec.overhead) + container_peak(spec, [](const Container& container) {
+                                return Resources{.cpu = container.requests.get(resource::cpu, 100),
+                                                 .memory = container.requests.get(resource::memory, 200 * mebibyte)};
+                              });
+    shape.scored_requests = shape.scored_on_arrival;
     if (!spec.pod_requests.empty()) {  // then a stand-in serves only for a resource that is requested nowhere
       if (shape.requests.cpu > 0) shape.scored_requests.cpu = shape.requests.cpu;
       if (shape.requests.memory > 0) shape.scored_requests.memory = shape.requests.memory;

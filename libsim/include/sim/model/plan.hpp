@@ -35,7 +35,7 @@ enum class PendingReason : std::uint8_t {
   SchedulingGated,
   NotSupported,         ///< The autoscaler does not act on pods like this one.
   ControllersDisagree,  ///< The autoscaler counts on a node that kube-scheduler refuses.
-  NotYetPlanned         ///< `Options::rounds` ended the run before the autoscaler got to it.
+  NotYetPlanned         ///< The run ended before its next turn.
 };
 
 constexpr std::string_view to_string(PendingReason reason) {

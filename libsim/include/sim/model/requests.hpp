@@ -22,14 +22,13 @@ Resources container_peak(const PodSpec& spec, Amounts amounts) {
   return peak;
 }
 
-/// The room that a pod takes on a node, its pod slot included. A container that does not request a resource of
-/// `assumed` counts as requesting that much.
-inline Resources requests_of(const PodSpec& spec, const ResourceList& assumed = {}) {
-  Resources total = container_peak(spec, [&](const Container& container) {
-    Resources amounts = Resources::from(container.requests);
-    for (const auto& [name, amount] : assumed) amounts.set(name, container.requests.get(name, amount));
-    return amounts;
-  });
+inline Resources container_requests(const PodSpec& spec) {
+  return container_peak(spec, [](const Container& container) { return Resources::from(container.requests); });
+}
+
+/// The room that a pod takes on a node, its pod slot included.
+inline Resources requests_of(const PodSpec& spec) {
+  Resources total = container_requests(spec);
   for (const auto& [name, amount] : spec.pod_requests) total.set(name, amount);
   total += Resources::from(spec.overhead);
   total.pods = 1;

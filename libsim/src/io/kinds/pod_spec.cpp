@@ -80,7 +80,7 @@ void read_pod_resources(Decoder& in, const Field& resources, PodSpec& spec) {
   spec.pod_requests = in.amounts(resources["requests"]);
   spec.pod_limits = in.amounts(resources["limits"]);
   if (spec.pod_limits.empty()) return;
-  const Resources sum = container_peak(spec, [](const Container& each) { return Resources::from(each.requests); });
+  const Resources sum = container_requests(spec);
   for (const Symbol name : {resource::cpu, resource::memory}) {
     if (sum.get(name) > 0) spec.pod_requests.try_emplace(name, sum.get(name));
   }

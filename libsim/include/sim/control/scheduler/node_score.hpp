@@ -22,8 +22,8 @@ inline std::int64_t least_allocated(const Shape& shape, const NodeState& state) 
     sum += std::max<std::int64_t>(allocatable - used, 0) * max_score / allocatable;
     ++resources;
   };
-  add(state.usage.scored_cpu + shape.scored_requests.cpu, state.node->allocatable.cpu);
-  add(state.usage.scored_memory + shape.scored_requests.memory, state.node->allocatable.memory);
+  add(state.usage.scored_cpu + shape.scored_on_arrival.cpu, state.node->allocatable.cpu);
+  add(state.usage.scored_memory + shape.scored_on_arrival.memory, state.node->allocatable.memory);
   return resources == 0 ? 0 : sum / resources;
 }
 

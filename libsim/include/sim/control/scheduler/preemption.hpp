@@ -98,7 +98,7 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
   }
   std::ranges::stable_sort(lesser, std::greater{}, importance);
   auto queue = map_to_vector(lesser, [&](PodId id) { return std::pair(allowance.spend(*cluster[id].pod), id); });
-  std::ranges::stable_partition(queue, [](const auto& entry) { return !entry.first; });
+  std::stable_partition(queue.begin(), queue.end(), [](const auto& entry) { return !entry.first; });
 
   Victims victims;
   std::int64_t broken_budgets = 0;

@@ -188,7 +188,8 @@ class Scheduler {
     std::vector<NodeId> hopeful;
     std::ranges::copy_if(nodes, std::back_inserter(hopeful),
                          [&](NodeId node) { return check(cluster_[pod], node).eviction_may_help(); });
-    std::ranges::rotate(hopeful, hopeful.begin() + static_cast<std::ptrdiff_t>(dice_.pick(hopeful.size())));
+    std::rotate(hopeful.begin(), hopeful.begin() + static_cast<std::ptrdiff_t>(dice_.pick(hopeful.size())),
+                hopeful.end());
     const std::size_t enough = std::max(hopeful.size() / 10, min_sample);
     std::optional<Victims> best;
     std::size_t found = 0;

@@ -122,8 +122,7 @@ class Quotas {
   bool in_scope(const ResourceQuota& quota, const Pod& pod) {
     if (quota.scopes.empty()) return true;
     const PodSpec& spec = *pod.spec;
-    const Resources asked = container_peak(spec, [](const Container& each) { return Resources::from(each.requests); }) +
-                            Resources::from(spec.pod_requests) + limits_of(spec);
+    const Resources asked = container_requests(spec) + Resources::from(spec.pod_requests) + limits_of(spec);
     Labels scopes{{symbols_.intern(asked.cpu == 0 && asked.memory == 0 ? "BestEffort" : "NotBestEffort"), {}},
                   {symbols_.intern(spec.has_deadline ? "Terminating" : "NotTerminating"), {}}};
     if (!spec.priority_class.empty()) scopes[symbols_.intern("PriorityClass")] = spec.priority_class;

@@ -176,12 +176,14 @@ class Reconciler {
     std::map<std::int64_t, PodId> by_ordinal;
     for (const PodId id : members) by_ordinal[ordinal_of(pod(id))] = id;
     std::vector<PodId> not_running;
+    std::int64_t lacking = workload.replicas - std::ssize(members);
     for (std::int64_t ordinal = workload.first_ordinal; ordinal < workload.first_ordinal + workload.replicas;
          ++ordinal) {
       if (const auto found = by_ordinal.find(ordinal); found != by_ordinal.end()) {
         if (pod(found->second).node.empty()) not_running.push_back(found->second);
         continue;
       }
+      if (lacking-- <= 0) break;  // pods beyond the last ordinal stand in, as they do until the controller catches up
       Pod member = prototype;
       const std::string name = fmt::format("{}-{}", workload.name, ordinal);
       member.labels[snapshot_.symbols.intern("statefulset.kubernetes.io/pod-name")] = snapshot_.symbols.intern(name);

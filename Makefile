@@ -1,0 +1,57 @@
+# A thin front for CMake. Each target first installs the Debian packages that it lacks.
+
+BUILD_PACKAGES := g++ cmake ninja-build pkg-config libfmt-dev libsimdjson-dev nlohmann-json3-dev libyaml-dev \
+                  zlib1g-dev libboost-dev libboost-program-options-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev librapidcheck-dev
+BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3
+LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy python3-venv
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+WORKLOADS := $(addprefix build/workloads/,fleet-3000.json mix-1000.json fleet-100000.json running-150000.json)
+
+.PHONY: all demo test sanitize bench lint format clean
+.NOTPARALLEL:
+
+all:
+	@tools/install-packages $(BUILD_PACKAGES)
+	cmake --preset release --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS) --target provsim
+
+demo: all
+	build/provsim predict scenarios/web-scale-out/cluster.yaml --scale shop/web=40
+
+test:
+	@tools/install-packages $(TEST_PACKAGES)
+	cmake --preset release --log-level=WARNING -DPROVSIM_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS) --target provsim_tests
+	ctest --preset release -j $(JOBS) --progress
+
+sanitize:
+	@tools/install-packages $(TEST_PACKAGES)
+	cmake --preset debug --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build --preset debug -j $(JOBS)
+	ctest --preset debug -j $(JOBS) --progress
+
+# docs/performance.md describes CATALOG and REFERENCE, which are both optional.
+bench:
+	@tools/install-packages $(BENCH_PACKAGES)
+	cmake --preset release --log-level=WARNING -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS) --target provsim_bench
+	@$(MAKE) --no-print-directory $(WORKLOADS)
+	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)"
+
+build/workloads/%.json: tools/fidelity/workload.py tools/fidelity/objects.py
+	@mkdir -p $(@D)
+	python3 -B tools/fidelity/workload.py $(subst -, ,$*) $@
+
+lint:
+	@tools/install-packages $(LINT_PACKAGES)
+	cmake --preset release --log-level=WARNING -DPROVSIM_TESTS=ON -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
+	tools/lint $(JOBS)
+
+format:
+	find libsim tests bench -name '*.[ch]pp' -exec clang-format -i {} +
+
+clean:
+	rm -rf build build-debug

@@ -1,0 +1,113 @@
+// Usage: provsim_bench [BENCHMARK FLAGS] WORKLOAD_DIR [CATALOG_DIR [KARPENTER_REFERENCE]]
+//
+// Every iteration is a new process, so nothing is warm that would be cold for a user.
+
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+
+#include <benchmark/benchmark.h>
+#include <nlohmann/json.hpp>
+
+#include "process.hpp"
+
+namespace bench {
+namespace {
+
+using Json = nlohmann::json;
+using Words = std::vector<std::string>;
+
+struct Setup {
+  std::filesystem::path workloads;
+  std::string catalog;
+  std::string reference;
+
+  [[nodiscard]] std::filesystem::path output() const { return workloads / "output"; }
+  [[nodiscard]] Json result() const { return Json::parse(std::ifstream(output())); }
+  [[nodiscard]] std::string workload(const std::string& name) const { return workloads / (name + ".json"); }
+
+  [[nodiscard]] Words predict(const std::string& input, Words flags) const {
+    flags.insert(flags.begin(), {PROVSIM_DRIVER, "predict", "-o", "json", "--timing"});
+    if (!catalog.empty()) flags.insert(flags.end(), {"--catalog", catalog});
+    flags.push_back(input);
+    return flags;
+  }
+};
+
+double cost_of(const Json& result) {
+  double cost = 0;
+  for (const Json& node : result["newNodes"]) cost += node["hourlyPrice"].get<double>();
+  return cost;
+}
+
+/// The time to the first decision, and its cost, beside Karpenter's own code on the same file.
+void first_decision(benchmark::State& state, const Setup& setup, const std::string& input) {
+  Json ours;
+  double total = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    run_process(setup.predict(input, {"--rounds", "1"}), setup.output());
+    ours = setup.result();
+    const double seconds = ours["timing"]["solveSeconds"];
+    state.SetIterationTime(seconds);
+    total += seconds;
+  }
+  state.counters["nodes"] = ours["summary"]["newNodes"].get<double>();
+  state.counters["usd_per_hour"] = cost_of(ours);
+  state.counters["cost_to_bound"] = cost_of(ours) / ours["summary"]["lowerBound"].get<double>();
+  if (setup.reference.empty()) return;
+  run_process({setup.reference, "predict", "--catalog", setup.catalog, input}, setup.output());
+  const Json real = setup.result()["runs"][0];
+  state.counters["times_faster"] = real["solveSeconds"].get<double>() * static_cast<double>(state.iterations()) / total;
+  state.counters["cost_to_karpenter"] = cost_of(ours) / cost_of(real);
+}
+
+/// From start to exit, beside the time that Python needs just to load the same input.
+void whole_run(benchmark::State& state, const Setup& setup, const Words& command, const std::string& loading) {
+  const Usage peer = run_process({"python3", "-c", "import json, sys; " + loading, command.back()}, setup.output());
+  Usage total;
+  for ([[maybe_unused]] const auto iteration : state) {
+    const Usage usage = run_process(command, setup.output());
+    state.SetIterationTime(usage.seconds);
+    total = {total.seconds + usage.seconds, std::max(total.peak_mebibytes, usage.peak_mebibytes)};
+  }
+  state.counters["peak_MiB"] = total.peak_mebibytes;
+  state.counters["time_to_python"] = total.seconds / static_cast<double>(state.iterations()) / peer.seconds;
+  state.counters["memory_to_python"] = total.peak_mebibytes / peer.peak_mebibytes;
+}
+
+template <class... Arguments>
+void add(const std::string& name, int iterations, Arguments... arguments) {
+  benchmark::RegisterBenchmark(name.c_str(), arguments...)
+      ->UseManualTime()
+      ->Iterations(iterations)
+      ->Unit(benchmark::kMillisecond);
+}
+
+void add_all(const Setup& setup) {
+  // A child's peak memory is never below its parent's, so these come before this process parses any result.
+  const Words small{PROVSIM_DRIVER, "predict", "--scale", "shop/web=40",
+                    PROVSIM_SOURCE_DIR "/scenarios/web-scale-out/cluster.yaml"};
+  add("whole_run/demo", 50, whole_run, setup, small, "open(sys.argv[1]).read()");
+  for (const std::string name : {"fleet-100000", "running-150000"}) {
+    add("whole_run/" + name, 3, whole_run, setup, setup.predict(setup.workload(name), {}),
+        "json.load(open(sys.argv[1]))");
+  }
+  for (const std::string name : {"fleet-3000", "mix-1000"})
+    add("first_decision/" + name, 20, first_decision, setup, setup.workload(name));
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  bench::Words words(argv + 1, argv + argc);
+  words.resize(3);
+  if (words[0].empty() || (words[1].empty() && !words[2].empty()))
+    throw std::runtime_error("usage: provsim_bench WORKLOAD_DIR [CATALOG_DIR [KARPENTER_REFERENCE]]");
+  bench::add_all({words[0], words[1], words[2]});
+  benchmark::RunSpecifiedBenchmarks();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <map>
+
+#include "sim/io/read.hpp"
+
+#include "io/catalog/csv.hpp"
+#include "io/catalog/ec2_types.hpp"
+#include "io/catalog/embedded_catalog.hpp"
+#include "io/field.hpp"
+#include "io/files.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+namespace fs = std::filesystem;
+
+class CatalogReader {
+ public:
+  explicit CatalogReader(fs::path folder) : folder_(std::move(folder)) {}
+
+  Catalog read(std::optional<Time> now) && {
+    std::error_code unreadable;
+    if (!fs::is_directory(folder_, unreadable))
+      throw InputError(
+          fmt::format("{}: there is no such folder; --catalog takes a folder of AWS CLI output", folder_.string()));
+    read_zones();
+    catalog_.types =
+        read_instance_types(JsonFile(require("instance-types.json", "describe-instance-types"), warnings_));
+    read_offerings();
+    const std::string on_demand = read_on_demand_prices();
+    const auto history = locate("spot-prices.json");
+    const std::string spot = history ? read_spot_prices(*history, now) : estimate_spot_prices(catalog_);
+    catalog_.price_source = fmt::format("catalog folder of {}: {}; {}", catalog_.region, on_demand, spot);
+    return std::move(catalog_);
+  }
+
+ private:
+  [[nodiscard]] std::optional<fs::path> locate(const std::string& name) const {
+    std::error_code unreadable;
+    for (const fs::path& path : {folder_ / name, folder_ / (name + ".gz")}) {
+      if (fs::exists(path, unreadable)) return path;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] fs::path require(const std::string& name, std::string_view command) const {
+    if (auto path = locate(name)) return *path;
+    throw InputError(
+        fmt::format("{}: it is missing; write it with `aws ec2 {} --output json`", (folder_ / name).string(), command));
+  }
+
+  /// Visits the entries of one list in every page of a file.
+  template <class Visit>
+  void for_each_entry(const fs::path& path, std::string_view list, Visit visit) {
+    const JsonFile file(path, warnings_);
+    Document document;
+    for (const JsonObject& page : file.objects())
+      std::ranges::for_each(document.parse(file, page.text)[list].required().items(), visit);
+  }
+
+  /// Null for a type or a zone that the catalog does not have.
+  ZoneOffer* find_offer(const Field& type_name, const Field& place) {
+    InstanceType* type = find_type(catalog_.types, type_name.required().text());
+    const std::string_view wanted = place.required().text();
+    const Zone* zone =
+        find_if(catalog_.zones, [&](const Zone& each) { return each.name == wanted || each.id == wanted; });
+    return type != nullptr && zone != nullptr ? &type->offers[static_cast<std::size_t>(zone - catalog_.zones.data())]
+                                              : nullptr;
+  }
+
+  void read_zones() {
+    const fs::path path = require("zones.json", "describe-availability-zones");
+    for_each_entry(path, "AvailabilityZones", [&](const Field& zone) {
+      catalog_.region = zone["RegionName"].required().text();
+      catalog_.zones.push_back({zone["ZoneName"].required().str(), zone["ZoneId"].str()});
+    });
+    if (catalog_.zones.empty()) throw InputError(fmt::format("{}: it lists no zone; write it again", path.string()));
+    std::ranges::sort(catalog_.zones, {}, &Zone::name);
+  }
+
+  void read_offerings() {
+    constexpr std::string_view command = "describe-instance-type-offerings --location-type availability-zone";
+    const fs::path path = require("offerings.json", command);
+    for (InstanceType& type : catalog_.types) type.offers.resize(catalog_.zones.size());
+    bool any = false;
+    for_each_entry(path, "InstanceTypeOfferings", [&](const Field& entry) {
+      if (ZoneOffer* offer = find_offer(entry["InstanceType"], entry["Location"])) any = offer->offered = true;
+    });
+    if (!any)
+      throw InputError(
+          fmt::format("{}: it offers nothing in the zones of {}; write it with `aws ec2 {}` in that region",
+                      path.string(), catalog_.region, command));
+  }
+
+  std::string read_on_demand_prices() {
+    const auto path = locate("on-demand-prices.csv");
+    if (!path) return use_list_prices(catalog_);
+    set_on_demand_prices(catalog_.types, read_price_list(read_file(*path), path->string()));
+    if (std::ranges::none_of(catalog_.types,
+                             [](const InstanceType& type) { return type.on_demand_price.has_value(); })) {
+      throw InputError(
+          fmt::format("{}: it prices none of the instance types; write rows like m7i.large,0.1008", path->string()));
+    }
+    return "on-demand from on-demand-prices.csv";
+  }
+
+  /// Takes the newest row up to the clock, or the earliest if the clock is before them all.
+  std::string read_spot_prices(const fs::path& path, std::optional<Time> now) {
+    std::map<const ZoneOffer*, std::pair<bool, Duration>> chosen;  // whether it is after the clock, and how far from it
+    for_each_entry(path, "SpotPriceHistory", [&](const Field& entry) {
+      ZoneOffer* offer = find_offer(entry["InstanceType"], entry["AvailabilityZone"]);
+      if (offer == nullptr || !entry["ProductDescription"].text("Linux/UNIX").starts_with("Linux/UNIX")) return;
+      const Duration age = now.value_or(Time::max()) - std::max(entry["Timestamp"].time().value_or(Time{}), Time{});
+      const std::pair distance(age < Duration{}, std::chrono::abs(age));
+      const auto [best, first] = chosen.try_emplace(offer, distance);
+      if (!first && best->second < distance) return;
+      best->second = distance;
+      offer->spot_price = HourlyPrice{entry["SpotPrice"].required().quantity(9, 10'000 * HourlyPrice::per_dollar)};
+    });
+    if (chosen.empty())
+      throw InputError(fmt::format(
+          "{}: it has no Linux/UNIX price in the zones of {}; write it again, or delete it to get estimates",
+          path.string(), catalog_.region));
+    return "spot from spot-prices.json";
+  }
+
+  fs::path folder_;
+  Warnings warnings_;
+  Catalog catalog_;
+};
+
+}  // namespace
+
+Catalog read_catalog(const fs::path& folder, std::optional<Time> now) { return CatalogReader(folder).read(now); }
+
+}  // namespace sim

@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "sim/io/write.hpp"
+
+#include "io/write/table.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+/// A longer table has its like rows merged, or is cut.
+constexpr std::size_t most_rows = 25;
+
+using Counts = std::map<std::string, std::size_t>;
+
+/// "12 shop/web, 3 shop/cart and 2 more", the most frequent first.
+std::string list_counts(const Counts& counts, std::size_t most) {
+  std::vector<std::pair<std::string, std::size_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater{}, [](const auto& entry) { return entry.second; });
+  return list_some(
+      map_to_vector(sorted, [](const auto& entry) { return fmt::format("{} {}", entry.second, entry.first); }), most);
+}
+
+std::string dollars(double amount, int decimals) {
+  std::string digits = fmt::format("{:.{}f}", amount, decimals);
+  for (std::size_t at = std::min(digits.find('.'), digits.size()); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return "$" + digits;
+}
+
+std::string hourly(HourlyPrice price) { return dollars(price.usd(), price.usd() < 10 ? 4 : 2); }
+
+std::string cut_notice(std::size_t rows) {
+  return rows > most_rows ? fmt::format("  ... and {} more; -o json lists all\n", rows - most_rows) : "";
+}
+
+std::string headline(const Plan& plan) {
+  std::size_t on_new = 0;
+  for (const NewNode& node : plan.new_nodes) on_new += node.pods.size();
+  std::string text = "No new nodes.";
+  if (!plan.new_nodes.empty()) {
+    text = fmt::format("{} for {}{} an hour, {} a month.", counted(plan.new_nodes.size(), "new node"),
+                       std::ranges::any_of(plan.new_nodes, &NewNode::price_estimated) ? "an estimated " : "",
+                       hourly(plan.added_cost), dollars(plan.added_cost.usd_per_month(), 0));
+  }
+  if (on_new + plan.placements.size() + plan.pending.size() == 0) return text + " No pod is waiting.\n";
+  return fmt::format("{}\nPods: {} to new nodes, {} to nodes that exist, {} Pending.\n", text, on_new,
+                     plan.placements.size(), plan.pending.size());
+}
+
+std::string fullness(const std::vector<const NewNode*>& nodes, const std::string& resource) {
+  double requested = 0;
+  double allocatable = 0;
+  for (const NewNode* node : nodes) {
+    if (!node->requested.contains(resource) || !node->allocatable.contains(resource)) continue;
+    requested += static_cast<double>(node->requested.at(resource));
+    allocatable += static_cast<double>(node->allocatable.at(resource));
+  }
+  return allocatable > 0 ? fmt::format("{:.0f}%", 100 * requested / allocatable) : "-";
+}
+
+std::string new_nodes(const Plan& plan) {
+  if (plan.new_nodes.empty()) return "";
+  const bool merged = plan.new_nodes.size() > most_rows;
+  std::vector<std::vector<const NewNode*>> rows;
+  std::map<std::tuple<std::string, std::string, std::string, std::string>, std::size_t> row_of;
+  for (const NewNode& node : plan.new_nodes) {
+    const std::size_t row =
+        merged ? row_of.try_emplace({node.pool, node.instance_type, node.zone, node.capacity_type}, rows.size())
+                     .first->second
+               : rows.size();
+    rows.resize(std::max(rows.size(), row + 1));
+    rows[row].push_back(&node);
+  }
+  std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.size(); });
+
+  Table table({merged ? ">NODES" : "NODE", "POOL", "TYPE", "ZONE", "CAPACITY", merged ? ">$/H EACH" : ">$/H", ">CPU",
+               ">MEMORY", "PODS"});
+  for (std::size_t i = 0; i < std::min(rows.size(), most_rows); ++i) {
+    const NewNode& first = *rows[i].front();
+    Counts workloads;
+    for (const NewNode* node : rows[i]) {
+      for (const PodRef& pod : node->pods) ++workloads[pod.workload];
+    }
+    table.add({merged ? std::to_string(rows[i].size()) : first.name, first.pool, first.instance_type, first.zone,
+               first.capacity_type, fmt::format("{}{:.4f}", first.price_estimated ? "~" : "", first.price.usd()),
+               fullness(rows[i], "cpu"), fullness(rows[i], "memory"),
+               workloads.empty() ? "none" : list_counts(workloads, 2)});
+  }
+  return "\nNew nodes\n" + table.render("  ") + cut_notice(rows.size());
+}
+
+/// A table of workloads, with how many of their pods go to or leave which nodes.
+template <class Entry>
+std::string by_workload(std::string_view title, const std::vector<Entry>& entries) {
+  if (entries.empty()) return "";
+  std::map<std::string, std::pair<std::size_t, Counts>> workloads;
+  for (const Entry& entry : entries) {
+    auto& [pods, nodes] = workloads[entry.pod.workload];
+    ++pods;
+    ++nodes["on " + entry.node];
+  }
+  Table table({"WORKLOAD", ">PODS", "NODES"});
+  std::size_t shown = 0;
+  for (const auto& [workload, tally] : workloads) {
+    if (shown++ < most_rows)
+      table.add({workload, std::to_string(tally.first), list_counts(tally.second, tally.second.size() == 3 ? 3 : 2)});
+  }
+  return fmt::format("\n{}\n{}{}", title, table.render("  "), cut_notice(workloads.size()));
+}
+
+std::string pending(std::string_view title, const std::vector<PendingPod>& pods) {
+  if (pods.empty()) return "";
+  struct Group {
+    std::size_t pods = 0;
+    std::vector<std::string> messages;
+  };
+  std::map<std::pair<std::string, std::string_view>, Group> groups;
+  for (const PendingPod& pod : pods) {
+    Group& group = groups[{pod.pod.workload, to_string(pod.cause.reason)}];
+    ++group.pods;
+    if (group.messages.size() < 2 && !contains(group.messages, pod.cause.message))
+      group.messages.push_back(pod.cause.message);
+  }
+  auto sorted = map_to_vector(groups, [](const auto& entry) { return &entry; });
+  std::ranges::stable_sort(sorted, std::greater{}, [](const auto* entry) { return entry->second.pods; });
+  sorted.resize(std::min(sorted.size(), most_rows));
+  std::string text = fmt::format("\n{}\n", title);
+  for (const auto* entry : sorted) {
+    const auto& [key, group] = *entry;
+    text += fmt::format("  {}, {}: {}\n", printable(key.first), counted(group.pods, "pod"), key.second);
+    for (const std::string& message : group.messages) text += fmt::format("    {}\n", printable(message));
+  }
+  return text + cut_notice(groups.size());
+}
+
+std::string notes(const Plan& plan) {
+  std::string text;
+  if (!plan.new_nodes.empty()) {
+    text += fmt::format("Prices from the {}.\n", printable(plan.price_source));
+    if (plan.highest_added_cost > plan.added_cost)
+      text += fmt::format("EC2 may choose other spot types than the cheapest, for up to {} an hour.\n",
+                          hourly(plan.highest_added_cost));
+    if (plan.rounds > 1 && plan.new_nodes.back().round > 1)
+      text += fmt::format("The nodes come in {} rounds, since pods are left over after the first.\n",
+                          plan.new_nodes.back().round);
+  }
+  if (!plan.unchecked_ceilings.empty())
+    text += fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(plan.unchecked_ceilings, ", "));
+  return text.empty() ? text : "\n" + text;
+}
+
+}  // namespace
+
+std::string to_text(const Plan& plan) {
+  const std::string loop =
+      plan.loop ? fmt::format("\nThis never settles, and only one turn of the loop is counted above:\n  {}.\n",
+                              printable(*plan.loop))
+                : "";
+  return headline(plan) + loop + new_nodes(plan) + by_workload("To nodes that exist", plan.placements) +
+         by_workload("Evicted", plan.evictions) + pending("Pending", plan.pending) +
+         pending("Pending DaemonSet pods", plan.pending_daemon_pods) + notes(plan);
+}
+
+}  // namespace sim

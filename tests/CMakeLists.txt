@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+add_executable(provsim_tests ${sources})
+target_include_directories(provsim_tests PRIVATE .)
+target_compile_definitions(provsim_tests PRIVATE
+  PROVSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROVSIM_DRIVER="$<TARGET_FILE:provsim>")
+# The library under test is optimised. Optimising the tests too would only slow the build.
+target_compile_options(provsim_tests PRIVATE -O0)
+target_link_libraries(provsim_tests PRIVATE
+  provsim::provsim GTest::gmock GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json ZLIB::ZLIB)
+set_target_properties(provsim_tests PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 12)
+add_dependencies(provsim_tests provsim)
+gtest_discover_tests(provsim_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+
+if(NOT PROVSIM_SANITIZE)
+  set(prefix "${CMAKE_CURRENT_BINARY_DIR}/installed")
+  add_test(NAME Package.Installs COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
+  add_test(NAME Package.IsFoundByAnotherProject COMMAND "${CMAKE_CTEST_COMMAND}"
+    --build-and-test "${CMAKE_CURRENT_SOURCE_DIR}/package" "${CMAKE_CURRENT_BINARY_DIR}/package"
+    --build-generator "${CMAKE_GENERATOR}" --build-options "-DCMAKE_PREFIX_PATH=${prefix}"
+    --test-command consumer "${PROJECT_SOURCE_DIR}/scenarios/web-scale-out/cluster.yaml")
+  set_tests_properties(Package.Installs PROPERTIES FIXTURES_SETUP installed)
+  set_tests_properties(Package.IsFoundByAnotherProject PROPERTIES
+    FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "[1-9] new nodes")
+endif()

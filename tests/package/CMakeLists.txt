@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.25)
+project(consumer CXX)
+
+find_package(provsim 0.1 REQUIRED)
+
+add_executable(consumer consumer.cpp)
+target_link_libraries(consumer PRIVATE provsim::provsim)
+
+add_executable(core_consumer core_consumer.cpp)
+target_link_libraries(core_consumer PRIVATE provsim::core)
+add_custom_command(TARGET core_consumer POST_BUILD COMMAND core_consumer)
