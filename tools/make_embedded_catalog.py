@@ -86,8 +86,12 @@ def zones_of(wheel: zipfile.ZipFile, region: str, names: list[str]) -> list[dict
     return zones
 
 
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
 def one_per_line(entries: list[Any]) -> str:
-    return "[\n" + ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries) + "\n]"
+    return "[\n" + ",\n".join(map(compact, entries)) + "\n]"
 
 
 def main() -> None:
@@ -103,8 +107,8 @@ def main() -> None:
         regions = sorted(Path(name).name.split(".")[0] for name in wheel.namelist() if name.startswith(folder))
         offerings = ",\n".join(f'"{region}":{one_per_line(zones_of(wheel, region, names))}' for region in regions)
 
-    types = one_per_line([slim_type(everything[name]) for name in names])
-    (args.out / "instance-types.json").write_text(f'{{"InstanceTypes":{types}}}\n')
+    pages = (compact({"InstanceTypes": [slim_type(everything[name])]}) + "\n" for name in names)
+    (args.out / "instance-types.jsonl").write_text("".join(pages))
     (args.out / "offerings.json").write_text(f'{{"Regions":{{\n{offerings}\n}}}}\n')
     print(f"{len(names)} instance types in {len(regions)} regions")
 

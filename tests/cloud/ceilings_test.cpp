@@ -22,7 +22,8 @@ TEST(VcpuQuota, SmallerNodesAreLaunchedUntilItIsUsedUp) {
 }
 
 TEST(VcpuQuota, RunningNodesCountAgainstIt) {
-  const std::string full = node("n", "8", "node.kubernetes.io/instance-type: c5.2xlarge", "unschedulable: true");
+  const std::string full =
+      node("n", "8", "node.kubernetes.io/instance-type: c5.2xlarge", "taints: [{key: full, effect: NoSchedule}]");
   EXPECT_THAT(reasons_of(run(karpenter() + Objects{full, pod("web"), vcpu_quota("L-1216C47A", 9)})),
               ElementsAre(Pair("web", "QuotaExceeded")));
 }

@@ -33,6 +33,32 @@ TEST(Deployment, AChangedTemplateReplacesItsPodsAndAnUnchangedOneDoesNot) {
   EXPECT_THAT(plan.warnings, Contains(HasSubstr("replaced at once")));
 }
 
+TEST(Deployment, NewPodsGetTheSidecarThatAWebhookGaveTheRunningOnes) {
+  const std::string meshed =
+      running("web-1", "n", "cpu: 1",
+              "initContainers: [{name: p, image: proxy, restartPolicy: Always, resources: {requests: {cpu: 250m}}}]");
+  EXPECT_EQ(
+      run(karpenter() + Objects{node("n", "2"), meshed, deployment("web", 2)}).new_nodes.at(0).requested.at("cpu"),
+      1250);
+}
+
+TEST(StatefulSet, OnDeleteKeepsItsPodsWhenTheTemplateChanges) {
+  const std::string member = object("Pod", "db-0, uid: u, ownerReferences: [{kind: StatefulSet, name: db}]",
+                                    "spec: " + pod_spec("cpu: 1", "nodeName: n"));
+  const auto changed_with = [&](const std::string& more) {
+    return nodes_of(
+        run({roomy, member, workload("StatefulSet", "db", ""), workload("StatefulSet", "db", more, "cpu: 2")}));
+  };
+  EXPECT_THAT(changed_with("updateStrategy: {type: OnDelete}"), IsEmpty());
+  EXPECT_THAT(changed_with(""), ElementsAre(Key("db-0")));
+}
+
+TEST(StatefulSet, LacksNoPodWhileOneBeyondItsLastOrdinalRuns) {
+  const std::string member = object("Pod", "db-3, uid: u, ownerReferences: [{kind: StatefulSet, name: db}]",
+                                    "spec: " + pod_spec("cpu: 1", "nodeName: n"));
+  EXPECT_THAT(nodes_of(run({roomy, member, workload("StatefulSet", "db", "replicas: 2")})), ElementsAre(Key("db-0")));
+}
+
 TEST(Scale, SetsOrMultipliesByGlob) {
   const Objects cluster{roomy, deployment("web", 10, ""), deployment("worker", 1, ""), deployment("db", 1, "")};
   EXPECT_THAT(nodes_of(run(cluster, scaled("default/w*=3"))), SizeIs(7));

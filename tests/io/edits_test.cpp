@@ -31,6 +31,14 @@ TEST(Patch, IsAMergePatch) {
               HasSubstr("NodePool main is not in the inputs, which have other"));
 }
 
+TEST(Patch, CordoningANodeTaintsItSoThatKarpenterSeesIt) {
+  Folder folder;
+  const auto file =
+      folder.write("cordon.yaml", "patches: [{kind: Node, name: n, mergePatch: {spec: {unschedulable: true}}}]");
+  EXPECT_THAT(nodes_of(run(parse(karpenter() + Objects{node("n"), pod("web")}, {.patches = {file}}))),
+              ElementsAre(Pair("web", "main-new-1")));
+}
+
 TEST(Delete, ANodesPodsAreReplacedElsewhere) {
   const sim::Snapshot snapshot =
       parse({node("a"), node("b"), running("web", "a"), pod("bare", "", "nodeName: a")}, {.deletions = {"node/a"}});

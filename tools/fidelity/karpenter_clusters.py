@@ -124,7 +124,7 @@ def generate(seed: int, types: Object, large: bool) -> tuple[Snapshot, list[str]
         add_daemon_set(s, rules, f"daemon-{i}")
     made = [add_node(s, rules, types, pools) for _ in range(r.choice([0, 0, 1, 3, 5]))]
     nodes = [node for node in made if node in s.items]
-        for app in apps:
+    for app in apps:
         add_application(s, rules, app, nodes, 25 if large else 6)
     flags = [
         ["--unavailable", "spot/us-east-1a", "--unavailable", "*/*/m5.*"],

@@ -50,7 +50,7 @@ def add_local_volume(s: Snapshot, r: random.Random, name: str, node: Object) -> 
     s.add("v1", "PersistentVolume", name, spec=spec, status={"phase": "Available"})
 
 
-def add_application(s: Snapshot, rules: Rules, app: str, nodes: list[Object], priorities: bool) -> None:
+def add_application(s: Snapshot, rules: Rules, app: str, nodes: list[Object]) -> None:
     r = rules.r
     spec = rules.pod_spec(app)
     if "overhead" in spec:
@@ -66,8 +66,6 @@ def add_application(s: Snapshot, rules: Rules, app: str, nodes: list[Object], pr
         spec["affinity"]["nodeAffinity"] = {
             "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": named}
         }
-    if priorities:
-        spec["priority"] = r.choice([-10, 0, 100, 1000])
     storage_class = r.choice(["gp3", "zoned", "local"]) if rules.chance(0.25) else None
     namespace = "other" if not storage_class and rules.chance(0.2) else "default"
     replicas = r.randint(1, 7)
@@ -82,7 +80,7 @@ def add_application(s: Snapshot, rules: Rules, app: str, nodes: list[Object], pr
             spec={"replicas": 0, "selector": selector, "template": template},
         )
     for i in range(replicas):
-        running = r.random() < (0.7 if priorities else 0.3)
+        running = r.random() < 0.3
         zone = r.choice(ZONES) if running or (storage_class != "local" and r.random() < 0.5) else None
         volumes = [s.volume(f"{app}-{i}", zone, storage_class)] if storage_class else []
         labels = {"app": app, "revision": r.choice(["a", "a", "b"])}
@@ -91,13 +89,13 @@ def add_application(s: Snapshot, rules: Rules, app: str, nodes: list[Object], pr
         if running:
             bind(pod, r.choice(nodes))
             pod["status"]["startTime"] = pod["metadata"]["creationTimestamp"]
-            if not priorities and rules.chance(0.1):
+            if rules.chance(0.1):
                 pod["metadata"]["deletionTimestamp"] = "2026-05-31T00:00:00Z"
 
 
-def generate(seed: int, priorities: bool = False) -> Snapshot:
+def generate(seed: int) -> Snapshot:
     r = random.Random(seed)
-    apps = [f"app{i}" for i in range(r.randint(8, 14) if priorities else r.randint(3, 8))]
+    apps = [f"app{i}" for i in range(r.randint(3, 8))]
     rules = Rules(r, Vocabulary(LABELS, [ZONE, "rack"], apps, r.choice([0.6, 1, 1.5])))
     s = Snapshot(ZONES)
     for namespace in ("default", "other"):
@@ -105,9 +103,9 @@ def generate(seed: int, priorities: bool = False) -> Snapshot:
     s.storage_class("zoned", ZONES[:2])
     s.storage_class("local")["provisioner"] = "kubernetes.io/no-provisioner"
     s.add("v1", "Service", "new", {"namespace": "default"}, spec={"selector": {"revision": "b"}})
-    nodes = [add_node(s, rules, f"node-{i}") for i in range(r.randint(2, 4) if priorities else r.randint(3, 9))]
+    nodes = [add_node(s, rules, f"node-{i}") for i in range(r.randint(3, 9))]
     for i in range(r.randint(0, 4)):
         add_local_volume(s, r, f"disk-{i}", r.choice(nodes))
     for app in apps:
-        add_application(s, rules, app, nodes, priorities)
+        add_application(s, rules, app, nodes)
     return s

@@ -25,8 +25,8 @@ class CatalogReader {
       throw InputError(
           fmt::format("{}: there is no such folder; --catalog takes a folder of AWS CLI output", folder_.string()));
     read_zones();
-    catalog_.types =
-        read_instance_types(JsonFile(require("instance-types.json", "describe-instance-types"), warnings_));
+    const JsonFile types(require("instance-types.json", "describe-instance-types"), warnings_);
+    catalog_.types = read_instance_types(types, types.objects());
     read_offerings();
     const std::string on_demand = read_on_demand_prices();
     const auto history = locate("spot-prices.json");

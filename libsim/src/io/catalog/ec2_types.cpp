@@ -91,15 +91,16 @@ void add_network_limits(std::vector<InstanceType>& types) {
 
 }  // namespace
 
-std::vector<InstanceType> read_instance_types(const JsonFile& file) {
+std::vector<InstanceType> read_instance_types(const JsonFile& file, const std::vector<JsonObject>& pages) {
   std::vector<InstanceType> types;
+  types.reserve(pages.size());
   Document document;
-  for (const JsonObject& page : file.objects()) {
+  for (const JsonObject& page : pages) {
     for (const Field& info : document.parse(file, page.text)["InstanceTypes"].required().items()) {
       if (auto type = read_type(info)) types.push_back(std::move(*type));
     }
   }
-  std::ranges::stable_sort(types, {}, &InstanceType::name);
+  if (!std::ranges::is_sorted(types, {}, &InstanceType::name)) std::ranges::stable_sort(types, {}, &InstanceType::name);
   const auto namesakes = [](const InstanceType& a, const InstanceType& b) { return a.name == b.name; };
   types.erase(std::unique(types.begin(), types.end(), namesakes), types.end());
   add_network_limits(types);

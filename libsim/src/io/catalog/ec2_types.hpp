@@ -11,7 +11,7 @@
 namespace sim::detail {
 
 /// The output of `aws ec2 describe-instance-types`, sorted by name, without the types that cannot run Kubernetes.
-std::vector<InstanceType> read_instance_types(const JsonFile& file);
+std::vector<InstanceType> read_instance_types(const JsonFile& file, const std::vector<JsonObject>& pages);
 
 /// Null if there is none of that name.
 InstanceType* find_type(std::vector<InstanceType>& types, std::string_view name);

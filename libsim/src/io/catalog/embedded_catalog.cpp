@@ -10,6 +10,18 @@
 namespace sim {
 namespace detail {
 
+namespace {
+
+JsonFile embedded_file(const char* name, std::string_view text) {
+  std::string padded;
+  padded.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+  padded = text;
+  Warnings none;
+  return {name, std::move(padded), none};
+}
+
+}  // namespace
+
 std::string use_list_prices(Catalog& catalog) {
   set_on_demand_prices(catalog.types, read_price_list(embedded::on_demand_prices, "on-demand-prices.csv"));
   catalog.on_demand_estimated = catalog.region != "us-east-1";
@@ -32,16 +44,14 @@ std::string estimate_spot_prices(Catalog& catalog) {
 using namespace detail;
 
 std::vector<std::string> embedded_regions() {
-  Warnings none;
-  const JsonFile file("offerings.json", std::string(embedded::offerings), none);
+  const JsonFile file = embedded_file("offerings.json", embedded::offerings);
   Document document;
   return map_to_vector(document.parse(file, file.text())["Regions"].members(),
                        [](const auto& member) { return std::string(member.first); });
 }
 
 Catalog embedded_catalog(std::string_view region) {
-  Warnings none;
-  const JsonFile offerings("offerings.json", std::string(embedded::offerings), none);
+  const JsonFile offerings = embedded_file("offerings.json", embedded::offerings);
   Document document;
   const Field zones = document.parse(offerings, offerings.text())["Regions"][region];
   if (!zones) {
@@ -50,7 +60,10 @@ Catalog embedded_catalog(std::string_view region) {
                     region, fmt::join(embedded_regions(), ", ")));
   }
   Catalog catalog{.region = std::string(region), .generic_zone_names = true};
-  catalog.types = read_instance_types(JsonFile("instance-types.json", std::string(embedded::instance_types), none));
+  // A page of its own for each type keeps the parser's buffers small, which is most of what start-up would cost.
+  const JsonFile types = embedded_file("instance-types.jsonl", embedded::instance_types);
+  catalog.types = read_instance_types(
+      types, map_to_vector(split(trim(types.text()), "\n"), [](std::string_view line) { return JsonObject{line}; }));
   for (const Field& zone : zones.items()) {
     catalog.zones.push_back({zone["Name"].str(), zone["Id"].str()});
     const std::string_view offered = zone["Offered"].text();  // a digit for each type, in the order of their names

@@ -75,14 +75,20 @@ std::int64_t replicas_of(const Field& root, WorkloadKind kind) {
   return root["spec"][kind == WorkloadKind::Job ? "parallelism" : "replicas"].int32(1);
 }
 
-void compare_with_original(Decoder& in, const Field& original, Workload& workload) {
+/// Whether its controller replaces running pods when the template changes.
+bool rolls_out(const Field& spec, WorkloadKind kind) {
+  if (kind == WorkloadKind::Deployment) return !spec["paused"].flag();
+  return (kind == WorkloadKind::StatefulSet || kind == WorkloadKind::DaemonSet) &&
+         spec["updateStrategy"]["type"].text() != "OnDelete";
+}
+
+void compare_with_original(Decoder& in, const Field& original, const Field& spec, Workload& workload) {
   std::vector<Claim> ephemeral;
   const Pod before = read_pod_parts(in, original["spec"]["template"], original[""], ephemeral);
   workload.resized = replicas_of(original, workload.kind) != workload.replicas;
-  const bool rolls_out = workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::StatefulSet ||
-                         workload.kind == WorkloadKind::DaemonSet;
-  workload.template_changed = rolls_out && (before.spec != workload.pod.spec || before.labels != workload.pod.labels ||
-                                            before.claims != workload.pod.claims);
+  workload.template_changed =
+      rolls_out(spec, workload.kind) && (before.spec != workload.pod.spec || before.labels != workload.pod.labels ||
+                                         before.claims != workload.pod.claims);
 }
 
 }  // namespace
@@ -135,7 +141,7 @@ void read_workload(Decoder& in, const Field& root) {
   if (workload.kind == WorkloadKind::Job) read_job_parts(root, workload);
   if (workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::DaemonSet)
     inspect_controller(in, pod_template["spec"]);
-  if (const auto original = in.original()) compare_with_original(in, *original, workload);
+  if (const auto original = in.original()) compare_with_original(in, *original, spec, workload);
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
   in.snapshot.workloads.push_back(std::move(workload));
 }

@@ -14,6 +14,21 @@
 
 namespace sim::detail::workloads {
 
+/// A webhook that added containers to the running pods, such as a service mesh's proxy, will add them to new ones.
+inline std::shared_ptr<const PodSpec> with_injected_containers(const std::shared_ptr<const PodSpec>& plain,
+                                                               const PodSpec& running) {
+  const auto has = [](const PodSpec& spec, const Container& each) {
+    return std::ranges::count(spec.containers, each.image, &Container::image) > 0;
+  };
+  const bool same_release =
+      std::ranges::all_of(plain->containers, [&](const Container& each) { return has(running, each); });
+  if (!same_release || running.containers.size() <= plain->containers.size()) return plain;
+  PodSpec spec = *plain;
+  std::ranges::copy_if(running.containers, std::back_inserter(spec.containers),
+                       [&](const Container& each) { return !has(*plain, each); });
+  return std::make_shared<const PodSpec>(std::move(spec));
+}
+
 /// A new pod of a workload, without its name. `sibling` is the newest of its pods that are up to date, if there is one.
 inline Pod stamp(const Workload& workload, const Pod* sibling, Symbols& symbols) {
   Pod pod = workload.pod;
@@ -34,7 +49,10 @@ inline Pod stamp(const Workload& workload, const Pod* sibling, Symbols& symbols)
     for (const char* key : {"job-name", "batch.kubernetes.io/job-name"})
       pod.labels.try_emplace(symbols.intern(key), workload.name);
   }
-  pod.fargate = pod.fargate || (sibling != nullptr && sibling->fargate);
+  if (sibling != nullptr) {
+    pod.fargate |= sibling->fargate;
+    pod.spec = with_injected_containers(pod.spec, *sibling->spec);
+  }
   return pod;
 }
 
