@@ -20,6 +20,10 @@ std::vector<std::string> recordings(const std::string& controller) {
   return {names.begin(), names.end()};
 }
 
+Json load_recording(const std::string& name) {
+  return Json::parse(contents_of(source_dir() / "tests/recorded" / (name + ".json")));
+}
+
 /// One line for each fact of a result.
 std::set<std::string> facts(const Json& result, bool with_messages) {
   std::set<std::string> lines;
@@ -35,7 +39,7 @@ std::set<std::string> facts(const Json& result, bool with_messages) {
 class Recorded : public testing::TestWithParam<std::string> {};
 
 TEST_P(Recorded, IsMatchedExactly) {
-  const Json recording = Json::parse(contents_of(source_dir() / "tests/recorded" / (GetParam() + ".json")));
+  const Json recording = load_recording(GetParam());
   sim::Snapshot snapshot = parse({recording["items"].dump()});
   const bool scheduler = GetParam().starts_with("kube-scheduler");
   sim::Options options{.autoscaler = scheduler ? sim::Autoscaler::None : sim::Autoscaler::Karpenter, .rounds = 1};
@@ -50,6 +54,17 @@ TEST_P(Recorded, IsMatchedExactly) {
   EXPECT_THAT(real, Contains(facts(Json::parse(sim::to_json(plan)), scheduler)));
 }
 
+class RecordedPreemption : public testing::TestWithParam<std::string> {};
+
+TEST_P(RecordedPreemption, HasTheSameVictims) {
+  const Json recording = load_recording(GetParam());
+  std::set<Json> victims;
+  for (const sim::Eviction& each : run({recording["items"].dump()}).evictions) {
+    if (each.preempted_by == recording["pod"]) victims.insert(Json::array({each.pod.name, each.node}));
+  }
+  EXPECT_EQ(Json(victims), recording["victims"]);
+}
+
 std::string name_of_recording(const testing::TestParamInfo<std::string>& info) {
   std::string name = info.param.substr(info.param.find('/') + 1);
   std::ranges::replace(name, '-', '_');
@@ -57,6 +72,8 @@ std::string name_of_recording(const testing::TestParamInfo<std::string>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Karpenter, Recorded, testing::ValuesIn(recordings("karpenter")), name_of_recording);
+INSTANTIATE_TEST_SUITE_P(KubeScheduler, RecordedPreemption, testing::ValuesIn(recordings("preemption")),
+                         name_of_recording);
 INSTANTIATE_TEST_SUITE_P(KubeScheduler, Recorded, testing::ValuesIn(recordings("kube-scheduler")), name_of_recording);
 
 }  // namespace

@@ -63,13 +63,12 @@ std::string RootCauses::scheduler_message(PodId pod) {
   const Pod& source = *cluster_[pod].pod;
   if (record.cause && record.cause->reason == Reason::SchedulingGated) return std::string(scheduler::gated_message);
   if (source.unschedulable && source.node.empty() && !source.scheduler_message.empty()) return source.scheduler_message;
-  const auto rejection =
-      record.first_rejection || !record.refused ? record.first_rejection : ask_scheduler(pod).rejection;
+  const auto rejection = record.first_rejection || !record.refused ? record.first_rejection : ask_scheduler(pod);
   return rejection ? scheduler::to_message(*rejection) : "";
 }
 
 std::string RootCauses::disagreement(PodId pod, NodeId node) {
-  const auto rejection = ask_scheduler(pod, node).rejection;
+  const auto rejection = ask_scheduler(pod, node);
   if (!rejection || rejection->problem) return rejection ? *rejection->problem : "the node has not joined";
   if (last_rule(*rejection) != Rule::Resources) return std::string(scheduler::phrase(last_rule(*rejection)));
   const Symbol name = rejection->by_resource.begin()->first;
@@ -130,7 +129,7 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
 
 Cause RootCauses::from_scheduler(PodId pod) {
   const bool pinned = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
-  const auto rejection = ask_scheduler(pod, pinned ? engine_.record().pods[pod].node : NodeId{}).rejection;
+  const auto rejection = ask_scheduler(pod, pinned ? engine_.record().pods[pod].node : NodeId{});
   if (!rejection)
     return {Reason::NotYetPlanned,
             "it was refused at its turn, but the pods placed since have opened a node to it, which a retry will find"};
@@ -158,7 +157,7 @@ Cause RootCauses::from_scheduler(PodId pod) {
 Cause RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
   if (demand.objection) return *demand.objection;
   if (const NodeId node = engine_.record().pods[pod].node) {
-    const auto rejection = ask_scheduler(pod, node).rejection;
+    const auto rejection = ask_scheduler(pod, node);
     const Reason underlying =
         rejection && !rejection->by_rule.empty() ? reason_for(last_rule(*rejection)) : Reason::NoCapacity;
     const bool plain = underlying == Reason::NoCapacity || underlying == Reason::TaintNotTolerated;
@@ -172,7 +171,7 @@ Cause RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
 
   if (finding.stage <= Stage::Taints) {  // no pool is meant for it, so the nodes that run may tell more
     const Cause on_nodes = from_scheduler(pod);
-    const auto rejection = ask_scheduler(pod).rejection;
+    const auto rejection = ask_scheduler(pod);
     if (rejection && !rejection->by_rule.empty() && last_rule(*rejection) > Rule::NodeAffinity) {
       return {finding.cause.reason, fmt::format("{}; and {}", finding.cause.message, on_nodes.message)};
     }
@@ -185,10 +184,10 @@ Cause RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
           "preferences, and never tries that"};
 }
 
-scheduler::Decision RootCauses::ask_scheduler(PodId pod, NodeId only) {
+std::shared_ptr<const scheduler::Rejection> RootCauses::ask_scheduler(PodId pod, NodeId only) {
   if (!scheduler_) scheduler_.emplace(cluster_, dice_);
   if (only && cluster_[only].phase != NodePhase::Joined) return {};
-  return scheduler_->decide(pod, nullptr, only);
+  return scheduler_->why_not(pod, only);
 }
 
 }  // namespace sim::detail

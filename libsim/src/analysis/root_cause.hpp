@@ -26,7 +26,7 @@ class RootCauses {
   std::optional<Cause> from_claims(PodId pod) const;
   Cause from_scheduler(PodId pod);
   Cause from_autoscaler(PodId pod, const karpenter::Demand& demand);
-  scheduler::Decision ask_scheduler(PodId pod, NodeId only = {});
+  std::shared_ptr<const scheduler::Rejection> ask_scheduler(PodId pod, NodeId only = {});
 
   Engine& engine_;
   const Cluster& cluster_;

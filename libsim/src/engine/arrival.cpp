@@ -99,6 +99,7 @@ void Engine::bind_new_claims() {
 
 /// A pod that has preempted others only waits for them to end, and the autoscaler leaves it alone.
 void Engine::seat_nominated_pods() {
+  std::optional<scheduler::Scheduler> scheduler;
   for (const PodId id : std::vector(queue_)) {
     const Pod& pod = *cluster_[id].pod;
     if (pod.nominated_node.empty()) continue;
@@ -109,7 +110,8 @@ void Engine::seat_nominated_pods() {
       if (cluster_[other].pod->terminating && cluster_.shape_of(other).spec->priority < pod.spec->priority)
         evict(other, id);
     }
-    if (scheduler::Scheduler(cluster_, dice_).decide(id, nullptr, node).node) bind(id, node);
+    if (!scheduler) scheduler.emplace(cluster_, dice_);
+    if (!scheduler->why_not(id, node)) bind(id, node);
   }
 }
 

@@ -49,10 +49,10 @@ void Engine::schedule(bool include_refused) {
 }
 
 bool Engine::offer(scheduler::Scheduler& scheduler, PodId pod) {
-  const scheduler::Decision decision =
-      scheduler.decide(pod, &allowance_, is_daemon(pod) ? record_.pods[pod].node : NodeId{});
   PodRecord& record = record_.pods[pod];
-  if (!record.first_rejection) record.first_rejection = decision.rejection;
+  const NodeId only = is_daemon(pod) ? record.node : NodeId{};
+  const scheduler::Decision decision = scheduler.decide(pod, allowance_, only);
+  if (!decision.node && !record.first_rejection) record.first_rejection = scheduler.why_not(pod, only);
   record.refused = !decision.node;
   if (!decision.node) return false;
   for (const PodId victim : decision.victims) evict(victim, pod);

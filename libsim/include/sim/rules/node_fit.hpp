@@ -39,9 +39,14 @@ inline bool ports_clash(std::span<const HostPort> wanted, std::span<const HostPo
 /// never short, even on an overcommitted node.
 template <class Visit>
 void for_each_shortfall(const Resources& wanted, const Resources& allocatable, const Resources& used, Visit visit) {
-  wanted.for_each([&](Symbol name, std::int64_t amount) {
-    if (amount > 0 && amount > allocatable.get(name) - used.get(name)) visit(name);
-  });
+  const auto check = [&](Symbol name, std::int64_t amount, std::int64_t left) {
+    if (amount > 0 && amount > left) visit(name);
+  };
+  check(resource::cpu, wanted.cpu, allocatable.cpu - used.cpu);
+  check(resource::memory, wanted.memory, allocatable.memory - used.memory);
+  check(resource::ephemeral_storage, wanted.ephemeral_storage, allocatable.ephemeral_storage - used.ephemeral_storage);
+  check(resource::pods, wanted.pods, allocatable.pods - used.pods);
+  for (const auto& [name, amount] : wanted.extended) check(name, amount, allocatable.get(name) - used.get(name));
 }
 
 inline Refusal check_node(const Shape& shape, const Node& node, const NodeUsage& usage) {

@@ -34,8 +34,9 @@ class Drafts {
     ReservationHeld  ///< It could use a reservation that other drafts hold, so it must wait for the next decision.
   };
 
-  Drafts(RequirementSets& sets, Narrower& narrower, Topology& topology, FlatMap<Symbol, std::int64_t> reserved)
-      : sets_(sets), narrower_(narrower), topology_(topology), reserved_(std::move(reserved)) {}
+  Drafts(RequirementSets& sets, Narrower& narrower, Topology& topology, Dice& dice,
+         FlatMap<Symbol, std::int64_t> reserved)
+      : sets_(sets), narrower_(narrower), topology_(topology), dice_(dice), reserved_(std::move(reserved)) {}
 
   [[nodiscard]] const std::vector<Draft>& all() const { return drafts_; }
 
@@ -53,6 +54,7 @@ class Drafts {
         *entry = {
             entry->spare_cpu - wanted.cpu, entry->spare_memory - wanted.memory, entry->draft, entry->pods + 1, {}};
         std::rotate(entry, entry + 1, std::ranges::lower_bound(entry + 1, queue_.end(), entry->pods, {}, &Entry::pods));
+        shuffle_ties();
         return true;
       }
     }
@@ -85,6 +87,16 @@ class Drafts {
     std::uint32_t pods = 0;
     AttemptId refused;
   };
+
+  /// Karpenter orders its drafts with an unstable sort, which at these sizes scrambles those with as many pods. With a
+  /// seed that is left to chance; without one they keep their order, as they do upstream at other sizes.
+  void shuffle_ties() {
+    if (!dice_.seeded() || queue_.size() <= 12 || queue_.size() >= 50) return;
+    for (std::size_t i = 1, first_tied = 0; i < queue_.size(); ++i) {
+      if (queue_[i].pods != queue_[first_tied].pods) first_tied = i;
+      std::swap(queue_[i], queue_[first_tied + dice_.pick(i - first_tied + 1)]);
+    }
+  }
 
   void measure(Entry& entry) const {
     const Draft& draft = drafts_[entry.draft];
@@ -166,6 +178,7 @@ class Drafts {
   RequirementSets& sets_;
   Narrower& narrower_;
   Topology& topology_;
+  Dice& dice_;
   FlatMap<Symbol, std::int64_t> reserved_;  // instances that no draft holds
   std::vector<Draft> drafts_;
   std::vector<Entry> queue_;  // by number of pods

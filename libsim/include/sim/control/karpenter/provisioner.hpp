@@ -32,7 +32,7 @@ class Provisioner {
         kinds_(cluster, demands_.keys_read(cluster.shapes(), sets_, daemons_), sets_),
         topology_(cluster, kinds_, pool_domains_, sets_),
         narrower_(sets_, dice),
-        drafts_(sets_, narrower_, topology_, ec2.reserved()) {
+        drafts_(sets_, narrower_, topology_, dice, ec2.reserved()) {
     draw_blueprints(knowledge, ec2, symbols.intern("(new node)"));
     if (!pools_in_service_) return;
     existing_.emplace(cluster, kinds_, daemons_, sets_);

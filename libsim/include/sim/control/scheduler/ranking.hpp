@@ -76,13 +76,16 @@ class Ranking {
 
   /// A pod in a domain weighs more the more domains there are to choose from.
   double pod_weight(const SpreadCounts& counts, std::span<const Candidate> candidates) {
-    const bool by_host = counts.constraint().topology_key == label::hostname;
-    seen_.assign(counts.map().size + 1, 0);  // the last stands for the nodes without the label
-    std::size_t domains = 0;
-    for (const Candidate& each : candidates) {
-      if (each.raw == ignored) continue;
-      const std::size_t domain = std::min(counts.map().of[each.node].index(), counts.map().size);
-      if (std::exchange(seen_[domain], 1) == 0 || by_host) ++domains;
+    const DomainMap& map = counts.map();
+    std::ptrdiff_t domains = 0;
+    if (counts.constraint().topology_key == label::hostname) {
+      domains = std::ranges::count(candidates, 0, &Candidate::raw);
+    } else {
+      std::vector<std::uint32_t> seen(map.size + 1);  // the last stands for the nodes without the label
+      for (const Candidate& each : candidates) {
+        if (each.raw != ignored) seen[std::min(map.of[each.node].index(), map.size)] = 1;
+      }
+      domains = std::ranges::count(seen, 1U);
     }
     return std::log(static_cast<double>(domains + 2));
   }
@@ -126,7 +129,6 @@ class Ranking {
   std::vector<SpreadCounts> spread_;
   bool needs_every_key_ = true;
   DomainSums affinity_;
-  std::vector<std::uint8_t> seen_;
 };
 
 }  // namespace sim::detail::scheduler

@@ -26,9 +26,8 @@ inline bool comes_first(const Pod& a, const Pod& b) {
 }
 
 struct Decision {
-  NodeId node;                                 ///< Nothing if the pod stays unbound.
-  std::vector<PodId> victims;                  ///< To be evicted first.
-  std::shared_ptr<const Rejection> rejection;  ///< Set unless the pod fits as things stand.
+  NodeId node;                 ///< Nothing if the pod stays unbound.
+  std::vector<PodId> victims;  ///< To be evicted first.
 };
 
 /// kube-scheduler with its default profile. Pods may come and go between decisions, but the nodes must stay the same.
@@ -45,30 +44,34 @@ class Scheduler {
     }
   }
 
-  /// Where the pod goes. With `only`, no other node is considered. Without `allowance`, nothing is preempted.
-  Decision decide(PodId id, const EvictionAllowance* allowance = nullptr, NodeId only = {}) {
+  /// Where the pod goes. With `only`, no other node is considered.
+  Decision decide(PodId id, const EvictionAllowance& allowance, NodeId only = {}) {
     const PodState& pod = cluster_[id];
     prepare(pod.shape);
     const bool typical = pod.claims.empty() && !only;
-    if (typical && hopeless_) return {.rejection = hopeless_};
+    if ((typical && hopeless_) || find_problem(pod)) return {};
 
-    const std::optional<std::vector<NodeId>> named = only ? std::vector{only} : named_nodes(*pod.pod->spec);
-    const std::span<const NodeId> nodes = named ? *named : order_;
-    Rejection rejection{.nodes = order_.size()};
-    rejection.problem =
-        names_conflict(*pod.pod->spec) ? "pod affinity terms conflict" : claim_problem(cluster_.storage(), pod);
-    if (rejection.problem) return {.rejection = std::make_shared<Rejection>(rejection)};
-
+    const std::span<const NodeId> nodes = nodes_for(pod, only);
     find_candidates(pod, nodes);
     if (!candidates_.empty()) return {.node = best_candidate()};
-
-    count_refusals(pod, nodes, rejection);
-    Decision decision{.rejection = std::make_shared<Rejection>(rejection)};
     const PodSpec& spec = *pod.pod->spec;
-    if (allowance != nullptr && spec.may_preempt && spec.priority > lowest_priority_)
-      preempt(id, nodes, *allowance, decision);
-    if (typical && !decision.node) hopeless_ = decision.rejection;
+    Decision decision =
+        spec.may_preempt && spec.priority > lowest_priority_ ? preempt(id, nodes, allowance) : Decision{};
+    hopeless_ |= typical && !decision.node;
     return decision;
+  }
+
+  /// Why no node takes the pod as things stand, or null if one does.
+  std::shared_ptr<const Rejection> why_not(PodId id, NodeId only = {}) {
+    const PodState& pod = cluster_[id];
+    prepare(pod.shape);
+    const bool typical = pod.claims.empty() && !only;
+    if (typical && rejection_) return rejection_;
+    Rejection rejection{.nodes = order_.size(), .problem = find_problem(pod)};
+    if (!rejection.problem && !count_refusals(pod, nodes_for(pod, only), rejection)) return nullptr;
+    auto shared = std::make_shared<const Rejection>(std::move(rejection));
+    if (typical) rejection_ = shared;
+    return shared;
   }
 
  private:
@@ -107,7 +110,8 @@ class Scheduler {
     }
     shape_ = shape;
     version_ = cluster_.version();
-    hopeless_.reset();
+    hopeless_ = false;
+    rejection_.reset();
   }
 
   static bool names_nodes(const PodSpec& spec) {
@@ -116,23 +120,24 @@ class Scheduler {
     });
   }
 
-  static bool names_conflict(const PodSpec& spec) {
-    return names_nodes(spec) &&
-           std::ranges::all_of(spec.required_nodes, [](const NodeTerm& term) { return term.name->values().empty(); });
+  [[nodiscard]] std::optional<std::string> find_problem(const PodState& pod) const {
+    const PodSpec& spec = *pod.pod->spec;
+    const auto names_none = [](const NodeTerm& term) { return term.name->values().empty(); };
+    if (names_nodes(spec) && std::ranges::all_of(spec.required_nodes, names_none)) return "pod affinity terms conflict";
+    return claim_problem(cluster_.storage(), pod);
   }
 
-  /// If every required term names its nodes, those that exist.
-  [[nodiscard]] std::optional<std::vector<NodeId>> named_nodes(const PodSpec& spec) const {
-    if (!names_nodes(spec)) return std::nullopt;
-    std::vector<NodeId> nodes;
-    for (const NodeTerm& term : spec.required_nodes) {
-      for (const Symbol name : term.name->values()) {
-        if (const NodeId id = cluster_.find_node(name); id && cluster_[id].phase == NodePhase::Joined)
-          nodes.push_back(id);
-      }
+  /// If every required term names its nodes, only those are asked.
+  std::span<const NodeId> nodes_for(const PodState& pod, NodeId only) {
+    const PodSpec& spec = *pod.pod->spec;
+    if (!only && !names_nodes(spec)) return order_;
+    named_.assign(1, only);
+    for (const NodeTerm& term : only ? std::span<const NodeTerm>{} : spec.required_nodes) {
+      for (const Symbol name : term.name->values()) named_.push_back(cluster_.find_node(name));
     }
-    sort_unique(nodes);
-    return nodes;
+    std::erase_if(named_, [&](NodeId id) { return !id || cluster_[id].phase != NodePhase::Joined; });
+    sort_unique(named_);
+    return named_;
   }
 
   Refusal check(const PodState& pod, NodeId node) {
@@ -172,19 +177,22 @@ class Scheduler {
     return best->node;
   }
 
-  void count_refusals(const PodState& pod, std::span<const NodeId> nodes, Rejection& rejection) {
+  /// Returns false as soon as a node takes the pod.
+  bool count_refusals(const PodState& pod, std::span<const NodeId> nodes, Rejection& rejection) {
     if (nodes.size() < order_.size()) rejection.by_rule[Rule::NotNamed] = order_.size() - nodes.size();
     for (const NodeId node : nodes) {
       const Refusal refusal = check(pod, node);
+      if (!refusal) return false;
       refusal.for_each([&](Rule rule) { ++rejection.by_rule[rule]; });
       if (refusal != Rule::Resources) continue;
       for_each_shortfall(cluster_.shapes()[shape_].requests, cluster_[node].node->allocatable,
                          cluster_[node].usage.requested, [&](Symbol name) { ++rejection.by_resource[name]; });
     }
+    return true;
   }
 
   /// Compares a tenth of the nodes, or a hundred, and more only while all of those break a budget.
-  void preempt(PodId pod, std::span<const NodeId> nodes, const EvictionAllowance& allowance, Decision& decision) {
+  Decision preempt(PodId pod, std::span<const NodeId> nodes, const EvictionAllowance& allowance) {
     std::vector<NodeId> hopeful;
     std::ranges::copy_if(nodes, std::back_inserter(hopeful),
                          [&](NodeId node) { return check(cluster_[pod], node).eviction_may_help(); });
@@ -192,17 +200,18 @@ class Scheduler {
                 hopeful.end());
     const std::size_t enough = std::max(hopeful.size() / 10, min_sample);
     std::optional<Victims> best;
+    NodeId chosen;
     std::size_t found = 0;
     for (const NodeId node : hopeful) {
       auto victims = choose_victims(cluster_, *filter_, pod, node, allowance);
       if (!victims) continue;
       if (!best || victims->harm < best->harm) {
         best = std::move(victims);
-        decision.node = node;
+        chosen = node;
       }
       if (++found >= enough && std::get<0>(best->harm) == 0) break;
     }
-    if (best) decision.victims = std::move(best->pods);
+    return best ? Decision{chosen, std::move(best->pods)} : Decision{};
   }
 
   const Cluster& cluster_;
@@ -220,7 +229,9 @@ class Scheduler {
   IdVector<NodeId, Verdict> verdicts_;
   std::unique_ptr<Filter> filter_;
   std::unique_ptr<Ranking> ranking_;
-  std::shared_ptr<const Rejection> hopeless_;
+  bool hopeless_ = false;  // for a pod without volumes that may go anywhere, like the next
+  std::shared_ptr<const Rejection> rejection_;
+  std::vector<NodeId> named_;
   std::vector<Candidate> candidates_;
 };
 
