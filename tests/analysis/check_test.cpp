@@ -134,6 +134,14 @@ TEST(Check, ObjectsToAnEvictionThatPriorityDoesNotAllow) {
   plan.evictions = {{ref("old"), "n", "default/a"}};
   plan.pending = {{ref("old"), {}, ""}};
   EXPECT_THAT(broken_rules({node("n"), running("old", "n", "cpu: 4"), pod("a")}, plan), ElementsAre("Eviction"));
+  plan.evictions[0].preempted_by = "no/such";
+  EXPECT_THAT(broken_rules({node("n"), running("old", "n", "cpu: 4"), pod("a")}, plan), ElementsAre("Eviction"));
+}
+
+TEST(Check, BelievesNoLabelThatThePoolCannotGive) {
+  const sim::Plan invented = buying([](sim::NewNode& node) { node.chosen_labels["team"] = "red"; });
+  EXPECT_THAT(broken_rules(karpenter() + Objects{pod("web", "", "nodeSelector: {team: red}")}, invented),
+              ElementsAre("NodeAffinity"));
 }
 
 TEST(Check, GivesAnOpenLabelTheValueThatThePodsNeedIfThePlanDoesNotSay) {

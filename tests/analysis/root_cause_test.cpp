@@ -92,6 +92,20 @@ TEST(RootCause, APodLargerThanAnyNode) {
   EXPECT_THAT(cause_in({node("n"), pod("web", "cpu: 5")}), HasSubstr("TooLarge"));
 }
 
+TEST(RootCause, APoolThatCanLaunchNothingNamesItsFault) {
+  EXPECT_THAT(cause_in(karpenter(in("karpenter.sh/capacity-type", "ondemand")) + Objects{pod("web")}),
+              HasSubstr("wants karpenter.sh/capacity-type: ondemand, which no instance type"));
+  EXPECT_THAT(
+      cause_in({pool(), node_class("blockDeviceMappings: [{rootVolume: true, ebs: {volumeSize: 100}}]"), pod("web")}),
+      HasSubstr("volumeSize"));
+}
+
+TEST(RootCause, ALaunchThatEc2DeniesInTheLastRound) {
+  EXPECT_THAT(cause_in(karpenter() + Objects{deployment("web", 20), "{Quota: {QuotaCode: L-1216C47A, Value: 8}}"},
+                       {.rounds = 1}),
+              HasSubstr("QuotaExceeded"));
+}
+
 TEST(RootCause, AClassThatIsMissingOrNotReady) {
   EXPECT_THAT(
       cause_in({pool(), pod("web")}),

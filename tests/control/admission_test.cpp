@@ -70,6 +70,29 @@ TEST(ResourceQuota, ItsStatusCountsPodsThatTheDumpLacks) {
   EXPECT_THAT(nodes_of(run({node("n"), deployment("web", 3), used})), SizeIs(1));
 }
 
+TEST(ResourceQuota, IsFreedByADeletion) {
+  const std::string full = object("ResourceQuota", "q", "spec: {hard: {pods: 1}}, status: {used: {pods: 1}}");
+  EXPECT_THAT(
+      nodes_of(run(parse({node("n"), running("old", "n"), pod("web"), full}, {.deletions = {"pod/default/old"}}))),
+      SizeIs(1));
+}
+
+TEST(ResourceQuota, StopsADaemonSetToo) {
+  const sim::Plan plan = run({node("a"), node("b"), workload("DaemonSet", "agent", ""), quota("pods: 1")});
+  ASSERT_THAT(plan.pending_daemon_pods, SizeIs(1));
+  EXPECT_EQ(plan.pending_daemon_pods[0].cause.reason, sim::PendingReason::QuotaExceeded);
+}
+
+TEST(Defaults, OfTwoDefaultStorageClassesTheNewerIsUsed) {
+  const std::string older = object("StorageClass",
+                                   "gp2, creationTimestamp: '2020-01-01T00:00:00Z', annotations: "
+                                   "{storageclass.kubernetes.io/is-default-class: 'true'}",
+                                   "provisioner: kubernetes.io/no-provisioner");
+  EXPECT_THAT(nodes_of(run({node("n"), older, storage_class(), object("PersistentVolumeClaim", "d", "spec: {}"),
+                            pod("db", "", mounts({"d"}))})),
+              SizeIs(1));
+}
+
 TEST(ResourceQuota, OnLimitsRefusesAContainerThatSetsNone) {
   EXPECT_THAT(run({node("n"), pod("p"), quota("limits.memory: 1Ti")}).pending.at(0).cause.message,
               HasSubstr("wants every container to set limits.memory"));

@@ -37,12 +37,28 @@ TEST(Deployment, NewPodsGetTheSidecarThatAWebhookGaveTheRunningOnes) {
   const std::string meshed =
       running("web-1", "n", "cpu: 1",
               "initContainers: [{name: p, image: proxy, restartPolicy: Always, resources: {requests: {cpu: 250m}}}]");
-  EXPECT_EQ(
-      run(karpenter() + Objects{node("n", "2"), meshed, deployment("web", 2)}).new_nodes.at(0).requested.at("cpu"),
-      1250);
+  const Objects cluster = karpenter() + Objects{node("n", "2"), meshed, deployment("web", 2)};
+  EXPECT_EQ(run(cluster).new_nodes.at(0).requested.at("cpu"), 1250);
+  EXPECT_EQ(run(cluster + Objects{deployment("web", 2, "cpu: 1100m")}).new_nodes.at(0).requested.at("cpu"), 1350);
 }
 
-TEST(StatefulSet, OnDeleteKeepsItsPodsWhenTheTemplateChanges) {
+TEST(Deployment, WithANodeNameGetsOnlyWhatThatNodeHas) {
+  const sim::Plan plan = run(karpenter() + Objects{node("n"), deployment("web", 2, "cpu: 3", "nodeName: n")});
+  EXPECT_THAT(nodes_of(plan), ElementsAre(Pair("web-new-1", "n")));
+  EXPECT_THAT(reasons_of(plan), ElementsAre(Pair("web-new-2", "NoCapacity")));
+}
+
+TEST(Deployment, AndAJobOfTheSameNameGetDistinctPods) {
+  EXPECT_THAT(nodes_of(run({roomy, deployment("a", 1), workload("Job", "a", "")})), SizeIs(2));
+}
+
+TEST(Deployment, ThatSharesADiskAcrossNodesIsWarnedOf) {
+  const sim::Plan plan =
+      run(disk("d", "us-east-1a") + Objects{node("a"), node("b"), deployment("web", 2, "cpu: 3", mounts({"d"}))});
+  EXPECT_THAT(plan.warnings, ElementsAre(HasSubstr("ReadWriteOnce")));
+}
+
+TEST(StatefulSet, OnDeleteOrAPartitionKeepsItsPodsWhenTheTemplateChanges) {
   const std::string member = object("Pod", "db-0, uid: u, ownerReferences: [{kind: StatefulSet, name: db}]",
                                     "spec: " + pod_spec("cpu: 1", "nodeName: n"));
   const auto changed_with = [&](const std::string& more) {
@@ -50,6 +66,7 @@ TEST(StatefulSet, OnDeleteKeepsItsPodsWhenTheTemplateChanges) {
         run({roomy, member, workload("StatefulSet", "db", ""), workload("StatefulSet", "db", more, "cpu: 2")}));
   };
   EXPECT_THAT(changed_with("updateStrategy: {type: OnDelete}"), IsEmpty());
+  EXPECT_THAT(changed_with("updateStrategy: {rollingUpdate: {partition: 1}}"), IsEmpty());
   EXPECT_THAT(changed_with(""), ElementsAre(Key("db-0")));
 }
 

@@ -18,6 +18,19 @@ TEST(LaterObject, WithoutReplicasKeepsThoseThatAnAutoscalerSet) {
   EXPECT_EQ(parse({deployment("web", 7), workload("Deployment", "web", "")}).workloads.at(0).replicas, 7);
 }
 
+TEST(LaterObject, ANodeManifestOnlyAddsToTheNode) {
+  const sim::Node merged = parse({node("n"), object("Node", "n, labels: {team: red}")}).nodes.at(0);
+  EXPECT_EQ(merged.labels.size(), 3U);
+  EXPECT_EQ(merged.provider_id, "n");
+}
+
+TEST(LaterObject, ANoExecuteTaintDrivesPodsOff) {
+  const std::string tainted = object("Node", "a", "spec: {taints: [{key: k, effect: NoExecute}]}");
+  const Objects cluster{node("a"), node("b"), running("web", "a"),
+                        running("tough", "a", "", "tolerations: [{operator: Exists}]"), tainted};
+  EXPECT_THAT(nodes_of(run(cluster)), ElementsAre(Pair("web", "b")));
+}
+
 TEST(Patch, IsAMergePatch) {
   Folder folder;
   const auto file = folder.write(

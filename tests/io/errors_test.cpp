@@ -27,6 +27,8 @@ TEST(BadInput, EachKindOfMistakeHasItsOwnMessage) {
       {"{replicaCount: 3}", "neither a Kubernetes object nor AWS CLI output"},
       {R"({"InstanceTypes": []})", "--catalog"},
       {object("Pod", "p", "spec: {containers: {name: c}}"), "spec.containers: a mapping should be a list"},
+      {object("Deployment", "d", "spec: {selector: {matchLabels: {a: b}}, template: {spec: " + pod_spec("") + "}}"),
+       "does not select the template's pods"},
       {pod("p", "mem: 1Gi"), "requests.mem: \"1Gi\" is for a resource that does not exist"},
       {pod("p", "memory: 2Pi"), "above the limit of 1Pi"},
       {pod("p", "", "tolerations: [{effect: noschedule}]"), "write one of NoSchedule, PreferNoSchedule, NoExecute"},
@@ -66,6 +68,17 @@ TEST(Warnings, AMisspeltFieldIsNamedOnceWithItsObjectsCounted) {
   EXPECT_THAT(parse({pod("a", "", "nodeselector: {a: b}"), pod("b", "", "nodeselector: {a: b}")}).warnings,
               ElementsAre("spec.nodeselector is not a known field, and is ignored; is it nodeSelector? (2 objects: Pod "
                           "default/a, Pod default/b)"));
+}
+
+TEST(Warnings, SlipsThatWouldPassUnnoticedAreNamed) {
+  const std::map<std::string, std::string> cases{
+      {pod("a", "memory: 512m"), "is it Mi?"},
+      {workload("Job", "j", "paralelism: 2"), "spec.paralelism"},
+      {pool("main", in("karpenter.k8s.aws/instance-famly", "m5")),
+       "instance-famly is not a label that Karpenter knows"},
+      {pool("main", "", "limits: {cpus: 2}"), "no node has a resource named cpus"}};
+  for (const auto& [text, warning] : cases)
+    EXPECT_THAT(run({node_class(), text}).warnings, ElementsAre(HasSubstr(warning)));
 }
 
 TEST(Warnings, WhatAffectsSchedulingAndIsNotModelledIsNamed) {

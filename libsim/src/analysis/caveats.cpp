@@ -32,6 +32,44 @@ void check_class(const NodeClass& node_class, const Snapshot& snapshot, const Ca
   }
 }
 
+void check_pool(const NodePool& pool, Warnings& warnings) {
+  const std::string object = fmt::format("NodePool {}", pool.name);
+  if (pool.is_static)
+    warnings.add("a NodePool with spec.replicas keeps the nodes that it has, and gets no more", object);
+  for (const auto& [key, requirement] : pool.requirements) {
+    if (karpenter::is_restricted(key))
+      warnings.add(
+          fmt::format("{} is not a label that Karpenter knows, so it narrows no instance type; is it misspelt?", key),
+          object);
+  }
+  for (const auto& [name, limit] : pool.limits) {
+    const bool known = contains(
+        std::array{resource::cpu, resource::memory, resource::ephemeral_storage, resource::pods, resource::nodes},
+        name);
+    if (known || is_huge_pages(name) || name.text().find('/') != std::string_view::npos) continue;
+    warnings.add(fmt::format("no node has a resource named {}, so a limit on it limits nothing", name), object);
+  }
+}
+
+/// kube-scheduler does not look at this, so the pods are bound, and then cannot attach the disk.
+void check_shared_disks(const Engine& engine, Warnings& warnings) {
+  const Cluster& cluster = engine.cluster();
+  std::map<ClaimId, NodeId> attached;
+  for (const PodId pod : cluster.pods()) {
+    const bool placed = engine.record().pods[pod].phase == PodPhase::Placed;
+    const NodeId node = placed ? engine.record().pods[pod].node : cluster[pod].node;
+    for (const ClaimId id : cluster[pod].claims) {
+      const Claim* claim = cluster.storage()[id].claim;
+      if (!node || claim == nullptr || !claim->access.read_write_once || claim->access.read_write_many ||
+          cluster[pod].pod->terminating)
+        continue;
+      if (attached.try_emplace(id, node).first->second == node || !placed) continue;
+      warnings.add("pods on several nodes mount a ReadWriteOnce claim, so only those of one node will start",
+                   fmt::format("PersistentVolumeClaim {}/{}", claim->ns, claim->name));
+    }
+  }
+}
+
 void check_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
                    Warnings& warnings) {
   const auto names_zone = [&](const Zone& zone) { return glob_matches(pattern.zone, zone.name); };
@@ -71,12 +109,15 @@ std::vector<std::string> unchecked_ceilings(const Engine& engine) {
   } else if (!unknown_quotas.empty()) {
     ceilings.push_back(fmt::format("EC2 vCPU quotas {}", fmt::join(unknown_quotas, " and ")));
   }
-  if (unknown_subnet) ceilings.emplace_back("free subnet addresses");
+  if (unknown_subnet)
+    ceilings.emplace_back(snapshot.account.subnets.empty() ? "free subnet addresses"
+                                                           : "free addresses of the subnets that the new nodes are in");
   return ceilings;
 }
 
 void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings) {
   const Snapshot& snapshot = engine.snapshot();
+  check_shared_disks(engine, warnings);
   if (!engine.autoscales()) {
     if (!options.unavailable.empty()) warnings.add("unavailable capacity changes nothing, as no autoscaler runs");
     return;
@@ -89,8 +130,13 @@ void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& 
       warnings.add(fmt::format("EC2NodeClass {} is not in the inputs, so its pools launch nothing", pool.node_class),
                    object);
     }
-    if (pool.is_static)
-      warnings.add("a NodePool with spec.replicas keeps the nodes that it has, and gets no more", object);
+    check_pool(pool, warnings);
+  }
+  for (const Workload& workload : snapshot.workloads) {
+    if (workload.kind != WorkloadKind::Deployment || workload.name.text() != "karpenter" || workload.replicas > 0)
+      continue;
+    warnings.add(
+        "Karpenter's Deployment has no replicas, but it is taken to run; pass --autoscaler none if it does not");
   }
   for (const NodeClaim& claim : snapshot.node_claims) {
     if (claim.provider_id.empty())

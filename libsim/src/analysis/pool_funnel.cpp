@@ -118,6 +118,25 @@ class Funnel {
     return fmt::format("{} capacity in {}", fmt::join(kinds, " or "), fmt::join(zones, " or "));
   }
 
+  [[nodiscard]] std::string why_pool_is_empty() const {
+    const Selector& requirements = sets_[blueprint_.requirements()];
+    for (const auto& [key, requirement] : requirements) {
+      if (blueprint_.with_labels({{key, requirement}}).empty())
+        return fmt::format("NodePool {} wants {}: {}, which no instance type in the zones of its subnets has", pool(),
+                           key, describe(requirement));
+    }
+    if (blueprint_.with_labels(requirements).empty())
+      return fmt::format("no instance type meets all the requirements of NodePool {} at once", pool());
+    if (blueprint_.allowed().empty()) {
+      return fmt::format(
+          "the kubelet's reservations exceed every node of NodePool {}; check the units in its class's kubelet "
+          "settings and volumeSize",
+          pool());
+    }
+    return fmt::format("the catalog has no price for the instance types of NodePool {} in the zones of its subnets",
+                       pool());
+  }
+
   Result by_labels() {
     node_ = sets_.both(blueprint_.requirements(), attempt_.hard_requirements);
     types_ = sold(node_);
@@ -148,12 +167,18 @@ class Funnel {
 
   [[nodiscard]] std::string shortfall(const TypeSet& candidates) const {
     Resources most;
-    candidates.for_each([&](std::size_t type) { most.raise_to(blueprint_.room(type)); });
+    Resources whole;
+    candidates.for_each([&](std::size_t type) {
+      most.raise_to(blueprint_.room(type));
+      whole.raise_to(table_.allocatable(type));
+    });
     std::string text;
     for_each_shortfall(demand_.shape->requests, most, {}, [&](Symbol name) {
       text =
           fmt::format("it requests {} of {}, and no node of NodePool {} has more than {} for it",
                       describe(name, demand_.shape->requests.get(name)), name, pool(), describe(name, most.get(name)));
+      if (most.get(name) < whole.get(name))
+        text += fmt::format(" ({} before its DaemonSets)", describe(name, whole.get(name)));
     });
     return text.empty() ? fmt::format("no one instance type of NodePool {} has all that it requests", pool()) : text;
   }
@@ -187,25 +212,12 @@ class Funnel {
       (ec2_.in_stock(table_, market) & types_).for_each([&](std::size_t type) {
         const Denial denial = ec2_.denial(table_, type, market);
         if (denial == Denial::None) granted.insert(type);
-        if (denial != Denial::None && !first) first = explain(denial, type, market);
+        if (denial != Denial::None && !first)
+          first = Finding{Stage::Ceilings, cause_of(denial, table_.type(type), market, pool())};
       });
     }
     types_ = granted;
     return granted.empty() ? first : std::nullopt;
-  }
-
-  [[nodiscard]] Result explain(Denial denial, std::size_t type, const Market& market) const {
-    if (denial == Denial::VcpuQuota) {
-      return fail(
-          Stage::Ceilings, Reason::QuotaExceeded,
-          fmt::format("the EC2 vCPU quota {} has no room for a {} node of NodePool {} that holds it",
-                      vcpu_quota_code(table_.type(type).name, market.capacity_type), market.capacity_type, pool()));
-    }
-    if (denial == Denial::SubnetFull)
-      return fail(Stage::Ceilings, Reason::SubnetFull,
-                  fmt::format("the subnets of NodePool {} in {} have no free address", pool(), market.zone));
-    return fail(Stage::Ceilings, Reason::NoCapacity,
-                fmt::format("capacity reservation {} is used up", market.reservation->id));
   }
 
   Result by_limits() {

@@ -155,7 +155,12 @@ Cause RootCauses::from_scheduler(PodId pod) {
 }
 
 Cause RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
-  if (demand.objection) return *demand.objection;
+  if (demand.objection) {  // only the nodes that run can help it, so their verdict comes first
+    const Cause on_nodes = from_scheduler(pod);
+    const bool telling = on_nodes.reason != Reason::NoMatchingLabels && !cluster_.snapshot().nodes.empty();
+    return telling ? Cause{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, demand.objection->message)}
+                   : *demand.objection;
+  }
   if (const NodeId node = engine_.record().pods[pod].node) {
     const auto rejection = ask_scheduler(pod, node);
     const Reason underlying =

@@ -44,6 +44,11 @@ void Engine::launch(const karpenter::Draft& draft) {
   }
   const std::optional<Offer> granted = ec2_.launch(table, launch.options);
   if (!granted) {
+    const Offer& first = launch.options.front();
+    const Market& market = table.markets()[first.market];
+    const Cause cause =
+        cause_of(ec2_.denial(table, first.type, market), table.type(first.type), market, launch.pool->name);
+    for (const PodId pod : draft.pods) record_.pods[pod].cause = cause;
     retry_ |= ec2_.learn_denials(table);
     return;
   }

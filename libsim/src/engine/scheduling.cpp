@@ -23,7 +23,9 @@ void Engine::start_daemons(NodeId node) {
     if (std::ranges::any_of(present, is_its_pod) || !workloads::daemon_belongs_on(daemon, *cluster_[node].node))
       continue;
     queue_.push_back(cluster_.add_pod(daemon, shapes_.of_template(i)));
-    record_.pods.add({.phase = PodPhase::Waiting, .node = node});
+    std::optional<Cause> refusal = population_.quotas.charge(daemon);
+    record_.pods.add(
+        {.phase = refusal ? PodPhase::Blocked : PodPhase::Waiting, .node = node, .cause = std::move(refusal)});
   }
 }
 

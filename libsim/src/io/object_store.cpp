@@ -53,7 +53,12 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
 
 /// What `kubectl apply` leaves as it is: whatever the server wrote, and fields that a controller fills in if the
 /// manifest leaves them out.
-void keep_server_fields(const Json& earlier, Json& later) {
+void keep_server_fields(const Json& earlier, Json& later, bool is_node) {
+  if (is_node && !later["metadata"].contains("uid")) {  // all of a node is written by others, so a manifest only adds
+    Json merged = earlier;
+    merged.merge_patch(later);
+    later = std::move(merged);
+  }
   const auto keep = [&](const char* path, bool always) {
     const Json::json_pointer pointer(path);
     const Json::json_pointer parent = pointer.parent_pointer();
@@ -102,7 +107,8 @@ void ObjectStore::add(RawObject object) {
     if (!added) {
       RawObject& earlier = objects_[entry->second];
       Json later = Json::parse(object.json);
-      keep_server_fields(Json::parse(earlier.json), later);
+      const Json before = Json::parse(earlier.json);
+      keep_server_fields(before, later, object.kind_name == "Node");
       return rewrite(earlier, object.file->name(), later.dump());
     }
   }

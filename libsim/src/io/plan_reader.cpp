@@ -55,6 +55,7 @@ Plan read_plan(const std::filesystem::path& file) {
   for (const Field& each : root["evictions"].items())
     plan.evictions.push_back({read_pod(each["pod"]), each["node"].required().str(), each["preemptedBy"].str()});
   if (const Field total = root["summary"]["addedHourlyCost"]) plan.added_cost = read_price(total);
+  if (const Field bound = root["summary"]["lowerBound"]) plan.lower_bound = read_price(bound);
   return plan;
 }
 

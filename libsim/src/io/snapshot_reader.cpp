@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 #include "sim/io/read.hpp"
+#include "sim/rules/taints.hpp"
 
 #include "io/files.hpp"
 #include "io/kinds.hpp"
@@ -13,17 +13,30 @@ namespace {
 
 using namespace detail;
 
-/// The pods of a deleted node go with it. Those that a controller owns come back, without a node.
-void unbind_from(const std::unordered_set<Symbol>& deleted_nodes, Snapshot& snapshot, Warnings& warnings) {
-  std::erase_if(snapshot.pods, [&](const Pod& pod) {
-    if (!deleted_nodes.contains(pod.node)) return false;
+/// A pod loses a node that is deleted, or that gets a NoExecute taint. If a controller owns it, it comes back unbound.
+void displace_pods(Decoder& in, const std::set<Symbol>& deleted_nodes, std::set<Symbol>& thinned) {
+  std::map<Symbol, std::vector<Taint>> evicting;
+  for (const Node& node : in.snapshot.nodes) {
+    if (!in.retainted.contains(node.name)) continue;
+    std::ranges::copy_if(node.taints, std::back_inserter(evicting[node.name]),
+                         [](const Taint& taint) { return taint.effect == TaintEffect::NoExecute; });
+  }
+  const auto is_displaced = [&](const Pod& pod) {
+    return deleted_nodes.contains(pod.node) ||
+           (evicting.contains(pod.node) && !tolerates_all(pod.spec->tolerations, evicting[pod.node]));
+  };
+  std::erase_if(in.snapshot.pods, [&](const Pod& pod) {
+    const bool replaced =
+        pod.active() &&
+        !contains(std::array{WorkloadKind::None, WorkloadKind::DaemonSet, WorkloadKind::Node}, pod.owner.kind);
+    if (replaced || !is_displaced(pod)) return false;
     if (pod.active() && pod.owner.kind == WorkloadKind::None)
-      warnings.add("pods without a controller are lost with their node", "Pod " + pod.full_name());
-    return !pod.active() ||
-           contains(std::array{WorkloadKind::None, WorkloadKind::DaemonSet, WorkloadKind::Node}, pod.owner.kind);
+      in.warnings.add("pods without a controller are lost with their node", "Pod " + pod.full_name());
+    thinned.insert(pod.ns);
+    return true;
   });
-  for (Pod& pod : snapshot.pods) {
-    if (!deleted_nodes.contains(pod.node)) continue;
+  for (Pod& pod : in.snapshot.pods) {
+    if (!is_displaced(pod)) continue;
     pod.node = {};
     pod.started.reset();
     pod.ready = pod.unschedulable = false;
@@ -46,6 +59,9 @@ void cross_check(Decoder& in) {
   for (Node& node : snapshot.nodes) node.attach_limits = std::move(in.attach_limits[node.name]);
   drop_namesakes(snapshot.pools, "a NodePool and a Provisioner", in.warnings);
   drop_namesakes(snapshot.node_classes, "an EC2NodeClass and an AWSNodeTemplate", in.warnings);
+  for (const std::string& object : snapshot.node_claims.empty() ? std::vector<std::string>{} : in.drifting) {
+    in.warnings.add("the change applies to new nodes; those that it makes drift are not replaced here", object);
+  }
   if (in.expects_pods && snapshot.pods.empty()) {
     in.warnings.add(
         "the inputs have running workloads but no Pods, so every replica is placed afresh; add pods to the dump");
@@ -62,7 +78,8 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
 
   Snapshot snapshot;
   Decoder in(snapshot, warnings);
-  std::unordered_set<Symbol> deleted_nodes;
+  std::set<Symbol> deleted_nodes;
+  std::set<Symbol> thinned;  // namespaces that have lost objects since their quotas' status was written
   snapshot.pods.reserve(static_cast<std::size_t>(std::ranges::count(store.objects(), "Pod", &RawObject::kind_name)));
   auto objects = map_to_vector(store.objects(), [](const RawObject& object) { return &object; });
   std::stable_partition(objects.begin(), objects.end(), [](const RawObject* each) {
@@ -72,13 +89,19 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
     snapshot.now = std::max(snapshot.now, object->latest);
     if (object->deleted) {
       if (object->kind_name == "Node") deleted_nodes.insert(in.symbol(object->name));
+      thinned.insert(in.symbol(object->ns));
     } else if (object->kind != nullptr) {
-      object->kind->read(in, in.open(*object));
+      const Field root = in.open(*object);
+      if (root["spec"]) root.expect_only("apiVersion kind metadata spec status", warnings);
+      object->kind->read(in, root);
     } else {
       (object->kind_name.empty() ? read_aws_output : skip_object)(in, in.open(*object));
     }
   }
-  if (!deleted_nodes.empty()) unbind_from(deleted_nodes, snapshot, warnings);
+  displace_pods(in, deleted_nodes, thinned);
+  for (ResourceQuota& quota : snapshot.quotas) {
+    if (thinned.contains(quota.ns)) quota.used = {};
+  }
   cross_check(in);
   snapshot.now = options.now.value_or(snapshot.now);
   warnings.append_to(snapshot.warnings);

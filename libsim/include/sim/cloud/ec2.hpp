@@ -12,6 +12,7 @@
 #include "sim/cloud/type_table.hpp"
 #include "sim/cloud/vcpu_quotas.hpp"
 #include "sim/model/options.hpp"
+#include "sim/model/plan.hpp"
 
 namespace sim::detail {
 
@@ -26,6 +27,18 @@ struct Offer {
 };
 
 enum class Denial : std::uint8_t { None, VcpuQuota, SubnetFull, ReservationFull };
+
+inline Cause cause_of(Denial denial, const InstanceType& type, const Market& market, Symbol pool) {
+  if (denial == Denial::VcpuQuota) {
+    return {PendingReason::QuotaExceeded,
+            fmt::format("the EC2 vCPU quota {} ({}) has no room for the node that NodePool {} would launch for it",
+                        vcpu_quota_code(type.name, market.capacity_type), market.capacity_type, pool)};
+  }
+  if (denial == Denial::SubnetFull)
+    return {PendingReason::SubnetFull,
+            fmt::format("no subnet where NodePool {} could launch a node for it has a free address", pool)};
+  return {PendingReason::NoCapacity, fmt::format("capacity reservation {} is used up", market.reservation->id)};
+}
 
 /// EC2 as an autoscaler meets it: what it believes to be available, and what a launch is granted.
 class Ec2 {

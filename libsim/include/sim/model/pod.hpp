@@ -27,6 +27,7 @@ struct HostPort {
 
 struct Container {
   ContainerRole role = ContainerRole::Main;
+  Symbol name;
   Symbol image;
   ResourceList requests;  ///< During an in-place resize, the larger of what is asked for and what is held.
   ResourceList limits;

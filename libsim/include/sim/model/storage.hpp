@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/base/time.hpp"
 #include "sim/model/names.hpp"
 #include "sim/model/requirement.hpp"
 
@@ -21,6 +22,7 @@ struct StorageClass {
   Symbol driver;  ///< The CSI driver, also for an in-tree provisioner's name. Empty if nothing provisions.
   bool waits_for_consumer = false;
   bool is_default = false;
+  Time created;                              ///< Of several default classes, the newest is used.
   std::vector<Selector> allowed_topologies;  ///< Alternatives. None means anywhere.
 };
 

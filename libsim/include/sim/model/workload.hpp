@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -22,11 +23,13 @@ struct Workload {
 
   Pod pod;                              ///< The template: labels, spec, claims and perhaps a node.
   std::vector<Claim> ephemeral_claims;  ///< Each is named after its volume.
-  bool template_changed = false;        ///< A later input changed the template, so its pods are out of date.
-  bool resized = false;                 ///< A later input changed `replicas`, so surplus pods are to go.
+  /// Set if a later input changed the template, so that its pods are out of date: the spec that they were made from.
+  std::shared_ptr<const PodSpec> outdated_spec;
+  bool resized = false;  ///< A later input changed `replicas`, so surplus pods are to go.
 
   std::vector<Claim> claim_templates;  ///< StatefulSet.
   std::int64_t first_ordinal = 0;      ///< StatefulSet.
+  std::int64_t partition = 0;          ///< StatefulSet: so many pods keep the old template.
   bool ordered = false;                ///< StatefulSet: a pod is made only once those before it run.
 
   std::optional<std::int64_t> completions_left;  ///< Job. Zero once it is finished or suspended.

@@ -6,9 +6,8 @@ namespace sim {
 
 CheckReport check(Snapshot snapshot, const Catalog& catalog, const Options& options, const Plan& plan) {
   using namespace detail::checker;
-  World world{.snapshot = std::move(snapshot)};
   detail::Warnings warnings;
-  world.population = detail::workloads::reconcile(world.snapshot, options.scales, warnings);
+  World world{.snapshot = snapshot, .population = detail::workloads::reconcile(snapshot, options.scales, warnings)};
   world.report = {.warnings = world.snapshot.warnings, .price_source = catalog.price_source};
   warnings.append_to(world.report.warnings);
 

@@ -156,7 +156,7 @@ class Buyer {
                       {label::initialized, value::yes}});
     add_joining_labels(host.node);
     for (const auto& [key, value] : wanted.chosen_labels) {
-      if (find_type_label(symbol(key)) == nullptr) labels.try_emplace(symbol(key), symbol(value));
+      if (may_choose(pool, symbol(key))) labels.try_emplace(symbol(key), symbol(value));
     }
     labels.try_emplace(label::tenancy, pool.requirements.allows(label::tenancy, value::default_name)
                                            ? value::default_name
@@ -175,6 +175,20 @@ class Buyer {
     for (const auto& [driver, limit] : estimate.attach_limits)
       host.best_case_attach_limits[driver] = std::max(limit, host.node.attach_limits.get(driver));
     return host;
+  }
+
+  /// Karpenter also gives a node a value for a custom label that some pod only wants not to be certain values.
+  [[nodiscard]] bool may_choose(const NodePool& pool, Symbol key) const {
+    if (find_type_label(key) != nullptr) return false;
+    if (key == label::tenancy || pool.requirements.find(key) != nullptr) return true;
+    const auto avoids_values = [&](const NodeTerm& term) {
+      return term.labels.find(key) != nullptr && term.labels.find(key)->is_complement() &&
+             !term.labels.find(key)->values().empty();
+    };
+    return std::ranges::any_of(snapshot_.pods, [&](const Pod& pod) {
+      return std::ranges::any_of(pod.spec->required_nodes, avoids_values) ||
+             std::ranges::any_of(pod.spec->preferred_nodes, avoids_values);
+    });
   }
 
   /// Gives the label the value that suits most of the node's pods.
@@ -265,6 +279,8 @@ void build_fleet(World& world, const Catalog& catalog, const Options& options, c
     buyer.buy(node);
     total += node.price;
   }
+  if (plan.lower_bound.nano_usd > total.nano_usd + price_tolerance)
+    world.object("Price", "", "", fmt::format("its lower bound, {}, is above its own cost", plan.lower_bound.usd()));
   if (std::abs(total.nano_usd - plan.added_cost.nano_usd) > price_tolerance * (std::ssize(plan.new_nodes) + 1)) {
     world.object("Price", "", "",
                  fmt::format("the new nodes cost {} an hour together, not {}", total.usd(), plan.added_cost.usd()));

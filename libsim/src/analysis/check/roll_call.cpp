@@ -62,20 +62,27 @@ class RollCall {
     return found == roll_.end() ? nullptr : &found->second;
   }
 
+  const Pod* find_preemptor(const Eviction& eviction) {
+    if (const Entry* entry = find(eviction.preempted_by)) return entry->pod;
+    return find_if(world_.population.daemons, [&](const Pod& daemon) {
+      return daemon.full_name() + "-" + eviction.node == eviction.preempted_by;
+    });
+  }
+
   void evict(const Eviction& eviction) {
     const auto object = [&](const char* message) {
       world_.object("Eviction", eviction.pod.name, eviction.node, message);
     };
     Entry* victim = find(eviction.pod.name);
     if (victim == nullptr) return;  // a DaemonSet's pod that the plan itself started
-    const Entry* preemptor = find(eviction.preempted_by);
+    const Pod* preemptor = find_preemptor(eviction);
     const Host* host = find_host(eviction.node);
     if (host == nullptr || (victim->host != nullptr && victim->host != host)) return object("it does not run there");
     if (eviction.preempted_by.empty() && !host->leaving)
       object("nothing preempts it, and its node is not being deleted");
-    if (preemptor != nullptr &&
-        (preemptor->pod->spec->priority <= victim->pod->spec->priority || !preemptor->pod->spec->may_preempt))
-      object("that pod may not preempt it");
+    const bool outranked =
+        preemptor != nullptr && preemptor->spec->may_preempt && preemptor->spec->priority > victim->pod->spec->priority;
+    if (!eviction.preempted_by.empty() && !outranked) object("no pod of that name may preempt it");
     world_.evicted.push_back(victim->pod);
     victim->host = nullptr;
     victim->waiting =

@@ -36,7 +36,7 @@ struct Host {
 };
 
 struct World {
-  Snapshot snapshot;
+  Snapshot& snapshot;
   workloads::Population population;
   std::deque<Host> hosts;
   std::map<std::string, Host*> host_by_name;

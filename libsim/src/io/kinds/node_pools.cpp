@@ -80,6 +80,8 @@ void read_node_pool(Decoder& in, const Field& root) {
   const bool beta = root["apiVersion"].text().ends_with("v1beta1");
   if (beta) warn_of_old_version(in, "v1beta1");
   spec.expect_only("template disruption limits weight replicas", in.warnings);
+  spec["template"].expect_only("metadata spec", in.warnings);
+  if (in.changed("/spec/template")) in.drifting.push_back("NodePool " + in.object().name);
   node.expect_only(
       "nodeClassRef requirements taints startupTaints expireAfter terminationGracePeriod kubelet resources",
       in.warnings);

@@ -15,6 +15,7 @@ void read_node(Decoder& in, const Field& root) {
             .cordoned = spec["unschedulable"].flag(),
             .terminating = static_cast<bool>(metadata["deletionTimestamp"]),
             .fargate = metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "fargate"};
+  if (in.changed("/spec/taints")) in.retainted.insert(node.name);
   if (in.changed("/spec/unschedulable")) {  // the node controller keeps a taint in step with it
     std::erase_if(node.taints, [](const Taint& taint) { return taint.key == value::unschedulable_taint; });
     if (node.cordoned) node.taints.push_back({.key = value::unschedulable_taint});

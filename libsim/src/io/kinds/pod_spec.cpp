@@ -44,10 +44,10 @@ std::vector<HostPort> read_host_ports(Decoder& in, const Field& ports, bool host
 }
 
 /// While a resize is under way a container holds the larger of old and new. One that cannot be done does not count.
-void account_for_resize(Decoder& in, Container& container, std::string_view name, const Field& pod) {
+void account_for_resize(Decoder& in, Container& container, const Field& pod) {
   for (const Field& status :
        pod["status"][container.role == ContainerRole::Main ? "containerStatuses" : "initContainerStatuses"].items()) {
-    if (status["name"].text() != name || !status["resources"]) continue;
+    if (status["name"].text() != container.name.text() || !status["resources"]) continue;
     if (find_condition(pod, "PodResizePending")["reason"].text() == "Infeasible") container.requests = {};
     for (const Field& held : {status["resources"]["requests"], status["allocatedResources"]}) {
       for (const auto& [resource, amount] : in.amounts(held))
@@ -60,8 +60,12 @@ void read_container(Decoder& in, const Field& field, ContainerRole role, const F
   field.expect_only(container_fields, in.warnings);
   const Field resources = field["resources"];
   resources.expect_only("requests limits claims", in.warnings);
-  Container container{role, image_name(in, field["image"].text()), in.amounts(resources["requests"]),
-                      in.amounts(resources["limits"]), read_host_ports(in, field["ports"], spec.host_network)};
+  Container container{role,
+                      in.symbol(field["name"]),
+                      image_name(in, field["image"].text()),
+                      in.amounts(resources["requests"]),
+                      in.amounts(resources["limits"]),
+                      read_host_ports(in, field["ports"], spec.host_network)};
   container.requests.fill_from(container.limits);
   for (const auto& [name, amount] : container.requests) {
     const bool standard =
@@ -71,7 +75,10 @@ void read_container(Decoder& in, const Field& field, ContainerRole role, const F
         "is for a resource that does not exist; write cpu, memory, ephemeral-storage, or a full name such as "
         "nvidia.com/gpu");
   }
-  if (role != ContainerRole::Init) account_for_resize(in, container, field["name"].text(), pod);
+  if (container.requests.get(resource::memory, mebibyte) < kibibyte && container.requests.get(resource::memory) > 0) {
+    in.warn("a container requests less than 1Ki of memory; 512 is bytes and 512m thousandths of a byte, so is it Mi?");
+  }
+  if (role != ContainerRole::Init) account_for_resize(in, container, pod);
   spec.containers.push_back(std::move(container));
 }
 
@@ -166,6 +173,7 @@ PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod) {
   }
   for (const Field& container : spec["containers"].required().items())
     read_container(in, container, ContainerRole::Main, pod, result);
+  if (result.containers.empty()) spec["containers"].reject("is empty; give at least one container");
   if (const Field resources = spec["resources"]) read_pod_resources(in, resources, result);
   result.overhead = in.amounts(spec["overhead"]);
 

@@ -48,6 +48,10 @@ void read_quota(Decoder& in, const Field& root) {
   spec.expect_only("hard scopes scopeSelector", in.warnings);
   ResourceQuota quota{
       .name = in.name(), .ns = in.ns(), .hard = in.bounds(spec["hard"]), .used = in.bounds(root["status"]["used"])};
+  for (const char* name :
+       {"count/deployments.apps", "count/replicasets.apps", "count/statefulsets.apps", "count/jobs.batch"}) {
+    spec["hard"][name].warn_unmodelled(in.warnings, "every workload in the inputs is taken to be admitted");
+  }
   for (const Symbol scope : in.symbols(spec["scopes"])) quota.scopes.require(scope, Requirement::exists());
   for (const Field& expression : spec["scopeSelector"]["matchExpressions"].items()) {
     quota.scopes.require(in.symbol(expression["scopeName"].required()), in.requirement(expression));

@@ -86,7 +86,8 @@ void read_storage_class(Decoder& in, const Field& root) {
       .waits_for_consumer =
           root["volumeBindingMode"].choice<bool>({{"Immediate", false}, {"WaitForFirstConsumer", true}}),
       .is_default = annotations["storageclass.kubernetes.io/is-default-class"].text() == "true" ||
-                    annotations["storageclass.beta.kubernetes.io/is-default-class"].text() == "true"};
+                    annotations["storageclass.beta.kubernetes.io/is-default-class"].text() == "true",
+      .created = root["metadata"]["creationTimestamp"].time().value_or(Time::max())};
   for (const Field& term : root["allowedTopologies"].items()) {
     Selector& selector = storage_class.allowed_topologies.emplace_back();
     for (const Field& each : term["matchLabelExpressions"].required().items()) {

@@ -55,6 +55,7 @@ void read_stateful_parts(Decoder& in, const Field& spec, Workload& workload) {
     workload.claim_templates.push_back(read_claim_spec(in, claim["metadata"], claim["spec"]));
     workload.claim_templates.back().name = in.symbol(claim["metadata"]["name"].required());
   }
+  workload.partition = spec["updateStrategy"]["rollingUpdate"]["partition"].int32(0);
   workload.first_ordinal = spec["ordinals"]["start"].int32(0);
   workload.ordered = spec["podManagementPolicy"].choice<bool>({{"OrderedReady", true}, {"Parallel", false}});
 }
@@ -86,9 +87,9 @@ void compare_with_original(Decoder& in, const Field& original, const Field& spec
   std::vector<Claim> ephemeral;
   const Pod before = read_pod_parts(in, original["spec"]["template"], original[""], ephemeral);
   workload.resized = replicas_of(original, workload.kind) != workload.replicas;
-  workload.template_changed =
-      rolls_out(spec, workload.kind) && (before.spec != workload.pod.spec || before.labels != workload.pod.labels ||
-                                         before.claims != workload.pod.claims);
+  const bool same =
+      before.spec == workload.pod.spec && before.labels == workload.pod.labels && before.claims == workload.pod.claims;
+  if (!same && rolls_out(spec, workload.kind)) workload.outdated_spec = before.spec;
 }
 
 }  // namespace
@@ -122,7 +123,14 @@ void read_workload(Decoder& in, const Field& root) {
                     .owner = in.owner(metadata),
                     .created = metadata["creationTimestamp"].time().value_or(Time{}),
                     .terminating = static_cast<bool>(metadata["deletionTimestamp"])};
-  if (workload.kind != WorkloadKind::Job) {
+  if (workload.kind == WorkloadKind::Job) {
+    spec.expect_only(
+        "parallelism completions completionMode selector manualSelector template suspend backoffLimit "
+        "backoffLimitPerIndex "
+        "maxFailedIndexes activeDeadlineSeconds ttlSecondsAfterFinished podFailurePolicy podReplacementPolicy "
+        "successPolicy managedBy",
+        in.warnings);
+  } else {
     spec.expect_only(
         "replicas selector template strategy updateStrategy minReadySeconds revisionHistoryLimit paused "
         "progressDeadlineSeconds "
@@ -137,6 +145,10 @@ void read_workload(Decoder& in, const Field& root) {
   workload.selector = plain_selector ? Selector::of(in.labels(spec["selector"]))
                                      : in.label_selector(spec["selector"]).value_or(Selector::of(workload.pod.labels));
 
+  // A Job's selector is generated, along with labels that a manifest does not have.
+  if (workload.kind != WorkloadKind::Job && !workload.selector.matches(workload.pod.labels)) {
+    spec["selector"].reject("does not select the template's pods; give spec.template.metadata.labels the same labels");
+  }
   if (workload.kind == WorkloadKind::StatefulSet) read_stateful_parts(in, spec, workload);
   if (workload.kind == WorkloadKind::Job) read_job_parts(root, workload);
   if (workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::DaemonSet)

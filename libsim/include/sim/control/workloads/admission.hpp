@@ -32,8 +32,12 @@ class Admission {
   }
 
   std::optional<Cause> admit(Claim& claim) const {
-    const StorageClass* by_default =
-        find_if(snapshot_.storage_classes, [](const StorageClass& each) { return each.is_default; });
+    const StorageClass* by_default = nullptr;
+    for (const StorageClass& each : snapshot_.storage_classes) {
+      const bool wins = by_default == nullptr || std::pair(by_default->created, each.name.text()) <
+                                                     std::pair(each.created, by_default->name.text());
+      if (each.is_default && wins) by_default = &each;
+    }
     if (!claim.storage_class && by_default != nullptr) claim.storage_class = by_default->name;
     const Resources size = Resources::from({{resource::storage, claim.bytes}});
     for (const LimitRange& range : snapshot_.limit_ranges) {

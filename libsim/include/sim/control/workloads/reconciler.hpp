@@ -21,6 +21,7 @@ struct Population {
   std::map<PodId, Cause> refused;                 ///< Pods that the API server never creates.
   std::map<PodId, std::vector<PodId>> waits_for;  ///< Pods that are created only once those others run.
   std::vector<Pod> daemons;                       ///< One admitted pod for each DaemonSet.
+  Quotas quotas;  ///< With every pod booked, except those that DaemonSets are yet to make.
 };
 
 /// Plays the workload controllers and the API server: it deletes the pods that are surplus or out of date, admits those
@@ -32,8 +33,8 @@ class Reconciler {
         warnings_(warnings),
         owners_(snapshot),
         admission_(snapshot, warnings),
-        quotas_(snapshot),
-        clock_(snapshot.now) {}
+        clock_(snapshot.now),
+        population_{.quotas = Quotas(snapshot)} {}
 
   Population run() && {
     delete_pods();
@@ -56,6 +57,14 @@ class Reconciler {
 
   [[nodiscard]] const Pod& pod(PodId id) const { return snapshot_.pods[id.index()]; }
 
+  [[nodiscard]] const Pod* newest_of(const std::vector<PodId>& pods) const {
+    return pods.empty() ? nullptr : &pod(std::ranges::max(pods, {}, [&](PodId id) { return pod(id).created; }));
+  }
+
+  static std::string name_of(const Workload& workload) {
+    return fmt::format("{} {}/{}", to_string(workload.kind), workload.ns, workload.name);
+  }
+
   static std::int64_t wanted(const Workload& workload) {
     return std::min(workload.replicas, workload.completions_left.value_or(workload.replicas));
   }
@@ -74,12 +83,16 @@ class Reconciler {
 
   /// Pods that have no node go first, then those that are not ready, then the youngest.
   [[nodiscard]] std::vector<PodId> surplus(const Workload& workload, std::vector<PodId> pods) const {
-    if (workload.template_changed) return pods;
-    if (!workload.resized) return {};
     if (workload.kind == WorkloadKind::StatefulSet) {
-      std::erase_if(pods, [&](PodId id) { return ordinal_of(pod(id)) < workload.first_ordinal + workload.replicas; });
+      std::erase_if(pods, [&](PodId id) {
+        const std::int64_t place = ordinal_of(pod(id)) - workload.first_ordinal;
+        return !(workload.outdated_spec && place >= workload.partition) &&
+               !(workload.resized && place >= workload.replicas);
+      });
       return pods;
     }
+    if (workload.outdated_spec) return pods;
+    if (!workload.resized) return {};
     std::ranges::stable_sort(
         pods, {}, [&](PodId id) { return std::tuple(!pod(id).node.empty(), pod(id).ready, Time{} - pod(id).created); });
     pods.resize(static_cast<std::size_t>(std::max<std::int64_t>(std::ssize(pods) - wanted(workload), 0)));
@@ -89,14 +102,15 @@ class Reconciler {
   void delete_pods() {
     std::vector<bool> doomed(snapshot_.pods.size());
     for (const auto& [workload, pods] : find_members()) {
-      if (workload->template_changed) {
+      injections_[workload] = find_injection(*workload, *newest_of(pods));
+      if (workload->outdated_spec) {
         warnings_.add(
             "a pod template changed: all its pods are replaced at once, without the surge of a rolling update",
-            fmt::format("{} {}/{}", to_string(workload->kind), workload->ns, workload->name));
+            name_of(*workload));
       }
       for (const PodId id : surplus(*workload, pods)) {
         doomed[id.index()] = true;
-        quotas_.release(pod(id));
+        population_.quotas.release(pod(id));
       }
     }
     std::erase_if(snapshot_.pods,
@@ -122,6 +136,7 @@ class Reconciler {
     }
     for (const PodId id : IdRange<PodId>{snapshot_.pods.size()}) {
       if (!pod(id).admitted) admit(id, std::nullopt);
+      if (pod(id).name.find("-new-") != std::string::npos) made_up_names_.emplace(pod(id).ns, pod(id).name);
     }
   }
 
@@ -130,7 +145,7 @@ class Reconciler {
     if (claims_.contains({claim.ns, claim.name})) return std::nullopt;
     if (!claim.admitted) {
       if (auto refusal = admission_.admit(claim)) return refusal;
-      if (auto refusal = quotas_.charge(claim)) return refusal;
+      if (auto refusal = population_.quotas.charge(claim)) return refusal;
     }
     claims_.insert({claim.ns, claim.name});
     snapshot_.claims.push_back(std::move(claim));
@@ -140,14 +155,14 @@ class Reconciler {
   void admit(PodId id, std::optional<Cause> refusal) {
     Pod& applicant = snapshot_.pods[id.index()];
     if (auto denial = admission_.admit(applicant); !refusal) refusal = std::move(denial);
-    if (!refusal) refusal = quotas_.charge(applicant);
+    if (!refusal) refusal = population_.quotas.charge(applicant);
     if (!refusal) return;
     applicant.node = {};
     population_.refused[id] = std::move(*refusal);
   }
 
   void prepare_daemon(const Workload& workload) {
-    Pod daemon = stamp(workload, nullptr, snapshot_.symbols);
+    Pod daemon = stamp(workload, nullptr, injections_[&workload], snapshot_.symbols);
     daemon.name = workload.name.str();
     add_daemon_tolerations(daemon, snapshot_.symbols);
     if (const auto refusal = admission_.admit(daemon)) {
@@ -158,15 +173,17 @@ class Reconciler {
   }
 
   void create_pods(const Workload& workload, const std::vector<PodId>& members) {
-    const Pod* newest =
-        members.empty() ? nullptr : &pod(std::ranges::max(members, {}, [&](PodId id) { return pod(id).created; }));
-    const Pod prototype = stamp(workload, newest, snapshot_.symbols);
+    if (std::ssize(members) >= wanted(workload)) return;
+    const Injection& injection = injections_[&workload];
+    if (!injection.containers.empty())
+      warnings_.add("new pods get the containers that the running ones have beyond their template", name_of(workload));
+    const Pod prototype =
+        stamp(workload, workload.outdated_spec ? nullptr : newest_of(members), injection, snapshot_.symbols);
     if (workload.kind == WorkloadKind::StatefulSet) return fill_ordinals(workload, prototype, members);
-    std::set<std::string> taken;
-    for (const PodId id : members) taken.insert(pod(id).name);
+
     for (std::int64_t have = std::ssize(members), serial = 1; have < wanted(workload); ++serial) {
       std::string name = fmt::format("{}-new-{}", workload.name, serial);
-      if (taken.contains(name)) continue;
+      if (!made_up_names_.emplace(workload.ns, name).second) continue;
       create(workload, prototype, std::move(name));
       ++have;
     }
@@ -180,7 +197,12 @@ class Reconciler {
     for (std::int64_t ordinal = workload.first_ordinal; ordinal < workload.first_ordinal + workload.replicas;
          ++ordinal) {
       if (const auto found = by_ordinal.find(ordinal); found != by_ordinal.end()) {
-        if (pod(found->second).node.empty()) not_running.push_back(found->second);
+        const Pod& existing = pod(found->second);
+        if (existing.node.empty()) not_running.push_back(found->second);
+        if (workload.ordered && lacking > 0 && existing.started && !existing.ready) {
+          warnings_.add("a StatefulSet gets no further pod until this one is Ready, which is taken to happen",
+                        "Pod " + existing.full_name());
+        }
         continue;
       }
       if (lacking-- <= 0) break;  // pods beyond the last ordinal stand in, as they do until the controller catches up
@@ -217,9 +239,11 @@ class Reconciler {
   Warnings& warnings_;
   Owners owners_;
   Admission admission_;
-  Quotas quotas_;
+
   Time clock_;
+  std::map<const Workload*, Injection> injections_;
   std::set<std::pair<Symbol, Symbol>> claims_;
+  std::set<std::pair<Symbol, std::string>> made_up_names_;
   Population population_;
 };
 

@@ -53,6 +53,10 @@ inline void apply_scales(Snapshot& snapshot, std::span<const Scale> scales, Warn
       workload.replicas = static_cast<std::int64_t>(wanted);
       workload.resized = matched = true;
       warn_past_bounds(workload, snapshot, warnings);
+      if (workload.completions_left && *workload.completions_left < workload.replicas) {
+        warnings.add(fmt::format("Job {}/{} has {} left, and runs no more pods than that", workload.ns, workload.name,
+                                 counted(static_cast<std::size_t>(*workload.completions_left), "completion")));
+      }
     }
     if (matched) continue;
     throw InputError(fmt::format(

@@ -14,23 +14,37 @@
 
 namespace sim::detail::workloads {
 
-/// A webhook that added containers to the running pods, such as a service mesh's proxy, will add them to new ones.
-inline std::shared_ptr<const PodSpec> with_injected_containers(const std::shared_ptr<const PodSpec>& plain,
-                                                               const PodSpec& running) {
-  const auto has = [](const PodSpec& spec, const Container& each) {
-    return std::ranges::count(spec.containers, each.image, &Container::image) > 0;
+/// What webhooks did to a workload's running pods, and will do to its new ones.
+struct Injection {
+  std::vector<Container> containers;  ///< Such as a service mesh's proxy.
+  bool fargate = false;
+};
+
+inline Injection find_injection(const Workload& workload, const Pod& running) {
+  const PodSpec& source = *(workload.outdated_spec ? workload.outdated_spec : workload.pod.spec);
+  const auto is_in = [](const PodSpec& spec, const Container& each) {
+    return find_named(spec.containers, each.name) != nullptr;
   };
-  const bool same_release =
-      std::ranges::all_of(plain->containers, [&](const Container& each) { return has(running, each); });
-  if (!same_release || running.containers.size() <= plain->containers.size()) return plain;
-  PodSpec spec = *plain;
-  std::ranges::copy_if(running.containers, std::back_inserter(spec.containers),
-                       [&](const Container& each) { return !has(*plain, each); });
-  return std::make_shared<const PodSpec>(std::move(spec));
+  Injection injection{.fargate = running.fargate};
+  // Unless it has all of the template's containers, the pod is of another revision and proves nothing.
+  if (!std::ranges::all_of(source.containers, [&](const Container& each) { return is_in(*running.spec, each); }))
+    return injection;
+  std::ranges::copy_if(running.spec->containers, std::back_inserter(injection.containers),
+                       [&](const Container& each) { return !is_in(source, each) && !is_in(*workload.pod.spec, each); });
+  return injection;
+}
+
+/// A template's `nodeName` bypasses the scheduler, but the kubelet applies the same tests, `NoSchedule` taints aside.
+inline void turn_node_name_into_affinity(Pod& pod, PodSpec& spec) {
+  spec.required_nodes.resize(std::max<std::size_t>(spec.required_nodes.size(), 1));
+  for (NodeTerm& term : spec.required_nodes) term.name = Requirement::in({pod.node});
+  spec.tolerations.push_back({.any_value = true, .effect = TaintEffect::NoSchedule});
+  spec.may_preempt = false;
+  pod.node = {};
 }
 
 /// A new pod of a workload, without its name. `sibling` is the newest of its pods that are up to date, if there is one.
-inline Pod stamp(const Workload& workload, const Pod* sibling, Symbols& symbols) {
+inline Pod stamp(const Workload& workload, const Pod* sibling, const Injection& injection, Symbols& symbols) {
   Pod pod = workload.pod;
   pod.ns = workload.ns;
   pod.owner = {workload.kind, workload.name};
@@ -49,10 +63,11 @@ inline Pod stamp(const Workload& workload, const Pod* sibling, Symbols& symbols)
     for (const char* key : {"job-name", "batch.kubernetes.io/job-name"})
       pod.labels.try_emplace(symbols.intern(key), workload.name);
   }
-  if (sibling != nullptr) {
-    pod.fargate |= sibling->fargate;
-    pod.spec = with_injected_containers(pod.spec, *sibling->spec);
-  }
+  pod.fargate |= injection.fargate;
+  PodSpec spec = *pod.spec;
+  append(spec.containers, injection.containers);
+  if (!pod.node.empty()) turn_node_name_into_affinity(pod, spec);
+  pod.spec = std::make_shared<const PodSpec>(std::move(spec));
   return pod;
 }
 
@@ -74,8 +89,7 @@ inline void add_daemon_tolerations(Pod& pod, Symbols& symbols) {
 }
 
 inline bool daemon_belongs_on(const Pod& daemon, const Node& node) {
-  return selects(*daemon.spec, node) && blocking_taint(daemon.spec->tolerations, node.taints) == nullptr &&
-         (daemon.node.empty() || daemon.node == node.name);
+  return selects(*daemon.spec, node) && blocking_taint(daemon.spec->tolerations, node.taints) == nullptr;
 }
 
 }  // namespace sim::detail::workloads
