@@ -85,8 +85,8 @@ void add(const std::string& name, int iterations, Arguments... arguments) {
 
 void add_all(const Setup& setup) {
   // A child's peak memory is never below its parent's, so these come before this process parses any result.
-  const Words small{PROVSIM_DRIVER, "predict", "--scale", "shop/web=40",
-                    PROVSIM_SOURCE_DIR "/scenarios/web-scale-out/cluster.yaml"};
+  const std::string demo = PROVSIM_SOURCE_DIR "/scenarios/web-scale-out/cluster.yaml";
+  const Words small{PROVSIM_DRIVER, "predict", "--scale", "shop/web=40", demo};
   add("whole_run/demo", 50, whole_run, setup, small, "open(sys.argv[1]).read()");
   for (const std::string name : {"fleet-100000", "running-150000"}) {
     add("whole_run/" + name, 3, whole_run, setup, setup.predict(setup.workload(name), {}),

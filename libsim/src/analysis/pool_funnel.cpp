@@ -141,12 +141,7 @@ class Funnel {
     node_ = sets_.both(blueprint_.requirements(), attempt_.hard_requirements);
     types_ = sold(node_);
     if (!types_.empty()) return std::nullopt;
-    if (sold(blueprint_.requirements()).empty()) {
-      return fail(Stage::Labels, Reason::NoCapacity,
-                  fmt::format("the catalog has no priced instance type that meets the requirements of NodePool {} in "
-                              "the zones of its subnets",
-                              pool()));
-    }
+    if (sold(blueprint_.requirements()).empty()) return fail(Stage::Labels, Reason::NoCapacity, why_pool_is_empty());
     return fail(
         Stage::Labels, Reason::NoMatchingLabels,
         fmt::format("NodePool {} can launch no node with {}", pool(), describe(sets_[attempt_.hard_requirements])));

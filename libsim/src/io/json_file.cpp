@@ -37,8 +37,8 @@ class Splitter {
     ondemand::parser parser;
     ondemand::document_stream documents =
         parser.iterate_many(text.data(), text.size(), std::max<std::size_t>(text.size(), 64));
-    for (auto each = documents.begin(); each != documents.end(); ++each) {
-      ondemand::document_reference document = (*each).value();
+    for (auto each : documents) {
+      ondemand::document_reference document = each.value();
       const ondemand::json_type type = document.type();
       if (type == ondemand::json_type::array) {
         add_items(document.get_array());

@@ -35,7 +35,7 @@ class ObjectStore {
   ObjectStore(Warnings& warnings, unsigned threads) : warnings_(warnings), threads_(threads) {}
 
   void add_file(std::string name, std::string bytes, bool from_folder = false);
-  void patch(const std::filesystem::path& file);
+  void patch(const std::filesystem::path& path);
   /// `KIND/[NAMESPACE/]NAME`, with what it owns.
   void remove(std::string_view reference);
 

@@ -167,6 +167,13 @@ class TypeTable {
     }
   }
 
+  /// Whether a market's label is among a type's own. That is so whether or not the type has a price there.
+  static bool describes(const Market& market, Symbol key, const InstanceType& type) {
+    if (market.reservation != nullptr) return type.name == market.reservation->instance_type.text();
+    if (key != label::capacity_type) return type.offers[market.catalog_zone].offered;
+    return market.capacity_type == value::spot ? type.supports_spot : type.supports_on_demand;
+  }
+
   std::optional<LabelColumn> make_column(Symbol key) {
     LabelColumn column{.absent = TypeSet::full(size())};
     std::unordered_map<Symbol, std::size_t> places;
@@ -192,14 +199,9 @@ class TypeTable {
       add_where(value::default_name, always);
       add_where(symbols_.intern("dedicated"), always);
     } else if (contains(market_labels, key)) {
-      // These describe the type, so they hold whether or not it has a price.
       for (const Market& market : markets_) {
-        if (!market.labels.contains(key)) continue;
-        add_where(market.labels.get(key), [&](const InstanceType& each) {
-          if (market.reservation != nullptr) return each.name == market.reservation->instance_type.text();
-          if (key != label::capacity_type) return each.offers[market.catalog_zone].offered;
-          return market.capacity_type == value::spot ? each.supports_spot : each.supports_on_demand;
-        });
+        if (market.labels.contains(key))
+          add_where(market.labels.get(key), [&](const InstanceType& each) { return describes(market, key, each); });
       }
     } else {
       return std::nullopt;
