@@ -102,6 +102,8 @@ class AffinityCounts {
     });
   }
 
+  [[nodiscard]] bool empty() const { return wanted_.empty() && avoided_.empty() && repelling_.empty(); }
+
   [[nodiscard]] Refusal check(NodeId node) const {
     if (!wanted_.empty() && !has_company(node)) return Rule::PodAffinity;
     if (avoided_.at(node) > 0) return Rule::PodAntiAffinity;

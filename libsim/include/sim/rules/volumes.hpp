@@ -65,11 +65,12 @@ inline std::int64_t count_volumes(const Storage& storage, Symbol driver,
 
 inline bool exceeds_attach_limit(const Storage& storage, std::span<const ClaimId> wanted, const Node& node,
                                  std::span<const ClaimId> mounted) {
+  const std::vector<ClaimId>& attached = storage.attached_to(node.name);
   return std::ranges::any_of(node.attach_limits, [&](const auto& limit) {
     const auto& [driver, most] = limit;
+    if (std::ssize(wanted) + std::ssize(mounted) + std::ssize(attached) <= most) return false;
     const auto is_new = [&](ClaimId id) { return storage[id].driver() == limit.first && !contains(mounted, id); };
-    return std::ranges::any_of(wanted, is_new) &&
-           count_volumes(storage, driver, {wanted, mounted, storage.attached_to(node.name)}) > most;
+    return std::ranges::any_of(wanted, is_new) && count_volumes(storage, driver, {wanted, mounted, attached}) > most;
   });
 }
 
@@ -78,7 +79,8 @@ inline bool zone_labels_agree(const Volume& volume, const Labels& node) {
   using Key = std::pair<Symbol, Symbol>;  // on the volume, and its successor on the node
   constexpr std::array keys{Key{label::zone, label::zone}, Key{label::region, label::region},
                             Key{label::beta_zone, label::zone}, Key{label::beta_region, label::region}};
-  if (std::ranges::none_of(keys, [&](const Key& key) { return node.contains(key.first); })) return true;
+  if (volume.labels.empty() || std::ranges::none_of(keys, [&](const Key& key) { return node.contains(key.first); }))
+    return true;
   return std::ranges::all_of(keys, [&](const Key& key) {
     const Symbol* wanted = volume.labels.find(key.first);
     const Symbol actual = node.get(key.first, node.get(key.second));
@@ -150,7 +152,8 @@ inline Refusal check_volumes(const Storage& storage, std::span<const ClaimId> cl
   if (any([&](ClaimId id) { return storage[id].bound && !reaches(storage[id].volume->node_affinity, node.labels); })) {
     refusal.add(Rule::VolumeAffinity);
   }
-  if (!plan_bindings(storage, claims, node)) refusal.add(Rule::NoVolumeToBind);
+  if (any([&](ClaimId id) { return !storage[id].bound; }) && !plan_bindings(storage, claims, node))
+    refusal.add(Rule::NoVolumeToBind);
   if (!refusal &&
       any([&](ClaimId id) { return storage[id].bound && !zone_labels_agree(*storage[id].volume, node.labels); })) {
     return Rule::VolumeZone;

@@ -16,6 +16,11 @@ class Filter {
   Filter(Domains& domains, const Shape& shape)
       : cluster_(domains.cluster()), spread_(count_spread(domains, shape, true)), affinity_(domains, shape) {}
 
+  /// Whether it passes every node for this pod, as it does for most.
+  [[nodiscard]] bool is_idle(const PodState& pod) const {
+    return pod.claims.empty() && spread_.empty() && affinity_.empty();
+  }
+
   [[nodiscard]] Refusal check(const PodState& pod, NodeId node, const NodeUsage& usage) const {
     if (!pod.claims.empty()) {
       if (const Refusal refusal = check_volumes(cluster_.storage(), pod.claims, cluster_[node], usage)) return refusal;

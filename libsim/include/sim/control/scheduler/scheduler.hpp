@@ -39,6 +39,7 @@ class Scheduler {
   Scheduler(const Cluster& cluster, Dice& dice)
       : cluster_(cluster), dice_(dice), domains_(cluster), images_(cluster), verdicts_(cluster.nodes().count) {
     order_nodes();
+    candidates_.resize(order_.size());
     for (const PodId id : cluster.pods()) {
       lowest_priority_ = std::min(lowest_priority_, cluster.shape_of(id).spec->priority);
     }
@@ -52,8 +53,7 @@ class Scheduler {
     if ((typical && hopeless_) || find_problem(pod)) return {};
 
     const std::span<const NodeId> nodes = nodes_for(pod, only);
-    find_candidates(pod, nodes);
-    if (!candidates_.empty()) return {.node = best_candidate()};
+    if (const auto candidates = find_candidates(pod, nodes); !candidates.empty()) return {.node = best_of(candidates)};
     const PodSpec& spec = *pod.pod->spec;
     Decision decision =
         spec.may_preempt && spec.priority > lowest_priority_ ? preempt(id, nodes, allowance) : Decision{};
@@ -140,36 +140,50 @@ class Scheduler {
     return named_;
   }
 
+  void judge(NodeId node) {
+    const Shape& shape = cluster_.shapes()[shape_];
+    Verdict& verdict =
+        verdicts_[node] = {.epoch = epoch_, .refusal = check_node(shape, *cluster_[node].node, cluster_[node].usage)};
+    if (!verdict.refusal) verdict.score = score_node(shape, cluster_[node], images_);
+  }
+
+  const Verdict& verdict_on(NodeId node) {
+    if (verdicts_[node].epoch != epoch_) judge(node);
+    return verdicts_[node];
+  }
+
   Refusal check(const PodState& pod, NodeId node) {
-    Verdict& verdict = verdicts_[node];
-    if (verdict.epoch != epoch_) {
-      const Shape& shape = cluster_.shapes()[shape_];
-      verdict = {.epoch = epoch_, .refusal = check_node(shape, *cluster_[node].node, cluster_[node].usage)};
-      if (!verdict.refusal) verdict.score = score_node(shape, cluster_[node], images_);
-    }
-    return verdict.refusal ? verdict.refusal : filter_->check(pod, node, cluster_[node].usage);
+    const Refusal refusal = verdict_on(node).refusal;
+    return refusal ? refusal : filter_->check(pod, node, cluster_[node].usage);
   }
 
   /// In a large cluster the search stops at a share of the nodes, and the next one goes on from there.
-  void find_candidates(const PodState& pod, std::span<const NodeId> nodes) {
-    candidates_.clear();
+  std::span<Candidate> find_candidates(const PodState& pod, std::span<const NodeId> nodes) {
     const std::size_t count = nodes.size();
-    if (count == 0) return;
+    if (count == 0) return {};
     const std::size_t percent = 50 - std::min<std::size_t>(count / 125, 45);
     const std::size_t enough = std::max(count * percent / 100, min_sample);
+    const bool idle = filter_->is_idle(pod);
     std::size_t seen = 0;
-    for (std::size_t at = start_ % count; seen < count && candidates_.size() < enough; ++seen) {
-      if (!check(pod, nodes[at])) candidates_.push_back({nodes[at], verdicts_[nodes[at]].score});
+    std::size_t found = 0;
+    for (std::size_t at = start_ % count; seen < count && found < enough; ++seen) {
+      const NodeId node = nodes[at];
+      const Verdict& verdict = verdict_on(node);
+      if (!verdict.refusal && (idle || !filter_->check(pod, node, cluster_[node].usage))) {
+        candidates_[found].node = node;
+        candidates_[found++].score = verdict.score;
+      }
       if (++at == count) at = 0;
     }
     start_ = (start_ + seen) % order_.size();
+    return std::span(candidates_).first(found);
   }
 
-  NodeId best_candidate() {
-    ranking_->rank(candidates_);
-    const Candidate* best = candidates_.data();
+  NodeId best_of(std::span<Candidate> candidates) {
+    ranking_->rank(candidates);
+    const Candidate* best = candidates.data();
     std::size_t ties = 0;
-    for (const Candidate& each : candidates_) {
+    for (const Candidate& each : candidates) {
       if (each.total < best->total) continue;
       if (each.total > best->total) ties = 0;
       if (dice_.prefers_newcomer(++ties)) best = &each;
