@@ -41,9 +41,10 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
   object.kind = find_kind(root["apiVersion"].text(text.list_api_version), object.kind_name);
   object.name = metadata["name"].text();
   if (object.kind == nullptr) return object;
-  if (object.name.empty())
-    object.name = fmt::format(
-        "{}{}", (metadata["generateName"] ? metadata["generateName"] : metadata["name"].required()).text(), position);
+  if (object.name.empty()) {
+    if (!metadata["generateName"]) metadata["name"].required().reject("is empty; give the object a name");
+    object.name = fmt::format("{}{}", metadata["generateName"].text(), position);
+  }
   if (object.kind->namespaced) object.ns = metadata["namespace"].text();
   if (object.kind->namespaced && object.ns.empty()) object.ns = "default";
   document.name_object(object.kind_name, object.ns, object.name);

@@ -69,7 +69,8 @@ class Parser {
 class Converter {
  public:
   Converter(std::string_view yaml, const std::string& file, Warnings& warnings)
-      : parser_(yaml),
+      : yaml_(yaml),
+        parser_(yaml),
         file_(file),
         warnings_(warnings),
         budget_(std::min(max_file_bytes, 16 * yaml.size() + (std::size_t{1} << 24))) {
@@ -95,6 +96,19 @@ class Converter {
     throw InputError(fmt::format("{}: line {}: {}", file_, line, problem));
   }
 
+  /// The parser may notice a slip only on the line after it.
+  [[nodiscard]] std::string_view remedy(std::size_t line) const {
+    const std::vector<std::string_view> lines = split(yaml_, "\n");
+    for (std::size_t i = line == 0 ? 0 : line - 1; i <= line && i < lines.size(); ++i) {
+      if (trim(lines[i], " ").starts_with('\t')) return "indent with spaces, not tabs";
+      if (lines[i].find("\xC2\xA0") != std::string_view::npos)
+        return "replace the no-break space there with a plain one";
+      if (lines[i].starts_with("```")) return "remove the Markdown fence";
+      if (trim(lines[i]).starts_with("//")) return "remove the // comment";
+    }
+    return "check the indentation and the quotes, and that the file is whole";
+  }
+
   void next(Event& event) {
     yaml_parser_t& parser = parser_.get();
     if (event.read(parser)) return;
@@ -104,8 +118,8 @@ class Converter {
                                    parser.problem));
     }
     fail(parser.problem_mark.line + 1,
-         fmt::format("{} {}; check the indentation (spaces, not tabs) and the quotes, and that the file is whole",
-                     parser.problem, parser.context != nullptr ? parser.context : "here"));
+         fmt::format("{}{}{}; {}", parser.problem, parser.context != nullptr ? " " : "",
+                     parser.context != nullptr ? parser.context : "", remedy(parser.problem_mark.line)));
   }
 
   void next_node(std::size_t depth) {
@@ -236,6 +250,7 @@ class Converter {
                   fmt::format("{} at line {} of {}", key.scalar(), key.line(), file_));
   }
 
+  std::string_view yaml_;
   Parser parser_;
   const std::string& file_;
   Warnings& warnings_;
