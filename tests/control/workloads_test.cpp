@@ -148,6 +148,13 @@ TEST(DaemonSet, ANewOneTakesRoomOnEveryNodeThatHasIt) {
   EXPECT_EQ(plan.pending_daemon_pods[0].pod.name, "default/agent-b");
 }
 
+TEST(DaemonSet, ANewOneMayPreemptPodsOntoANewNode) {
+  const std::string agent = workload("DaemonSet", "agent", "", "cpu: 500m", "priorityClassName: system-node-critical");
+  const sim::Plan plan = run(karpenter() + Objects{node("n", "1"), running("web", "n"), agent});
+  EXPECT_THAT(nodes_of(plan), ElementsAre(Pair("web", "main-new-1")));
+  EXPECT_EQ(plan.evictions.at(0).preempted_by, "default/agent-n");
+}
+
 TEST(Fargate, ItsNodesAndPodsStayOutOfAllPacking) {
   const sim::Plan plan =
       run(karpenter() + Objects{node("fargate-1", "64", "eks.amazonaws.com/compute-type: fargate"), pod("web"),

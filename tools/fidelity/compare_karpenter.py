@@ -10,7 +10,7 @@ import json
 import statistics
 import subprocess
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +43,8 @@ class Comparison:
         self.verdicts: Counter[str] = Counter()
         self.cost_errors: list[float] = []
 
-    def reference(self, command: str, *words: object) -> list[list[Object]]:
-        lines = output_of(self.args.reference, command, "--catalog", self.args.catalog, *words).splitlines()
-        return [json.loads(line)["runs"] for line in lines]
+    def reference(self, command: str, *words: object) -> list[Object]:
+        return list(json.loads(output_of(self.args.reference, command, "--catalog", self.args.catalog, *words))["runs"])
 
     def provsim(self, *words: object) -> str:
         return output_of(self.args.provsim, *words, "--catalog", self.args.catalog, "-o", "json")
@@ -54,12 +53,16 @@ class Comparison:
         snapshot, path = Snapshot(ZONES), self.args.work / "types.json"
         snapshot.pool("default")
         snapshot.write(path)
-        return self.reference("types", path)[0][0]
+        return self.reference("types", path)[0]
 
-    def judge(self, path: Path, flags: list[str], runs: list[Object]) -> str:
+    def judge(self, path: Path, flags: list[str]) -> str:
         def ours(*more: object) -> Object:
             return dict(json.loads(self.provsim("predict", "--rounds", 1, *flags, *more, path)))
 
+        try:
+            runs = self.reference("predict", "--runs", self.args.runs, *flags, path)
+        except subprocess.CalledProcessError:
+            return "the reference crashed"
         plain = ours()
         real = [outcome(run) for run in runs]
         if len(runs[0]["newNodes"]) > STABLE_UP_TO:
@@ -82,19 +85,14 @@ class Comparison:
 
     def run(self) -> None:
         types = self.instance_types()
-        by_flags: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         for seed in range(self.args.first, self.args.first + self.args.count):
             snapshot, flags = generate(seed, types, self.args.large)
-            by_flags[tuple(flags)].append(self.args.work / f"karpenter-{seed}.json")
-            snapshot.write(by_flags[tuple(flags)][-1])
-        for key, paths in by_flags.items():
-            for path, runs in zip(
-                paths, self.reference("predict", "--runs", self.args.runs, *key, *paths), strict=True
-            ):
-                verdict = self.judge(path, list(key), runs) if self.passes_check(path, list(key)) else "fails check"
-                self.verdicts[verdict] += 1
-                if not verdict.startswith(("exact", "large")):
-                    print(verdict, *key, path, flush=True)
+            path = self.args.work / f"karpenter-{seed}.json"
+            snapshot.write(path)
+            verdict = self.judge(path, flags) if self.passes_check(path, flags) else "fails check"
+            self.verdicts[verdict] += 1
+            if not verdict.startswith(("exact", "large")):
+                print(verdict, *flags, path, flush=True)
 
 
 def main() -> int:

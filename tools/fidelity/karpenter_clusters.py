@@ -4,6 +4,7 @@ import random
 
 from objects import ARCH, AWS, CAPACITY, EBS_ZONE, POOL, ZONE, ZONE_IDS, Object, Snapshot, bind, term
 from random_rules import TAINTS, Rules, Vocabulary
+from rare_twists import TWISTS
 
 ZONES = ["us-east-1a", "us-east-1b", "us-east-1c"]
 FAMILIES = ["c5", "c6g", "m5", "m6i", "m7g", "r5", "t3", "m5d", "g5"]
@@ -126,6 +127,8 @@ def generate(seed: int, types: Object, large: bool) -> tuple[Snapshot, list[str]
     nodes = [node for node in made if node in s.items]
     for app in apps:
         add_application(s, rules, app, nodes, 25 if large else 6)
+    for twist in r.sample(TWISTS, 0 if large else r.choice([0, 1, 2])):
+        twist(s, r)
     flags = [
         ["--unavailable", "spot/us-east-1a", "--unavailable", "*/*/m5.*"],
         ["--preference-policy", "Ignore"],

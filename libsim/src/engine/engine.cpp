@@ -1,5 +1,6 @@
 #include "sim/engine/engine.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace sim::detail {
@@ -25,7 +26,10 @@ Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options
 void Engine::run() {
   bind_new_claims();
   seat_nominated_pods();
-  for (const NodeId node : cluster_.nodes()) start_daemons(node);
+  // Where only Karpenter has work, its first decision sees the snapshot as it is, before any lacking DaemonSet pod
+  // starts.
+  const bool scheduler_has_work = std::ranges::any_of(queue_, [&](PodId pod) { return !record_.pods[pod].refused; });
+  if (scheduler_has_work || !autoscales_) start_daemons();
   schedule(false);
   if (!autoscales_) return;
 
@@ -38,6 +42,7 @@ void Engine::run() {
     const std::uint64_t before = cluster_.version();
     if (first) finish_snapshot_transitions();
     start_nodes(first_launch);
+    start_daemons();
     schedule(true);
     if (cluster_.version() == before && first_launch == record_.launches.size() && !retry_) return;
   }

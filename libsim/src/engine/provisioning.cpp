@@ -110,7 +110,7 @@ void Engine::start_nodes(std::size_t first_launch) {
   for (std::size_t i = first_launch; i < record_.launches.size(); ++i) {
     const Launch& launch = record_.launches[i];
     cluster_.set_node(launch.node, cluster_[launch.node].node, NodePhase::Joined);
-    start_daemons(launch.node);
+
     progressed_ |= knowledge_.learn(*launch.table, launch.offer.type, cluster_[launch.node].node->capacity.memory);
   }
 }
@@ -126,7 +126,6 @@ void Engine::finish_snapshot_transitions() {
       cluster_.set_node(id, state.node, NodePhase::Gone);
     } else if (!karpenter::NodeView(state).initialized()) {
       cluster_.set_node(id, std::make_shared<const Node>(karpenter::finish_starting(state)), NodePhase::Joined);
-      start_daemons(id);
     }
   }
 }

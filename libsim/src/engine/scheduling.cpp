@@ -7,25 +7,28 @@
 
 namespace sim::detail {
 
-void Engine::start_daemons(NodeId node) {
-  if (cluster_[node].phase != NodePhase::Joined || cluster_[node].leaving() || population_.daemons.empty()) return;
-  std::vector<PodId> present = cluster_[node].pods;
-  if (node.index() < snapshot_.nodes.size()) {  // only there can one be waiting already
-    for (auto id = queue_.begin(); id != queue_.end() && id->index() < snapshot_.pods.size(); ++id) {
-      if (record_.pods[*id].node == node) present.push_back(*id);
-    }
+/// Gives every node the DaemonSet pods that it lacks.
+void Engine::start_daemons() {
+  if (population_.daemons.empty()) return;
+  IdVector<NodeId, std::vector<PodId>> present(cluster_.nodes().count);
+  for (const PodId id : cluster_.pods()) {
+    const NodeId node = cluster_[id].node ? cluster_[id].node : record_.pods[id].node;
+    if (node && is_daemon(id)) present[node].push_back(id);
   }
-  for (std::size_t i = 0; i < population_.daemons.size(); ++i) {
-    const Pod& daemon = population_.daemons[i];
-    const auto is_its_pod = [&](PodId id) {
-      return cluster_[id].pod->owner == daemon.owner && cluster_[id].pod->ns == daemon.ns;
-    };
-    if (std::ranges::any_of(present, is_its_pod) || !workloads::daemon_belongs_on(daemon, *cluster_[node].node))
-      continue;
-    queue_.push_back(cluster_.add_pod(daemon, shapes_.of_template(i)));
-    std::optional<Cause> refusal = population_.quotas.charge(daemon);
-    record_.pods.add(
-        {.phase = refusal ? PodPhase::Blocked : PodPhase::Waiting, .node = node, .cause = std::move(refusal)});
+  for (const NodeId node : cluster_.nodes()) {
+    if (cluster_[node].phase != NodePhase::Joined || cluster_[node].leaving()) continue;
+    for (std::size_t i = 0; i < population_.daemons.size(); ++i) {
+      const Pod& daemon = population_.daemons[i];
+      const auto is_its_pod = [&](PodId id) {
+        return cluster_[id].pod->owner == daemon.owner && cluster_[id].pod->ns == daemon.ns;
+      };
+      if (std::ranges::any_of(present[node], is_its_pod) || !workloads::daemon_belongs_on(daemon, *cluster_[node].node))
+        continue;
+      std::optional<Cause> refusal = population_.quotas.charge(daemon);
+      queue_.push_back(cluster_.add_pod(daemon, shapes_.of_template(i)));
+      record_.pods.add(
+          {.phase = refusal ? PodPhase::Blocked : PodPhase::Waiting, .node = node, .cause = std::move(refusal)});
+    }
   }
 }
 

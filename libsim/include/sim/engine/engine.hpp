@@ -49,7 +49,7 @@ class Engine {
 
   // scheduling.cpp
   [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet; }
-  void start_daemons(NodeId node);
+  void start_daemons();
   void schedule(bool include_refused);
   bool offer(scheduler::Scheduler& scheduler, PodId pod);
   void bind(PodId pod, NodeId node);
