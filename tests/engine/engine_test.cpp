@@ -82,6 +82,14 @@ TEST(Engine, AReservationThatKarpenterCannotSeeIsALoop) {
   EXPECT_THAT(sim::to_text(plan), HasSubstr("never settles"));
 }
 
+TEST(Engine, ALoopEndsEvenIfChanceKeepsVaryingIt) {
+  const Objects cluster = karpenter(m5_large) +
+                          Objects{witness("7577Mi", "6000Mi"), deployment("big", 20, "memory: 6800Mi", spread("big"))};
+  const sim::Plan plan = run(cluster, {.seed = 1});
+  EXPECT_NE(plan.loop, std::nullopt);
+  EXPECT_THAT(plan.pending, SizeIs(20));
+}
+
 TEST(Engine, AnEditedClassDoesNotInheritItsOldNodesSettings) {
   const sim::Plan plan = run(karpenter(m5_large) +
                              Objects{witness("7577Mi", "6000Mi"), pod("web"), node_class("kubelet: {maxPods: 110}")});

@@ -39,7 +39,7 @@ class Reporter {
     std::ranges::sort(plan_.pending_daemon_pods, by_pod);
 
     plan_.rounds = record_.rounds;
-    if (!record_.repeated.empty()) plan_.loop = describe_loop(record_.launches[record_.repeated.front()]);
+    if (record_.loops) plan_.loop = describe_loop(record_.launches.back());
     plan_.lower_bound = cost_floor(engine_);
     plan_.unchecked_ceilings = unchecked_ceilings(engine_);
     plan_.price_source = engine_.catalog().price_source;

@@ -72,21 +72,24 @@ Symbol Engine::next_node_name(const NodePool& pool) {
 }
 
 /// If nothing has come of the launches since the last progress and the latest are the same again, they would go on
-/// for ever. They are then struck from the record, which keeps their first occurrence.
+/// for ever. They are then struck from the record, which keeps the earlier ones.
 bool Engine::repeats_itself(std::size_t first_launch) {
-  if (std::exchange(progressed_, false) || retry_) fruitless_.clear();
+  constexpr int patience = 10;  // for launches that chance keeps from repeating exactly
+  if (std::exchange(progressed_, false) || retry_) fruitless_ = {};
   std::vector<Launch>& launches = record_.launches;
-  std::vector<std::size_t> originals;
+  if (first_launch == launches.size()) return false;
+  bool novel = false;
   for (std::size_t i = first_launch; i < launches.size(); ++i) {
-    const auto [entry, added] = fruitless_.try_emplace({launches[i].pool, launches[i].offer, launches[i].planned}, i);
-    if (!added) originals.push_back(entry->second);
+    novel |= fruitless_.launches.emplace(launches[i].pool, launches[i].offer, launches[i].planned).second;
   }
-  if (originals.empty() || originals.size() < launches.size() - first_launch) return false;
-  for (const std::size_t original : originals) {
-    for (const PodId pod : launches[original].planned) record_.pods[pod].node = launches[original].node;
-  }
+  if (++fruitless_.rounds <= patience && novel) return false;
   launches.resize(first_launch);
-  record_.repeated = std::move(originals);
+  for (const Launch& launch : launches) {  // each pod is expected on the last node that was really launched for it
+    for (const PodId pod : launch.planned) {
+      if (record_.pods[pod].phase == PodPhase::Waiting) record_.pods[pod].node = launch.node;
+    }
+  }
+  record_.loops = true;
   return true;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <map>
 #include <memory>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -87,8 +87,10 @@ class Engine {
   bool progressed_ = false;  // since the last decision: a pod was placed, or the autoscaler learnt something
   bool retry_ = false;       // a launch failed in a way that the next decision avoids
 
-  using LaunchKey = std::tuple<const NodePool*, Offer, std::vector<PodId>>;
-  std::map<LaunchKey, std::size_t> fruitless_;  // launches since the last progress
+  struct {
+    std::set<std::tuple<const NodePool*, Offer, std::vector<PodId>>> launches;
+    int rounds = 0;
+  } fruitless_;  // since the last progress
 };
 
 }  // namespace sim::detail

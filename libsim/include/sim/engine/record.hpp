@@ -53,8 +53,7 @@ struct Record {
   std::vector<Displacement> displacements;
   int rounds = 0;
   bool cut_short = false;  ///< The last decision stands as planned; no pod has been bound by it.
-  /// Launches that the autoscaler would repeat for ever, as places in `launches`.
-  std::vector<std::size_t> repeated;
+  bool loops = false;      ///< The autoscaler would repeat the last of `launches` for ever.
 };
 
 }  // namespace sim::detail
