@@ -33,7 +33,7 @@ void add_snapshot_nodes(World& world) {
     host->starting = node.labels.get(label::initialized) != value::yes;
     if (!host->starting) continue;
     node.labels.fill_from(claim.labels);
-    node.labels[label::registered] = node.labels[label::initialized] = value::yes;
+    for (const Symbol stage : {label::registered, label::initialized}) node.labels[stage] = value::yes;
     add_joining_labels(node);
     node.taints = claim.taints;
     for (const auto& [own, promised] :

@@ -152,7 +152,7 @@ inline Node finish_starting(const NodeState& state) {
   const NodeView view(state);
   Node node = *state.node;
   node.labels.fill_from(state.claim->labels);
-  node.labels[label::registered] = node.labels[label::initialized] = value::yes;
+  for (const Symbol stage : {label::registered, label::initialized}) node.labels[stage] = value::yes;
   add_joining_labels(node);
   node.taints = view.taints();
   node.capacity = view.capacity();
