@@ -15,6 +15,7 @@ using namespace detail;
 
 /// A pod loses a node that is deleted, or that gets a NoExecute taint. If a controller owns it, it comes back unbound.
 void displace_pods(Decoder& in, const std::set<Symbol>& deleted_nodes, std::set<Symbol>& thinned) {
+  if (deleted_nodes.empty() && in.retainted.empty()) return;
   std::map<Symbol, std::vector<Taint>> evicting;
   for (const Node& node : in.snapshot.nodes) {
     if (!in.retainted.contains(node.name)) continue;
@@ -59,8 +60,9 @@ void cross_check(Decoder& in) {
   for (Node& node : snapshot.nodes) node.attach_limits = std::move(in.attach_limits[node.name]);
   drop_namesakes(snapshot.pools, "a NodePool and a Provisioner", in.warnings);
   drop_namesakes(snapshot.node_classes, "an EC2NodeClass and an AWSNodeTemplate", in.warnings);
-  for (const std::string& object : snapshot.node_claims.empty() ? std::vector<std::string>{} : in.drifting) {
-    in.warnings.add("the change applies to new nodes; those that it makes drift are not replaced here", object);
+  if (!snapshot.node_claims.empty()) {
+    for (const std::string& object : in.drifting)
+      in.warnings.add("the change applies to new nodes; those that it makes drift are not replaced here", object);
   }
   if (in.expects_pods && snapshot.pods.empty()) {
     in.warnings.add(
