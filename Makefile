@@ -1,7 +1,8 @@
 # A thin front for CMake. Each target first installs the Debian packages that it lacks.
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libfmt-dev libsimdjson-dev nlohmann-json3-dev libyaml-dev \
-                  zlib1g-dev libboost-dev libboost-program-options-dev
+                  zlib1g-dev libboost-dev libboost-program-options-dev libboost-graph-dev libeigen3-dev \
+                  coinor-libclp-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev librapidcheck-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3
 LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy python3-venv
@@ -37,9 +38,10 @@ sanitize:
 bench:
 	@tools/install-packages $(BENCH_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
-	cmake --build --preset release -j $(JOBS) --target provsim_bench
+	cmake --build --preset release -j $(JOBS) --target provsim_bench provsim_packing_bench
 	@$(MAKE) --no-print-directory $(WORKLOADS)
 	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)"
+	build/provsim_packing_bench --benchmark_counters_tabular
 
 build/workloads/%.json: tools/fidelity/workload.py tools/fidelity/objects.py
 	@mkdir -p $(@D)
@@ -51,7 +53,7 @@ lint:
 	tools/lint $(JOBS)
 
 format:
-	find libsim tests bench -name '*.[ch]pp' -exec clang-format -i {} +
+	find libsim tests bench examples -name '*.[ch]pp' -exec clang-format -i {} +
 
 clean:
 	rm -rf build build-debug

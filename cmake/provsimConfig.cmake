@@ -5,5 +5,6 @@ find_dependency(simdjson)
 find_dependency(ZLIB)
 find_dependency(PkgConfig)
 pkg_check_modules(yaml REQUIRED QUIET IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(clp REQUIRED QUIET IMPORTED_TARGET clp)
 
 include("${CMAKE_CURRENT_LIST_DIR}/provsimTargets.cmake")

@@ -5,10 +5,12 @@ find_package(fmt 9 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp)
 
 # The model and the controllers: headers only, with no parser.
 add_library(provsim_core INTERFACE)
@@ -28,15 +30,25 @@ endforeach()
 configure_file(src/io/catalog/embedded_data.cpp.in embedded_data.cpp @ONLY)
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
-# All of it: the engine, the analyses, the readers and writers, and the embedded catalog.
+# Each file NAME.cpp of src/packing/packers has a function add_NAME, which the built-in registry calls.
+file(GLOB packer_files CONFIGURE_DEPENDS src/packing/packers/*.cpp)
+foreach(file IN LISTS packer_files)
+  cmake_path(GET file STEM stem)
+  string(APPEND packer_declarations "void add_${stem}(packing::Registry& registry);\n")
+  string(APPEND packer_calls "    detail::solver::add_${stem}(all);\n")
+endforeach()
+configure_file(src/packing/built_in.cpp.in built_in_packers.cpp @ONLY)
+
+# All of it: the packers, the engine, the analyses, the readers and writers, and the embedded catalog.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(provsim_library STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp")
+add_library(provsim_library STATIC ${sources}
+  "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/built_in_packers.cpp")
 add_library(provsim::provsim ALIAS provsim_library)
 set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME provsim)
 target_include_directories(provsim_library PRIVATE src)
 target_link_libraries(provsim_library
   PUBLIC provsim::core
-  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml
+  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp $<BUILD_INTERFACE:Eigen3::Eigen>
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
 
 # Parsing headers and instantiating templates is most of the build, so each folder compiles as one unit.

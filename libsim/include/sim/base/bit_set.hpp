@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -39,6 +40,12 @@ class BitSet {
     return shared != 0;
   }
 
+  [[nodiscard]] bool includes(const BitSet& other) const {
+    Word lacking = 0;
+    for (std::size_t i = 0; i < words_.size(); ++i) lacking |= other.words_[i] & ~words_[i];
+    return lacking == 0;
+  }
+
   BitSet& operator&=(const BitSet& other) {
     return combine(other, [](Word a, Word b) { return a & b; });
   }
@@ -50,7 +57,7 @@ class BitSet {
   }
   friend BitSet operator&(BitSet a, const BitSet& b) { return std::move(a &= b); }
   friend BitSet operator-(BitSet a, const BitSet& b) { return std::move(a -= b); }
-  bool operator==(const BitSet&) const = default;
+  auto operator<=>(const BitSet&) const = default;
 
   /// Calls `visit` with each member, smallest first.
   template <class Visit>

@@ -35,6 +35,11 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
   return parts;
 }
 
+/// A line keeps the `\r` of a CRLF.
+inline std::vector<std::string_view> split_lines(std::string_view text) {
+  return split(text, text.find('\n') != std::string_view::npos ? "\n" : "\r");
+}
+
 inline std::string_view trim(std::string_view text, std::string_view junk = " \t\r\n") {
   text.remove_prefix(std::min(text.find_first_not_of(junk), text.size()));
   return text.substr(0, text.find_last_not_of(junk) + 1);

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "packing/meter.hpp"
+
+class ClpSimplex;
+
+namespace sim::detail::solver {
+
+/// Minimises over columns that are not negative, subject to rows that each have a least value. It grows between
+/// solves, and each starts from the last basis. This is the only code that knows Clp.
+class LinearProgram {
+ public:
+  struct Entry {
+    int row = 0;
+    double value = 0;
+  };
+
+  LinearProgram();
+  LinearProgram(const LinearProgram&) = delete;
+  LinearProgram& operator=(const LinearProgram&) = delete;
+  ~LinearProgram();
+
+  int add_row(double least);
+  int add_column(double cost, std::span<const Entry> entries, double most = std::numeric_limits<double>::max());
+  void set_least(int row, double least);
+  /// Later columns move up. None may be in the basis.
+  void remove_columns(const std::vector<int>& columns);
+
+  /// Returns false if it stopped short of the optimum.
+  bool solve(Meter& meter);
+
+  [[nodiscard]] double objective() const;
+  [[nodiscard]] double value(int column) const;
+  [[nodiscard]] double reduced_cost(int column) const;
+  /// Never negative.
+  [[nodiscard]] double dual(int row) const;
+
+ private:
+  void flush();
+
+  std::unique_ptr<ClpSimplex> simplex_;
+  bool rows_moved_ = false;
+  struct {
+    std::vector<double> least;
+    std::vector<double> costs;
+    std::vector<double> most;
+    std::vector<int> starts{0};
+    std::vector<int> rows;
+    std::vector<double> values;
+  } new_;
+};
+
+}  // namespace sim::detail::solver

@@ -1,0 +1,41 @@
+#include "sim/packing/bounds.hpp"
+
+#include "packing/bounds/fractional.hpp"
+#include "packing/bounds/loners.hpp"
+#include "packing/bounds/patterns.hpp"
+#include "packing/presolve/presolve.hpp"
+#include "packing/presolve/reduce.hpp"
+#include "packing/search/exhaustive.hpp"
+
+namespace sim::packing {
+
+Bounds lower_bounds(const Problem& problem, const Budget& budget) {
+  using namespace detail::solver;
+  Meter meter(budget);
+  validate(problem);
+  Model model = compile(problem);
+  const bool small = model.copies() <= copies_worth_searching;
+  // Without its quotas a problem can only be cheaper.
+  model.quotas.clear();
+  for (Model::Item& item : model.items) item.rules.quotas.clear();
+  const std::vector<Model> parts = split_into_components(drop_dominated_types(merge_like_items(std::move(model))));
+
+  Bounds bounds;
+  Meter for_patterns = meter.part(small ? 0.5 : 1);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    Meter uncounted({.effort = 200});  // cut short, these two would prove next to nothing
+    Proof best = pooled_proof(parts[i], uncounted);
+    bounds.pooled += best.bound();
+    const Proof per_type = per_type_valuation(parts[i], uncounted).proof;
+    bounds.per_type += per_type.bound();
+    best.keep_better(per_type);
+    Meter moment = meter.allowance(5 * Meter::steps_per_effort, 0.25);
+    best.keep_better(loners_proof(parts[i], moment));
+    Meter share = for_patterns.part(1 / static_cast<double>(parts.size() - i));
+    bounds.pattern += pattern_proof(parts[i], best, share).bound();
+  }
+  if (small) bounds.exhaustive = search_exhaustively(problem, {}, meter).lower_bound;
+  return bounds;
+}
+
+}  // namespace sim::packing

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+
+#include "sim/base/stopwatch.hpp"
+#include "sim/packing/packer.hpp"
+
+namespace sim::detail::solver {
+
+/// What is left of a budget. Algorithms charge it in steps, of which one is a few instructions.
+class Meter {
+ public:
+  static constexpr double steps_per_effort = 5e5;
+  static constexpr double steps_per_second = 1000 * steps_per_effort;
+
+  explicit Meter(const packing::Budget& budget) : deadline_(budget.seconds.value_or(endless)) {
+    if (budget.effort || !budget.seconds)
+      steps_ = static_cast<double>(budget.effort.value_or(packing::Budget::default_effort)) * steps_per_effort;
+  }
+
+  /// A share of what is left. What is charged to it is charged to this meter too, which must outlive it.
+  [[nodiscard]] Meter part(double share) {
+    Meter part = fork(share);
+    part.steps_ = steps_ * share;
+    part.parent_ = this;
+    return part;
+  }
+
+  /// Steps of their own for work that the effort is not meant to bound, within a share of the time.
+  [[nodiscard]] Meter allowance(double steps, double share_of_time = 1) const {
+    Meter allowed = fork(share_of_time);
+    allowed.steps_ = steps;
+    return allowed;
+  }
+
+  /// A copy for another thread, with all the steps and a share of the time. It is spent once `stop` is set.
+  [[nodiscard]] Meter fork(double share_of_time, const std::atomic<bool>* stop = nullptr) const {
+    Meter copy = *this;
+    copy.parent_ = nullptr;
+    if (stop != nullptr) copy.stop_ = stop;
+    if (timed()) copy.deadline_ -= std::max(deadline_ - clock_.seconds(), 0.0) * (1 - share_of_time);
+    return copy;
+  }
+
+  /// Keeps time for steps that come after the search.
+  void set_aside(double steps) { deadline_ -= steps / steps_per_second; }
+
+  template <class Number>
+  void charge(Number steps) {
+    for (Meter* meter = this; meter != nullptr; meter = meter->parent_) meter->steps_ -= static_cast<double>(steps);
+  }
+
+  [[nodiscard]] bool timed() const { return deadline_ != endless; }
+  [[nodiscard]] bool counted() const { return steps_ != endless; }
+  /// Work that must be finished to have any answer heeds only this.
+  [[nodiscard]] bool late() const { return timed() && clock_.seconds() >= deadline_; }
+  [[nodiscard]] bool spent() const { return steps_ <= 0 || late() || (stop_ != nullptr && stop_->load()); }
+  /// In steps, for time too.
+  [[nodiscard]] double left() const {
+    return std::max(timed() ? std::min(steps_, (deadline_ - clock_.seconds()) * steps_per_second) : steps_, 0.0);
+  }
+
+ private:
+  static constexpr double endless = std::numeric_limits<double>::infinity();
+
+  Stopwatch clock_;
+  double deadline_;
+  double steps_ = endless;
+  Meter* parent_ = nullptr;
+  const std::atomic<bool>* stop_ = nullptr;
+};
+
+}  // namespace sim::detail::solver

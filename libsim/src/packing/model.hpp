@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/base/algorithm.hpp"
+#include "sim/base/bit_set.hpp"
+#include "sim/packing/packer.hpp"
+
+namespace sim::detail::solver {
+
+using packing::Amount;
+using packing::Cost;
+using packing::Count;
+using Index = std::uint32_t;
+using Vector = std::span<const Amount>;
+
+/// Branch-free, since whether an item fits is as good as random.
+inline bool fits(Vector size, const Amount* room) {
+  Amount signs = 0;
+  for (std::size_t d = 0; d < size.size(); ++d) signs |= room[d] - size[d];
+  return signs >= 0;
+}
+
+struct Portion {
+  Index item = 0;
+  Count count = 0;
+
+  auto operator<=>(const Portion&) const = default;
+};
+
+inline double worth_of(std::span<const Portion> portions, const std::vector<double>& each) {
+  double total = 0;
+  for (const auto& [item, count] : portions) total += each[item] * static_cast<double>(count);
+  return total;
+}
+
+/// Bin limits and conflicts both come down to marks that items bear, and to how many of a mark an item puts up with.
+struct MarkCount {
+  Index mark = 0;
+  Count count = 0;
+
+  auto operator<=>(const MarkCount&) const = default;
+};
+
+/// A problem, or a part of one, in the form that the algorithms work on.
+struct Model {
+  struct Rules {
+    Index set = 0;  ///< The types that may hold the item.
+    std::vector<Index> marks;
+    std::vector<MarkCount> tolerates;  ///< In the bin, before the item is added.
+    std::vector<Index> quotas;
+
+    auto operator<=>(const Rules&) const = default;
+  };
+  struct Item {
+    Count count = 0;
+    Rules rules;
+    std::vector<Portion> sources;  ///< The problem's items that it stands for.
+  };
+  struct Type {
+    Cost cost = 0;
+    std::vector<packing::SupplyUse> uses;  ///< With a supply of its own if only so many are available.
+    std::vector<MarkCount> holds;
+    std::size_t source = 0;
+  };
+  struct Quota {
+    std::vector<packing::ZoneQuota::Zone> zones;
+    Count spare = 0;  ///< The copies beyond the sum of the zones' `least`.
+  };
+
+  std::size_t dimensions = 0;
+  std::vector<Item> items;
+  std::vector<Amount> sizes;  ///< Item after item.
+  std::vector<Type> types;    ///< Cheapest first.
+  std::vector<Amount> capacities;
+  std::vector<BitSet> sets;
+  std::vector<Amount> supplies;
+  std::vector<Quota> quotas;
+
+  [[nodiscard]] Index item_count() const { return static_cast<Index>(items.size()); }
+  [[nodiscard]] Index type_count() const { return static_cast<Index>(types.size()); }
+  [[nodiscard]] Vector size(Index item) const { return {&sizes[item * dimensions], dimensions}; }
+  [[nodiscard]] Vector capacity(Index type) const { return {&capacities[type * dimensions], dimensions}; }
+  [[nodiscard]] bool allows(Index type, Index item) const { return sets[items[item].rules.set].contains(type); }
+  /// Whether the item is allowed in the type, and fits it.
+  [[nodiscard]] bool takes(Index type, Index item) const {
+    return allows(type, item) && fits(size(item), capacity(type).data());
+  }
+
+  void add(Item item, Vector size) {
+    items.push_back(std::move(item));
+    append(sizes, size);
+  }
+
+  [[nodiscard]] Count copies() const {
+    Count total = 0;
+    for (const Item& item : items) total += item.count;
+    return total;
+  }
+
+  /// The total size of all copies in each dimension.
+  [[nodiscard]] std::vector<double> demand() const {
+    std::vector<double> total(dimensions);
+    for (Index i = 0; i < item_count(); ++i) {
+      for (std::size_t d = 0; d < dimensions; ++d)
+        total[d] += static_cast<double>(size(i)[d]) * static_cast<double>(items[i].count);
+    }
+    return total;
+  }
+
+  /// How many bins of a type some supplies allow, counting no further than `wanted`.
+  [[nodiscard]] Count affordable(Index type, const std::vector<Amount>& left, Count wanted) const {
+    for (const auto& [supply, amount] : types[type].uses) wanted = std::min(wanted, left[supply] / amount);
+    return wanted;
+  }
+};
+
+/// The problem must be valid. Items without copies, and rules that no packing could break, are left out.
+Model compile(const packing::Problem& problem);
+
+/// The same model with only these types, in this order, and without its items.
+Model with_types(const Model& model, const std::vector<Index>& types);
+
+}  // namespace sim::detail::solver

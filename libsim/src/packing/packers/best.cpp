@@ -1,0 +1,18 @@
+#include "packing/search/exhaustive.hpp"
+#include "packing/search/portfolio.hpp"
+
+namespace sim::detail::solver {
+
+void add_best(packing::Registry& registry) {
+  registry.add("best", "a portfolio of the others, on all threads",
+               [](const packing::Problem& problem, const packing::Budget& budget) {
+                 Job job = start_job(problem, budget);
+                 if (problem.copies() > copies_worth_searching) return solve(problem, job, run_portfolio);
+                 // A small problem is soon solved, but only an exhaustive search can tell so, and weigh every choice of
+                 // zones.
+                 packing::Solution found = solve(problem, {job.meter.part(0.3), job.threads, job.seed}, run_portfolio);
+                 return search_exhaustively(problem, std::move(found), job.meter);
+               });
+}
+
+}  // namespace sim::detail::solver

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "packing/fleet.hpp"
+#include "packing/meter.hpp"
+
+namespace sim::detail::solver {
+
+struct Job {
+  Meter meter;
+  unsigned threads = 1;
+  std::uint64_t seed = 0;
+};
+
+/// It is given a model that is connected, and has no zone quotas.
+using Algorithm = std::function<Fleet(const Model&, Job&)>;
+
+enum class ItemOrder : std::uint8_t { Free, AsGiven };
+
+/// Reduces a problem, settles its zones, runs the algorithm on each component, and puts the answers together.
+packing::Solution solve(const packing::Problem& problem, Job job, const Algorithm& algorithm,
+                        ItemOrder order = ItemOrder::Free);
+
+Job start_job(const packing::Problem& problem, packing::Budget budget);
+
+/// Makes a `Packer` of an algorithm.
+inline auto presolved(Algorithm algorithm, ItemOrder order = ItemOrder::Free) {
+  return [algorithm = std::move(algorithm), order](const packing::Problem& problem, const packing::Budget& budget) {
+    return solve(problem, start_job(problem, budget), algorithm, order);
+  };
+}
+
+/// A fleet in the terms of the problem.
+std::vector<packing::Bin> to_bins(const Model& model, const Fleet& fleet);
+
+}  // namespace sim::detail::solver

@@ -1,0 +1,113 @@
+#include "packing/presolve/reduce.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace sim::detail::solver {
+namespace {
+
+void trim_capacities(Model& model) {
+  for (std::size_t d = 0; d < model.dimensions; ++d) {
+    Amount grain = 0;
+    Amount total = 0;
+    for (Index i = 0; i < model.item_count(); ++i) {
+      const Amount size = model.size(i)[d];
+      if (grain != 1) grain = std::gcd(grain, size);
+      total = size > (packing::max_amount - total) / model.items[i].count ? packing::max_amount
+                                                                          : total + size * model.items[i].count;
+    }
+    for (Index type = 0; type < model.type_count(); ++type) {
+      Amount& capacity = model.capacities[type * model.dimensions + d];
+      capacity = grain == 0 ? 0 : std::min(capacity, total) / grain * grain;
+    }
+  }
+}
+
+bool draws_no_more(const Model::Type& type, const Model::Type& other) {
+  return type.holds.empty() && std::ranges::all_of(type.uses, [&](const packing::SupplyUse& use) {
+           return std::ranges::any_of(other.uses, [&](const packing::SupplyUse& each) {
+             return each.supply == use.supply && each.amount >= use.amount;
+           });
+         });
+}
+
+}  // namespace
+
+std::vector<BitSet> signatures_of_types(const Model& model) {
+  std::vector<std::size_t> used;
+  for (const Model::Item& item : model.items) {
+    if (used.empty() || used.back() != item.rules.set) used.push_back(item.rules.set);
+  }
+  for (const Model::Quota& quota : model.quotas)
+    append(used, map_to_vector(quota.zones, &packing::ZoneQuota::Zone::type_set));
+  sort_unique(used);
+  std::vector<BitSet> signatures(model.types.size(), BitSet(used.size()));
+  for (std::size_t i = 0; i < used.size(); ++i)
+    model.sets[used[i]].for_each([&](std::size_t type) { signatures[type].insert(i); });
+  return signatures;
+}
+
+Model drop_dominated_types(Model model) {
+  trim_capacities(model);
+  const std::vector<BitSet> signatures = signatures_of_types(model);
+  std::vector<Count> users(model.supplies.size());
+  for (const Model::Type& type : model.types) {
+    for (const packing::SupplyUse& use : type.uses) ++users[use.supply];
+  }
+  // Of types that cost the same the larger goes first, so that it is met before those that it dominates.
+  std::vector<Index> order(model.types.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](Index a, Index b) {
+    if (model.types[a].cost != model.types[b].cost) return model.types[a].cost < model.types[b].cost;
+    return std::ranges::lexicographical_compare(model.capacity(b), model.capacity(a));
+  });
+
+  std::vector<Index> kept;
+  std::vector<Index> rivals;  // those among them that have no supply to themselves
+  for (const Index type : order) {
+    const auto dominates = [&](Index rival) {
+      return fits(model.capacity(type), model.capacity(rival).data()) && signatures[rival].includes(signatures[type]) &&
+             draws_no_more(model.types[rival], model.types[type]);
+    };
+    if (signatures[type].empty() || model.affordable(type, model.supplies, 1) == 0 ||
+        std::any_of(rivals.rbegin(), rivals.rend(), dominates))
+      continue;
+    kept.push_back(type);
+    if (std::ranges::none_of(model.types[type].uses, [&](const auto& use) { return users[use.supply] == 1; }))
+      rivals.push_back(type);
+  }
+  Model reduced = with_types(model, kept);
+  reduced.items = std::move(model.items);
+  reduced.sizes = std::move(model.sizes);
+  return reduced;
+}
+
+Model merge_like_items(Model model) {
+  std::map<BitSet, Index> first_with;
+  std::vector<Index> same_set;
+  for (const BitSet& set : model.sets)
+    same_set.push_back(first_with.try_emplace(set, static_cast<Index>(same_set.size())).first->second);
+
+  std::vector<Model::Item> given = std::exchange(model.items, {});
+  const std::vector<Amount> sizes = std::exchange(model.sizes, {});
+  const auto size_of = [&](std::size_t item) { return Vector(&sizes[item * model.dimensions], model.dimensions); };
+  const auto before = [&](std::size_t a, std::size_t b) {
+    const auto [in_a, in_b] = std::ranges::mismatch(size_of(a), size_of(b));
+    return in_a != size_of(a).end() ? *in_a < *in_b : given[a].rules < given[b].rules;
+  };
+  std::map<std::size_t, std::size_t, decltype(before)> merged_into(before);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    given[i].rules.set = same_set[given[i].rules.set];
+    const auto [entry, added] = merged_into.try_emplace(i, model.items.size());
+    if (added) {
+      model.add({given[i].count, given[i].rules, std::move(given[i].sources)}, size_of(i));
+    } else {
+      model.items[entry->second].count += given[i].count;
+      append(model.items[entry->second].sources, given[i].sources);
+    }
+  }
+  return model;
+}
+
+}  // namespace sim::detail::solver

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "packing/fleet.hpp"
+
+namespace sim::detail::solver {
+
+/// Settles the zone quotas, one after another: each item is split into one for each zone, by a maximum flow of least
+/// cost. Copies for which the quotas have no place are dropped. Its items must not have been merged.
+Model assign_zones(Model model);
+
+/// How many copies lie in each zone of each quota, for the algorithms that keep to the quotas as they go.
+class ZoneCounts {
+ public:
+  explicit ZoneCounts(const Model& model) : model_(model) {
+    for (const Model::Quota& quota : model.quotas) {
+      first_.push_back(counts_.size());
+      counts_.resize(counts_.size() + quota.zones.size());
+    }
+  }
+
+  /// How many more copies may go in bins of a type that allows the item, counting no further than `wanted`.
+  [[nodiscard]] Count room_for(Index type, Index item, Count wanted) const {
+    for (const Index id : model_.items[item].rules.quotas) {
+      const Model::Quota& quota = model_.quotas[id];
+      const Count* counts = &counts_[first_[id]];
+      Count spare = quota.spare;
+      for (std::size_t z = 0; z < quota.zones.size(); ++z)
+        spare -= std::max<Count>(counts[z] - quota.zones[z].least, 0);
+      const std::size_t z = zone_of(quota, type);
+      wanted = std::min(
+          {wanted, quota.zones[z].most - counts[z], spare + std::max<Count>(quota.zones[z].least - counts[z], 0)});
+    }
+    return wanted;
+  }
+
+  /// A negative count takes copies out.
+  void add(Index type, Index item, Count count) {
+    for (const Index id : model_.items[item].rules.quotas)
+      counts_[first_[id] + zone_of(model_.quotas[id], type)] += count;
+  }
+
+  [[nodiscard]] const std::vector<Count>& all() const { return counts_; }
+
+ private:
+  [[nodiscard]] std::size_t zone_of(const Model::Quota& quota, Index type) const {
+    const auto has_type = [&](const auto& zone) { return model_.sets[zone.type_set].contains(type); };
+    return static_cast<std::size_t>(std::ranges::find_if(quota.zones, has_type) - quota.zones.begin());
+  }
+
+  const Model& model_;
+  std::vector<std::size_t> first_;
+  std::vector<Count> counts_;
+};
+
+/// Gives the copies that are left a place in any zone that the quotas still allow. The flow knows only roughly how far
+/// the supplies go, so the zone that it chose for them may have run out.
+void place_leftovers(const Model& model, Fleet& fleet);
+
+}  // namespace sim::detail::solver

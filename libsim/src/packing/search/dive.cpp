@@ -1,0 +1,68 @@
+#include "packing/search/dive.hpp"
+
+#include <cmath>
+
+#include "packing/bounds/patterns.hpp"
+
+namespace sim::detail::solver {
+namespace {
+
+/// The program may cover an item more often than it has copies, so the last bin of a pattern may be short of some.
+bool buy_pattern(const Model& model, Fleet& fleet, const Load& pattern, Count bins, bool whole_only) {
+  const Count whole = std::min(bins, fleet.repeats(model, pattern));
+  fleet.add(model, pattern, whole);
+  if (whole == bins || whole_only || !fleet.purse.affords(model, pattern.type)) return whole > 0;
+  Load rest(model, pattern.type);
+  for (const auto& [item, count] : pattern.portions) {
+    if (fleet.left[item] > 0) rest.add(model, item, std::min(count, fleet.left[item]));
+  }
+  if (!rest.empty()) fleet.add(model, rest);
+  return whole > 0 || !rest.empty();
+}
+
+/// Buys what the solution has whole bins of, and then rounds up patterns until it has bought `least` of them.
+bool buy_most_used(const Model& model, Fleet& fleet, const std::vector<PatternProgram::Use>& uses, std::size_t least) {
+  std::size_t bought = 0;
+  for (const auto& [pattern, bins] : uses) {
+    const auto whole = static_cast<Count>(bins + 1e-6);
+    if (whole == 0 && bought >= least) break;
+    if (buy_pattern(model, fleet, *pattern, std::max<Count>(whole, 1), bought > 0 && whole == 0)) ++bought;
+  }
+  return bought > 0;
+}
+
+}  // namespace
+
+Fleet dive(const Model& model, const Appraisal& appraisal, Fleet start, Meter& meter) {
+  PatternProgram program(model, appraisal.valuation.proof);
+  for (const Load& load : start.loads) program.add(load);
+  for (Meter root = meter.part(0.6); program.improve(root) && !program.is_settled();) {
+    start.lower_bound = std::max(start.lower_bound, program.proof().bound());
+    if (start.is_optimal()) break;
+  }
+  start.lower_bound = std::max(start.lower_bound, program.proof().bound());
+  if (start.is_optimal()) return start;
+
+  Fleet fleet(model);
+  Meter descent = meter.part(0.9);
+  for (double last_level = 0; fleet.unplaced > 0;) {
+    const double before = descent.left();
+    const bool solved = program.solve(descent);
+    const std::vector<PatternProgram::Use> uses = program.uses();
+    double bins = 0;
+    for (const auto& use : uses) bins += use.bins - std::floor(use.bins + 1e-6);
+    // As many at a time as it takes to reach the bottom within the budget.
+    const double pace = solved && before > 0 ? bins * last_level / before * 0.7 : bins;
+    if (!buy_most_used(model, fleet, uses, static_cast<std::size_t>(std::min(pace, bins)) + 1) || !solved) break;
+    program.continue_from(fleet);
+    program.solve(descent);
+    for (int round = 0; round < 3 && program.improve(descent);) ++round;
+    last_level = before - descent.left();
+  }
+  Shopper shopper(model, appraisal);
+  buy_greedily(model, fleet, shopper, meter);
+  start.keep_better(std::move(fleet));
+  return start;
+}
+
+}  // namespace sim::detail::solver

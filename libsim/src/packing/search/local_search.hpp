@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+#include "packing/search/greedy.hpp"
+
+namespace sim::detail::solver {
+
+/// Improves a fleet until the meter is spent or its lower bound is met.
+void search_locally(const Model& model, const Appraisal& appraisal, Fleet& fleet, std::uint64_t seed, Meter& meter);
+
+}  // namespace sim::detail::solver

@@ -1,0 +1,71 @@
+#include "packing/search/portfolio.hpp"
+
+#include <array>
+#include <deque>
+
+#include "sim/base/parallel.hpp"
+
+#include "packing/search/dive.hpp"
+#include "packing/search/fit.hpp"
+#include "packing/search/local_search.hpp"
+
+namespace sim::detail::solver {
+namespace {
+
+/// Counted work goes to a fixed number of lanes, so that the answer does not depend on the threads.
+constexpr std::size_t counted_lanes = 4;
+
+/// Runs `lane(number, fleet, meter)` on copies of the best fleet, each for a share of the budget, and keeps the best.
+template <class Lane>
+void race(Fleet& best, Job& job, double share, const Lane& lane) {
+  if (best.is_optimal() || job.meter.spent()) return;
+  const std::size_t lanes = job.meter.counted() ? counted_lanes : std::max(job.threads, 2U);
+  std::vector<Fleet> fleets(lanes, best);
+  std::deque<std::atomic<bool>> beaten(lanes);
+  Meter stage = job.meter.part(share);
+  parallel_runs(lanes, 1, job.threads, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      Meter meter = stage.fork(1 / static_cast<double>(end - i), &beaten[i]);
+      if (!meter.spent()) lane(i, fleets[i], meter);
+      // Ties go to the earliest lane. So where the answer must repeat, an optimum can only call off the later ones.
+      for (std::size_t other = stage.counted() ? i : 0; other < lanes && fleets[i].is_optimal(); ++other)
+        beaten[other] = true;
+    }
+  });
+  if (stage.counted()) stage.charge(stage.left());
+  for (Fleet& fleet : fleets) {
+    if (!best.is_optimal()) best.keep_better(std::move(fleet));
+  }
+}
+
+}  // namespace
+
+Fleet run_portfolio(const Model& model, Job& job) {
+  const Appraisal appraisal(model, job.meter);
+  Fleet best = priced_greedy(model, appraisal, 1, job.meter);
+  if (!best.is_optimal() && !job.meter.spent()) best.keep_better(fill_bins(model, {}, job.meter));
+  if (best.unplaced > 0) {  // the supplies run out, and small items make them go furthest
+    std::vector<Index> order = decreasing(model, Norm::Largest);
+    std::reverse(order.begin(), order.end());
+    Fleet fleet(model);
+    fit_items(model, fleet, order, Fit::First, job.meter);
+    fleet.shrink(model);
+    best.keep_better(std::move(fleet));
+  }
+  if (model.types.size() > 1) {
+    race(best, job, 0.5, [&](std::size_t lane, Fleet& fleet, Meter& meter) {
+      constexpr std::array tastes{0.5F, 0.3F, 0.7F, 0.1F, 0.6F, 0.4F, 0.8F, 0.2F};
+      fleet.keep_better(priced_greedy(model, appraisal, 40, meter, tastes.at(lane % tastes.size())));
+    });
+  }
+  race(best, job, 0.8, [&](std::size_t lane, Fleet& fleet, Meter& meter) {
+    if (lane == 0) fleet = dive(model, appraisal, std::move(fleet), meter);
+    search_locally(model, appraisal, fleet, job.seed * 1024 + lane, meter);
+  });
+  race(best, job, 1, [&](std::size_t lane, Fleet& fleet, Meter& meter) {
+    search_locally(model, appraisal, fleet, job.seed * 1024 + 512 + lane, meter);
+  });
+  return best;
+}
+
+}  // namespace sim::detail::solver
