@@ -15,26 +15,24 @@ void add_catalog_flags(po::options_description& flags) {
   // clang-format on
 }
 
-ExitStatus run_catalog(Request request, const po::variables_map& flags) {
+ExitStatus run_catalog(const po::variables_map& flags) {
+  Request request = read_request(flags);
   const sim::TypeFilter filter{
       .names = values_of(flags, "type"),
       .labels = sim::parse_type_selector(value_of(flags, "selector").value_or(""), request.snapshot.symbols),
       .pool = value_of(flags, "pool").value_or(""),
       .unavailable = request.options.unavailable};
-  const Stopwatch stopwatch;
+  const sim::detail::Stopwatch stopwatch;
   const sim::TypeListing listing = sim::list_instance_types(std::move(request.snapshot), request.catalog, filter);
-  request.print(listing, stopwatch.seconds());
+  request.printer.print(listing, stopwatch.seconds());
   return ran;
 }
 
 }  // namespace
 
 const Command catalog_command{
-    "catalog",
-    "[FLAGS] [INPUT...]",
-    "Instance types with their allocatable, labels and prices, for the first NodePool's class",
-    false,
-    add_catalog_flags,
+    "catalog", "[FLAGS] [INPUT...]",
+    "Instance types with their allocatable, labels and prices, for the first NodePool's class", add_catalog_flags,
     run_catalog};
 
 }  // namespace driver

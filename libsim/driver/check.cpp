@@ -10,21 +10,20 @@ void add_check_flags(po::options_description& flags) {
                       "what `predict -o json` wrote; - for standard input");
 }
 
-ExitStatus run_check(Request request, const po::variables_map& flags) {
+ExitStatus run_check(const po::variables_map& flags) {
+  required_inputs(flags);
+  Request request = read_request(flags);
   const sim::Plan plan = sim::read_plan(flags["plan"].as<std::string>());
-  const Stopwatch stopwatch;
+  const sim::detail::Stopwatch stopwatch;
   const sim::CheckReport report = sim::check(std::move(request.snapshot), request.catalog, request.options, plan);
-  request.print(report, stopwatch.seconds());
+  request.printer.print(report, stopwatch.seconds());
   return report.violations.empty() ? ran : check_failed;
 }
 
 }  // namespace
 
-const Command check_command{"check",
-                            "--plan FILE [FLAGS] INPUT...",
+const Command check_command{"check", "--plan FILE [FLAGS] INPUT...",
                             "Whether a plan keeps every hard rule, given the inputs and flags that it was made with",
-                            true,
-                            add_check_flags,
-                            run_check};
+                            add_check_flags, run_check};
 
 }  // namespace driver

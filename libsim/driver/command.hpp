@@ -1,6 +1,6 @@
 #pragma once
 
-#include <chrono>
+#include <filesystem>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -10,6 +10,8 @@
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/variables_map.hpp>
 
+#include "sim/base/stopwatch.hpp"
+#include "sim/io/packing.hpp"
 #include "sim/io/read.hpp"
 #include "sim/io/write.hpp"
 
@@ -19,52 +21,62 @@ namespace po = boost::program_options;
 
 enum ExitStatus : int { ran = 0, check_failed = 1, bad_input = 2, our_bug = 3 };
 
-class Stopwatch {
+/// Writes a result as `-o` and `--timing` ask.
+class Printer {
  public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  /// Reading is timed from here.
+  explicit Printer(const po::variables_map& flags);
 
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
-/// What the flags and inputs that every command takes come to.
-struct Request {
-  sim::Snapshot snapshot;
-  sim::Catalog catalog;
-  sim::Options options;
-  bool json = false;
-  bool timed = false;
-  double read_seconds = 0;
+  void finish_reading() { read_seconds_ = stopwatch_.seconds(); }
+  [[nodiscard]] bool writes_json() const { return json_; }
 
   /// Writes the warnings to standard error, and the result to standard output.
   template <class Result>
   void print(const Result& result, double solve_seconds, double analysis_seconds = 0) const {
     for (const std::string& warning : result.warnings) std::cerr << "warning: " << sim::printable(warning) << '\n';
-    const sim::Timing timing{read_seconds, solve_seconds, analysis_seconds};
-    std::cout << (json ? sim::to_json(result, timed ? std::optional(timing) : std::nullopt) : sim::to_text(result));
-    if (timed && !json)
-      std::cerr << "read " << read_seconds << " s, solve " << solve_seconds << " s, analysis " << analysis_seconds
+    const sim::Timing timing{read_seconds_, solve_seconds, analysis_seconds};
+    std::cout << (json_ ? sim::to_json(result, timed_ ? std::optional(timing) : std::nullopt) : sim::to_text(result));
+    if (timed_ && !json_)
+      std::cerr << "read " << read_seconds_ << " s, solve " << solve_seconds << " s, analysis " << analysis_seconds
                 << " s\n";
   }
+
+ private:
+  sim::detail::Stopwatch stopwatch_;
+  bool json_;
+  bool timed_;
+  double read_seconds_ = 0;
+};
+
+/// What the flags and inputs come to, for a command that works on a cluster.
+struct Request {
+  Printer printer;
+  sim::Options options;
+  sim::Snapshot snapshot;
+  sim::Catalog catalog;
 };
 
 po::options_description common_flags();
+/// Those among the common flags that describe a cluster.
+po::options_description cluster_flags();
+
 Request read_request(const po::variables_map& flags);
+sim::packing::Budget read_budget(const po::variables_map& flags);
+/// Throws if there are none.
+std::vector<std::filesystem::path> required_inputs(const po::variables_map& flags);
 
 struct Command {
   std::string_view name;
   std::string_view usage;
   std::string_view summary;
-  bool needs_inputs;
   void (*add_flags)(po::options_description&);
-  ExitStatus (*run)(Request, const po::variables_map&);
+  ExitStatus (*run)(const po::variables_map&);
 };
 
 extern const Command predict_command;
 extern const Command check_command;
 extern const Command catalog_command;
+extern const Command pack_command;
 
 /// The values of a flag that may repeat.
 inline std::vector<std::string> values_of(const po::variables_map& flags, const std::string& name) {

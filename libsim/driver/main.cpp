@@ -13,7 +13,7 @@
 namespace driver {
 namespace {
 
-constexpr std::array commands{&predict_command, &check_command, &catalog_command};
+constexpr std::array commands{&predict_command, &check_command, &catalog_command, &pack_command};
 
 void print_overview(std::ostream& out) {
   out << "provsim predicts offline what kube-scheduler and Karpenter will do with a cluster.\n\n"
@@ -25,7 +25,7 @@ void print_overview(std::ostream& out) {
 ExitStatus run_command(const Command& command, const std::vector<std::string>& arguments) {
   po::options_description shown(fmt::format("Usage: provsim {} {}\n\n{}", command.name, command.usage, command.summary),
                                 110);
-  if (command.add_flags != nullptr) command.add_flags(shown);
+  command.add_flags(shown);
   shown.add(common_flags());
   po::options_description all = shown;
   all.add_options()("input", po::value<std::vector<std::string>>());
@@ -44,9 +44,7 @@ ExitStatus run_command(const Command& command, const std::vector<std::string>& a
     return ran;
   }
   po::notify(flags);
-  if (command.needs_inputs && flags.count("input") == 0)
-    throw po::error("there is no input; name a file, a folder, or - for standard input");
-  return command.run(read_request(flags), flags);
+  return command.run(flags);
 }
 
 ExitStatus run(const std::vector<std::string>& arguments) {
@@ -89,6 +87,8 @@ int main(int argc, char** argv) {
     return std::cout.flush() ? status : fail(bad_input, "the result could not be written; is the disk full?");
   } catch (const sim::InputError& error) {
     return fail(bad_input, error.what());
+  } catch (const sim::packing::PackerError& error) {
+    return fail(check_failed, error.what());
   } catch (const std::bad_alloc&) {
     return fail(bad_input, "there is not enough memory for these inputs");
   } catch (const std::exception& error) {

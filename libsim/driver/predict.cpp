@@ -5,16 +5,52 @@
 namespace driver {
 namespace {
 
-ExitStatus run_predict(Request request, const po::variables_map& /*flags*/) {
+void add_predict_flags(po::options_description& flags) {
+  // clang-format off
+  flags.add_options()
+      ("advice", po::value<std::string>()->value_name("auto|always|never"), "look for NodePool requirements that cost less; auto does if the gap is large and the cluster is not")
+      ("export-problem", po::value<std::string>()->value_name("FILE"), "also write the pending pods and their options as a problem for `provsim pack`");
+  // clang-format on
+}
+
+sim::Advise read_advise(const po::variables_map& flags) {
+  const std::string word = value_of(flags, "advice").value_or("auto");
+  if (word == "always") return sim::Advise::Always;
+  if (word == "never") return sim::Advise::Never;
+  if (word != "auto") throw sim::InputError(fmt::format("--advice is \"{}\"; write auto, always or never", word));
+  return sim::Advise::Auto;
+}
+
+/// Returns the warnings.
+std::vector<std::string> write_problem(const Request& request, const std::filesystem::path& file,
+                                       const std::vector<std::filesystem::path>& inputs) {
+  if (file == "-") throw sim::InputError("--export-problem needs a file, as the prediction goes to standard output");
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code unknown; std::filesystem::equivalent(input, file, unknown))
+      throw sim::InputError(
+          fmt::format("--export-problem would overwrite the input {}; name another file", input.string()));
+  }
+  sim::ExportedProblem exported = sim::export_problem(request.snapshot, request.catalog, request.options);
+  sim::save_problem(exported.problem, file);
+  return std::move(exported.warnings);
+}
+
+ExitStatus run_predict(const po::variables_map& flags) {
+  const std::vector<std::filesystem::path> inputs = required_inputs(flags);
+  const sim::Advise advise = read_advise(flags);
+  Request request = read_request(flags);
+  request.options.advise = advise;
+  if (const auto file = value_of(flags, "export-problem"))
+    sim::detail::append(request.snapshot.warnings, write_problem(request, *file, inputs));
   const sim::Plan plan = sim::predict(std::move(request.snapshot), request.catalog, request.options);
-  request.print(plan, plan.timing.solve_seconds, plan.timing.analysis_seconds);
+  request.printer.print(plan, plan.timing.solve_seconds, plan.timing.analysis_seconds);
   return ran;
 }
 
 }  // namespace
 
-const Command predict_command{
-    "predict", "[FLAGS] INPUT...", "Which nodes will be launched, where pods will go, and which stay Pending", true,
-    nullptr,   run_predict};
+const Command predict_command{"predict", "[FLAGS] INPUT...",
+                              "Which nodes will be launched, where pods will go, and which stay Pending",
+                              add_predict_flags, run_predict};
 
 }  // namespace driver

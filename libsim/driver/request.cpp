@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "sim/base/quantity.hpp"
 #include "sim/base/text.hpp"
 #include "sim/io/arguments.hpp"
 
@@ -10,6 +11,11 @@ namespace {
 
 using sim::InputError;
 
+constexpr unsigned help_width = 110;
+
+auto* one(const char* name) { return po::value<std::string>()->value_name(name); }
+auto* many(const char* name) { return po::value<std::vector<std::string>>()->value_name(name); }
+
 std::optional<std::int64_t> number_of(const po::variables_map& flags, const std::string& name, std::int64_t least,
                                       std::int64_t most) {
   const auto text = value_of(flags, name);
@@ -18,6 +24,14 @@ std::optional<std::int64_t> number_of(const po::variables_map& flags, const std:
     throw InputError(fmt::format("--{} is \"{}\"; write a whole number from {} to {}", name, *text, least, most));
   }
   return number;
+}
+
+unsigned read_threads(const po::variables_map& flags) {
+  return static_cast<unsigned>(number_of(flags, "threads", 1, 1024).value_or(0));
+}
+
+std::optional<std::int64_t> read_seed(const po::variables_map& flags) {
+  return number_of(flags, "seed", 0, std::numeric_limits<std::int64_t>::max());
 }
 
 sim::Options read_options(const po::variables_map& flags) {
@@ -30,13 +44,17 @@ sim::Options read_options(const po::variables_map& flags) {
   options.scales = sim::detail::map_to_vector(values_of(flags, "scale"), sim::parse_scale);
   options.unavailable = sim::detail::map_to_vector(values_of(flags, "unavailable"), sim::parse_offering_pattern);
   options.rounds = number_of(flags, "rounds", 1, 1'000'000);
-  options.seed = number_of(flags, "seed", 0, std::numeric_limits<std::int64_t>::max());
+  options.seed = read_seed(flags);
+  options.budget = read_budget(flags);
+  const std::vector<std::string> packers = values_of(flags, "packer");
+  if (packers.size() > 1)
+    throw InputError("--packer is given twice; to compare packers, use --export-problem and `provsim pack`");
+  if (!packers.empty()) options.packer = sim::find_packer(packers.front());
   return options;
 }
 
 sim::Snapshot read_inputs(const po::variables_map& flags) {
-  sim::ReadOptions options{.deletions = values_of(flags, "delete"),
-                           .threads = static_cast<unsigned>(number_of(flags, "threads", 1, 1024).value_or(0))};
+  sim::ReadOptions options{.deletions = values_of(flags, "delete"), .threads = read_threads(flags)};
   for (const std::string& patch : values_of(flags, "patch")) options.patches.emplace_back(patch);
   if (const auto now = value_of(flags, "now")) {
     options.now = sim::detail::parse_time(*now);
@@ -69,14 +87,10 @@ sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot&
 
 }  // namespace
 
-po::options_description common_flags() {
-  const auto one = [](const char* name) { return po::value<std::string>()->value_name(name); };
-  const auto many = [](const char* name) { return po::value<std::vector<std::string>>()->value_name(name); };
-  constexpr unsigned width = 110;
-  po::options_description general("Flags of every command", width);
+po::options_description cluster_flags() {
+  po::options_description cluster("The cluster", help_width);
   // clang-format off
-  general.add_options()
-      ("output,o", one("text|json"), "results go to standard output, warnings to standard error")
+  cluster.add_options()
       ("catalog", one("DIR"), "a folder of AWS CLI output, in place of the embedded catalog")
       ("region", one("NAME"), "by default the catalog's or the nodes', else us-east-1")
       ("scale", many("[KIND/]NAMESPACE/NAME=N"), "set replicas, or multiply them with =3x; globs; may repeat")
@@ -85,12 +99,8 @@ po::options_description common_flags() {
       ("unavailable", many("CAPACITY/ZONE[/TYPE]"), "EC2 has no capacity there; globs; may repeat")
       ("autoscaler", one("karpenter|none"), "by default, whichever the inputs configure")
       ("rounds", one("N"), "stop at the autoscaler's Nth decision, and report it as planned")
-      ("now", one("TIME"), "by default the newest time in the inputs")
-      ("seed", one("N"), "throw dice where the controllers do; by default ties end on names")
-      ("threads", one("N"), "by default all cores; the result does not depend on it")
-      ("timing", "report how long reading, solving and analysis took")
-      ("help,h", "show this");
-  po::options_description karpenter("Karpenter's settings, by default from its Deployment", width);
+      ("now", one("TIME"), "by default the newest time in the inputs");
+  po::options_description karpenter("Karpenter's settings, by default from its Deployment", help_width);
   karpenter.add_options()
       ("preference-policy", one("Respect|Ignore"), "whether preferences may cost a node")
       ("min-values-policy", one("Strict|BestEffort"), "whether minValues may be relaxed")
@@ -98,22 +108,59 @@ po::options_description common_flags() {
       ("vm-memory-overhead-percent", one("FRACTION"), "memory lost to the VM; 0.075 by default")
       ("reserved-enis", one("N"), "network interfaces that pods do not use");
   // clang-format on
-  general.add(karpenter);
-  return general;
+  return cluster.add(karpenter);
+}
+
+po::options_description common_flags() {
+  po::options_description general("Flags of every command", help_width);
+  // clang-format off
+  general.add_options()
+      ("output,o", one("text|json"), "results go to standard output, warnings to standard error")
+      ("packer", many("NAME"), "one that `provsim pack --list` names, such as best, or exec:COMMAND")
+      ("effort", one("N"), "bound each search by work, about a millisecond each; the result repeats")
+      ("time-limit", one("SECONDS"), "bound each search by the clock")
+      ("seed", one("N"), "throw dice where the controllers do; by default ties end on names")
+      ("threads", one("N"), "by default all cores; without a time limit the result does not depend on it")
+      ("timing", "report how long reading, solving and analysis took")
+      ("help,h", "show this");
+  // clang-format on
+  return general.add(cluster_flags());
+}
+
+Printer::Printer(const po::variables_map& flags)
+    : json_(value_of(flags, "output") == "json"), timed_(flags.count("timing") != 0) {
+  if (const auto format = value_of(flags, "output"); format && format != "text" && !json_)
+    throw InputError(fmt::format("-o is \"{}\"; this release writes text and json", *format));
+}
+
+sim::packing::Budget read_budget(const po::variables_map& flags) {
+  constexpr std::int64_t microseconds_a_day = 86'400'000'000;
+  sim::packing::Budget budget{.effort = number_of(flags, "effort", 0, 1'000'000'000),
+                              .threads = read_threads(flags),
+                              .seed = static_cast<std::uint64_t>(read_seed(flags).value_or(0))};
+  if (const auto text = value_of(flags, "time-limit")) {
+    const std::string_view digits = std::string_view(*text).substr(0, text->size() - (text->ends_with('s') ? 1 : 0));
+    // As a quantity, `2m` would be two thousandths.
+    const auto microseconds = digits.find_first_not_of("0123456789.e-") == std::string_view::npos
+                                  ? sim::detail::parse_quantity(digits, 6)
+                                  : std::nullopt;
+    if (!microseconds || *microseconds == 0 || *microseconds > microseconds_a_day)
+      throw InputError(fmt::format("--time-limit is \"{}\"; write seconds, such as 0.5 or 10, up to a day's", *text));
+    budget.seconds = static_cast<double>(*microseconds) / 1e6;
+  }
+  return budget;
+}
+
+std::vector<std::filesystem::path> required_inputs(const po::variables_map& flags) {
+  const std::vector<std::string> inputs = values_of(flags, "input");
+  if (inputs.empty()) throw po::error("there is no input; name a file, a folder, or - for standard input");
+  return {inputs.begin(), inputs.end()};
 }
 
 Request read_request(const po::variables_map& flags) {
-  const Stopwatch stopwatch;
-  const std::string format = value_of(flags, "output").value_or("text");
-  if (format != "text" && format != "json")
-    throw InputError(fmt::format("-o is \"{}\"; this release writes text and json", format));
-  sim::Options options = read_options(flags);
-  Request request{.snapshot = read_inputs(flags),
-                  .options = std::move(options),
-                  .json = format == "json",
-                  .timed = flags.count("timing") != 0};
+  Request request{Printer(flags), read_options(flags), read_inputs(flags)};
   request.catalog = choose_catalog(flags, request.snapshot);
-  request.read_seconds = stopwatch.seconds();
+  request.printer.finish_reading();
   return request;
 }
 

@@ -1,31 +1,11 @@
-#include <cstdlib>
+#include "support/driver.hpp"
 
 #include <nlohmann/json.hpp>
-#include <sys/wait.h>
 
 #include "support/run.hpp"
 
 namespace test {
 namespace {
-
-struct Outcome {
-  int status = 0;
-  std::string out;
-  std::string err;
-};
-
-/// Runs the driver through a shell, from the project's root.
-Outcome provsim(const std::string& arguments) {
-  const Folder scratch;
-  const std::string command =
-      fmt::format("cd '{}' && '{}' {} >'{}' 2>'{}'", source_dir().string(), PROVSIM_DRIVER, arguments,
-                  (scratch.path() / "out").string(), (scratch.path() / "err").string());
-  const int status =
-      std::system(command.c_str());  // NOLINT(cert-env33-c, concurrency-mt-unsafe): the words are the test's own
-  return {WEXITSTATUS(status), contents_of(scratch.path() / "out"), contents_of(scratch.path() / "err")};
-}
-
-const std::string demo = "scenarios/web-scale-out/cluster.yaml --scale shop/web=40";
 
 TEST(Scenarios, EachPrintsItsExpectedTextAndPassesTheCheck) {
   int count = 0;
@@ -50,6 +30,11 @@ TEST(Scenarios, EachPrintsItsExpectedTextAndPassesTheCheck) {
 TEST(Scenarios, TheReadmeShowsTheDemosRealOutput) {
   EXPECT_THAT(contents_of(source_dir() / "README.md"),
               HasSubstr(contents_of(source_dir() / "scenarios/web-scale-out/expected.txt")));
+}
+
+TEST(Scenarios, TheManualShowsThePackingExampleThatIsCompiled) {
+  EXPECT_THAT(contents_of(source_dir() / "docs/packing.md"),
+              HasSubstr(contents_of(source_dir() / "examples/pack.cpp")));
 }
 
 TEST(Driver, JsonHasTheFixedFieldsAndTheSameBytesEveryTime) {
@@ -88,17 +73,23 @@ TEST(Driver, CatalogListsQuantitiesAndObeysKarpentersFlags) {
 }
 
 TEST(Driver, BadUsageExitsWithTwoAndPrintsNoResult) {
-  const std::map<std::string, std::string> cases{{"", "Usage"},
-                                                 {"forecast", "is not a command"},
-                                                 {"predict", "there is no input"},
-                                                 {"predict --round 1 " + demo, "unrecognised option"},
-                                                 {"predict --rounds 0 " + demo, "from 1 to"},
-                                                 {"predict --scale web=3 " + demo, "NAMESPACE/NAME=N"},
-                                                 {"predict --unavailable us-east-1a/spot " + demo, "CAPACITY/ZONE"},
-                                                 {"predict --vm-memory-overhead-percent 7.5 " + demo, "0.075 for 7.5%"},
-                                                 {"predict --catalog nowhere " + demo, "no such folder"},
-                                                 {"check " + demo, "--plan"},
-                                                 {"check --plan CMakePresets.json " + demo, "is not a plan"}};
+  const std::map<std::string, std::string> cases{
+      {"", "Usage"},
+      {"forecast", "is not a command"},
+      {"predict", "there is no input"},
+      {"predict --round 1 " + demo, "unrecognised option"},
+      {"predict --rounds 0 " + demo, "from 1 to"},
+      {"predict --scale web=3 " + demo, "NAMESPACE/NAME=N"},
+      {"predict --unavailable us-east-1a/spot " + demo, "CAPACITY/ZONE"},
+      {"predict --vm-memory-overhead-percent 7.5 " + demo, "0.075 for 7.5%"},
+      {"predict --catalog nowhere " + demo, "no such folder"},
+      {"predict --packer bset " + demo, "is not a packer"},
+      {"predict --advice maybe " + demo, "auto, always or never"},
+      {"predict --export-problem nowhere/p.json " + demo, "cannot be written"},
+      {"pack --time-limit 2m examples/problem.json", "write seconds"},
+      {"pack scenarios/web-scale-out/cluster.yaml", "--export-problem"},
+      {"check " + demo, "--plan"},
+      {"check --plan CMakePresets.json " + demo, "is not a plan"}};
   for (const auto& [arguments, message] : cases) {
     const Outcome outcome = provsim(arguments);
     EXPECT_EQ(outcome.status, 2) << arguments;

@@ -138,7 +138,7 @@ TEST(Engine, SpotComesWithARangeOfPricesAndOnDemandDoesNot) {
   EXPECT_THAT(spot.new_nodes.at(0).alternatives, ElementsAre("m5.xlarge"));
   const sim::Plan fixed = run(karpenter() + Objects{pod("web")});
   EXPECT_EQ(fixed.highest_added_cost, fixed.added_cost);
-  EXPECT_EQ(fixed.lower_bound.usd(), 0.048);
+  EXPECT_EQ(fixed.lower_bound, fixed.added_cost);
 }
 
 TEST(Engine, OnlyTypesThatHaveAnImageAreLaunched) {

@@ -44,6 +44,16 @@ RC_GTEST_PROP(RandomCluster, EveryPlanPassesTheCheckerAndGivesEachPendingPodACau
   }
 }
 
+RC_GTEST_PROP(RandomCluster, APackersPlanPassesTheCheckerAndNeverBeatsKarpentersBound, ()) {
+  const Objects objects = random_cluster();
+  const sim::packing::NamedPacker& packer = sim::packing::Registry::built_in()[one_of("local-search", "first-fit")];
+  const sim::Plan plain = run(objects, {.advise = sim::Advise::Never});
+  const sim::Plan packed = run(objects, {.packer = packer, .budget = {.effort = 1}});
+  RC_ASSERT_FALSE(testing::Test::HasFailure());
+  const bool comparable = packed.pending.empty() && plain.evictions.empty() && packed.evictions.empty();
+  RC_ASSERT(!comparable || plain.lower_bound <= packed.added_cost);
+}
+
 RC_GTEST_PROP(RandomCluster, TheOrderOfNodesAndPoliciesInTheInputDoesNotMatter, ()) {
   const Objects objects = random_cluster();
   Objects reordered = objects;

@@ -9,3 +9,7 @@ target_link_libraries(consumer PRIVATE provsim::provsim)
 add_executable(core_consumer core_consumer.cpp)
 target_link_libraries(core_consumer PRIVATE provsim::core)
 add_custom_command(TARGET core_consumer POST_BUILD COMMAND core_consumer)
+
+add_executable(pack_example ../../examples/pack.cpp)
+target_link_libraries(pack_example PRIVATE provsim::provsim)
+add_custom_command(TARGET pack_example POST_BUILD COMMAND pack_example)

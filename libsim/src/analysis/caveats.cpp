@@ -32,8 +32,14 @@ void check_class(const NodeClass& node_class, const Snapshot& snapshot, const Ca
   }
 }
 
-void check_pool(const NodePool& pool, Warnings& warnings) {
+void check_pool(const NodePool& pool, const Snapshot& snapshot, const Catalog& catalog, Warnings& warnings) {
   const std::string object = fmt::format("NodePool {}", pool.name);
+  if (const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class)) {
+    check_class(*node_class, snapshot, catalog, warnings);
+  } else {
+    warnings.add(fmt::format("EC2NodeClass {} is not in the inputs, so its pools launch nothing", pool.node_class),
+                 object);
+  }
   if (pool.is_static)
     warnings.add("a NodePool with spec.replicas keeps the nodes that it has, and gets no more", object);
   for (const auto& [key, requirement] : pool.requirements) {
@@ -89,6 +95,38 @@ void check_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, con
   }
 }
 
+bool has_preferences(const PodSpec& spec) {
+  return !spec.preferred_nodes.empty() || !std::ranges::all_of(spec.affinity, &AffinityTerm::required) ||
+         !std::ranges::all_of(spec.spread, &SpreadConstraint::required);
+}
+
+/// What Karpenter would have weighed, and a packer does not.
+void check_packed_run(const Engine& engine, Warnings& warnings) {
+  const Record& record = engine.record();
+  const std::vector<NodePool>& pools = engine.snapshot().pools;
+  if (record.rounds == 0) return;
+  for (const NodePool& pool : pools) {
+    const std::string object = fmt::format("NodePool {}", pool.name);
+    if (pool.weight > std::ranges::min_element(pools, {}, &NodePool::weight)->weight)
+      warnings.add("a packer goes by price, and not by a pool's weight", object);
+    if (!pool.min_values.empty())
+      warnings.add("a packer picks one instance type for each node, whatever minValues asks", object);
+    if (std::ranges::count(pool.taints, TaintEffect::PreferNoSchedule, &Taint::effect) > 0)
+      warnings.add("a packer does not avoid PreferNoSchedule taints", object);
+  }
+  for (const PodId id : engine.cluster().pods()) {
+    const Pod& pod = *engine.cluster()[id].pod;
+    if (record.pods[id].phase == PodPhase::Placed && pod.owner.kind != WorkloadKind::DaemonSet &&
+        has_preferences(*pod.spec))
+      warnings.add("a packer keeps a pod's hard rules, and not its preferences", "Pod " + pod.full_name());
+  }
+  for (const Launch& launch : record.launches) {
+    if (launch.round > record.packed_rounds)
+      warnings.add("Karpenter plans for the pods that the packer found no place for",
+                   fmt::format("Node {}", engine.cluster()[launch.node].node->name));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> unchecked_ceilings(const Engine& engine) {
@@ -120,18 +158,11 @@ void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& 
   check_shared_disks(engine, warnings);
   if (!engine.autoscales()) {
     if (!options.unavailable.empty()) warnings.add("unavailable capacity changes nothing, as no autoscaler runs");
+    if (options.packer) warnings.add("a packer changes nothing, as no autoscaler runs");
     return;
   }
-  for (const NodePool& pool : snapshot.pools) {
-    const std::string object = fmt::format("NodePool {}", pool.name);
-    if (const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class)) {
-      check_class(*node_class, snapshot, engine.catalog(), warnings);
-    } else {
-      warnings.add(fmt::format("EC2NodeClass {} is not in the inputs, so its pools launch nothing", pool.node_class),
-                   object);
-    }
-    check_pool(pool, warnings);
-  }
+  if (options.packer) check_packed_run(engine, warnings);
+  for (const NodePool& pool : snapshot.pools) check_pool(pool, snapshot, engine.catalog(), warnings);
   for (const Workload& workload : snapshot.workloads) {
     if (workload.kind != WorkloadKind::Deployment || workload.name.text() != "karpenter" || workload.replicas > 0)
       continue;

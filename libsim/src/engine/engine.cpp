@@ -23,7 +23,7 @@ Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options
   survey_account();
 }
 
-void Engine::run() {
+void Engine::begin() {
   bind_new_claims();
   seat_nominated_pods();
   // Where only Karpenter has work, its first decision sees the snapshot as it is, before any lacking DaemonSet pod
@@ -31,7 +31,13 @@ void Engine::run() {
   const bool scheduler_has_work = std::ranges::any_of(queue_, [&](PodId pod) { return !record_.pods[pod].refused; });
   if (scheduler_has_work || !autoscales_) start_daemons();
   schedule(false);
+}
+
+void Engine::run() {
+  begin();
   if (!autoscales_) return;
+  if (options_.packer) run_packer(*options_.packer);
+  if (record_.cut_short) return;
 
   for (bool first = true;; first = false) {
     const std::size_t first_launch = record_.launches.size();

@@ -16,6 +16,11 @@ std::vector<PodId> Engine::unschedulable_pods() const {
   return pods;
 }
 
+void Engine::consult_karpenter(const std::vector<PodId>& pods) {
+  decision_.reset();
+  decision_ = std::make_unique<karpenter::Provisioner>(cluster_, knowledge_, ec2_, snapshot_.symbols, dice_, pods);
+}
+
 /// Returns false if there was nothing to decide.
 bool Engine::decide() {
   retry_ = false;
@@ -26,8 +31,7 @@ bool Engine::decide() {
     record_.pods[pod].cause.reset();
   }
   ++record_.rounds;
-  decision_.reset();
-  decision_ = std::make_unique<karpenter::Provisioner>(cluster_, knowledge_, ec2_, snapshot_.symbols, dice_, pods);
+  consult_karpenter(pods);
   for (const auto& [pod, node] : decision_->nominations()) record_.pods[pod].node = node;
   for (const karpenter::Draft& draft : decision_->drafts()) launch(draft);
   return true;
@@ -36,7 +40,7 @@ bool Engine::decide() {
 void Engine::launch(const karpenter::Draft& draft) {
   const Selector& requirements = decision_->sets()[draft.requirements];
   TypeTable& table = draft.blueprint->table();
-  Launch launch{.round = record_.rounds, .pool = &draft.blueprint->pool(), .table = &table, .planned = draft.pods};
+  Launch launch{.pool = &draft.blueprint->pool(), .table = &table, .planned = draft.pods};
   if (const auto cause = karpenter::FleetRequest(draft, requirements)
                              .choose(!snapshot_.karpenter.best_effort_min_values, launch.options)) {
     for (const PodId pod : draft.pods) record_.pods[pod].cause = cause;
@@ -53,15 +57,19 @@ void Engine::launch(const karpenter::Draft& draft) {
     return;
   }
   launch.offer = *granted;
-  launch.estimate = table.allocatable(granted->type);
-  Node node = karpenter::make_node(next_node_name(*launch.pool), draft, requirements, *granted, machines_,
+  Node node = karpenter::make_node(next_node_name(*launch.pool), *draft.blueprint, requirements, *granted, machines_,
                                    snapshot_.symbols, dice_);
+  add_launch(std::move(launch), std::move(node));
+}
+
+/// Records an instance that EC2 has granted.
+NodeId Engine::add_launch(Launch launch, Node node) {
+  launch.round = record_.rounds;
+  launch.estimate = launch.table->allocatable(launch.offer.type);
   launch.node = cluster_.add_node(std::make_shared<const Node>(std::move(node)), NodePhase::Launched);
-  Addresses& addresses = ec2_.addresses();
-  addresses.add_new(launch.node, addresses.roomiest(table.node_class().subnets, table.markets()[granted->market].zone),
-                    table.type(granted->type));
-  for (const PodId pod : draft.pods) record_.pods[pod].node = launch.node;
-  record_.launches.push_back(std::move(launch));
+  ec2_.attach(launch.node, *launch.table, launch.offer);
+  for (const PodId pod : launch.planned) record_.pods[pod].node = launch.node;
+  return record_.launches.emplace_back(std::move(launch)).node;
 }
 
 Symbol Engine::next_node_name(const NodePool& pool) {
@@ -113,7 +121,6 @@ void Engine::start_nodes(std::size_t first_launch) {
   for (std::size_t i = first_launch; i < record_.launches.size(); ++i) {
     const Launch& launch = record_.launches[i];
     cluster_.set_node(launch.node, cluster_[launch.node].node, NodePhase::Joined);
-
     progressed_ |= knowledge_.learn(*launch.table, launch.offer.type, cluster_[launch.node].node->capacity.memory);
   }
 }
@@ -123,7 +130,7 @@ void Engine::start_nodes(std::size_t first_launch) {
 void Engine::finish_snapshot_transitions() {
   for (const NodeId id : cluster_.nodes()) {
     const NodeState& state = cluster_[id];
-    if (state.claim == nullptr) continue;
+    if (state.claim == nullptr || state.phase == NodePhase::Gone) continue;
     if (state.leaving()) {
       for (const PodId pod : std::vector(state.pods)) evict(pod, {});
       cluster_.set_node(id, state.node, NodePhase::Gone);

@@ -66,17 +66,7 @@ bool Engine::offer(scheduler::Scheduler& scheduler, PodId pod) {
 }
 
 void Engine::bind(PodId pod, NodeId node) {
-  Storage& storage = cluster_.storage();
-  const Node& host = *cluster_[node].node;
-  for (const auto& [claim, volume] :
-       plan_bindings(storage, cluster_[pod].claims, host).value_or(std::vector<VolumeBinding>{})) {
-    if (volume) {
-      storage.bind(claim, volume);
-    } else {
-      storage.bind(claim, workloads::provision(storage[claim], host.labels));
-    }
-  }
-  cluster_.bind(pod, node);
+  workloads::bind_with_volumes(cluster_, pod, node);
   place(pod, node);
   progressed_ |= !is_daemon(pod);
 }

@@ -17,6 +17,15 @@ bool lists(std::string_view words, std::string_view word) {
   return false;
 }
 
+/// A question to end a message with, if a key differs from a known one only in case or number.
+std::string near_miss(std::string_view key, std::string_view known) {
+  const auto names = split(known, " ");
+  const auto* meant = find_if(names, [typed = lower_case(key)](std::string_view name) {
+    return typed == lower_case(name) || typed + "s" == lower_case(name) || typed == lower_case(name) + "s";
+  });
+  return meant != nullptr ? fmt::format("; is it {}?", *meant) : "";
+}
+
 }  // namespace
 
 Field Document::parse(const JsonFile& file, std::string_view text) {
@@ -25,7 +34,8 @@ Field Document::parse(const JsonFile& file, std::string_view text) {
   spelt_.clear();
   steps_.assign(1, {});
   Field root(*this, 0);
-  if (parser_.parse(text.data(), text.size(), false).get(root.value_) != simdjson::SUCCESS) file.fail_on_syntax();
+  if (parser_.parse(text.data(), text.size(), false).get(root.value_) != simdjson::SUCCESS)
+    file.fail_on_syntax(text.size() == file.text().size());
   root.present_ = true;
   return root;
 }
@@ -141,13 +151,18 @@ void Field::expect_only(std::string_view known, Warnings& warnings) const {
   if (!present_) return;
   for (const auto [key, value] : object()) {
     if (lists(known, key)) continue;
-    const auto names = split(known, " ");
-    const auto* meant = find_if(names, [typed = lower_case(key)](std::string_view name) {
-      return typed == lower_case(name) || typed + "s" == lower_case(name) || typed == lower_case(name) + "s";
-    });
-    warnings.add(fmt::format("{} is not a known field, and is ignored{}", (*this)[key].path(false),
-                             meant != nullptr ? fmt::format("; is it {}?", *meant) : ""),
-                 document_->object_);
+    warnings.add(
+        fmt::format("{} is not a known field, and is ignored{}", (*this)[key].path(false), near_miss(key, known)),
+        document_->object_);
+  }
+}
+
+void Field::allow_only(std::string_view known) const {
+  for (const auto& [key, member] : members()) {
+    if (lists(known, key)) continue;
+    const std::string question = near_miss(key, known);
+    member.reject("is under a name that is not known" +
+                  (question.empty() ? fmt::format("; write one of {}", fmt::join(split(known, " "), ", ")) : question));
   }
 }
 

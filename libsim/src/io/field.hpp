@@ -55,6 +55,7 @@ class Field {
 
   [[nodiscard]] bool is_object() const { return present_ && value_.is_object(); }
   [[nodiscard]] bool is_array() const { return present_ && value_.is_array(); }
+  [[nodiscard]] bool is_text() const { return present_ && value_.is_string(); }
 
   /// Throws if it is lacking.
   [[nodiscard]] Field required() const;
@@ -95,6 +96,8 @@ class Field {
 
   /// Warns of members that are not among the space-separated `known`: a misspelt field would otherwise go unnoticed.
   void expect_only(std::string_view known, Warnings& warnings) const;
+  /// The same for a format of our own, where such a member is an error.
+  void allow_only(std::string_view known) const;
   /// Warns, if the field is set, that it has no effect here.
   void warn_unmodelled(Warnings& warnings, std::string_view consequence) const;
 

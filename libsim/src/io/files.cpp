@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <memory>
 #include <system_error>
 
@@ -13,6 +14,22 @@
 namespace sim::detail {
 
 namespace fs = std::filesystem;
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  std::error_code error;
+  // A pipe or a device cannot be renamed over, and a link should be kept.
+  const fs::file_status status = fs::symlink_status(path, error);
+  const bool in_place = exists(status) && !is_regular_file(status);
+  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.part", path.string(), getpid()));
+  std::ofstream out(draft, std::ios::binary);
+  out << bytes;
+  out.close();
+  error = out ? std::error_code() : std::error_code(errno, std::generic_category());
+  if (out && !in_place) fs::rename(draft, path, error);
+  if (!error) return;
+  if (std::error_code ignored; !in_place) fs::remove(draft, ignored);
+  throw InputError(fmt::format("{}: it cannot be written: {}", path.string(), error.message()));
+}
 
 std::string display_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
 
@@ -44,26 +61,34 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
-std::vector<fs::path> list_folder(const fs::path& folder, Warnings& warnings) {
+std::string extension_of(const fs::path& path) {
+  const fs::path name = lower_case(path.filename().string());
+  return (name.extension() == ".gz" ? name.stem() : name).extension().string();
+}
+
+std::vector<fs::path> list_folder(const fs::path& folder, Warnings& warnings,
+                                  const std::vector<std::string>& extensions) {
+  const auto listed = [&](std::string_view last_joint) {
+    return fmt::format("{} {} {}", fmt::join(extensions.begin(), extensions.end() - 1, ", "), last_joint,
+                       extensions.back());
+  };
   std::vector<fs::path> files;
   try {
     for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-      std::string name = lower_case(entry->path().filename().string());
-      if (name.ends_with(".gz")) name.resize(name.size() - 3);
-      if (name.starts_with('.')) {
+      if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (entry->is_directory()) {
         continue;
-      } else if (name.ends_with(".json") || name.ends_with(".yaml") || name.ends_with(".yml")) {
+      } else if (contains(extensions, extension_of(entry->path()))) {
         files.push_back(entry->path());
       } else {
-        warnings.add("in a folder, only .json, .yaml and .yml files are read", entry->path().string());
+        warnings.add(fmt::format("in a folder, only {} files are read", listed("and")), entry->path().string());
       }
     }
   } catch (const fs::filesystem_error& error) {
     throw InputError(fmt::format("{}: {}", folder.string(), error.code().message()));
   }
-  if (files.empty()) throw InputError(fmt::format("{}: the folder has no .json, .yaml or .yml file", folder.string()));
+  if (files.empty()) throw InputError(fmt::format("{}: the folder has no {} file", folder.string(), listed("or")));
   std::sort(files.begin(), files.end());
   return files;
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/base/warnings.hpp"
@@ -15,10 +16,17 @@ inline constexpr std::size_t max_file_bytes = 4'000'000'000;
 /// A file's bytes, unpacked if it is gzipped. `-` is standard input.
 std::string read_file(const std::filesystem::path& path);
 
+/// Writes beside the file and then renames, so that a failure leaves neither half a file nor a hole for the old one.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
 /// What messages call a file.
 std::string display_name(const std::filesystem::path& path);
 
-/// The JSON and YAML files in and below a folder, in the order of their paths.
-std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder, Warnings& warnings);
+/// In lower case, and without `.gz`.
+std::string extension_of(const std::filesystem::path& path);
+
+/// The files in and below a folder that have one of these extensions, in the order of their paths.
+std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder, Warnings& warnings,
+                                               const std::vector<std::string>& extensions = {".json", ".yaml", ".yml"});
 
 }  // namespace sim::detail

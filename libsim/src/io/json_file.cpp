@@ -147,9 +147,10 @@ std::vector<JsonObject> JsonFile::objects_in(std::string_view part) const {
   }
 }
 
-void JsonFile::fail_on_syntax() const {
+void JsonFile::fail_on_syntax(bool single) const {
   std::istringstream stream(text_);
-  while (!(stream >> std::ws).eof()) {
+  for (bool first = true; !(stream >> std::ws).eof(); first = false) {
+    if (single && !first) throw InputError(fmt::format("{}: it holds more than one document; keep only one", name_));
     const auto start = static_cast<std::size_t>(stream.tellg());
     ErrorFinder finder;
     if (nlohmann::json::sax_parse(stream, &finder, nlohmann::json::input_format_t::json, false)) continue;

@@ -34,8 +34,9 @@ class JsonFile {
   /// The same for one of those objects that turns out to be a list itself.
   [[nodiscard]] std::vector<JsonObject> objects_in(std::string_view part) const;
 
-  /// Throws an `InputError` that says where the text stops being JSON.
-  [[noreturn]] void fail_on_syntax() const;
+  /// Throws an `InputError` that says where the text stops being JSON, or that it is not the `single` document
+  /// that it should be.
+  [[noreturn]] void fail_on_syntax(bool single = false) const;
 
  private:
   std::string name_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 
 #include "sim/cluster/ids.hpp"
@@ -27,6 +28,21 @@ class Addresses {
       if (subnet.zone == zone && free_.get(subnet.id, -1) > free_.get(best, -1)) best = subnet.id;
     }
     return best;
+  }
+
+  /// The sum over those subnets, if any is known.
+  [[nodiscard]] std::optional<std::int64_t> free_in(std::span<const NodeClass::Subnet> subnets, Symbol zone) const {
+    std::optional<std::int64_t> total;
+    for (const NodeClass::Subnet& subnet : subnets) {
+      if (subnet.zone == zone && free_.contains(subnet.id)) total = total.value_or(0) + free_.get(subnet.id);
+    }
+    return total;
+  }
+
+  /// How many a new node takes, once it has some pods.
+  static std::int64_t needed(const InstanceType& type, std::int64_t pods) {
+    const Holding holding{.type = &type, .used = pods};
+    return wanted(holding) + (wanted(holding) + per_interface(holding) - 1) / per_interface(holding);
   }
 
   [[nodiscard]] bool is_full(Symbol subnet) const { return free_.get(subnet, 1) <= 0; }

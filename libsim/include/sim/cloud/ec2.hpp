@@ -50,6 +50,7 @@ class Ec2 {
   }
 
   VcpuQuotas& quotas() { return quotas_; }
+  [[nodiscard]] const VcpuQuotas& quotas() const { return quotas_; }
   Addresses& addresses() { return addresses_; }
   [[nodiscard]] const Addresses& addresses() const { return addresses_; }
   /// The instances left in each reservation.
@@ -98,6 +99,12 @@ class Ec2 {
       return offer;
     }
     return std::nullopt;
+  }
+
+  /// Puts the node of an instance that was granted in its subnet.
+  void attach(NodeId node, const TypeTable& table, const Offer& offer) {
+    addresses_.add_new(node, addresses_.roomiest(table.node_class().subnets, table.markets()[offer.market].zone),
+                       table.type(offer.type));
   }
 
   /// An autoscaler avoids the offerings of a failed launch and tries the next ones, until it has met all that are

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string_view>
 
 #include "sim/cloud/type_labels.hpp"
@@ -43,6 +44,9 @@ class VcpuQuotas {
   }
 
   [[nodiscard]] bool knows(std::string_view code) const { return left_.contains(code); }
+  [[nodiscard]] std::optional<std::int64_t> left(std::string_view code) const {
+    return knows(code) ? std::optional(left_.at(code)) : std::nullopt;
+  }
 
   [[nodiscard]] bool allows(const InstanceType& type, Symbol capacity_type) const {
     if (left_.empty()) return true;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/base/dice.hpp"
+#include "sim/base/stopwatch.hpp"
 #include "sim/base/warnings.hpp"
 #include "sim/cloud/machines.hpp"
 #include "sim/control/karpenter/provisioner.hpp"
@@ -14,6 +15,11 @@
 #include "sim/engine/record.hpp"
 
 namespace sim::detail {
+namespace optimizer {
+struct Seating;
+struct Setting;
+struct Sites;
+}  // namespace optimizer
 
 /// Runs the controllers against each other: plan, launch, register, bind, and plan again. They only decide; every
 /// change to the world is made here. The catalog and the options must outlive it.
@@ -26,9 +32,12 @@ class Engine {
 
   /// Until nothing changes, the controllers repeat themselves, or `Options::rounds` is reached.
   void run();
+  /// In place of `run`: the first problem that a packer would get, and how many waiting pods are not in it.
+  std::pair<packing::Problem, std::size_t> pose_problem();
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Record& record() const { return record_; }
   [[nodiscard]] const workloads::Population& population() const { return population_; }
@@ -39,8 +48,12 @@ class Engine {
   karpenter::Provisioner* last_decision() { return decision_.get(); }
   /// The pod that must run before this one is created, or nothing.
   [[nodiscard]] PodId held_back_by(PodId pod) const;
+  /// What the optimizer needs, to look at this run's world or at a variant of it.
+  optimizer::Setting setting_of(const Cluster& cluster, const Ec2& ec2);
 
  private:
+  void begin();
+
   // arrival.cpp: the snapshot as the run finds it.
   void classify_pods();
   void survey_account();
@@ -58,14 +71,24 @@ class Engine {
 
   // provisioning.cpp
   [[nodiscard]] std::vector<PodId> unschedulable_pods() const;
+  void consult_karpenter(const std::vector<PodId>& pods);
   bool decide();
   void launch(const karpenter::Draft& draft);
+  NodeId add_launch(Launch launch, Node node);
   Symbol next_node_name(const NodePool& pool);
   bool repeats_itself(std::size_t first_launch);
   void accept_plan(std::size_t first_launch);
   void start_nodes(std::size_t first_launch);
   void finish_snapshot_transitions();
 
+  // packing.cpp
+  void run_packer(const packing::NamedPacker& packer);
+  void prepare_to_pack();
+  [[nodiscard]] std::vector<PodId> pods_to_pack() const;
+  bool pack(const packing::NamedPacker& packer);
+  void carry_out(const optimizer::Sites& sites, const optimizer::Seating& seating);
+
+  Stopwatch stopwatch_;
   Snapshot snapshot_;
   const Catalog& catalog_;
   const Options& options_;

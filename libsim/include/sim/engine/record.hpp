@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sim/cloud/ec2.hpp"
@@ -52,8 +53,18 @@ struct Record {
   std::vector<Launch> launches;
   std::vector<Displacement> displacements;
   int rounds = 0;
-  bool cut_short = false;  ///< The last decision stands as planned; no pod has been bound by it.
+  int packed_rounds = 0;   ///< The first so many were a packer's.
+  bool cut_short = false;  ///< It stopped at a decision. One of Karpenter's stands as planned, with no pod bound by it.
   bool loops = false;      ///< The autoscaler would repeat the last of `launches` for ever.
+
+  /// The pods that are left without a node, and then the cost. Lower is better.
+  [[nodiscard]] std::pair<std::size_t, HourlyPrice> outcome() const {
+    std::pair<std::size_t, HourlyPrice> total;
+    for (const PodRecord& pod : pods)
+      total.first += pod.phase == PodPhase::Waiting || pod.phase == PodPhase::Blocked ? 1 : 0;
+    for (const Launch& launch : launches) total.second += launch.offer.price;
+    return total;
+  }
 };
 
 }  // namespace sim::detail

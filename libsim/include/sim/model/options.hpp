@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/packing/packer.hpp"
+
 namespace sim {
 
 enum class Autoscaler : std::uint8_t {
@@ -29,6 +31,16 @@ struct OfferingPattern {
   std::string instance_type = "*";
 };
 
+/// When to look for narrower NodePool requirements that would make Karpenter cheaper. It takes up to nine more runs.
+enum class Advise : std::uint8_t {
+  Auto,  ///< If the cost is a tenth above the bound, and the cluster has at most `most_pods_rerun` pods.
+  Always,
+  Never
+};
+
+/// Past this many pods, a prediction is not run a second time unless that is asked for.
+inline constexpr std::size_t most_pods_rerun = 20'000;
+
 /// The question that is put to a snapshot.
 struct Options {
   Autoscaler autoscaler = Autoscaler::Detect;
@@ -36,6 +48,10 @@ struct Options {
   std::vector<OfferingPattern> unavailable;  ///< EC2 has no capacity there, and the autoscaler knows.
   std::optional<int> rounds;                 ///< Stop after this many decisions, and report the last one as planned.
   std::optional<std::uint64_t> seed;         ///< Without one, the ties that controllers settle by chance end on names.
+  /// Plans in place of the autoscaler, and its pods are bound as planned.
+  std::optional<packing::NamedPacker> packer;
+  packing::Budget budget;  ///< The packer's. A time limit is for the whole run.
+  Advise advise = Advise::Auto;
 };
 
 }  // namespace sim

@@ -118,6 +118,22 @@ struct Eviction {
   std::string preempted_by;  ///< Empty if the node was drained.
 };
 
+/// Requirements to add to a NodePool, with which Karpenter places the same pods for less.
+struct Advice {
+  struct Requirement {
+    std::string key;
+    std::string operation;  ///< `In` or `Lt`.
+    std::vector<std::string> values;
+
+    bool operator==(const Requirement&) const = default;
+  };
+
+  std::string pool;
+  std::vector<Requirement> requirements;
+  HourlyPrice added_cost;         ///< In place of the plan's.
+  std::size_t drifted_nodes = 0;  ///< Running nodes that break them, which Karpenter would replace.
+};
+
 /// What will happen to a snapshot. It owns its text, and outlives the snapshot.
 struct Plan {
   std::vector<NewNode> new_nodes;
@@ -140,6 +156,10 @@ struct Plan {
     double solve_seconds = 0;
     double analysis_seconds = 0;
   } timing;
+
+  std::optional<std::string> packer;  ///< The one that planned in place of the autoscaler.
+  std::optional<Advice> advice;
+  bool advice_skipped = false;  ///< The gap is large, but so is the cluster; `Advise::Always` would look.
 };
 
 /// The releases whose behaviour is modelled.

@@ -49,11 +49,15 @@ void for_each_shortfall(const Resources& wanted, const Resources& allocatable, c
   for (const auto& [name, amount] : wanted.extended) check(name, amount, allocatable.get(name) - used.get(name));
 }
 
-inline Refusal check_node(const Shape& shape, const Node& node, const NodeUsage& usage) {
-  const PodSpec& spec = *shape.spec;
+/// The part of `check_node` that does not depend on the node's pods or size.
+inline Refusal check_node_traits(const PodSpec& spec, const Node& node) {
   if (node.cordoned && !tolerates(spec.tolerations, {.key = value::unschedulable_taint})) return Rule::Cordoned;
   if (blocking_taint(spec.tolerations, node.taints) != nullptr) return Rule::Taint;
-  if (!selects(spec, node)) return Rule::NodeAffinity;
+  return selects(spec, node) ? Refusal() : Refusal(Rule::NodeAffinity);
+}
+
+inline Refusal check_node(const Shape& shape, const Node& node, const NodeUsage& usage) {
+  if (const Refusal refusal = check_node_traits(*shape.spec, node)) return refusal;
   if (ports_clash(shape.ports, usage.ports)) return Rule::HostPort;
   Refusal refusal;
   for_each_shortfall(shape.requests, node.allocatable, usage.requested, [&](Symbol) { refusal = Rule::Resources; });

@@ -103,9 +103,18 @@ class AffinityCounts {
   }
 
   [[nodiscard]] bool empty() const { return wanted_.empty() && avoided_.empty() && repelling_.empty(); }
+  /// Whether no node has a pod that it wants.
+  [[nodiscard]] bool has_no_company() const {
+    return std::ranges::all_of(wanted_, [](const DomainSums& sums) { return sums.total() == 0; });
+  }
+  /// Whether any has one that it must keep from.
+  [[nodiscard]] bool has_foes() const { return avoided_.total() + repelling_.total() > 0; }
 
   [[nodiscard]] Refusal check(NodeId node) const {
-    if (!wanted_.empty() && !has_company(node)) return Rule::PodAffinity;
+    return !wanted_.empty() && !has_company(node) ? Refusal(Rule::PodAffinity) : check_foes(node);
+  }
+
+  [[nodiscard]] Refusal check_foes(NodeId node) const {
     if (avoided_.at(node) > 0) return Rule::PodAntiAffinity;
     return repelling_.at(node) > 0 ? Refusal(Rule::RepelledByPods) : Refusal();
   }
@@ -121,7 +130,7 @@ class AffinityCounts {
     const auto all = [&](auto test) { return std::ranges::all_of(wanted_, test); };
     if (all([&](const DomainSums& sums) { return sums.at(node) > 0; })) return true;
     // The first of a group of pods that want each other may go anywhere.
-    return may_go_first_ && all([&](const DomainSums& sums) { return sums.total() == 0 && sums.has_every_key(node); });
+    return may_go_first_ && has_no_company() && all([&](const DomainSums& sums) { return sums.has_every_key(node); });
   }
 
   bool may_go_first_;

@@ -40,6 +40,9 @@ class SpreadCounts {
 
   [[nodiscard]] const SpreadConstraint& constraint() const { return *constraint_; }
   [[nodiscard]] const DomainMap& map() const { return *map_; }
+  [[nodiscard]] QueryId query() const { return query_; }
+  [[nodiscard]] bool counts_itself() const { return query_ && self_ > 0; }
+  [[nodiscard]] bool takes_part(NodeId node) const { return counted_[node] != 0; }
 
   [[nodiscard]] std::int32_t count(DomainId domain) const { return counts_[domain] == unused ? 0 : counts_[domain]; }
 

@@ -3,9 +3,9 @@
 
 #include "sim/io/read.hpp"
 
-#include "io/catalog/csv.hpp"
 #include "io/catalog/ec2_types.hpp"
 #include "io/catalog/embedded_catalog.hpp"
+#include "io/csv.hpp"
 #include "io/field.hpp"
 #include "io/files.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/catalog/csv.hpp"
 #include "io/catalog/embedded_data.hpp"
+#include "io/csv.hpp"
 #include "io/field.hpp"
 
 namespace sim::detail {

@@ -2,9 +2,9 @@
 
 #include "sim/io/read.hpp"
 
-#include "io/catalog/csv.hpp"
 #include "io/catalog/ec2_types.hpp"
 #include "io/catalog/embedded_data.hpp"
+#include "io/csv.hpp"
 #include "io/field.hpp"
 
 namespace sim {

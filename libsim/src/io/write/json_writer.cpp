@@ -1,28 +1,16 @@
-#include <nlohmann/json.hpp>
-
 #include "sim/base/algorithm.hpp"
 #include "sim/io/write.hpp"
+
+#include "io/write/envelope.hpp"
 
 namespace sim {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using detail::map_to_vector;
-
-Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source) {
-  return {{"apiVersion", "provsim/v1"},
-          {"kind", kind},
-          {"warnings", warnings},
-          {"modelledVersions", {{"kube-scheduler", modelled_kubernetes}, {"karpenter", modelled_karpenter}}},
-          {"priceSource", price_source}};
-}
+using namespace detail;
 
 std::string finish(Json& json, const std::optional<Timing>& timing) {
-  if (timing)
-    json["timing"] = {{"readSeconds", timing->read_seconds},
-                      {"solveSeconds", timing->solve_seconds},
-                      {"analysisSeconds", timing->analysis_seconds}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  add_timing(json, timing);
+  return dump(json, 2) + "\n";
 }
 
 Json quantities(const Amounts& amounts) {
@@ -59,6 +47,18 @@ Json pending_json(const PendingPod& pending) {
           {"schedulerMessage", pending.scheduler_message}};
 }
 
+Json advice_json(const Advice& advice, HourlyPrice before) {
+  return {{"pool", advice.pool},
+          {"requirements",
+           map_to_vector(advice.requirements,
+                         [](const Advice::Requirement& each) {
+                           return Json{{"key", each.key}, {"operator", each.operation}, {"values", each.values}};
+                         })},
+          {"addedHourlyCost", advice.added_cost.usd()},
+          {"hourlySaving", HourlyPrice{before.nano_usd - advice.added_cost.nano_usd}.usd()},
+          {"driftedNodes", advice.drifted_nodes}};
+}
+
 }  // namespace
 
 std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
@@ -69,6 +69,8 @@ std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
                      {"addedHourlyCostRange", {plan.added_cost.usd(), plan.highest_added_cost.usd()}},
                      {"lowerBound", plan.lower_bound.usd()},
                      {"rounds", plan.rounds}};
+  json["packer"] = plan.packer ? Json(*plan.packer) : Json();
+  json["advice"] = plan.advice ? advice_json(*plan.advice, plan.added_cost) : Json();
   json["loop"] = plan.loop ? Json(*plan.loop) : Json();
   json["uncheckedCeilings"] = plan.unchecked_ceilings;
   json["newNodes"] = map_to_vector(plan.new_nodes, node_json);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <tuple>
@@ -37,6 +38,38 @@ std::string cut_notice(std::size_t rows) {
   return rows > most_rows ? fmt::format("  ... and {} more; -o json lists all\n", rows - most_rows) : "";
 }
 
+std::string gap(const Plan& plan) {
+  if (plan.added_cost == HourlyPrice{}) return "";
+  const std::string cost =
+      fmt::format("\n{}/h{}, ", hourly(plan.added_cost), plan.packer ? " as packed by " + printable(*plan.packer) : "");
+  if (plan.lower_bound >= plan.added_cost) return cost + "the cheapest possible.";
+  if (plan.lower_bound == HourlyPrice{}) return cost + "though the pods that are placed might need no new node.";
+  const double percent = 100 * (plan.added_cost.usd() / plan.lower_bound.usd() - 1);
+  const int decimals = percent < 9.9 ? 1 : 0;
+  const double scale = std::pow(10, decimals);
+  return fmt::format("{}at most {:.{}f}% above the cheapest possible, which is {}/h or more.", cost,
+                     std::ceil(percent * scale) / scale, decimals, hourly(plan.lower_bound));
+}
+
+std::string advice(const Plan& plan) {
+  if (plan.advice_skipped)
+    return "\n`--advice always` looks for NodePool requirements that cost less; at this size it takes a while.\n";
+  if (!plan.advice) return "";
+  const HourlyPrice saving{plan.added_cost.nano_usd - plan.advice->added_cost.nano_usd};
+  std::string text =
+      fmt::format("\nKarpenter would spend {}/h, and save {} a month ({:.0f}%), if NodePool {} also required\n",
+                  hourly(plan.advice->added_cost), dollars(saving.usd_per_month(), 0),
+                  100 * saving.usd() / plan.added_cost.usd(), printable(plan.advice->pool));
+  for (const auto& [key, operation, values] : plan.advice->requirements)
+    text += printable(fmt::format(R"(  - {{key: {}, operator: {}, values: ["{}"]}})", key, operation,
+                                  fmt::join(values, R"(", ")"))) +
+            "\n";
+  text += "It would have fewer types to fall back on";
+  if (plan.advice->drifted_nodes > 0)
+    text += fmt::format(", and would replace {} as drifted", counted(plan.advice->drifted_nodes, "running node"));
+  return text + ".\n";
+}
+
 std::string headline(const Plan& plan) {
   std::size_t on_new = 0;
   for (const NewNode& node : plan.new_nodes) on_new += node.pods.size();
@@ -45,6 +78,7 @@ std::string headline(const Plan& plan) {
     text = fmt::format("{} for {}{} an hour, {} a month.", counted(plan.new_nodes.size(), "new node"),
                        std::ranges::any_of(plan.new_nodes, &NewNode::price_estimated) ? "an estimated " : "",
                        hourly(plan.added_cost), dollars(plan.added_cost.usd_per_month(), 0));
+    text += gap(plan);
   }
   if (on_new + plan.placements.size() + plan.pending.size() == 0) return text + " No pod is waiting.\n";
   return fmt::format("{}\nPods: {} to new nodes, {} to nodes that exist, {} Pending.\n", text, on_new,
@@ -162,7 +196,7 @@ std::string to_text(const Plan& plan) {
                 : "";
   return headline(plan) + loop + new_nodes(plan) + by_workload("To nodes that exist", plan.placements) +
          by_workload("Evicted", plan.evictions) + pending("Pending", plan.pending) +
-         pending("Pending DaemonSet pods", plan.pending_daemon_pods) + notes(plan);
+         pending("Pending DaemonSet pods", plan.pending_daemon_pods) + advice(plan) + notes(plan);
 }
 
 }  // namespace sim

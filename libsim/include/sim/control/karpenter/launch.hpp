@@ -24,6 +24,15 @@ inline bool is_exotic(const TypeTable& table, std::size_t type) {
          std::ranges::any_of(devices, [&](Symbol name) { return table.capacity(type).extended.contains(name); });
 }
 
+/// Those of some types for which the pool's class has an AMI, as far as is known.
+inline TypeSet with_an_image(const Blueprint& blueprint, const TypeSet& types) {
+  const NodeClass& node_class = blueprint.table().node_class();
+  if (node_class.uses_alias || node_class.images.empty()) return types;
+  TypeSet bootable(blueprint.table().size());
+  for (const NodeClass::Image& image : node_class.images) bootable |= blueprint.with_labels(image.requirements);
+  return bootable & types;
+}
+
 /// Narrows a draft's offers step by step, as Karpenter does between planning and the call to EC2.
 class FleetRequest {
  public:
@@ -59,7 +68,7 @@ class FleetRequest {
       if (!ordinary.empty()) keep_types(ordinary);
       drop_spot_above_on_demand();
     }
-    if (!table_.node_class().uses_alias && !table_.node_class().images.empty()) keep_types(with_an_image(named));
+    keep_types(with_an_image(*draft_.blueprint, named));
     if (offers_.empty()) {
       return Cause{
           PendingReason::NodeClassNotReady,
@@ -102,13 +111,6 @@ class FleetRequest {
     });
   }
 
-  [[nodiscard]] TypeSet with_an_image(const TypeSet& types) const {
-    TypeSet bootable(table_.size());
-    for (const NodeClass::Image& image : table_.node_class().images)
-      bootable |= draft_.blueprint->with_labels(image.requirements);
-    return bootable & types;
-  }
-
   const Draft& draft_;
   const TypeTable& table_;
   std::vector<Offer> offers_;
@@ -127,11 +129,11 @@ inline std::optional<Symbol> settle(const Requirement& requirement, Symbols& sym
   return values[dice.pick(values.size())];
 }
 
-/// The node that a draft becomes once it has started, and shed its startup taints.
-inline Node make_node(Symbol name, const Draft& draft, const Selector& requirements, const Offer& offer,
+/// The node that a launch becomes once it has started, and shed its startup taints.
+inline Node make_node(Symbol name, const Blueprint& blueprint, const Selector& requirements, const Offer& offer,
                       const Machines& machines, Symbols& symbols, Dice& dice) {
-  TypeTable& table = draft.blueprint->table();
-  const NodePool& pool = draft.blueprint->pool();
+  TypeTable& table = blueprint.table();
+  const NodePool& pool = blueprint.pool();
   Node node{.name = name, .provider_id = name.str(), .labels = pool.labels, .taints = pool.taints};
   node.labels.fill_from(identity_labels(pool));
   node.labels.fill_from(table.labels(offer.type));

@@ -28,6 +28,21 @@ inline std::shared_ptr<const Volume> provision(const ClaimState& claim, const La
   return std::make_shared<const Volume>(std::move(volume));
 }
 
+/// Binds a pod, and the claims that were waiting for it.
+inline void bind_with_volumes(Cluster& cluster, PodId pod, NodeId node) {
+  Storage& storage = cluster.storage();
+  const Node& host = *cluster[node].node;
+  for (const auto& [claim, volume] :
+       plan_bindings(storage, cluster[pod].claims, host).value_or(std::vector<VolumeBinding>{})) {
+    if (volume) {
+      storage.bind(claim, volume);
+    } else {
+      storage.bind(claim, provision(storage[claim], host.labels));
+    }
+  }
+  cluster.bind(pod, node);
+}
+
 /// With `Immediate` binding the driver picks the zone without regard to the pod: here, each in turn of those that have
 /// a node and that the class allows. Null if there is none.
 inline std::shared_ptr<const Volume> provision_at_once(const Cluster& cluster, const ClaimState& claim,

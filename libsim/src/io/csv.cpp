@@ -1,4 +1,4 @@
-#include "io/catalog/csv.hpp"
+#include "io/csv.hpp"
 
 #include <algorithm>
 
@@ -35,29 +35,41 @@ struct Header {
   std::size_t width = 0;
 };
 
-std::optional<Header> as_header(std::string_view line, const std::vector<std::string>& columns) {
+std::optional<Header> as_header(std::string_view line, const std::vector<std::string>& columns,
+                                const std::vector<std::string>& optional = {}) {
   for (const char separator : {',', ';', '\t', '|'}) {
     const auto keys = map_to_vector(cells_of(line, separator), column_key);
-    const auto places = map_to_vector(columns, [&](const std::string& name) {
+    const auto place_of = [&](const std::string& name) {
       return static_cast<std::size_t>(std::ranges::find(keys, column_key(name)) - keys.begin());
-    });
-    if (!contains(places, keys.size())) return Header{separator, places, keys.size()};
+    };
+    std::vector<std::size_t> places = map_to_vector(columns, place_of);
+    if (contains(places, keys.size())) continue;
+    append(places, map_to_vector(optional, place_of));
+    return Header{separator, places, keys.size()};
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, const std::vector<std::string>& columns) {
+bool has_columns(std::string_view text, const std::vector<std::string>& columns) {
+  constexpr std::size_t opening = 2048;
+  return std::ranges::any_of(split_lines(text.substr(0, opening)), [&](std::string_view line) {
+    return std::ranges::any_of(line, [](char c) { return c > '9'; }) && as_header(line, columns);
+  });
+}
+
+std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, const std::vector<std::string>& columns,
+                             const std::vector<std::string>& optional) {
   if (text.find('\0') != std::string_view::npos)
     throw InputError(fmt::format("{}: it is not UTF-8 text; save it as CSV UTF-8", file));
   std::optional<Header> header;
   std::vector<CsvRow> rows;
   std::size_t number = 0;
-  for (const std::string_view line : split(text, text.find('\n') != std::string_view::npos ? "\n" : "\r")) {
+  for (const std::string_view line : split_lines(text)) {
     ++number;
     if (!header) {
-      header = as_header(line, columns);
+      header = as_header(line, columns, optional);
       continue;
     }
     std::vector<std::string> cells = cells_of(line, header->separator);
@@ -68,7 +80,7 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
           "{}: line {}: it has more cells than the header; write numbers with a decimal point, or quote them", file,
           number));
     }
-    cells.resize(header->width);
+    cells.resize(header->width + 1);  // the last stands for the columns that are lacking
     rows.push_back({number, map_to_vector(header->places, [&](std::size_t place) { return cells[place]; })});
   }
   if (!header)
@@ -76,22 +88,27 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
   return rows;
 }
 
-std::map<std::string, HourlyPrice> read_price_list(std::string_view text, const std::string& file) {
+std::optional<HourlyPrice> parse_price(std::string_view cell) {
   constexpr std::int64_t highest = 10'000 * HourlyPrice::per_dollar;
+  std::string digits(trim(cell, "$ \xC2\xA0"));
+  std::ranges::replace(digits, ',', '.');  // no instance costs thousands an hour, so a comma is a decimal comma
+  if (digits.find_first_not_of("0123456789.eE+-") != std::string::npos) return std::nullopt;
+  const std::optional<std::int64_t> price = parse_quantity(digits, 9);
+  return price && *price <= highest ? std::optional(HourlyPrice{*price}) : std::nullopt;
+}
+
+std::map<std::string, HourlyPrice> read_price_list(std::string_view text, const std::string& file) {
   std::map<std::string, HourlyPrice> prices;
   for (const auto& [line, cells] : read_csv(text, file, {"instance_type", "usd_per_hour"})) {
     if (cells[1].empty()) continue;
-    std::string digits(trim(cells[1], "$ \xC2\xA0"));
-    std::ranges::replace(digits, ',', '.');  // no instance costs thousands an hour, so a comma is a decimal comma
-    const auto price =
-        digits.find_first_not_of("0123456789.eE+-") == std::string::npos ? parse_quantity(digits, 9) : std::nullopt;
-    if (!price || *price > highest) {
+    const std::optional<HourlyPrice> price = parse_price(cells[1]);
+    if (!price) {
       throw InputError(
           fmt::format("{}: line {}: usd_per_hour: \"{}\" is not a price in US dollars an hour; write it like 0.096",
                       file, line, cells[1]));
     }
-    const auto [entry, added] = prices.try_emplace(lower_case(cells[0]), HourlyPrice{*price});
-    if (!added && entry->second.nano_usd != *price) {
+    const auto [entry, added] = prices.try_emplace(lower_case(cells[0]), *price);
+    if (!added && entry->second != *price) {
       throw InputError(
           fmt::format("{}: line {}: {} has a second, different price; keep the one for Linux in this region", file,
                       line, cells[0]));

@@ -1,0 +1,99 @@
+#include <unistd.h>
+
+#include "sim/io/packing.hpp"
+
+#include "command.hpp"
+
+namespace driver {
+namespace {
+
+void add_pack_flags(po::options_description& flags) {
+  // clang-format off
+  flags.add_options()
+      ("list", "name the packers")
+      ("bin-type", po::value<std::vector<std::string>>()->value_name("NAME"), "use only these types, such as G3; globs; may repeat")
+      ("count-nodes", "use no more nodes of a shape than the node list has")
+      ("best-known", po::value<std::string>()->value_name("FILE"), "a table of instance and best_known; by default a best-known.tsv beside the instance, or one folder up");
+  // clang-format on
+}
+
+std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::string>& values) {
+  std::vector<sim::packing::NamedPacker> packers;
+  for (const std::string& value : values) {
+    for (const std::string_view name :
+         value.starts_with("exec:") ? std::vector<std::string_view>{value} : sim::detail::split(value, ",")) {
+      if (name != "all") packers.push_back(sim::find_packer(sim::detail::trim(name)));
+      if (name != "all") continue;
+      for (const sim::packing::NamedPacker& each : sim::packing::Registry::built_in().all()) {
+        if (each.name != "exact") packers.push_back(each);
+      }
+    }
+  }
+  if (packers.empty()) packers.push_back(sim::find_packer("best"));
+  return packers;
+}
+
+/// One line on a terminal, which is wiped at the end.
+class ProgressLine {
+ public:
+  explicit ProgressLine(std::size_t runs) : runs_(runs) {}
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { show(""); }
+
+  void update(const sim::PackingInstance& instance, const sim::packing::NamedPacker& packer, std::size_t done) const {
+    const std::string file = std::filesystem::path(instance.name).filename().string();
+    show(fmt::format("{}/{}  {:.24}  {:.40}", done + 1, runs_, sim::printable(packer.name), sim::printable(file)));
+  }
+
+ private:
+  void show(std::string_view text) const {
+    if (on_terminal_) std::cerr << "\r\x1b[K" << text << std::flush;
+  }
+
+  std::size_t runs_;
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+};
+
+ExitStatus run_pack(const po::variables_map& flags) {
+  if (flags.count("list") != 0) {
+    for (const sim::packing::NamedPacker& each : sim::packing::Registry::built_in().all())
+      std::cout << fmt::format("{:<26}{}\n", each.name, each.summary);
+    return ran;
+  }
+  Printer printer(flags);
+  const sim::packing::Budget budget = read_budget(flags);
+  const std::vector<sim::packing::NamedPacker> packers = choose_packers(values_of(flags, "packer"));
+  sim::InstanceList list = sim::read_instances(
+      required_inputs(flags),
+      {values_of(flags, "bin-type"), flags.count("count-nodes") != 0, value_of(flags, "best-known")});
+  for (const po::options_description others = cluster_flags(); const auto& flag : others.options()) {
+    if (flags.count(flag->long_name()) != 0)
+      list.warnings.push_back(fmt::format("--{} means nothing to pack", flag->long_name()));
+  }
+  printer.finish_reading();
+
+  const sim::detail::Stopwatch stopwatch;
+  sim::PackingReport report = [&] {
+    const ProgressLine line(list.instances.size() * packers.size());
+    return sim::benchmark_packers(std::move(list.instances), packers, budget,
+                                  std::bind_front(&ProgressLine::update, &line));
+  }();
+  report.warnings = std::move(list.warnings);
+  double packing_seconds = 0;
+  for (const sim::PackingRun& run : report.runs) packing_seconds += run.seconds;
+  printer.print(report, packing_seconds, stopwatch.seconds() - packing_seconds);
+  bool failed = false;
+  for (const sim::PackingRun& run : report.runs) {
+    if (run.error && printer.writes_json()) std::cerr << "provsim: " << sim::printable(*run.error) << '\n';
+    failed |= run.error.has_value();
+  }
+  return failed ? check_failed : ran;
+}
+
+}  // namespace
+
+const Command pack_command{"pack", "[--packer NAME]... [FLAGS] INPUT...",
+                           "How well packing algorithms do on bin packing instances", add_pack_flags, run_pack};
+
+}  // namespace driver

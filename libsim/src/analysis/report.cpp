@@ -1,0 +1,144 @@
+#include "analysis/report.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/amounts.hpp"
+#include "analysis/caveats.hpp"
+#include "analysis/root_cause.hpp"
+
+namespace sim::detail {
+namespace {
+
+class Reporter {
+ public:
+  explicit Reporter(Engine& engine)
+      : engine_(engine),
+        cluster_(engine.cluster()),
+        record_(engine.record()),
+        causes_(engine),
+        workloads_(cluster_.shapes().size()),
+        new_node_index_(cluster_.nodes().count) {}
+
+  Plan report() && {
+    const Options& options = engine_.options();
+    for (const Launch& launch : record_.launches) add_node(launch);
+    for (const PodId pod : cluster_.pods()) add_pod(pod);
+    for (const auto& [pod, node, preemptor] : record_.displacements) {
+      plan_.evictions.push_back({ref(pod), name_of(node), preemptor ? ref(preemptor).name : ""});
+    }
+    for (NewNode& node : plan_.new_nodes) std::ranges::sort(node.pods, {}, &PodRef::name);
+    const auto by_pod = [](const auto& a, const auto& b) { return a.pod.name < b.pod.name; };
+    std::ranges::sort(plan_.placements, by_pod);
+    std::ranges::sort(plan_.pending, by_pod);
+    std::ranges::sort(plan_.pending_daemon_pods, by_pod);
+
+    plan_.rounds = record_.rounds;
+    if (record_.loops) plan_.loop = describe_loop(record_.launches.back());
+    if (options.packer && engine_.autoscales()) plan_.packer = options.packer->name;
+    plan_.unchecked_ceilings = unchecked_ceilings(engine_);
+    plan_.price_source = engine_.catalog().price_source;
+    plan_.warnings = engine_.snapshot().warnings;
+    Warnings warnings = engine_.warnings();
+    warn_of_mismatches(engine_, options, warnings);
+    warnings.append_to(plan_.warnings);
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] std::string name_of(NodeId node) const { return cluster_[node].node->name.str(); }
+
+  PodRef ref(PodId id) {
+    const Pod& pod = *cluster_[id].pod;
+    if (pod.owner.kind == WorkloadKind::None || pod.owner.kind == WorkloadKind::Node)
+      return {pod.full_name(), pod.full_name()};
+    std::string& workload = workloads_[cluster_[id].shape];
+    if (workload.empty()) {
+      const Workload* top = cluster_.shapes().owners().top_of(pod);
+      workload = fmt::format("{}/{}", pod.ns, top != nullptr ? top->name : pod.owner.name);
+    }
+    const bool from_template = id.index() >= engine_.snapshot().pods.size();
+    return {from_template ? fmt::format("{}-{}", pod.full_name(), name_of(record_.pods[id].node)) : pod.full_name(),
+            workload};
+  }
+
+  void add_node(const Launch& launch) {
+    const TypeTable& table = *launch.table;
+    const Market& market = table.markets()[launch.offer.market];
+    const NodeState& state = cluster_[launch.node];
+    const bool spot = market.capacity_type == value::spot;
+    NewNode node{.name = name_of(launch.node),
+                 .pool = launch.pool->name.str(),
+                 .instance_type = table.type(launch.offer.type).name,
+                 .zone = market.zone.str(),
+                 .capacity_type = market.capacity_type.str(),
+                 .price = launch.offer.price,
+                 .round = launch.round,
+                 .price_estimated = market.reservation == nullptr &&
+                                    (spot ? engine_.catalog().spot_estimated : engine_.catalog().on_demand_estimated),
+                 // EC2 takes the lowest price on demand, but weighs spare capacity too for spot.
+                 .highest_price = spot ? launch.options.back().price : launch.offer.price,
+                 .allocatable = to_amounts(state.node->allocatable),
+                 .estimated_allocatable = to_amounts(launch.estimate)};
+    for (const Offer& option : launch.options) {
+      const std::string& type = table.type(option.type).name;
+      if (type != node.instance_type && !contains(node.alternatives, type)) node.alternatives.push_back(type);
+    }
+    for (const auto& [key, value] : state.node->labels) {
+      const bool open = !karpenter::is_well_known(karpenter::canonical(key)) && !karpenter::is_restricted(key) &&
+                        !launch.pool->labels.contains(key);
+      if (open || (key == label::tenancy && value != value::default_name)) node.chosen_labels[key.str()] = value.str();
+    }
+    Resources requested = state.usage.requested;
+    if (state.phase == NodePhase::Launched) {
+      for (const PodId pod : launch.planned) requested += cluster_.shape_of(pod).requests;
+      for (const Pod& daemon : engine_.population().daemons) {
+        if (workloads::daemon_belongs_on(daemon, *state.node)) requested += requests_of(*daemon.spec);
+      }
+    }
+    node.requested = to_amounts(requested);
+    node.pods.reserve(state.pods.size());
+    plan_.added_cost += node.price;
+    plan_.highest_added_cost += node.highest_price;
+    new_node_index_[launch.node] = plan_.new_nodes.size();
+    plan_.new_nodes.push_back(std::move(node));
+  }
+
+  void add_pod(PodId pod) {
+    const PodRecord& record = record_.pods[pod];
+    const bool daemon = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
+    if (record.phase == PodPhase::Waiting || record.phase == PodPhase::Blocked) {
+      (daemon ? plan_.pending_daemon_pods : plan_.pending)
+          .push_back({ref(pod), causes_.of(pod), causes_.scheduler_message(pod)});
+    } else if (record.phase == PodPhase::Placed && !daemon) {
+      if (const std::optional<std::size_t> index = new_node_index_[record.node]) {
+        plan_.new_nodes[*index].pods.push_back(ref(pod));
+      } else {
+        plan_.placements.push_back({ref(pod), name_of(record.node)});
+      }
+    }
+  }
+
+  std::string describe_loop(const Launch& launch) {
+    const PodId pod = launch.planned.front();
+    return fmt::format(
+        "Karpenter launches a {} from NodePool {} for {}; kube-scheduler refuses it ({}); Karpenter finds no room on "
+        "it either, and launches another",
+        launch.table->type(launch.offer.type).name, launch.pool->name, ref(pod).name,
+        causes_.disagreement(pod, launch.node));
+  }
+
+  Engine& engine_;
+  const Cluster& cluster_;
+  const Record& record_;
+  RootCauses causes_;
+  IdVector<ShapeId, std::string> workloads_;
+  IdVector<NodeId, std::optional<std::size_t>> new_node_index_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan report(Engine& engine) { return Reporter(engine).report(); }
+
+}  // namespace sim::detail

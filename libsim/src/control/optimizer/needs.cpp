@@ -1,0 +1,105 @@
+#include "control/optimizer/needs.hpp"
+
+#include "sim/rules/volumes.hpp"
+
+namespace sim::detail::optimizer {
+namespace {
+
+void read_selector(const Selector& selector, Needs& needs) {
+  for (const auto& [key, requirement] : selector) needs.labels[key].insert(requirement);
+}
+
+void read_node_rules(const PodSpec& spec, Needs& needs) {
+  read_selector(Selector::of(spec.node_selector), needs);
+  for (const NodeTerm& term : spec.required_nodes) {
+    read_selector(term.labels, needs);
+    needs.names |= term.name.has_value();
+  }
+}
+
+void read_shape(const Setting& setting, const Shape& shape, Needs& needs) {
+  read_node_rules(*shape.spec, needs);
+  shape.requests.for_each([&](Symbol name, std::int64_t amount) {
+    if (amount > 0 && !contains(needs.resources, name)) needs.resources.push_back(name);
+  });
+  const auto read_key = [&](Symbol key) {
+    if (key != label::hostname) needs.labels[key];
+  };
+  const auto read_term = [&](TermId id) {
+    if (const Term& term = setting.cluster.shapes()[id]; term.required()) read_key(term.key);
+  };
+  std::ranges::for_each(shape.terms, read_term);
+  setting.cluster.shapes().for_each_term_selecting(shape, read_term);
+  for (const SpreadConstraint& constraint : shape.spec->spread) {
+    if (constraint.required && setting.plans()) read_key(constraint.topology_key);
+  }
+}
+
+void read_volume(const Volume& volume, Needs& needs) {
+  for (const Selector& term : volume.node_affinity) read_selector(term, needs);
+  for (const auto& [key, value] : volume.labels) {
+    if (const Symbol usual = karpenter::canonical(key); usual == label::zone || usual == label::region) {
+      needs.labels[key];
+      needs.labels[usual];
+    }
+  }
+}
+
+void read_claims(const Setting& setting, std::span<const PodId> pods, Needs& needs) {
+  const Storage& storage = setting.cluster.storage();
+  std::set<const StorageClass*> classes;
+  for (const PodId pod : pods) {
+    for (const ClaimId id : setting.cluster[pod].claims) {
+      const ClaimState& state = storage[id];
+      if (state.volume) read_volume(*state.volume, needs);
+      if (state.waits_for_consumer()) classes.insert(state.storage_class);
+      needs.names |= state.claim != nullptr && !state.bound && !state.claim->selected_node.empty();
+      if (setting.plans() && !state.driver().empty() && !contains(needs.drivers, state.driver()))
+        needs.drivers.push_back(state.driver());
+    }
+  }
+  for (const StorageClass* each : classes) {
+    for (const Selector& term : each->allowed_topologies) read_selector(term, needs);
+    for (const VolumeId id : storage.unbound_volumes(each->name)) read_volume(storage.volume(id), needs);
+  }
+}
+
+}  // namespace
+
+Needs::Needs(const Setting& setting, std::span<const PodId> pods)
+    : resources{resource::cpu, resource::memory, resource::pods} {
+  IdVector<ShapeId, std::uint8_t> seen(setting.cluster.shapes().size());
+  for (const PodId pod : pods) {
+    const Shape& shape = setting.cluster.shape_of(pod);
+    if (std::exchange(seen[setting.cluster[pod].shape], 1) == 0) read_shape(setting, shape, *this);
+    mean_cpu += static_cast<double>(shape.requests.cpu) / static_cast<double>(pods.size());
+    mean_memory += static_cast<double>(shape.requests.memory) / static_cast<double>(pods.size());
+  }
+  read_claims(setting, pods, *this);
+  for (const Pod& daemon : setting.daemons) read_node_rules(*daemon.spec, *this);
+  // These decide which of the account's ceilings a node counts against.
+  const Account& account = setting.cluster.snapshot().account;
+  if (setting.plans() && !account.quotas.empty()) labels[label::capacity_type];
+  if (setting.plans() && !account.subnets.empty()) labels[label::zone];
+}
+
+Size Needs::size_of(const Resources& amounts) const {
+  Size size(resources.size() + drivers.size());
+  std::ranges::transform(resources, size.begin(), [&](Symbol name) { return amounts.get(name); });
+  return size;
+}
+
+Size Needs::size_of(const Cluster& cluster, PodId pod) const {
+  Size size = size_of(cluster.shape_of(pod).requests);
+  for (std::size_t i = 0; i < drivers.size(); ++i)
+    size[resources.size() + i] = count_volumes(cluster.storage(), drivers[i], {cluster[pod].claims});
+  return size;
+}
+
+std::vector<std::string> Needs::dimension_names() const {
+  std::vector<std::string> all = map_to_vector(resources, &Symbol::str);
+  for (const Symbol driver : drivers) all.push_back(fmt::format("volumes of {}", driver));
+  return all;
+}
+
+}  // namespace sim::detail::optimizer

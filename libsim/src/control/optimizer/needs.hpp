@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sim/packing/problem.hpp"
+
+#include "control/optimizer/setting.hpp"
+
+namespace sim::detail::optimizer {
+
+using Size = std::vector<packing::Amount>;
+
+/// What it is about a node that matters to some pods. Nodes that differ in nothing else count as one.
+struct Needs {
+  Needs(const Setting& setting, std::span<const PodId> pods);
+
+  /// The dimensions are the resources, and then the volumes of each driver.
+  [[nodiscard]] Size size_of(const Resources& amounts) const;
+  [[nodiscard]] Size size_of(const Cluster& cluster, PodId pod) const;
+  [[nodiscard]] std::vector<std::string> dimension_names() const;
+
+  std::vector<Symbol> resources;
+  std::vector<Symbol> drivers;
+  std::map<Symbol, std::set<Requirement>> labels;  ///< Each key that some rule reads, with what is asked of it.
+  bool names = false;                              ///< Whether a pod picks nodes by name.
+  double mean_cpu = 0;
+  double mean_memory = 0;
+};
+
+}  // namespace sim::detail::optimizer

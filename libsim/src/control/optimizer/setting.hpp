@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "sim/cloud/ec2.hpp"
+#include "sim/cloud/machines.hpp"
+#include "sim/control/karpenter/type_knowledge.hpp"
+
+namespace sim::detail::optimizer {
+
+/// Where a rule has no exact counterpart in a packing problem, this says which way to err.
+enum class Purpose : std::uint8_t {
+  Plan,  ///< Too strict, so that a packing can be carried out.
+  Bound  ///< Too lax, so that no real plan is cheaper than the problem's optimum.
+};
+
+/// What the optimizer reads of the world. Only nodes that have joined take pods.
+struct Setting {
+  const Cluster& cluster;
+  std::span<const Pod> daemons;  ///< The templates, in the order of `Shapes::of_template`.
+  const Ec2& ec2;
+  const Machines& machines;
+  karpenter::TypeKnowledge& knowledge;
+  Symbols& symbols;
+  Purpose purpose = Purpose::Plan;
+
+  [[nodiscard]] bool plans() const { return purpose == Purpose::Plan; }
+};
+
+}  // namespace sim::detail::optimizer

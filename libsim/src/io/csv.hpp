@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/money.hpp"
+
+namespace sim::detail {
+
+struct CsvRow {
+  std::size_t line = 0;
+  std::vector<std::string> cells;  ///< One for each column that was asked for.
+};
+
+/// The named columns of a table as a spreadsheet saves it: with commas, semicolons or tabs, and perhaps with title
+/// lines above the header, empty rows, and further columns. The cells of an `optional` column follow the others, and
+/// are empty if the table lacks it.
+std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, const std::vector<std::string>& columns,
+                             const std::vector<std::string>& optional = {});
+
+/// Whether one of the first lines names all these columns.
+bool has_columns(std::string_view text, const std::vector<std::string>& columns);
+
+/// A cell with dollars an hour, such as `0.096`, `$0.096` or `0,096`.
+std::optional<HourlyPrice> parse_price(std::string_view cell);
+
+/// A table of `instance_type` and `usd_per_hour`. A type whose price is left blank has none.
+std::map<std::string, HourlyPrice> read_price_list(std::string_view text, const std::string& file);
+
+}  // namespace sim::detail

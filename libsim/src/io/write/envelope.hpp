@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "sim/model/plan.hpp"
+
+namespace sim::detail {
+
+using Json = nlohmann::ordered_json;
+
+/// The fields that every JSON result starts with.
+inline Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source) {
+  return {{"apiVersion", "provsim/v1"},
+          {"kind", kind},
+          {"warnings", warnings},
+          {"modelledVersions", {{"kube-scheduler", modelled_kubernetes}, {"karpenter", modelled_karpenter}}},
+          {"priceSource", price_source}};
+}
+
+inline void add_timing(Json& json, const std::optional<Timing>& timing) {
+  if (!timing) return;
+  json["timing"] = {{"readSeconds", timing->read_seconds},
+                    {"solveSeconds", timing->solve_seconds},
+                    {"analysisSeconds", timing->analysis_seconds}};
+}
+
+/// Bytes of a name that are not UTF-8 are replaced.
+inline std::string dump(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace sim::detail
