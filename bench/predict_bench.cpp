@@ -45,7 +45,7 @@ void first_decision(benchmark::State& state, const Setup& setup, const std::stri
   Json ours;
   double total = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    run_process(setup.predict(input, {"--rounds", "1"}), setup.output());
+    run_process(setup.predict(input, {"--rounds", "1", "--advice", "never"}), setup.output());
     ours = setup.result();
     const double seconds = ours["timing"]["solveSeconds"];
     state.SetIterationTime(seconds);
@@ -75,6 +75,25 @@ void whole_run(benchmark::State& state, const Setup& setup, const Words& command
   state.counters["memory_to_python"] = total.peak_mebibytes / peer.peak_mebibytes;
 }
 
+/// `best` under a time limit, beside the Karpenter model and the bound.
+void packed_run(benchmark::State& state, const Setup& setup, const std::string& input, double seconds) {
+  run_process(setup.predict(input, {"--advice", "never"}), setup.output());
+  const Json plain = setup.result();
+  Usage usage;
+  for ([[maybe_unused]] const auto iteration : state) {
+    usage = run_process(setup.predict(input, {"--packer", "best", "--time-limit", std::to_string(seconds)}),
+                        setup.output());
+    state.SetIterationTime(usage.seconds);
+  }
+  const Json packed = setup.result();
+  state.counters["usd_per_hour"] = cost_of(packed);
+  state.counters["cost_to_bound"] = cost_of(packed) / packed["summary"]["lowerBound"].get<double>();
+  state.counters["cost_to_karpenter"] = cost_of(packed) / cost_of(plain);
+  state.counters["time_to_limit"] = packed["timing"]["solveSeconds"].get<double>() / seconds;
+  state.counters["peak_MiB"] = usage.peak_mebibytes;
+  state.counters["plain_analysis_ms"] = 1000 * plain["timing"]["analysisSeconds"].get<double>();
+}
+
 template <class... Arguments>
 void add(const std::string& name, int iterations, Arguments... arguments) {
   benchmark::RegisterBenchmark(name.c_str(), arguments...)
@@ -92,6 +111,8 @@ void add_all(const Setup& setup) {
     add("whole_run/" + name, 3, whole_run, setup, setup.predict(setup.workload(name), {}),
         "json.load(open(sys.argv[1]))");
   }
+  add("packed_run/fleet-3000", 1, packed_run, setup, setup.workload("fleet-3000"), 2.0);
+  add("packed_run/fleet-100000", 1, packed_run, setup, setup.workload("fleet-100000"), 10.0);
   for (const std::string name : {"fleet-3000", "mix-1000"})
     add("first_decision/" + name, 20, first_decision, setup, setup.workload(name));
 }
