@@ -91,7 +91,9 @@ void packed_run(benchmark::State& state, const Setup& setup, const std::string& 
   state.counters["cost_to_karpenter"] = cost_of(packed) / cost_of(plain);
   state.counters["time_to_limit"] = packed["timing"]["solveSeconds"].get<double>() / seconds;
   state.counters["peak_MiB"] = usage.peak_mebibytes;
-  state.counters["plain_analysis_ms"] = 1000 * plain["timing"]["analysisSeconds"].get<double>();
+  const double analysis = plain["timing"]["analysisSeconds"];
+  state.counters["plain_analysis_ms"] = 1000 * analysis;
+  state.counters["analysis_to_solve"] = analysis / plain["timing"]["solveSeconds"].get<double>();
 }
 
 template <class... Arguments>

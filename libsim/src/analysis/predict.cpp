@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/base/parallel.hpp"
+
 #include "analysis/advice.hpp"
 #include "analysis/report.hpp"
 
@@ -12,17 +14,27 @@ using namespace detail;
 
 bool is_small(const Snapshot& snapshot) { return snapshot.pods.size() <= most_pods_rerun; }
 
-/// Adds the bound, and advice if there is an `original` of the engine's snapshot to try it on.
-void measure(Plan& plan, Engine& engine, const std::optional<Snapshot>& original) {
-  if (plan.added_cost == HourlyPrice{}) return;
-  const Yardstick yardstick(engine);
+/// With advice, if there is an `original` of the engine's snapshot to try it on.
+Plan analyse(Engine& engine, const std::optional<Snapshot>& original) {
+  const Options& options = engine.options();
+  Plan plan;
+  std::optional<Yardstick> yardstick;
+  HourlyPrice bound;
+  parallel_runs(engine.record().launches.empty() ? 1 : 2, 1, options.budget.threads,
+                [&](std::size_t begin, std::size_t end) {
+                  if (begin == 0) plan = report_moves(engine);
+                  if (end == 2) bound = yardstick.emplace(engine).lower_bound();
+                });
+  report_troubles(engine, plan);
   // A plan that takes Karpenter at its word may put more on a node than it holds.
-  plan.lower_bound = std::min(yardstick.lower_bound(), plan.added_cost);
-  const Advise advise = engine.options().packer ? Advise::Never : engine.options().advise;
-  if (advise == Advise::Never || (advise == Advise::Auto && plan.added_cost.usd() < 1.1 * plan.lower_bound.usd()))
-    return;
+  plan.lower_bound = std::min(bound, plan.added_cost);
+
+  const Advise advise = options.packer ? Advise::Never : options.advise;
+  const bool wide_gap = plan.added_cost.usd() > 1.1 * plan.lower_bound.usd();
+  if (!yardstick || advise == Advise::Never || (advise == Advise::Auto && !wide_gap)) return plan;
   plan.advice_skipped = advise == Advise::Auto && !is_small(engine.snapshot());
-  if (original && !plan.advice_skipped) plan.advice = find_advice(*original, engine, yardstick);
+  if (original && !plan.advice_skipped) plan.advice = find_advice(*original, engine, *yardstick);
+  return plan;
 }
 
 }  // namespace
@@ -53,8 +65,7 @@ Plan predict(Snapshot snapshot, const Catalog& catalog, const Options& options) 
   const bool rival_wins = rival && rival->record().outcome() < engine.record().outcome();
   const double solve_seconds = solving.seconds();
 
-  Plan plan = report(rival_wins ? *rival : engine);
-  measure(plan, rival_wins ? *rival : engine, original);
+  Plan plan = analyse(rival_wins ? *rival : engine, original);
   if (rival_wins)
     plan.warnings.emplace_back("the packer's plan is worse than Karpenter's own, which is shown in its place");
   plan.timing = {solve_seconds, whole.seconds() - solve_seconds};

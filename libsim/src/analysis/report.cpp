@@ -10,42 +10,52 @@
 namespace sim::detail {
 namespace {
 
+constexpr auto by_pod = [](const auto& a, const auto& b) { return a.pod.name < b.pod.name; };
+
 class Reporter {
  public:
-  explicit Reporter(Engine& engine)
+  Reporter(const Engine& engine, Plan& plan)
       : engine_(engine),
         cluster_(engine.cluster()),
         record_(engine.record()),
-        causes_(engine),
         workloads_(cluster_.shapes().size()),
-        new_node_index_(cluster_.nodes().count) {}
+        plan_(plan) {}
 
-  Plan report() && {
-    const Options& options = engine_.options();
-    for (const Launch& launch : record_.launches) add_node(launch);
-    for (const PodId pod : cluster_.pods()) add_pod(pod);
+  void add_moves() {
+    IdVector<NodeId, std::optional<std::size_t>> new_node_of(cluster_.nodes().count);
+    for (const Launch& launch : record_.launches) {
+      new_node_of[launch.node] = plan_.new_nodes.size();
+      add_node(launch);
+    }
+    for (const PodId pod : cluster_.pods()) {
+      const PodRecord& record = record_.pods[pod];
+      if (record.phase != PodPhase::Placed || is_daemon(pod)) continue;
+      if (const std::optional<std::size_t> index = new_node_of[record.node]) {
+        plan_.new_nodes[*index].pods.push_back(ref(pod));
+      } else {
+        plan_.placements.push_back({ref(pod), name_of(record.node)});
+      }
+    }
     for (const auto& [pod, node, preemptor] : record_.displacements) {
       plan_.evictions.push_back({ref(pod), name_of(node), preemptor ? ref(preemptor).name : ""});
     }
     for (NewNode& node : plan_.new_nodes) std::ranges::sort(node.pods, {}, &PodRef::name);
-    const auto by_pod = [](const auto& a, const auto& b) { return a.pod.name < b.pod.name; };
     std::ranges::sort(plan_.placements, by_pod);
+  }
+
+  void add_pending(RootCauses& causes) {
+    for (const PodId pod : cluster_.pods()) {
+      if (record_.pods[pod].phase != PodPhase::Waiting && record_.pods[pod].phase != PodPhase::Blocked) continue;
+      (is_daemon(pod) ? plan_.pending_daemon_pods : plan_.pending)
+          .push_back({ref(pod), causes.of(pod), causes.scheduler_message(pod)});
+    }
     std::ranges::sort(plan_.pending, by_pod);
     std::ranges::sort(plan_.pending_daemon_pods, by_pod);
-
-    plan_.rounds = record_.rounds;
-    if (record_.loops) plan_.loop = describe_loop(record_.launches.back());
-    if (options.packer && engine_.autoscales()) plan_.packer = options.packer->name;
-    plan_.unchecked_ceilings = unchecked_ceilings(engine_);
-    plan_.price_source = engine_.catalog().price_source;
-    plan_.warnings = engine_.snapshot().warnings;
-    Warnings warnings = engine_.warnings();
-    warn_of_mismatches(engine_, options, warnings);
-    warnings.append_to(plan_.warnings);
-    return std::move(plan_);
+    if (record_.loops) plan_.loop = describe_loop(record_.launches.back(), causes);
   }
 
  private:
+  [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet; }
   [[nodiscard]] std::string name_of(NodeId node) const { return cluster_[node].node->name.str(); }
 
   PodRef ref(PodId id) {
@@ -100,45 +110,42 @@ class Reporter {
     node.pods.reserve(state.pods.size());
     plan_.added_cost += node.price;
     plan_.highest_added_cost += node.highest_price;
-    new_node_index_[launch.node] = plan_.new_nodes.size();
     plan_.new_nodes.push_back(std::move(node));
   }
 
-  void add_pod(PodId pod) {
-    const PodRecord& record = record_.pods[pod];
-    const bool daemon = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
-    if (record.phase == PodPhase::Waiting || record.phase == PodPhase::Blocked) {
-      (daemon ? plan_.pending_daemon_pods : plan_.pending)
-          .push_back({ref(pod), causes_.of(pod), causes_.scheduler_message(pod)});
-    } else if (record.phase == PodPhase::Placed && !daemon) {
-      if (const std::optional<std::size_t> index = new_node_index_[record.node]) {
-        plan_.new_nodes[*index].pods.push_back(ref(pod));
-      } else {
-        plan_.placements.push_back({ref(pod), name_of(record.node)});
-      }
-    }
-  }
-
-  std::string describe_loop(const Launch& launch) {
+  std::string describe_loop(const Launch& launch, RootCauses& causes) {
     const PodId pod = launch.planned.front();
     return fmt::format(
         "Karpenter launches a {} from NodePool {} for {}; kube-scheduler refuses it ({}); Karpenter finds no room on "
         "it either, and launches another",
         launch.table->type(launch.offer.type).name, launch.pool->name, ref(pod).name,
-        causes_.disagreement(pod, launch.node));
+        causes.disagreement(pod, launch.node));
   }
 
-  Engine& engine_;
+  const Engine& engine_;
   const Cluster& cluster_;
   const Record& record_;
-  RootCauses causes_;
   IdVector<ShapeId, std::string> workloads_;
-  IdVector<NodeId, std::optional<std::size_t>> new_node_index_;
-  Plan plan_;
+  Plan& plan_;
 };
 
 }  // namespace
 
-Plan report(Engine& engine) { return Reporter(engine).report(); }
+Plan report_moves(const Engine& engine) {
+  Plan plan{.rounds = engine.record().rounds, .price_source = engine.catalog().price_source};
+  if (const auto& packer = engine.options().packer; packer && engine.autoscales()) plan.packer = packer->name;
+  Reporter(engine, plan).add_moves();
+  return plan;
+}
+
+void report_troubles(Engine& engine, Plan& plan) {
+  RootCauses causes(engine);
+  Reporter(engine, plan).add_pending(causes);
+  plan.unchecked_ceilings = unchecked_ceilings(engine);
+  plan.warnings = engine.snapshot().warnings;
+  Warnings warnings = engine.warnings();
+  warn_of_mismatches(engine, engine.options(), warnings);
+  warnings.append_to(plan.warnings);
+}
 
 }  // namespace sim::detail

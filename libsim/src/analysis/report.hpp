@@ -4,7 +4,11 @@
 
 namespace sim::detail {
 
-/// Turns the record of a finished run into a plan, without its bound, advice and timing.
-Plan report(Engine& engine);
+/// The nodes that a finished run launched, and the pods that it placed or evicted. This reads none of the engine's
+/// caches, so another thread may fill them meanwhile.
+Plan report_moves(const Engine& engine);
+
+/// Adds the pods that stay Pending, with their root causes, and the warnings.
+void report_troubles(Engine& engine, Plan& plan);
 
 }  // namespace sim::detail

@@ -50,7 +50,7 @@ struct Options {
   std::optional<std::uint64_t> seed;         ///< Without one, the ties that controllers settle by chance end on names.
   /// Plans in place of the autoscaler, and its pods are bound as planned.
   std::optional<packing::NamedPacker> packer;
-  packing::Budget budget;  ///< The packer's. A time limit is for the whole run.
+  packing::Budget budget;  ///< The packer's, with a time limit for the whole run. Analysis keeps to its threads too.
   Advise advise = Advise::Auto;
 };
 

@@ -142,7 +142,12 @@ struct Pod {
   bool unschedulable = false;  ///< kube-scheduler has refused it, with `scheduler_message`.
   std::string scheduler_message;
 
-  [[nodiscard]] std::string full_name() const { return ns.str().append("/").append(name); }
+  [[nodiscard]] std::string full_name() const {
+    std::string full;
+    full.reserve(ns.text().size() + 1 + name.size());
+    full.append(ns.text()).append("/").append(name);
+    return full;
+  }
   [[nodiscard]] bool active() const { return !finished && !terminating; }
 };
 
