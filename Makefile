@@ -9,7 +9,8 @@ LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy pytho
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
-WORKLOADS := $(addprefix build/workloads/,fleet-3000.json mix-1000.json fleet-100000.json running-150000.json)
+WORKLOADS := $(addprefix build/workloads/,fleet-3000.json mix-1000.json fleet-100000.json running-150000.json \
+                                          settled-3000.json settled-15000.json settled-150000.json)
 
 .PHONY: all demo test sanitize bench lint format clean
 .NOTPARALLEL:
@@ -42,6 +43,10 @@ bench:
 	@$(MAKE) --no-print-directory $(WORKLOADS)
 	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)"
 	build/provsim_packing_bench --benchmark_counters_tabular
+
+build/workloads/settled-%.json: tools/fidelity/workload.py tools/fidelity/objects.py
+	@mkdir -p $(@D)
+	python3 -B tools/fidelity/workload.py running $* $@ --settled
 
 build/workloads/%.json: tools/fidelity/workload.py tools/fidelity/objects.py
 	@mkdir -p $(@D)

@@ -96,6 +96,41 @@ void packed_run(benchmark::State& state, const Setup& setup, const std::string& 
   state.counters["analysis_to_solve"] = analysis / plain["timing"]["solveSeconds"].get<double>();
 }
 
+Words consolidating(const Setup& setup, const std::string& input, const Words& flags) {
+  Words words = setup.predict(input, flags);
+  words[1] = "consolidate";
+  return words;
+}
+
+/// The time to the first action, beside Karpenter's own code on the same file.
+void first_action(benchmark::State& state, const Setup& setup, const std::string& input) {
+  double total = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    run_process(consolidating(setup, input, {"--rounds", "1"}), setup.output());
+    const double seconds = setup.result()["timing"]["solveSeconds"];
+    state.SetIterationTime(seconds);
+    total += seconds;
+  }
+  if (setup.reference.empty()) return;
+  run_process({setup.reference, "consolidate", "--catalog", setup.catalog, input}, setup.output());
+  state.counters["times_faster"] =
+      setup.result()["runs"][0]["solveSeconds"].get<double>() * static_cast<double>(state.iterations()) / total;
+}
+
+/// The end state of a packer, beside that of the Karpenter model and the bound.
+void repacked_run(benchmark::State& state, const Setup& setup, const std::string& input) {
+  run_process(consolidating(setup, input, {}), setup.output());
+  const double karpenters = setup.result()["summary"]["hourlyCostAfter"];
+  for ([[maybe_unused]] const auto iteration : state)
+    state.SetIterationTime(
+        run_process(consolidating(setup, input, {"--packer", "best", "--time-limit", "5"}), setup.output()).seconds);
+  const Json summary = setup.result()["summary"];
+  const double cost = summary["hourlyCostAfter"];
+  state.counters["usd_per_hour"] = cost;
+  state.counters["cost_to_bound"] = cost / summary["lowerBound"].get<double>();
+  state.counters["cost_to_karpenter"] = cost / karpenters;
+}
+
 template <class... Arguments>
 void add(const std::string& name, int iterations, Arguments... arguments) {
   benchmark::RegisterBenchmark(name.c_str(), arguments...)
@@ -113,6 +148,11 @@ void add_all(const Setup& setup) {
     add("whole_run/" + name, 3, whole_run, setup, setup.predict(setup.workload(name), {}),
         "json.load(open(sys.argv[1]))");
   }
+  for (const std::string name : {"settled-15000", "settled-150000"})
+    add("consolidate/" + name, 1, whole_run, setup, consolidating(setup, setup.workload(name), {}),
+        "json.load(open(sys.argv[1]))");
+  add("consolidate/first_action/settled-15000", 10, first_action, setup, setup.workload("settled-15000"));
+  add("consolidate/repacked/settled-3000", 1, repacked_run, setup, setup.workload("settled-3000"));
   add("packed_run/fleet-3000", 1, packed_run, setup, setup.workload("fleet-3000"), 2.0);
   add("packed_run/fleet-100000", 1, packed_run, setup, setup.workload("fleet-100000"), 10.0);
   for (const std::string name : {"fleet-3000", "mix-1000"})

@@ -7,15 +7,18 @@ namespace {
 
 void add_check_flags(po::options_description& flags) {
   flags.add_options()("plan", po::value<std::string>()->value_name("FILE")->required(),
-                      "what `predict -o json` wrote; - for standard input");
+                      "what predict or consolidate wrote with -o json; - for standard input");
 }
 
 ExitStatus run_check(const po::variables_map& flags) {
   required_inputs(flags);
   Request request = read_request(flags);
-  const sim::Plan plan = sim::read_plan(flags["plan"].as<std::string>());
+  const auto plan = sim::read_plan_or_actions(flags["plan"].as<std::string>());
   const sim::detail::Stopwatch stopwatch;
-  const sim::CheckReport report = sim::check(std::move(request.snapshot), request.catalog, request.options, plan);
+  const sim::CheckReport report =
+      std::holds_alternative<sim::Plan>(plan)
+          ? sim::check(std::move(request.snapshot), request.catalog, request.options, std::get<0>(plan))
+          : sim::check_actions(std::move(request.snapshot), request.catalog, request.options, std::get<1>(plan));
   request.printer.print(report, stopwatch.seconds());
   return report.violations.empty() ? ran : check_failed;
 }

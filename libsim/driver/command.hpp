@@ -74,6 +74,7 @@ struct Command {
 };
 
 extern const Command predict_command;
+extern const Command consolidate_command;
 extern const Command check_command;
 extern const Command catalog_command;
 extern const Command pack_command;

@@ -13,12 +13,12 @@
 namespace driver {
 namespace {
 
-constexpr std::array commands{&predict_command, &check_command, &catalog_command, &pack_command};
+constexpr std::array commands{&predict_command, &consolidate_command, &check_command, &catalog_command, &pack_command};
 
 void print_overview(std::ostream& out) {
   out << "provsim predicts offline what kube-scheduler and Karpenter will do with a cluster.\n\n"
          "Usage: provsim COMMAND [FLAGS] INPUT...\n\n";
-  for (const Command* command : commands) out << fmt::format("  {:<9}{}\n", command->name, command->summary);
+  for (const Command* command : commands) out << fmt::format("  {:<13}{}\n", command->name, command->summary);
   out << "\nAn INPUT is a file, a folder or -, in JSON or YAML. `provsim COMMAND --help` lists the flags.\n";
 }
 

@@ -13,14 +13,6 @@ void add_predict_flags(po::options_description& flags) {
   // clang-format on
 }
 
-sim::Advise read_advise(const po::variables_map& flags) {
-  const std::string word = value_of(flags, "advice").value_or("auto");
-  if (word == "always") return sim::Advise::Always;
-  if (word == "never") return sim::Advise::Never;
-  if (word != "auto") throw sim::InputError(fmt::format("--advice is \"{}\"; write auto, always or never", word));
-  return sim::Advise::Auto;
-}
-
 /// Returns the warnings.
 std::vector<std::string> write_problem(const Request& request, const std::filesystem::path& file,
                                        const std::vector<std::filesystem::path>& inputs) {
@@ -37,9 +29,7 @@ std::vector<std::string> write_problem(const Request& request, const std::filesy
 
 ExitStatus run_predict(const po::variables_map& flags) {
   const std::vector<std::filesystem::path> inputs = required_inputs(flags);
-  const sim::Advise advise = read_advise(flags);
   Request request = read_request(flags);
-  request.options.advise = advise;
   if (const auto file = value_of(flags, "export-problem"))
     sim::detail::append(request.snapshot.warnings, write_problem(request, *file, inputs));
   const sim::Plan plan = sim::predict(std::move(request.snapshot), request.catalog, request.options);

@@ -34,6 +34,14 @@ std::optional<std::int64_t> read_seed(const po::variables_map& flags) {
   return number_of(flags, "seed", 0, std::numeric_limits<std::int64_t>::max());
 }
 
+sim::Advise read_advise(const po::variables_map& flags) {
+  const std::string word = value_of(flags, "advice").value_or("auto");
+  if (word == "always") return sim::Advise::Always;
+  if (word == "never") return sim::Advise::Never;
+  if (word != "auto") throw sim::InputError(fmt::format("--advice is \"{}\"; write auto, always or never", word));
+  return sim::Advise::Auto;
+}
+
 sim::Options read_options(const po::variables_map& flags) {
   sim::Options options;
   if (const auto name = value_of(flags, "autoscaler")) {
@@ -45,6 +53,8 @@ sim::Options read_options(const po::variables_map& flags) {
   options.unavailable = sim::detail::map_to_vector(values_of(flags, "unavailable"), sim::parse_offering_pattern);
   options.rounds = number_of(flags, "rounds", 1, 1'000'000);
   options.seed = read_seed(flags);
+  options.advise = read_advise(flags);
+  options.max_evictions = number_of(flags, "max-evictions", 0, 1'000'000'000);
   options.budget = read_budget(flags);
   const std::vector<std::string> packers = values_of(flags, "packer");
   if (packers.size() > 1)
@@ -104,7 +114,7 @@ po::options_description cluster_flags() {
   karpenter.add_options()
       ("preference-policy", one("Respect|Ignore"), "whether preferences may cost a node")
       ("min-values-policy", one("Strict|BestEffort"), "whether minValues may be relaxed")
-      ("feature-gates", one("NAME=BOOL,..."), "ReservedCapacity is the one that affects provisioning")
+      ("feature-gates", one("NAME=BOOL,..."), "ReservedCapacity and SpotToSpotConsolidation are read")
       ("vm-memory-overhead-percent", one("FRACTION"), "memory lost to the VM; 0.075 by default")
       ("reserved-enis", one("N"), "network interfaces that pods do not use");
   // clang-format on

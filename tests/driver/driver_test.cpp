@@ -54,6 +54,20 @@ TEST(Driver, JsonHasTheFixedFieldsAndTheSameBytesEveryTime) {
   EXPECT_THAT(nlohmann::json::parse(provsim("predict -o json --timing " + demo).out)["timing"], SizeIs(3));
 }
 
+TEST(Driver, ConsolidateWritesTheFixedFieldsAndCheckReadsThem) {
+  const std::string result = provsim("consolidate -o json " + demo).out;
+  const auto json = nlohmann::json::parse(result);
+  for (const char* path :
+       {"/actions/0/remove", "/actions/0/newNodes/0/instanceType", "/actions/0/moves/0/pod", "/actions/0/moves/0/node",
+        "/kept/0/node", "/kept/0/reason", "/kept/0/message", "/summary/hourlyCostBefore", "/summary/hourlyCostAfter",
+        "/summary/lowerBound", "/summary/evictions", "/summary/pendingPods"}) {
+    EXPECT_TRUE(json.contains(nlohmann::json::json_pointer(path))) << path;
+  }
+  Folder folder;
+  const Outcome outcome = provsim(fmt::format("check --plan {} {}", folder.write("plan.json", result).string(), demo));
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+}
+
 TEST(Driver, CheckExitsWithOneForABrokenPlan) {
   auto plan = nlohmann::json::parse(provsim("predict -o json " + demo).out);
   plan["newNodes"][0]["pods"].push_back(plan["placements"][0]["pod"]);

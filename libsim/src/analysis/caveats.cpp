@@ -153,6 +153,19 @@ std::vector<std::string> unchecked_ceilings(const Engine& engine) {
   return ceilings;
 }
 
+void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines) {
+  if (snapshot.node_claims.empty()) return;
+  const std::string message = "the change applies to new nodes; `provsim consolidate` shows those that it makes drift";
+  Warnings warnings;
+  for (const NodePool& pool : snapshot.pools) {
+    if (pool.edited_field || pool.edited_requirements) warnings.add(message, "NodePool " + pool.name.str());
+  }
+  for (const NodeClass& each : snapshot.node_classes) {
+    if (each.edited_field) warnings.add(message, "EC2NodeClass " + each.name.str());
+  }
+  warnings.append_to(lines);
+}
+
 void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings) {
   const Snapshot& snapshot = engine.snapshot();
   check_shared_disks(engine, warnings);

@@ -15,4 +15,7 @@ std::vector<std::string> unchecked_ceilings(const Engine& engine);
 /// Inputs that are valid each by itself, but probably do not mean together what the user intended.
 void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings);
 
+/// For a run with scale-in off.
+void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines);
+
 }  // namespace sim::detail

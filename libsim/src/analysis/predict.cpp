@@ -5,6 +5,7 @@
 #include "sim/base/parallel.hpp"
 
 #include "analysis/advice.hpp"
+#include "analysis/caveats.hpp"
 #include "analysis/report.hpp"
 
 namespace sim {
@@ -26,6 +27,7 @@ Plan analyse(Engine& engine, const std::optional<Snapshot>& original) {
                   if (end == 2) bound = yardstick.emplace(engine).lower_bound();
                 });
   report_troubles(engine, plan);
+  warn_of_drift(engine.snapshot(), plan.warnings);
   // A plan that takes Karpenter at its word may put more on a node than it holds.
   plan.lower_bound = std::min(bound, plan.added_cost);
 

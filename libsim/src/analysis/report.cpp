@@ -15,11 +15,7 @@ constexpr auto by_pod = [](const auto& a, const auto& b) { return a.pod.name < b
 class Reporter {
  public:
   Reporter(const Engine& engine, Plan& plan)
-      : engine_(engine),
-        cluster_(engine.cluster()),
-        record_(engine.record()),
-        workloads_(cluster_.shapes().size()),
-        plan_(plan) {}
+      : engine_(engine), cluster_(engine.cluster()), record_(engine.record()), ref_(engine), plan_(plan) {}
 
   void add_moves() {
     IdVector<NodeId, std::optional<std::size_t>> new_node_of(cluster_.nodes().count);
@@ -31,13 +27,13 @@ class Reporter {
       const PodRecord& record = record_.pods[pod];
       if (record.phase != PodPhase::Placed || is_daemon(pod)) continue;
       if (const std::optional<std::size_t> index = new_node_of[record.node]) {
-        plan_.new_nodes[*index].pods.push_back(ref(pod));
+        plan_.new_nodes[*index].pods.push_back(ref_(pod));
       } else {
-        plan_.placements.push_back({ref(pod), name_of(record.node)});
+        plan_.placements.push_back({ref_(pod), name_of(record.node)});
       }
     }
     for (const auto& [pod, node, preemptor] : record_.displacements) {
-      plan_.evictions.push_back({ref(pod), name_of(node), preemptor ? ref(preemptor).name : ""});
+      plan_.evictions.push_back({ref_(pod), name_of(node), preemptor ? ref_(preemptor).name : ""});
     }
     for (NewNode& node : plan_.new_nodes) std::ranges::sort(node.pods, {}, &PodRef::name);
     std::ranges::sort(plan_.placements, by_pod);
@@ -47,7 +43,7 @@ class Reporter {
     for (const PodId pod : cluster_.pods()) {
       if (record_.pods[pod].phase != PodPhase::Waiting && record_.pods[pod].phase != PodPhase::Blocked) continue;
       (is_daemon(pod) ? plan_.pending_daemon_pods : plan_.pending)
-          .push_back({ref(pod), causes.of(pod), causes.scheduler_message(pod)});
+          .push_back({ref_(pod), causes.of(pod), causes.scheduler_message(pod)});
     }
     std::ranges::sort(plan_.pending, by_pod);
     std::ranges::sort(plan_.pending_daemon_pods, by_pod);
@@ -58,59 +54,11 @@ class Reporter {
   [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet; }
   [[nodiscard]] std::string name_of(NodeId node) const { return cluster_[node].node->name.str(); }
 
-  PodRef ref(PodId id) {
-    const Pod& pod = *cluster_[id].pod;
-    if (pod.owner.kind == WorkloadKind::None || pod.owner.kind == WorkloadKind::Node)
-      return {pod.full_name(), pod.full_name()};
-    std::string& workload = workloads_[cluster_[id].shape];
-    if (workload.empty()) {
-      const Workload* top = cluster_.shapes().owners().top_of(pod);
-      workload = fmt::format("{}/{}", pod.ns, top != nullptr ? top->name : pod.owner.name);
-    }
-    const bool from_template = id.index() >= engine_.snapshot().pods.size();
-    return {from_template ? fmt::format("{}-{}", pod.full_name(), name_of(record_.pods[id].node)) : pod.full_name(),
-            workload};
-  }
-
   void add_node(const Launch& launch) {
-    const TypeTable& table = *launch.table;
-    const Market& market = table.markets()[launch.offer.market];
-    const NodeState& state = cluster_[launch.node];
-    const bool spot = market.capacity_type == value::spot;
-    NewNode node{.name = name_of(launch.node),
-                 .pool = launch.pool->name.str(),
-                 .instance_type = table.type(launch.offer.type).name,
-                 .zone = market.zone.str(),
-                 .capacity_type = market.capacity_type.str(),
-                 .price = launch.offer.price,
-                 .round = launch.round,
-                 .price_estimated = market.reservation == nullptr &&
-                                    (spot ? engine_.catalog().spot_estimated : engine_.catalog().on_demand_estimated),
-                 // EC2 takes the lowest price on demand, but weighs spare capacity too for spot.
-                 .highest_price = spot ? launch.options.back().price : launch.offer.price,
-                 .allocatable = to_amounts(state.node->allocatable),
-                 .estimated_allocatable = to_amounts(launch.estimate)};
-    for (const Offer& option : launch.options) {
-      const std::string& type = table.type(option.type).name;
-      if (type != node.instance_type && !contains(node.alternatives, type)) node.alternatives.push_back(type);
-    }
-    for (const auto& [key, value] : state.node->labels) {
-      const bool open = !karpenter::is_well_known(karpenter::canonical(key)) && !karpenter::is_restricted(key) &&
-                        !launch.pool->labels.contains(key);
-      if (open || (key == label::tenancy && value != value::default_name)) node.chosen_labels[key.str()] = value.str();
-    }
-    Resources requested = state.usage.requested;
-    if (state.phase == NodePhase::Launched) {
-      for (const PodId pod : launch.planned) requested += cluster_.shape_of(pod).requests;
-      for (const Pod& daemon : engine_.population().daemons) {
-        if (workloads::daemon_belongs_on(daemon, *state.node)) requested += requests_of(*daemon.spec);
-      }
-    }
-    node.requested = to_amounts(requested);
-    node.pods.reserve(state.pods.size());
+    NewNode& node = plan_.new_nodes.emplace_back(describe_launch(engine_, launch));
+    node.pods.reserve(cluster_[launch.node].pods.size());
     plan_.added_cost += node.price;
     plan_.highest_added_cost += node.highest_price;
-    plan_.new_nodes.push_back(std::move(node));
   }
 
   std::string describe_loop(const Launch& launch, RootCauses& causes) {
@@ -118,18 +66,72 @@ class Reporter {
     return fmt::format(
         "Karpenter launches a {} from NodePool {} for {}; kube-scheduler refuses it ({}); Karpenter finds no room on "
         "it either, and launches another",
-        launch.table->type(launch.offer.type).name, launch.pool->name, ref(pod).name,
+        launch.table->type(launch.offer.type).name, launch.pool->name, ref_(pod).name,
         causes.disagreement(pod, launch.node));
   }
 
   const Engine& engine_;
   const Cluster& cluster_;
   const Record& record_;
-  IdVector<ShapeId, std::string> workloads_;
+  PodNames ref_;
   Plan& plan_;
 };
 
 }  // namespace
+
+PodRef PodNames::operator()(PodId id) {
+  const Cluster& cluster = engine_.cluster();
+  const Pod& pod = *cluster[id].pod;
+  if (pod.owner.kind == WorkloadKind::None || pod.owner.kind == WorkloadKind::Node)
+    return {pod.full_name(), pod.full_name()};
+  std::string& workload = workloads_[cluster[id].shape];
+  if (workload.empty()) {
+    const Workload* top = cluster.shapes().owners().top_of(pod);
+    workload = fmt::format("{}/{}", pod.ns, top != nullptr ? top->name : pod.owner.name);
+  }
+  const bool from_template = id.index() >= engine_.snapshot().pods.size();
+  return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[engine_.record().pods[id].node].node->name)
+                        : pod.full_name(),
+          workload};
+}
+
+NewNode describe_launch(const Engine& engine, const Launch& launch) {
+  const TypeTable& table = *launch.table;
+  const Market& market = table.markets()[launch.offer.market];
+  const NodeState& state = engine.cluster()[launch.node];
+  const bool spot = market.capacity_type == value::spot;
+  NewNode node{.name = state.node->name.str(),
+               .pool = launch.pool->name.str(),
+               .instance_type = table.type(launch.offer.type).name,
+               .zone = market.zone.str(),
+               .capacity_type = market.capacity_type.str(),
+               .price = launch.offer.price,
+               .round = launch.round,
+               .price_estimated = market.reservation == nullptr &&
+                                  (spot ? engine.catalog().spot_estimated : engine.catalog().on_demand_estimated),
+               // EC2 takes the lowest price on demand, but weighs spare capacity too for spot.
+               .highest_price = spot ? launch.options.back().price : launch.offer.price,
+               .allocatable = to_amounts(state.node->allocatable),
+               .estimated_allocatable = to_amounts(launch.estimate)};
+  for (const Offer& option : launch.options) {
+    const std::string& type = table.type(option.type).name;
+    if (type != node.instance_type && !contains(node.alternatives, type)) node.alternatives.push_back(type);
+  }
+  for (const auto& [key, value] : state.node->labels) {
+    const bool open = !karpenter::is_well_known(karpenter::canonical(key)) && !karpenter::is_restricted(key) &&
+                      !launch.pool->labels.contains(key);
+    if (open || (key == label::tenancy && value != value::default_name)) node.chosen_labels[key.str()] = value.str();
+  }
+  Resources requested = state.usage.requested;
+  if (state.phase == NodePhase::Launched) {
+    for (const PodId pod : launch.planned) requested += engine.cluster().shape_of(pod).requests;
+    for (const Pod& daemon : engine.population().daemons) {
+      if (workloads::daemon_belongs_on(daemon, *state.node)) requested += requests_of(*daemon.spec);
+    }
+  }
+  node.requested = to_amounts(requested);
+  return node;
+}
 
 Plan report_moves(const Engine& engine) {
   Plan plan{.rounds = engine.record().rounds, .price_source = engine.catalog().price_source};

@@ -37,18 +37,22 @@ void Engine::run() {
   begin();
   if (!autoscales_) return;
   if (options_.packer) run_packer(*options_.packer);
-  if (record_.cut_short) return;
+  if (!record_.cut_short) provision(true, options_.rounds);
+}
 
-  for (bool first = true;; first = false) {
+/// `first` is whether the snapshot's own transitions are still to be finished.
+void Engine::provision(bool first, std::optional<int> last_round) {
+  for (;; first = false) {
+    const std::size_t first_node = first ? 0 : cluster_.nodes().count;
     const std::size_t first_launch = record_.launches.size();
     const bool decided = decide();
     if (repeats_itself(first_launch)) return;
-    if (decided && record_.rounds == options_.rounds) return accept_plan(first_launch);
+    if (decided && record_.rounds == last_round) return accept_plan(first_launch);
 
     const std::uint64_t before = cluster_.version();
     if (first) finish_snapshot_transitions();
     start_nodes(first_launch);
-    start_daemons();
+    start_daemons(first_node);
     schedule(true);
     if (cluster_.version() == before && first_launch == record_.launches.size() && !retry_) return;
   }

@@ -70,25 +70,26 @@ bool Engine::pack(const packing::NamedPacker& packer) {
   return true;
 }
 
+/// The site's node, which is launched unless it exists. Nothing if EC2 denies it.
+NodeId Engine::open_site(const optimizer::Sites& sites, std::size_t index, std::vector<PodId> planned) {
+  const optimizer::Site& site = sites.all[index];
+  const karpenter::Blueprint* blueprint = sites.looks[site.look].blueprint;
+  if (site.node || !ec2_.launch(blueprint->table(), {&site.offer, 1})) return site.node;
+  return add_launch({.pool = &blueprint->pool(),
+                     .table = &blueprint->table(),
+                     .offer = site.offer,
+                     .options = {site.offer},
+                     .planned = std::move(planned)},
+                    optimizer::node_for(setting_of(cluster_, ec2_), sites, index, next_node_name(blueprint->pool())));
+}
+
 void Engine::carry_out(const optimizer::Sites& sites, const optimizer::Seating& seating) {
   std::vector<std::vector<PodId>> planned(seating.sites.size());
   for (const auto& [pod, place] : seating.seats) planned[place].push_back(pod);
   const std::size_t first_launch = record_.launches.size();
   std::vector<NodeId> nodes;
   for (const std::size_t index : seating.sites) {
-    const optimizer::Site& site = sites.all[index];
-    const karpenter::Blueprint* blueprint = sites.looks[site.look].blueprint;
-    NodeId node = site.node;
-    if (!node && ec2_.launch(blueprint->table(), {&site.offer, 1})) {
-      node =
-          add_launch({.pool = &blueprint->pool(),
-                      .table = &blueprint->table(),
-                      .offer = site.offer,
-                      .options = {site.offer},
-                      .planned = planned[nodes.size()]},
-                     optimizer::node_for(setting_of(cluster_, ec2_), sites, index, next_node_name(blueprint->pool())));
-    }
-    nodes.push_back(node);
+    nodes.push_back(open_site(sites, index, planned[nodes.size()]));
   }
   start_nodes(first_launch);
   // The DaemonSets' pods come first, and need not queue with the others.

@@ -18,7 +18,12 @@ std::vector<PodId> Engine::unschedulable_pods() const {
 
 void Engine::consult_karpenter(const std::vector<PodId>& pods) {
   decision_.reset();
-  decision_ = std::make_unique<karpenter::Provisioner>(cluster_, knowledge_, ec2_, snapshot_.symbols, dice_, pods);
+  if (survey_lasts_) {
+    survey_->refresh();
+  } else {
+    survey_ = std::make_unique<karpenter::Survey>(cluster_, knowledge_, ec2_, snapshot_.symbols, pods);
+  }
+  decision_ = std::make_unique<karpenter::Provisioner>(*survey_, dice_, pods);
 }
 
 /// Returns false if there was nothing to decide.
@@ -38,7 +43,7 @@ bool Engine::decide() {
 }
 
 void Engine::launch(const karpenter::Draft& draft) {
-  const Selector& requirements = decision_->sets()[draft.requirements];
+  const Selector& requirements = survey_->sets[draft.requirements];
   TypeTable& table = draft.blueprint->table();
   Launch launch{.pool = &draft.blueprint->pool(), .table = &table, .planned = draft.pods};
   if (const auto cause = karpenter::FleetRequest(draft, requirements)

@@ -7,15 +7,16 @@
 
 namespace sim::detail {
 
-/// Gives every node the DaemonSet pods that it lacks.
-void Engine::start_daemons() {
+/// Gives the nodes from one on the DaemonSet pods that they lack.
+void Engine::start_daemons(std::size_t first_node) {
   if (population_.daemons.empty()) return;
-  IdVector<NodeId, std::vector<PodId>> present(cluster_.nodes().count);
-  for (const PodId id : cluster_.pods()) {
+  std::map<NodeId, std::vector<PodId>> present;
+  for (const PodId id :
+       IdRange<PodId>{first_node == 0 ? cluster_.pods().count : 0}) {  // a later node is new, and has none
     const NodeId node = cluster_[id].node ? cluster_[id].node : record_.pods[id].node;
     if (node && is_daemon(id)) present[node].push_back(id);
   }
-  for (const NodeId node : cluster_.nodes()) {
+  for (NodeId node(first_node); node.index() < cluster_.nodes().count; node = NodeId(node.index() + 1)) {
     if (cluster_[node].phase != NodePhase::Joined || cluster_[node].leaving()) continue;
     for (std::size_t i = 0; i < population_.daemons.size(); ++i) {
       const Pod& daemon = population_.daemons[i];
@@ -76,6 +77,7 @@ void Engine::place(PodId pod, NodeId node) {
   PodRecord& record = record_.pods[pod];
   record.node = node;
   record.phase = PodPhase::Placed;
+  record_.placements.push_back(pod);
   if (cluster_.shape_of(pod).spec->host_network || ec2_.addresses().take(node)) return;
   record.phase = PodPhase::Blocked;
   record.cause = {PendingReason::SubnetFull, fmt::format("it gets a node but never starts, as {} has no free address",

@@ -31,6 +31,7 @@ void set_feature_gates(KarpenterSettings& settings, std::string_view gates) {
     if (state != "true" && state != "false")
       throw InputError(fmt::format("--feature-gates has \"{}\"; write it like ReservedCapacity=false", gate));
     if (trim(parts[0]) == "ReservedCapacity") settings.reserved_capacity = state == "true";
+    if (trim(parts[0]) == "SpotToSpotConsolidation") settings.spot_to_spot = state == "true";
   }
 }
 

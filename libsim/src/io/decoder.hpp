@@ -59,8 +59,7 @@ class Decoder {
   Warnings& warnings;
   std::map<Symbol, FlatMap<Symbol, std::int64_t>> attach_limits;  ///< By node, until every node has been read.
   std::vector<std::string> cni_settings;                          ///< Those that change how addresses are taken.
-  std::vector<std::string> drifting;                              ///< Pools and classes that later inputs changed.
-  std::set<Symbol> retainted;                                     ///< Nodes whose taints they changed.
+  std::set<Symbol> retainted;                                     ///< Nodes whose taints later inputs changed.
   bool expects_pods = false;                                      ///< Some workload's status says that it has pods.
 
  private:

@@ -31,17 +31,7 @@ NewNode read_new_node(const Field& node, std::size_t position) {
           .chosen_labels = std::move(labels)};
 }
 
-}  // namespace
-
-Plan read_plan(const std::filesystem::path& file) {
-  Warnings ignored;
-  const JsonFile json(file, ignored);
-  const std::vector<JsonObject> objects = json.objects();
-  Document document;
-  const Field root = document.parse(json, objects.size() == 1 ? objects.front().text : json.text());
-  if (objects.size() != 1 || !root["newNodes"])
-    throw InputError(fmt::format("{}: it is not a plan; write one with `provsim predict -o json`", json.name()));
-
+Plan decode_plan(const Field& root) {
   Plan plan;
   for (const Field& node : root["newNodes"].items()) {
     plan.new_nodes.push_back(read_new_node(node, plan.new_nodes.size()));
@@ -57,6 +47,44 @@ Plan read_plan(const std::filesystem::path& file) {
   if (const Field total = root["summary"]["addedHourlyCost"]) plan.added_cost = read_price(total);
   if (const Field bound = root["summary"]["lowerBound"]) plan.lower_bound = read_price(bound);
   return plan;
+}
+
+Action decode_action(const Field& entry) {
+  Action action{.kind = ActionKind::Repack};
+  for (const ActionKind kind :
+       {ActionKind::Settle, ActionKind::Empty, ActionKind::Drift, ActionKind::MultiNode, ActionKind::SingleNode}) {
+    if (entry["kind"].text() == to_string(kind)) action.kind = kind;
+  }
+  for (const Field& name : entry["remove"].items()) action.remove.push_back({name.required().str()});
+  for (const Field& node : entry["newNodes"].items())
+    action.new_nodes.push_back(read_new_node(node, action.new_nodes.size()));
+  for (const Field& move : entry["moves"].items())
+    action.moves.push_back({read_pod(move["pod"]), move["from"].str(), move["node"].required().str()});
+  for (const Field& pod : entry["leftPending"].items()) action.moves.push_back({read_pod(pod)});
+  return action;
+}
+
+[[noreturn]] void fail_as_no_plan(const std::string& file) {
+  throw InputError(fmt::format("{}: it is not a plan; write one with `provsim predict -o json`", file));
+}
+
+}  // namespace
+
+std::variant<Plan, std::vector<Action>> read_plan_or_actions(const std::filesystem::path& file) {
+  Warnings ignored;
+  const JsonFile json(file, ignored);
+  const std::vector<JsonObject> objects = json.objects();
+  Document document;
+  const Field root = document.parse(json, objects.size() == 1 ? objects.front().text : json.text());
+  if (objects.size() == 1 && root["newNodes"]) return decode_plan(root);
+  if (objects.size() != 1 || !root["actions"]) fail_as_no_plan(json.name());
+  return map_to_vector(root["actions"].items(), decode_action);
+}
+
+Plan read_plan(const std::filesystem::path& file) {
+  auto read = read_plan_or_actions(file);
+  if (!std::holds_alternative<Plan>(read)) fail_as_no_plan(file.string());
+  return std::get<Plan>(std::move(read));
 }
 
 }  // namespace sim

@@ -60,10 +60,6 @@ void cross_check(Decoder& in) {
   for (Node& node : snapshot.nodes) node.attach_limits = std::move(in.attach_limits[node.name]);
   drop_namesakes(snapshot.pools, "a NodePool and a Provisioner", in.warnings);
   drop_namesakes(snapshot.node_classes, "an EC2NodeClass and an AWSNodeTemplate", in.warnings);
-  if (!snapshot.node_claims.empty()) {
-    for (const std::string& object : in.drifting)
-      in.warnings.add("the change applies to new nodes; those that it makes drift are not replaced here", object);
-  }
   if (in.expects_pods && snapshot.pods.empty()) {
     in.warnings.add(
         "the inputs have running workloads but no Pods, so every replica is placed afresh; add pods to the dump");

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/model/catalog.hpp"
+#include "sim/model/consolidation.hpp"
 #include "sim/model/options.hpp"
 #include "sim/model/plan.hpp"
 #include "sim/model/snapshot.hpp"
@@ -26,5 +27,9 @@ struct CheckReport {
 /// The hard rules that a plan breaks, whoever made it. `options` must be those that it was made with.
 /// The check is slow and plain on purpose, and shares no placement rule with the engine.
 CheckReport check(Snapshot snapshot, const Catalog& catalog, const Options& options, const Plan& plan);
+
+/// The same for each action in turn, with the budgets and blockers that bear on it.
+CheckReport check_actions(Snapshot snapshot, const Catalog& catalog, const Options& options,
+                          const std::vector<Action>& actions);
 
 }  // namespace sim

@@ -78,6 +78,15 @@ class Addresses {
     return served;
   }
 
+  void remove(NodeId node) {
+    const auto found = holdings_.find(node);
+    if (found == holdings_.end()) return;
+    const Holding& holding = found->second;
+    free_[holding.subnet] +=
+        holding.held + std::max<std::int64_t>((holding.held + per_interface(holding) - 1) / per_interface(holding), 1);
+    holdings_.erase(found);
+  }
+
   void release(NodeId node) {
     if (const auto found = holdings_.find(node); found != holdings_.end()) --found->second.used;
   }

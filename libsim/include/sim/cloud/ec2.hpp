@@ -11,6 +11,7 @@
 #include "sim/cloud/addresses.hpp"
 #include "sim/cloud/type_table.hpp"
 #include "sim/cloud/vcpu_quotas.hpp"
+#include "sim/model/node.hpp"
 #include "sim/model/options.hpp"
 #include "sim/model/plan.hpp"
 
@@ -105,6 +106,18 @@ class Ec2 {
   void attach(NodeId node, const TypeTable& table, const Offer& offer) {
     addresses_.add_new(node, addresses_.roomiest(table.node_class().subnets, table.markets()[offer.market].zone),
                        table.type(offer.type));
+  }
+
+  /// Gives back what a node's instance held.
+  void terminate(NodeId id, const Node& node) {
+    addresses_.remove(id);
+    if (std::int64_t* left = reserved_.find(node.labels.get(label::reservation_id))) {
+      ++*left;
+    } else {
+      quotas_.charge(node.labels.get(label::instance_type).text(), node.labels.get(label::capacity_type),
+                     -node.capacity.cpu / 1000);
+    }
+    denied_.clear();
   }
 
   /// An autoscaler avoids the offerings of a failed launch and tries the next ones, until it has met all that are

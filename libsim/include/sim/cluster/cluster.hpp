@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -56,10 +57,28 @@ struct NodeState {
   std::shared_ptr<const Node> node;
   const NodeClaim* claim = nullptr;
   NodePhase phase = NodePhase::Joined;
+  /// Copies of what loops over all nodes read, which spare them a visit to each `Node`.
+  struct {
+    bool registered = false;
+    bool initialized = false;
+    bool terminating = false;
+    bool ready = true;
+    std::optional<Symbol> zone;
+    std::optional<Symbol> hostname;
+    std::int64_t cpu = 0;  ///< Allocatable, like the next.
+    std::int64_t memory = 0;
+  } digest;
   NodeUsage usage;
   std::vector<PodId> pods;
+  std::uint64_t version = 0;  ///< The cluster's, at the latest change to this node or its pods.
 
-  [[nodiscard]] bool leaving() const { return node->terminating || (claim != nullptr && claim->terminating); }
+  /// Null if it has no such label.
+  [[nodiscard]] const Symbol* label_value(Symbol key) const {
+    if (key != label::zone && key != label::hostname) return node->labels.find(key);
+    const std::optional<Symbol>& value = key == label::zone ? digest.zone : digest.hostname;
+    return value ? &*value : nullptr;
+  }
+  [[nodiscard]] bool leaving() const { return digest.terminating || (claim != nullptr && claim->terminating); }
 };
 
 /// How many pods of some set a node holds.
@@ -98,6 +117,8 @@ class Cluster {
   [[nodiscard]] IdRange<PodId> pods() const { return pods_.ids(); }
   [[nodiscard]] IdRange<NodeId> nodes() const { return nodes_.ids(); }
 
+  [[nodiscard]] const std::vector<NodeId>& nodes_by_name() const { return by_name_; }
+
   [[nodiscard]] NodeId find_node(Symbol name) const {
     const auto found = node_by_name_.find(name);
     return found == node_by_name_.end() ? NodeId{} : found->second;
@@ -120,15 +141,29 @@ class Cluster {
 
   NodeId add_node(std::shared_ptr<const Node> node, NodePhase phase = NodePhase::Joined) {
     const NodeId id = nodes_.add({});
+    by_name_.insert(std::ranges::upper_bound(by_name_, node->name, ByText{},
+                                             [&](NodeId other) { return nodes_[other].node->name; }),
+                    id);
     set_node(id, std::move(node), phase);
     return id;
   }
 
   void set_node(NodeId id, std::shared_ptr<const Node> node, NodePhase phase) {
     node_by_name_[node->name] = id;
+    const auto copy_of = [&](Symbol key) {
+      return node->labels.contains(key) ? std::optional(node->labels.get(key)) : std::nullopt;
+    };
+    nodes_[id].digest = {node->labels.get(label::registered) == value::yes,
+                         node->labels.get(label::initialized) == value::yes,
+                         node->terminating,
+                         node->ready,
+                         copy_of(label::zone),
+                         copy_of(label::hostname),
+                         node->allocatable.cpu,
+                         node->allocatable.memory};
     nodes_[id].node = std::move(node);
     nodes_[id].phase = phase;
-    changed();
+    changed(id);
   }
 
   void bind(PodId pod, NodeId node) {
@@ -136,7 +171,7 @@ class Cluster {
     nodes_[node].pods.push_back(pod);
     nodes_[node].usage.add(shape_of(pod), pods_[pod].claims);
     count(pod, 1);
-    changed(pod);
+    changed(node, pod);
   }
 
   void unbind(PodId pod) {
@@ -144,8 +179,7 @@ class Cluster {
     std::erase(node.pods, pod);
     node.usage.remove(shape_of(pod), pods_[pod].claims);
     count(pod, -1);
-    pods_[pod].node = {};
-    changed();
+    changed(std::exchange(pods_[pod].node, {}));
   }
 
  private:
@@ -183,8 +217,8 @@ class Cluster {
     for (const ClaimId claim : state.claims) storage_.add_users(claim, change);
   }
 
-  void changed(PodId bound = {}) {
-    ++version_;
+  void changed(NodeId node, PodId bound = {}) {
+    nodes_[node].version = ++version_;
     just_bound_ = bound;
   }
 
@@ -194,6 +228,7 @@ class Cluster {
   IdVector<PodId, PodState> pods_;
   IdVector<NodeId, NodeState> nodes_;
   std::unordered_map<Symbol, NodeId> node_by_name_;
+  std::vector<NodeId> by_name_;
   IdVector<QueryId, Tally> selected_;
   IdVector<TermId, Tally> holders_;
   std::uint64_t version_ = 0;

@@ -52,7 +52,10 @@ class Engine {
   optimizer::Setting setting_of(const Cluster& cluster, const Ec2& ec2);
 
  private:
+  friend class ScaleIn;
+
   void begin();
+  void provision(bool first, std::optional<int> last_round);
 
   // arrival.cpp: the snapshot as the run finds it.
   void classify_pods();
@@ -62,7 +65,7 @@ class Engine {
 
   // scheduling.cpp
   [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet; }
-  void start_daemons();
+  void start_daemons(std::size_t first_node = 0);
   void schedule(bool include_refused);
   bool offer(scheduler::Scheduler& scheduler, PodId pod);
   void bind(PodId pod, NodeId node);
@@ -86,6 +89,7 @@ class Engine {
   void prepare_to_pack();
   [[nodiscard]] std::vector<PodId> pods_to_pack() const;
   bool pack(const packing::NamedPacker& packer);
+  NodeId open_site(const optimizer::Sites& sites, std::size_t index, std::vector<PodId> planned);
   void carry_out(const optimizer::Sites& sites, const optimizer::Seating& seating);
 
   Stopwatch stopwatch_;
@@ -105,6 +109,8 @@ class Engine {
 
   Record record_;
   std::vector<PodId> queue_;  // may also hold pods that no longer wait
+  std::unique_ptr<karpenter::Survey> survey_;
+  bool survey_lasts_ = false;  // it serves every pod, and so is refreshed rather than made again
   std::unique_ptr<karpenter::Provisioner> decision_;
   FlatMap<Symbol, int> serials_;
   bool progressed_ = false;  // since the last decision: a pod was placed, or the autoscaler learnt something

@@ -52,6 +52,7 @@ struct Record {
   IdVector<PodId, PodRecord> pods;
   std::vector<Launch> launches;
   std::vector<Displacement> displacements;
+  std::vector<PodId> placements;  ///< In order; a pod that is evicted comes again.
   int rounds = 0;
   int packed_rounds = 0;   ///< The first so many were a packer's.
   bool cut_short = false;  ///< It stopped at a decision. One of Karpenter's stands as planned, with no pod bound by it.

@@ -4,10 +4,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "sim/base/error.hpp"
 #include "sim/model/catalog.hpp"
+#include "sim/model/consolidation.hpp"
 #include "sim/model/plan.hpp"
 #include "sim/model/snapshot.hpp"
 
@@ -42,5 +44,7 @@ std::vector<std::string> embedded_regions();
 
 /// Reads what `to_json` wrote of a plan, as far as `check` needs it.
 Plan read_plan(const std::filesystem::path& file);
+/// The same, or the actions that `consolidate -o json` wrote.
+std::variant<Plan, std::vector<Action>> read_plan_or_actions(const std::filesystem::path& file);
 
 }  // namespace sim

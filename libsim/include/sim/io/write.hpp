@@ -5,6 +5,7 @@
 
 #include "sim/analysis/check.hpp"
 #include "sim/analysis/instance_types.hpp"
+#include "sim/model/consolidation.hpp"
 #include "sim/model/plan.hpp"
 
 namespace sim {
@@ -18,11 +19,13 @@ struct Timing {
 
 /// The JSON results, which docs/output.md describes. Without `timing`, the same input gives the same bytes.
 std::string to_json(const Plan& plan, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Consolidation& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const CheckReport& report, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing = std::nullopt);
 
 /// The same for people, without the warnings. The layout may change between releases.
 std::string to_text(const Plan& plan);
+std::string to_text(const Consolidation& result);
 std::string to_text(const CheckReport& report);
 std::string to_text(const TypeListing& listing);
 

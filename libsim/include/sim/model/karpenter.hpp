@@ -65,8 +65,9 @@ struct NodeClass {
   std::vector<Subnet> subnets;  ///< From its status, like the next three.
   std::vector<Image> images;
   std::vector<Symbol> reservations;
-  std::optional<std::string> not_ready;  ///< Why its Ready condition is not true.
-  bool edited = false;                   ///< A later input changed it, so its running nodes may be out of date.
+  std::optional<std::string> not_ready;     ///< Why its Ready condition is not true.
+  bool edited = false;                      ///< A later input changed it, so its running nodes may be out of date.
+  std::optional<std::string> edited_field;  ///< One that a later input changed, which makes its nodes drift.
 };
 
 enum class ConsolidationPolicy : std::uint8_t { WhenEmpty, WhenEmptyOrUnderutilized, Balanced };
@@ -98,6 +99,11 @@ struct NodePool {
   std::optional<std::string> not_ready;  ///< Why its Ready condition is not true.
   bool is_static = false;                ///< It has `replicas`, and does not grow for pods.
   bool terminating = false;
+
+  // What later inputs changed.
+  std::optional<std::string> edited_field;  ///< Of the template, which makes all its nodes drift.
+  bool edited_requirements = false;
+  bool edited_wait = false;  ///< `consolidateAfter`.
 };
 
 struct NodeClaim {
@@ -111,6 +117,11 @@ struct NodeClaim {
   Resources capacity;  ///< Karpenter's estimates.
   Resources allocatable;
   bool terminating = false;
+  bool consolidatable = false;
+  bool has_grace_period = false;
+  std::optional<Time> last_pod_event;  ///< Or else when it was initialised.
+  std::optional<std::string> drifted;  ///< The reason of its Drifted condition, if that is true.
+  std::optional<Time> drifted_at;
 };
 
 /// The controller's flags that change its decisions.
@@ -120,6 +131,7 @@ struct KarpenterSettings {
   bool reserved_capacity = true;
   double vm_memory_overhead = 0.075;
   std::int64_t reserved_enis = 0;
+  bool spot_to_spot = false;
 };
 
 }  // namespace sim

@@ -22,6 +22,8 @@ struct Node {
   bool cordoned = false;
   bool terminating = false;
   bool fargate = false;
+  bool ready = true;
+  bool do_not_disrupt = false;
 };
 
 }  // namespace sim

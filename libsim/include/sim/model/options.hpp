@@ -52,6 +52,7 @@ struct Options {
   std::optional<packing::NamedPacker> packer;
   packing::Budget budget;  ///< The packer's, with a time limit for the whole run. Analysis keeps to its threads too.
   Advise advise = Advise::Auto;
+  std::optional<std::size_t> max_evictions;  ///< For `consolidate`, which then uses a packer; `best` if none is given.
 };
 
 }  // namespace sim

@@ -141,6 +141,9 @@ struct Pod {
   bool fargate = false;
   bool unschedulable = false;  ///< kube-scheduler has refused it, with `scheduler_message`.
   std::string scheduler_message;
+  std::optional<Duration> do_not_disrupt;  ///< For how long after its start Karpenter must leave it; the most for ever.
+  double deletion_cost = 0;
+  bool unready = false;  ///< Its Ready condition is false, and not merely absent.
 
   [[nodiscard]] std::string full_name() const {
     std::string full;

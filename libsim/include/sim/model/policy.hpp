@@ -34,6 +34,7 @@ struct DisruptionBudget {
   std::optional<CountOrPercent> min_available;
   std::optional<CountOrPercent> max_unavailable;
   std::optional<std::int64_t> disruptions_allowed;  ///< From its status.
+  bool evicts_unhealthy = false;                    ///< `unhealthyPodEvictionPolicy: AlwaysAllow`.
 };
 
 struct LimitRange {

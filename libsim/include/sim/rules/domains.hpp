@@ -29,7 +29,7 @@ class Domains {
     if (!added) return map;
     std::unordered_map<Symbol, DomainId> ids;
     for (const NodeId id : cluster_.nodes()) {
-      const Symbol* value = cluster_[id].phase == NodePhase::Joined ? cluster_[id].node->labels.find(key) : nullptr;
+      const Symbol* value = cluster_[id].phase == NodePhase::Joined ? cluster_[id].label_value(key) : nullptr;
       map.of.add(value != nullptr ? ids.try_emplace(*value, ids.size()).first->second : DomainId{});
     }
     map.size = ids.size();

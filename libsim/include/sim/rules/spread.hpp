@@ -21,8 +21,10 @@ class SpreadCounts {
     const Cluster& cluster = domains.cluster();
     self_ = shape.is_selected_by(query) ? 1 : 0;
     counted_ = IdVector<NodeId, std::uint8_t>(map_->of.size());
+    const bool any_node =
+        !constraint.honor_node_taints && shape.spec->node_selector.empty() && shape.spec->required_nodes.empty();
     for (const NodeId id : cluster.nodes()) {
-      if (!map_->of[id] || !includes(*shape.spec, *cluster[id].node)) continue;
+      if (!map_->of[id] || (!any_node && !includes(*shape.spec, *cluster[id].node))) continue;
       if (std::ranges::any_of(also_needed, [&](const DomainMap* other) { return !other->of[id]; })) continue;
       counted_[id] = 1;
       counts_[map_->of[id]] = 0;

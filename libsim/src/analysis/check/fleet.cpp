@@ -56,7 +56,7 @@ class Buyer {
         snapshot_(world.snapshot),
         catalog_(catalog),
         options_(options),
-        machines_(snapshot_),
+        machines_(world.evidence),
         no_evidence_(Snapshot{}),
         quotas_(snapshot_.account) {
     for (const Host& host : world.hosts) {

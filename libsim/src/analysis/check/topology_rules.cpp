@@ -155,6 +155,14 @@ void check_topology(World& world) {
     groups.resize(group_of.size());
     groups[group].push_back(&guest);
   }
+  std::set<Labels> arriving;
+  for (const Guest& guest : world.guests) {
+    if (guest.planned) arriving.insert(guest.pod->labels);
+  }
+  const auto meets_a_newcomer = [&](const AffinityTerm& term) {
+    return term.selector &&
+           std::ranges::any_of(arriving, [&](const Labels& labels) { return term.selector->matches(labels); });
+  };
   for (const Replicas& replicas : groups) {
     const Pod& pod = *replicas.front()->pod;
     const auto lost_pods = [&](const std::optional<Selector>& selector) {
@@ -163,7 +171,8 @@ void check_topology(World& world) {
     };
     const bool planned = std::ranges::any_of(replicas, &Guest::planned);
     for (const AffinityTerm& term : pod.spec->affinity) {
-      if (term.required() && term.anti) check_anti_affinity(world, replicas, term);
+      if (term.required() && term.anti && (planned || meets_a_newcomer(term)))
+        check_anti_affinity(world, replicas, term);
       if (term.required() && !term.anti && planned) check_affinity(world, replicas, term, lost_pods(term.selector));
     }
     for (const SpreadConstraint& constraint : pod.spec->spread) {

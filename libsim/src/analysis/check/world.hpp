@@ -37,6 +37,7 @@ struct Host {
 
 struct World {
   Snapshot& snapshot;
+  const Snapshot& evidence;  ///< Whose nodes show what a new one will have.
   workloads::Population population;
   std::deque<Host> hosts;
   std::map<std::string, Host*> host_by_name;
@@ -51,6 +52,10 @@ struct World {
     object(std::move(rule), guest.pod->full_name(), guest.host->node.name.str(), std::move(message));
   }
 };
+
+// actions.cpp
+/// Checks an action on a world without hosts, and makes its snapshot what the action leaves.
+void check_action(World& world, const Catalog& catalog, const Options& options, const Action& action);
 
 // fleet.cpp
 /// Adds the snapshot's nodes and the plan's, and checks that the latter can be bought.

@@ -33,7 +33,9 @@ class OfferingList {
         machines_(table_.size()) {
     for (const NodeId id : setting.cluster.nodes()) {
       const NodeState& state = setting.cluster[id];
-      if (karpenter::NodeView::counts(state) && state.node->labels.get(label::pool) == blueprint.pool().name)
+      const bool counts = (karpenter::NodeView::counts(state) && !setting.optional_nodes.contains(id)) ||
+                          setting.draining_nodes.contains(id);
+      if (counts && state.node->labels.get(label::pool) == blueprint.pool().name)
         blueprint.charge_running(state.node->capacity);
     }
     for (const auto& [name, left] : blueprint.remaining()) {

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "sim/packing/solution.hpp"
 
 #include "control/optimizer/translation.hpp"
+#include "control/optimizer/usher.hpp"
 
 namespace sim::detail::optimizer {
 
@@ -13,11 +13,8 @@ namespace sim::detail::optimizer {
 struct Seating {
   std::vector<std::size_t> sites;  ///< One for each node that gets a pod.
   /// Each pod with a place in `sites`, in an order in which kube-scheduler's filters pass them all.
-  std::vector<std::pair<PodId, std::size_t>> seats;
+  Seats seats;
 };
-
-/// The pods that must run before a pod is created.
-using Precedence = std::map<PodId, std::vector<PodId>>;
 
 /// Tries the bins out on a copy of the cluster, since some of the problem's rules only approximate the real ones. A pod
 /// that is refused is left out, and its node is bought smaller or not at all.

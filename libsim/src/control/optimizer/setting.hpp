@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 
 #include "sim/cloud/ec2.hpp"
@@ -24,6 +25,10 @@ struct Setting {
   karpenter::TypeKnowledge& knowledge;
   Symbols& symbols;
   Purpose purpose = Purpose::Plan;
+  /// Nodes that could be removed, so that to use one costs its price. They count against no limit.
+  FlatMap<NodeId, HourlyPrice> optional_nodes;
+  /// Nodes that are marked as gone, but count against the limits until their replacements run.
+  std::set<NodeId> draining_nodes;
 
   [[nodiscard]] bool plans() const { return purpose == Purpose::Plan; }
 };

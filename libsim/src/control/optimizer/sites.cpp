@@ -33,6 +33,7 @@ void add_nodes(const Setting& setting, const Needs& needs, Sites& sites) {
     sites.looks[entry->second].sites.push_back(sites.all.size());
     sites.all.push_back({.look = entry->second, .node = id});
     sites.types.push_back(packing::open_bin(state.node->name.str(), room_on(setting, needs, state)));
+    sites.types.back().cost = setting.optional_nodes.get(id).nano_usd;
   }
 }
 

@@ -73,7 +73,14 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
   constexpr std::array shaping{"/spec/kubelet",   "/spec/blockDeviceMappings", "/spec/instanceStorePolicy",
                                "/spec/amiFamily", "/spec/amiSelectorTerms",    "/spec/userData"};
   node_class.edited = std::ranges::any_of(shaping, changed);
-  if (node_class.edited) in.drifting.push_back("EC2NodeClass " + in.object().name);
+  for (const std::string field :
+       {"role", "instanceProfile", "tags", "context", "associatePublicIPAddress", "detailedMonitoring",
+        "metadataOptions", "instanceStorePolicy", "blockDeviceMappings", "kubelet", "userData", "amiSelectorTerms"}) {
+    const bool defaulted = field == "metadataOptions" && !root["spec"]["metadataOptions"];
+    if (!defaulted && changed(("/spec/" + field).c_str())) node_class.edited_field = field;
+  }
+  if (changed("/spec/securityGroupSelectorTerms"))
+    in.warn("securityGroupSelectorTerms changed; whether that makes nodes drift cannot be told offline");
   if (changed("/spec/amiSelectorTerms")) node_class.images.clear();
   if (changed("/spec/subnetSelectorTerms") && !changed("/status/subnets")) {
     in.warn("subnetSelectorTerms changed, but the class keeps the subnets of its status; patch status.subnets too");

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "sim/model/plan.hpp"
 
@@ -54,6 +55,31 @@ void read_disruption(Decoder& in, const Field& disruption, bool beta, NodePool& 
   });
 }
 
+/// Values are compared as read, since a manifest lacks the defaults that the API server has filled in.
+void note_edits(Decoder& in, const Field& original, const Field& root, NodePool& pool) {
+  const Field before = original["spec"]["template"];
+  const Field after = root["spec"]["template"];
+  const auto lasts = [](const Field& field) {
+    return read_duration(field["spec"]["expireAfter"], NodePool{}.expire_after);
+  };
+  const auto grace = [](const Field& field) {
+    return read_duration(field["spec"]["terminationGracePeriod"], std::nullopt);
+  };
+  const std::array<std::pair<const char*, bool>, 8> changes{
+      {{"labels", in.labels(before["metadata"]["labels"]) != pool.labels},
+       {"annotations", in.labels(before["metadata"]["annotations"]) != in.labels(after["metadata"]["annotations"])},
+       {"taints", !std::ranges::is_permutation(in.taints(before["spec"]["taints"]), pool.taints)},
+       {"startupTaints", !std::ranges::is_permutation(in.taints(before["spec"]["startupTaints"]), pool.startup_taints)},
+       {"nodeClassRef", in.changed("/spec/template/spec/nodeClassRef/name")},
+       {"kubelet", in.changed("/spec/template/spec/kubelet")},
+       {"expireAfter", lasts(before) != lasts(after)},
+       {"terminationGracePeriod", grace(before) != grace(after)}}};
+  if (const auto* change = find_if(changes, [](const auto& each) { return each.second; }))
+    pool.edited_field = change->first;
+  pool.edited_requirements = in.expressions(before["spec"]["requirements"]) != pool.requirements;
+  pool.edited_wait = in.changed("/spec/disruption/consolidateAfter");
+}
+
 /// What the v1alpha5 webhook added to a Provisioner that did not say otherwise.
 void add_provisioner_defaults(Decoder& in, Selector& requirements) {
   const auto by_default = [&](Symbol key, const Requirement& requirement) {
@@ -81,7 +107,6 @@ void read_node_pool(Decoder& in, const Field& root) {
   if (beta) warn_of_old_version(in, "v1beta1");
   spec.expect_only("template disruption limits weight replicas", in.warnings);
   spec["template"].expect_only("metadata spec", in.warnings);
-  if (in.changed("/spec/template")) in.drifting.push_back("NodePool " + in.object().name);
   node.expect_only(
       "nodeClassRef requirements taints startupTaints expireAfter terminationGracePeriod kubelet resources",
       in.warnings);
@@ -102,6 +127,7 @@ void read_node_pool(Decoder& in, const Field& root) {
   if (node["kubelet"]) pool.kubelet = read_kubelet(in, node["kubelet"]);
   pool.expire_after = read_duration(node["expireAfter"], pool.expire_after);
   read_disruption(in, spec["disruption"], beta, pool);
+  if (const auto original = in.original()) note_edits(in, *original, root, pool);
   in.snapshot.pools.push_back(std::move(pool));
 }
 
@@ -137,6 +163,8 @@ void read_provisioner(Decoder& in, const Field& root) {
 void read_node_claim(Decoder& in, const Field& root) {
   const Field spec = root["spec"];
   const Field status = root["status"];
+  const Field drifted = find_condition(root, "Drifted");
+  const bool has_drifted = drifted["status"].text() == "True";
   in.snapshot.node_claims.push_back(
       {.name = in.name(),
        .node_class = in.symbol(spec[spec["machineTemplateRef"] ? "machineTemplateRef" : "nodeClassRef"]["name"]),
@@ -148,7 +176,14 @@ void read_node_claim(Decoder& in, const Field& root) {
        .capacity = Resources::from(in.amounts(status["capacity"])),
        .allocatable = Resources::from(in.amounts(status["allocatable"])),
        .terminating = root["metadata"]["deletionTimestamp"] ||
-                      find_condition(root, "InstanceTerminating")["status"].text() == "True"});
+                      find_condition(root, "InstanceTerminating")["status"].text() == "True",
+       .consolidatable = find_condition(root, "Consolidatable")["status"].text() == "True",
+       .has_grace_period = static_cast<bool>(spec["terminationGracePeriod"]),
+       .last_pod_event = (status["lastPodEventTime"] ? status["lastPodEventTime"]
+                                                     : find_condition(root, "Initialized")["lastTransitionTime"])
+                             .time(),
+       .drifted = has_drifted ? std::optional(std::string(drifted["reason"].text("Drifted"))) : std::nullopt,
+       .drifted_at = has_drifted ? drifted["lastTransitionTime"].time() : std::nullopt});
 }
 
 }  // namespace sim::detail

@@ -14,7 +14,9 @@ void read_node(Decoder& in, const Field& root) {
             .allocatable = Resources::from(in.amounts(status[status["allocatable"] ? "allocatable" : "capacity"])),
             .cordoned = spec["unschedulable"].flag(),
             .terminating = static_cast<bool>(metadata["deletionTimestamp"]),
-            .fargate = metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "fargate"};
+            .fargate = metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "fargate",
+            .ready = find_condition(root, "Ready")["status"].text("True") == "True",
+            .do_not_disrupt = metadata["annotations"]["karpenter.sh/do-not-disrupt"].text() == "true"};
   if (in.changed("/spec/taints")) in.retainted.insert(node.name);
   if (in.changed("/spec/unschedulable")) {  // the node controller keeps a taint in step with it
     std::erase_if(node.taints, [](const Taint& taint) { return taint.key == value::unschedulable_taint; });

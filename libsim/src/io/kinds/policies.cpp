@@ -17,6 +17,7 @@ void read_disruption_budget(Decoder& in, const Field& root) {
   DisruptionBudget budget{.name = in.name(), .ns = in.ns(), .selector = in.label_selector(spec["selector"])};
   if (const Field least = spec["minAvailable"]) budget.min_available = count_or_percent(least);
   if (const Field most = spec["maxUnavailable"]) budget.max_unavailable = count_or_percent(most);
+  budget.evicts_unhealthy = spec["unhealthyPodEvictionPolicy"].text() == "AlwaysAllow";
   if (!in.changed("/spec")) budget.disruptions_allowed = root["status"]["disruptionsAllowed"].integer();
   in.snapshot.disruption_budgets.push_back(std::move(budget));
 }

@@ -5,6 +5,17 @@
 namespace sim::detail {
 namespace {
 
+void read_annotations(Decoder& in, const Field& annotations, Pod& pod) {
+  if (!annotations) return;
+  pod.deletion_cost =
+      static_cast<double>(parse_integer(annotations["controller.kubernetes.io/pod-deletion-cost"].text()).value_or(0));
+  const std::string_view wish = annotations["karpenter.sh/do-not-disrupt"].text("false");
+  pod.do_not_disrupt = wish == "true" ? Duration::max() : parse_duration(wish);
+  if (pod.do_not_disrupt == Duration{}) pod.do_not_disrupt.reset();
+  if (!pod.do_not_disrupt && wish != "false")
+    in.warn(R"(karpenter.sh/do-not-disrupt protects a pod only if it is "true" or a duration)");
+}
+
 /// What a Pod and a template have in common. An ephemeral volume's claim is named after its volume.
 Pod read_pod_parts(Decoder& in, const Field& holder, const Field& pod, std::vector<Claim>& ephemeral) {
   const Field spec = holder["spec"];
@@ -22,6 +33,7 @@ Pod read_pod_parts(Decoder& in, const Field& holder, const Field& pod, std::vect
     volume["awsElasticBlockStore"].warn_unmodelled(in.warnings,
                                                    "an inline disk counts against no attach limit, and may be shared");
   }
+  read_annotations(in, holder["metadata"]["annotations"], result);
   result.fargate = result.spec->scheduler.text() == "fargate-scheduler" ||
                    holder["metadata"]["labels"]["eks.amazonaws.com/fargate-profile"];
   return result;
@@ -44,6 +56,7 @@ void read_pod_status(Decoder& in, const Field& root, Pod& pod) {
   for (const Field& condition : status["conditions"].items()) {
     const std::string_view type = condition["type"].text();
     if (type == "Ready") pod.ready = condition["status"].text() == "True";
+    if (type == "Ready") pod.unready = condition["status"].text() == "False";
     if (type != "PodScheduled" || condition["reason"].text() != "Unschedulable") continue;
     pod.unschedulable = true;
     pod.scheduler_message = without_preemption(condition["message"].text());

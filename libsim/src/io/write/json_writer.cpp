@@ -59,6 +59,24 @@ Json advice_json(const Advice& advice, HourlyPrice before) {
           {"driftedNodes", advice.drifted_nodes}};
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json action_json(const Action& action) {
+  Json moves = Json::array();
+  Json stranded = Json::array();
+  for (const Move& move : action.moves) {
+    if (move.node.empty()) {
+      stranded.push_back(move.pod.name);
+    } else {
+      moves.push_back({{"pod", move.pod.name}, {"from", text_or_null(move.from)}, {"node", move.node}});
+    }
+  }
+  return {{"kind", to_string(action.kind)},      {"remove", map_to_vector(action.remove, &PricedNode::name)},
+          {"hourlySaving", action.saving.usd()}, {"evictions", action.evictions},
+          {"cause", text_or_null(action.cause)}, {"newNodes", map_to_vector(action.new_nodes, node_json)},
+          {"moves", std::move(moves)},           {"leftPending", std::move(stranded)}};
+}
+
 }  // namespace
 
 std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
@@ -84,6 +102,35 @@ std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
                 {"node", each.node},
                 {"preemptedBy", each.preempted_by.empty() ? Json() : Json(each.preempted_by)}};
   });
+  return finish(json, timing);
+}
+
+std::string to_json(const Consolidation& result, const std::optional<Timing>& timing) {
+  Json json = envelope("Consolidation", result.warnings, result.price_source);
+  json["summary"] = {{"hourlyCostBefore", result.cost_before.usd()},
+                     {"hourlyCostAfter", result.cost_after.usd()},
+                     {"lowerBound", result.lower_bound.usd()},
+                     {"evictions", result.evictions},
+                     {"pendingPods", result.pending.size()}};
+  json["loop"] = text_or_null(result.loop.value_or(""));
+  json["packer"] = text_or_null(result.packer.value_or(""));
+  json["blockers"] = map_to_vector(result.blockers, [](const Blocker& each) {
+    return Json{{"object", each.object},
+                {"reason", to_string(each.reason)},
+                {"nodes", each.nodes},
+                {"hourlySaving", price_or_null(each.saving)}};
+  });
+  json["actions"] = map_to_vector(result.actions, action_json);
+  json["kept"] = map_to_vector(result.kept, [](const KeptNode& each) {
+    return Json{{"node", each.node.name},
+                {"instanceType", each.node.instance_type},
+                {"hourlyPrice", each.node.price.usd()},
+                {"reason", to_string(each.reason)},
+                {"object", text_or_null(each.object)},
+                {"message", each.message},
+                {"drifted", each.drifted}};
+  });
+  json["pending"] = map_to_vector(result.pending, pending_json);
   return finish(json, timing);
 }
 

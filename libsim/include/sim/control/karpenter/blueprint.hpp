@@ -38,7 +38,7 @@ class Blueprint {
  public:
   /// `placeholder` is the host name of a node that does not exist yet.
   Blueprint(const NodePool& pool, TypeTable& table, const Ec2& ec2, RequirementSets& sets, Symbol placeholder)
-      : pool_(pool), table_(table), sets_(sets), remaining_(pool.limits) {
+      : pool_(pool), table_(table), sets_(sets), remaining_(pool.limits), unplanned_(pool.limits) {
     Selector selector = declared_requirements(pool);
     selector.require(Selector::of(identity_labels(pool)));
     selector.require(label::hostname, Requirement::in({placeholder}));
@@ -174,8 +174,15 @@ class Blueprint {
   }
 
   void charge_running(const Resources& capacity) {
-    for (const auto& [name, limit] : pool_.limits) remaining_[name] -= name == resource::nodes ? 1 : capacity.get(name);
+    for (const auto& [name, limit] : pool_.limits)
+      unplanned_[name] = remaining_[name] -= name == resource::nodes ? 1 : capacity.get(name);
   }
+
+  /// For one trial, in which a running node is gone.
+  void release(const Resources& capacity) {
+    for (const auto& [name, limit] : pool_.limits) remaining_[name] += name == resource::nodes ? 1 : capacity.get(name);
+  }
+  void forget_planned() { remaining_ = unplanned_; }
 
   /// A planned node is charged as the largest type that it could become, and not at all against a limit on `nodes`.
   void charge_planned(const TypeSet& types) {
@@ -213,6 +220,7 @@ class Blueprint {
   SetId requirements_;
   MinValues min_values_;
   ResourceList remaining_;
+  ResourceList unplanned_;  // what the running nodes leave
 
   std::vector<TypeSet> available_;  // by market
   TypeSet allowed_;

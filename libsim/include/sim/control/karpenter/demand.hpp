@@ -40,11 +40,39 @@ struct Demand {
   bool ladder_complete = false;
 };
 
-/// Sorts the pods of one decision into demands.
+/// The node labels that some pods, the DaemonSets, or the affinity of running pods can ask about.
+inline std::set<Symbol> keys_read(const Cluster& cluster, std::span<const PodId> pods,
+                                  std::span<const Daemon> daemons) {
+  std::set<Symbol> keys;
+  const auto read = [&](const auto& by_key) {
+    for (const auto& entry : by_key) keys.insert(canonical(entry.first));
+  };
+  const auto read_topology = [&](Symbol key) {
+    if (key != label::hostname) keys.insert(canonical(key));
+  };
+  for (const Daemon& daemon : daemons) std::ranges::for_each(daemon.alternatives, read);
+  for (const TermId term : IdRange<TermId>{cluster.shapes().term_count()}) read_topology(cluster.shapes()[term].key);
+  IdVector<ShapeId, std::uint8_t> seen(cluster.shapes().size());
+  for (const PodId id : pods) {
+    for (const ClaimId claim : cluster[id].claims) {
+      if (is_usable(cluster.storage()[claim])) std::ranges::for_each(places_of(cluster.storage()[claim]), read);
+    }
+    if (std::exchange(seen[cluster[id].shape], 1) != 0) continue;
+    const PodSpec& spec = *cluster.shape_of(id).spec;
+    read(spec.node_selector);
+    for (const NodeTerm& term : spec.required_nodes) read(term.labels);
+    for (const NodeTerm& term : spec.preferred_nodes) read(term.labels);
+    for (const SpreadConstraint& constraint : spec.spread) read_topology(constraint.topology_key);
+  }
+  return keys;
+}
+
+/// Sorts the pods of one decision into demands. They must come in the order of their ids.
 class Demands {
  public:
-  Demands(const Cluster& cluster, std::span<const PodId> pods, RequirementSets& sets) : of_pod_(cluster.pods().count) {
-    std::map<std::pair<ShapeId, std::vector<SetId>>, Demand*> known;
+  Demands(const Cluster& cluster, std::span<const PodId> pods, RequirementSets& sets)
+      : pods_(pods.begin(), pods.end()) {
+    std::map<std::tuple<ShapeId, bool, std::vector<SetId>>, Demand*> known;
     const Storage& storage = cluster.storage();
     for (const PodId id : pods) {
       const PodState& pod = cluster[id];
@@ -55,49 +83,32 @@ class Demands {
         volumes = map_to_vector(volume_alternatives(storage, pod.claims),
                                 [&](const Selector& each) { return sets.intern(each); });
       }
-      Demand*& demand = known[{pod.shape, volumes}];
+      Demand*& demand = known[{pod.shape, !pod.node, volumes}];
       if (demand == nullptr) {
         const Shape& shape = cluster.shape_of(id);
-        demand = &demands_.emplace_back(Demand{&shape, volumes, ports_of(*shape.spec), objection_to(*shape.spec), {}});
+        // Karpenter screens only the pods that are pending, and not those that it means to evict.
+        const bool screened = !pod.node || shape.spec->claims_devices;
+        demand = &demands_.emplace_back(
+            Demand{&shape, volumes, ports_of(*shape.spec), screened ? objection_to(*shape.spec) : std::nullopt, {}});
         if (volumes.empty())
           demand->objection = {PendingReason::ClaimNotBound, "one of its volumes is missing or being deleted"};
       }
-      of_pod_[id] = demand;
+      of_pod_.push_back(demand);
     }
   }
 
   /// Null for a pod that is not part of the decision.
-  [[nodiscard]] Demand* of(PodId pod) const { return pod.index() < of_pod_.size() ? of_pod_[pod] : nullptr; }
+  [[nodiscard]] Demand* of(PodId pod) const {
+    const auto at = std::lower_bound(pods_.begin(), pods_.end(), pod);
+    return at != pods_.end() && *at == pod ? of_pod_[static_cast<std::size_t>(at - pods_.begin())] : nullptr;
+  }
   /// In the order of their first pods.
   std::deque<Demand>& all() { return demands_; }
 
-  /// The node labels that these demands, the DaemonSets, or the affinity of running pods can ask about.
-  [[nodiscard]] std::set<Symbol> keys_read(const Shapes& shapes, const RequirementSets& sets,
-                                           std::span<const Daemon> daemons) const {
-    std::set<Symbol> keys;
-    const auto read = [&](const auto& by_key) {
-      for (const auto& entry : by_key) keys.insert(canonical(entry.first));
-    };
-    const auto read_topology = [&](Symbol key) {
-      if (key != label::hostname) keys.insert(canonical(key));
-    };
-    for (const Daemon& daemon : daemons) std::ranges::for_each(daemon.alternatives, read);
-    for (const TermId term : IdRange<TermId>{shapes.term_count()}) read_topology(shapes[term].key);
-    for (const Demand& demand : demands_) {
-      if (demand.objection) continue;
-      const PodSpec& spec = *demand.shape->spec;
-      read(spec.node_selector);
-      for (const NodeTerm& term : spec.required_nodes) read(term.labels);
-      for (const NodeTerm& term : spec.preferred_nodes) read(term.labels);
-      for (const SetId volumes : demand.volumes) read(sets[volumes]);
-      for (const SpreadConstraint& constraint : spec.spread) read_topology(constraint.topology_key);
-    }
-    return keys;
-  }
-
  private:
   std::deque<Demand> demands_;
-  IdVector<PodId, Demand*> of_pod_;
+  std::vector<PodId> pods_;
+  std::vector<Demand*> of_pod_;  // beside `pods_`
 };
 
 /// Applies a pod's volumes and domain rules to nodes' requirements. Between two placements the answer depends only on

@@ -16,37 +16,67 @@ namespace sim::detail::karpenter {
 class ExistingNodes {
  public:
   ExistingNodes(const Cluster& cluster, NodeKinds& kinds, std::span<const Daemon> daemons, RequirementSets& sets)
-      : cluster_(cluster), kinds_(kinds), sets_(sets) {
-    std::vector<std::tuple<bool, std::string_view, NodeId>> order;
-    for (const NodeId id : cluster.nodes()) {
-      const NodeView view(cluster[id]);
-      if (NodeView::counts(cluster[id])) order.emplace_back(!view.initialized(), view.name().text(), id);
+      : cluster_(cluster), kinds_(kinds), daemons_(daemons), sets_(sets) {}
+
+  /// Takes in nodes that are new or have changed. No trial may be under way.
+  void update(std::span<const NodeId> changed) {
+    for (const NodeId id : changed) {
+      slots_.grow_to(id) = NodeView::counts(cluster_[id]) ? make_slot(id) : Slot{};
     }
-    std::ranges::sort(order);
-    for (const auto& [starting, name, id] : order) slots_.push_back(make_slot(id, kinds, daemons));
-    refused_.resize(slots_.size());
+    const auto before = [&](const Entry& a, const Entry& b) {
+      return std::tie(slots_[a.node].starting, slots_[a.node].name, a.node) <
+             std::tie(slots_[b.node].starting, slots_[b.node].name, b.node);
+    };
+    std::erase_if(order_,
+                  [&](const Entry& entry) { return std::binary_search(changed.begin(), changed.end(), entry.node); });
+    const auto kept = std::ssize(order_);
+    for (const NodeId id : changed) {
+      if (slots_[id].node) order_.push_back(entry_for(id));
+    }
+    std::sort(order_.begin() + kept, order_.end(), before);
+    std::inplace_merge(order_.begin(), order_.begin() + kept, order_.end(), before);
+    for (std::size_t i = 0; i < order_.size(); ++i) slots_[order_[i].node].position = i;
   }
 
-  /// Returns the node that took the pod, or nothing.
-  NodeId place(PodId pod, const Demand& demand, const Attempt& attempt, Narrower& narrower, Topology& topology) {
-    for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (refused_[i] == attempt.id) continue;
-      Slot& slot = slots_[i];
+  /// Takes back what the previous trial placed, and closes some nodes.
+  void begin_trial(std::span<const NodeId> absent) {
+    for (auto& [id, slot] : std::exchange(saved_, {})) {
+      slots_[id] = std::move(slot);
+      order_[slots_[id].position] = entry_for(id);
+    }
+    for (Entry& entry : order_) entry.refused = {};
+    for (const NodeId id : absent) {
+      if (!slots_[id].node) continue;
+      saved_.try_emplace(id, slots_[id]);
+      order_[slots_[id].position].cpu = -1;
+    }
+  }
+
+  /// Returns the node that took the pod, or nothing. `closed` marks nodes that are not for this pod.
+  NodeId place(PodId pod, const Demand& demand, const Attempt& attempt, Narrower& narrower, Topology& topology,
+               const IdVector<NodeId, std::uint8_t>* closed) {
+    const std::int64_t cpu = demand.shape->requests.cpu;
+    const std::int64_t memory = demand.shape->requests.memory;
+    for (Entry& entry : order_) {
+      if (((entry.cpu - cpu) | (entry.memory - memory)) < 0 || entry.refused == attempt.id) continue;
+      if (closed != nullptr && (*closed)[entry.node] != 0) continue;
+      Slot& slot = slots_[entry.node];
       const SetId base = lasting_verdict(slot, demand, attempt);
       if (!base) {
-        refused_[i] = attempt.id;
+        entry.refused = attempt.id;
         continue;
       }
       if (over_attach_limit(slot, cluster_[pod].claims)) continue;
       for (const SetId volumes : demand.volumes) {
         const SetId narrowed = narrower.narrow(base, volumes, Unmentioned::Absent);
         if (!narrowed) continue;
+        saved_.try_emplace(slot.node, slot);
         slot.requirements = narrowed;
         slot.room -= demand.shape->requests;
         append(slot.ports, demand.ports);
         append(slot.claims, cluster_[pod].claims);
         topology.record(*demand.shape, kinds_[slot.kind].taints, narrowed, slot.host);
-        refused_[i] = {};
+        entry = entry_for(slot.node);
         return slot.node;
       }
     }
@@ -63,16 +93,34 @@ class ExistingNodes {
     bool overdrawn = false;  // in any resource, even one that the pod does not ask for
     std::vector<HostPort> ports;
     std::vector<ClaimId> claims;
+    bool starting = false;
+    std::string_view name;
+    std::size_t position = 0;  // in `order_`
   };
 
-  Slot make_slot(NodeId id, NodeKinds& kinds, std::span<const Daemon> daemons) {
+  /// What a scan needs to pass over a node without touching its slot.
+  struct Entry {
+    std::int64_t cpu;
+    std::int64_t memory;
+    NodeId node;
+    AttemptId refused;
+  };
+
+  [[nodiscard]] Entry entry_for(NodeId id) const { return {slots_[id].room.cpu, slots_[id].room.memory, id, {}}; }
+
+  Slot make_slot(NodeId id) {
     const NodeState& state = cluster_[id];
     const NodeView view(state);
-    Slot slot{.node = id, .kind = kinds.of(id), .host = host_named(view.hostname()), .claims = state.usage.claims};
-    if (!view.initialized()) slot.kind = kinds.intern(view.labels(), view.taints());
-    slot.requirements = kinds[slot.kind].requirements;
+    Slot slot{.node = id,
+              .kind = kinds_.of(id),
+              .host = host_named(view.hostname()),
+              .claims = state.usage.claims,
+              .starting = !view.initialized(),
+              .name = view.name().text()};
+    if (!view.initialized()) slot.kind = kinds_.intern(view.labels(), view.taints());
+    slot.requirements = kinds_[slot.kind].requirements;
 
-    Resources daemons_to_come = daemon_total(slot.kind, daemons);
+    Resources daemons_to_come = daemon_total(slot.kind);
     for (const PodId pod : state.pods) {
       const Shape& shape = cluster_.shape_of(pod);
       if (cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet) daemons_to_come -= shape.requests;
@@ -87,10 +135,10 @@ class ExistingNodes {
     return slot;
   }
 
-  const Resources& daemon_total(KindId id, std::span<const Daemon> daemons) {
+  const Resources& daemon_total(KindId id) {
     const auto [entry, added] = daemon_totals_.try_emplace(id);
     if (!added) return entry->second;
-    for (const Daemon& daemon : daemons) {
+    for (const Daemon& daemon : daemons_) {
       if (tolerates_all(daemon.tolerations, kinds_[id].taints) &&
           find_conflict(sets_[kinds_[id].requirements], daemon.alternatives.front(), Unmentioned::Absent) == nullptr) {
         entry->second += daemon.requests;
@@ -115,10 +163,12 @@ class ExistingNodes {
   }
 
   const Cluster& cluster_;
-  const NodeKinds& kinds_;
+  NodeKinds& kinds_;
+  std::span<const Daemon> daemons_;
   RequirementSets& sets_;
-  std::vector<Slot> slots_;
-  std::vector<AttemptId> refused_;  // beside `slots_`, and apart from it so that a scan stays in the cache
+  IdVector<NodeId, Slot> slots_;
+  std::vector<Entry> order_;
+  std::map<NodeId, Slot> saved_;  // as they were before the trial
   std::map<KindId, Resources> daemon_totals_;
 };
 

@@ -15,7 +15,7 @@ struct NodeKind {
   Labels labels;
   std::vector<Taint> taints;
   SetId requirements;
-  bool in_service = false;  ///< Some node of this kind has joined, and is not leaving.
+  int in_service = 0;  ///< The nodes of this kind that have joined, and are not leaving.
 };
 
 using KindId = Id<struct NodeKindTag>;
@@ -24,14 +24,20 @@ using KindId = Id<struct NodeKindTag>;
 class NodeKinds {
  public:
   /// `keys` are in their canonical form.
-  NodeKinds(const Cluster& cluster, std::set<Symbol> keys, RequirementSets& sets)
-      : keys_(std::move(keys)), sets_(sets) {
-    for (const NodeId id : cluster.nodes()) {
-      const NodeState& state = cluster[id];
-      const KindId kind = state.phase == NodePhase::Joined ? intern(state.node->labels, state.node->taints) : KindId{};
-      of_node_.add(kind);
-      if (kind && NodeView::counts(state)) kinds_[kind].in_service = true;
-    }
+  NodeKinds(std::set<Symbol> keys, RequirementSets& sets) : keys_(std::move(keys)), sets_(sets) {}
+
+  /// Takes in a node that is new or has changed.
+  void update(NodeId id, const NodeState& state) {
+    in_service_.grow_to(id);
+    of_node_.grow_to(id);
+    count_in_service(id, -1);
+    of_node_[id] = state.phase == NodePhase::Joined ? intern(state.node->labels, state.node->taints) : KindId{};
+    in_service_[id] = of_node_[id] && NodeView::counts(state) ? 1 : 0;
+    count_in_service(id, 1);
+  }
+
+  void count_in_service(NodeId id, int change) {
+    if (in_service_[id] != 0) kinds_[of_node_[id]].in_service += change;
   }
 
   KindId intern(const Labels& labels, const std::vector<Taint>& taints) {
@@ -55,6 +61,7 @@ class NodeKinds {
   std::map<std::pair<Labels, std::vector<Taint>>, KindId> ids_;
   IdVector<KindId, NodeKind> kinds_;
   IdVector<NodeId, KindId> of_node_;
+  IdVector<NodeId, std::uint8_t> in_service_;
 };
 
 }  // namespace sim::detail::karpenter

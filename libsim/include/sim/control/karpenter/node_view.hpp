@@ -21,11 +21,8 @@ inline bool is_passing(const Taint& taint, const NodeClaim& claim) {
 class NodeView {
  public:
   explicit NodeView(const NodeState& state) : node_(*state.node), claim_(state.claim) {
-    const auto has = [&](Symbol key) {
-      return state.phase == NodePhase::Joined && node_.labels.get(key) == value::yes;
-    };
-    registered_ = claim_ == nullptr || has(label::registered);
-    initialized_ = claim_ == nullptr || has(label::initialized);
+    registered_ = claim_ == nullptr || (state.phase == NodePhase::Joined && state.digest.registered);
+    initialized_ = claim_ == nullptr || (state.phase == NodePhase::Joined && state.digest.initialized);
   }
 
   /// Whether Karpenter plans with this node, and counts it against its pool's limits.

@@ -8,75 +8,63 @@
 #include <vector>
 
 #include "sim/control/karpenter/drafts.hpp"
-#include "sim/control/karpenter/existing_nodes.hpp"
-#include "sim/control/karpenter/type_knowledge.hpp"
+#include "sim/control/karpenter/survey.hpp"
 
 namespace sim::detail::karpenter {
 
-/// Whether Karpenter launches nodes for pending pods from this pool.
-inline bool is_in_service(const NodePool& pool, const Snapshot& snapshot) {
-  const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class);
-  return !pool.is_static && !pool.terminating && !pool.not_ready && node_class != nullptr && !node_class->not_ready;
-}
+/// What a trial of consolidation or drift supposes.
+struct Premise {
+  std::span<const NodeId> absent;
+  const IdVector<NodeId, std::uint8_t>* resting = nullptr;  ///< Nodes that evicted pods may not go to.
+  bool stops_at_second_node = false;
+};
 
 /// One decision of Karpenter's provisioner: which pods it expects on which nodes, and which nodes it asks for.
 /// It reads the cluster, which must not change while the decision is made or examined.
 class Provisioner {
  public:
-  Provisioner(const Cluster& cluster, TypeKnowledge& knowledge, const Ec2& ec2, Symbols& symbols, Dice& dice,
-              std::span<const PodId> pods)
-      : cluster_(cluster),
-        settings_(cluster.snapshot().karpenter),
-        daemons_(find_daemons(cluster)),
-        demands_(cluster, pods, sets_),
-        kinds_(cluster, demands_.keys_read(cluster.shapes(), sets_, daemons_), sets_),
-        topology_(cluster, kinds_, pool_domains_, sets_),
+  /// The pods come in the order of their ids. Making another decision from the survey ends the life of this one.
+  Provisioner(Survey& survey, Dice& dice, std::span<const PodId> pods, const Premise& premise = {})
+      : survey_(survey),
+        cluster_(survey.cluster),
+        settings_(cluster_.snapshot().karpenter),
+        sets_(survey.sets),
+        demands_(cluster_, pods, sets_),
+        topology_(cluster_, survey.kinds, survey.pool_domains, sets_, vacancies_of(premise.absent, pods)),
         narrower_(sets_, dice),
-        drafts_(sets_, narrower_, topology_, dice, ec2.reserved()) {
-    draw_blueprints(knowledge, ec2, symbols.intern("(new node)"));
-    if (!pools_in_service_) return;
-    existing_.emplace(cluster, kinds_, daemons_, sets_);
+        drafts_(sets_, narrower_, topology_, dice, survey.ec2.reserved()) {
+    survey.begin_trial(premise.absent);
+    std::ranges::copy_if(pods, std::back_inserter(unplaced_),
+                         [&](PodId pod) { return survey.blueprints.empty() || demands_.of(pod)->objection; });
+    if (survey.blueprints.empty()) return;
     for (Demand& demand : demands_.all()) {
       if (!demand.objection) topology_.announce(*demand.shape);
     }
     for (Demand& demand : demands_.all()) {
       if (!demand.objection) add_rung(demand, Wishes(*demand.shape->spec, settings_.ignore_preferences));
     }
-    plan(largest_first(pods));
+    plan(largest_first(pods), premise);
   }
 
   [[nodiscard]] const std::vector<Draft>& drafts() const { return drafts_.all(); }
   /// The pods that it expects kube-scheduler to put on nodes that run or are starting.
   [[nodiscard]] const std::vector<std::pair<PodId, NodeId>>& nominations() const { return nominations_; }
+  [[nodiscard]] const std::vector<PodId>& unplaced() const { return unplaced_; }
 
   // For examining the decision.
   [[nodiscard]] const Demand* demand_of(PodId pod) const { return demands_.of(pod); }
-  std::deque<Blueprint>& blueprints() { return blueprints_; }
+  std::deque<Blueprint>& blueprints() { return survey_.blueprints; }
   RequirementSets& sets() { return sets_; }
   Narrower& narrower() { return narrower_; }
 
  private:
-  void draw_blueprints(TypeKnowledge& knowledge, const Ec2& ec2, Symbol placeholder) {
-    auto pools = map_to_vector(cluster_.snapshot().pools, [](const NodePool& pool) { return &pool; });
-    // Equal weights are ordered by name, from Z to A.
-    std::ranges::sort(pools, std::greater{},
-                      [](const NodePool* pool) { return std::pair(pool->weight, pool->name.text()); });
-    for (const NodePool* pool : pools) {
-      if (!is_in_service(*pool, cluster_.snapshot())) continue;
-      pools_in_service_ = true;
-      soft_taints_ |= std::ranges::count(pool->taints, TaintEffect::PreferNoSchedule, &Taint::effect) > 0;
-      TypeTable& table = *knowledge.table_for(*pool);
-      pool_domains_.add_pool(*pool, table);
-      blueprints_.emplace_back(*pool, table, ec2, sets_, placeholder).set_daemons(daemons_);
+  [[nodiscard]] Vacancies vacancies_of(std::span<const NodeId> absent, std::span<const PodId> moving) const {
+    Vacancies vacancies;
+    for (const NodeId node : absent) {
+      std::ranges::copy_if(cluster_[node].pods, std::back_inserter(vacancies[node]),
+                           [&](PodId pod) { return !std::binary_search(moving.begin(), moving.end(), pod); });
     }
-    for (const NodeId id : cluster_.nodes()) {
-      if (!NodeView::counts(cluster_[id])) continue;
-      const NodeView view(cluster_[id]);
-      const Symbol pool = view.labels().get(label::pool);
-      for (Blueprint& blueprint : blueprints_) {
-        if (blueprint.pool().name == pool) blueprint.charge_running(view.capacity());
-      }
-    }
+    return vacancies;
   }
 
   [[nodiscard]] std::vector<PodId> largest_first(std::span<const PodId> pods) const {
@@ -102,31 +90,34 @@ class Provisioner {
 
   /// A pod that fits nowhere goes to the back, since later pods may open a way for it. The decision ends when every
   /// pod that is left has failed since the last one was placed.
-  void plan(const std::vector<PodId>& pods) {
+  void plan(const std::vector<PodId>& pods, const Premise& premise) {
     std::deque<PodId> queue(pods.begin(), pods.end());
     for (std::size_t failures = 0; failures < queue.size();) {
+      if (premise.stops_at_second_node && drafts_.all().size() > 1) return;
       const PodId pod = queue.front();
+      const NodeId home = cluster_[pod].node;
       queue.pop_front();
-      if (place(pod)) {
+      if (place(pod, home && !cluster_[home].leaving() ? premise.resting : nullptr)) {
         failures = 0;
       } else {
         queue.push_back(pod);
         ++failures;
       }
     }
+    append(unplaced_, queue);
   }
 
-  bool place(PodId pod) {
+  bool place(PodId pod, const IdVector<NodeId, std::uint8_t>* closed) {
     Demand& demand = *demands_.of(pod);
     for (std::size_t rung = 0; rung < demand.ladder.size() || extend_ladder(demand); ++rung) {
       const Attempt& attempt = demand.ladder[rung];
       narrower_.begin(attempt);
-      if (const NodeId node = existing_->place(pod, demand, attempt, narrower_, topology_)) {
+      if (const NodeId node = survey_.existing.place(pod, demand, attempt, narrower_, topology_, closed)) {
         nominations_.emplace_back(pod, node);
         return true;
       }
       if (drafts_.join(pod, demand, attempt)) return true;
-      for (Blueprint& blueprint : blueprints_) {
+      for (Blueprint& blueprint : survey_.blueprints) {
         const auto outcome = drafts_.open(blueprint, pod, demand, attempt, settings_.best_effort_min_values);
         if (outcome == Drafts::Outcome::Placed) return true;
         if (outcome == Drafts::Outcome::ReservationHeld) return false;
@@ -138,7 +129,7 @@ class Provisioner {
   bool extend_ladder(Demand& demand) {
     if (demand.ladder_complete) return false;
     Wishes wishes = demand.ladder.back().wishes;
-    demand.ladder_complete = !wishes.relax(soft_taints_);
+    demand.ladder_complete = !wishes.relax(survey_.soft_taints);
     if (!demand.ladder_complete) add_rung(demand, std::move(wishes));
     return !demand.ladder_complete;
   }
@@ -152,22 +143,17 @@ class Provisioner {
     }
   }
 
+  Survey& survey_;
   const Cluster& cluster_;
   const KarpenterSettings& settings_;
-  RequirementSets sets_;
-  std::vector<Daemon> daemons_;
+  RequirementSets& sets_;
   Demands demands_;
-  NodeKinds kinds_;
-  PoolDomains pool_domains_;
   Topology topology_;
   Narrower narrower_;
-  std::deque<Blueprint> blueprints_;  // in the order in which they are tried
-  std::optional<ExistingNodes> existing_;
   Drafts drafts_;
   std::vector<std::pair<PodId, NodeId>> nominations_;
+  std::vector<PodId> unplaced_;
   std::size_t attempts_ = 0;
-  bool pools_in_service_ = false;
-  bool soft_taints_ = false;
 };
 
 }  // namespace sim::detail::karpenter

@@ -22,16 +22,21 @@ struct Obligation {
   bool required = true;
 };
 
+/// The nodes that a trial empties, each with the pods that stay to the end, which still count.
+using Vacancies = FlatMap<NodeId, std::vector<PodId>>;
+
 /// The spread and affinity groups of one decision. A group starts from the pods that run, and then counts those that
 /// are planned. One that first appears when a pod is relaxed therefore misses the pods planned before it.
 class Topology {
  public:
-  Topology(const Cluster& cluster, const NodeKinds& kinds, PoolDomains& pool_domains, RequirementSets& sets)
+  Topology(const Cluster& cluster, const NodeKinds& kinds, PoolDomains& pool_domains, RequirementSets& sets,
+           Vacancies vacancies)
       : cluster_(cluster),
         shapes_(cluster.shapes()),
         kinds_(kinds),
         pool_domains_(pool_domains),
         sets_(sets),
+        vacancies_(std::move(vacancies)),
         counters_(shapes_.query_count()),
         repellers_(shapes_.term_count()) {}
 
@@ -154,7 +159,10 @@ class Topology {
         *(repellers_[id] = &groups_.emplace_back(GroupKind::AntiAffinity, shapes_[id].key, shapes_[id].query));
     const Shape* holder = &fallback_holder;
     for (const auto& [node, count] : cluster_.holders(id)) {
-      count_on(group, node, count.all);
+      const std::int32_t pods =
+          staying_on(node, count.all, [&](const Shape& shape) { return contains(shape.terms, id); });
+      if (pods == 0) continue;
+      count_on(group, node, pods);
       if (holder != &fallback_holder || group.by_host()) continue;
       holder = &cluster_.shape_of(
           *find_if(cluster_[node].pods, [&](PodId pod) { return contains(cluster_.shape_of(pod).terms, id); }));
@@ -175,23 +183,33 @@ class Topology {
     if (!group.by_host()) {
       for (const NodeKind& kind : kinds_.all()) {
         const Symbol* value = kind.labels.find(group.key());
-        if (kind.in_service && value != nullptr && included(kind)) group.add(*value, 0);
+        if (kind.in_service > 0 && value != nullptr && included(kind)) group.add(*value, 0);
       }
     }
     // A rule without a selector counts every running pod of its namespaces, and no planned one.
     const Query& query = shapes_[group.query()];
-    for (const auto& [node, count] : cluster_.selected(query.selector ? group.query() : query.whole_namespaces)) {
-      if (kinds_.of(node) && count.staying > 0 && included(kinds_[kinds_.of(node)]))
-        count_on(group, node, count.staying);
+    const QueryId counted = query.selector ? group.query() : query.whole_namespaces;
+    for (const auto& [node, count] : cluster_.selected(counted)) {
+      const std::int32_t pods =
+          staying_on(node, count.staying, [&](const Shape& shape) { return shape.is_selected_by(counted); });
+      if (kinds_.of(node) && pods > 0 && included(kinds_[kinds_.of(node)])) count_on(group, node, pods);
     }
     counters_[group.query()].push_back({&group, std::move(filter)});
   }
 
+  template <class Test>
+  [[nodiscard]] std::int32_t staying_on(NodeId node, std::int32_t usual, Test counts) const {
+    const std::vector<PodId>* left = vacancies_.find(node);
+    if (left == nullptr) return usual;
+    return static_cast<std::int32_t>(std::ranges::count_if(
+        *left, [&](PodId pod) { return !cluster_[pod].pod->terminating && counts(cluster_.shape_of(pod)); }));
+  }
+
   void count_on(TopologyGroup& group, NodeId id, std::int32_t pods) const {
-    const Node& node = *cluster_[id].node;
+    const Symbol* value = cluster_[id].label_value(group.key());
     if (group.by_host()) {
-      group.add(host_named(node.labels.get(label::hostname, node.name)), pods);
-    } else if (const Symbol* value = node.labels.find(group.key())) {
+      group.add(host_named(value != nullptr ? *value : cluster_[id].node->name), pods);
+    } else if (value != nullptr) {
       group.add(*value, pods);
     }
   }
@@ -201,6 +219,7 @@ class Topology {
   const NodeKinds& kinds_;
   PoolDomains& pool_domains_;
   RequirementSets& sets_;
+  Vacancies vacancies_;
   std::deque<TopologyGroup> groups_;
   std::map<Identity, TopologyGroup*> by_identity_;
   IdVector<QueryId, std::vector<Counter>> counters_;

@@ -20,6 +20,9 @@ class EvictionAllowance {
     }
   }
 
+  /// By its place in the snapshot.
+  [[nodiscard]] std::int64_t left(std::size_t budget) const { return left_[budget]; }
+
   /// Counts one eviction, and returns whether every budget allowed it.
   bool spend(const Pod& pod) {
     bool allowed = true;
@@ -41,7 +44,7 @@ class EvictionAllowance {
     std::int64_t expected = 0;
     std::int64_t healthy = 0;
     for (const Pod& pod : snapshot.pods) {
-      if (!pod.active() || !covers(budget, pod)) continue;
+      if (!pod.active() || budget.ns != pod.ns || !budget.selector || !budget.selector->matches(pod.labels)) continue;
       ++expected;
       healthy += pod.ready ? 1 : 0;
     }

@@ -40,8 +40,8 @@ class Scheduler {
       : cluster_(cluster), dice_(dice), domains_(cluster), images_(cluster), verdicts_(cluster.nodes().count) {
     order_nodes();
     candidates_.resize(order_.size());
-    for (const PodId id : cluster.pods()) {
-      lowest_priority_ = std::min(lowest_priority_, cluster.shape_of(id).spec->priority);
+    for (const ShapeId id : IdRange<ShapeId>{cluster.shapes().size()}) {
+      lowest_priority_ = std::min(lowest_priority_, cluster.shapes()[id].spec->priority);
     }
   }
 
@@ -85,13 +85,12 @@ class Scheduler {
 
   /// Zone by zone in turn, so that a sample of a large cluster has nodes of every zone.
   void order_nodes() {
-    for (const NodeId id : cluster_.nodes()) {
+    for (const NodeId id : cluster_.nodes_by_name()) {
       if (cluster_[id].phase == NodePhase::Joined) order_.push_back(id);
     }
-    std::ranges::sort(order_, ByText{}, [&](NodeId id) { return cluster_[id].node->name; });
     std::map<Symbol, std::size_t> seen_in_zone;
     IdVector<NodeId, std::size_t> turn(cluster_.nodes().count);
-    for (const NodeId id : order_) turn[id] = seen_in_zone[cluster_[id].node->labels.get(label::zone)]++;
+    for (const NodeId id : order_) turn[id] = seen_in_zone[cluster_[id].digest.zone.value_or(Symbol{})]++;
     std::ranges::stable_sort(order_, {}, [&](NodeId id) { return turn[id]; });
   }
 
@@ -157,6 +156,11 @@ class Scheduler {
     return refusal ? refusal : filter_->check(pod, node, cluster_[node].usage);
   }
 
+  static bool is_plainly_full(const NodeState& state, const Resources& wanted) {
+    return wanted.cpu > std::max<std::int64_t>(state.digest.cpu - state.usage.requested.cpu, 0) ||
+           wanted.memory > std::max<std::int64_t>(state.digest.memory - state.usage.requested.memory, 0);
+  }
+
   /// In a large cluster the search stops at a share of the nodes, and the next one goes on from there.
   std::span<Candidate> find_candidates(const PodState& pod, std::span<const NodeId> nodes) {
     const std::size_t count = nodes.size();
@@ -164,16 +168,18 @@ class Scheduler {
     const std::size_t percent = 50 - std::min<std::size_t>(count / 125, 45);
     const std::size_t enough = std::max(count * percent / 100, min_sample);
     const bool idle = filter_->is_idle(pod);
+    const Resources& wanted = cluster_.shapes()[pod.shape].requests;
     std::size_t seen = 0;
     std::size_t found = 0;
     for (std::size_t at = start_ % count; seen < count && found < enough; ++seen) {
       const NodeId node = nodes[at];
+      if (++at == count) at = 0;
+      if (verdicts_[node].epoch != epoch_ && is_plainly_full(cluster_[node], wanted)) continue;
       const Verdict& verdict = verdict_on(node);
       if (!verdict.refusal && (idle || !filter_->check(pod, node, cluster_[node].usage))) {
         candidates_[found].node = node;
         candidates_[found++].score = verdict.score;
       }
-      if (++at == count) at = 0;
     }
     start_ = (start_ + seen) % order_.size();
     return std::span(candidates_).first(found);

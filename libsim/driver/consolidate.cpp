@@ -1,0 +1,30 @@
+#include "sim/analysis/consolidate.hpp"
+
+#include "command.hpp"
+
+namespace driver {
+namespace {
+
+void add_consolidate_flags(po::options_description& flags) {
+  flags.add_options()(
+      "advice", po::value<std::string>()->value_name("auto|always|never"),
+      "measure each blocker by running again without it; auto does for twelve, unless the cluster is large")(
+      "max-evictions", po::value<std::string>()->value_name("N"),
+      "the best saving for at most N moves; implies --packer best");
+}
+
+ExitStatus run_consolidate(const po::variables_map& flags) {
+  required_inputs(flags);
+  Request request = read_request(flags);
+  const sim::Consolidation result = sim::consolidate(std::move(request.snapshot), request.catalog, request.options);
+  request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
+  return ran;
+}
+
+}  // namespace
+
+const Command consolidate_command{"consolidate", "[FLAGS] INPUT...",
+                                  "Which nodes Karpenter will remove or replace, and why it keeps the rest",
+                                  add_consolidate_flags, run_consolidate};
+
+}  // namespace driver

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "sim/control/karpenter/existing_nodes.hpp"
+#include "sim/control/karpenter/type_knowledge.hpp"
+
+namespace sim::detail::karpenter {
+
+/// Whether Karpenter launches nodes for pending pods from this pool.
+inline bool is_in_service(const NodePool& pool, const Snapshot& snapshot) {
+  const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class);
+  return !pool.is_static && !pool.terminating && !pool.not_ready && node_class != nullptr && !node_class->not_ready;
+}
+
+/// What Karpenter knows of the nodes and pools before it looks at any pod. Many trial decisions can share one, so that
+/// a trial costs what it moves and not what the cluster holds.
+class Survey {
+ public:
+  /// It serves decisions about any of these pods.
+  Survey(const Cluster& surveyed, TypeKnowledge& knowledge, const Ec2& account, Symbols& symbols,
+         std::span<const PodId> pods)
+      : cluster(surveyed),
+        ec2(account),
+        daemons(find_daemons(surveyed)),
+        kinds(keys_read(surveyed, pods, daemons), sets),
+        existing(surveyed, kinds, daemons, sets),
+        knowledge_(knowledge),
+        placeholder_(symbols.intern("(new node)")) {
+    refresh();
+  }
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+  ~Survey() = default;
+
+  /// Catches up with the cluster and with EC2. Earlier decisions must be gone.
+  void refresh() {
+    begin_trial({});
+    std::vector<NodeId> changed;
+    for (const NodeId id : cluster.nodes()) {
+      if (cluster[id].version > version_) changed.push_back(id);
+    }
+    version_ = cluster.version();
+    for (const NodeId id : changed) kinds.update(id, cluster[id]);
+    draw_blueprints();
+    existing.update(changed);
+  }
+
+  /// Forgets the previous trial, and takes some nodes to be gone.
+  void begin_trial(std::span<const NodeId> absent) {
+    for (const NodeId id : absent_) kinds.count_in_service(id, 1);
+    absent_.assign(absent.begin(), absent.end());
+    for (const NodeId id : absent_) kinds.count_in_service(id, -1);
+    existing.begin_trial(absent);
+    for (Blueprint& blueprint : blueprints) blueprint.forget_planned();
+    for (const NodeId id : absent) {
+      if (Blueprint* blueprint = blueprint_of(id)) blueprint->release(NodeView(cluster[id]).capacity());
+    }
+  }
+
+  const Cluster& cluster;
+  const Ec2& ec2;
+  RequirementSets sets;
+  std::vector<Daemon> daemons;
+  NodeKinds kinds;
+  ExistingNodes existing;
+  PoolDomains pool_domains;
+  std::deque<Blueprint> blueprints;  ///< In the order in which they are tried.
+  bool soft_taints = false;
+
+ private:
+  /// Null unless the node counts against the limits of a pool in service.
+  Blueprint* blueprint_of(NodeId id) {
+    if (!NodeView::counts(cluster[id])) return nullptr;
+    const Symbol pool = NodeView(cluster[id]).labels().get(label::pool);
+    return find_if(blueprints, [&](const Blueprint& each) { return each.pool().name == pool; });
+  }
+
+  void draw_blueprints() {
+    blueprints.clear();
+    pool_domains = {};
+    auto pools = map_to_vector(cluster.snapshot().pools, [](const NodePool& pool) { return &pool; });
+    // Equal weights are ordered by name, from Z to A.
+    std::ranges::sort(pools, std::greater{},
+                      [](const NodePool* pool) { return std::pair(pool->weight, pool->name.text()); });
+    for (const NodePool* pool : pools) {
+      if (!is_in_service(*pool, cluster.snapshot())) continue;
+      soft_taints |= std::ranges::count(pool->taints, TaintEffect::PreferNoSchedule, &Taint::effect) > 0;
+      TypeTable& table = *knowledge_.table_for(*pool);
+      pool_domains.add_pool(*pool, table);
+      blueprints.emplace_back(*pool, table, ec2, sets, placeholder_).set_daemons(daemons);
+    }
+    if (std::ranges::all_of(pools, [](const NodePool* pool) { return pool->limits.empty(); })) return;
+    for (const NodeId id : cluster.nodes()) {
+      if (Blueprint* blueprint = blueprint_of(id)) blueprint->charge_running(NodeView(cluster[id]).capacity());
+    }
+  }
+
+  TypeKnowledge& knowledge_;
+  Symbol placeholder_;
+  std::uint64_t version_ = 0;
+  std::vector<NodeId> absent_;
+};
+
+}  // namespace sim::detail::karpenter

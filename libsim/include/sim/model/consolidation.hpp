@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/time.hpp"
+#include "sim/model/plan.hpp"
+
+namespace sim {
+
+enum class ActionKind : std::uint8_t {
+  Settle,  ///< What was under way in the snapshot: waiting pods get nodes, and nodes that were being deleted go.
+  Empty,
+  Drift,
+  MultiNode,
+  SingleNode,
+  Repack  ///< A step of a packer's plan.
+};
+
+constexpr std::string_view to_string(ActionKind kind) {
+  switch (kind) {
+    case ActionKind::Settle: return "Settle";
+    case ActionKind::Empty: return "Empty";
+    case ActionKind::Drift: return "Drift";
+    case ActionKind::MultiNode: return "MultiNode";
+    case ActionKind::Repack: return "Repack";
+    case ActionKind::SingleNode: break;
+  }
+  return "SingleNode";
+}
+
+/// Why a node stays. docs/consolidation.md describes each.
+enum class KeepReason : std::uint8_t {
+  NotManaged,
+  NotInitialized,
+  DoNotDisruptNode,
+  DoNotDisruptPod,
+  PodDisruptionBudget,
+  ConsolidationDisabled,
+  WhenEmptyPolicy,
+  ConsolidateAfter,
+  NodePoolBudget,
+  UnknownPrice,
+  PodCannotMove,
+  NeedsSeveralNodes,
+  NoCheaperReplacement,
+  SpotToSpotDisabled,
+  TooFewSpotTypes,
+  MinValuesNotMet,
+  SavesTooLittle,
+  LaunchFailed,
+  Churn,
+  NoCheaperPacking,
+  NotYetConsidered
+};
+
+constexpr std::string_view to_string(KeepReason reason) {
+  switch (reason) {
+    case KeepReason::NotManaged: return "NotManaged";
+    case KeepReason::NotInitialized: return "NotInitialized";
+    case KeepReason::DoNotDisruptNode: return "DoNotDisruptNode";
+    case KeepReason::DoNotDisruptPod: return "DoNotDisruptPod";
+    case KeepReason::PodDisruptionBudget: return "PodDisruptionBudget";
+    case KeepReason::ConsolidationDisabled: return "ConsolidationDisabled";
+    case KeepReason::WhenEmptyPolicy: return "WhenEmptyPolicy";
+    case KeepReason::ConsolidateAfter: return "ConsolidateAfter";
+    case KeepReason::NodePoolBudget: return "NodePoolBudget";
+    case KeepReason::UnknownPrice: return "UnknownPrice";
+    case KeepReason::PodCannotMove: return "PodCannotMove";
+    case KeepReason::NeedsSeveralNodes: return "NeedsSeveralNodes";
+    case KeepReason::NoCheaperReplacement: return "NoCheaperReplacement";
+    case KeepReason::SpotToSpotDisabled: return "SpotToSpotDisabled";
+    case KeepReason::TooFewSpotTypes: return "TooFewSpotTypes";
+    case KeepReason::MinValuesNotMet: return "MinValuesNotMet";
+    case KeepReason::SavesTooLittle: return "SavesTooLittle";
+    case KeepReason::LaunchFailed: return "LaunchFailed";
+    case KeepReason::Churn: return "Churn";
+    case KeepReason::NoCheaperPacking: return "NoCheaperPacking";
+    case KeepReason::NotYetConsidered: break;
+  }
+  return "NotYetConsidered";
+}
+
+struct PricedNode {
+  std::string name;
+  std::string instance_type;
+  HourlyPrice price;  ///< Zero if the catalog has none.
+};
+
+struct Move {
+  PodRef pod;
+  std::string from;  ///< Empty for a pod that had no node.
+  std::string node;  ///< Empty for one that is left without.
+};
+
+/// The new nodes come first. Then the removed ones are drained.
+struct Action {
+  ActionKind kind = ActionKind::Settle;
+  std::vector<PricedNode> remove;
+  std::vector<NewNode> new_nodes;
+  std::vector<Move> moves;  ///< Without DaemonSet pods.
+  HourlyPrice saving;       ///< Negative if it raises the cost.
+  std::size_t evictions = 0;
+  std::string cause;  ///< Of a drift.
+};
+
+struct KeptNode {
+  PricedNode node;
+  KeepReason reason = KeepReason::NotManaged;
+  std::string object;  ///< To blame, such as `PodDisruptionBudget shop/web`. It may be empty.
+  std::string message;
+  bool drifted = false;
+};
+
+/// A setting that keeps nodes, and that their owner could change.
+struct Blocker {
+  KeepReason reason = KeepReason::DoNotDisruptPod;
+  std::string object;
+  std::vector<std::string> nodes;
+  std::optional<HourlyPrice> saving;  ///< How much less Karpenter's run ends at without it, if that was measured.
+};
+
+/// What scale-in will do to a snapshot. It owns its text.
+struct Consolidation {
+  std::vector<Action> actions;
+  std::vector<KeptNode> kept;     ///< Every node of the end state, the dearest first.
+  std::vector<Blocker> blockers;  ///< The dearest first.
+  std::vector<PendingPod> pending;
+
+  HourlyPrice cost_before;
+  HourlyPrice cost_after;
+  HourlyPrice lower_bound;  ///< No cluster that runs the same pods under the same blockers costs less.
+  std::size_t evictions = 0;
+  std::optional<std::string> loop;  ///< Set if it stopped because provisioning never settles.
+
+  std::optional<std::string> packer;  ///< The one that planned in place of Karpenter.
+  std::string price_source;
+  std::vector<std::string> warnings;
+  Plan::Timing timing;
+};
+
+}  // namespace sim

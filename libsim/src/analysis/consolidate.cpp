@@ -1,0 +1,193 @@
+#include "sim/analysis/consolidate.hpp"
+
+#include "sim/base/cron.hpp"
+#include "sim/base/parallel.hpp"
+#include "sim/packing/bounds.hpp"
+
+#include "analysis/amounts.hpp"
+#include "analysis/kept_nodes.hpp"
+#include "analysis/report.hpp"
+#include "control/optimizer/translation.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+/// Nodes that something holds for good keep their pods and their price. The pods of the others may go anywhere, and
+/// each of those nodes is to be had once at its price.
+HourlyPrice cheapest_cluster(Engine& engine, const disruption::Ledger& ledger) {
+  Cluster emptied = engine.cluster();
+  HourlyPrice fixed;
+  std::vector<PodId> pods;
+  FlatMap<NodeId, HourlyPrice> optional_nodes;
+  for (const NodeId id : emptied.nodes()) {
+    if (emptied[id].phase == NodePhase::Gone) continue;
+    const auto hold = ledger.standing_hold(id, ledger[id].drift.has_value());
+    if (!engine.autoscales() || (hold && hold->reason != KeepReason::NotInitialized)) {
+      fixed += ledger[id].cost();
+      continue;
+    }
+    optional_nodes[id] = ledger[id].cost();
+    for (const PodId pod : std::vector(emptied[id].pods)) {
+      const Pod& each = *emptied[pod].pod;
+      if (each.owner.kind == WorkloadKind::DaemonSet || each.owner.kind == WorkloadKind::Node) continue;
+      emptied.unbind(pod);
+      if (each.active()) pods.push_back(pod);
+    }
+  }
+  const Ec2 untouched(engine.snapshot().account, engine.options().unavailable);
+  optimizer::Setting setting = engine.setting_of(emptied, untouched);
+  setting.purpose = optimizer::Purpose::Bound;
+  setting.optional_nodes = std::move(optional_nodes);
+  return fixed += {packing::lower_bounds(optimizer::Translation(setting, pods).problem).best()};
+}
+
+Action describe_step(const Step& step, const Engine& engine, const ScaleIn& scale_in, PodNames& names) {
+  Action action{.kind = step.kind, .saving = step.saving};
+  for (const NodeId node : step.removed) action.remove.push_back(priced_node(engine, scale_in, node));
+  std::ranges::sort(action.remove, {}, &PricedNode::name);
+  if (step.kind == ActionKind::Drift && !step.removed.empty())
+    action.cause = scale_in.ledger()[step.removed.front()].drift.value_or("");
+  const auto name_of = [&](NodeId node) { return node ? engine.cluster()[node].node->name.str() : ""; };
+  for (const auto& [pod, from, to] : step.moves) {
+    action.moves.push_back({names(pod), name_of(from), name_of(to)});
+    action.evictions += from ? 1 : 0;
+  }
+  std::ranges::sort(action.moves, [](const Move& a, const Move& b) { return a.pod.name < b.pod.name; });
+  std::map<std::string, std::size_t> place_of;
+  for (const auto& [launch, requested] : step.launches) {
+    NewNode& node = action.new_nodes.emplace_back(describe_launch(engine, engine.record().launches[launch]));
+    node.requested = to_amounts(requested);
+    place_of[node.name] = action.new_nodes.size() - 1;
+  }
+  for (const Move& move : action.moves) {
+    if (const auto place = place_of.find(move.node); place != place_of.end())
+      action.new_nodes[place->second].pods.push_back(move.pod);
+  }
+  return action;
+}
+
+void warn_of_assumptions(const Engine& engine, const ScaleIn& scale_in, std::vector<std::string>& lines) {
+  const Cluster& cluster = engine.cluster();
+  Warnings warnings;
+  if (!engine.autoscales()) warnings.add("no autoscaler runs, so no node is removed");
+  for (const NodeId id : cluster.nodes()) {
+    const Node& node = *cluster[id].node;
+    if (!scale_in.ledger()[id].price && !node.fargate)
+      warnings.add("nodes that the catalog has no price for count as free", "Node " + node.name.str());
+    if (id.index() < engine.snapshot().nodes.size() && scale_in.ledger()[id].pool != nullptr &&
+        engine.snapshot().node_claims.empty())
+      warnings.add(
+          "the inputs have no NodeClaims, so every node of a pool is taken to have served its consolidateAfter");
+  }
+  for (const NodePool& pool : engine.snapshot().pools) {
+    for (const NodeBudget& budget : pool.budgets) {
+      if ((!budget.schedule.empty() || budget.duration) && !Cron::parse(budget.schedule))
+        warnings.add(fmt::format("the budget schedule \"{}\" is not five fields of cron, so it blocks all disruption",
+                                 budget.schedule),
+                     "NodePool " + pool.name.str());
+    }
+  }
+  for (const Displacement& each : engine.record().displacements) {
+    if (const Pod& pod = *cluster[each.pod].pod; pod.owner.kind == WorkloadKind::None && !each.preemptor)
+      warnings.add("pods without a controller are shown as moved, but nothing will create them again",
+                   "Pod " + pod.full_name());
+  }
+  warnings.append_to(lines);
+}
+
+void measure_blockers(Consolidation& result, const Snapshot& original, const Catalog& catalog, const Options& options,
+                      HourlyPrice with_all) {
+  constexpr std::size_t most = 12;
+  const std::size_t count =
+      options.advise == Advise::Always ? result.blockers.size() : std::min(result.blockers.size(), most);
+  parallel_runs(count, 1, options.budget.threads, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      Snapshot without = original;
+      lift(result.blockers[i], without);
+      Engine engine(std::move(without), catalog, options);
+      ScaleIn scale_in(engine);
+      scale_in.settle();
+      scale_in.run();
+      result.blockers[i].saving = HourlyPrice{with_all.nano_usd - scale_in.cost().nano_usd};
+    }
+  });
+  std::ranges::stable_sort(result.blockers, std::greater{}, &Blocker::saving);
+}
+
+/// One run, by Karpenter or by a packer, without the measure of its blockers. `spent` of a time limit is gone already.
+Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options& options, double spent = 0) {
+  const Stopwatch whole;
+  Engine engine(std::move(snapshot), catalog, options);
+  ScaleIn scale_in(engine);
+  Consolidation result{.cost_before = scale_in.cost(), .price_source = catalog.price_source};
+  scale_in.settle();
+  const double settled = whole.seconds();
+  const HourlyPrice bound = cheapest_cluster(engine, scale_in.ledger());
+  const Stopwatch running;
+  if (options.packer) {
+    const std::optional<double> limit = options.budget.seconds;
+    scale_in.repack(limit ? std::optional(std::max(*limit - spent - settled, *limit / 2)) : std::nullopt);
+    result.packer = options.packer->name;
+  } else {
+    scale_in.run();
+  }
+  result.timing.solve_seconds = settled + running.seconds();
+
+  result.cost_after = scale_in.cost();
+  result.lower_bound = std::min(bound, result.cost_after);  // an action may leave pods Pending
+  PodNames names(engine);
+  for (const Step& step : scale_in.steps())
+    result.evictions += result.actions.emplace_back(describe_step(step, engine, scale_in, names)).evictions;
+  result.kept = explain_kept_nodes(engine, scale_in);
+  result.blockers = find_blockers(result.kept);
+  Plan troubles;
+  report_troubles(engine, troubles);
+  result.pending = std::move(troubles.pending);
+  result.loop = std::move(troubles.loop);
+  result.warnings = std::move(troubles.warnings);
+  warn_of_assumptions(engine, scale_in, result.warnings);
+  return result;
+}
+
+/// Lower is better.
+auto merit_of(const Consolidation& result) {
+  return std::tuple(result.pending.size(), std::ranges::count(result.kept, true, &KeptNode::drifted), result.cost_after,
+                    result.evictions);
+}
+
+}  // namespace
+
+Consolidation consolidate(Snapshot snapshot, const Catalog& catalog, const Options& options) {
+  const Stopwatch whole;
+  Options packed = options;
+  if (options.max_evictions && !options.packer) packed.packer = packing::Registry::built_in()["best"];
+  if (packed.packer && options.rounds)
+    throw InputError("a packer's plan saves only as a whole, so it has no rounds; limit its evictions instead");
+  Options plain = options;
+  plain.packer.reset();
+  const bool measures =
+      !options.rounds &&
+      (options.advise == Advise::Always || (options.advise == Advise::Auto && snapshot.pods.size() <= most_pods_rerun));
+  const std::optional<Snapshot> original = measures || packed.packer ? std::optional(snapshot) : std::nullopt;
+
+  Consolidation result = run_once(std::move(snapshot), catalog, plain);
+  const HourlyPrice karpenters_cost = result.cost_after;
+  double solve_seconds = result.timing.solve_seconds;
+  if (packed.packer && original) {
+    Consolidation repacked = run_once(*original, catalog, packed, solve_seconds);
+    solve_seconds += repacked.timing.solve_seconds;
+    if (packed.packer->name == "best" && result.evictions <= options.max_evictions.value_or(result.evictions) &&
+        merit_of(result) < merit_of(repacked)) {
+      result.warnings.emplace_back("the packer's plan is worse than Karpenter's own, which is shown in its place");
+    } else {
+      result = std::move(repacked);
+    }
+  }
+  if (measures && original) measure_blockers(result, *original, catalog, plain, karpenters_cost);
+  result.timing = {solve_seconds, whole.seconds() - solve_seconds};
+  return result;
+}
+
+}  // namespace sim

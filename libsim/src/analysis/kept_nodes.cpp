@@ -1,0 +1,183 @@
+#include "analysis/kept_nodes.hpp"
+
+#include "analysis/pool_funnel.hpp"
+
+namespace sim::detail {
+namespace {
+
+std::string workload_of(const Pod& pod, const Owners& owners) {
+  const Workload* top = owners.top_of(pod);
+  if (top == nullptr && (pod.owner.kind == WorkloadKind::None || pod.owner.kind == WorkloadKind::Node))
+    return pod.full_name();
+  return fmt::format("{}/{}", pod.ns, top != nullptr ? top->name : pod.owner.name);
+}
+
+std::string title_of(const DisruptionBudget& budget) {
+  return fmt::format("PodDisruptionBudget {}/{}", budget.ns, budget.name);
+}
+std::string title_of(const NodePool& pool) { return fmt::format("NodePool {}", pool.name); }
+
+class HoldWriter {
+ public:
+  HoldWriter(Engine& engine, const disruption::Tenure& tenure, NodeId node, const disruption::Hold& hold)
+      : engine_(engine),
+        tenure_(tenure),
+        node_(node),
+        hold_(hold),
+        pod_(hold.pod ? engine.cluster()[hold.pod].pod : nullptr) {}
+
+  [[nodiscard]] std::string object() const {
+    if (hold_.budget != nullptr) return title_of(*hold_.budget);
+    if (hold_.reason == KeepReason::SpotToSpotDisabled) return "feature gate SpotToSpotConsolidation";
+    if (pod_ != nullptr) return workload_of(*pod_, engine_.cluster().shapes().owners());
+    if (hold_.reason == KeepReason::DoNotDisruptNode)
+      return fmt::format("Node {}", engine_.cluster()[node_].node->name);
+    return tenure_.pool != nullptr ? title_of(*tenure_.pool) : "";
+  }
+
+  [[nodiscard]] std::string message() const {
+    const std::string pod = pod_ != nullptr ? pod_->full_name() : "a pod";
+    switch (hold_.reason) {
+      case KeepReason::NotManaged: return "no NodePool that scales manages it";
+      case KeepReason::NotInitialized:
+        return pod_ != nullptr ? pod + " would go to a node that is still starting"
+                               : "it is still starting, or is being deleted";
+      case KeepReason::DoNotDisruptNode: return "it has the annotation karpenter.sh/do-not-disrupt";
+      case KeepReason::DoNotDisruptPod: return pod + " has the annotation karpenter.sh/do-not-disrupt";
+      case KeepReason::PodDisruptionBudget:
+        return hold_.count > 1
+                   ? fmt::format("{} is under {} PodDisruptionBudgets, and a pod under several cannot be evicted", pod,
+                                 hold_.count)
+                   : fmt::format("{} allows no eviction of {}", object(), pod);
+      case KeepReason::ConsolidationDisabled: return object() + " has consolidateAfter: Never";
+      case KeepReason::WhenEmptyPolicy: return object() + " removes only empty nodes";
+      case KeepReason::ConsolidateAfter:
+        return fmt::format("its pods changed within the consolidateAfter of {}", object());
+      case KeepReason::NodePoolBudget: return fmt::format("the budgets of {} allow no more disruptions now", object());
+      case KeepReason::UnknownPrice: return "the catalog lacks its instance type";
+      case KeepReason::PodCannotMove: return fmt::format("{} has nowhere to go: {}", pod, obstacle());
+      case KeepReason::NeedsSeveralNodes:
+        return fmt::format("its pods need more than one new node, the second for {}", pod);
+      case KeepReason::NoCheaperReplacement:
+        return fmt::format("{} needs a new node{}, and none that would do surely costs less", pod, aside());
+      case KeepReason::SpotToSpotDisabled:
+        return fmt::format("{} needs a new node{}, and spot replaces spot only with the gate SpotToSpotConsolidation",
+                           pod, aside());
+      case KeepReason::TooFewSpotTypes:
+        return fmt::format("it has {} to choose from, and spot replaces spot only with 15",
+                           counted(hold_.count, "cheaper type"));
+      case KeepReason::MinValuesNotMet:
+        return "the cheaper types are too few for the minValues of the pool that would replace it";
+      case KeepReason::SavesTooLittle:
+        return fmt::format("{} is Balanced, and the saving is too small for the pods that it disrupts", object());
+      case KeepReason::LaunchFailed: return "EC2 would not launch its replacement";
+      case KeepReason::Churn:
+        return fmt::format(
+            "it would be removed and bought again for ever: Karpenter counts on room for {}, kube-scheduler gives that "
+            "to other pods or refuses it, and a new node follows",
+            pod);
+      case KeepReason::NoCheaperPacking: return "the packer finds no cheaper cluster without it";
+      case KeepReason::NotYetConsidered: break;
+    }
+    return "it could go, but the run ended before its turn";
+  }
+
+ private:
+  [[nodiscard]] std::string obstacle() const {
+    const karpenter::Demand* demand = engine_.last_decision()->demand_of(hold_.pod);
+    if (demand->objection) return demand->objection->message;
+    const Finding finding = find_obstacle(engine_, *demand);
+    return finding.stage != Stage::Passed ? finding.cause.message
+                                          : "no pool can launch a node for it beside the others";
+  }
+
+  /// The rule, other than room, that may be keeping the pod off the nodes that stay.
+  [[nodiscard]] std::string aside() const {
+    const PodSpec& spec = *pod_->spec;
+    const bool soft = !spec.preferred_nodes.empty() || !std::ranges::all_of(spec.affinity, &AffinityTerm::required) ||
+                      !std::ranges::all_of(spec.spread, &SpreadConstraint::required);
+    if (soft && !engine_.snapshot().karpenter.ignore_preferences) return " (Karpenter holds it to its preferences)";
+    if (!spec.affinity.empty() || !spec.spread.empty()) return " (it has affinity or spread rules)";
+    return pod_->claims.empty() ? "" : " (it must stay near its volumes)";
+  }
+
+  Engine& engine_;
+  const disruption::Tenure& tenure_;
+  NodeId node_;
+  const disruption::Hold& hold_;
+  const Pod* pod_;
+};
+
+void lift_from_pool(KeepReason reason, NodePool& pool) {
+  if (reason == KeepReason::NodePoolBudget) {
+    pool.budgets = {NodeBudget{.nodes = {100, true}}};
+  } else if (reason == KeepReason::ConsolidationDisabled) {
+    pool.consolidate_after = Duration{};
+  } else {
+    pool.consolidation = ConsolidationPolicy::WhenEmptyOrUnderutilized;
+  }
+}
+
+}  // namespace
+
+PricedNode priced_node(const Engine& engine, const ScaleIn& scale_in, NodeId node) {
+  const Node& named = *engine.cluster()[node].node;
+  return {named.name.str(), named.labels.get(label::instance_type).str(), scale_in.ledger()[node].cost()};
+}
+
+std::vector<KeptNode> explain_kept_nodes(Engine& engine, ScaleIn& scale_in) {
+  std::vector<KeptNode> kept;
+  scale_in.examine([&](NodeId node, const disruption::Hold& hold) {
+    const disruption::Tenure& tenure = scale_in.ledger()[node];
+    const HoldWriter writer(engine, tenure, node, hold);
+    kept.push_back({priced_node(engine, scale_in, node), hold.reason, writer.object(),
+                    tenure.drift ? fmt::format("it has drifted, as {}, but {}", *tenure.drift, writer.message())
+                                 : writer.message(),
+                    tenure.drift.has_value()});
+  });
+  std::ranges::sort(kept, [](const KeptNode& a, const KeptNode& b) {
+    return std::tie(b.node.price, a.node.name) < std::tie(a.node.price, b.node.name);
+  });
+  return kept;
+}
+
+std::vector<Blocker> find_blockers(const std::vector<KeptNode>& kept) {
+  constexpr std::array settings{KeepReason::DoNotDisruptNode,    KeepReason::DoNotDisruptPod,
+                                KeepReason::PodDisruptionBudget, KeepReason::ConsolidationDisabled,
+                                KeepReason::WhenEmptyPolicy,     KeepReason::NodePoolBudget,
+                                KeepReason::SpotToSpotDisabled,  KeepReason::SavesTooLittle};
+  std::map<std::pair<KeepReason, std::string>, std::pair<HourlyPrice, std::vector<std::string>>> groups;
+  for (const KeptNode& each : kept) {
+    if (!contains(settings, each.reason)) continue;
+    auto& [price, nodes] = groups[{each.reason, each.object}];
+    price += each.node.price;
+    nodes.push_back(each.node.name);
+  }
+  std::vector<Blocker> blockers = map_to_vector(groups, [](const auto& each) {
+    return Blocker{each.first.first, each.first.second, each.second.second};
+  });
+  std::ranges::stable_sort(blockers, std::greater{}, [&](const Blocker& each) {
+    return groups[{each.reason, each.object}].first;
+  });
+  return blockers;
+}
+
+void lift(const Blocker& blocker, Snapshot& snapshot) {
+  snapshot.karpenter.spot_to_spot |= blocker.reason == KeepReason::SpotToSpotDisabled;
+  std::erase_if(snapshot.disruption_budgets,
+                [&](const DisruptionBudget& budget) { return title_of(budget) == blocker.object; });
+  for (NodePool& pool : snapshot.pools) {
+    if (title_of(pool) == blocker.object) lift_from_pool(blocker.reason, pool);
+  }
+  for (Node& node : snapshot.nodes) node.do_not_disrupt &= "Node " + node.name.str() != blocker.object;
+  if (blocker.reason != KeepReason::DoNotDisruptPod) return;
+  const Owners owners(snapshot);
+  for (Pod& pod : snapshot.pods) {
+    if (pod.do_not_disrupt && workload_of(pod, owners) == blocker.object) pod.do_not_disrupt.reset();
+  }
+  for (Workload& workload : snapshot.workloads) {
+    if (fmt::format("{}/{}", workload.ns, workload.name) == blocker.object) workload.pod.do_not_disrupt.reset();
+  }
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,184 @@
+#include "control/disruption/disruptor.hpp"
+
+#include "control/disruption/replacement.hpp"
+
+namespace sim::detail::disruption {
+namespace {
+
+std::string_view reason_of(ActionKind kind) {
+  if (kind == ActionKind::Empty) return "Empty";
+  return kind == ActionKind::Drift ? "Drifted" : "Underutilized";
+}
+
+}  // namespace
+
+Disruptor::Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std::vector<PodId> pending, Duration now)
+    : survey_(survey),
+      cluster_(survey.cluster),
+      ledger_(ledger),
+      dice_(dice),
+      pending_(std::move(pending)),
+      now_(now),
+      resting_(cluster_.nodes().count) {
+  for (const NodeId id : cluster_.nodes()) {
+    const Tenure& tenure = ledger[id];
+    if (cluster_[id].phase == NodePhase::Gone) continue;
+    if (cluster_[id].leaving()) leaving_.push_back(id);
+    resting_[id] = tenure.rests_until > now ? 1 : 0;
+    if (tenure.pool == nullptr || tenure.pool->consolidation != ConsolidationPolicy::Balanced) continue;
+    totals_[tenure.pool].price += tenure.cost().usd();
+    totals_[tenure.pool].disruption_cost += tenure.disruption_cost;
+  }
+}
+
+std::optional<Trial> Disruptor::decide(Failures& failures) {
+  if (auto empty = within(candidates(ActionKind::Empty), ledger_.budgets("Empty")); !empty.empty())
+    return Trial{ActionKind::Empty, std::move(empty)};
+  if (auto trial = first_alone(ActionKind::Drift, candidates(ActionKind::Drift), failures)) return trial;
+  const std::vector<NodeId> underused = candidates(ActionKind::SingleNode);
+  if (auto trial = most_together(within(underused, ledger_.budgets("Underutilized")), failures)) return trial;
+  return first_alone(ActionKind::SingleNode, by_turns(underused), failures);
+}
+
+/// Drifted nodes go empty ones first, and then by how long they have drifted. Others go by price for each pod evicted.
+std::vector<NodeId> Disruptor::candidates(ActionKind kind) const {
+  std::vector<std::tuple<double, Time, std::size_t, std::size_t, NodeId>> ranked;
+  for (const NodeId id : cluster_.nodes_by_name()) {
+    const Tenure& tenure = ledger_[id];
+    const bool drift = kind == ActionKind::Drift;
+    const bool due = drift ? tenure.drift.has_value()
+                           : tenure.consolidatable_at <= now_ && tenure.is_empty() == (kind == ActionKind::Empty);
+    if (!due || cluster_[id].phase == NodePhase::Gone || ledger_.standing_hold(id, drift)) continue;
+    const double rank = drift ? std::min<double>(static_cast<double>(tenure.movable_pods), 1)
+                              : -tenure.cost().usd() / tenure.disruption_cost;
+    ranked.emplace_back(rank, drift ? tenure.drifted_at : Time{}, dice_.pick(cluster_.nodes().count), ranked.size(),
+                        id);
+  }
+  std::ranges::sort(ranked);
+  return map_to_vector(ranked, [](const auto& each) { return std::get<NodeId>(each); });
+}
+
+std::vector<NodeId> Disruptor::within(std::vector<NodeId> nodes, Budgets left) const {
+  std::erase_if(nodes, [&](NodeId node) { return left[ledger_[node].pool]-- <= 0; });
+  return nodes;
+}
+
+/// The pools take turns, in an order that Karpenter leaves to chance.
+std::vector<NodeId> Disruptor::by_turns(const std::vector<NodeId>& nodes) const {
+  std::map<const NodePool*, std::pair<std::size_t, std::size_t>> pools;  // the next turn, and the place within a turn
+  if (std::ranges::all_of(nodes, [&](NodeId node) { return ledger_[node].pool == ledger_[nodes.front()].pool; }))
+    return nodes;
+  auto ranked = map_to_vector(nodes, [&](NodeId node) {
+    const NodePool* pool = ledger_[node].pool;
+    if (!pools.contains(pool)) pools[pool] = {0, dice_.pick(1000)};
+    return std::tuple(pools[pool].first++, pools[pool].second, pool->name.text(), node);
+  });
+  std::ranges::sort(ranked);
+  return map_to_vector(ranked, [](const auto& each) { return std::get<NodeId>(each); });
+}
+
+std::optional<Trial> Disruptor::first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
+  Budgets left = nodes.empty() ? Budgets{} : ledger_.budgets(reason_of(kind));
+  for (const NodeId& node : nodes) {
+    if (left[ledger_[node].pool] == 0) continue;
+    if (auto trial = try_afresh(kind, {&node, 1}, failures)) return trial;
+  }
+  return std::nullopt;
+}
+
+/// A binary search for the longest run of the best candidates that can go, though a shorter run may fail too.
+std::optional<Trial> Disruptor::most_together(const std::vector<NodeId>& nodes, Failures& failures) {
+  constexpr std::size_t most = 101;
+  std::optional<Trial> best;
+  for (std::size_t low = 2, high = std::min(nodes.size(), most); low <= high;) {
+    const std::size_t count = (low + high) / 2;
+    if (auto trial = try_afresh(ActionKind::MultiNode, std::span(nodes).first(count), failures)) {
+      best = std::move(trial);
+      low = count + 1;
+    } else {
+      high = count - 1;
+    }
+  }
+  return best;
+}
+
+std::optional<Trial> Disruptor::try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures) {
+  auto key = map_to_vector(nodes, [&](NodeId node) { return std::pair(node, cluster_[node].version); });
+  key.emplace_back(NodeId{}, static_cast<std::uint64_t>(kind));
+  if (failures.contains(key)) return std::nullopt;
+  Trial trial = attempt(kind, nodes);
+  if (!trial.hold) return trial;
+  failures.insert(std::move(key));
+  return std::nullopt;
+}
+
+Trial Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes) {
+  Trial trial{kind, {nodes.begin(), nodes.end()}};
+  if (kind != ActionKind::Drift && !is_worthwhile(nodes, {})) trial.hold = Hold{KeepReason::SavesTooLittle};
+  if (!trial.hold) simulate(trial);
+  if (trial.hold || kind == ActionKind::Drift || trial.drafts.empty()) return trial;
+  Replacement replacement(trial.drafts.front(), survey_.sets);
+  trial.hold = replacement.undercut(nodes, ledger_, cluster_);
+  if (!trial.hold && !totals_.empty() && !is_worthwhile(nodes, replacement.estimate()))
+    trial.hold = Hold{KeepReason::SavesTooLittle};
+  return trial;
+}
+
+void Disruptor::simulate(Trial& trial) {
+  std::vector<NodeId> absent = trial.nodes;
+  append(absent, leaving_);
+  std::vector<PodId> pods = pending_;
+  for (const NodeId node : absent) ledger_.list_moving_pods(node, pods);
+  std::sort(pods.begin(), pods.end());
+  const bool drift = trial.kind == ActionKind::Drift;
+  simulation_.reset();
+  simulation_ = std::make_unique<karpenter::Provisioner>(
+      survey_, dice_, pods, karpenter::Premise{absent, drift ? nullptr : &resting_, !drift});
+  if (!drift && simulation_->drafts().size() > 1) {
+    trial.hold = Hold{KeepReason::NeedsSeveralNodes, simulation_->drafts().back().pods.front()};
+    return;
+  }
+  for (const PodId pod : simulation_->unplaced()) {
+    if (cluster_[pod].node && !trial.hold) trial.hold = Hold{KeepReason::PodCannotMove, pod};
+  }
+  for (const auto& [pod, node] : simulation_->nominations()) {
+    const bool evicted = cluster_[pod].node && !cluster_[cluster_[pod].node].leaving();
+    if (evicted && !trial.hold && !karpenter::NodeView(cluster_[node]).initialized())
+      trial.hold = Hold{KeepReason::NotInitialized, pod};
+  }
+  trial.drafts = simulation_->drafts();
+  trial.nominations = simulation_->nominations();
+}
+
+/// A Balanced pool wants its share of the cost to fall by at least half the share of its pods that is disrupted.
+bool Disruptor::is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replacement) const {
+  std::map<const NodePool*, Totals> removed;
+  double price = 0;
+  for (const NodeId node : nodes) {
+    const Tenure& tenure = ledger_[node];
+    removed[tenure.pool].price += tenure.cost().usd();
+    removed[tenure.pool].disruption_cost += tenure.disruption_cost;
+    price += tenure.cost().usd();
+  }
+  return std::ranges::all_of(removed, [&](const auto& each) {
+    const auto whole = totals_.find(each.first);
+    if (whole == totals_.end()) return true;
+    const double saving = price > 0 ? (price - replacement.usd()) * (each.second.price / price) : 0;
+    return saving > 0 &&
+           saving / whole->second.price / (each.second.disruption_cost / whole->second.disruption_cost) >= 0.5;
+  });
+}
+
+Hold Disruptor::examine(NodeId node) {
+  const Tenure& tenure = ledger_[node];
+  const bool drift = tenure.drift.has_value();
+  if (const auto hold = ledger_.standing_hold(node, drift)) return *hold;
+  const ActionKind usual = tenure.is_empty() ? ActionKind::Empty : ActionKind::SingleNode;
+  const ActionKind kind = drift ? ActionKind::Drift : usual;
+  // A budget or a wait is to blame only for a node that could otherwise go.
+  if (const auto hold = kind != ActionKind::Empty ? attempt(kind, {&node, 1}).hold : std::nullopt) return *hold;
+  if (ledger_.budgets(tenure.reason_to_go())[tenure.pool] == 0) return {KeepReason::NodePoolBudget};
+  return {!drift && tenure.consolidatable_at > now_ ? KeepReason::ConsolidateAfter : KeepReason::NotYetConsidered};
+}
+
+}  // namespace sim::detail::disruption

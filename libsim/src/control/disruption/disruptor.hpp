@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "sim/control/karpenter/provisioner.hpp"
+
+#include "control/disruption/ledger.hpp"
+
+namespace sim::detail::disruption {
+
+/// The outcome of trying to do without some nodes.
+struct Trial {
+  ActionKind kind = ActionKind::Empty;
+  std::vector<NodeId> nodes;
+  std::optional<Hold> hold;  ///< Nothing if they may go.
+  std::vector<karpenter::Draft> drafts;
+  std::vector<std::pair<PodId, NodeId>> nominations;
+};
+
+/// The nodes that were tried in vain, each set with the versions that its nodes had.
+using Failures = std::set<std::vector<std::pair<NodeId, std::uint64_t>>>;
+
+/// One turn of Karpenter's disruption loop. The cluster must not change while it lives.
+class Disruptor {
+ public:
+  Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std::vector<PodId> pending, Duration now);
+
+  /// Trials that are among the failures are passed over, and those that fail are added.
+  std::optional<Trial> decide(Failures& failures);
+  /// Why a node stays.
+  Hold examine(NodeId node);
+  /// The provisioner's part in the latest trial.
+  std::unique_ptr<karpenter::Provisioner> take_simulation() { return std::move(simulation_); }
+
+ private:
+  using Budgets = std::map<const NodePool*, std::int64_t>;
+
+  [[nodiscard]] std::vector<NodeId> candidates(ActionKind kind) const;
+  [[nodiscard]] std::vector<NodeId> within(std::vector<NodeId> nodes, Budgets left) const;
+  [[nodiscard]] std::vector<NodeId> by_turns(const std::vector<NodeId>& nodes) const;
+  std::optional<Trial> first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures);
+  std::optional<Trial> most_together(const std::vector<NodeId>& nodes, Failures& failures);
+  std::optional<Trial> try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures);
+  Trial attempt(ActionKind kind, std::span<const NodeId> nodes);
+  void simulate(Trial& trial);
+  [[nodiscard]] bool is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replacement) const;
+
+  karpenter::Survey& survey_;
+  const Cluster& cluster_;
+  Ledger& ledger_;
+  Dice& dice_;
+  std::vector<PodId> pending_;
+  Duration now_;
+  std::vector<NodeId> leaving_;
+  IdVector<NodeId, std::uint8_t> resting_;
+  struct Totals {
+    double price = 0;
+    double disruption_cost = 0;
+  };
+  std::map<const NodePool*, Totals> totals_;  // of the Balanced pools
+  std::unique_ptr<karpenter::Provisioner> simulation_;
+};
+
+}  // namespace sim::detail::disruption

@@ -1,0 +1,223 @@
+#include "control/disruption/ledger.hpp"
+
+#include <limits>
+
+#include "sim/base/cron.hpp"
+#include "sim/control/karpenter/node_view.hpp"
+#include "sim/rules/taints.hpp"
+
+namespace sim::detail::disruption {
+namespace {
+
+bool needs_another_node(const Pod& pod) {
+  return (pod.active() || (pod.terminating && pod.owner.kind == WorkloadKind::StatefulSet)) &&
+         pod.owner.kind != WorkloadKind::DaemonSet && pod.owner.kind != WorkloadKind::Node;
+}
+
+/// One for most pods. Priority and `pod-deletion-cost` move it by up to ten.
+double eviction_cost(const Pod& pod) {
+  return std::clamp(1 + pod.deletion_cost / 0x1p27 + pod.spec->priority / 0x1p25, 0.0, 10.0);
+}
+
+bool forbids_all(const DisruptionBudget& budget) {
+  return (budget.max_unavailable && budget.max_unavailable->value == 0) ||
+         (budget.min_available && budget.min_available->percent && budget.min_available->value == 100);
+}
+
+std::optional<HourlyPrice> price_of(const InstanceType& type, const Labels& labels, const TypeTable* table,
+                                    const Catalog& catalog) {
+  const Symbol capacity = labels.get(label::capacity_type);
+  if (capacity == value::reserved) return HourlyPrice{};
+  const auto is_spot = [](const auto& each) {
+    return each.first.text() == "eks.amazonaws.com/capacityType" && each.second.text() == "SPOT";
+  };
+  if (capacity != value::spot && std::ranges::none_of(labels, is_spot)) return type.on_demand_price;
+  const Symbol zone = labels.get(label::zone);
+  if (const Market* market =
+          table != nullptr ? find_if(table->markets(), [&](const Market& each) { return each.zone == zone; }) : nullptr)
+    return type.offers[market->catalog_zone].spot_price;
+  const Zone* listed = find_named(catalog.zones, zone.text());
+  return listed != nullptr ? type.offers[static_cast<std::size_t>(listed - catalog.zones.data())].spot_price
+                           : std::nullopt;
+}
+
+std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels, const NodePool& pool,
+                                    const NodeClass& node_class) {
+  if (pool.edited_field) return fmt::format("NodePool {} changes its {}", pool.name, *pool.edited_field);
+  if (pool.edited_requirements) {
+    if (const Selector wanted = karpenter::canonical(pool.requirements);
+        const Symbol* key = karpenter::find_conflict(Selector::of(labels), wanted, karpenter::Unmentioned::Absent))
+      return fmt::format("NodePool {} no longer allows its {}", pool.name, *key);
+  }
+  if (node_class.edited_field)
+    return fmt::format("EC2NodeClass {} changes its {}", node_class.name, *node_class.edited_field);
+  if (claim == nullptr || !claim->drifted || (pool.edited_requirements && claim->drifted == "RequirementsDrifted"))
+    return std::nullopt;
+  return fmt::format("its NodeClaim is marked {}", *claim->drifted);
+}
+
+}  // namespace
+
+Ledger::Ledger(const Cluster& cluster, const Catalog& catalog, karpenter::TypeKnowledge& knowledge)
+    : cluster_(cluster),
+      snapshot_(cluster.snapshot()),
+      catalog_(catalog),
+      knowledge_(knowledge),
+      allowance_(snapshot_),
+      snapshot_nodes_(cluster.nodes().count) {
+  for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i)
+    budgets_by_namespace_[snapshot_.disruption_budgets[i].ns].push_back(i);
+  static const NodeBudget closed{.nodes = {0, false}};  // which Karpenter takes a schedule that it cannot read for
+  for (const NodePool& pool : snapshot_.pools) {
+    std::vector<const NodeBudget*>& active = active_budgets_[&pool];
+    for (const NodeBudget& budget : pool.budgets) {
+      const std::optional<Cron> cron = Cron::parse(budget.schedule);
+      if (cron ? cron->fires_between(snapshot_.now - budget.duration.value_or(Duration{}), snapshot_.now) : true)
+        active.push_back(cron || (budget.schedule.empty() && !budget.duration) ? &budget : &closed);
+    }
+  }
+  catch_up({});
+}
+
+void Ledger::catch_up(Duration now) {
+  for (const NodeId id : cluster_.nodes()) {
+    if (id.index() == tenures_.size()) {
+      tenures_.add(open(id, now));
+      summarise(id);
+    }
+    Tenure& tenure = tenures_[id];
+    if (tenure.version == cluster_[id].version) continue;
+    const std::size_t pods_before = tenure.movable_pods;
+    summarise(id);
+    if (tenure.pool != nullptr && tenure.movable_pods != pods_before)
+      tenure.consolidatable_at = tenure.rests_until = now + tenure.pool->consolidate_after.value_or(Duration{});
+  }
+}
+
+Tenure Ledger::open(NodeId node, Duration now) {
+  const NodeState& state = cluster_[node];
+  const Labels& labels = karpenter::NodeView(state).labels();
+  const bool launched = node.index() >= snapshot_nodes_;
+  const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
+  const TypeTable* table = pool != nullptr ? knowledge_.table_for(*pool) : nullptr;
+  Tenure tenure{.drifted_at = snapshot_.now};
+  const auto type =
+      std::ranges::lower_bound(catalog_.types, labels.get(label::instance_type).text(), {}, &InstanceType::name);
+  if (type != catalog_.types.end() && type->name == labels.get(label::instance_type).text()) {
+    tenure.type = &*type;
+    tenure.price = price_of(*type, labels, table, catalog_);
+  }
+  if (table == nullptr || (state.claim == nullptr && !launched && !snapshot_.node_claims.empty())) return tenure;
+  tenure.pool = pool;
+  if (launched) {
+    tenure.consolidatable_at = tenure.rests_until = now + pool->consolidate_after.value_or(Duration{});
+    return tenure;
+  }
+  tenure.drift = drift_of(state.claim, labels, *pool, table->node_class());
+  if (state.claim != nullptr) read_claim(*state.claim, tenure);
+  return tenure;
+}
+
+void Ledger::read_claim(const NodeClaim& claim, Tenure& tenure) const {
+  tenure.has_grace_period = claim.has_grace_period;
+  tenure.drifted_at = claim.drifted_at.value_or(snapshot_.now);
+  if (claim.last_pod_event)
+    tenure.rests_until = *claim.last_pod_event + tenure.pool->consolidate_after.value_or(Duration{}) - snapshot_.now;
+  if (tenure.pool->consolidate_after == Duration{}) tenure.rests_until = {};
+  if (!claim.consolidatable || tenure.pool->edited_wait) tenure.consolidatable_at = tenure.rests_until;
+}
+
+void Ledger::summarise(NodeId node) {
+  Tenure& tenure = tenures_[node];
+  tenure.version = cluster_[node].version;
+  tenure.disruption_cost = 1;
+  tenure.movable_pods = 0;
+  tenure.blocked.reset();
+  for (const PodId id : cluster_[node].pods) {
+    const Pod& pod = *cluster_[id].pod;
+    const std::optional<Hold>& hold = guard_of(id).hold;
+    if (hold && (!tenure.blocked || hold->reason < tenure.blocked->reason)) tenure.blocked = hold;
+    if (!needs_another_node(pod)) continue;
+    tenure.disruption_cost += eviction_cost(pod);
+    ++tenure.movable_pods;
+  }
+}
+
+const Ledger::Guard& Ledger::guard_of(PodId id) {
+  static const Guard none;
+  const Pod& pod = *cluster_[id].pod;
+  if (!pod.active() || (!pod.do_not_disrupt && budgets_by_namespace_.empty())) return none;
+  std::optional<Guard>& known = guards_.grow_to(id);
+  if (known) return *known;
+  Guard& guard = known.emplace();
+  if (pod.do_not_disrupt && (!pod.started || snapshot_.now - *pod.started < *pod.do_not_disrupt))
+    return guard = {Hold{KeepReason::DoNotDisruptPod, id}, true};
+  const Symbol disrupted = snapshot_.symbols.find("karpenter.sh/disrupted").value_or(value::unschedulable_taint);
+  const bool stays_to_the_end = std::ranges::any_of(pod.spec->tolerations, [&](const Toleration& each) {
+    return (each.key.empty() || each.key.text() == "karpenter.sh/disrupted") &&
+           tolerates({&each, 1}, {.key = disrupted});
+  });
+  const auto in_namespace = budgets_by_namespace_.find(pod.ns);
+  if (stays_to_the_end || pod.owner.kind == WorkloadKind::Node || in_namespace == budgets_by_namespace_.end())
+    return guard;
+  std::vector<std::size_t> covering = in_namespace->second;
+  std::erase_if(covering, [&](std::size_t i) {
+    const std::optional<Selector>& selector = snapshot_.disruption_budgets[i].selector;
+    return !selector || !selector->matches(pod.labels);
+  });
+  if (covering.empty()) return guard;
+  const DisruptionBudget& budget = snapshot_.disruption_budgets[covering.front()];
+  const bool several = covering.size() > 1;  // which the eviction API refuses
+  if (!several && budget.evicts_unhealthy && pod.unready) return guard;
+  if (several || allowance_.left(covering.front()) <= 0)
+    guard.hold = {KeepReason::PodDisruptionBudget, id, &budget, covering.size()};
+  guard.never_yields = several || forbids_all(budget);
+  return guard;
+}
+
+void Ledger::list_moving_pods(NodeId node, std::vector<PodId>& pods) {
+  for (const PodId id : cluster_[node].pods) {
+    if (needs_another_node(*cluster_[id].pod) && !guard_of(id).never_yields) pods.push_back(id);
+  }
+}
+
+std::optional<Hold> Ledger::standing_hold(NodeId node, bool for_drift) const {
+  const NodeState& state = cluster_[node];
+  const Tenure& tenure = tenures_[node];
+  if (tenure.pool == nullptr || tenure.pool->is_static) return Hold{KeepReason::NotManaged};
+  if (state.phase != NodePhase::Joined || state.leaving() || !karpenter::NodeView(state).initialized())
+    return Hold{KeepReason::NotInitialized};
+  if (state.node->do_not_disrupt) return Hold{KeepReason::DoNotDisruptNode};
+  if (tenure.blocked && !(for_drift && tenure.has_grace_period)) return tenure.blocked;
+  if (tenure.frozen || for_drift) return tenure.frozen;
+  if (!tenure.pool->consolidate_after) return Hold{KeepReason::ConsolidationDisabled};
+  if (tenure.is_empty()) return std::nullopt;
+  if (tenure.pool->consolidation == ConsolidationPolicy::WhenEmpty) return Hold{KeepReason::WhenEmptyPolicy};
+  return tenure.type == nullptr ? std::optional(Hold{KeepReason::UnknownPrice}) : std::nullopt;
+}
+
+std::map<const NodePool*, std::int64_t> Ledger::budgets(std::string_view reason, std::span<const NodeId> gone) const {
+  std::map<const NodePool*, std::pair<std::int64_t, std::int64_t>>
+      counts;  // of nodes, and of those that are out already
+  for (const NodeId id : cluster_.nodes()) {
+    const NodeState& state = cluster_[id];
+    if (tenures_[id].pool == nullptr || state.phase != NodePhase::Joined || !karpenter::NodeView(state).initialized())
+      continue;
+    auto& [nodes, out] = counts[tenures_[id].pool];
+    ++nodes;
+    out += state.leaving() || !state.digest.ready ? 1 : 0;
+  }
+  for (const NodeId id : gone) --counts[tenures_[id].pool].first;
+  std::map<const NodePool*, std::int64_t> allowed;
+  for (const auto& [pool, active] : active_budgets_) {
+    std::int64_t most = std::numeric_limits<std::int32_t>::max();
+    for (const NodeBudget* budget : active) {
+      if (budget->reasons.empty() || contains(budget->reasons, reason))
+        most = std::min(most, budget->nodes.of(counts[pool].first));
+    }
+    allowed[pool] = std::max<std::int64_t>(most - counts[pool].second, 0);
+  }
+  return allowed;
+}
+
+}  // namespace sim::detail::disruption

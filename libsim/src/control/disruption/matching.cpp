@@ -1,0 +1,69 @@
+#include "control/disruption/repacking.hpp"
+#include "packing/presolve/flow.hpp"
+
+namespace sim::detail::disruption {
+namespace {
+
+/// Pool, instance type, zone and capacity type.
+using Offering = std::array<std::string_view, 4>;
+
+std::optional<Offering> offering_of(const optimizer::Sites& sites, std::size_t index) {
+  const optimizer::Site& site = sites.all[index];
+  const karpenter::Blueprint* blueprint = sites.looks[site.look].blueprint;
+  if (blueprint == nullptr) return std::nullopt;
+  const Market& market = blueprint->table().markets()[site.offer.market];
+  return Offering{blueprint->pool().name.text(), blueprint->table().type(site.offer.type).name, market.zone.text(),
+                  market.capacity_type.text()};
+}
+
+Offering offering_of(const Labels& labels) {
+  return {labels.get(label::pool).text(), labels.get(label::instance_type).text(), labels.get(label::zone).text(),
+          labels.get(label::capacity_type).text()};
+}
+
+}  // namespace
+
+std::vector<NodeId> match_old_to_new(const Cluster& cluster, const Repacking& repacking) {
+  constexpr std::int64_t most_pods = 1000;  // a pairing costs this, less the pods in common
+  FlowNetwork network;
+  // Each offering has a vertex through which any old node reaches any new one, at the cost of having nothing in common.
+  std::map<Offering, std::size_t> hubs;
+  const auto offerings = map_to_vector(
+      repacking.seating.sites, [&](std::size_t site) { return offering_of(repacking.translation->sites, site); });
+  const auto vertices = map_to_vector(offerings, [&](const std::optional<Offering>& offering) {
+    const std::size_t vertex = network.add_vertex();
+    if (!offering) return vertex;
+    if (!hubs.contains(*offering)) hubs[*offering] = network.add_vertex();
+    network.add_arc(hubs[*offering], vertex, 1);
+    network.add_arc(vertex, FlowNetwork::sink, 1);
+    return vertex;
+  });
+  std::map<ShapeId, std::map<std::size_t, std::int64_t>> seats_of;
+  for (const auto& [pod, place] : repacking.seating.seats) ++seats_of[cluster[pod].shape][place];
+
+  std::vector<std::tuple<std::int64_t, NodeId, std::size_t>> pairings;  // pods in common, and the arc
+  for (const NodeId node : repacking.removed) {
+    const Offering offering = offering_of(cluster[node].node->labels);
+    if (!hubs.contains(offering)) continue;
+    std::map<ShapeId, std::int64_t> own;
+    for (const PodId pod : tenants_of(cluster, node)) ++own[cluster[pod].shape];
+    std::map<std::size_t, std::int64_t> common;
+    for (const auto& [shape, pods] : own) {
+      for (const auto& [place, seats] : seats_of[shape]) {
+        if (offerings[place] == offering) common[place] += std::min(pods, seats);
+      }
+    }
+    const std::size_t vertex = network.add_vertex();
+    network.add_arc(FlowNetwork::source, vertex, 1);
+    pairings.emplace_back(0, node, network.add_arc(vertex, hubs[offering], 1, most_pods));
+    for (const auto& [place, pods] : common)
+      pairings.emplace_back(pods, node,
+                            network.add_arc(vertex, vertices[place], 1, std::max<std::int64_t>(most_pods - pods, 0)));
+  }
+  const std::vector<std::int64_t> flows = network.cheapest_maximum_flow();
+  std::erase_if(pairings, [&](const auto& each) { return flows[std::get<2>(each)] == 0; });
+  std::ranges::sort(pairings, std::greater{});
+  return map_to_vector(pairings, [](const auto& each) { return std::get<NodeId>(each); });
+}
+
+}  // namespace sim::detail::disruption

@@ -1,0 +1,206 @@
+// Chooses the nodes to remove. Many choices are tried with a little effort each, and the best again with much.
+
+#include "control/disruption/repacking.hpp"
+
+#include <set>
+
+#include "sim/base/stopwatch.hpp"
+
+namespace sim::detail::disruption {
+namespace {
+
+using Nodes = std::vector<NodeId>;
+
+Nodes without(Nodes nodes, const Nodes& others) {
+  const std::set<NodeId> left_out(others.begin(), others.end());
+  std::erase_if(nodes, [&](NodeId node) { return left_out.contains(node); });
+  return nodes;
+}
+
+class RepackingSearch {
+ public:
+  RepackingSearch(const optimizer::Setting& setting, const Ledger& ledger, const packing::NamedPacker& packer,
+                  const Options& options, std::optional<double> seconds)
+      : setting_(setting),
+        cluster_(setting.cluster),
+        ledger_(ledger),
+        packer_(packer),
+        budget_(options.budget),
+        seconds_(seconds),
+        most_evictions_(options.max_evictions.value_or(cluster_.pods().count)),
+        glances_(std::clamp<std::size_t>(200'000 / (cluster_.pods().count + 1), 3, 100)) {
+    std::map<std::string_view, std::map<const NodePool*, std::int64_t>> budgets;
+    for (const NodeId id : cluster_.nodes()) {
+      const Tenure& tenure = ledger[id];
+      // A drift that would override its pods' blockers is left to Karpenter.
+      if (cluster_[id].phase == NodePhase::Gone || ledger.standing_hold(id, tenure.drift.has_value()) || tenure.blocked)
+        continue;
+      const auto [entry, added] = budgets.try_emplace(tenure.reason_to_go());
+      if (added) entry->second = ledger.budgets(entry->first);
+      if (entry->second[tenure.pool] > 0) movable_.push_back(id);
+    }
+  }
+
+  Repacking run() && {
+    const Nodes by_price = ranked([](NodeId) { return 0.0; });
+    const Nodes by_waste = ranked_by_waste();
+    for (const std::size_t eighths : {8U, 6U, 4U, 2U, 1U}) {
+      for (const Nodes* order : {&by_waste, &by_price}) glance(affordable(*order, (order->size() * eighths + 7) / 8));
+    }
+    for (const NodeId node : by_waste) glance({node});
+    for (const NodeId node : by_waste) {
+      Nodes other = without(best_.removed, {node});
+      if (other.size() == best_.removed.size()) other.push_back(node);
+      glance(other);
+    }
+    const Nodes chosen = best_.removed.empty() ? affordable(by_waste, by_waste.size()) : best_.removed;
+    consider(chosen, share_of_time(0.6), {});
+    spare_like_nodes();
+    return std::move(best_);
+  }
+
+ private:
+  /// Drifted nodes first, and then by what each costs beyond its worth, for each pod that it evicts.
+  template <class Worth>
+  Nodes ranked(Worth worth) const {
+    auto keys = map_to_vector(movable_, [&](NodeId node) {
+      const Tenure& tenure = ledger_[node];
+      return std::tuple(!tenure.drift,
+                        (worth(node) - tenure.cost().usd()) / (static_cast<double>(tenure.movable_pods) + 1e-6), node);
+    });
+    std::ranges::sort(keys);
+    return map_to_vector(keys, [](const auto& each) { return std::get<NodeId>(each); });
+  }
+
+  /// A node is worth its requests, at the best rate that any of them gets.
+  [[nodiscard]] Nodes ranked_by_waste() const {
+    const auto bulk = [](const Resources& amounts) {
+      return static_cast<double>(amounts.cpu) / 1000 + static_cast<double>(amounts.memory) / 0x1p33;
+    };
+    double rate = std::numeric_limits<double>::max();
+    for (const NodeId node : movable_)
+      rate = std::min(rate, ledger_[node].cost().usd() / std::max(bulk(cluster_[node].node->allocatable), 1e-9));
+    return ranked([&](NodeId node) { return rate * bulk(cluster_[node].usage.requested); });
+  }
+
+  /// The first few that the limit on evictions allows.
+  [[nodiscard]] Nodes affordable(const Nodes& order, std::size_t most) const {
+    Nodes nodes;
+    std::size_t evictions = 0;
+    for (const NodeId node : order) {
+      if (nodes.size() == most || evictions + ledger_[node].movable_pods > most_evictions_) continue;
+      evictions += ledger_[node].movable_pods;
+      nodes.push_back(node);
+    }
+    return nodes;
+  }
+
+  [[nodiscard]] packing::Budget share_of_time(double share) const {
+    packing::Budget budget = budget_;
+    if (seconds_) budget.seconds = std::max(*seconds_ - stopwatch_.seconds() - 2 * overhead_, 0.0) * share;
+    return budget;
+  }
+
+  void glance(Nodes nodes) {
+    const bool late = seconds_ && stopwatch_.seconds() > 0.3 * *seconds_;
+    if (late || glanced_.size() >= glances_ || !glanced_.emplace(nodes.begin(), nodes.end()).second) return;
+    packing::Budget budget = share_of_time(0.05);
+    budget.effort = std::min<std::int64_t>(budget_.effort.value_or(10), 10);
+    consider(std::move(nodes), budget, {});
+  }
+
+  /// To keep a node in place of buying its like spares its pods the move, and is worth a thousandth of the saving.
+  void spare_like_nodes() {
+    if (best_.removed.empty()) return;
+    Nodes matched = match_old_to_new(cluster_, best_);
+    std::erase_if(matched, [&](NodeId node) { return ledger_[node].drift.has_value(); });
+    for (int tries = 0; tries < 3 && !matched.empty(); ++tries, matched.resize(matched.size() / 2)) {
+      if (consider(without(best_.removed, matched), share_of_time(0.5), {best_.saving.nano_usd / 1000})) return;
+    }
+  }
+
+  /// Nodes whose pods find no seat, or no turn, are spared, and the rest is tried again. Returns whether it won.
+  bool consider(Nodes nodes, packing::Budget budget, HourlyPrice allowance) {
+    const auto score = [](const Repacking& each, HourlyPrice bonus) {
+      return std::tuple(each.drifted, each.saving.nano_usd + bonus.nano_usd, -static_cast<double>(each.evictions));
+    };
+    for (int tries = 0; tries < 4 && !nodes.empty() && affordable(nodes, nodes.size()) == nodes; ++tries) {
+      Repacking found{.removed = nodes};
+      Nodes stuck = pack(found, budget);
+      if (stuck.empty() && score(found, allowance) <= score(best_, {})) return false;
+      if (stuck.empty()) stuck = stage(setting_, ledger_, found);
+      if (stuck.empty()) {
+        best_ = std::move(found);
+        return true;
+      }
+      nodes = without(nodes, stuck);
+      budget.seconds = std::min(budget.seconds, share_of_time(0.5).seconds);
+    }
+    return false;
+  }
+
+  /// Returns the nodes of the pods that it cannot place.
+  Nodes pack(Repacking& found, const packing::Budget& budget) {
+    const Stopwatch whole;
+    Cluster emptied = cluster_;
+    std::vector<PodId> pods;
+    for (const NodeId node : found.removed) {
+      append(pods, tenants_of(cluster_, node));
+      for (const PodId pod : cluster_[node].pods) emptied.unbind(pod);
+      emptied.set_node(node, cluster_[node].node, NodePhase::Gone);
+      found.saving += ledger_[node].cost();
+      found.drifted += ledger_[node].drift ? 1 : 0;
+    }
+    std::sort(pods.begin(), pods.end());
+    found.evictions = pods.size();
+    const optimizer::Setting after{.cluster = emptied,
+                                   .daemons = setting_.daemons,
+                                   .ec2 = setting_.ec2,
+                                   .machines = setting_.machines,
+                                   .knowledge = setting_.knowledge,
+                                   .symbols = setting_.symbols,
+                                   .draining_nodes = {found.removed.begin(), found.removed.end()}};
+    found.translation = std::make_unique<optimizer::Translation>(after, pods);
+    overhead_ = std::max(overhead_, 3 * whole.seconds());
+    found.seating =
+        optimizer::seat(after, *found.translation, packing::pack(found.translation->problem, packer_, budget).bins, {});
+    for (const std::size_t site : found.seating.sites)
+      found.saving.nano_usd -= found.translation->sites.types[site].cost;
+    std::set<PodId> left(pods.begin(), pods.end());
+    for (const auto& seat : found.seating.seats) left.erase(seat.first);
+    return map_to_vector(left, [&](PodId pod) { return cluster_[pod].node; });
+  }
+
+  Stopwatch stopwatch_;
+  const optimizer::Setting& setting_;
+  const Cluster& cluster_;
+  const Ledger& ledger_;
+  const packing::NamedPacker& packer_;
+  packing::Budget budget_;
+  std::optional<double> seconds_;
+  double overhead_ = 0;  // about what a try takes beside the packer's own time
+  std::size_t most_evictions_;
+  std::size_t glances_;
+  Nodes movable_;
+  std::set<std::set<NodeId>> glanced_;
+  Repacking best_;
+};
+
+}  // namespace
+
+std::vector<PodId> tenants_of(const Cluster& cluster, NodeId node) {
+  std::vector<PodId> pods = cluster[node].pods;
+  std::erase_if(pods, [&](PodId id) {
+    const Pod& pod = *cluster[id].pod;
+    return !pod.active() || pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node;
+  });
+  return pods;
+}
+
+Repacking find_repacking(const optimizer::Setting& setting, const Ledger& ledger, const Options& options,
+                         std::optional<double> seconds) {
+  const packing::NamedPacker packer = options.packer.value_or(packing::Registry::built_in()["best"]);
+  return RepackingSearch(setting, ledger, packer, options, seconds).run();
+}
+
+}  // namespace sim::detail::disruption

@@ -1,0 +1,238 @@
+#include "engine/scale_in.hpp"
+
+#include "control/disruption/repacking.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// Only `consolidateAfter` depends on it.
+constexpr Duration time_of_an_action = std::chrono::minutes(1);
+/// Up to this size every candidate is tried at every turn, as in Karpenter. Beyond it, one that has failed waits until
+/// its pods change or nothing else is left to do.
+constexpr std::size_t most_nodes_retried = 100;
+
+}  // namespace
+
+ScaleIn::ScaleIn(Engine& engine)
+    : engine_(engine),
+      cluster_(engine.cluster_),
+      record_(engine.record_),
+      ledger_(cluster_, engine.catalog_, engine.knowledge_) {}
+
+HourlyPrice ScaleIn::cost() const {
+  HourlyPrice total;
+  for (const NodeId id : cluster_.nodes()) {
+    if (cluster_[id].phase != NodePhase::Gone) total += ledger_[id].cost();
+  }
+  return total;
+}
+
+ScaleIn::Mark ScaleIn::mark() const {
+  return {record_.launches.size(), record_.displacements.size(), record_.placements.size()};
+}
+
+void ScaleIn::settle() {
+  const Mark start = mark();
+  Step step;
+  for (const NodeId id : cluster_.nodes()) {
+    if (cluster_[id].phase != NodePhase::Gone && cluster_[id].leaving()) step.removed.push_back(id);
+  }
+  engine_.begin();
+  if (engine_.autoscales_ && engine_.options_.rounds != 1) engine_.provision(true, std::nullopt);
+  std::erase_if(step.removed, [&](NodeId id) { return cluster_[id].phase != NodePhase::Gone; });
+  close_step(std::move(step), start);
+}
+
+disruption::Disruptor ScaleIn::next_turn() {
+  engine_.decision_.reset();
+  if (std::exchange(engine_.survey_lasts_, true)) {
+    engine_.survey_->refresh();
+  } else {
+    std::vector<PodId> pods;
+    for (const PodId id : cluster_.pods()) pods.push_back(id);
+    engine_.survey_ = std::make_unique<karpenter::Survey>(cluster_, engine_.knowledge_, engine_.ec2_,
+                                                          engine_.snapshot_.symbols, pods);
+  }
+  return {*engine_.survey_, ledger_, engine_.dice_, engine_.unschedulable_pods(), now_};
+}
+
+void ScaleIn::run() {
+  const std::optional<int> rounds = engine_.options_.rounds;
+  disruption::Failures failures;
+  for (int actions = 0; engine_.autoscales_ && !record_.loops && actions != rounds;) {
+    if (engine_.snapshot_.nodes.size() <= most_nodes_retried) failures.clear();
+    const bool thorough = failures.empty();
+    if (const std::optional<disruption::Trial> trial = next_turn().decide(failures)) {
+      actions += carry_out(*trial, actions + 1 == rounds) ? 1 : 0;
+    } else if (rounds == 1 || !wait()) {
+      if (thorough || rounds == 1) return;
+      failures.clear();
+    }
+  }
+}
+
+void ScaleIn::repack(std::optional<double> seconds) {
+  if (!engine_.autoscales_ || record_.loops) return;
+  repacked_ = true;
+  const disruption::Repacking plan =
+      disruption::find_repacking(engine_.setting_of(cluster_, engine_.ec2_), ledger_, engine_.options_, seconds);
+  // A node is launched for the first action that needs it, unless a spread counts on its zone being there.
+  const bool all_at_once = std::ranges::any_of(plan.seating.seats, [&](const auto& seat) {
+    return std::ranges::any_of(cluster_.shape_of(seat.first).spec->spread,
+                               [](const SpreadConstraint& each) { return each.min_domains > 1; });
+  });
+  std::vector<NodeId> nodes(plan.seating.sites.size());
+  for (const disruption::Repacking::Stage& stage : plan.stages) {
+    const Mark start = mark();
+    const std::size_t first_node = cluster_.nodes().count;
+    record_.packed_rounds = ++record_.rounds;
+    for (const auto& [pod, place] : all_at_once ? plan.seating.seats : stage.seats) {
+      if (!nodes[place]) nodes[place] = engine_.open_site(plan.translation->sites, plan.seating.sites[place], {pod});
+    }
+    engine_.start_nodes(start.launches);
+    engine_.start_daemons(first_node);
+    engine_.schedule(false);
+    for (const NodeId node : stage.nodes) remove(node);
+    for (const auto& [pod, place] : stage.seats) {
+      if (nodes[place]) engine_.bind(pod, nodes[place]);
+    }
+    close_step({ActionKind::Repack, stage.nodes}, start);
+  }
+}
+
+/// Moves the clock to the end of the next `consolidateAfter`, if any is running.
+bool ScaleIn::wait() {
+  std::optional<Duration> next;
+  for (const NodeId id : cluster_.nodes()) {
+    for (const Duration end : {ledger_[id].consolidatable_at, ledger_[id].rests_until}) {
+      if (end > now_ && cluster_[id].phase != NodePhase::Gone) next = std::min(next.value_or(end), end);
+    }
+  }
+  now_ = next.value_or(now_);
+  return next.has_value();
+}
+
+/// Returns false if a replacement could not be launched, in which case the nodes stay.
+bool ScaleIn::carry_out(const disruption::Trial& trial, bool as_planned) {
+  const Mark start = mark();
+  ++record_.rounds;
+  engine_.retry_ = false;
+  for (const karpenter::Draft& draft : trial.drafts) engine_.launch(draft);
+  engine_.start_nodes(start.launches);
+  const bool launched = record_.launches.size() - start.launches == trial.drafts.size();
+  if (!launched) note_failed_launch(trial);
+  engine_.start_daemons(cluster_.nodes().count - (record_.launches.size() - start.launches));
+  engine_.schedule(false);
+  const std::vector<NodeId> removed = launched ? trial.nodes : std::vector<NodeId>{};
+  for (const NodeId node : removed) remove(node);
+
+  if (as_planned && launched) bind_as_planned(trial, start);
+  engine_.schedule(true);
+  const std::vector<PodId> refused = engine_.unschedulable_pods();
+  engine_.progressed_ = true;
+  if (!record_.cut_short && !refused.empty()) engine_.provision(false, std::nullopt);
+  now_ += time_of_an_action;
+  close_step({trial.kind, removed}, start);
+  if (launched && trial.kind != ActionKind::Drift) watch_for_churn(steps_.back(), refused);
+  return launched;
+}
+
+/// Karpenter tries again with what it has learnt from EC2, but a removal makes it forget, so that needs an end.
+void ScaleIn::note_failed_launch(const disruption::Trial& trial) {
+  for (const karpenter::Draft& draft : trial.drafts) {
+    for (const PodId pod : draft.pods) record_.pods[pod].cause.reset();
+  }
+  for (const NodeId node : trial.nodes) {
+    if (!engine_.retry_ || ++failed_launches_[node] > 2)
+      ledger_[node].frozen = disruption::Hold{KeepReason::LaunchFailed};
+  }
+}
+
+void ScaleIn::bind_as_planned(const disruption::Trial& trial, const Mark& start) {
+  std::vector<std::pair<PodId, NodeId>> seats = trial.nominations;
+  for (std::size_t i = start.launches; i < record_.launches.size(); ++i) {
+    for (const PodId pod : record_.launches[i].planned) seats.emplace_back(pod, record_.launches[i].node);
+  }
+  for (const auto& [pod, node] : seats) {
+    if (record_.pods[pod].phase == PodPhase::Waiting && !cluster_[pod].node) engine_.bind(pod, node);
+  }
+  record_.cut_short = true;
+}
+
+/// A pod without a controller is moved like any other, though nothing would create it again. The report warns of that.
+void ScaleIn::remove(NodeId node) {
+  const scheduler::EvictionAllowance allowance = engine_.allowance_;  // a drain waits for each budget to recover
+  for (const PodId pod : std::vector(cluster_[node].pods)) {
+    engine_.evict(pod, {});
+    const Pod& evicted = *cluster_[pod].pod;
+    if (evicted.terminating || evicted.owner.kind != WorkloadKind::None) continue;
+    record_.pods[pod].phase = PodPhase::Waiting;
+    if (!contains(engine_.queue_, pod)) engine_.queue_.push_back(pod);
+  }
+  engine_.allowance_ = allowance;
+  for (const PodId pod : engine_.queue_) {
+    if (engine_.is_daemon(pod) && record_.pods[pod].node == node) record_.pods[pod] = {.phase = PodPhase::Gone};
+  }
+  engine_.ec2_.terminate(node, *cluster_[node].node);
+  cluster_.set_node(node, cluster_[node].node, NodePhase::Gone);
+}
+
+void ScaleIn::close_step(Step step, const Mark& start) {
+  const std::size_t last_launched = record_.launches.empty() ? 0 : record_.launches.back().node.index();
+  for (const NodeId id : cluster_.nodes()) {  // the repeat of a loop, which the record leaves out
+    if (record_.loops && id.index() > last_launched && cluster_[id].phase == NodePhase::Launched &&
+        cluster_[id].claim == nullptr)
+      cluster_.set_node(id, cluster_[id].node, NodePhase::Gone);
+  }
+  ledger_.catch_up(now_);
+  for (const NodeId node : step.removed) step.saving += ledger_[node].cost();
+  for (std::size_t i = start.launches; i < record_.launches.size(); ++i) {
+    step.launches.emplace_back(i, cluster_[record_.launches[i].node].usage.requested);
+    step.saving.nano_usd -= ledger_[record_.launches[i].node].cost().nano_usd;
+  }
+  std::map<PodId, NodeId> origins;
+  for (std::size_t i = start.displacements; i < record_.displacements.size(); ++i)
+    origins.try_emplace(record_.displacements[i].pod, record_.displacements[i].node);
+  for (std::size_t i = start.placements; i < record_.placements.size(); ++i) origins.try_emplace(record_.placements[i]);
+  for (const auto& [pod, from] : origins) {
+    if (!engine_.is_daemon(pod) && record_.pods[pod].phase != PodPhase::Gone)
+      step.moves.push_back({pod, from, cluster_[pod].node});
+  }
+  if (!step.removed.empty() || !step.launches.empty() || !step.moves.empty()) steps_.push_back(std::move(step));
+}
+
+/// An action saves nothing if kube-scheduler refuses pods that Karpenter had counted on placing, and they get new
+/// nodes. If those are the same again, or it happens to a pod twice, the run leaves them alone from then on.
+void ScaleIn::watch_for_churn(const Step& step, const std::vector<PodId>& refused) {
+  if (step.saving.nano_usd > 0 || step.launches.empty()) return;
+  std::optional<disruption::Hold> churn;
+  for (const PodId pod : refused) {
+    if (cluster_[pod].node && (++strikes_[pod] > 1 || step.saving.nano_usd == 0))
+      churn = disruption::Hold{KeepReason::Churn, pod};
+  }
+  if (std::ranges::none_of(refused, [&](PodId pod) { return static_cast<bool>(cluster_[pod].node); }))
+    churn = disruption::Hold{KeepReason::Churn};
+  for (const auto& launch : step.launches) ledger_[record_.launches[launch.first].node].frozen = churn;
+}
+
+disruption::Hold ScaleIn::hold_after_packing(NodeId node) const {
+  const disruption::Tenure& tenure = ledger_[node];
+  if (const auto hold = ledger_.standing_hold(node, tenure.drift.has_value())) return *hold;
+  return tenure.blocked.value_or(disruption::Hold{ledger_.budgets(tenure.reason_to_go())[tenure.pool] == 0
+                                                      ? KeepReason::NodePoolBudget
+                                                      : KeepReason::NoCheaperPacking});
+}
+
+void ScaleIn::examine(const std::function<void(NodeId, const disruption::Hold&)>& visit) {
+  disruption::Disruptor disruptor = next_turn();
+  for (const NodeId id : cluster_.nodes()) {
+    if (cluster_[id].phase == NodePhase::Gone) continue;
+    disruption::Hold hold{KeepReason::NotManaged};
+    if (engine_.autoscales_) hold = repacked_ ? hold_after_packing(id) : disruptor.examine(id);
+    engine_.decision_ = disruptor.take_simulation();
+    visit(id, hold);
+  }
+  engine_.consult_karpenter(engine_.unschedulable_pods());
+}
+
+}  // namespace sim::detail
