@@ -4,7 +4,6 @@
 Each cluster is also run to its end, by Karpenter and by the packer, and both results go through `provsim check`.
 """
 
-import argparse
 import json
 import random
 import subprocess
@@ -13,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from compare_karpenter import Comparison
+from compare_karpenter import Comparison, common_parser
 from karpenter_clusters import LABELS, ZONES, add_pool
 from objects import CAPACITY, ZONE, Object, Snapshot, bind
 from random_rules import Rules, Vocabulary
@@ -97,13 +96,7 @@ def judge(comparison: Comparison, path: Path, flags: list[str]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("provsim")
-    parser.add_argument("reference")
-    parser.add_argument("--catalog", type=Path, required=True, help="a catalog folder of us-east-1")
-    parser.add_argument("--work", type=Path, required=True, help="where the clusters are written")
-    parser.add_argument("--first", type=int, default=0, help="the seed of the first cluster")
-    parser.add_argument("--count", type=int, default=100)
+    parser = common_parser(__doc__)
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
 

@@ -95,14 +95,19 @@ class Comparison:
                 print(verdict, *flags, path, flush=True)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+def common_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("provsim")
     parser.add_argument("reference")
     parser.add_argument("--catalog", type=Path, required=True, help="a catalog folder of us-east-1")
     parser.add_argument("--work", type=Path, required=True, help="where the clusters are written")
     parser.add_argument("--first", type=int, default=0, help="the seed of the first cluster")
     parser.add_argument("--count", type=int, default=100)
+    return parser
+
+
+def main() -> int:
+    parser = common_parser(__doc__)
     parser.add_argument("--runs", type=int, default=6, help="of the reference, for each cluster")
     parser.add_argument("--seeds", type=int, default=30, help="to try if the plain result is none of those")
     parser.add_argument("--large", action="store_true", help="hundreds of pods, in place of a dozen")

@@ -2,15 +2,14 @@
 """Compare a packer's plans with those of the Karpenter model, on the random clusters of compare_karpenter.py.
 
 It fails if a packer's plan does not pass `provsim check`, or costs less than the bound of a plan for the same pods.
+The reference is asked only for its instance types.
 """
 
-import argparse
 import json
 import sys
 from collections import Counter
-from pathlib import Path
 
-from compare_karpenter import Comparison, cost
+from compare_karpenter import Comparison, common_parser, cost
 from karpenter_clusters import generate
 from objects import Object
 
@@ -34,15 +33,9 @@ def judge(plain: Object, packed: Object) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("provsim")
-    parser.add_argument("reference", help="asked only for its instance types")
-    parser.add_argument("--catalog", type=Path, required=True, help="a catalog folder of us-east-1")
-    parser.add_argument("--work", type=Path, required=True, help="where the clusters are written")
+    parser = common_parser(__doc__)
     parser.add_argument("--packer", default="best")
     parser.add_argument("--effort", default="20")
-    parser.add_argument("--first", type=int, default=0, help="the seed of the first cluster")
-    parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--large", action="store_true", help="hundreds of pods, in place of a dozen")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
