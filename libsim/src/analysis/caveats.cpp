@@ -95,11 +95,6 @@ void check_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, con
   }
 }
 
-bool has_preferences(const PodSpec& spec) {
-  return !spec.preferred_nodes.empty() || !std::ranges::all_of(spec.affinity, &AffinityTerm::required) ||
-         !std::ranges::all_of(spec.spread, &SpreadConstraint::required);
-}
-
 /// What Karpenter would have weighed, and a packer does not.
 void check_packed_run(const Engine& engine, Warnings& warnings) {
   const Record& record = engine.record();
@@ -128,6 +123,11 @@ void check_packed_run(const Engine& engine, Warnings& warnings) {
 }
 
 }  // namespace
+
+bool has_preferences(const PodSpec& spec) {
+  return !spec.preferred_nodes.empty() || !std::ranges::all_of(spec.affinity, &AffinityTerm::required) ||
+         !std::ranges::all_of(spec.spread, &SpreadConstraint::required);
+}
 
 std::vector<std::string> unchecked_ceilings(const Engine& engine) {
   const Snapshot& snapshot = engine.snapshot();

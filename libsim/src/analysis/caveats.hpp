@@ -15,6 +15,9 @@ std::vector<std::string> unchecked_ceilings(const Engine& engine);
 /// Inputs that are valid each by itself, but probably do not mean together what the user intended.
 void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings);
 
+/// Whether a pod has any rule that is only a wish.
+bool has_preferences(const PodSpec& spec);
+
 /// For a run with scale-in off.
 void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines);
 

@@ -1,5 +1,6 @@
 #include "analysis/kept_nodes.hpp"
 
+#include "analysis/caveats.hpp"
 #include "analysis/pool_funnel.hpp"
 
 namespace sim::detail {
@@ -94,9 +95,8 @@ class HoldWriter {
   /// The rule, other than room, that may be keeping the pod off the nodes that stay.
   [[nodiscard]] std::string aside() const {
     const PodSpec& spec = *pod_->spec;
-    const bool soft = !spec.preferred_nodes.empty() || !std::ranges::all_of(spec.affinity, &AffinityTerm::required) ||
-                      !std::ranges::all_of(spec.spread, &SpreadConstraint::required);
-    if (soft && !engine_.snapshot().karpenter.ignore_preferences) return " (Karpenter holds it to its preferences)";
+    if (has_preferences(spec) && !engine_.snapshot().karpenter.ignore_preferences)
+      return " (Karpenter holds it to its preferences)";
     if (!spec.affinity.empty() || !spec.spread.empty()) return " (it has affinity or spread rules)";
     return pod_->claims.empty() ? "" : " (it must stay near its volumes)";
   }

@@ -16,7 +16,6 @@ Proof pooled_proof(const Model& model, Meter& meter);
 struct Valuation {
   Proof proof;
   std::vector<double> most_worth;  ///< Of a bin of each type, at the proof's prices.
-  std::vector<double> bins;        ///< How many of each type the fractional fleet has.
   /// Type after type, the share that each dimension has in a bin's worth.
   std::vector<double> shares;
 };

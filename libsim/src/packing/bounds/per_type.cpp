@@ -43,7 +43,6 @@ class PerTypeProgram {
   struct Active {
     std::size_t kind;
     int first_row;  // one for each dimension
-    int column;
   };
 
   [[nodiscard]] const Model::Type& type_of(std::size_t kind) const {
@@ -71,8 +70,8 @@ class PerTypeProgram {
     for (const double capacity : kind.capacity) entries.push_back({program_.add_row(0), capacity * row_scale});
     const int first_row = entries.front().row;
     if (!kind.pooled) append(entries, supplies_.entries_of(kind.types.front()));
-    active_.push_back(
-        {index, first_row, program_.add_column(static_cast<double>(type_of(index).cost) / unit_, entries, kind.most)});
+    program_.add_column(static_cast<double>(type_of(index).cost) / unit_, entries, kind.most);
+    active_.push_back({index, first_row});
     is_active_[index] = true;
     for (std::size_t i = 0; i < outline_.lots.size(); ++i) {
       const Outline::Lot& lot = outline_.lots[i];
@@ -144,17 +143,11 @@ class PerTypeProgram {
   }
 
   [[nodiscard]] Valuation conclude(std::vector<double> shares) const {
-    Valuation valuation{Proof(model_, prices_, most_worth_), most_worth_, std::vector<double>(model_.types.size()),
-                        std::move(shares)};
+    Valuation valuation{Proof(model_, prices_, most_worth_), most_worth_, std::move(shares)};
     const auto dearest = static_cast<std::size_t>(std::ranges::max_element(prices_.items) - prices_.items.begin());
     const double scale =
         prices_.items[dearest] > 0 ? valuation.proof.prices().items[dearest] / prices_.items[dearest] : 0;
     for (double& worth : valuation.most_worth) worth *= scale;
-    for (const Active& active : active_) {
-      const std::vector<Index>& types = outline_.kinds[active.kind].types;
-      for (const Index type : types)
-        valuation.bins[type] = program_.value(active.column) / static_cast<double>(types.size());
-    }
     return valuation;
   }
 
