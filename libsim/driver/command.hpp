@@ -60,6 +60,10 @@ po::options_description common_flags();
 /// Those among the common flags that describe a cluster.
 po::options_description cluster_flags();
 
+void add_fixes_flag(po::options_description& flags);
+void add_fail_on_flag(po::options_description& flags);
+bool fails_on_pending(const po::variables_map& flags);
+
 Request read_request(const po::variables_map& flags);
 sim::packing::Budget read_budget(const po::variables_map& flags);
 /// Throws if there are none.
@@ -75,6 +79,8 @@ struct Command {
 
 extern const Command predict_command;
 extern const Command consolidate_command;
+extern const Command explain_command;
+extern const Command rehearse_command;
 extern const Command check_command;
 extern const Command catalog_command;
 extern const Command pack_command;

@@ -13,7 +13,8 @@
 namespace driver {
 namespace {
 
-constexpr std::array commands{&predict_command, &consolidate_command, &check_command, &catalog_command, &pack_command};
+constexpr std::array commands{&predict_command, &explain_command, &rehearse_command, &consolidate_command,
+                              &check_command,   &catalog_command, &pack_command};
 
 void print_overview(std::ostream& out) {
   out << "provsim predicts offline what kube-scheduler and Karpenter will do with a cluster.\n\n"

@@ -11,6 +11,7 @@ void add_predict_flags(po::options_description& flags) {
       ("advice", po::value<std::string>()->value_name("auto|always|never"), "look for NodePool requirements that cost less; auto does if the gap is large and the cluster is not")
       ("export-problem", po::value<std::string>()->value_name("FILE"), "also write the pending pods and their options as a problem for `provsim pack`");
   // clang-format on
+  add_fail_on_flag(flags);
 }
 
 /// Returns the warnings.
@@ -29,12 +30,13 @@ std::vector<std::string> write_problem(const Request& request, const std::filesy
 
 ExitStatus run_predict(const po::variables_map& flags) {
   const std::vector<std::filesystem::path> inputs = required_inputs(flags);
+  const bool gate = fails_on_pending(flags);
   Request request = read_request(flags);
   if (const auto file = value_of(flags, "export-problem"))
     sim::detail::append(request.snapshot.warnings, write_problem(request, *file, inputs));
   const sim::Plan plan = sim::predict(std::move(request.snapshot), request.catalog, request.options);
   request.printer.print(plan, plan.timing.solve_seconds, plan.timing.analysis_seconds);
-  return ran;
+  return gate && !plan.pending.empty() ? check_failed : ran;
 }
 
 }  // namespace

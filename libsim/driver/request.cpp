@@ -35,10 +35,11 @@ std::optional<std::int64_t> read_seed(const po::variables_map& flags) {
 }
 
 sim::Advise read_advise(const po::variables_map& flags) {
-  const std::string word = value_of(flags, "advice").value_or("auto");
+  const std::string flag = flags.count("fixes") != 0 ? "fixes" : "advice";
+  const std::string word = value_of(flags, flag).value_or("auto");
   if (word == "always") return sim::Advise::Always;
   if (word == "never") return sim::Advise::Never;
-  if (word != "auto") throw sim::InputError(fmt::format("--advice is \"{}\"; write auto, always or never", word));
+  if (word != "auto") throw sim::InputError(fmt::format("--{} is \"{}\"; write auto, always or never", flag, word));
   return sim::Advise::Auto;
 }
 
@@ -135,6 +136,21 @@ po::options_description common_flags() {
       ("help,h", "show this");
   // clang-format on
   return general.add(cluster_flags());
+}
+
+void add_fixes_flag(po::options_description& flags) {
+  flags.add_options()("fixes", one("auto|always|never"),
+                      "which candidate fixes to run; auto runs fewer the larger the cluster is");
+}
+
+void add_fail_on_flag(po::options_description& flags) {
+  flags.add_options()("fail-on", one("pending"), "exit with 1 if any pod stays Pending");
+}
+
+bool fails_on_pending(const po::variables_map& flags) {
+  const auto word = value_of(flags, "fail-on");
+  if (word && word != "pending") throw InputError(fmt::format("--fail-on is \"{}\"; write pending", *word));
+  return word.has_value();
 }
 
 Printer::Printer(const po::variables_map& flags)

@@ -12,10 +12,12 @@ TEST(Scenarios, EachPrintsItsExpectedTextAndPassesTheCheck) {
   for (const auto& entry : std::filesystem::directory_iterator(source_dir() / "scenarios")) {
     if (!entry.is_directory()) continue;
     const std::string expected = contents_of(entry.path() / "expected.txt");
-    const std::string prompt = "$ provsim predict ";
-    const std::string arguments = expected.substr(prompt.size(), expected.find('\n') - prompt.size());
-    const Outcome outcome = provsim("predict " + arguments);
-    EXPECT_EQ(prompt + arguments + "\n" + outcome.out + outcome.err, expected);
+    const std::string prompt = "$ provsim ";
+    const std::string command = expected.substr(prompt.size(), expected.find('\n') - prompt.size());
+    const Outcome outcome = provsim(command);
+    EXPECT_EQ(prompt + command + "\n" + outcome.out + outcome.err, expected);
+    if (!command.starts_with("predict ")) continue;
+    const std::string arguments = command.substr(command.find(' ') + 1);
     Folder folder;
     EXPECT_EQ(
         provsim(fmt::format("check --plan {} {}",

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/signs.hpp"
+
 namespace sim::detail {
 namespace {
 
@@ -76,25 +78,6 @@ void check_shared_disks(const Engine& engine, Warnings& warnings) {
   }
 }
 
-void check_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
-                   Warnings& warnings) {
-  const auto names_zone = [&](const Zone& zone) { return glob_matches(pattern.zone, zone.name); };
-  const auto names_subnet = [&](const NodeClass& node_class) {
-    return std::ranges::any_of(node_class.subnets, [&](const NodeClass::Subnet& each) {
-      return glob_matches(pattern.zone, each.zone.text());
-    });
-  };
-  const auto names_type = [&](const InstanceType& type) { return glob_matches(pattern.instance_type, type.name); };
-  if (std::ranges::none_of(catalog.zones, names_zone) && std::ranges::none_of(snapshot.node_classes, names_subnet)) {
-    warnings.add(fmt::format("the unavailable zone {} is none of {}", pattern.zone,
-                             fmt::join(map_to_vector(catalog.zones, &Zone::name), ", ")));
-  }
-  if (std::ranges::none_of(catalog.types, names_type)) {
-    warnings.add(fmt::format("the unavailable instance type {} is not in the catalog; for a family, write it like c5.*",
-                             pattern.instance_type));
-  }
-}
-
 /// What Karpenter would have weighed, and a packer does not.
 void check_packed_run(const Engine& engine, Warnings& warnings) {
   const Record& record = engine.record();
@@ -123,6 +106,25 @@ void check_packed_run(const Engine& engine, Warnings& warnings) {
 }
 
 }  // namespace
+
+void warn_of_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
+                     Warnings& warnings) {
+  const auto names_zone = [&](const Zone& zone) { return glob_matches(pattern.zone, zone.name); };
+  const auto names_subnet = [&](const NodeClass& node_class) {
+    return std::ranges::any_of(node_class.subnets, [&](const NodeClass::Subnet& each) {
+      return glob_matches(pattern.zone, each.zone.text());
+    });
+  };
+  const auto names_type = [&](const InstanceType& type) { return glob_matches(pattern.instance_type, type.name); };
+  if (std::ranges::none_of(catalog.zones, names_zone) && std::ranges::none_of(snapshot.node_classes, names_subnet)) {
+    warnings.add(fmt::format("the unavailable zone {} is none of {}", pattern.zone,
+                             fmt::join(map_to_vector(catalog.zones, &Zone::name), ", ")));
+  }
+  if (std::ranges::none_of(catalog.types, names_type)) {
+    warnings.add(fmt::format("the unavailable instance type {} is not in the catalog; for a family, write it like c5.*",
+                             pattern.instance_type));
+  }
+}
 
 bool has_preferences(const PodSpec& spec) {
   return !spec.preferred_nodes.empty() || !std::ranges::all_of(spec.affinity, &AffinityTerm::required) ||
@@ -166,6 +168,17 @@ void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines) {
   warnings.append_to(lines);
 }
 
+void warn_of_signs(const Snapshot& snapshot, Warnings& warnings) {
+  const Signs signs(snapshot);
+  if (signs.outage && !signs.outage_may_end) {
+    warnings.add(signs.outage->cause.message +
+                 ", but the autoscaler is taken to run; pass --autoscaler none if it does not");
+  }
+  for (const Sign& sign : signs.failures)
+    warnings.add("the inputs show launches that fail, but all are taken to succeed; see `provsim explain`",
+                 sign.object);
+}
+
 void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings) {
   const Snapshot& snapshot = engine.snapshot();
   check_shared_disks(engine, warnings);
@@ -176,19 +189,13 @@ void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& 
   }
   if (options.packer) check_packed_run(engine, warnings);
   for (const NodePool& pool : snapshot.pools) check_pool(pool, snapshot, engine.catalog(), warnings);
-  for (const Workload& workload : snapshot.workloads) {
-    if (workload.kind != WorkloadKind::Deployment || workload.name.text() != "karpenter" || workload.replicas > 0)
-      continue;
-    warnings.add(
-        "Karpenter's Deployment has no replicas, but it is taken to run; pass --autoscaler none if it does not");
-  }
   for (const NodeClaim& claim : snapshot.node_claims) {
     if (claim.provider_id.empty())
       warnings.add("NodeClaims that have not been launched are planned afresh",
                    fmt::format("NodeClaim {}", claim.name));
   }
   for (const OfferingPattern& pattern : options.unavailable)
-    check_pattern(pattern, snapshot, engine.catalog(), warnings);
+    warn_of_pattern(pattern, snapshot, engine.catalog(), warnings);
 }
 
 }  // namespace sim::detail

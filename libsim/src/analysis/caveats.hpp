@@ -15,6 +15,13 @@ std::vector<std::string> unchecked_ceilings(const Engine& engine);
 /// Inputs that are valid each by itself, but probably do not mean together what the user intended.
 void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings);
 
+/// If it names a zone or a type that there is not.
+void warn_of_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
+                     Warnings& warnings);
+
+/// For a run without `LaunchFaults`.
+void warn_of_signs(const Snapshot& snapshot, Warnings& warnings);
+
 /// Whether a pod has any rule that is only a wish.
 bool has_preferences(const PodSpec& spec);
 

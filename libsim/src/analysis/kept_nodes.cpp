@@ -6,13 +6,6 @@
 namespace sim::detail {
 namespace {
 
-std::string workload_of(const Pod& pod, const Owners& owners) {
-  const Workload* top = owners.top_of(pod);
-  if (top == nullptr && (pod.owner.kind == WorkloadKind::None || pod.owner.kind == WorkloadKind::Node))
-    return pod.full_name();
-  return fmt::format("{}/{}", pod.ns, top != nullptr ? top->name : pod.owner.name);
-}
-
 std::string title_of(const DisruptionBudget& budget) {
   return fmt::format("PodDisruptionBudget {}/{}", budget.ns, budget.name);
 }
@@ -30,7 +23,7 @@ class HoldWriter {
   [[nodiscard]] std::string object() const {
     if (hold_.budget != nullptr) return title_of(*hold_.budget);
     if (hold_.reason == KeepReason::SpotToSpotDisabled) return "feature gate SpotToSpotConsolidation";
-    if (pod_ != nullptr) return workload_of(*pod_, engine_.cluster().shapes().owners());
+    if (pod_ != nullptr) return engine_.cluster().shapes().owners().workload_name(*pod_);
     if (hold_.reason == KeepReason::DoNotDisruptNode)
       return fmt::format("Node {}", engine_.cluster()[node_].node->name);
     return tenure_.pool != nullptr ? title_of(*tenure_.pool) : "";
@@ -87,7 +80,7 @@ class HoldWriter {
   [[nodiscard]] std::string obstacle() const {
     const karpenter::Demand* demand = engine_.last_decision()->demand_of(hold_.pod);
     if (demand->objection) return demand->objection->message;
-    const Finding finding = find_obstacle(engine_, *demand);
+    const Finding finding = find_obstacles(engine_, *demand).front();
     return finding.stage != Stage::Passed ? finding.cause.message
                                           : "no pool can launch a node for it beside the others";
   }
@@ -173,7 +166,7 @@ void lift(const Blocker& blocker, Snapshot& snapshot) {
   if (blocker.reason != KeepReason::DoNotDisruptPod) return;
   const Owners owners(snapshot);
   for (Pod& pod : snapshot.pods) {
-    if (pod.do_not_disrupt && workload_of(pod, owners) == blocker.object) pod.do_not_disrupt.reset();
+    if (pod.do_not_disrupt && owners.workload_name(pod) == blocker.object) pod.do_not_disrupt.reset();
   }
   for (Workload& workload : snapshot.workloads) {
     if (fmt::format("{}/{}", workload.ns, workload.name) == blocker.object) workload.pod.do_not_disrupt.reset();

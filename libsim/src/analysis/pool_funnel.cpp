@@ -49,10 +49,10 @@ Finding out_of_service(const NodePool& pool, const Snapshot& snapshot) {
 }
 
 /// Narrows one pool's instance types by one rule after another, until none is left.
-class Funnel {
+class PoolFunnel {
  public:
-  Funnel(Engine& engine, Blueprint& blueprint, const karpenter::Demand& demand, const karpenter::Attempt& attempt,
-         SetId volumes)
+  PoolFunnel(Engine& engine, Blueprint& blueprint, const karpenter::Demand& demand, const karpenter::Attempt& attempt,
+             SetId volumes)
       : ec2_(engine.ec2()),
         decision_(*engine.last_decision()),
         sets_(decision_.sets()),
@@ -61,11 +61,13 @@ class Funnel {
         demand_(demand),
         attempt_(attempt),
         volumes_(volumes),
+        fault_(engine.faults().pools.find(blueprint.pool().name)),
         strict_min_values_(!engine.snapshot().karpenter.best_effort_min_values) {}
 
   Finding run() {
-    for (const auto step : {&Funnel::by_labels, &Funnel::by_volumes, &Funnel::by_size, &Funnel::by_capacity,
-                            &Funnel::by_ceilings, &Funnel::by_limits, &Funnel::by_topology}) {
+    for (const auto step :
+         {&PoolFunnel::by_labels, &PoolFunnel::by_volumes, &PoolFunnel::by_size, &PoolFunnel::by_capacity,
+          &PoolFunnel::by_ceilings, &PoolFunnel::by_limits, &PoolFunnel::by_topology}) {
       if (auto finding = (this->*step)()) return std::move(*finding);
     }
     return {Stage::Passed, {}};
@@ -188,14 +190,21 @@ class Funnel {
                 fmt::format("a DaemonSet takes its host port on every node of NodePool {}", pool()));
   }
 
+  [[nodiscard]] TypeSet in_stock(SetId requirements) const {
+    return across_markets(requirements, [&](const Market& market) { return ec2_.in_stock(table_, market); });
+  }
+
   Result by_capacity() {
-    const TypeSet in_stock = across_markets(node_, [&](const Market& market) { return ec2_.in_stock(table_, market); });
-    if (types_.intersects(in_stock)) {
-      types_ &= in_stock;
+    if (fault_ != nullptr) return Finding{Stage::Capacity, *fault_};
+    if (const TypeSet stock = in_stock(node_); types_.intersects(stock)) {
+      types_ &= stock;
       return std::nullopt;
     }
     const std::string shortage = fmt::format("NodePool {} needs {}, which is unavailable", pool(), capacity_wanted());
-    if (sets_[volumes_].find(label::zone) == nullptr) return fail(Stage::Capacity, Reason::NoCapacity, shortage);
+    const SetId without_volumes = sets_.both(blueprint_.requirements(), attempt_.hard_requirements);
+    TypeSet elsewhere = sold(without_volumes) & in_stock(without_volumes);
+    blueprint_.keep_with_room(elsewhere, demand_.shape->requests);
+    if (elsewhere.empty()) return fail(Stage::Capacity, Reason::NoCapacity, shortage);
     return fail(Stage::Capacity, Reason::VolumeZoneHasNoCapacity, fmt::format("{}; {}", volume_place(), shortage));
   }
 
@@ -259,20 +268,27 @@ class Funnel {
                                                        attempt_.hard_requirements, Unmentioned::OpenIfWellKnown);
       const Requirement* domains =
           ideal ? sets_[confined ? confined : ideal].find(karpenter::canonical(each.group->key())) : nullptr;
-      return blame(each, domains != nullptr
-                             ? fmt::format("it must go to {}, where NodePool {} can launch no node for it",
-                                           describe(*domains), pool())
-                             : fmt::format("no domain that NodePool {} can reach is open to it", pool()));
+      if (domains == nullptr)
+        return blame(each, fmt::format("no domain that NodePool {} can reach is open to it", pool()));
+      return blame(
+          each,
+          fmt::format("it must go to {}, where NodePool {} can launch no node for it", describe(*domains), pool()),
+          *domains);
     }
     return std::nullopt;
   }
 
-  static Result blame(const karpenter::Obligation& obligation, const std::string& detail) {
+  static Result blame(const karpenter::Obligation& obligation, const std::string& detail,
+                      std::optional<Requirement> domains = {}) {
     const karpenter::GroupKind kind = obligation.group->kind();
     const bool spread = kind == karpenter::GroupKind::Spread;
     const char* affinity = kind == karpenter::GroupKind::Affinity ? "pod affinity" : "pod anti-affinity";
-    return fail(Stage::Topology, spread ? Reason::SpreadCannotBeMet : Reason::AffinityCannotBeMet,
-                fmt::format("by {} over {}, {}", spread ? "its spread" : affinity, obligation.group->key(), detail));
+    return Finding{
+        .stage = Stage::Topology,
+        .cause = {spread ? Reason::SpreadCannotBeMet : Reason::AffinityCannotBeMet,
+                  fmt::format("by {} over {}, {}", spread ? "its spread" : affinity, obligation.group->key(), detail)},
+        .group = obligation.group,
+        .domains = std::move(domains)};
   }
 
   const Ec2& ec2_;
@@ -283,6 +299,7 @@ class Funnel {
   const karpenter::Demand& demand_;
   const karpenter::Attempt& attempt_;
   SetId volumes_;
+  const Cause* fault_;
   bool strict_min_values_;
   SetId node_;
   TypeSet types_;
@@ -290,28 +307,35 @@ class Funnel {
 
 }  // namespace
 
-Finding find_obstacle(Engine& engine, const karpenter::Demand& demand) {
+std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& demand) {
   karpenter::Provisioner& decision = *engine.last_decision();
   const PodSpec& spec = *demand.shape->spec;
-  std::optional<Finding> furthest;
-  const auto note = [&](Finding finding) {
-    if (!furthest || finding.stage > furthest->stage) furthest = std::move(finding);
+  std::vector<Finding> findings;
+  const auto note = [&](const NodePool& pool, Finding finding) {
+    finding.pool = &pool;
+    if (findings.empty() || findings.back().pool != &pool) {
+      findings.push_back(std::move(finding));
+    } else if (finding.stage > findings.back().stage) {
+      findings.back() = std::move(finding);
+    }
   };
   for (Blueprint& blueprint : decision.blueprints()) {
     for (const karpenter::Attempt& attempt : demand.ladder) {
       const auto basic = check_labels_and_taints(blueprint.pool(), attempt.wishes.alternatives().front(), spec);
       for (const SetId volumes : demand.volumes)
-        note(basic ? *basic : Funnel(engine, blueprint, demand, attempt, volumes).run());
+        note(blueprint.pool(), basic ? *basic : PoolFunnel(engine, blueprint, demand, attempt, volumes).run());
     }
   }
   for (const NodePool& pool : engine.snapshot().pools) {
     if (karpenter::is_in_service(pool, engine.snapshot())) continue;
     for (const Selector& wanted : karpenter::node_alternatives(spec.node_selector, spec.required_nodes)) {
-      note(check_labels_and_taints(pool, wanted, spec).value_or(out_of_service(pool, engine.snapshot())));
+      note(pool, check_labels_and_taints(pool, wanted, spec).value_or(out_of_service(pool, engine.snapshot())));
     }
   }
-  return furthest.value_or(
-      Finding{Stage::Labels, {Reason::NoCapacity, "no node has room for it, and the inputs have no NodePool"}});
+  if (findings.empty())
+    return {{Stage::Labels, {Reason::NoCapacity, "no node has room for it, and the inputs have no NodePool"}}};
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::stage);
+  return findings;
 }
 
 }  // namespace sim::detail

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "sim/engine/engine.hpp"
 
@@ -23,10 +25,13 @@ enum class Stage : std::uint8_t {
 struct Finding {
   Stage stage = Stage::Labels;  ///< The first that failed.
   Cause cause;
+  const NodePool* pool = nullptr;
+  const karpenter::TopologyGroup* group = nullptr;  ///< For `Stage::Topology`: the rule that cannot be met,
+  std::optional<Requirement> domains;               ///< and where it sends the pod, if anywhere.
 };
 
-/// Why Karpenter's latest decision launched no node for a demand, judged by the pod's hard rules. The pool that gets
-/// furthest has the say, since its obstacle is the last one in the way.
-Finding find_obstacle(Engine& engine, const karpenter::Demand& demand);
+/// Why Karpenter's latest decision launched no node for a demand, judged by the pod's hard rules: a finding for each
+/// pool, and at least one. The pool that gets furthest comes first, since its obstacle is the last one in the way.
+std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& demand);
 
 }  // namespace sim::detail

@@ -82,13 +82,9 @@ class Reporter {
 PodRef PodNames::operator()(PodId id) {
   const Cluster& cluster = engine_.cluster();
   const Pod& pod = *cluster[id].pod;
-  if (pod.owner.kind == WorkloadKind::None || pod.owner.kind == WorkloadKind::Node)
-    return {pod.full_name(), pod.full_name()};
+  if (!has_controller(pod)) return {pod.full_name(), pod.full_name()};
   std::string& workload = workloads_[cluster[id].shape];
-  if (workload.empty()) {
-    const Workload* top = cluster.shapes().owners().top_of(pod);
-    workload = fmt::format("{}/{}", pod.ns, top != nullptr ? top->name : pod.owner.name);
-  }
+  if (workload.empty()) workload = cluster.shapes().owners().workload_name(pod);
   const bool from_template = id.index() >= engine_.snapshot().pods.size();
   return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[engine_.record().pods[id].node].node->name)
                         : pod.full_name(),
@@ -147,6 +143,7 @@ void report_troubles(Engine& engine, Plan& plan) {
   plan.warnings = engine.snapshot().warnings;
   Warnings warnings = engine.warnings();
   warn_of_mismatches(engine, engine.options(), warnings);
+  if (engine.autoscales()) warn_of_signs(engine.snapshot(), warnings);
   warnings.append_to(plan.warnings);
 }
 

@@ -8,6 +8,7 @@ namespace sim::detail {
 namespace {
 
 using Reason = PendingReason;
+using Seat = Diagnosis::Seat;
 
 Reason reason_for(Rule rule) {
   switch (rule) {
@@ -49,13 +50,31 @@ std::string unbound_because(const ClaimState& state) {
 RootCauses::RootCauses(Engine& engine) : engine_(engine), cluster_(engine.cluster()) {}
 
 Cause RootCauses::of(PodId pod) {
-  const PodRecord& record = engine_.record().pods[pod];
-  if (record.cause) return *record.cause;
-  if (engine_.held_back_by(pod)) return inherited(pod);
-  if (auto cause = from_claims(pod)) return *cause;
+  const PodId first = first_in_line(pod);
+  if (first == pod) return diagnose(pod).cause;
+  const std::string waiting = fmt::format("it is not created until {} runs", cluster_[first].pod->name);
+  if (engine_.record().pods[first].phase == PodPhase::Placed) return {Reason::NotYetPlanned, waiting};
+  const Cause cause = diagnose(first).cause;
+  return {cause.reason, fmt::format("{}, and as to that one, {}", waiting, cause.message)};
+}
+
+PodId RootCauses::first_in_line(PodId pod) {
+  if (engine_.record().pods[pod].cause) return pod;
+  PodId first = pod;
+  while (const PodId before = engine_.held_back_by(first)) {
+    const auto known = first_in_line_.find(before);
+    first = known != first_in_line_.end() ? known->second : before;
+  }
+  if (first != pod) first_in_line_[pod] = first;
+  return first;
+}
+
+Diagnosis RootCauses::diagnose(PodId pod) {
+  if (const auto& cause = engine_.record().pods[pod].cause) return {*cause};
+  if (auto cause = from_claims(pod)) return {std::move(*cause), Seat::Claims};
   const karpenter::Demand* demand =
       engine_.last_decision() != nullptr ? engine_.last_decision()->demand_of(pod) : nullptr;
-  return demand != nullptr ? from_autoscaler(pod, *demand) : from_scheduler(pod);
+  return demand != nullptr ? from_autoscaler(pod, *demand) : Diagnosis{from_scheduler(pod), Seat::Nodes};
 }
 
 std::string RootCauses::scheduler_message(PodId pod) {
@@ -83,19 +102,6 @@ std::string RootCauses::disagreement(PodId pod, NodeId node) {
                         describe(name, launch->estimate.get(name)), describe(name, real));
   }
   return text;
-}
-
-Cause RootCauses::inherited(PodId pod) {
-  PodId first = pod;
-  while (const PodId before = engine_.held_back_by(first)) {
-    const auto known = first_in_line_.find(before);
-    first = known != first_in_line_.end() ? known->second : before;
-  }
-  first_in_line_[pod] = first;
-  const std::string waiting = fmt::format("it is not created until {} runs", cluster_[first].pod->name);
-  if (engine_.record().pods[first].phase == PodPhase::Placed) return {Reason::NotYetPlanned, waiting};
-  const Cause cause = of(first);
-  return {cause.reason, fmt::format("{}, and as to that one, {}", waiting, cause.message)};
 }
 
 std::optional<Cause> RootCauses::from_claims(PodId pod) const {
@@ -154,39 +160,43 @@ Cause RootCauses::from_scheduler(PodId pod) {
                       fmt::join(lacking, " or "), could_fit ? " left" : "", context)};
 }
 
-Cause RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
+Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
   if (demand.objection) {  // only the nodes that run can help it, so their verdict comes first
     const Cause on_nodes = from_scheduler(pod);
     const bool telling = on_nodes.reason != Reason::NoMatchingLabels && !cluster_.snapshot().nodes.empty();
-    return telling ? Cause{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, demand.objection->message)}
-                   : *demand.objection;
+    if (!telling) return {*demand.objection, Seat::Elsewhere};
+    return {{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, demand.objection->message)}, Seat::Nodes};
   }
   if (const NodeId node = engine_.record().pods[pod].node) {
+    const NodeClaim* claim = cluster_[node].claim;
+    if (const Cause* fault = claim != nullptr ? engine_.faults().claims.find(claim->name) : nullptr) return {*fault};
     const auto rejection = ask_scheduler(pod, node);
     const Reason underlying =
         rejection && !rejection->by_rule.empty() ? reason_for(last_rule(*rejection)) : Reason::NoCapacity;
     const bool plain = underlying == Reason::NoCapacity || underlying == Reason::TaintNotTolerated;
-    return {plain ? Reason::ControllersDisagree : underlying,
-            fmt::format("Karpenter expects it on {}, which kube-scheduler refuses: {}", cluster_[node].node->name,
-                        disagreement(pod, node))};
+    return {{plain ? Reason::ControllersDisagree : underlying,
+             fmt::format("Karpenter expects it on {}, which kube-scheduler refuses: {}", cluster_[node].node->name,
+                         disagreement(pod, node))}};
   }
   const auto [entry, added] = findings_.try_emplace(&demand);
-  if (added) entry->second = find_obstacle(engine_, demand);
-  const Finding& finding = entry->second;
+  if (added) entry->second = find_obstacles(engine_, demand);
+  const Finding& finding = entry->second.front();
 
   if (finding.stage <= Stage::Taints) {  // no pool is meant for it, so the nodes that run may tell more
     const Cause on_nodes = from_scheduler(pod);
     const auto rejection = ask_scheduler(pod);
     if (rejection && !rejection->by_rule.empty() && last_rule(*rejection) > Rule::NodeAffinity) {
-      return {finding.cause.reason, fmt::format("{}; and {}", finding.cause.message, on_nodes.message)};
+      return {{finding.cause.reason, fmt::format("{}; and {}", finding.cause.message, on_nodes.message)},
+              Seat::Pools,
+              &entry->second};
     }
   }
-  if (finding.stage != Stage::Passed) return finding.cause;
+  if (finding.stage != Stage::Passed) return {finding.cause, Seat::Pools, &entry->second};
   if (engine_.record().cut_short)
-    return {Reason::NotYetPlanned, "a NodePool could launch a node for it, but this decision did not"};
-  return {Reason::NotSupported,
-          "a node could meet its hard rules, but Karpenter drops a pod's earlier node affinity terms before its "
-          "preferences, and never tries that"};
+    return {{Reason::NotYetPlanned, "a NodePool could launch a node for it, but this decision did not"}};
+  return {{Reason::NotSupported,
+           "a node could meet its hard rules, but Karpenter drops a pod's earlier node affinity terms before its "
+           "preferences, and never tries that"}};
 }
 
 std::shared_ptr<const scheduler::Rejection> RootCauses::ask_scheduler(PodId pod, NodeId only) {

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "sim/base/text.hpp"
+#include "sim/base/time.hpp"
+#include "sim/model/options.hpp"
 #include "sim/model/requirement.hpp"
 #include "sim/model/resources.hpp"
 #include "sim/model/taint.hpp"
@@ -45,5 +47,25 @@ inline std::string describe(Symbol name, std::int64_t amount) {
   const bool large = name != resource::cpu && amount > 64 * mebibyte;
   return format_amount(name, large ? amount / mebibyte * mebibyte : amount);
 }
+
+/// "45s", "12m", "3h".
+inline std::string describe(Duration duration) {
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(duration).count();
+  if (seconds < 120) return fmt::format("{}s", seconds);
+  return seconds < 7200 ? fmt::format("{}m", seconds / 60) : fmt::format("{}h", seconds / 3600);
+}
+
+/// "spot", "on-demand m5.*", "capacity".
+inline std::string goods_of(const OfferingPattern& pattern) {
+  if (pattern.instance_type == "*") return pattern.capacity_type == "*" ? "capacity" : pattern.capacity_type;
+  return (pattern.capacity_type == "*" ? "" : pattern.capacity_type + " ") + pattern.instance_type;
+}
+
+inline std::string place_of(const OfferingPattern& pattern) {
+  return pattern.zone == "*" ? "in every zone" : "in " + pattern.zone;
+}
+
+/// To follow the first of so many names.
+inline std::string and_more(std::size_t names) { return names > 1 ? fmt::format(" (and {} more)", names - 1) : ""; }
 
 }  // namespace sim::detail

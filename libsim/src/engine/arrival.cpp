@@ -63,11 +63,10 @@ void Engine::survey_account() {
     if (state.phase == NodePhase::Gone) continue;
     const Labels& labels = state.node->labels;
     const std::string_view type_name = labels.get(label::instance_type).text();
-    const bool spot = labels.get(label::capacity_type) == value::spot ||
-                      labels.get(snapshot_.symbols.intern("eks.amazonaws.com/capacityType")).text() == "SPOT";
+    const bool spot = capacity_type_of(labels) == value::spot;
     ec2_.quotas().charge(type_name, spot ? value::spot : value::on_demand, state.node->capacity.cpu / 1000);
 
-    const InstanceType* type = find_named(catalog_.types, type_name);
+    const InstanceType* type = find_type(catalog_, type_name);
     if (type == nullptr) continue;
     const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
     const TypeTable* table = pool != nullptr ? knowledge_.table_for(*pool) : nullptr;

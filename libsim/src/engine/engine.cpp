@@ -5,10 +5,11 @@
 
 namespace sim::detail {
 
-Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options)
+Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults)
     : snapshot_(std::move(snapshot)),
       catalog_(catalog),
       options_(options),
+      faults_(std::move(faults)),
       autoscales_(options.autoscaler == Autoscaler::Karpenter ||
                   (options.autoscaler == Autoscaler::Detect && !snapshot_.pools.empty())),
       population_(workloads::reconcile(snapshot_, options.scales, warnings_)),
@@ -56,6 +57,16 @@ void Engine::provision(bool first, std::optional<int> last_round) {
     schedule(true);
     if (cluster_.version() == before && first_launch == record_.launches.size() && !retry_) return;
   }
+}
+
+std::unique_ptr<karpenter::Survey> Engine::survey_pools() {
+  return std::make_unique<karpenter::Survey>(cluster_, knowledge_, ec2_, snapshot_.symbols, std::span<const PodId>{});
+}
+
+std::optional<HourlyPrice> Engine::price_of(NodeId node) {
+  const Labels& labels = cluster_[node].node->labels;
+  const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
+  return detail::price_of(labels, catalog_, pool != nullptr ? knowledge_.table_for(*pool) : nullptr);
 }
 
 PodId Engine::held_back_by(PodId pod) const {

@@ -46,8 +46,10 @@ void Engine::launch(const karpenter::Draft& draft) {
   const Selector& requirements = survey_->sets[draft.requirements];
   TypeTable& table = draft.blueprint->table();
   Launch launch{.pool = &draft.blueprint->pool(), .table = &table, .planned = draft.pods};
-  if (const auto cause = karpenter::FleetRequest(draft, requirements)
-                             .choose(!snapshot_.karpenter.best_effort_min_values, launch.options)) {
+  const Cause* fault = faults_.pools.find(launch.pool->name);
+  if (const auto cause = fault != nullptr ? *fault
+                                          : karpenter::FleetRequest(draft, requirements)
+                                                .choose(!snapshot_.karpenter.best_effort_min_values, launch.options)) {
     for (const PodId pod : draft.pods) record_.pods[pod].cause = cause;
     return;
   }
@@ -135,7 +137,8 @@ void Engine::start_nodes(std::size_t first_launch) {
 void Engine::finish_snapshot_transitions() {
   for (const NodeId id : cluster_.nodes()) {
     const NodeState& state = cluster_[id];
-    if (state.claim == nullptr || state.phase == NodePhase::Gone) continue;
+    if (state.claim == nullptr || state.phase == NodePhase::Gone || faults_.claims.contains(state.claim->name))
+      continue;
     if (state.leaving()) {
       for (const PodId pod : std::vector(state.pods)) evict(pod, {});
       cluster_.set_node(id, state.node, NodePhase::Gone);

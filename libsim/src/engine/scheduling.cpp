@@ -93,8 +93,7 @@ void Engine::evict(PodId pod, PodId preemptor) {
   allowance_.spend(victim);
   if (!victim.terminating && (preemptor || !is_daemon(pod))) record_.displacements.push_back({pod, node, preemptor});
 
-  const bool replaced = !victim.terminating && victim.owner.kind != WorkloadKind::None &&
-                        victim.owner.kind != WorkloadKind::Node && (preemptor || !is_daemon(pod));
+  const bool replaced = !victim.terminating && has_controller(victim) && (preemptor || !is_daemon(pod));
   record = {.phase = replaced ? PodPhase::Waiting : PodPhase::Gone, .node = is_daemon(pod) ? node : NodeId{}};
   if (replaced && !contains(queue_, pod)) queue_.push_back(pod);
 }

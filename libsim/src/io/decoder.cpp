@@ -117,7 +117,8 @@ std::vector<Toleration> Decoder::tolerations(const Field& list) {
   return map_to_vector(list.items(), [&](const Field& each) {
     each.expect_only("key operator value effect tolerationSeconds", warnings);
     return Toleration{symbol(each["key"]), symbol(each["value"]),
-                      each["operator"].choice<bool>({{"Equal", false}, {"Exists", true}}), effect(each["effect"])};
+                      each["operator"].choice<bool>({{"Equal", false}, {"Exists", true}}), effect(each["effect"]),
+                      each["tolerationSeconds"].integer(-max_quantity, max_quantity)};
   });
 }
 

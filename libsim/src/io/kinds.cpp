@@ -29,6 +29,8 @@ constexpr std::array kinds{
     Kind{"", "ResourceQuota", true, "quota", read_quota},
     Kind{"scheduling.k8s.io", "PriorityClass", false, "pc", read_priority_class},
     Kind{"node.k8s.io", "RuntimeClass", false, "", read_runtime_class},
+    Kind{"", "Event", true, "ev", read_event},
+    Kind{"events.k8s.io", "Event", true, "", read_event},
     Kind{"karpenter.sh", "NodePool", false, "", read_node_pool},
     Kind{"karpenter.sh", "NodeClaim", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "EC2NodeClass", false, "ec2nc", read_node_class},
@@ -38,8 +40,7 @@ constexpr std::array kinds{
 };
 
 constexpr std::string_view unrelated_kinds =
-    "ConfigMap Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Event "
-    "Lease "
+    "ConfigMap Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Lease "
     "Ingress IngressClass NetworkPolicy Gateway GatewayClass HTTPRoute ControllerRevision PodTemplate CSIDriver "
     "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer";
 

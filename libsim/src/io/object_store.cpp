@@ -52,14 +52,14 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
   return object;
 }
 
+Json merged(Json object, const Json& patch) {
+  object.merge_patch(patch);
+  return object;
+}
+
 /// What `kubectl apply` leaves as it is: whatever the server wrote, and fields that a controller fills in if the
 /// manifest leaves them out.
-void keep_server_fields(const Json& earlier, Json& later, bool is_node) {
-  if (is_node && !later["metadata"].contains("uid")) {  // all of a node is written by others, so a manifest only adds
-    Json merged = earlier;
-    merged.merge_patch(later);
-    later = std::move(merged);
-  }
+void keep_server_fields(const Json& earlier, Json& later) {
   const auto keep = [&](const char* path, bool always) {
     const Json::json_pointer pointer(path);
     const Json::json_pointer parent = pointer.parent_pointer();
@@ -109,7 +109,9 @@ void ObjectStore::add(RawObject object) {
       RawObject& earlier = objects_[entry->second];
       Json later = Json::parse(object.json);
       const Json before = Json::parse(earlier.json);
-      keep_server_fields(before, later, object.kind_name == "Node");
+      // All of a node is written by others, so a manifest only adds.
+      if (object.kind_name == "Node" && !later["metadata"].contains("uid")) later = merged(before, later);
+      keep_server_fields(before, later);
       return rewrite(earlier, object.file->name(), later.dump());
     }
   }
@@ -149,9 +151,7 @@ void ObjectStore::patch(const std::filesystem::path& path) {
                                entry["name"].required().text(), file.name());
       if (!entry["mergePatch"].required().is_object())
         entry["mergePatch"].reject("should be a mapping, as `kubectl patch --type merge` takes it");
-      Json patched = Json::parse(target.json);
-      patched.merge_patch(Json::parse(entry["mergePatch"].json()));
-      rewrite(target, file.name(), patched.dump());
+      rewrite(target, file.name(), merged(Json::parse(target.json), Json::parse(entry["mergePatch"].json())).dump());
     }
   }
 }

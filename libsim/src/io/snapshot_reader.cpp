@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/control/workloads/displacement.hpp"
 #include "sim/io/read.hpp"
 #include "sim/rules/taints.hpp"
 
@@ -26,21 +27,10 @@ void displace_pods(Decoder& in, const std::set<Symbol>& deleted_nodes, std::set<
     return deleted_nodes.contains(pod.node) ||
            (evicting.contains(pod.node) && !tolerates_all(pod.spec->tolerations, evicting[pod.node]));
   };
-  std::erase_if(in.snapshot.pods, [&](const Pod& pod) {
-    const bool replaced =
-        pod.active() &&
-        !contains(std::array{WorkloadKind::None, WorkloadKind::DaemonSet, WorkloadKind::Node}, pod.owner.kind);
-    if (replaced || !is_displaced(pod)) return false;
-    if (pod.active() && pod.owner.kind == WorkloadKind::None)
+  for (const Pod& pod : workloads::displace(in.snapshot.pods, is_displaced)) {
+    if (workloads::is_lost(pod))
       in.warnings.add("pods without a controller are lost with their node", "Pod " + pod.full_name());
     thinned.insert(pod.ns);
-    return true;
-  });
-  for (Pod& pod : in.snapshot.pods) {
-    if (!is_displaced(pod)) continue;
-    pod.node = {};
-    pod.started.reset();
-    pod.ready = pod.unschedulable = false;
   }
 }
 
@@ -85,6 +75,7 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
   });
   for (const RawObject* object : objects) {
     snapshot.now = std::max(snapshot.now, object->latest);
+    snapshot.edited |= object->deleted;
     if (object->deleted) {
       if (object->kind_name == "Node") deleted_nodes.insert(in.symbol(object->name));
       thinned.insert(in.symbol(object->ns));
@@ -92,6 +83,7 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
       const Field root = in.open(*object);
       if (root["spec"]) root.expect_only("apiVersion kind metadata spec status", warnings);
       object->kind->read(in, root);
+      snapshot.edited = snapshot.edited || in.changed(object->kind_name == "StorageClass" ? "" : "/spec");
     } else {
       (object->kind_name.empty() ? read_aws_output : skip_object)(in, in.open(*object));
     }

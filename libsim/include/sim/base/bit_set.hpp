@@ -24,6 +24,16 @@ class BitSet {
 
   void insert(std::size_t member) { words_[member / bits] |= bit(member); }
   void erase(std::size_t member) { words_[member / bits] &= ~bit(member); }
+  /// The bound, rounded up to where the members of an appended set start.
+  [[nodiscard]] std::size_t stride() const { return words_.size() * bits; }
+  void append(const BitSet& other) { words_.insert(words_.end(), other.words_.begin(), other.words_.end()); }
+  /// The `index`th of the sets that were appended, each of that stride.
+  [[nodiscard]] BitSet slice(std::size_t index, std::size_t stride) const {
+    BitSet part(stride);
+    std::copy_n(words_.begin() + static_cast<std::ptrdiff_t>(index * part.words_.size()), part.words_.size(),
+                part.words_.begin());
+    return part;
+  }
   void clear() { std::fill(words_.begin(), words_.end(), 0); }
   [[nodiscard]] bool contains(std::size_t member) const { return (words_[member / bits] & bit(member)) != 0; }
   [[nodiscard]] bool empty() const { return !intersects(*this); }

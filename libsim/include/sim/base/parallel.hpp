@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <future>
 #include <thread>
@@ -20,6 +21,15 @@ void parallel_runs(std::size_t count, std::size_t grain, unsigned threads, const
   }
   work(std::size_t{0}, count / runs);
   for (std::future<void>& other : others) other.get();
+}
+
+/// Calls `work(i)` for each of `[0, count)`, where the calls may differ much in length.
+template <class Work>
+void parallel_jobs(std::size_t count, unsigned threads, const Work& work) {
+  std::atomic<std::size_t> next = 0;
+  parallel_runs(count, 1, threads, [&](std::size_t, std::size_t) {
+    for (std::size_t job = next++; job < count; job = next++) work(job);
+  });
 }
 
 }  // namespace sim::detail

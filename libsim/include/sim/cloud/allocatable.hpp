@@ -39,19 +39,24 @@ inline std::int64_t memory_capacity(const InstanceType& type, const KarpenterSet
   return (mib - static_cast<std::int64_t>(lost)) * mebibyte;
 }
 
-/// The size of the disk that holds pods' writable layers and emptyDirs.
+inline std::string_view pod_device_name(AmiFamily family) {
+  if (is_windows(family)) return "/dev/sda1";
+  return family == AmiFamily::Bottlerocket ? "/dev/xvdb" : "/dev/xvda";
+}
+
+/// The mapping of the disk that holds pods' writable layers and emptyDirs, if the class has one.
+inline const BlockDevice* pod_device(const NodeClass& node_class) {
+  const auto& devices = node_class.block_devices;
+  if (const BlockDevice* root = find_if(devices, [](const BlockDevice& each) { return each.root && each.bytes; }))
+    return root;
+  if (node_class.family == AmiFamily::Custom) return devices.empty() ? nullptr : &devices.back();
+  return find_named(devices, pod_device_name(node_class.family));
+}
+
 inline std::int64_t disk_capacity(const InstanceType& type, const NodeClass& node_class) {
   if (node_class.instance_store_raid0 && type.instance_store_gb) return *type.instance_store_gb * 1'000'000'000;
-  const auto& devices = node_class.block_devices;
-  const BlockDevice* device = find_if(devices, [](const BlockDevice& each) { return each.root && each.bytes; });
-  const bool windows = is_windows(node_class.family);
-  if (device == nullptr && node_class.family == AmiFamily::Custom) {
-    device = devices.empty() ? nullptr : &devices.back();
-  } else if (device == nullptr) {
-    const std::string_view on_linux = node_class.family == AmiFamily::Bottlerocket ? "/dev/xvdb" : "/dev/xvda";
-    device = find_named(devices, windows ? "/dev/sda1" : on_linux);
-  }
-  const std::int64_t by_default = (windows ? 50 : 20) * gibibyte;
+  const BlockDevice* device = pod_device(node_class);
+  const std::int64_t by_default = (is_windows(node_class.family) ? 50 : 20) * gibibyte;
   return device != nullptr ? device->bytes.value_or(by_default) : by_default;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/cloud/addresses.hpp"
+#include "sim/cloud/billing.hpp"
 #include "sim/cloud/type_table.hpp"
 #include "sim/cloud/vcpu_quotas.hpp"
 #include "sim/model/node.hpp"
@@ -41,6 +42,18 @@ inline Cause cause_of(Denial denial, const InstanceType& type, const Market& mar
   return {PendingReason::NoCapacity, fmt::format("capacity reservation {} is used up", market.reservation->id)};
 }
 
+inline TypeSet matching(const OfferingPattern& pattern, const TypeTable& table, const Market& market) {
+  TypeSet types(table.size());
+  if (!glob_matches(pattern.capacity_type, market.capacity_type.text()) ||
+      !glob_matches(pattern.zone, market.zone.text()))
+    return types;
+  if (pattern.instance_type == "*") return market.types;
+  market.types.for_each([&](std::size_t type) {
+    if (glob_matches(pattern.instance_type, table.type(type).name)) types.insert(type);
+  });
+  return types;
+}
+
 /// EC2 as an autoscaler meets it: what it believes to be available, and what a launch is granted.
 class Ec2 {
  public:
@@ -60,15 +73,7 @@ class Ec2 {
   /// The types of a market that the user has not marked unavailable.
   [[nodiscard]] TypeSet in_stock(const TypeTable& table, const Market& market) const {
     TypeSet types = market.types;
-    for (const OfferingPattern& pattern : unavailable_) {
-      if (!glob_matches(pattern.capacity_type, market.capacity_type.text()) ||
-          !glob_matches(pattern.zone, market.zone.text()))
-        continue;
-      market.types.for_each([&](std::size_t type) {
-        if (pattern.instance_type == "*" || glob_matches(pattern.instance_type, table.type(type).name))
-          types.erase(type);
-      });
-    }
+    for (const OfferingPattern& pattern : unavailable_) types -= matching(pattern, table, market);
     return types;
   }
 
@@ -114,7 +119,7 @@ class Ec2 {
     if (std::int64_t* left = reserved_.find(node.labels.get(label::reservation_id))) {
       ++*left;
     } else {
-      quotas_.charge(node.labels.get(label::instance_type).text(), node.labels.get(label::capacity_type),
+      quotas_.charge(node.labels.get(label::instance_type).text(), capacity_type_of(node.labels),
                      -node.capacity.cpu / 1000);
     }
     denied_.clear();

@@ -38,6 +38,11 @@ struct LabelColumn {
   TypeSet absent;
 };
 
+inline const InstanceType* find_type(const Catalog& catalog, std::string_view name) {
+  const auto found = std::ranges::lower_bound(catalog.types, name, {}, &InstanceType::name);
+  return found != catalog.types.end() && found->name == name ? &*found : nullptr;
+}
+
 /// Whether one of the terms picks an AWS resource.
 inline bool picks(const std::vector<AwsSelectorTerm>& terms, Symbol id, const Labels& tags) {
   return std::ranges::any_of(terms, [&](const AwsSelectorTerm& term) {
@@ -78,9 +83,8 @@ class TypeTable {
   [[nodiscard]] const std::vector<Market>& markets() const { return markets_; }
 
   [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const {
-    const auto found = std::ranges::lower_bound(catalog_.types, name, {}, &InstanceType::name);
-    if (found == catalog_.types.end() || found->name != name) return std::nullopt;
-    return static_cast<std::size_t>(found - catalog_.types.begin());
+    const InstanceType* found = find_type(catalog_, name);
+    return found != nullptr ? std::optional(static_cast<std::size_t>(found - catalog_.types.data())) : std::nullopt;
   }
 
   /// A reservation is paid for whether or not it is used, so using it adds nothing.

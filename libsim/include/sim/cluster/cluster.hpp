@@ -65,8 +65,10 @@ struct NodeState {
     bool ready = true;
     std::optional<Symbol> zone;
     std::optional<Symbol> hostname;
-    std::int64_t cpu = 0;  ///< Allocatable, like the next.
+    std::int64_t cpu = 0;  ///< Allocatable, like the next two.
     std::int64_t memory = 0;
+    std::int64_t pods = 0;
+    bool plain = false;  ///< It has no taint and no images, and is not cordoned.
   } digest;
   NodeUsage usage;
   std::vector<PodId> pods;
@@ -160,7 +162,9 @@ class Cluster {
                          copy_of(label::zone),
                          copy_of(label::hostname),
                          node->allocatable.cpu,
-                         node->allocatable.memory};
+                         node->allocatable.memory,
+                         node->allocatable.pods,
+                         node->taints.empty() && node->images.empty() && !node->cordoned};
     nodes_[id].node = std::move(node);
     nodes_[id].phase = phase;
     changed(id);

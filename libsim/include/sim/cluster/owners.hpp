@@ -1,12 +1,17 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <string_view>
 #include <tuple>
 
 #include "sim/model/snapshot.hpp"
 
 namespace sim::detail {
+
+inline bool has_controller(const Pod& pod) {
+  return pod.owner.kind != WorkloadKind::None && pod.owner.kind != WorkloadKind::Node;
+}
 
 /// Finds the workloads that own pods. It refers into the snapshot's list of workloads.
 class Owners {
@@ -30,6 +35,20 @@ class Owners {
     const std::string_view name = pod.owner.name.text();
     const Workload* deployment = find({WorkloadKind::Deployment, pod.ns, name.substr(0, name.rfind('-'))});
     return deployment != nullptr && deployment->selector.matches(pod.labels) ? deployment : nullptr;
+  }
+
+  /// `namespace/name` of the pod's top owner, or of the pod if it has none.
+  [[nodiscard]] std::string workload_name(const Pod& pod) const {
+    if (!has_controller(pod)) return pod.full_name();
+    const Workload* top = top_of(pod);
+    return pod.ns.str().append("/").append((top != nullptr ? top->name : pod.owner.name).text());
+  }
+
+  /// The same after its kind.
+  [[nodiscard]] std::string workload_title(const Pod& pod) const {
+    const Workload* top = top_of(pod);
+    const WorkloadKind kind = top != nullptr ? top->kind : has_controller(pod) ? pod.owner.kind : WorkloadKind::None;
+    return std::string(kind == WorkloadKind::Other ? "Workload" : to_string(kind)) + " " + workload_name(pod);
   }
 
  private:

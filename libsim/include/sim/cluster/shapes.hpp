@@ -45,6 +45,7 @@ struct Shape {
   /// The same while the pod is being scored itself, when kube-scheduler overlooks its pod-level requests.
   Resources scored_on_arrival;
   std::vector<HostPort> ports;
+  bool plain = false;  ///< It asks a node for cpu, memory and a slot, and nothing else.
 
   std::vector<QueryId> spread;       ///< One for each of `spec->spread`.
   std::vector<TermId> terms;         ///< One for each of `spec->affinity`.
@@ -144,6 +145,8 @@ class Shapes {
     for (const Container& container : spec.containers) {
       if (container.role != ContainerRole::Init) append(shape.ports, container.host_ports);
     }
+    shape.plain = shape.ports.empty() && shape.requests.extended.empty() && shape.requests.ephemeral_storage == 0 &&
+                  spec.node_selector.empty() && spec.required_nodes.empty() && spec.preferred_nodes.empty();
     for (const SpreadConstraint& constraint : spec.spread) {
       shape.spread.push_back(
           query({pod.ns}, with_own_labels(constraint.selector, labels, constraint.match_label_keys)));

@@ -90,6 +90,12 @@ class Storage {
     claims_[id].names_volume = claims_[id].bound = true;
   }
 
+  /// For a claim that was bound during the run. Its volume does not become free again.
+  void unbind(ClaimId id) {
+    claims_[id].volume.reset();
+    claims_[id].names_volume = claims_[id].bound = false;
+  }
+
  private:
   template <class Item>
   static const std::vector<Item>& listed(const std::map<Symbol, std::vector<Item>>& lists, Symbol key) {

@@ -25,7 +25,7 @@ struct Sites;
 /// change to the world is made here. The catalog and the options must outlive it.
 class Engine {
  public:
-  Engine(Snapshot snapshot, const Catalog& catalog, const Options& options);
+  Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults = {});
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine() = default;
@@ -38,6 +38,7 @@ class Engine {
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const LaunchFaults& faults() const { return faults_; }
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const Record& record() const { return record_; }
   [[nodiscard]] const workloads::Population& population() const { return population_; }
@@ -48,6 +49,11 @@ class Engine {
   karpenter::Provisioner* last_decision() { return decision_.get(); }
   /// The pod that must run before this one is created, or nothing.
   [[nodiscard]] PodId held_back_by(PodId pod) const;
+  /// A fresh look at the pools, apart from any decision.
+  std::unique_ptr<karpenter::Survey> survey_pools();
+  /// Nothing for a node that the catalog has no price for.
+  std::optional<HourlyPrice> price_of(NodeId node);
+  [[nodiscard]] const Machines& machines() const { return machines_; }
   /// What the optimizer needs, to look at this run's world or at a variant of it.
   optimizer::Setting setting_of(const Cluster& cluster, const Ec2& ec2);
 
@@ -96,6 +102,7 @@ class Engine {
   Snapshot snapshot_;
   const Catalog& catalog_;
   const Options& options_;
+  LaunchFaults faults_;
   bool autoscales_;
   Warnings warnings_;
   workloads::Population population_;

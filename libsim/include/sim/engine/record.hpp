@@ -42,6 +42,12 @@ struct Launch {
   std::vector<PodId> planned;
 };
 
+/// What goes wrong between the autoscaler's decision and a node that takes pods.
+struct LaunchFaults {
+  FlatMap<Symbol, Cause> pools;   ///< These launch nothing, and the autoscaler keeps trying.
+  FlatMap<Symbol, Cause> claims;  ///< The nodes of these NodeClaims never become ready.
+};
+
 struct Displacement {
   PodId pod;
   NodeId node;

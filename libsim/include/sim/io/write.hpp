@@ -2,10 +2,12 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sim/analysis/check.hpp"
 #include "sim/analysis/instance_types.hpp"
 #include "sim/model/consolidation.hpp"
+#include "sim/model/explanation.hpp"
 #include "sim/model/plan.hpp"
 
 namespace sim {
@@ -20,14 +22,29 @@ struct Timing {
 /// The JSON results, which docs/output.md describes. Without `timing`, the same input gives the same bytes.
 std::string to_json(const Plan& plan, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const Consolidation& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Explanation& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Rehearsal& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const CheckReport& report, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing = std::nullopt);
 
 /// The same for people, without the warnings. The layout may change between releases.
 std::string to_text(const Plan& plan);
 std::string to_text(const Consolidation& result);
+std::string to_text(const Explanation& result);
+std::string to_text(const Rehearsal& result);
 std::string to_text(const CheckReport& report);
 std::string to_text(const TypeListing& listing);
+
+/// A change to one object.
+struct Patch {
+  std::string kind;
+  std::string ns;  ///< Empty for a kind without namespaces.
+  std::string name;
+  std::string merge_patch;  ///< As JSON.
+  std::string command;      ///< A `kubectl patch` line, quoted for a POSIX shell.
+};
+
+std::vector<Patch> patches_of(const Fix& fix);
 
 /// Text from an input with its control characters spelt out, so that it cannot steer a terminal.
 std::string printable(std::string_view text);

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/base/time.hpp"
+#include "sim/model/event.hpp"
 #include "sim/model/policy.hpp"
 
 // Karpenter's objects in their v1 form. The readers convert the older kinds.
@@ -33,6 +35,7 @@ struct BlockDevice {
   std::string name;
   std::optional<std::int64_t> bytes;
   bool root = false;
+  std::string written;  ///< The whole mapping as JSON, for a patch must restate it.
 };
 
 /// Picks AWS resources by id, or by tags where the value `*` stands for any.
@@ -68,6 +71,7 @@ struct NodeClass {
   std::optional<std::string> not_ready;     ///< Why its Ready condition is not true.
   bool edited = false;                      ///< A later input changed it, so its running nodes may be out of date.
   std::optional<std::string> edited_field;  ///< One that a later input changed, which makes its nodes drift.
+  bool is_template = false;                 ///< It was read from the v1alpha1 kind.
 };
 
 enum class ConsolidationPolicy : std::uint8_t { WhenEmpty, WhenEmptyOrUnderutilized, Balanced };
@@ -104,6 +108,9 @@ struct NodePool {
   std::optional<std::string> edited_field;  ///< Of the template, which makes all its nodes drift.
   bool edited_requirements = false;
   bool edited_wait = false;  ///< `consolidateAfter`.
+
+  bool is_provisioner = false;                         ///< It was read from the v1alpha5 kind.
+  std::optional<UnmetCondition> registration_failure;  ///< `NodeRegistrationHealthy`, if that is false.
 };
 
 struct NodeClaim {
@@ -122,6 +129,9 @@ struct NodeClaim {
   std::optional<Time> last_pod_event;  ///< Or else when it was initialised.
   std::optional<std::string> drifted;  ///< The reason of its Drifted condition, if that is true.
   std::optional<Time> drifted_at;
+  Time created;
+  Resources requested;                  ///< By the pods and DaemonSets that it was launched for.
+  std::optional<UnmetCondition> stage;  ///< The first of Launched, Registered and Initialized that it has not reached.
 };
 
 /// The controller's flags that change its decisions.
@@ -133,5 +143,13 @@ struct KarpenterSettings {
   std::int64_t reserved_enis = 0;
   bool spot_to_spot = false;
 };
+
+namespace detail {
+/// Whether a container is Karpenter's controller. A private registry may rename the image, but the chart's names stay.
+inline bool runs_karpenter(std::string_view image, std::string_view container, std::string_view workload) {
+  return image.find("karpenter/controller") != std::string_view::npos ||
+         (workload == "karpenter" && container == "controller");
+}
+}  // namespace detail
 
 }  // namespace sim

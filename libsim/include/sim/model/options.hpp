@@ -29,9 +29,17 @@ struct OfferingPattern {
   std::string capacity_type = "*";
   std::string zone = "*";
   std::string instance_type = "*";
+
+  bool operator==(const OfferingPattern&) const = default;
 };
 
+/// `CAPACITY/ZONE[/TYPE]`.
+inline std::string to_string(const OfferingPattern& pattern) {
+  return pattern.capacity_type + "/" + pattern.zone + (pattern.instance_type == "*" ? "" : "/" + pattern.instance_type);
+}
+
 /// When to look for narrower NodePool requirements that would make Karpenter cheaper. It takes up to nine more runs.
+/// For `explain` and `rehearse` it is about fixes, and `Auto` tries fewer the larger the cluster is.
 enum class Advise : std::uint8_t {
   Auto,  ///< If the cost is a tenth above the bound, and the cluster has at most `most_pods_rerun` pods.
   Always,

@@ -35,7 +35,10 @@ enum class PendingReason : std::uint8_t {
   SchedulingGated,
   NotSupported,         ///< The autoscaler does not act on pods like this one.
   ControllersDisagree,  ///< The autoscaler counts on a node that kube-scheduler refuses.
-  NotYetPlanned         ///< The run ended before its next turn.
+  NotYetPlanned,        ///< The run ended before its next turn.
+  LaunchDenied,
+  NodeNeverJoined,
+  AutoscalerDown
 };
 
 constexpr std::string_view to_string(PendingReason reason) {
@@ -62,6 +65,9 @@ constexpr std::string_view to_string(PendingReason reason) {
     case PendingReason::SchedulingGated: return "SchedulingGated";
     case PendingReason::NotSupported: return "NotSupported";
     case PendingReason::ControllersDisagree: return "ControllersDisagree";
+    case PendingReason::LaunchDenied: return "LaunchDenied";
+    case PendingReason::NodeNeverJoined: return "NodeNeverJoined";
+    case PendingReason::AutoscalerDown: return "AutoscalerDown";
     case PendingReason::NotYetPlanned: break;
   }
   return "NotYetPlanned";

@@ -144,6 +144,7 @@ struct Pod {
   std::optional<Duration> do_not_disrupt;  ///< For how long after its start Karpenter must leave it; the most for ever.
   double deletion_cost = 0;
   bool unready = false;  ///< Its Ready condition is false, and not merely absent.
+  Symbol trouble;        ///< Why a container of it waits, such as `CrashLoopBackOff`.
 
   [[nodiscard]] std::string full_name() const {
     std::string full;

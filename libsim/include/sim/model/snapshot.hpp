@@ -41,6 +41,10 @@ struct Snapshot {
 
   Account account;
   std::vector<std::string> warnings;  ///< From reading it.
+
+  std::vector<Event> events;
+  bool has_ample_addresses = false;  ///< The VPC CNI delegates prefixes, or uses IPv6.
+  bool edited = false;               ///< It is a what-if: objects were changed or deleted after they were first read.
 };
 
 }  // namespace sim

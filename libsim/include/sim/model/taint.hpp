@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 
 #include "sim/base/symbol.hpp"
 
@@ -23,6 +24,7 @@ struct Toleration {
   Symbol value;
   bool any_value = false;  ///< The operator `Exists`.
   TaintEffect effect = TaintEffect::Any;
+  std::optional<std::int64_t> seconds;
 
   auto operator<=>(const Toleration&) const = default;
 };

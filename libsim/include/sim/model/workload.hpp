@@ -34,6 +34,7 @@ struct Workload {
 
   std::optional<std::int64_t> completions_left;  ///< Job. Zero once it is finished or suspended.
   bool terminating = false;
+  bool rolls_out = true;  ///< Its controller replaces the pods when the template changes.
 };
 
 struct Service {

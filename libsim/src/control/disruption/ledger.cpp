@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "sim/base/cron.hpp"
+#include "sim/cloud/billing.hpp"
 #include "sim/control/karpenter/node_view.hpp"
 #include "sim/rules/taints.hpp"
 
@@ -22,23 +23,6 @@ double eviction_cost(const Pod& pod) {
 bool forbids_all(const DisruptionBudget& budget) {
   return (budget.max_unavailable && budget.max_unavailable->value == 0) ||
          (budget.min_available && budget.min_available->percent && budget.min_available->value == 100);
-}
-
-std::optional<HourlyPrice> price_of(const InstanceType& type, const Labels& labels, const TypeTable* table,
-                                    const Catalog& catalog) {
-  const Symbol capacity = labels.get(label::capacity_type);
-  if (capacity == value::reserved) return HourlyPrice{};
-  const auto is_spot = [](const auto& each) {
-    return each.first.text() == "eks.amazonaws.com/capacityType" && each.second.text() == "SPOT";
-  };
-  if (capacity != value::spot && std::ranges::none_of(labels, is_spot)) return type.on_demand_price;
-  const Symbol zone = labels.get(label::zone);
-  if (const Market* market =
-          table != nullptr ? find_if(table->markets(), [&](const Market& each) { return each.zone == zone; }) : nullptr)
-    return type.offers[market->catalog_zone].spot_price;
-  const Zone* listed = find_named(catalog.zones, zone.text());
-  return listed != nullptr ? type.offers[static_cast<std::size_t>(listed - catalog.zones.data())].spot_price
-                           : std::nullopt;
 }
 
 std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels, const NodePool& pool,
@@ -72,7 +56,7 @@ Ledger::Ledger(const Cluster& cluster, const Catalog& catalog, karpenter::TypeKn
     std::vector<const NodeBudget*>& active = active_budgets_[&pool];
     for (const NodeBudget& budget : pool.budgets) {
       const std::optional<Cron> cron = Cron::parse(budget.schedule);
-      if (cron ? cron->fires_between(snapshot_.now - budget.duration.value_or(Duration{}), snapshot_.now) : true)
+      if (!cron || cron->fires_between(snapshot_.now - budget.duration.value_or(Duration{}), snapshot_.now))
         active.push_back(cron || (budget.schedule.empty() && !budget.duration) ? &budget : &closed);
     }
   }
@@ -101,12 +85,8 @@ Tenure Ledger::open(NodeId node, Duration now) {
   const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
   const TypeTable* table = pool != nullptr ? knowledge_.table_for(*pool) : nullptr;
   Tenure tenure{.drifted_at = snapshot_.now};
-  const auto type =
-      std::ranges::lower_bound(catalog_.types, labels.get(label::instance_type).text(), {}, &InstanceType::name);
-  if (type != catalog_.types.end() && type->name == labels.get(label::instance_type).text()) {
-    tenure.type = &*type;
-    tenure.price = price_of(*type, labels, table, catalog_);
-  }
+  tenure.type = find_type(catalog_, labels.get(label::instance_type).text());
+  tenure.price = price_of(labels, catalog_, table);
   if (table == nullptr || (state.claim == nullptr && !launched && !snapshot_.node_claims.empty())) return tenure;
   tenure.pool = pool;
   if (launched) {

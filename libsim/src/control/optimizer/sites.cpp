@@ -51,13 +51,8 @@ Sites::Sites(const Setting& setting, const Needs& needs) {
   add_nodes(setting, needs, *this);
   first_for_sale = all.size();
   const Snapshot& snapshot = setting.cluster.snapshot();
-  auto pools = map_to_vector(snapshot.pools, [](const NodePool& pool) { return &pool; });
   // Of two that cost the same, a packer takes the earlier.
-  std::ranges::sort(pools, std::greater{},
-                    [](const NodePool* pool) { return std::pair(pool->weight, pool->name.text()); });
-  for (const NodePool* pool : pools) {
-    if (karpenter::is_in_service(*pool, snapshot)) add_offerings(setting, needs, *pool, *this);
-  }
+  for (const NodePool* pool : karpenter::pools_in_service(snapshot)) add_offerings(setting, needs, *pool, *this);
 }
 
 std::optional<std::size_t> Sites::first_fit(const BitSet& among, const Size& size) const {

@@ -9,8 +9,7 @@ std::string name_of(const Party& party, const Guests& guests, const Cluster& clu
   std::vector<std::string> names;
   for (const std::size_t group : party.groups) {
     const Pod& pod = *cluster[guests.groups[group].pods.front()].pod;
-    const Workload* top = cluster.shapes().owners().top_of(pod);
-    names.push_back(top != nullptr ? fmt::format("{}/{}", pod.ns, top->name) : pod.full_name());
+    names.push_back(cluster.shapes().owners().workload_name(pod));
   }
   return list_some(names);
 }

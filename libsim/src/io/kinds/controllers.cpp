@@ -60,8 +60,9 @@ void read_cni_settings(Decoder& in, const Field& container) {
   for (const Field& variable : container["env"].items()) {
     const std::string_view name = variable["name"].text();
     const std::string_view value = variable["value"].text();
-    const bool switched_on = value == "true" && (name == "ENABLE_PREFIX_DELEGATION" || name == "ENABLE_IPv6" ||
-                                                 name == "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG");
+    const bool ample = value == "true" && (name == "ENABLE_PREFIX_DELEGATION" || name == "ENABLE_IPv6");
+    const bool switched_on = ample || (value == "true" && name == "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG");
+    in.snapshot.has_ample_addresses |= ample;
     if (switched_on || name == "WARM_IP_TARGET" || name == "MINIMUM_IP_TARGET" ||
         (name == "WARM_ENI_TARGET" && value != "1"))
       in.cni_settings.emplace_back(name);
@@ -78,7 +79,7 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
   for (const Field& container : pod_spec["containers"].items()) {
     const std::string_view image = container["image"].text();
     const auto runs = [&](std::string_view program) { return image.find(program) != std::string_view::npos; };
-    if (runs("karpenter/controller") || (in.object().name == "karpenter" && container["name"].text() == "controller")) {
+    if (runs_karpenter(image, container["name"].text(), in.object().name)) {
       check_version(in, "Karpenter", tag_of(image), modelled_karpenter);
       read_karpenter_settings(in, container);
     } else if (runs("kube-scheduler")) {

@@ -44,7 +44,7 @@ void read_disks_and_user_data(Decoder& in, const Field& spec, NodeClass& node_cl
     const Field size = device["ebs"]["volumeSize"];
     node_class.block_devices.push_back({device["deviceName"].str(),
                                         size ? std::optional(size.quantity(0, std::int64_t{1} << 50)) : std::nullopt,
-                                        device["rootVolume"].flag()});
+                                        device["rootVolume"].flag(), device.json()});
   }
   node_class.instance_store_raid0 = spec["instanceStorePolicy"].choice<bool>({{"", false}, {"RAID0", true}});
   const std::string user_data = lower_case(spec["userData"].text());
@@ -106,8 +106,15 @@ KubeletSettings read_kubelet(Decoder& in, const Field& kubelet) {
 std::optional<std::string> why_not_ready(const Field& root) {
   const Field ready = find_condition(root, "Ready");
   if (!ready || ready["status"].text() == "True") return std::nullopt;
-  return std::string(ready["message"].text().empty() ? ready["reason"].text("no reason is given")
-                                                     : ready["message"].text());
+  const std::string_view summary = ready["message"].text();
+  std::string text(summary.empty() ? ready["reason"].text("no reason is given") : summary);
+  // The summary only names the conditions that failed.
+  for (const Field& each : root["status"]["conditions"].items()) {
+    const std::string_view detail = each["message"].text();
+    if (each["status"].text() == "False" && text.find(detail) == std::string::npos)
+      text += fmt::format(" ({})", detail);
+  }
+  return text;
 }
 
 void read_node_class(Decoder& in, const Field& root) {
@@ -159,6 +166,7 @@ NodeClass read_template_spec(Decoder& in, Symbol name, const Field& spec) {
 
 void read_node_template(Decoder& in, const Field& root) {
   NodeClass node_class = read_template_spec(in, in.name(), root["spec"].required());
+  node_class.is_template = true;
   read_status(in, root, node_class);
   in.snapshot.node_classes.push_back(std::move(node_class));
 }

@@ -98,6 +98,16 @@ void add_provisioner_defaults(Decoder& in, Selector& requirements) {
   requirements.require(generation, Requirement::at_least(3));
 }
 
+std::optional<UnmetCondition> first_unmet_stage(const Field& claim) {
+  for (const std::string stage : {"Launched", "Registered", "Initialized"}) {
+    if (auto unmet = unmet_condition(claim, claim["kind"].text() == "Machine" ? "Machine" + stage : stage)) {
+      unmet->type = stage;
+      return unmet;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void read_node_pool(Decoder& in, const Field& root) {
@@ -123,6 +133,8 @@ void read_node_pool(Decoder& in, const Field& root) {
                 .terminating = static_cast<bool>(root["metadata"]["deletionTimestamp"])};
   if (in.changed("/spec/template/spec/nodeClassRef/name"))
     pool.not_ready.reset();  // the status speaks of the class before
+  if (find_condition(root, "NodeRegistrationHealthy")["status"].text() == "False")
+    pool.registration_failure = unmet_condition(root, "NodeRegistrationHealthy");
   read_node_rules(in, node, pool);
   if (node["kubelet"]) pool.kubelet = read_kubelet(in, node["kubelet"]);
   pool.expire_after = read_duration(node["expireAfter"], pool.expire_after);
@@ -144,7 +156,8 @@ void read_provisioner(Decoder& in, const Field& root) {
                 .labels = in.labels(spec["labels"]),
                 .limits = in.bounds(spec["limits"]["resources"]),
                 .expire_after = read_seconds(spec["ttlSecondsUntilExpired"]),
-                .terminating = static_cast<bool>(root["metadata"]["deletionTimestamp"])};
+                .terminating = static_cast<bool>(root["metadata"]["deletionTimestamp"]),
+                .is_provisioner = true};
   read_node_rules(in, spec, pool);
   add_provisioner_defaults(in, pool.requirements);
   if (spec["kubeletConfiguration"]) pool.kubelet = read_kubelet(in, spec["kubeletConfiguration"]);
@@ -183,7 +196,10 @@ void read_node_claim(Decoder& in, const Field& root) {
                                                      : find_condition(root, "Initialized")["lastTransitionTime"])
                              .time(),
        .drifted = has_drifted ? std::optional(std::string(drifted["reason"].text("Drifted"))) : std::nullopt,
-       .drifted_at = has_drifted ? drifted["lastTransitionTime"].time() : std::nullopt});
+       .drifted_at = has_drifted ? drifted["lastTransitionTime"].time() : std::nullopt,
+       .created = root["metadata"]["creationTimestamp"].time().value_or(Time{}),
+       .requested = Resources::from(in.amounts(spec["resources"]["requests"])),
+       .stage = first_unmet_stage(root)});
 }
 
 }  // namespace sim::detail

@@ -41,6 +41,11 @@ void read_quota(Decoder& in, const Field& root);
 void read_priority_class(Decoder& in, const Field& root);
 void read_runtime_class(Decoder& in, const Field& root);
 
+// events.cpp
+/// Keeps only those that may tell why pods have no node.
+void read_event(Decoder& in, const Field& root);
+std::optional<UnmetCondition> unmet_condition(const Field& root, std::string_view type);
+
 // node_pools.cpp
 void read_node_pool(Decoder& in, const Field& root);
 void read_provisioner(Decoder& in, const Field& root);

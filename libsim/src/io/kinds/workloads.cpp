@@ -61,6 +61,10 @@ void read_pod_status(Decoder& in, const Field& root, Pod& pod) {
     pod.unschedulable = true;
     pod.scheduler_message = without_preemption(condition["message"].text());
   }
+  if (pod.ready) return;
+  for (const Field& container : status["containerStatuses"].items()) {
+    if (const Field reason = container["state"]["waiting"]["reason"]) pod.trouble = in.symbol(reason);
+  }
 }
 
 void read_stateful_parts(Decoder& in, const Field& spec, Workload& workload) {
@@ -89,20 +93,19 @@ std::int64_t replicas_of(const Field& root, WorkloadKind kind) {
   return root["spec"][kind == WorkloadKind::Job ? "parallelism" : "replicas"].int32(1);
 }
 
-/// Whether its controller replaces running pods when the template changes.
 bool rolls_out(const Field& spec, WorkloadKind kind) {
   if (kind == WorkloadKind::Deployment) return !spec["paused"].flag();
   return (kind == WorkloadKind::StatefulSet || kind == WorkloadKind::DaemonSet) &&
          spec["updateStrategy"]["type"].text() != "OnDelete";
 }
 
-void compare_with_original(Decoder& in, const Field& original, const Field& spec, Workload& workload) {
+void compare_with_original(Decoder& in, const Field& original, Workload& workload) {
   std::vector<Claim> ephemeral;
   const Pod before = read_pod_parts(in, original["spec"]["template"], original[""], ephemeral);
   workload.resized = replicas_of(original, workload.kind) != workload.replicas;
   const bool same =
       before.spec == workload.pod.spec && before.labels == workload.pod.labels && before.claims == workload.pod.claims;
-  if (!same && rolls_out(spec, workload.kind)) workload.outdated_spec = before.spec;
+  if (!same && workload.rolls_out) workload.outdated_spec = before.spec;
 }
 
 }  // namespace
@@ -151,6 +154,7 @@ void read_workload(Decoder& in, const Field& root) {
         in.warnings);
   }
   workload.replicas = replicas_of(root, workload.kind);
+  workload.rolls_out = rolls_out(spec, workload.kind);
   const Field pod_template = spec["template"].required();
   pod_template.expect_only("metadata spec", in.warnings);
   workload.pod = read_pod_parts(in, pod_template, root[""], workload.ephemeral_claims);
@@ -166,7 +170,7 @@ void read_workload(Decoder& in, const Field& root) {
   if (workload.kind == WorkloadKind::Job) read_job_parts(root, workload);
   if (workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::DaemonSet)
     inspect_controller(in, pod_template["spec"]);
-  if (const auto original = in.original()) compare_with_original(in, *original, spec, workload);
+  if (const auto original = in.original()) compare_with_original(in, *original, workload);
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
   in.snapshot.workloads.push_back(std::move(workload));
 }

@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/model/plan.hpp"
+#include "sim/io/write.hpp"
 
 namespace sim::detail {
 
@@ -32,5 +32,18 @@ inline void add_timing(Json& json, const std::optional<Timing>& timing) {
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
+
+inline std::string finish(Json& json, const std::optional<Timing>& timing) {
+  add_timing(json, timing);
+  return dump(json, 2) + "\n";
+}
+
+inline Json quantities(const Amounts& amounts) {
+  Json json = Json::object();
+  for (const auto& [name, amount] : amounts) json[name] = format_amount(name, amount);
+  return json;
+}
+
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace sim::detail

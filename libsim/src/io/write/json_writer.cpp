@@ -8,17 +8,6 @@ namespace {
 
 using namespace detail;
 
-std::string finish(Json& json, const std::optional<Timing>& timing) {
-  add_timing(json, timing);
-  return dump(json, 2) + "\n";
-}
-
-Json quantities(const Amounts& amounts) {
-  Json json = Json::object();
-  for (const auto& [name, amount] : amounts) json[name] = detail::format_amount(name, amount);
-  return json;
-}
-
 Json price_or_null(const std::optional<HourlyPrice>& price) { return price ? Json(price->usd()) : Json(); }
 
 Json node_json(const NewNode& node) {
@@ -58,8 +47,6 @@ Json advice_json(const Advice& advice, HourlyPrice before) {
           {"hourlySaving", HourlyPrice{before.nano_usd - advice.added_cost.nano_usd}.usd()},
           {"driftedNodes", advice.drifted_nodes}};
 }
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json action_json(const Action& action) {
   Json moves = Json::array();

@@ -22,6 +22,9 @@ class FlowNetwork {
   /// What flows on each arc.
   [[nodiscard]] std::vector<std::int64_t> cheapest_maximum_flow() const;
 
+  /// For each vertex, whether it is on the source's side of the minimum cut that is nearest to the source.
+  [[nodiscard]] std::vector<bool> minimum_cut() const;
+
  private:
   struct Arc {
     std::size_t from;
@@ -29,6 +32,8 @@ class FlowNetwork {
     std::int64_t capacity;
     std::int64_t cost;
   };
+
+  struct Graph;
 
   std::size_t vertices_ = 2;
   std::vector<Arc> arcs_;

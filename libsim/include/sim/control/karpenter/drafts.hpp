@@ -118,7 +118,7 @@ class Drafts {
     for (const SetId volumes : demand.volumes) {
       outcome = Outcome::RefusedForNow;
       const SetId narrowed = narrower_.narrow(base, volumes, Unmentioned::OpenIfWellKnown);
-      if (!narrowed) continue;
+      if (!narrowed || !draft.types.intersects(blueprint.launchable(narrowed))) continue;
       total_ = draft.requests;
       total_ += demand.shape->requests;
       types_ = draft.types;

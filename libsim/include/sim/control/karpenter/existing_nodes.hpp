@@ -117,7 +117,7 @@ class ExistingNodes {
               .claims = state.usage.claims,
               .starting = !view.initialized(),
               .name = view.name().text()};
-    if (!view.initialized()) slot.kind = kinds_.intern(view.labels(), view.taints());
+    if (!view.initialized() || !slot.kind) slot.kind = kinds_.intern(view.labels(), view.taints());
     slot.requirements = kinds_[slot.kind].requirements;
 
     Resources daemons_to_come = daemon_total(slot.kind);

@@ -16,6 +16,15 @@ inline bool is_in_service(const NodePool& pool, const Snapshot& snapshot) {
   return !pool.is_static && !pool.terminating && !pool.not_ready && node_class != nullptr && !node_class->not_ready;
 }
 
+/// In the order in which Karpenter tries them: by weight, and then by name from Z to A.
+inline std::vector<const NodePool*> pools_in_service(const Snapshot& snapshot) {
+  auto pools = map_to_vector(snapshot.pools, [](const NodePool& pool) { return &pool; });
+  std::erase_if(pools, [&](const NodePool* pool) { return !is_in_service(*pool, snapshot); });
+  std::ranges::sort(pools, std::greater{},
+                    [](const NodePool* pool) { return std::pair(pool->weight, pool->name.text()); });
+  return pools;
+}
+
 /// What Karpenter knows of the nodes and pools before it looks at any pod. Many trial decisions can share one, so that
 /// a trial costs what it moves and not what the cluster holds.
 class Survey {
@@ -82,12 +91,8 @@ class Survey {
   void draw_blueprints() {
     blueprints.clear();
     pool_domains = {};
-    auto pools = map_to_vector(cluster.snapshot().pools, [](const NodePool& pool) { return &pool; });
-    // Equal weights are ordered by name, from Z to A.
-    std::ranges::sort(pools, std::greater{},
-                      [](const NodePool* pool) { return std::pair(pool->weight, pool->name.text()); });
+    const std::vector<const NodePool*> pools = pools_in_service(cluster.snapshot());
     for (const NodePool* pool : pools) {
-      if (!is_in_service(*pool, cluster.snapshot())) continue;
       soft_taints |= std::ranges::count(pool->taints, TaintEffect::PreferNoSchedule, &Taint::effect) > 0;
       TypeTable& table = *knowledge_.table_for(*pool);
       pool_domains.add_pool(*pool, table);

@@ -28,6 +28,12 @@ class TopologyGroup {
   [[nodiscard]] GroupKind kind() const { return kind_; }
   [[nodiscard]] Symbol key() const { return key_; }
   [[nodiscard]] QueryId query() const { return query_; }
+  [[nodiscard]] std::int32_t max_skew() const { return max_skew_; }
+  [[nodiscard]] std::int32_t min_domains() const { return min_domains_; }
+  /// The pods in each domain, by name. Empty for a group `by_host()`.
+  [[nodiscard]] std::vector<std::pair<Symbol, std::int32_t>> counts() const {
+    return map_to_vector(domains_, [](const Domain& each) { return std::pair(each.value, each.pods); });
+  }
   /// There is always one more host to be had, so that key has a logic of its own.
   [[nodiscard]] bool by_host() const { return key_ == label::hostname; }
 

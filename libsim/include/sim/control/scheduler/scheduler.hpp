@@ -61,6 +61,19 @@ class Scheduler {
     return decision;
   }
 
+  /// Every node that takes the pod, with its score, in the order in which they are asked.
+  std::vector<Candidate> rank(PodId id) {
+    const PodState& pod = cluster_[id];
+    prepare(pod.shape);
+    std::vector<Candidate> all;
+    if (find_problem(pod)) return all;
+    for (const NodeId node : nodes_for(pod, {})) {
+      if (!check(pod, node)) all.push_back({node, verdict_on(node).score});
+    }
+    if (!all.empty()) ranking_->rank(all);
+    return all;
+  }
+
   /// Why no node takes the pod as things stand, or null if one does.
   std::shared_ptr<const Rejection> why_not(PodId id, NodeId only = {}) {
     const PodState& pod = cluster_[id];
@@ -141,9 +154,12 @@ class Scheduler {
 
   void judge(NodeId node) {
     const Shape& shape = cluster_.shapes()[shape_];
-    Verdict& verdict =
-        verdicts_[node] = {.epoch = epoch_, .refusal = check_node(shape, *cluster_[node].node, cluster_[node].usage)};
-    if (!verdict.refusal) verdict.score = score_node(shape, cluster_[node], images_);
+    const NodeState& state = cluster_[node];
+    const bool plainly_fits = shape.plain && state.digest.plain && !is_plainly_full(state, shape.requests) &&
+                              state.usage.requested.pods < state.digest.pods;
+    Verdict& verdict = verdicts_[node] = {
+        .epoch = epoch_, .refusal = plainly_fits ? Refusal() : check_node(shape, *state.node, state.usage)};
+    if (!verdict.refusal) verdict.score = score_node(shape, state, images_);
   }
 
   const Verdict& verdict_on(NodeId node) {

@@ -62,7 +62,7 @@ class Admission {
     set_priority(spec);
     for (const Symbol key : {value::not_ready_taint, value::unreachable_taint}) {
       if (!tolerates(spec.tolerations, {key, {}, TaintEffect::NoExecute}))
-        spec.tolerations.push_back({key, {}, true, TaintEffect::NoExecute});
+        spec.tolerations.push_back({key, {}, true, TaintEffect::NoExecute, 300});
     }
     for (const LimitRange& range : snapshot_.limit_ranges) {
       if (range.ns == ns) apply_defaults(range, spec);

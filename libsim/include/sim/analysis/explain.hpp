@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "sim/model/catalog.hpp"
+#include "sim/model/explanation.hpp"
+#include "sim/model/options.hpp"
+#include "sim/model/snapshot.hpp"
+
+namespace sim {
+
+/// One pod or node to ask about.
+struct Focus {
+  std::string pod;   ///< `[NAMESPACE/]NAME`. Only its cause is reported.
+  std::string node;  ///< One of the snapshot, or one that `predict` launches.
+};
+
+/// Why pods are Pending, in the snapshot or after the controllers have run, and which changes would place them.
+/// `Options::advise` says how many fixes to try. It throws like `predict`, and for a focus that is not there.
+Explanation explain(const Snapshot& snapshot, const Catalog& catalog, const Options& options = {},
+                    const Focus& focus = {});
+
+}  // namespace sim

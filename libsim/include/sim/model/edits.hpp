@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/model/snapshot.hpp"
+
+namespace sim::detail {
+
+template <class Object>
+struct Revision {
+  Object before;
+  Object after;
+};
+
+/// The objects that a fix changes. It outlives the snapshot.
+struct Edits {
+  Symbols symbols;
+  std::vector<Revision<NodePool>> pools;
+  std::vector<Revision<NodeClass>> node_classes;
+  std::vector<Revision<Node>> nodes;
+  std::vector<Revision<StorageClass>> storage_classes;
+  std::vector<Revision<Volume>> volumes;
+  std::vector<Revision<Workload>> workloads;
+  std::vector<Revision<Pod>> pods;
+};
+
+}  // namespace sim::detail

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/model/plan.hpp"
+
+namespace sim {
+namespace detail {
+struct Edits;
+}
+
+enum class Evidence : std::uint8_t {
+  Observed,  ///< Every rule of the cause is in the inputs or the options.
+  Inferred   ///< One is supposed, since it would explain what the inputs show.
+};
+
+constexpr std::string_view to_string(Evidence evidence) {
+  return evidence == Evidence::Observed ? "observed" : "inferred";
+}
+
+/// A rule, and where it is written.
+struct TracedRule {
+  std::string statement;
+  std::vector<std::string> objects;  ///< Like `NodePool spot`. None for a fact about EC2.
+  std::string field;
+};
+
+/// One instance type, in one zone, bought one way.
+struct Offering {
+  std::string instance_type;
+  std::string zone;
+  std::string capacity_type;
+  HourlyPrice price;
+};
+
+/// How a set of offerings or nodes shrinks as each rule is applied. Rules that remove none are left out.
+struct Funnel {
+  struct Step {
+    std::string rule;
+    std::size_t left = 0;
+    std::optional<Offering> cheaper;  ///< For a node: the cheapest offering that this rule alone keeps out.
+  };
+
+  std::string of;  ///< `offerings` or `nodes`.
+  std::vector<Step> steps;
+};
+
+/// A change that the engine has run, and that places some of a cause's pods.
+struct Fix {
+  std::string description;
+  std::size_t pods_placed = 0;         ///< Of the cause's.
+  std::size_t pending_pods_after = 0;  ///< In the whole cluster.
+  HourlyPrice added_cost;              ///< Of all the nodes that are then launched.
+  bool needs_snapshot = false;         ///< It recreates a volume.
+  bool edits_immutable_field = false;
+  std::vector<std::string> notes;
+  std::shared_ptr<const detail::Edits> edits;  ///< `patches_of` writes them out.
+};
+
+/// Pods that stay Pending for the same reason.
+struct SharedCause {
+  PendingReason reason = PendingReason::NoCapacity;
+  Evidence evidence = Evidence::Observed;
+  std::vector<PodRef> pods;
+  std::string message;
+  /// They cannot hold together, and without any one of them the rest can.
+  std::vector<TracedRule> rules;
+  Funnel funnel;
+  /// The capacity that is taken to be missing, written as for `Options::unavailable`. The fixes are run without it.
+  std::vector<std::string> assumes;
+
+  std::vector<std::string> observations;  ///< Events and conditions that bear it out.
+  std::vector<std::string> ruled_out;
+  std::vector<std::string> misleading;  ///< What a controller says, and why that is not the cause.
+  std::vector<std::string> other_pools;
+  std::optional<std::string> bottleneck;  ///< Where the pods compete: the limits or zones that bind, and by how much.
+  std::optional<std::string> hint;
+
+  std::vector<Fix> fixes;  ///< Those that keep data first, then by the pods that they place.
+  bool fixes_skipped = false;
+};
+
+enum class RiskKind : std::uint8_t {
+  VolumeZoneOnlySpot,
+  StorageClassZoneNotAllowed,
+  ImmediateBinding,
+  SpreadBlockedByVolumes,
+  SpreadZoneHasNoSubnet,
+  MaxPodsAboveAddresses,
+  FitsOnlyTheEstimate,
+  AutoscalerOnItsOwnNodes
+};
+
+constexpr std::string_view to_string(RiskKind kind) {
+  switch (kind) {
+    case RiskKind::VolumeZoneOnlySpot: return "VolumeZoneOnlySpot";
+    case RiskKind::StorageClassZoneNotAllowed: return "StorageClassZoneNotAllowed";
+    case RiskKind::ImmediateBinding: return "ImmediateBinding";
+    case RiskKind::SpreadBlockedByVolumes: return "SpreadBlockedByVolumes";
+    case RiskKind::SpreadZoneHasNoSubnet: return "SpreadZoneHasNoSubnet";
+    case RiskKind::MaxPodsAboveAddresses: return "MaxPodsAboveAddresses";
+    case RiskKind::FitsOnlyTheEstimate: return "FitsOnlyTheEstimate";
+    case RiskKind::AutoscalerOnItsOwnNodes: break;
+  }
+  return "AutoscalerOnItsOwnNodes";
+}
+
+/// Trouble to come, as far as the snapshot alone shows it.
+struct Risk {
+  RiskKind kind = RiskKind::VolumeZoneOnlySpot;
+  std::vector<std::string> objects;
+  std::string message;
+};
+
+/// Why a pod has its node.
+struct PodStory {
+  /// kube-scheduler's weighted scores. Only their differences mean anything.
+  struct Score {
+    std::string node;
+    std::int64_t total = 0;
+    std::int64_t resources = 0;  ///< For free room, balance and images. The rest is for spread and preferences.
+  };
+
+  std::string pod;
+  std::string node;  ///< Empty if it has none.
+  std::string message;
+  Funnel funnel;
+  std::vector<Score> ranking;  ///< The best few nodes, and its own.
+};
+
+/// Why a node is of its type and size.
+struct NodeStory {
+  std::string node;
+  std::string pool;  ///< Empty if no autoscaler manages it.
+  Offering offering;
+  bool is_new = false;
+  std::string why_this_type;
+  std::string why_so_large;
+  Amounts requested;  ///< With DaemonSet pods.
+  Amounts allocatable;
+  Funnel funnel;
+  std::vector<Offering> next_best;  ///< The cheapest other types that hold its pods.
+};
+
+struct Explanation {
+  std::vector<SharedCause> causes;  ///< The largest first.
+  std::vector<Risk> risks;
+  std::optional<PodStory> pod;
+  std::optional<NodeStory> node;
+  std::size_t pending_pods = 0;  ///< Those of all the causes.
+  std::string price_source;
+  std::vector<std::string> warnings;
+  Plan::Timing timing;
+};
+
+/// What one fault does to a cluster.
+struct FaultOutcome {
+  std::string fault;  ///< Written as for `Options::unavailable`.
+  std::size_t lost_nodes = 0;
+  std::size_t displaced_pods = 0;
+  std::size_t pending_pods = 0;  ///< Beyond those that stay Pending without any fault, like the causes.
+  std::vector<SharedCause> causes;
+  std::vector<std::string> lost_pods;  ///< They have no controller, so nothing creates them again.
+  std::size_t new_nodes = 0;
+  HourlyPrice added_cost;
+  HourlyPrice extra_cost;  ///< Of the whole cluster, against the run without a fault. It may be negative.
+};
+
+struct Rehearsal {
+  std::vector<FaultOutcome> faults;
+  std::vector<Risk> risks;
+  std::size_t already_pending = 0;  ///< Pods that stay Pending without any fault.
+  std::string price_source;
+  std::vector<std::string> warnings;
+  Plan::Timing timing;
+};
+
+}  // namespace sim

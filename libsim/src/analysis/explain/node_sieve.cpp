@@ -1,0 +1,172 @@
+#include "analysis/explain/node_sieve.hpp"
+
+#include "analysis/explain/pod_clauses.hpp"
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+class NodeSifter {
+ public:
+  NodeSifter(Domains& domains, PodId pod)
+      : domains_(domains),
+        cluster_(domains.cluster()),
+        pod_(pod),
+        shape_(cluster_.shape_of(pod)),
+        sieve_(nullptr, nodes_where([](NodeId) { return true; }), {.predicate = "in the cluster"}) {}
+
+  Sieve run() && {
+    if (sieve_.members().empty()) return {nullptr, sieve_.members(), {.predicate = "the cluster has no node"}};
+    by_labels();
+    by_taints();
+    by_room();
+    by_volumes();
+    by_other_pods();
+    return std::move(sieve_);
+  }
+
+ private:
+  template <class Test>
+  [[nodiscard]] BitSet nodes_where(Test test) const {
+    BitSet nodes(cluster_.nodes().count);
+    for (const NodeId id : cluster_.nodes()) {
+      if (cluster_[id].phase == NodePhase::Joined && test(id)) nodes.insert(id.index());
+    }
+    return nodes;
+  }
+
+  [[nodiscard]] const Node& node(NodeId id) const { return *cluster_[id].node; }
+
+  /// "Node a (and 2 more)" is said to have whatever keeps the pod off those that are otherwise left.
+  void add_about_nodes(Clause clause, BitSet admitted) {
+    std::vector<std::string> names;
+    (sieve_.survivors() - admitted).for_each([&](std::size_t id) { names.push_back(node(NodeId(id)).name.str()); });
+    if (names.empty()) return;
+    clause.object = "Node " + std::ranges::min(names);
+    clause.predicate = fmt::format("{}{} {}", clause.object, and_more(names.size()), clause.predicate);
+    sieve_.add(std::move(clause), std::move(admitted));
+  }
+
+  void by_labels() {
+    const PodSpec& spec = *shape_.spec;
+    const bool names_nodes = std::ranges::any_of(
+        spec.required_nodes, [](const NodeTerm& term) { return term.name.has_value() || term.labels.empty(); });
+    for (const LabelClause& each : selector_clauses(cluster_, pod_)) {
+      if (names_nodes && each.alternatives.size() > 1) continue;
+      sieve_.add(each.clause, nodes_where([&](NodeId id) { return reaches(each.alternatives, node(id).labels); }));
+    }
+    if (!names_nodes) return;
+    std::vector<std::string> terms = map_to_vector(spec.required_nodes, [](const NodeTerm& term) {
+      return term.name             ? "node name " + describe(*term.name)
+             : term.labels.empty() ? "an empty term"
+                                   : describe(term.labels);
+    });
+    sieve_.add(workload_clause(Origin::PodSelector, pod_, {}, fmt::format("needs {}", fmt::join(terms, ", or ")),
+                               "affinity.nodeAffinity"),
+               nodes_where([&](NodeId id) { return selects(spec, node(id)); }));
+  }
+
+  void by_taints() {
+    const std::vector<Toleration>& tolerations = shape_.spec->tolerations;
+    if (!tolerates(tolerations, {.key = value::unschedulable_taint})) {
+      add_about_nodes({.origin = Origin::Cordon, .predicate = "is cordoned", .field = "spec.unschedulable"},
+                      nodes_where([&](NodeId id) { return !node(id).cordoned; }));
+    }
+    std::set<Taint> blocking;
+    sieve_.survivors().for_each([&](std::size_t id) {
+      if (const Taint* taint = blocking_taint(tolerations, node(NodeId(id)).taints)) blocking.insert(*taint);
+    });
+    for (const Taint& taint : blocking) {
+      add_about_nodes({.origin = Origin::Taint,
+                       .predicate = fmt::format("has the taint {}, which it does not tolerate", describe(taint)),
+                       .field = "spec.taints",
+                       .key = taint.key,
+                       .taint = taint},
+                      nodes_where([&](NodeId id) { return !contains(node(id).taints, taint); }));
+    }
+  }
+
+  void by_room() {
+    if (!shape_.ports.empty()) {
+      const auto ports = map_to_vector(shape_.ports, &HostPort::port);
+      sieve_.add(workload_clause(Origin::Other, pod_, {}, "needs host port " + list_some(ports), "containers[].ports"),
+                 nodes_where([&](NodeId id) { return !ports_clash(shape_.ports, cluster_[id].usage.ports); }));
+    }
+    shape_.requests.for_each([&](Symbol name, std::int64_t amount) {
+      if (amount == 0) return;
+      const auto free = [&](NodeId id) {
+        return node(id).allocatable.get(name) - cluster_[id].usage.requested.get(name);
+      };
+      std::int64_t most = 0;
+      sieve_.survivors().for_each([&](std::size_t id) { most = std::max(most, free(NodeId(id))); });
+      const std::string remark =
+          most < amount ? fmt::format(", and the most that is free for it is {}", describe(name, most)) : "";
+      sieve_.add(request_clause(pod_, name, amount, remark),
+                 nodes_where([&](NodeId id) { return free(id) >= amount; }));
+    });
+  }
+
+  void by_volumes() {
+    const Storage& storage = cluster_.storage();
+    const std::vector<ClaimId>& claims = cluster_[pod_].claims;
+    if (claims.empty()) return;
+    add_about_nodes(
+        {.predicate = "can attach no more volumes", .field = "spec.drivers[].allocatable.count of its CSINode"},
+        nodes_where(
+            [&](NodeId id) { return !exceeds_attach_limit(storage, claims, node(id), cluster_[id].usage.claims); }));
+    for (const LabelClause& each : volume_clauses(cluster_, pod_)) {
+      const ClaimId claim = claims[each.clause.place];
+      sieve_.add(each.clause, nodes_where([&](NodeId id) {
+                   const Volume* volume = storage[claim].volume.get();
+                   if (volume == nullptr) return plan_bindings(storage, {&claim, 1}, node(id)).has_value();
+                   return reaches(volume->node_affinity, node(id).labels) &&
+                          zone_labels_agree(*volume, node(id).labels);
+                 }));
+    }
+    sieve_.add(
+        workload_clause(Origin::Other, pod_, {},
+                        "needs volumes within reach of its node, and none is free or can be made there", "volumes"),
+        nodes_where([&](NodeId id) { return !check_volumes(storage, claims, cluster_[id], cluster_[id].usage); }));
+  }
+
+  void by_other_pods() {
+    for (const SpreadCounts& counts : count_spread(domains_, shape_, true)) {
+      const Symbol key = counts.constraint().topology_key;
+      const BitSet admitted = nodes_where([&](NodeId id) { return !counts.check(id); });
+      std::vector<Symbol> open;
+      admitted.for_each([&](std::size_t id) { open.push_back(node(NodeId(id)).labels.get(key)); });
+      sort_unique(open, ByText{});
+      sieve_.add(
+          topology_clause(Origin::Spread, pod_, key,
+                          open.empty() ? ", which leaves no node open" : ", which leaves only " + list_some(open)),
+          admitted);
+    }
+    const AffinityCounts affinity(domains_, shape_);
+    for (const bool anti : {false, true}) {
+      const AffinityTerm* term = find_if(
+          shape_.spec->affinity, [&](const AffinityTerm& each) { return each.required() && each.anti == anti; });
+      if (term == nullptr) continue;
+      sieve_.add(topology_clause(anti ? Origin::AntiAffinity : Origin::Affinity, pod_, term->topology_key,
+                                 !anti && affinity.has_no_company() ? ", and no pod that it wants is running" : ""),
+                 nodes_where([&](NodeId id) {
+                   return anti ? affinity.check_foes(id) != Rule::PodAntiAffinity
+                               : affinity.check(id) != Rule::PodAffinity;
+                 }));
+    }
+    sieve_.add(workload_clause(Origin::Other, pod_, {}, "is kept off by the anti-affinity of pods that run",
+                               "metadata.labels"),
+               nodes_where([&](NodeId id) { return affinity.check_foes(id) != Rule::RepelledByPods; }));
+  }
+
+  Domains& domains_;
+  const Cluster& cluster_;
+  PodId pod_;
+  const Shape& shape_;
+  Sieve sieve_;
+};
+
+}  // namespace
+
+Sieve sieve_nodes(Domains& domains, PodId pod) { return NodeSifter(domains, pod).run(); }
+
+}  // namespace sim::detail

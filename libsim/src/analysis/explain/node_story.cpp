@@ -1,0 +1,182 @@
+#include "sim/control/karpenter/launch.hpp"
+
+#include "analysis/amounts.hpp"
+#include "analysis/explain/stories.hpp"
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+std::string in_words(const Offering& offering) {
+  return fmt::format("{} {} in {} at ${:.4f}/h", offering.capacity_type, offering.instance_type, offering.zone,
+                     offering.price.usd());
+}
+
+class NodeTeller {
+ public:
+  NodeTeller(Run& run, NodeId id)
+      : run_(run),
+        cluster_(run.cluster()),
+        state_(cluster_[id]),
+        launch_(find_if(run.engine().record().launches, [&](const Launch& each) { return each.node == id; })) {
+    const Labels& labels = state_.node->labels;
+    story_ = {.node = state_.node->name.str(),
+              .pool = labels.get(label::pool).str(),
+              .offering = {labels.get(label::instance_type).str(), labels.get(label::zone).str(),
+                           capacity_type_of(labels).str(), run.engine().price_of(id).value_or(HourlyPrice{})},
+              .is_new = launch_ != nullptr,
+              .requested = launch_ != nullptr ? describe_launch(run.engine(), *launch_).requested
+                                              : to_amounts(state_.usage.requested),
+              .allocatable = to_amounts(state_.node->allocatable)};
+    for (const PodId pod : launch_ != nullptr ? launch_->planned : state_.pods) {
+      const Pod& each = *cluster_[pod].pod;
+      if (each.active() && each.owner.kind != WorkloadKind::DaemonSet && each.owner.kind != WorkloadKind::Node)
+        pods_.push_back(pod);
+    }
+  }
+
+  NodeStory run() && {
+    story_.why_so_large = fullness();
+    karpenter::Blueprint* blueprint = run_.pools().blueprint_of(state_.node->labels.get(label::pool));
+    if (blueprint == nullptr || pods_.empty()) {
+      story_.why_this_type =
+          blueprint == nullptr ? "No NodePool in service chose its type." : "It holds no pod that needs it.";
+      return std::move(story_);
+    }
+    Sieve sieve = run_.pools().for_pods(*blueprint, pods_);
+    add_choices(sieve);
+    const auto sized = [](const Clause& each) { return each.origin == Origin::Request; };
+    story_.funnel =
+        sieve.funnel([&](const Clause& clause) { return trace(clause, cluster_).statement; },
+                     [&](const Clause& clause) {
+                       return cheaper(sieve, [&](const Clause& each) { return each.predicate == clause.predicate; });
+                     });
+    const std::vector<Offering> options = by_price(sieve, sieve.survivors());
+    list_next_best(options);
+    story_.why_this_type = why_this_type(options);
+    add_next_size_down(sieve, by_price(sieve, sieve.survivors(sized) - sieve.survivors()));
+    return std::move(story_);
+  }
+
+ private:
+  /// What narrowed it beyond its pods' own rules.
+  void add_choices(Sieve& sieve) const {
+    const karpenter::Blueprint& blueprint = *sieve.blueprint();
+    const auto keep = [&](Symbol key, std::string why) {
+      sieve.add({.predicate = std::move(why)},
+                PoolSieves::agreeing(blueprint, Selector::of({{key, state_.node->labels.get(key)}})));
+    };
+    const auto in_its_zone = [&](const Offer& each) {
+      return launch_->table->markets()[each.market].zone.text() == story_.offering.zone;
+    };
+    if (launch_ == nullptr || std::ranges::all_of(launch_->options, in_its_zone))
+      keep(label::zone,
+           (launch_ != nullptr ? "spread or affinity sends its pods to " : "it is in ") + story_.offering.zone);
+    if (launch_ == nullptr || story_.offering.capacity_type != "on-demand")
+      keep(label::capacity_type, launch_ != nullptr ? "Karpenter takes reserved capacity first, and then spot"
+                                                    : "it is " + story_.offering.capacity_type);
+    BitSet ordinary = sieve.members();
+    sieve.members().for_each([&](std::size_t member) {
+      if (karpenter::is_exotic(blueprint.table(), sieve.offer(member).type)) ordinary.erase(member);
+    });
+    if (ordinary.intersects(sieve.survivors()))
+      sieve.add({.predicate = "metal and accelerated types are a last resort"}, ordinary);
+  }
+
+  static std::vector<Offering> by_price(const Sieve& sieve, const BitSet& members) {
+    std::vector<Offer> offers;
+    members.for_each([&](std::size_t member) { offers.push_back(sieve.offer(member)); });
+    std::sort(offers.begin(), offers.end());
+    const TypeTable& table = sieve.blueprint()->table();
+    return map_to_vector(offers, [&](const Offer& each) {
+      const Market& market = table.markets()[each.market];
+      return Offering{table.type(each.type).name, market.zone.str(), market.capacity_type.str(), each.price};
+    });
+  }
+
+  [[nodiscard]] std::optional<Offering> cheaper(const Sieve& sieve, const Sieve::Filter& waived) const {
+    const std::vector<Offering> kept_out = by_price(sieve, sieve.survivors(waived) - sieve.survivors());
+    const std::vector<Offering> open = by_price(sieve, sieve.survivors());
+    const HourlyPrice bar = open.empty() ? story_.offering.price : std::min(open.front().price, story_.offering.price);
+    return !kept_out.empty() && kept_out.front().price < bar ? std::optional(kept_out.front()) : std::nullopt;
+  }
+
+  void list_next_best(const std::vector<Offering>& options) {
+    constexpr std::size_t shown = 3;
+    for (const Offering& each : options) {
+      const bool is_new = each.instance_type != story_.offering.instance_type &&
+                          std::ranges::count(story_.next_best, each.instance_type, &Offering::instance_type) == 0;
+      if (is_new && story_.next_best.size() < shown) story_.next_best.push_back(each);
+    }
+  }
+
+  [[nodiscard]] std::string why_this_type(const std::vector<Offering>& options) const {
+    const std::string pods = fmt::format("{} {}", launch_ != nullptr ? "the" : "its", counted(pods_.size(), "pod"));
+    if (options.empty()) return fmt::format("Its pool could launch no node for {} today.", pods);
+    const std::string count = counted(options.size(), "offering");
+    if (options.front().price >= story_.offering.price)
+      return fmt::format("It is the cheapest of the {} that hold {}{}.", count, pods,
+                         launch_ != nullptr ? " that Karpenter planned for it" : "");
+    if (launch_ != nullptr)
+      return fmt::format(
+          "It is the cheapest that Karpenter asks EC2 for. Preferences, limits or a missing AMI keep out {}.",
+          in_words(options.front()));
+    return fmt::format("It is not the cheapest of the {} that hold {} today: that is {}.", count, pods,
+                       in_words(options.front()));
+  }
+
+  [[nodiscard]] std::string fullness() const {
+    std::string text;
+    double fullest = -1;
+    for (const auto& [name, amount] : story_.requested) {
+      const auto has = story_.allocatable.find(name);
+      if (has == story_.allocatable.end() || has->second == 0) continue;
+      const double share = static_cast<double>(amount) / static_cast<double>(has->second);
+      if (share > fullest)
+        text = fmt::format("Its pods take {:.0f}% of its {}, the most of any resource.", 100 * share,
+                           name == "pods" ? "pod slots" : name);
+      fullest = std::max(fullest, share);
+    }
+    if (launch_ != nullptr && pods_.size() > 1)
+      text += " Karpenter adds pods to a node that it plans for as long as any instance type holds them.";
+    if (state_.claim != nullptr && state_.claim->requested.cpu > 0) {
+      text += fmt::format(" It was launched for {} of cpu and {} of memory.",
+                          describe(resource::cpu, state_.claim->requested.cpu),
+                          describe(resource::memory, state_.claim->requested.memory));
+    }
+    return text;
+  }
+
+  void add_next_size_down(const Sieve& sieve, const std::vector<Offering>& too_small) {
+    const auto family = [](const Offering& each) { return TypeName(each.instance_type).family; };
+    const Offering* smaller = nullptr;
+    for (const Offering& each : too_small) {
+      if (each.price < story_.offering.price && family(each) == family(story_.offering)) smaller = &each;
+    }
+    const auto type = smaller != nullptr ? sieve.blueprint()->table().find(smaller->instance_type) : std::nullopt;
+    if (!type) return;
+    Resources total;
+    for (const PodId pod : pods_) total += cluster_.shape_of(pod).requests;
+    const Resources& room = sieve.blueprint()->room(*type);
+    std::vector<std::string> lacks;
+    for_each_shortfall(total, room, {}, [&](Symbol name) {
+      lacks.push_back(fmt::format("{} of {} for the {} that they request", describe(name, room.get(name)), name,
+                                  describe(name, total.get(name))));
+    });
+    story_.why_so_large +=
+        fmt::format(" After its DaemonSets, a {} has only {}.", smaller->instance_type, fmt::join(lacks, ", and "));
+  }
+
+  Run& run_;
+  const Cluster& cluster_;
+  const NodeState& state_;
+  const Launch* launch_;
+  std::vector<PodId> pods_;
+  NodeStory story_;
+};
+
+}  // namespace
+
+NodeStory tell_of_node(Run& run, NodeId node) { return NodeTeller(run, node).run(); }
+
+}  // namespace sim::detail

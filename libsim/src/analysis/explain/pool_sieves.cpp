@@ -1,0 +1,290 @@
+#include "analysis/explain/pool_sieves.hpp"
+
+#include "sim/control/karpenter/launch.hpp"
+
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+using karpenter::Blueprint;
+
+/// An offering is a type's place in its market's stretch of the set.
+template <class TypesIn>
+BitSet offerings(const TypeTable& table, TypesIn types_in) {
+  BitSet all;
+  for (const Market& market : table.markets()) all.append(types_in(market));
+  return all;
+}
+
+BitSet everywhere(const TypeTable& table, const TypeSet& types) {
+  return offerings(table, [&](const Market&) -> const TypeSet& { return types; });
+}
+
+Clause pool_clause(Origin origin, const NodePool& pool, Symbol key, std::string predicate, std::string field) {
+  return {.origin = origin,
+          .subject = Clause::Subject::Object,
+          .predicate = std::move(predicate),
+          .field = std::move(field),
+          .object = fmt::format("NodePool {}", pool.name),
+          .key = key};
+}
+
+Clause requirement_clause(const NodePool& pool, Symbol key, const Requirement* given) {
+  std::string predicate = fmt::format("does not set {}", key);
+  if (given != nullptr) {
+    const bool plain = (key == label::capacity_type || key == label::zone) && !given->is_complement();
+    predicate = plain ? "allows only " + describe(*given) : fmt::format("requires {}: {}", key, describe(*given));
+  }
+  Clause clause =
+      pool_clause(Origin::PoolRequirement, pool, key, predicate,
+                  pool.labels.contains(key) ? "spec.template.metadata.labels" : "spec.template.spec.requirements");
+  clause.wanted = given != nullptr ? *given : Requirement{};
+  return clause;
+}
+
+/// Whether the offerings settle the label, rather than the pool.
+bool is_of_offerings(const Blueprint& blueprint, Symbol key) {
+  return key != label::tenancy && blueprint.table().column(key) != nullptr;
+}
+
+Origin origin_of(karpenter::GroupKind kind) {
+  if (kind == karpenter::GroupKind::Spread) return Origin::Spread;
+  return kind == karpenter::GroupKind::Affinity ? Origin::Affinity : Origin::AntiAffinity;
+}
+
+/// " (a: 3, b: 0)"
+std::string counts_in_words(const karpenter::TopologyGroup& group) {
+  const auto counts =
+      map_to_vector(group.counts(), [](const auto& each) { return fmt::format("{} in {}", each.second, each.first); });
+  return counts.empty() ? "" : fmt::format(" ({})", list_some(counts, 4));
+}
+
+void add_topology(Sieve& sieve, PodId pod, const Finding& finding) {
+  const karpenter::TopologyGroup& group = *finding.group;
+  const Symbol key = karpenter::canonical(group.key());
+  std::string detail = ", which leaves it no domain";
+  if (group.by_host()) detail = ", and no node with the pods that it wants has room";
+  if (group.min_domains() > std::max<std::ptrdiff_t>(std::ssize(group.counts()), 1))
+    detail = fmt::format(" with minDomains {}, and there are only {}", group.min_domains(), group.counts().size());
+  if (finding.domains) detail = ", and must go to " + describe(*finding.domains);
+  Clause clause = topology_clause(origin_of(group.kind()), pod, group.key(), detail + counts_in_words(group));
+  if (!finding.domains) return sieve.add_impossible(std::move(clause));
+  clause.wanted = *finding.domains;
+  const BitSet admitted = PoolSieves::agreeing(*sieve.blueprint(), {{key, *finding.domains}});
+  sieve.add(std::move(clause), admitted.intersects(sieve.survivors()) ? sieve.nothing() : admitted);
+}
+
+}  // namespace
+
+Likeness likeness_of(const Cluster& cluster, PodId pod) {
+  return {cluster[pod].shape, map_to_vector(cluster[pod].claims, [&](ClaimId id) {
+            const ClaimState& state = cluster.storage()[id];
+            if (!state.volume) return std::tuple(state.storage_class, std::vector<Selector>{}, Labels{});
+            const Volume& volume = *state.volume;
+            return std::tuple(static_cast<const StorageClass*>(nullptr), volume.node_affinity,
+                              volume.node_affinity.empty() ? volume.labels : Labels{});
+          })};
+}
+
+PoolSieves::PoolSieves(Engine& engine) : engine_(engine), cluster_(engine.cluster()), survey_(engine.survey_pools()) {}
+
+Blueprint* PoolSieves::blueprint_of(Symbol pool) {
+  return find_if(survey_->blueprints, [&](const Blueprint& each) { return each.pool().name == pool; });
+}
+
+BitSet PoolSieves::agreeing(const Blueprint& blueprint, const Selector& selector) {
+  const TypeSet types = blueprint.with_labels(selector);
+  const TypeSet none(blueprint.table().size());
+  return offerings(blueprint.table(), [&](const Market& market) -> const TypeSet& {
+    return Blueprint::can_buy_in(market, selector) ? types : none;
+  });
+}
+
+const Sieve& PoolSieves::of_pool(Blueprint& blueprint) {
+  const NodePool& pool = blueprint.pool();
+  if (const auto known = pools_.find(&pool); known != pools_.end()) return known->second;
+  const TypeTable& table = blueprint.table();
+  auto zones = map_to_vector(table.markets(), &Market::zone);
+  sort_unique(zones, ByText{});
+  Sieve sieve(
+      &blueprint, offerings(table, [](const Market& market) -> const TypeSet& { return market.types; }),
+      {.origin = Origin::Subnets,
+       .subject = Clause::Subject::Object,
+       .predicate = zones.empty() ? "has no subnet in a zone of the catalog" : "has subnets in " + list_some(zones, 4),
+       .field = "status.subnets",
+       .object = fmt::format("EC2NodeClass {}", pool.node_class)});
+  const Selector declared = karpenter::declared_requirements(pool);
+  auto keys = map_to_vector(std::vector(declared.begin(), declared.end()), [](const auto& each) { return each.first; });
+  std::ranges::sort(keys, ByText{});
+  for (const Symbol key : keys)
+    sieve.add(requirement_clause(pool, key, declared.find(key)), agreeing(blueprint, {{key, *declared.find(key)}}));
+  return pools_.emplace(&pool, std::move(sieve)).first->second;
+}
+
+void PoolSieves::add_labels(Sieve& sieve, const LabelClause& rule) {
+  const Blueprint& blueprint = *sieve.blueprint();
+  const Selector& offered = survey_->sets[blueprint.requirements()];
+  BitSet admitted = sieve.nothing();
+  std::optional<Symbol> lacking;
+  for (const Selector& written : rule.alternatives) {
+    Selector wanted = karpenter::canonical(written);
+    if (rule.clause.origin == Origin::Volume && wanted.find(label::hostname) != nullptr &&
+        cluster_.storage()[cluster_[rule.clause.pod].claims[rule.clause.place]].volume->local)
+      wanted.erase(label::hostname);
+    const auto* conflict = find_if(wanted, [&](const auto& each) {
+      return !is_of_offerings(blueprint, each.first) &&
+             karpenter::find_conflict(offered, {each}, karpenter::Unmentioned::OpenIfWellKnown) != nullptr;
+    });
+    if (conflict == nullptr) admitted |= agreeing(blueprint, wanted);
+    if (conflict != nullptr) lacking = conflict->first;
+  }
+  if (lacking && admitted.empty())
+    sieve.add_premise(requirement_clause(blueprint.pool(), *lacking, offered.find(*lacking)));
+  sieve.add(rule.clause, std::move(admitted));
+}
+
+void PoolSieves::add_room(Sieve& sieve, std::span<const PodId> pods) {
+  const Blueprint& blueprint = *sieve.blueprint();
+  const TypeTable& table = blueprint.table();
+  Resources total;
+  for (const PodId pod : pods) total += cluster_.shape_of(pod).requests;
+  total.for_each([&](Symbol name, std::int64_t amount) {
+    if (amount == 0) return;
+    const auto room = [&](std::size_t type) {
+      return (blueprint.allowed().contains(type) ? blueprint.room(type) : table.allocatable(type)).get(name);
+    };
+    TypeSet types(table.size());
+    for (std::size_t type = 0; type < table.size(); ++type) {
+      if (room(type) >= amount) types.insert(type);
+    }
+    BitSet admitted = everywhere(table, types);
+    std::string remark;
+    if (const BitSet left = sieve.survivors(); !left.intersects(admitted)) {
+      std::int64_t most = 0;
+      left.for_each([&](std::size_t member) { most = std::max(most, room(member % types.stride())); });
+      remark = fmt::format(", and no node for it has more than {}", describe(name, most));
+    }
+    Clause clause = request_clause(pods.front(), name, amount, remark);
+    if (pods.size() > 1) {
+      clause.subject = Clause::Subject::Nothing;
+      clause.predicate = name == resource::pods
+                             ? fmt::format("it has {} pods", amount)
+                             : fmt::format("its pods request {} of {}", describe(name, amount), name);
+    }
+    sieve.add(std::move(clause), std::move(admitted));
+  });
+}
+
+void PoolSieves::add_shortages(Sieve& sieve) {
+  const TypeTable& table = sieve.blueprint()->table();
+  const std::vector<OfferingPattern>& patterns = engine_.options().unavailable;
+  std::vector<BitSet>& stocks = in_stock_[&table];
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    if (stocks.size() == i)
+      stocks.push_back(
+          offerings(table, [&](const Market& each) { return each.types - matching(patterns[i], table, each); }));
+    sieve.add({.origin = Origin::Shortage,
+               .predicate = fmt::format("{} is unavailable {}", goods_of(patterns[i]), place_of(patterns[i])),
+               .place = i},
+              stocks[i]);
+  }
+}
+
+Sieve PoolSieves::for_pods(Blueprint& blueprint, std::span<const PodId> pods) {
+  Sieve sieve = of_pool(blueprint);
+  const NodePool& pool = blueprint.pool();
+  std::set<Likeness> seen;
+  for (const PodId pod : pods) {
+    if (pods.size() > 1 && !seen.insert(likeness_of(cluster_, pod)).second) continue;
+    for (const LabelClause& rule : selector_clauses(cluster_, pod)) add_labels(sieve, rule);
+    if (const Taint* taint = blocking_taint(cluster_.shape_of(pod).spec->tolerations, pool.taints)) {
+      Clause clause = pool_clause(Origin::Taint, pool, taint->key, "has the taint " + describe(*taint),
+                                  "spec.template.spec.taints");
+      clause.taint = *taint;
+      sieve.add_premise(std::move(clause));
+      sieve.add_impossible(workload_clause(Origin::Other, pod, {}, "does not tolerate it", "tolerations"));
+    }
+    for (const LabelClause& rule : volume_clauses(cluster_, pod)) add_labels(sieve, rule);
+    const std::vector<HostPort> ports = karpenter::ports_of(*cluster_.shape_of(pod).spec);
+    if (ports.empty()) continue;
+    TypeSet types = TypeSet::full(blueprint.table().size());
+    blueprint.keep_with_free_ports(types, ports);
+    sieve.add(workload_clause(Origin::Other, pod, {}, "needs a host port that a DaemonSet takes", "containers[].ports"),
+              everywhere(blueprint.table(), types));
+  }
+  add_room(sieve, pods);
+  add_shortages(sieve);
+  return sieve;
+}
+
+void PoolSieves::add_limits(Sieve& sieve) {
+  const NodePool& pool = sieve.blueprint()->pool();
+  const TypeTable& table = sieve.blueprint()->table();
+  const Blueprint& planned =
+      *find_if(engine_.last_decision()->blueprints(), [&](const Blueprint& each) { return &each.pool() == &pool; });
+  for (const auto& [name, left] : planned.remaining()) {
+    TypeSet types(table.size());
+    for (std::size_t type = 0; type < table.size(); ++type) {
+      if ((name == resource::nodes ? 1 : table.capacity(type).get(name)) <= left) types.insert(type);
+    }
+    sieve.add(
+        pool_clause(Origin::Limit, pool, name,
+                    fmt::format("has {} left of its limit of {} {}", describe(name, std::max<std::int64_t>(left, 0)),
+                                describe(name, pool.limits.get(name)), name),
+                    "spec.limits"),
+        everywhere(table, types));
+  }
+}
+
+Sieve PoolSieves::for_finding(PodId pod, const Finding& finding) {
+  Blueprint& blueprint = *blueprint_of(finding.pool->name);
+  const TypeTable& table = blueprint.table();
+  Sieve sieve = for_pods(blueprint, {&pod, 1});
+  if (finding.stage == Stage::Ceilings) {
+    sieve.add({.predicate = finding.cause.message}, offerings(table, [&](const Market& market) {
+                TypeSet granted = market.types;
+                market.types.for_each([&](std::size_t type) {
+                  if (engine_.ec2().denial(table, type, market) != Denial::None) granted.erase(type);
+                });
+                return granted;
+              }));
+  }
+  if (finding.stage >= Stage::Limits) add_limits(sieve);
+  if (finding.group != nullptr) add_topology(sieve, pod, finding);
+  if (finding.stage != Stage::Passed && !sieve.survivors().empty()) {
+    const bool min_values = finding.cause.reason == PendingReason::MinValuesNotMet;
+    sieve.add_impossible({.origin = min_values ? Origin::MinValues : Origin::Other,
+                          .predicate = finding.cause.message,
+                          .field = min_values ? "spec.template.spec.requirements" : "",
+                          .object = fmt::format("NodePool {}", finding.pool->name)});
+  }
+  return sieve;
+}
+
+const Reach& PoolSieves::reach(PodId pod) {
+  const auto [entry, added] = reaches_.try_emplace(likeness_of(cluster_, pod));
+  Reach& reach = entry->second;
+  if (!added) return reach;
+  reach.types = TypeSet(engine_.catalog().types.size());
+  for (Blueprint& blueprint : survey_->blueprints) {
+    const Sieve sieve = for_pods(blueprint, {&pod, 1});
+    const BitSet sold = sieve.survivors([](const Clause& each) { return each.origin == Origin::Shortage; });
+    const BitSet stocked = sieve.survivors();
+    if (!sold.empty()) reach.pools.push_back(&blueprint.pool());
+    TypeSet types(blueprint.table().size());
+    for (std::size_t i = 0; i < blueprint.table().markets().size(); ++i) {
+      const TypeSet here = sold.slice(i, types.stride());
+      if (!here.empty()) reach.markets.push_back(&blueprint.table().markets()[i]);
+      if (!stocked.slice(i, types.stride()).empty()) reach.stocked.push_back(&blueprint.table().markets()[i]);
+      types |= here;
+    }
+    types.for_each([&](std::size_t type) {
+      reach.only_exotic = reach.only_exotic && karpenter::is_exotic(blueprint.table(), type);
+    });
+    reach.types |= types;
+  }
+  return reach;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,137 @@
+#include "sim/analysis/rehearse.hpp"
+
+#include "sim/base/parallel.hpp"
+#include "sim/control/workloads/displacement.hpp"
+
+#include "analysis/caveats.hpp"
+#include "analysis/explain/risks.hpp"
+#include "analysis/fixes/trials.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+std::vector<OfferingPattern> usual_faults(Run& base) {
+  std::set<std::string> zones;
+  std::set<std::string> families;
+  const Cluster& cluster = base.cluster();
+  for (const NodeId id : cluster.nodes()) {
+    if (cluster[id].phase == NodePhase::Gone) continue;
+    zones.insert(cluster[id].node->labels.get(label::zone).str());
+    families.emplace(TypeName(cluster[id].node->labels.get(label::instance_type).text()).family);
+  }
+  for (const PodId pod : cluster.pods()) {
+    for (const LabelClause& each : volume_clauses(cluster, pod)) {
+      if (const Symbol* zone = each.clause.wanted.only_value()) zones.insert(zone->str());
+    }
+  }
+  zones.erase("");
+  families.erase("");
+  std::vector<OfferingPattern> faults;
+  for (const char* capacity : {"*", "spot"}) {
+    for (const std::string& zone : zones) faults.push_back({capacity, zone});
+  }
+  faults.push_back({"spot"});
+  for (const std::string& family : families) faults.push_back({.instance_type = family + ".*"});
+  return faults;
+}
+
+/// When types sell out, EC2 takes back their spot instances, and an autoscaler that replaces a node gets no other like
+/// it. An on-demand node that nothing replaces keeps running.
+bool strikes(const OfferingPattern& fault, const Labels& labels) {
+  const Symbol capacity = capacity_type_of(labels);
+  const bool spared = fault.instance_type != "*" && capacity != value::spot && !labels.contains(label::pool);
+  return !spared && glob_matches(fault.capacity_type, capacity.text()) &&
+         glob_matches(fault.zone, labels.get(label::zone).text()) &&
+         glob_matches(fault.instance_type, labels.get(label::instance_type).text());
+}
+
+/// The cluster once the lost nodes have been deleted.
+Snapshot after(const OfferingPattern& fault, Snapshot snapshot, FaultOutcome& outcome) {
+  std::set<Symbol> lost;
+  std::set<std::string> instances;
+  std::erase_if(snapshot.nodes, [&](const Node& node) {
+    if (node.fargate || !strikes(fault, node.labels)) return false;
+    lost.insert(node.name);
+    instances.insert(node.provider_id);
+    return true;
+  });
+  std::erase_if(snapshot.node_claims, [&](const NodeClaim& claim) {
+    return !claim.provider_id.empty() && (instances.contains(claim.provider_id) || strikes(fault, claim.labels));
+  });
+  const auto is_hit = [&](const Pod& pod) { return lost.contains(pod.node); };
+  outcome.lost_nodes = lost.size();
+  outcome.displaced_pods = static_cast<std::size_t>(std::ranges::count_if(snapshot.pods, is_hit));
+  for (const Pod& pod : workloads::displace(snapshot.pods, is_hit)) {
+    --outcome.displaced_pods;
+    if (workloads::is_lost(pod)) outcome.lost_pods.push_back(pod.full_name());
+    for (ResourceQuota& quota : snapshot.quotas) {
+      if (quota.ns == pod.ns) quota.used = {};
+    }
+  }
+  std::ranges::sort(outcome.lost_pods);
+  return snapshot;
+}
+
+HourlyPrice cost_of_nodes(Run& run) {
+  HourlyPrice total = run.added_cost();
+  for (const NodeId id : IdRange<NodeId>{run.snapshot().nodes.size()})
+    total += run.engine().price_of(id).value_or(HourlyPrice{});
+  return total;
+}
+
+struct Baseline {
+  std::set<std::string> pending;
+  HourlyPrice cost;
+};
+
+FaultOutcome play(const OfferingPattern& fault, const Snapshot& healthy, const Catalog& catalog, Options options,
+                  const Baseline& baseline) {
+  FaultOutcome outcome{.fault = to_string(fault)};
+  const Snapshot snapshot = after(fault, healthy, outcome);
+  options.unavailable.push_back(fault);
+  Run run(snapshot, catalog, options);
+  std::vector<PodId> pending = run.pending();
+  std::erase_if(pending, [&](PodId id) {
+    const Pod& pod = *run.cluster()[id].pod;
+    return pod.owner.kind == WorkloadKind::DaemonSet || baseline.pending.contains(pod.full_name());
+  });
+  outcome.pending_pods = pending.size();
+  outcome.new_nodes = run.engine().record().launches.size();
+  outcome.added_cost = run.added_cost();
+  outcome.extra_cost = {cost_of_nodes(run).nano_usd - baseline.cost.nano_usd};
+  outcome.causes = explain_with_fixes(snapshot, run, find_groups(run, pending));
+  return outcome;
+}
+
+}  // namespace
+
+Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Options& options,
+                   const std::vector<OfferingPattern>& faults) {
+  const Stopwatch whole;
+  Run base(snapshot, catalog, options);
+  Baseline baseline{.cost = cost_of_nodes(base)};
+  for (const PodId id : base.pending()) {
+    if (const Pod& pod = *base.cluster()[id].pod; pod.owner.kind != WorkloadKind::DaemonSet)
+      baseline.pending.insert(pod.full_name());
+  }
+  Rehearsal result{.risks = find_risks(base),
+                   .already_pending = baseline.pending.size(),
+                   .price_source = catalog.price_source,
+                   .warnings = base.warnings()};
+  Warnings warnings;
+  for (const OfferingPattern& fault : faults) warn_of_pattern(fault, snapshot, catalog, warnings);
+  warnings.append_to(result.warnings);
+
+  const std::vector<OfferingPattern> played = faults.empty() ? usual_faults(base) : faults;
+  Options each = options;
+  if (played.size() > 1) each.budget.threads = 1;
+  result.faults.resize(played.size());
+  parallel_jobs(played.size(), options.budget.threads,
+                [&](std::size_t i) { result.faults[i] = play(played[i], snapshot, catalog, each, baseline); });
+  result.timing.solve_seconds = whole.seconds();
+  return result;
+}
+
+}  // namespace sim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "analysis/explain/pool_sieves.hpp"
+#include "analysis/report.hpp"
+#include "analysis/root_cause.hpp"
+#include "analysis/signs.hpp"
+
+namespace sim::detail {
+
+/// A finished run of the engine, in which launches fail where the inputs show them failing, with the means to examine
+/// it.
+class Run {
+ public:
+  /// `assumed` is unavailable too, though no input says so.
+  Run(Snapshot snapshot, const Catalog& catalog, const Options& options, std::vector<OfferingPattern> assumed = {});
+
+  Engine& engine() { return engine_; }
+  [[nodiscard]] const Cluster& cluster() const { return engine_.cluster(); }
+  [[nodiscard]] const Snapshot& snapshot() const { return engine_.snapshot(); }
+  [[nodiscard]] const Signs& signs() const { return signs_; }
+  /// The options as they were given, without what is assumed.
+  [[nodiscard]] const Options& given() const { return given_; }
+  [[nodiscard]] const std::vector<OfferingPattern>& assumed() const { return assumed_; }
+
+  RootCauses& causes() { return causes_; }
+  PodNames& names() { return names_; }
+  Domains& domains() { return domains_; }
+  PoolSieves& pools();
+
+  [[nodiscard]] bool is_pending(PodId pod) const;
+  /// Of DaemonSets' pods, only those that the snapshot has.
+  [[nodiscard]] std::vector<PodId> pending() const;
+  [[nodiscard]] HourlyPrice added_cost() const { return engine_.record().outcome().second; }
+  /// The warnings that `predict` would give, but for those about what this run takes into account.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+ private:
+  const Options& given_;
+  std::vector<OfferingPattern> assumed_;
+  Options options_;
+  Signs signs_;
+  Engine engine_;
+  RootCauses causes_;
+  PodNames names_;
+  Domains domains_;
+  std::optional<PoolSieves> pools_;
+};
+
+}  // namespace sim::detail

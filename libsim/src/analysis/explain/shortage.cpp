@@ -1,0 +1,195 @@
+#include "analysis/explain/shortage.hpp"
+
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// Karpenter batches pods for up to ten seconds, and a launch takes a few more.
+constexpr Duration time_to_act = std::chrono::seconds(15);
+
+std::map<PodId, const Launch*> launches_by_pod(Run& run) {
+  std::map<PodId, const Launch*> launches;
+  for (const Launch& launch : run.engine().record().launches) {
+    for (const PodId pod : launch.planned) launches.try_emplace(pod, &launch);
+  }
+  return launches;
+}
+
+/// Its zone is chosen by where other pods are.
+bool follows_other_pods(const PodSpec& spec) {
+  return std::ranges::any_of(spec.spread,
+                             [](const auto& each) { return each.required && each.topology_key != label::hostname; }) ||
+         std::ranges::any_of(spec.affinity,
+                             [](const auto& each) { return each.required() && each.topology_key != label::hostname; });
+}
+
+/// Spot may run out anywhere. On demand, it is likely only of one zone or of a few rare types, unless EC2 has said so.
+class Hypothesis {
+ public:
+  explicit Hypothesis(Run& base) : base_(base) {
+    for (const Sign& sign : base.signs().failures) {
+      if (sign.offerings) refusals_.push_back(&sign);
+    }
+  }
+
+  [[nodiscard]] const std::vector<OfferingPattern>& patterns() const { return patterns_; }
+
+  /// Returns false, and changes nothing, if that would be unlikely.
+  bool add(std::span<const Market* const> markets, const Reach& reach) {
+    std::vector<OfferingPattern> wider = patterns_;
+    for (const Market* market : markets) {
+      for (const OfferingPattern& each : patterns_for(*market, reach)) {
+        if (!contains(wider, each)) wider.push_back(each);
+      }
+    }
+    const auto sweeping = [](const OfferingPattern& each) {
+      return each.capacity_type == "on-demand" && each.instance_type == "*";
+    };
+    if (refusals_.empty() && std::ranges::count_if(wider, sweeping) > 1) return false;
+    patterns_ = std::move(wider);
+    return true;
+  }
+
+  /// Writes `*` where it stands for every zone that a pool sells in.
+  void tidy() {
+    std::vector<std::string> zones;
+    for (const karpenter::Blueprint& blueprint : base_.pools().blueprints()) {
+      for (const Market& market : blueprint.table().markets()) {
+        if (karpenter::declared_requirements(blueprint.pool()).allows(label::zone, market.zone))
+          zones.push_back(market.zone.str());
+      }
+    }
+    sort_unique(zones);
+    const std::vector<OfferingPattern> listed = std::exchange(patterns_, {});
+    for (OfferingPattern pattern : listed) {
+      const auto is_listed = [&](const std::string& zone) {
+        return contains(listed, OfferingPattern{pattern.capacity_type, zone, pattern.instance_type});
+      };
+      if (zones.size() > 1 && std::ranges::all_of(zones, is_listed)) pattern.zone = "*";
+      if (!contains(patterns_, pattern)) patterns_.push_back(pattern);
+    }
+    std::ranges::sort(patterns_, {}, [](const OfferingPattern& each) { return to_string(each); });
+  }
+
+ private:
+  [[nodiscard]] std::vector<OfferingPattern> patterns_for(const Market& market, const Reach& reach) const {
+    const std::string kind = market.capacity_type.str();
+    const bool account_wide = std::ranges::any_of(refusals_, [&](const Sign* sign) {
+      const PendingReason reason = sign->cause.reason;
+      return (reason == PendingReason::QuotaExceeded || reason == PendingReason::LaunchDenied) &&
+             glob_matches(sign->offerings->capacity_type, kind);
+    });
+    if (account_wide) return {{.capacity_type = kind}};
+    constexpr std::size_t few = 3;
+    if (market.capacity_type != value::on_demand || (!reach.only_exotic && reach.types.size() > few))
+      return {{kind, market.zone.str()}};
+    std::vector<OfferingPattern> families;
+    reach.types.for_each([&](std::size_t type) {
+      families.push_back(
+          {kind, market.zone.str(), fmt::format("{}.*", TypeName(base_.engine().catalog().types[type].name).family)});
+    });
+    return families;
+  }
+
+  Run& base_;
+  std::vector<const Sign*> refusals_;
+  std::vector<OfferingPattern> patterns_;
+};
+
+/// The pods with a launch that a shortage may explain. If one that has waited could have gone almost anywhere, its pool
+/// is not launching at all, and that explains the others of the pool too.
+std::vector<PodId> suspects_among(Run& base, std::span<const PodId> stuck) {
+  const auto launches = launches_by_pod(base);
+  std::vector<PodId> pods;
+  std::ranges::copy_if(stuck, std::back_inserter(pods), [&](PodId pod) { return launches.contains(pod); });
+  const auto is_fresh = [&](PodId pod) { return base.snapshot().now - base.cluster()[pod].pod->created < time_to_act; };
+  if (!std::ranges::all_of(pods, is_fresh)) std::erase_if(pods, is_fresh);
+
+  std::set<const NodePool*> idle;
+  for (const PodId pod : pods) {
+    if (idle.contains(launches.at(pod)->pool) || follows_other_pods(*base.cluster().shape_of(pod).spec)) continue;
+    const Reach& reach = base.pools().reach(pod);
+    if (!Hypothesis(base).add(reach.stocked, reach)) idle.insert(launches.at(pod)->pool);
+  }
+  std::erase_if(pods, [&](PodId pod) { return idle.contains(launches.at(pod)->pool); });
+  return pods;
+}
+
+std::string unlikely_shortage(const Reach& reach) {
+  auto kinds = map_to_vector(reach.stocked, &Market::capacity_type);
+  auto zones = map_to_vector(reach.stocked, &Market::zone);
+  sort_unique(kinds, ByText{});
+  sort_unique(zones, ByText{});
+  return fmt::format("{} capacity in {}", fmt::join(kinds, " and "), list_some(zones, 6));
+}
+
+}  // namespace
+
+std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::span<const PodId> stuck) {
+  const std::vector<PodId> suspects = suspects_among(base, stuck);
+  Hypothesis hypothesis(base);
+  std::set<const Reach*> seen;
+  for (const PodId pod : suspects) {
+    if (follows_other_pods(*base.cluster().shape_of(pod).spec)) continue;
+    if (const Reach& reach = base.pools().reach(pod); seen.insert(&reach).second) hypothesis.add(reach.stocked, reach);
+  }
+
+  // The others need only the zone that they are sent to, which each run shows for one more of them.
+  constexpr int most_runs = 5;
+  std::unique_ptr<Run> run;
+  for (int turn = 0; turn < most_runs; ++turn) {
+    hypothesis.tidy();
+    if (!hypothesis.patterns().empty())
+      run = std::make_unique<Run>(snapshot, base.engine().catalog(), base.given(), hypothesis.patterns());
+    const auto launches = launches_by_pod(run ? *run : base);
+    const PodId* pod = find_if(suspects, [&](PodId each) { return launches.contains(each); });
+    if (pod == nullptr) break;
+    const Launch& launch = *launches.at(*pod);
+    const std::size_t before = hypothesis.patterns().size();
+    hypothesis.add(std::array{&launch.table->markets()[launch.offer.market]}, base.pools().reach(*pod));
+    if (hypothesis.patterns().size() == before) break;
+  }
+  return run;
+}
+
+std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> stuck) {
+  const auto launches = launches_by_pod(base);
+  const Cluster& cluster = base.cluster();
+  std::array<SharedCause, 3> causes;
+  auto& [unlaunched, starting, retried] = causes;
+  const Reach* widest = nullptr;
+  for (const PodId pod : stuck) {
+    const NodeState& node = cluster[base.engine().record().pods[pod].node];
+    const bool is_new =
+        node.claim == nullptr && base.engine().record().pods[pod].node.index() >= base.snapshot().nodes.size();
+    const bool is_starting = node.claim != nullptr && node.claim->stage;
+    (is_new ? unlaunched : is_starting ? starting : retried).pods.push_back(base.names()(pod));
+    constexpr std::size_t sample = 50;
+    if (!is_new || unlaunched.pods.size() > sample) continue;
+    const Reach& reach = base.pools().reach(pod);
+    if (widest == nullptr || reach.stocked.size() > widest->stocked.size()) widest = &reach;
+  }
+  if (widest != nullptr) {
+    unlaunched.message = fmt::format(
+        "The autoscaler would launch nodes for them, and the inputs do not show why it has not. It would take a lack "
+        "of "
+        "{} to stop it, so it more likely has not acted yet.",
+        unlikely_shortage(*widest));
+    unlaunched.hint = base.snapshot().events.empty()
+                          ? "if they stay Pending, add events, nodeclaims and the autoscaler's pods to the dump"
+                          : "if they stay Pending, read the autoscaler's log";
+  }
+  starting.message = "A node that is starting has room for them.";
+  retried.message = "A node that runs has room for them, which kube-scheduler's next try will find.";
+  std::vector<SharedCause> listed;
+  for (SharedCause& cause : causes) {
+    cause.reason = PendingReason::NotYetPlanned;
+    cause.evidence = Evidence::Inferred;
+    std::ranges::sort(cause.pods, {}, &PodRef::name);
+    if (!cause.pods.empty()) listed.push_back(std::move(cause));
+  }
+  return listed;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,98 @@
+#include "analysis/explain/sieve.hpp"
+
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+
+std::string subject_of(const Clause& clause, const Cluster& cluster, PodId pod) {
+  if (clause.subject == Clause::Subject::Object || clause.subject == Clause::Subject::Nothing) return clause.object;
+  const PodState& state = cluster[pod];
+  if (clause.subject == Clause::Subject::Workload) return cluster.shapes().owners().workload_title(*state.pod);
+  const ClaimState& claim = cluster.storage()[state.claims[clause.place]];
+  return clause.subject == Clause::Subject::Volume
+             ? fmt::format("PersistentVolume {}", claim.volume->name)
+             : fmt::format("PersistentVolumeClaim {}/{}", state.pod->ns, claim.name);
+}
+
+TracedRule trace(const Clause& clause, const Cluster& cluster, std::span<const PodId> pods) {
+  TracedRule rule{.statement = clause.predicate, .field = clause.field};
+  for (const PodId pod : clause.pod && !pods.empty() ? pods : std::span(&clause.pod, 1))
+    rule.objects.push_back(subject_of(clause, cluster, pod));
+  sort_unique(rule.objects);
+  std::erase(rule.objects, "");
+  if (clause.subject == Clause::Subject::Nothing) return rule;
+  rule.statement = fmt::format("{}{} {}", rule.objects.front(), and_more(rule.objects.size()), clause.predicate);
+  return rule;
+}
+
+Sieve::Sieve(karpenter::Blueprint* blueprint, BitSet members, Clause source)
+    : blueprint_(blueprint), members_(std::move(members)), source_(std::move(source)) {}
+
+void Sieve::add(Clause clause, BitSet admitted) {
+  if (!admitted.includes(members_) || members_.empty()) entries_.push_back({std::move(clause), std::move(admitted)});
+}
+
+void Sieve::add_premise(Clause clause) { entries_.push_back({std::move(clause), members_, true}); }
+
+const Market& Sieve::market(std::size_t member) const {
+  return blueprint_->table().markets()[member / blueprint_->allowed().stride()];
+}
+
+Offer Sieve::offer(std::size_t member) const {
+  const std::size_t stride = blueprint_->allowed().stride();
+  return {blueprint_->table().price(member % stride, market(member)), static_cast<std::uint32_t>(member % stride),
+          static_cast<std::uint32_t>(member / stride)};
+}
+
+BitSet Sieve::survivors(const Filter& waived) const {
+  BitSet left = members_;
+  for (const Entry& entry : entries_) {
+    if (!waived || !waived(entry.clause)) left &= entry.admitted;
+  }
+  return left;
+}
+
+bool Sieve::names_a_zone_without_subnet(const Clause& clause) const {
+  if (blueprint_ == nullptr || clause.key != label::zone || clause.wanted.is_complement()) return false;
+  return std::ranges::any_of(clause.wanted.values(), [&](Symbol zone) {
+    return std::ranges::count(blueprint_->table().markets(), zone, &Market::zone) == 0;
+  });
+}
+
+/// The rule that leaves nothing is in the conflict. Going back from it, a rule is needed unless those before it and
+/// those kept so far leave nothing either.
+std::vector<Clause> Sieve::conflict() const {
+  std::vector<BitSet> before{members_};
+  for (std::size_t i = 0; i < entries_.size() && !before.back().empty(); ++i)
+    before.push_back(before.back() & entries_[i].admitted);
+  if (!before.back().empty()) return {};
+
+  std::vector<Clause> needed;
+  BitSet kept = members_;
+  bool next_is_needed = false;
+  for (std::size_t i = before.size() - 1; i-- > 0;) {
+    if (!entries_[i].is_premise) next_is_needed = before[i].intersects(kept);
+    if (!next_is_needed) continue;
+    needed.insert(needed.begin(), entries_[i].clause);
+    kept &= entries_[i].admitted;
+  }
+  if (needed.empty() ||
+      std::ranges::any_of(needed, [&](const Clause& each) { return names_a_zone_without_subnet(each); }))
+    needed.push_back(source_);
+  std::ranges::stable_sort(needed, {}, &Clause::origin);
+  return needed;
+}
+
+Funnel Sieve::funnel(const std::function<std::string(const Clause&)>& state,
+                     const std::function<std::optional<Offering>(const Clause&)>& cheaper) const {
+  Funnel funnel{blueprint_ != nullptr ? "offerings" : "nodes", {{state(source_), members_.size()}}};
+  BitSet left = members_;
+  for (const Entry& entry : entries_) {
+    left &= entry.admitted;
+    if (left.size() < funnel.steps.back().left)
+      funnel.steps.push_back({state(entry.clause), left.size(), cheaper ? cheaper(entry.clause) : std::nullopt});
+  }
+  return funnel;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sim/engine/engine.hpp"
+#include "sim/model/explanation.hpp"
+
+namespace sim::detail {
+
+/// The kinds of rule, in the order in which a cause states them.
+enum class Origin : std::uint8_t {
+  Volume,
+  StorageClass,
+  PodSelector,
+  Spread,
+  Affinity,
+  AntiAffinity,
+  Request,
+  Gate,
+  Subnets,
+  PoolRequirement,
+  Taint,
+  Cordon,
+  Limit,
+  MinValues,
+  Shortage,
+  Other
+};
+
+/// One rule that narrows where a pod can go.
+struct Clause {
+  /// What `predicate` is said of.
+  enum class Subject : std::uint8_t { Object, Workload, Volume, Claim, Nothing };
+
+  Origin origin = Origin::Other;
+  Subject subject = Subject::Nothing;
+  std::string predicate;
+  std::string field;
+  std::string object;     ///< Also for `Subject::Nothing`, if it has one.
+  Symbol key;             ///< The label, resource or topology key.
+  Requirement wanted;     ///< By the pod, of that label.
+  PodId pod;              ///< Whose workload, claim or volume it is.
+  std::size_t place = 0;  ///< Among the pod's claims, or the unavailable patterns.
+  Taint taint;
+};
+
+/// The name of the clause's subject, for its own pod or one like it.
+std::string subject_of(const Clause& clause, const Cluster& cluster, PodId pod);
+/// The clause as a rule that holds for all these pods; by default for its own.
+TracedRule trace(const Clause& clause, const Cluster& cluster, std::span<const PodId> pods = {});
+
+/// The offerings of one pool, or the nodes, and the subset of them that each rule admits.
+class Sieve {
+ public:
+  using Filter = std::function<bool(const Clause&)>;
+
+  /// Without a blueprint the members are the ids of nodes.
+  Sieve(karpenter::Blueprint* blueprint, BitSet members, Clause source);
+
+  void add(Clause clause, BitSet admitted);
+  void add_impossible(Clause clause) { add(std::move(clause), nothing()); }
+  /// Adds a rule that is part of every conflict that the next one is part of.
+  void add_premise(Clause clause);
+  [[nodiscard]] BitSet nothing() const { return BitSet(members_.stride()); }
+  [[nodiscard]] const BitSet& members() const { return members_; }
+
+  [[nodiscard]] karpenter::Blueprint* blueprint() const { return blueprint_; }
+  [[nodiscard]] Offer offer(std::size_t member) const;
+  [[nodiscard]] const Market& market(std::size_t member) const;
+
+  /// The members that all rules admit, but for those that are `waived`.
+  [[nodiscard]] BitSet survivors(const Filter& waived = {}) const;
+  /// Rules that admit no member together, though they do without any one of them. None if a member survives all.
+  [[nodiscard]] std::vector<Clause> conflict() const;
+  [[nodiscard]] Funnel funnel(const std::function<std::string(const Clause&)>& state,
+                              const std::function<std::optional<Offering>(const Clause&)>& cheaper = {}) const;
+
+ private:
+  struct Entry {
+    Clause clause;
+    BitSet admitted;
+    bool is_premise = false;
+  };
+
+  [[nodiscard]] bool names_a_zone_without_subnet(const Clause& clause) const;
+
+  karpenter::Blueprint* blueprint_;
+  BitSet members_;
+  Clause source_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace sim::detail

@@ -1,0 +1,109 @@
+#include "analysis/fixes/consequences.hpp"
+
+#include "sim/cluster/owners.hpp"
+#include "sim/control/karpenter/requirements.hpp"
+#include "sim/model/edits.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// `editable` gives the parts of an object that a step may change.
+template <class Object, class Parts>
+std::vector<Revision<Object>> revisions(const std::vector<Object>& before, const std::vector<Object>& after,
+                                        Parts editable) {
+  std::vector<Revision<Object>> changed;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (editable(before[i]) != editable(after[i])) changed.push_back({before[i], after[i]});
+  }
+  return changed;
+}
+
+Edits edits_between(const Snapshot& a, const Snapshot& b) {
+  return {
+      b.symbols,
+      revisions(
+          a.pools, b.pools,
+          [](const NodePool& each) { return std::tie(each.requirements, each.labels, each.limits, each.min_values); }),
+      revisions(a.node_classes, b.node_classes,
+                [](const NodeClass& each) { return map_to_vector(each.block_devices, &BlockDevice::bytes); }),
+      revisions(a.nodes, b.nodes, [](const Node& each) { return each.cordoned; }),
+      revisions(a.storage_classes, b.storage_classes,
+                [](const StorageClass& each) { return std::tie(each.allowed_topologies, each.waits_for_consumer); }),
+      revisions(a.volumes, b.volumes, [](const Volume& each) { return std::tie(each.node_affinity, each.labels); }),
+      revisions(a.workloads, b.workloads, [](const Workload& each) { return std::tie(each.pod.spec, each.replicas); }),
+      revisions(a.pods, b.pods, [](const Pod& each) { return each.spec.get(); })};
+}
+
+/// A pod that exists may only gain tolerations and lose gates.
+bool is_allowed_on_a_pod(PodSpec before, const PodSpec& after) {
+  before.tolerations = after.tolerations;
+  before.gated = after.gated;
+  return before == after;
+}
+
+void note_drift(const Snapshot& snapshot, const Edits& edits, Fix& fix) {
+  const auto drifts = [&](const Node& node) {
+    const auto by_pool = [&](const Revision<NodePool>& pool) {
+      return node.labels.get(label::pool) == pool.after.name &&
+             (pool.before.labels != pool.after.labels ||
+              (pool.before.requirements.matches(node.labels) && !pool.after.requirements.matches(node.labels)));
+    };
+    const auto by_class = [&](const Revision<NodeClass>& each) {
+      return node.labels.get(label::node_class) == each.after.name;
+    };
+    return std::ranges::any_of(edits.pools, by_pool) || std::ranges::any_of(edits.node_classes, by_class);
+  };
+  if (const auto nodes = std::ranges::count_if(snapshot.nodes, drifts); nodes > 0)
+    fix.notes.push_back(
+        fmt::format("Karpenter will replace {} as drifted", counted(static_cast<std::size_t>(nodes), "running node")));
+}
+
+void note_workloads(const Snapshot& snapshot, const Edits& edits, Fix& fix) {
+  const auto any_template = [&](auto test) {
+    return std::ranges::any_of(edits.workloads, [&](const auto& each) {
+      return each.before.pod.spec != each.after.pod.spec && test(each.after);
+    });
+  };
+  if (any_template([](const Workload& each) { return each.rolls_out; })) fix.notes.emplace_back("it starts a rollout");
+  if (any_template([](const Workload& each) { return each.rolls_out && each.ordered; }))
+    fix.notes.emplace_back("an ordered StatefulSet does not replace a Pending pod, so delete that afterwards");
+  if (any_template([](const Workload& each) { return each.kind == WorkloadKind::Job; })) {
+    fix.edits_immutable_field = true;
+    fix.notes.emplace_back("a Job's template is immutable, so create the Job again with the change");
+  } else if (!std::ranges::all_of(edits.pods, [](const auto& each) {
+               return is_allowed_on_a_pod(*each.before.spec, *each.after.spec);
+             })) {
+    fix.edits_immutable_field = true;
+    fix.notes.emplace_back("that field of a pod is immutable, so create the pods again with the change");
+  }
+  const Owners owners(snapshot);
+  if (std::ranges::any_of(edits.pods, [&](const auto& each) {
+        return has_controller(each.after) && owners.top_of(each.after) == nullptr;
+      }))
+    fix.notes.emplace_back("the pods' owner is not in the inputs; make the change in its template");
+}
+
+}  // namespace
+
+void describe_edits(const Snapshot& before, const Snapshot& after, Fix& fix) {
+  const auto edits = std::make_shared<const Edits>(edits_between(before, after));
+  if (!edits->volumes.empty()) {
+    fix.needs_snapshot = fix.edits_immutable_field = true;
+    fix.notes.emplace_back(
+        "it needs a snapshot of each volume, restored in the new zone; a PersistentVolume's nodeAffinity is immutable, "
+        "so "
+        "recreate it and its claim");
+  }
+  if (std::ranges::any_of(edits->storage_classes, [](const auto& each) {
+        return each.before.waits_for_consumer != each.after.waits_for_consumer;
+      })) {
+    fix.edits_immutable_field = true;
+    fix.notes.emplace_back(
+        "volumeBindingMode is immutable, so create the StorageClass again; its volumes are not affected");
+  }
+  note_workloads(before, *edits, fix);
+  note_drift(before, *edits, fix);
+  fix.edits = edits;
+}
+
+}  // namespace sim::detail

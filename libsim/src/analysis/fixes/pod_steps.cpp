@@ -1,0 +1,168 @@
+#include "analysis/explain/spelling.hpp"
+#include "analysis/fixes/steps.hpp"
+#include "analysis/wording.hpp"
+
+namespace sim::detail::fixes {
+namespace {
+
+using SpecEdit = std::function<void(PodSpec&)>;
+
+/// Where a group's pod specs are written: in their workloads' templates, and in the pods that no rollout would replace.
+struct Targets {
+  std::set<std::size_t> workloads;
+  std::set<std::pair<Symbol, std::string>> pods;
+  std::string title;
+
+  explicit Targets(const Impasse& impasse) {
+    const Cluster& cluster = impasse.run.cluster();
+    std::set<std::string> titles;
+    for (const PodId id : impasse.group.pods) {
+      const Pod& pod = *cluster[id].pod;
+      const Workload* top = cluster.shapes().owners().top_of(pod);
+      if (top != nullptr) workloads.insert(static_cast<std::size_t>(top - cluster.snapshot().workloads.data()));
+      if (top == nullptr || !top->rolls_out) pods.emplace(pod.ns, pod.name);
+      titles.insert(cluster.shapes().owners().workload_title(pod));
+    }
+    title = *titles.begin() + and_more(titles.size());
+  }
+
+  void edit(Snapshot& snapshot, const SpecEdit& change) const {
+    std::map<std::shared_ptr<const PodSpec>, std::shared_ptr<const PodSpec>> revised;
+    const auto revise = [&](std::shared_ptr<const PodSpec>& spec) {
+      auto& known = revised[spec];
+      if (!known) {
+        PodSpec copy = *spec;
+        change(copy);
+        known = copy == *spec ? spec : std::make_shared<const PodSpec>(std::move(copy));
+      }
+      return std::exchange(spec, known);
+    };
+    for (const std::size_t index : workloads) {
+      Workload& workload = snapshot.workloads[index];
+      const auto before = revise(workload.pod.spec);
+      if (workload.rolls_out && before != workload.pod.spec && !workload.outdated_spec) workload.outdated_spec = before;
+    }
+    for (Pod& pod : snapshot.pods) {
+      if (pods.contains({pod.ns, pod.name})) revise(pod.spec);
+    }
+  }
+};
+
+/// `action` is followed by the workloads' names.
+Step pod_step(const Impasse& impasse, Sacrifice sacrifice, std::string topic, const std::string& action,
+              SpecEdit change) {
+  auto targets = std::make_shared<const Targets>(impasse);
+  return {sacrifice, std::move(topic), action + " " + targets->title,
+          [targets, change = std::move(change)](Snapshot& snapshot) { targets->edit(snapshot, change); }};
+}
+
+void correct(PodSpec& spec, const Correction& fix) {
+  const Symbol key = fix.typed_value.empty() ? fix.meant : fix.key;
+  const auto value = [&](Symbol typed) { return typed == fix.typed_value && !typed.empty() ? fix.meant : typed; };
+  if (const Symbol* found = spec.node_selector.find(fix.key)) {
+    const Symbol typed = *found;
+    spec.node_selector.erase(fix.key);
+    spec.node_selector[key] = value(typed);
+  }
+  for (NodeTerm& term : spec.required_nodes) {
+    const Requirement* found = term.labels.find(fix.key);
+    if (found == nullptr) continue;
+    const Requirement wanted =
+        fix.typed_value.empty() ? *found : Requirement::in(map_to_vector(found->values(), value));
+    term.labels.erase(fix.key);
+    term.labels.require(key, wanted);
+  }
+}
+
+void drop_selector(PodSpec& spec, Symbol key) {
+  for (const auto& [written, value] : Labels(spec.node_selector)) {
+    if (karpenter::canonical(written) == key) spec.node_selector.erase(written);
+  }
+  for (NodeTerm& term : spec.required_nodes) {
+    for (const auto& [written, wanted] : Selector(term.labels)) {
+      if (karpenter::canonical(written) == key) term.labels.erase(written);
+    }
+  }
+  const auto asks_nothing = [](const NodeTerm& term) { return term.labels.empty() && !term.name; };
+  if (key.empty() || std::ranges::any_of(spec.required_nodes, asks_nothing)) spec.required_nodes.clear();
+}
+
+void add_selector_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
+  // A DaemonSet's pod is for its own node.
+  if (impasse.run.cluster()[impasse.group.sample()].pod->owner.kind == WorkloadKind::DaemonSet) return;
+  const std::string topic = fmt::format("selector {}", clause.key);
+  if (const auto fix = find_correction(impasse.run, clause)) {
+    steps.push_back(
+        pod_step(impasse, Sacrifice::Nothing, topic,
+                 fmt::format("write {} for {} in", fix->meant, fix->typed_value.empty() ? fix->key : fix->typed_value),
+                 [fix = *fix](PodSpec& spec) { correct(spec, fix); }));
+  }
+  steps.push_back(pod_step(
+      impasse, Sacrifice::DroppedRule, topic,
+      clause.key.empty() ? "drop the node affinity from" : fmt::format("drop the selector on {} from", clause.key),
+      [key = clause.key](PodSpec& spec) { drop_selector(spec, key); }));
+}
+
+void add_spread_steps(const Impasse& impasse, Symbol key, std::vector<Step>& steps) {
+  const auto is_it = [key](const SpreadConstraint& each) { return each.required && each.topology_key == key; };
+  const std::string topic = fmt::format("spread {}", key);
+  const auto& own = impasse.run.cluster().shape_of(impasse.group.sample()).spec->spread;
+  if (std::ranges::any_of(own, [&](const SpreadConstraint& each) { return is_it(each) && each.min_domains > 1; })) {
+    steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic, "drop minDomains from", [=](PodSpec& spec) {
+      for (SpreadConstraint& each : spec.spread) each.min_domains = is_it(each) ? 1 : each.min_domains;
+    }));
+  }
+  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic,
+                           fmt::format("soften the spread over {} to ScheduleAnyway in", key), [=](PodSpec& spec) {
+                             // The API server takes only one constraint for each key and strength, and minDomains only
+                             // for a hard one.
+                             if (std::ranges::any_of(spec.spread, is_it))
+                               std::erase_if(spec.spread, [&](const SpreadConstraint& each) {
+                                 return !each.required && each.topology_key == key;
+                               });
+                             for (SpreadConstraint& each : spec.spread) {
+                               if (is_it(each)) std::tie(each.required, each.min_domains) = std::pair(false, 1);
+                             }
+                           }));
+  steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, topic, fmt::format("drop the spread over {} from", key),
+                           [=](PodSpec& spec) { std::erase_if(spec.spread, is_it); }));
+}
+
+void add_affinity_step(const Impasse& impasse, Symbol key, bool anti, std::vector<Step>& steps) {
+  const std::string rule = fmt::format("pod {} over {}", anti ? "anti-affinity" : "affinity", key);
+  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, rule, fmt::format("make the {} a preference in", rule),
+                           [=](PodSpec& spec) {
+                             constexpr std::int32_t heaviest = 100;
+                             for (AffinityTerm& term : spec.affinity) {
+                               if (term.required() && term.anti == anti && term.topology_key == key)
+                                 term.weight = heaviest;
+                             }
+                           }));
+}
+
+void add_toleration(const Impasse& impasse, const Taint& taint, std::vector<Step>& steps) {
+  // Those that Kubernetes and the autoscalers set mark a node that should take no pods.
+  for (const std::string_view prefix : {"node.kubernetes.io/", "node.cloudprovider.", "karpenter.sh/", "ToBeDeleted"}) {
+    if (taint.key.text().starts_with(prefix)) return;
+  }
+  steps.push_back(pod_step(impasse, Sacrifice::Toleration, "toleration " + describe(taint),
+                           fmt::format("tolerate {} in", describe(taint)), [taint](PodSpec& spec) {
+                             if (!tolerates(spec.tolerations, taint))
+                               spec.tolerations.push_back({taint.key, taint.value, taint.value.empty(), taint.effect});
+                           }));
+}
+
+}  // namespace
+
+void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
+  if (clause.origin == Origin::PodSelector) add_selector_steps(impasse, clause, steps);
+  if (clause.origin == Origin::Spread) add_spread_steps(impasse, clause.key, steps);
+  if (clause.origin == Origin::Affinity || clause.origin == Origin::AntiAffinity)
+    add_affinity_step(impasse, clause.key, clause.origin == Origin::AntiAffinity, steps);
+  if (clause.origin == Origin::Taint) add_toleration(impasse, clause.taint, steps);
+  if (clause.origin == Origin::Gate)
+    steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, "gates", "remove the scheduling gates from",
+                             [](PodSpec& spec) { spec.gated = false; }));
+}
+
+}  // namespace sim::detail::fixes

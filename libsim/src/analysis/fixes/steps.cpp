@@ -1,0 +1,106 @@
+#include "analysis/fixes/steps.hpp"
+
+#include "analysis/explain/node_sieve.hpp"
+
+namespace sim::detail::fixes {
+namespace {
+
+void add_uncordoning(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
+  std::vector<Symbol> nodes;
+  impasse.open_without(clause).for_each([&](std::size_t id) {
+    if (const NodeState& state = impasse.run.cluster()[NodeId(id)]; state.node->cordoned && !state.leaving())
+      nodes.push_back(state.node->name);
+  });
+  if (nodes.empty()) return;
+  std::ranges::sort(nodes, ByText{});
+  steps.push_back({Sacrifice::Toleration, "cordon", "uncordon " + list_some(nodes), [nodes](Snapshot& snapshot) {
+                     for (Node& node : snapshot.nodes) {
+                       if (!contains(nodes, node.name)) continue;
+                       node.cordoned = false;
+                       std::erase_if(node.taints,
+                                     [](const Taint& each) { return each.key == value::unschedulable_taint; });
+                     }
+                   }});
+}
+
+void add_restart(Run& run, std::vector<Step>& steps) {
+  for (const Workload& workload : run.snapshot().workloads) {
+    if (workload.kind != WorkloadKind::Deployment || workload.replicas > 0 ||
+        !is_autoscaler(*workload.pod.spec, workload.name.text()))
+      continue;
+    const auto index = static_cast<std::size_t>(&workload - run.snapshot().workloads.data());
+    steps.push_back({Sacrifice::Nothing, "autoscaler",
+                     fmt::format("give Deployment {}/{} a replica", workload.ns, workload.name),
+                     [index](Snapshot& snapshot) { snapshot.workloads[index].replicas = 1; }});
+  }
+}
+
+/// Where real nodes of a type are smaller than Karpenter's estimate, it can only be kept from launching them.
+void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
+  const NodeId expected = run.engine().record().pods[group.sample()].node;
+  const Launch* launch =
+      find_if(run.engine().record().launches, [&](const Launch& each) { return each.node == expected; });
+  if (launch == nullptr) return;
+  const Symbol type = run.cluster()[expected].node->labels.get(label::instance_type);
+  steps.push_back(
+      {Sacrifice::NarrowerPool, "exclude " + type.str(),
+       fmt::format("take {} out of NodePool {}", type, launch->pool->name),
+       [type, pool = launch->pool->name](Snapshot& snapshot) {
+         find_named(snapshot.pools, pool)->requirements.require(label::instance_type, Requirement::not_in({type}));
+       }});
+}
+
+/// Keeps the first of each description.
+void merge_steps(std::vector<Step>& steps, const Impasse& impasse) {
+  std::vector<Step> more;
+  for (const Clause& clause : impasse.conflict) {
+    if (impasse.pool() != nullptr) add_pool_steps(impasse, clause, more);
+    add_pod_steps(impasse, clause, more);
+    add_volume_steps(impasse, clause, more);
+    if (clause.origin == Origin::Cordon) add_uncordoning(impasse, clause, more);
+  }
+  for (Step& step : more) {
+    if (std::ranges::count(steps, step.description, &Step::description) == 0) steps.push_back(std::move(step));
+  }
+}
+
+}  // namespace
+
+BitSet Impasse::open_without(const Clause& clause) const {
+  const auto is_it = [&](const Clause& each) {
+    return each.predicate == clause.predicate && each.place == clause.place;
+  };
+  const auto is_beside_the_point = [&](const Clause& each) {
+    return std::ranges::count(conflict, each.predicate, &Clause::predicate) == 0 && each.origin != Origin::Shortage;
+  };
+  BitSet open = sieve->survivors(is_it);
+  if (open.empty())
+    open = sieve->survivors([&](const Clause& each) {
+      return is_it(each) || (is_beside_the_point(each) && each.origin != Origin::Request);
+    });
+  return open;
+}
+
+std::vector<Step> find_steps(Run& run, const Group& group) {
+  std::vector<Step> steps;
+  if (group.reason == PendingReason::AutoscalerDown) add_restart(run, steps);
+  if (group.reason == PendingReason::ControllersDisagree) add_exclusion(run, group, steps);
+  merge_steps(steps, {run, group, group.conflict, group.sieve ? &*group.sieve : nullptr});
+  if (const auto* findings = group.diagnosis.findings) {
+    for (const Finding& finding : std::span(*findings).subspan(1)) {
+      if (run.pools().blueprint_of(finding.pool->name) == nullptr) continue;
+      const Sieve sieve = run.pools().for_finding(group.sample(), finding);
+      merge_steps(steps, {run, group, sieve.conflict(), &sieve});
+    }
+  }
+  const bool reaches_scheduler =
+      group.diagnosis.seat == Diagnosis::Seat::Pools || group.reason == PendingReason::NoMatchingLabels;
+  if (reaches_scheduler && !run.snapshot().nodes.empty() && (steps.empty() || group.involves(Origin::PodSelector))) {
+    const Sieve sieve = sieve_nodes(run.domains(), group.sample());
+    merge_steps(steps, {run, group, sieve.conflict(), &sieve});
+  }
+  std::ranges::stable_sort(steps, {}, &Step::sacrifice);
+  return steps;
+}
+
+}  // namespace sim::detail::fixes

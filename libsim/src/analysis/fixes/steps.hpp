@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "analysis/explain/groups.hpp"
+
+// Candidate fixes. Each loosens one rule of a conflict.
+
+namespace sim::detail::fixes {
+
+/// How much a change gives up, the least first.
+enum class Sacrifice : std::uint8_t {
+  Nothing,  ///< It mends a slip.
+  CapacityType,
+  WiderPool,
+  Ceiling,
+  Toleration,
+  SofterRule,
+  NarrowerPool,
+  DroppedRule,
+  PoolLabel,
+  Volume
+};
+
+struct Step {
+  Sacrifice sacrifice = Sacrifice::Nothing;
+  std::string topic;  ///< Steps with one topic are alternatives, and a later one is shown only if it does better.
+  std::string description;
+  /// Edits the snapshot as it was read, whose symbols include those of the run that the step came from.
+  std::function<void(Snapshot&)> apply;
+  /// For a step that lifts a ceiling altogether: one that raises it to what a run with the step has used. `slack`
+  /// counts the times that this has fallen short.
+  std::function<Step(Run&, int slack)> settle;
+};
+
+/// One conflict that keeps a group's pods off a pool or off the nodes.
+struct Impasse {
+  Run& run;
+  const Group& group;
+  const std::vector<Clause>& conflict;
+  const Sieve* sieve;  ///< Null for a conflict that is not over offerings or nodes.
+
+  /// Null unless it is over offerings.
+  [[nodiscard]] const NodePool* pool() const {
+    return sieve != nullptr && sieve->blueprint() != nullptr ? &sieve->blueprint()->pool() : nullptr;
+  }
+  /// What would be open without the clause. If other conflicts leave nothing, they are waived too.
+  [[nodiscard]] BitSet open_without(const Clause& clause) const;
+};
+
+void add_pool_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
+void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
+void add_volume_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
+
+/// From the group's own conflict, from those with the other pools, and from that with the nodes. The likeliest first.
+std::vector<Step> find_steps(Run& run, const Group& group);
+
+/// Sets what a pool requires of a label, under whichever of its names. `wanted` may allow anything.
+void set_requirement(NodePool& pool, Symbol key, const Requirement& wanted);
+
+}  // namespace sim::detail::fixes

@@ -1,0 +1,267 @@
+#include "analysis/signs.hpp"
+
+#include <array>
+
+#include "sim/cluster/owners.hpp"
+
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A node commonly registers in half a minute, and Karpenter gives up after fifteen.
+constexpr Duration time_to_register = 3min;
+constexpr Duration time_to_be_ready = 5min;
+/// As long as the API server keeps an Event.
+constexpr Duration life_of_a_sign = 1h;
+
+/// EC2's error codes, and Karpenter's names for them. The first that a text has decides.
+struct LaunchError {
+  std::string_view words;
+  PendingReason reason;
+  const char* capacity_type;  // set if Karpenter avoids the offerings, and tries others
+  const char* hint;
+};
+
+constexpr const char* check_policies =
+    "check the autoscaler's IAM role, its permissions boundary and the account's service control policies; another "
+    "instance type or zone will not help";
+constexpr const char* raise_quota = "ask for a higher EC2 vCPU quota in Service Quotas";
+
+constexpr std::array launch_errors{
+    LaunchError{"ServiceLinkedRole", PendingReason::LaunchDenied, "spot", "create the role AWSServiceRoleForEC2Spot"},
+    LaunchError{"Unauthorized", PendingReason::LaunchDenied, nullptr, check_policies},
+    LaunchError{"AccessDenied", PendingReason::LaunchDenied, nullptr, check_policies},
+    LaunchError{"AuthFailure", PendingReason::LaunchDenied, nullptr, check_policies},
+    LaunchError{"not authorized", PendingReason::LaunchDenied, nullptr, check_policies},
+    LaunchError{"MaxSpotInstanceCountExceeded", PendingReason::QuotaExceeded, "spot", raise_quota},
+    LaunchError{"SpotQuotaExceeded", PendingReason::QuotaExceeded, "spot", raise_quota},
+    LaunchError{"VcpuLimitExceeded", PendingReason::QuotaExceeded, "on-demand", raise_quota},
+    LaunchError{"VCPULimitExceeded", PendingReason::QuotaExceeded, "on-demand", raise_quota},
+    LaunchError{"MaxFleetCountExceeded", PendingReason::QuotaExceeded, "*", "ask for a higher EC2 Fleet quota"},
+    LaunchError{"InsufficientFreeAddresses", PendingReason::SubnetFull, "*", "add a subnet, or free addresses"},
+    LaunchError{"InsufficientInstanceCapacity", PendingReason::NoCapacity, "*", ""},
+    LaunchError{"UnfulfillableCapacity", PendingReason::NoCapacity, "*", ""},
+    LaunchError{"InsufficientCapacity", PendingReason::NoCapacity, "*", ""},
+    LaunchError{"Failed to register node", PendingReason::NodeNeverJoined, nullptr, nullptr},
+    LaunchError{"RegistrationFailed", PendingReason::NodeNeverJoined, nullptr, nullptr},
+    LaunchError{"RegistrationTimeout", PendingReason::NodeNeverJoined, nullptr, nullptr},
+    LaunchError{"LaunchFailed", PendingReason::LaunchDenied, nullptr, "read the autoscaler's log for EC2's answer"},
+};
+
+constexpr const char* check_joining =
+    "check the node role's access entry, the route and security groups to the API server, the AMI and its user data, "
+    "and the instance's console output";
+
+std::string quote(std::string_view reason, std::string_view message) {
+  constexpr std::size_t longest = 400;
+  return fmt::format("\"{}{}{}{}\"", reason, reason.empty() || message.empty() ? "" : ": ", message.substr(0, longest),
+                     message.size() > longest ? "..." : "");
+}
+
+class SignReader {
+ public:
+  SignReader(const Snapshot& snapshot, std::vector<Sign>& signs)
+      : snapshot_(snapshot), signs_(signs), now_(snapshot.now) {
+    for (const Event& event : snapshot.events) now_ = std::max(now_, event.at);
+    for (const Node& node : snapshot.nodes) nodes_[node.provider_id] = &node;
+    for (const NodeClaim& claim : snapshot.node_claims) {
+      const Node* node = node_of(claim);
+      if (node == nullptr || !node->ready) continue;
+      Success& success = successes_[claim.labels.get(label::pool)];
+      success.joined = std::max(success.joined, claim.created);
+    }
+    for (const NodeClaim& claim : snapshot.node_claims) {
+      Success& success = successes_[claim.labels.get(label::pool)];
+      if (!claim.provider_id.empty()) success.launched = std::max(success.launched, claim.created);
+    }
+  }
+
+  void run() {
+    for (const NodeClaim& claim : snapshot_.node_claims) {
+      if (!claim.terminating) read_claim(claim);
+    }
+    for (const NodePool& pool : snapshot_.pools) {
+      if (const auto& unmet = pool.registration_failure)
+        read_condition(*unmet, fmt::format("NodePool {}", pool.name), pool.name);
+    }
+    auto events = map_to_vector(snapshot_.events, [](const Event& event) { return &event; });
+    std::ranges::sort(events, std::greater{},
+                      [](const Event* each) { return std::tie(each->at, each->name, each->message); });
+    for (const Event* event : events) {
+      if (event->kind.text() == "PersistentVolumeClaim" || (event->at != Time{} && now_ - event->at > life_of_a_sign))
+        continue;
+      read_text(quote(event->reason, event->message), event->reason + event->message, event->at,
+                {.object = fmt::format("{} {}", event->kind, event->name), .field = "Events", .pool = pool_of(*event)});
+    }
+  }
+
+ private:
+  struct Success {
+    Time launched;
+    Time joined;
+  };
+
+  [[nodiscard]] const Node* node_of(const NodeClaim& claim) const {
+    const auto found = claim.provider_id.empty() ? nodes_.end() : nodes_.find(claim.provider_id);
+    return found != nodes_.end() ? found->second : nullptr;
+  }
+
+  /// A NodeClaim that failed is soon deleted, but its name starts with its pool's.
+  [[nodiscard]] Symbol pool_of(const Event& event) const {
+    const std::string_view name = event.name;
+    if (const NodeClaim* claim = find_named(snapshot_.node_claims, snapshot_.symbols.find(name).value_or(Symbol{})))
+      return claim->labels.get(label::pool);
+    const bool of_pool = event.kind.text() == "NodePool" || event.kind.text() == "Provisioner";
+    const NodePool* pool = find_if(snapshot_.pools, [&](const NodePool& each) {
+      if (event.kind.text() == "EC2NodeClass")
+        return each.node_class.text() == name && snapshot_.node_classes.size() > 1;
+      return each.name.text() == (of_pool ? name : name.substr(0, name.rfind('-')));
+    });
+    return pool != nullptr && event.kind.text() != "Pod" ? pool->name : Symbol{};
+  }
+
+  [[nodiscard]] bool is_superseded(Symbol pool, Time at, Time Success::*stage) const {
+    return std::ranges::any_of(successes_, [&](const auto& each) {
+      return (pool.empty() || each.first == pool) && at != Time{} && each.second.*stage > at;
+    });
+  }
+
+  void add(Sign sign, Time at) {
+    const bool joining = sign.cause.reason == PendingReason::NodeNeverJoined;
+    // A launch elsewhere says nothing about the offerings that were refused.
+    if (!sign.offerings && is_superseded(sign.pool, at, joining ? &Success::joined : &Success::launched)) {
+      if (sign.claim.empty()) return;
+    } else if (!sign.claim.empty()) {
+      signs_.emplace_back(sign).claim = {};
+    }
+    signs_.push_back(std::move(sign));
+  }
+
+  bool read_text(const std::string& shown, const std::string& text, Time at, Sign sign) {
+    const LaunchError* error =
+        find_if(launch_errors, [&](const LaunchError& each) { return text.find(each.words) != std::string::npos; });
+    if (error == nullptr) return false;
+    sign.cause = {error->reason, fmt::format("{} reports {}", sign.object, shown)};
+    sign.hint = error->hint != nullptr ? error->hint : check_joining;
+    if (error->capacity_type != nullptr) {
+      sign.offerings = {.capacity_type = error->capacity_type};
+      constexpr std::string_view lead = "Availability Zone you requested (";
+      if (const std::size_t start = text.find(lead);
+          start != std::string::npos && text.find(')', start) != std::string::npos)
+        sign.offerings->zone = text.substr(start + lead.size(), text.find(')', start) - start - lead.size());
+    }
+    add(std::move(sign), at);
+    return true;
+  }
+
+  void read_condition(const UnmetCondition& unmet, const std::string& object, Symbol pool) {
+    const Sign sign{.object = object, .field = "status.conditions", .pool = pool};
+    const std::string shown = quote(unmet.reason, unmet.message);
+    if (read_text(shown, unmet.reason + unmet.message, unmet.since, sign)) return;
+    // Karpenter has a reason of its own for each other answer of EC2. These two pass.
+    const bool passing = unmet.reason == "AwaitingReconciliation" || unmet.reason == "RequestLimitExceeded";
+    if (!passing && !unmet.reason.empty())
+      read_text(shown, unmet.type == "Launched" ? "LaunchFailed" : "RegistrationFailed", unmet.since, sign);
+  }
+
+  void read_claim(const NodeClaim& claim) {
+    const std::string object = fmt::format("NodeClaim {}", claim.name);
+    const Symbol pool = claim.labels.get(label::pool);
+    if (claim.provider_id.empty()) {
+      if (claim.stage && claim.stage->type == "Launched") read_condition(*claim.stage, object, pool);
+      return;
+    }
+    const Node* node = node_of(claim);
+    const Duration age = now_ - claim.created;
+    const bool overdue = node == nullptr ? age >= time_to_register : !node->ready && age >= time_to_be_ready;
+    if (!claim.stage || claim.created == Time{} || !overdue) return;
+    add({.cause = {PendingReason::NodeNeverJoined,
+                   fmt::format("{} got its instance {} ago, and the node has not {}: {}", object, describe(age),
+                               node == nullptr ? "registered" : "become Ready",
+                               quote(claim.stage->reason, claim.stage->message))},
+         .object = object,
+         .field = "status.conditions",
+         .hint = check_joining,
+         .pool = pool,
+         .claim = claim.name},
+        claim.created);
+  }
+
+  const Snapshot& snapshot_;
+  std::vector<Sign>& signs_;
+  Time now_;
+  std::map<std::string_view, const Node*> nodes_;
+  std::map<Symbol, Success> successes_;
+};
+
+std::string state_of(const Pod& pod) {
+  if (pod.node.empty()) return "has no node";
+  return pod.trouble.empty() ? "is not Ready" : fmt::format("is in {}", pod.trouble);
+}
+
+void find_outage(const Snapshot& snapshot, Signs& signs) {
+  const Owners owners(snapshot);
+  const Workload* deployment = find_if(snapshot.workloads, [](const Workload& each) {
+    return each.kind == WorkloadKind::Deployment && is_autoscaler(*each.pod.spec, each.name.text());
+  });
+  if (deployment != nullptr && deployment->replicas == 0) {
+    const std::string object = fmt::format("Deployment {}/{}", deployment->ns, deployment->name);
+    signs.outage = {{PendingReason::AutoscalerDown, object + " has no replicas"}, object, "spec.replicas"};
+    return;
+  }
+  std::optional<Sign> outage;
+  for (const Pod& pod : snapshot.pods) {
+    const bool its_own = deployment != nullptr ? pod.ns == deployment->ns && owners.top_of(pod) == deployment
+                                               : is_autoscaler(*pod.spec, {});
+    if (!its_own || !pod.admitted || pod.finished) continue;
+    if (!pod.node.empty() && !pod.unready && pod.trouble.empty()) return;
+    signs.outage_may_end |=
+        pod.node.empty() && (!pod.unschedulable || (deployment != nullptr && deployment->outdated_spec));
+    const std::string object = "Pod " + pod.full_name();
+    if (!outage || object < outage->object) {
+      outage = {
+          {PendingReason::AutoscalerDown, fmt::format("no pod of the autoscaler runs: {} {}", object, state_of(pod))},
+          object,
+          "status",
+          pod.node.empty() ? "give it a node that it does not have to launch" : "read its log"};
+    }
+  }
+  signs.outage = std::move(outage);
+}
+
+}  // namespace
+
+bool is_autoscaler(const PodSpec& spec, std::string_view workload) {
+  return std::ranges::any_of(spec.containers, [&](const Container& each) {
+    return runs_karpenter(each.image.text(), each.name.text(), workload);
+  });
+}
+
+Signs::Signs(const Snapshot& snapshot) {
+  SignReader(snapshot, failures).run();
+  find_outage(snapshot, *this);
+}
+
+LaunchFaults Signs::faults(const Snapshot& snapshot, bool autoscaler_runs) const {
+  LaunchFaults faults;
+  const auto add = [&](const Sign& sign) {
+    if (!sign.claim.empty()) faults.claims.try_emplace(sign.claim, sign.cause);
+    for (const NodePool& pool : snapshot.pools) {
+      if (!sign.offerings && sign.claim.empty() && (sign.pool.empty() || sign.pool == pool.name))
+        faults.pools.try_emplace(pool.name, sign.cause);
+    }
+  };
+  if (outage && !autoscaler_runs) add(*outage);
+  std::ranges::for_each(failures, add);
+  return faults;
+}
+
+const Sign* Signs::behind(const Cause& cause) const {
+  if (outage && outage->cause.message == cause.message) return &*outage;
+  return find_if(failures, [&](const Sign& each) { return each.cause.message == cause.message; });
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,36 @@
+#include <array>
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+
+void read_event(Decoder& in, const Field& root) {
+  const Field about = root[root["regarding"] ? "regarding" : "involvedObject"];
+  const std::string_view reason = root["reason"].text();
+  const std::string_view message = root[root["note"] ? "note" : "message"].text();
+  constexpr std::array<std::string_view, 5> karpenters{"NodeClaim", "Machine", "NodePool", "Provisioner",
+                                                       "EC2NodeClass"};
+  constexpr std::array<std::string_view, 3> telling{"FailedScheduling", "Nominated", "ProvisioningFailed"};
+  const bool by_karpenter = root["source"]["component"].text(root["reportingController"].text()) == "karpenter";
+  // kube-scheduler's own sentence is in the pod's status too.
+  if ((!by_karpenter && !contains(karpenters, about["kind"].text()) && !contains(telling, reason)) ||
+      message.starts_with("0/"))
+    return;
+
+  Time at = in.object().latest;
+  for (const Field& time : {root["lastTimestamp"], root["deprecatedLastTimestamp"], root["eventTime"],
+                            root["series"]["lastObservedTime"]}) {
+    at = std::max(at, time.time().value_or(Time{}));
+  }
+  in.snapshot.events.push_back({in.symbol(about["kind"]), in.symbol(about["namespace"].text(in.object().ns)),
+                                about["name"].str(), std::string(reason), std::string(message), at});
+}
+
+std::optional<UnmetCondition> unmet_condition(const Field& root, std::string_view type) {
+  const Field condition = find_condition(root, type);
+  if (!condition || condition["status"].text() == "True") return std::nullopt;
+  return UnmetCondition{std::string(type), condition["reason"].str(), condition["message"].str(),
+                        condition["lastTransitionTime"].time().value_or(Time{})};
+}
+
+}  // namespace sim::detail

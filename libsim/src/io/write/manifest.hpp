@@ -1,0 +1,19 @@
+#pragma once
+
+#include "sim/model/snapshot.hpp"
+
+#include "io/write/envelope.hpp"
+
+// The fields of an object that a fix may change, as Kubernetes writes them. A field that is not set is left out.
+
+namespace sim::detail {
+
+Json editable_part(const NodePool& pool);
+Json editable_part(const NodeClass& node_class);
+Json editable_part(const Node& node);
+Json editable_part(const StorageClass& storage_class);
+Json editable_part(const Volume& volume);
+Json editable_part(const Workload& workload);
+Json editable_part(const Pod& pod);
+
+}  // namespace sim::detail
