@@ -9,8 +9,8 @@ LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy pytho
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
-WORKLOADS := $(addprefix build/workloads/,fleet-3000.json mix-1000.json fleet-100000.json running-150000.json \
-                                          settled-3000.json settled-15000.json settled-150000.json)
+WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-100000 mix-1000 mix-10000 \
+                                                 running-15000 running-150000 settled-3000 settled-15000 settled-150000)
 
 .PHONY: all demo test sanitize bench lint format clean
 .NOTPARALLEL:

@@ -26,8 +26,8 @@ struct Setup {
   [[nodiscard]] Json result() const { return Json::parse(std::ifstream(output())); }
   [[nodiscard]] std::string workload(const std::string& name) const { return workloads / (name + ".json"); }
 
-  [[nodiscard]] Words predict(const std::string& input, Words flags) const {
-    flags.insert(flags.begin(), {PROVSIM_DRIVER, "predict", "-o", "json", "--timing"});
+  [[nodiscard]] Words command(const char* name, const std::string& input, Words flags) const {
+    flags.insert(flags.begin(), {PROVSIM_DRIVER, name, "-o", "json", "--timing"});
     if (!catalog.empty()) flags.insert(flags.end(), {"--catalog", catalog});
     flags.push_back(input);
     return flags;
@@ -45,7 +45,7 @@ void first_decision(benchmark::State& state, const Setup& setup, const std::stri
   Json ours;
   double total = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    run_process(setup.predict(input, {"--rounds", "1", "--advice", "never"}), setup.output());
+    run_process(setup.command("predict", input, {"--rounds", "1", "--advice", "never"}), setup.output());
     ours = setup.result();
     const double seconds = ours["timing"]["solveSeconds"];
     state.SetIterationTime(seconds);
@@ -77,11 +77,11 @@ void whole_run(benchmark::State& state, const Setup& setup, const Words& command
 
 /// `best` under a time limit, beside the Karpenter model and the bound.
 void packed_run(benchmark::State& state, const Setup& setup, const std::string& input, double seconds) {
-  run_process(setup.predict(input, {"--advice", "never"}), setup.output());
+  run_process(setup.command("predict", input, {"--advice", "never"}), setup.output());
   const Json plain = setup.result();
   Usage usage;
   for ([[maybe_unused]] const auto iteration : state) {
-    usage = run_process(setup.predict(input, {"--packer", "best", "--time-limit", std::to_string(seconds)}),
+    usage = run_process(setup.command("predict", input, {"--packer", "best", "--time-limit", std::to_string(seconds)}),
                         setup.output());
     state.SetIterationTime(usage.seconds);
   }
@@ -96,17 +96,11 @@ void packed_run(benchmark::State& state, const Setup& setup, const std::string& 
   state.counters["analysis_to_solve"] = analysis / plain["timing"]["solveSeconds"].get<double>();
 }
 
-Words consolidating(const Setup& setup, const std::string& input, const Words& flags) {
-  Words words = setup.predict(input, flags);
-  words[1] = "consolidate";
-  return words;
-}
-
 /// The time to the first action, beside Karpenter's own code on the same file.
 void first_action(benchmark::State& state, const Setup& setup, const std::string& input) {
   double total = 0;
   for ([[maybe_unused]] const auto iteration : state) {
-    run_process(consolidating(setup, input, {"--rounds", "1"}), setup.output());
+    run_process(setup.command("consolidate", input, {"--rounds", "1"}), setup.output());
     const double seconds = setup.result()["timing"]["solveSeconds"];
     state.SetIterationTime(seconds);
     total += seconds;
@@ -119,11 +113,12 @@ void first_action(benchmark::State& state, const Setup& setup, const std::string
 
 /// The end state of a packer, beside that of the Karpenter model and the bound.
 void repacked_run(benchmark::State& state, const Setup& setup, const std::string& input) {
-  run_process(consolidating(setup, input, {}), setup.output());
+  run_process(setup.command("consolidate", input, {}), setup.output());
   const double karpenters = setup.result()["summary"]["hourlyCostAfter"];
   for ([[maybe_unused]] const auto iteration : state)
     state.SetIterationTime(
-        run_process(consolidating(setup, input, {"--packer", "best", "--time-limit", "5"}), setup.output()).seconds);
+        run_process(setup.command("consolidate", input, {"--packer", "best", "--time-limit", "5"}), setup.output())
+            .seconds);
   const Json summary = setup.result()["summary"];
   const double cost = summary["hourlyCostAfter"];
   state.counters["usd_per_hour"] = cost;
@@ -140,17 +135,22 @@ void add(const std::string& name, int iterations, Arguments... arguments) {
 }
 
 void add_all(const Setup& setup) {
+  const std::string loading = "json.load(open(sys.argv[1]))";
   // A child's peak memory is never below its parent's, so these come before this process parses any result.
   const std::string demo = PROVSIM_SOURCE_DIR "/scenarios/web-scale-out/cluster.yaml";
   const Words small{PROVSIM_DRIVER, "predict", "--scale", "shop/web=40", demo};
   add("whole_run/demo", 50, whole_run, setup, small, "open(sys.argv[1]).read()");
   for (const std::string name : {"fleet-100000", "running-150000"}) {
-    add("whole_run/" + name, 3, whole_run, setup, setup.predict(setup.workload(name), {}),
-        "json.load(open(sys.argv[1]))");
+    add("whole_run/" + name, 3, whole_run, setup, setup.command("predict", setup.workload(name), {}), loading);
   }
   for (const std::string name : {"settled-15000", "settled-150000"})
-    add("consolidate/" + name, 1, whole_run, setup, consolidating(setup, setup.workload(name), {}),
-        "json.load(open(sys.argv[1]))");
+    add("consolidate/" + name, 1, whole_run, setup, setup.command("consolidate", setup.workload(name), {}), loading);
+  add("rehearse/running-15000", 3, whole_run, setup, setup.command("rehearse", setup.workload("running-15000"), {}),
+      loading);
+  for (const std::string name : {"fleet-10000", "mix-10000"}) {
+    add("explain/" + name, 3, whole_run, setup,
+        setup.command("explain", setup.workload(name), {"--unavailable", "on-demand/*"}), loading);
+  }
   add("consolidate/first_action/settled-15000", 10, first_action, setup, setup.workload("settled-15000"));
   add("consolidate/repacked/settled-3000", 1, repacked_run, setup, setup.workload("settled-3000"));
   add("packed_run/fleet-3000", 1, packed_run, setup, setup.workload("fleet-3000"), 2.0);
