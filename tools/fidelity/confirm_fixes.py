@@ -73,7 +73,8 @@ class Case:
                 pool = objects["NodePool", "", launch["pool"]]
                 node = snapshot.node(types[launch["instanceType"]], launch["zone"], pool, launch["capacityType"])
                 for pod in launch["pods"]:
-                    bind(objects[("Pod", *pod.split("/"))], node)
+                    namespace, name = pod.split("/")
+                    bind(objects["Pod", namespace, name], node)
         return {each["pod"] for each in decision["pending"]}
 
     def judge(self, cause: Object) -> str:
