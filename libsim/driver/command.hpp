@@ -60,11 +60,17 @@ po::options_description common_flags();
 /// Those among the common flags that describe a cluster.
 po::options_description cluster_flags();
 
+std::pair<std::string, std::string> parse_switch(const std::string& word);
 void add_fixes_flag(po::options_description& flags);
 void add_fail_on_flag(po::options_description& flags);
 bool fails_on_pending(const po::variables_map& flags);
 
 Request read_request(const po::variables_map& flags);
+/// `overlay` is read after the others.
+sim::Snapshot read_inputs(const po::variables_map& flags, const std::string& overlay = {});
+sim::Autoscaler parse_autoscaler(const std::string& name);
+/// The values of a flag that may repeat, and may be a list with commas. A command is never split.
+std::vector<std::string> listed_in(const po::variables_map& flags, const std::string& name);
 sim::packing::Budget read_budget(const po::variables_map& flags);
 /// Throws if there are none.
 std::vector<std::filesystem::path> required_inputs(const po::variables_map& flags);
@@ -81,6 +87,7 @@ extern const Command predict_command;
 extern const Command consolidate_command;
 extern const Command explain_command;
 extern const Command rehearse_command;
+extern const Command compare_command;
 extern const Command check_command;
 extern const Command catalog_command;
 extern const Command pack_command;

@@ -14,10 +14,10 @@ namespace driver {
 namespace {
 
 constexpr std::array commands{&predict_command, &explain_command, &rehearse_command, &consolidate_command,
-                              &check_command,   &catalog_command, &pack_command};
+                              &compare_command, &check_command,   &catalog_command,  &pack_command};
 
 void print_overview(std::ostream& out) {
-  out << "provsim predicts offline what kube-scheduler and Karpenter will do with a cluster.\n\n"
+  out << "provsim predicts offline what kube-scheduler, Karpenter and Cluster Autoscaler will do with a cluster.\n\n"
          "Usage: provsim COMMAND [FLAGS] INPUT...\n\n";
   for (const Command* command : commands) out << fmt::format("  {:<13}{}\n", command->name, command->summary);
   out << "\nAn INPUT is a file, a folder or -, in JSON or YAML. `provsim COMMAND --help` lists the flags.\n";
@@ -38,6 +38,7 @@ ExitStatus run_command(const Command& command, const std::vector<std::string>& a
                 .options(all)
                 .positional(po::positional_options_description().add("input", -1))
                 .style(style)
+                .extra_parser(parse_switch)
                 .run(),
             flags);
   if (flags.count("help") != 0) {
@@ -59,8 +60,9 @@ ExitStatus run(const std::vector<std::string>& arguments) {
     return ran;
   }
   if (word == "--version") {
-    std::cout << fmt::format("provsim {}, modelling kube-scheduler {} and Karpenter {}\n", PROVSIM_VERSION,
-                             sim::modelled_kubernetes, sim::modelled_karpenter);
+    std::cout << fmt::format("provsim {}, modelling kube-scheduler {}, Karpenter {} and Cluster Autoscaler {}\n",
+                             PROVSIM_VERSION, sim::modelled_kubernetes, sim::modelled_karpenter,
+                             sim::modelled_cluster_autoscaler);
     return ran;
   }
   const auto* command = sim::detail::find_if(commands, [&](const Command* each) { return each->name == word; });

@@ -45,10 +45,12 @@ sim::Advise read_advise(const po::variables_map& flags) {
 
 sim::Options read_options(const po::variables_map& flags) {
   sim::Options options;
-  if (const auto name = value_of(flags, "autoscaler")) {
-    if (name != "karpenter" && name != "none")
-      throw InputError(fmt::format("--autoscaler is \"{}\"; this release models karpenter and none", *name));
-    options.autoscaler = name == "none" ? sim::Autoscaler::None : sim::Autoscaler::Karpenter;
+  for (const std::string& name : listed_in(flags, "autoscaler")) {
+    const sim::Autoscaler named = parse_autoscaler(name);
+    const bool is_second = options.autoscaler != sim::Autoscaler::Detect && options.autoscaler != named;
+    if (is_second && (named == sim::Autoscaler::None || options.autoscaler == sim::Autoscaler::None))
+      throw InputError("--autoscaler names none and another; to see both, use `provsim compare`");
+    options.autoscaler = is_second ? sim::Autoscaler::Both : named;
   }
   options.scales = sim::detail::map_to_vector(values_of(flags, "scale"), sim::parse_scale);
   options.unavailable = sim::detail::map_to_vector(values_of(flags, "unavailable"), sim::parse_offering_pattern);
@@ -58,26 +60,26 @@ sim::Options read_options(const po::variables_map& flags) {
   options.max_evictions = number_of(flags, "max-evictions", 0, 1'000'000'000);
   options.budget = read_budget(flags);
   const std::vector<std::string> packers = values_of(flags, "packer");
-  if (packers.size() > 1)
-    throw InputError("--packer is given twice; to compare packers, use --export-problem and `provsim pack`");
+  if (packers.size() > 1) throw InputError("--packer is given twice; to compare packers, use `provsim compare`");
   if (!packers.empty()) options.packer = sim::find_packer(packers.front());
   return options;
 }
 
-sim::Snapshot read_inputs(const po::variables_map& flags) {
-  sim::ReadOptions options{.deletions = values_of(flags, "delete"), .threads = read_threads(flags)};
-  for (const std::string& patch : values_of(flags, "patch")) options.patches.emplace_back(patch);
-  if (const auto now = value_of(flags, "now")) {
-    options.now = sim::detail::parse_time(*now);
-    if (!options.now) throw InputError(fmt::format("--now is \"{}\"; write it like 2026-06-01T12:00:00Z", *now));
-  }
-  const std::vector<std::string> inputs = values_of(flags, "input");
-  sim::Snapshot snapshot = sim::read_snapshot({inputs.begin(), inputs.end()}, options);
-  for (const std::string_view name : sim::detail::karpenter_flags) {
-    if (const auto value = value_of(flags, std::string(name)))
-      sim::set_karpenter_flag(snapshot.karpenter, name, *value);
-  }
-  return snapshot;
+po::options_description cluster_autoscaler_flags() {
+  po::options_description flags("Cluster Autoscaler's settings, by default from its Deployment", help_width);
+  const auto boolean = [] { return one("BOOL")->implicit_value("true"); };
+  // clang-format off
+  flags.add_options()
+      ("expander", one("NAME,..."), "least-waste, most-pods, least-nodes, priority or random; each narrows the choice in turn")
+      ("balance-similar-node-groups", boolean(), "share a scale-up among groups that are alike")
+      ("max-nodes-total", one("N"), "the most nodes in the cluster")
+      ("scale-down-utilization-threshold", one("FRACTION"), "a node that is less requested may go; 0.5 by default")
+      ("scale-down-unneeded-time", one("DURATION"), "how long a node is unneeded before it goes; 10m by default")
+      ("ignore-daemonsets-utilization", boolean(), "leave DaemonSets out of a node's utilization")
+      ("skip-nodes-with-local-storage", boolean(), "keep nodes with pods that use a hostPath or emptyDir; true by default")
+      ("skip-nodes-with-system-pods", boolean(), "keep nodes with kube-system pods that have no budget; true by default");
+  // clang-format on
+  return flags;
 }
 
 sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot) {
@@ -92,7 +94,9 @@ sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot&
   }
   std::optional<std::string> found = sim::region_of(snapshot);
   // A cluster that buys nothing can be anywhere.
-  if (found && snapshot.pools.empty() && !sim::detail::contains(sim::embedded_regions(), *found)) found.reset();
+  if (found && snapshot.pools.empty() && snapshot.node_groups.empty() &&
+      !sim::detail::contains(sim::embedded_regions(), *found))
+    found.reset();
   return sim::embedded_catalog(region.value_or(found.value_or("us-east-1")));
 }
 
@@ -108,7 +112,7 @@ po::options_description cluster_flags() {
       ("patch", many("FILE"), "apply merge patches to the inputs first")
       ("delete", many("KIND/[NAMESPACE/]NAME"), "delete an object and its dependents first")
       ("unavailable", many("CAPACITY/ZONE[/TYPE]"), "EC2 has no capacity there; globs; may repeat")
-      ("autoscaler", one("karpenter|none"), "by default, whichever the inputs configure")
+      ("autoscaler", many("NAME"), "karpenter, cluster-autoscaler, both with a comma, or none; by default whichever the inputs configure")
       ("rounds", one("N"), "stop at the autoscaler's Nth decision, and report it as planned")
       ("now", one("TIME"), "by default the newest time in the inputs");
   po::options_description karpenter("Karpenter's settings, by default from its Deployment", help_width);
@@ -119,7 +123,7 @@ po::options_description cluster_flags() {
       ("vm-memory-overhead-percent", one("FRACTION"), "memory lost to the VM; 0.075 by default")
       ("reserved-enis", one("N"), "network interfaces that pods do not use");
   // clang-format on
-  return cluster.add(karpenter);
+  return cluster.add(karpenter).add(cluster_autoscaler_flags());
 }
 
 po::options_description common_flags() {
@@ -153,6 +157,14 @@ bool fails_on_pending(const po::variables_map& flags) {
   return word.has_value();
 }
 
+/// As in Go, a flag that is a switch takes its value only after an equals sign, so the next word stays an input.
+std::pair<std::string, std::string> parse_switch(const std::string& word) {
+  const po::options_description settings = cluster_autoscaler_flags();
+  const po::option_description* flag = word.starts_with("--") ? settings.find_nothrow(word.substr(2), false) : nullptr;
+  if (flag == nullptr || flag->semantic()->min_tokens() > 0) return {};
+  return {flag->long_name(), "true"};
+}
+
 Printer::Printer(const po::variables_map& flags)
     : json_(value_of(flags, "output") == "json"), timed_(flags.count("timing") != 0) {
   if (const auto format = value_of(flags, "output"); format && format != "text" && !json_)
@@ -181,6 +193,46 @@ std::vector<std::filesystem::path> required_inputs(const po::variables_map& flag
   const std::vector<std::string> inputs = values_of(flags, "input");
   if (inputs.empty()) throw po::error("there is no input; name a file, a folder, or - for standard input");
   return {inputs.begin(), inputs.end()};
+}
+
+sim::Snapshot read_inputs(const po::variables_map& flags, const std::string& overlay) {
+  sim::ReadOptions options{.deletions = values_of(flags, "delete"), .threads = read_threads(flags)};
+  for (const std::string& patch : values_of(flags, "patch")) options.patches.emplace_back(patch);
+  if (const auto now = value_of(flags, "now")) {
+    options.now = sim::detail::parse_time(*now);
+    if (!options.now) throw InputError(fmt::format("--now is \"{}\"; write it like 2026-06-01T12:00:00Z", *now));
+  }
+  std::vector<std::string> inputs = values_of(flags, "input");
+  if (!overlay.empty()) inputs.push_back(overlay);
+  sim::Snapshot snapshot = sim::read_snapshot({inputs.begin(), inputs.end()}, options);
+  for (const std::string_view name : sim::detail::karpenter_flags) {
+    if (const auto value = value_of(flags, std::string(name)))
+      sim::set_karpenter_flag(snapshot.karpenter, name, *value);
+  }
+  const po::options_description settings = cluster_autoscaler_flags();
+  for (const auto& flag : settings.options()) {
+    if (const auto value = value_of(flags, flag->long_name()))
+      sim::set_cluster_autoscaler_flag(snapshot.cluster_autoscaler, flag->long_name(), *value);
+  }
+  return snapshot;
+}
+
+sim::Autoscaler parse_autoscaler(const std::string& name) {
+  if (name == "karpenter") return sim::Autoscaler::Karpenter;
+  if (name == "cluster-autoscaler") return sim::Autoscaler::ClusterAutoscaler;
+  if (name != "none")
+    throw InputError(fmt::format("--autoscaler is \"{}\"; write karpenter, cluster-autoscaler or none", name));
+  return sim::Autoscaler::None;
+}
+
+std::vector<std::string> listed_in(const po::variables_map& flags, const std::string& name) {
+  std::vector<std::string> words;
+  for (const std::string& value : values_of(flags, name)) {
+    for (const std::string_view word :
+         value.starts_with("exec:") ? std::vector<std::string_view>{value} : sim::detail::split(value, ","))
+      words.emplace_back(sim::detail::trim(word));
+  }
+  return words;
 }
 
 Request read_request(const po::variables_map& flags) {

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "support/driver.hpp"
@@ -19,8 +20,8 @@ TEST(ExplainCommand, WritesTheFixedFieldsAndAFixIsAPatchFile) {
   const std::string patch = " --patch " + folder.write("fix.json", json["causes"][0]["fixes"][0].dump()).string();
   for (const std::string command : {"predict", "explain"}) {
     EXPECT_EQ(provsim(command + incident).status, 0);
-    EXPECT_EQ(provsim(command + " --fail-on pending" + incident).status, 1);
-    EXPECT_EQ(provsim(command + " --fail-on pending" + incident + patch).status, 0);
+    EXPECT_EQ(provsim(fmt::format("{} --fail-on pending{}", command, incident)).status, 1);
+    EXPECT_EQ(provsim(fmt::format("{} --fail-on pending{}{}", command, incident, patch)).status, 0);
   }
 }
 

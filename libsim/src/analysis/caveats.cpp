@@ -187,6 +187,13 @@ void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& 
     if (options.packer) warnings.add("a packer changes nothing, as no autoscaler runs");
     return;
   }
+  for (const OfferingPattern& pattern : options.unavailable)
+    warn_of_pattern(pattern, snapshot, engine.catalog(), warnings);
+  if (options.packer && engine.scales_groups())
+    warnings.add(
+        "a packer buys only from NodePools, and leaves node groups to Cluster Autoscaler; `provsim compare` derives "
+        "pools from them");
+  if (!engine.runs_karpenter()) return;
   if (options.packer) check_packed_run(engine, warnings);
   for (const NodePool& pool : snapshot.pools) check_pool(pool, snapshot, engine.catalog(), warnings);
   for (const NodeClaim& claim : snapshot.node_claims) {
@@ -194,8 +201,6 @@ void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& 
       warnings.add("NodeClaims that have not been launched are planned afresh",
                    fmt::format("NodeClaim {}", claim.name));
   }
-  for (const OfferingPattern& pattern : options.unavailable)
-    warn_of_pattern(pattern, snapshot, engine.catalog(), warnings);
 }
 
 }  // namespace sim::detail

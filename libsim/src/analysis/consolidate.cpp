@@ -16,15 +16,15 @@ using namespace detail;
 
 /// Nodes that something holds for good keep their pods and their price. The pods of the others may go anywhere, and
 /// each of those nodes is to be had once at its price.
-HourlyPrice cheapest_cluster(Engine& engine, const disruption::Ledger& ledger) {
+HourlyPrice cheapest_cluster(Engine& engine, const ScaleIn& scale_in) {
+  const disruption::Ledger& ledger = scale_in.ledger();
   Cluster emptied = engine.cluster();
   HourlyPrice fixed;
   std::vector<PodId> pods;
   FlatMap<NodeId, HourlyPrice> optional_nodes;
   for (const NodeId id : emptied.nodes()) {
     if (emptied[id].phase == NodePhase::Gone) continue;
-    const auto hold = ledger.standing_hold(id, ledger[id].drift.has_value());
-    if (!engine.autoscales() || (hold && hold->reason != KeepReason::NotInitialized)) {
+    if (scale_in.is_held_for_good(id)) {
       fixed += ledger[id].cost();
       continue;
     }
@@ -44,7 +44,7 @@ HourlyPrice cheapest_cluster(Engine& engine, const disruption::Ledger& ledger) {
 }
 
 Action describe_step(const Step& step, const Engine& engine, const ScaleIn& scale_in, PodNames& names) {
-  Action action{.kind = step.kind, .saving = step.saving};
+  Action action{.kind = step.kind, .saving = step.saving, .after = step.at};
   for (const NodeId node : step.removed) action.remove.push_back(priced_node(engine, scale_in, node));
   std::ranges::sort(action.remove, {}, &PricedNode::name);
   if (step.kind == ActionKind::Drift && !step.removed.empty())
@@ -124,9 +124,10 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   Consolidation result{.cost_before = scale_in.cost(), .price_source = catalog.price_source};
   scale_in.settle();
   const double settled = whole.seconds();
-  const HourlyPrice bound = cheapest_cluster(engine, scale_in.ledger());
+  const HourlyPrice bound = cheapest_cluster(engine, scale_in);
   const Stopwatch running;
-  if (options.packer) {
+  if (engine.scales_groups()) result.autoscaler = engine.runs_karpenter() ? "Scale-in" : "Cluster Autoscaler";
+  if (options.packer && (engine.runs_karpenter() || !engine.scales_groups())) {
     const std::optional<double> limit = options.budget.seconds;
     scale_in.repack(limit ? std::optional(std::max(*limit - spent - settled, *limit / 2)) : std::nullopt);
     result.packer = options.packer->name;

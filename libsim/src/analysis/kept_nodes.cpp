@@ -2,6 +2,7 @@
 
 #include "analysis/caveats.hpp"
 #include "analysis/pool_funnel.hpp"
+#include "analysis/verdicts.hpp"
 
 namespace sim::detail {
 namespace {
@@ -71,7 +72,7 @@ class HoldWriter {
             "to other pods or refuses it, and a new node follows",
             pod);
       case KeepReason::NoCheaperPacking: return "the packer finds no cheaper cluster without it";
-      case KeepReason::NotYetConsidered: break;
+      default: break;
     }
     return "it could go, but the run ended before its turn";
   }
@@ -122,6 +123,11 @@ std::vector<KeptNode> explain_kept_nodes(Engine& engine, ScaleIn& scale_in) {
   std::vector<KeptNode> kept;
   scale_in.examine([&](NodeId node, const disruption::Hold& hold) {
     const disruption::Tenure& tenure = scale_in.ledger()[node];
+    if (const autoscaler::Verdict* verdict = scale_in.verdict_on(node)) {
+      kept.push_back(describe_verdict(engine, node, *verdict));
+      kept.back().node = priced_node(engine, scale_in, node);
+      return;
+    }
     const HoldWriter writer(engine, tenure, node, hold);
     kept.push_back({priced_node(engine, scale_in, node), hold.reason, writer.object(),
                     tenure.drift ? fmt::format("it has drifted, as {}, but {}", *tenure.drift, writer.message())
@@ -135,10 +141,12 @@ std::vector<KeptNode> explain_kept_nodes(Engine& engine, ScaleIn& scale_in) {
 }
 
 std::vector<Blocker> find_blockers(const std::vector<KeptNode>& kept) {
-  constexpr std::array settings{KeepReason::DoNotDisruptNode,    KeepReason::DoNotDisruptPod,
-                                KeepReason::PodDisruptionBudget, KeepReason::ConsolidationDisabled,
-                                KeepReason::WhenEmptyPolicy,     KeepReason::NodePoolBudget,
-                                KeepReason::SpotToSpotDisabled,  KeepReason::SavesTooLittle};
+  constexpr std::array settings{KeepReason::DoNotDisruptNode,       KeepReason::DoNotDisruptPod,
+                                KeepReason::PodDisruptionBudget,    KeepReason::ConsolidationDisabled,
+                                KeepReason::WhenEmptyPolicy,        KeepReason::NodePoolBudget,
+                                KeepReason::SpotToSpotDisabled,     KeepReason::SavesTooLittle,
+                                KeepReason::BlockedByPod,           KeepReason::ScaleDownDisabledAnnotation,
+                                KeepReason::NodeGroupMinSizeReached};
   std::map<std::pair<KeepReason, std::string>, std::pair<HourlyPrice, std::vector<std::string>>> groups;
   for (const KeptNode& each : kept) {
     if (!contains(settings, each.reason)) continue;
@@ -163,6 +171,7 @@ void lift(const Blocker& blocker, Snapshot& snapshot) {
     if (title_of(pool) == blocker.object) lift_from_pool(blocker.reason, pool);
   }
   for (Node& node : snapshot.nodes) node.do_not_disrupt &= "Node " + node.name.str() != blocker.object;
+  lift_for_groups(blocker, snapshot);
   if (blocker.reason != KeepReason::DoNotDisruptPod) return;
   const Owners owners(snapshot);
   for (Pod& pod : snapshot.pods) {

@@ -217,7 +217,7 @@ class PoolFunnel {
         const Denial denial = ec2_.denial(table_, type, market);
         if (denial == Denial::None) granted.insert(type);
         if (denial != Denial::None && !first)
-          first = Finding{Stage::Ceilings, cause_of(denial, table_.type(type), market, pool())};
+          first = Finding{Stage::Ceilings, cause_of(denial, table_.type(type), market, "NodePool " + pool().str())};
       });
     }
     types_ = granted;

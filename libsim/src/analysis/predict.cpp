@@ -31,7 +31,8 @@ Plan analyse(Engine& engine, const std::optional<Snapshot>& original) {
   // A plan that takes Karpenter at its word may put more on a node than it holds.
   plan.lower_bound = std::min(bound, plan.added_cost);
 
-  const Advise advise = options.packer ? Advise::Never : options.advise;
+  const bool any_by_group = std::ranges::any_of(engine.record().launches, &Launch::by_group);
+  const Advise advise = options.packer || any_by_group ? Advise::Never : options.advise;
   const bool wide_gap = plan.added_cost.usd() > 1.1 * plan.lower_bound.usd();
   if (!yardstick || advise == Advise::Never || (advise == Advise::Auto && !wide_gap)) return plan;
   plan.advice_skipped = advise == Advise::Auto && !is_small(engine.snapshot());

@@ -63,6 +63,10 @@ class Reporter {
 
   std::string describe_loop(const Launch& launch, RootCauses& causes) {
     const PodId pod = launch.planned.front();
+    if (launch.by_group) {
+      return fmt::format("Cluster Autoscaler grows node group {} for {}, and kube-scheduler refuses each new node ({})",
+                         launch.pool->name, ref_(pod).name, causes.disagreement(pod, launch.node));
+    }
     return fmt::format(
         "Karpenter launches a {} from NodePool {} for {}; kube-scheduler refuses it ({}); Karpenter finds no room on "
         "it either, and launches another",
@@ -114,8 +118,8 @@ NewNode describe_launch(const Engine& engine, const Launch& launch) {
     if (type != node.instance_type && !contains(node.alternatives, type)) node.alternatives.push_back(type);
   }
   for (const auto& [key, value] : state.node->labels) {
-    const bool open = !karpenter::is_well_known(karpenter::canonical(key)) && !karpenter::is_restricted(key) &&
-                      !launch.pool->labels.contains(key);
+    const bool open = !launch.by_group && !karpenter::is_well_known(karpenter::canonical(key)) &&
+                      !karpenter::is_restricted(key) && !launch.pool->labels.contains(key);
     if (open || (key == label::tenancy && value != value::default_name)) node.chosen_labels[key.str()] = value.str();
   }
   Resources requested = state.usage.requested;
@@ -131,7 +135,8 @@ NewNode describe_launch(const Engine& engine, const Launch& launch) {
 
 Plan report_moves(const Engine& engine) {
   Plan plan{.rounds = engine.record().rounds, .price_source = engine.catalog().price_source};
-  if (const auto& packer = engine.options().packer; packer && engine.autoscales()) plan.packer = packer->name;
+  if (const auto& packer = engine.options().packer; packer && engine.runs_karpenter()) plan.packer = packer->name;
+  plan.time_to_run = engine.record().last_placed_at;
   Reporter(engine, plan).add_moves();
   return plan;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/wording.hpp"
+#include "control/autoscaler/loop.hpp"
 
 namespace sim::detail {
 namespace {
@@ -74,7 +75,9 @@ Diagnosis RootCauses::diagnose(PodId pod) {
   if (auto cause = from_claims(pod)) return {std::move(*cause), Seat::Claims};
   const karpenter::Demand* demand =
       engine_.last_decision() != nullptr ? engine_.last_decision()->demand_of(pod) : nullptr;
-  return demand != nullptr ? from_autoscaler(pod, *demand) : Diagnosis{from_scheduler(pod), Seat::Nodes};
+  Diagnosis diagnosis = demand != nullptr ? from_autoscaler(pod, *demand) : Diagnosis{from_scheduler(pod), Seat::Nodes};
+  const bool is_daemon = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
+  return engine_.scales_groups() && !is_daemon ? with_groups(pod, std::move(diagnosis)) : diagnosis;
 }
 
 std::string RootCauses::scheduler_message(PodId pod) {
@@ -98,7 +101,8 @@ std::string RootCauses::disagreement(PodId pod, NodeId node) {
                                  describe(name, real - state.usage.requested.get(name)));
   const Launch* launch = find_if(engine_.record().launches, [&](const Launch& each) { return each.node == node; });
   if (launch != nullptr && launch->estimate.get(name) > real) {
-    text += fmt::format("; Karpenter estimates {} allocatable, where running nodes of the type have {}",
+    text += fmt::format("; {} estimates {} allocatable, where running nodes of the type have {}",
+                        launch->by_group ? "Cluster Autoscaler" : "Karpenter",
                         describe(name, launch->estimate.get(name)), describe(name, real));
   }
   return text;
@@ -160,6 +164,48 @@ Cause RootCauses::from_scheduler(PodId pod) {
                       fmt::join(lacking, " or "), could_fit ? " left" : "", context)};
 }
 
+std::optional<Cause> RootCauses::from_expected_node(PodId pod) {
+  const NodeId node = engine_.record().pods[pod].node;
+  if (!node) return std::nullopt;
+  const NodeClaim* claim = cluster_[node].claim;
+  if (const Cause* fault = claim != nullptr ? engine_.faults().claims.find(claim->name) : nullptr) return *fault;
+  const auto rejection = ask_scheduler(pod, node);
+  const Reason underlying =
+      rejection && !rejection->by_rule.empty() ? reason_for(last_rule(*rejection)) : Reason::NoCapacity;
+  const bool plain = underlying == Reason::NoCapacity || underlying == Reason::TaintNotTolerated;
+  const bool by_karpenter = engine_.runs_karpenter() && cluster_[node].node->group.empty();
+  return Cause{plain ? Reason::ControllersDisagree : underlying,
+               fmt::format("{} expects it on {}, which kube-scheduler refuses: {}",
+                           by_karpenter ? "Karpenter" : "Cluster Autoscaler", cluster_[node].node->name,
+                           disagreement(pod, node))};
+}
+
+const std::vector<GroupFinding>& RootCauses::group_findings(PodId pod) {
+  if (!group_obstacles_) group_obstacles_.emplace(engine_);
+  const std::vector<ClaimId>& claims = cluster_[pod].claims;
+  const auto [entry, added] =
+      group_findings_.try_emplace({cluster_[pod].shape, karpenter::volume_alternatives(cluster_.storage(), claims)});
+  if (added) entry->second = group_obstacles_->of(pod);
+  return entry->second;
+}
+
+/// A group that is meant for the pod has the say, unless a pool is meant for it too.
+Diagnosis RootCauses::with_groups(PodId pod, Diagnosis of_pools) {
+  const ClusterAutoscalerSettings& settings = engine_.snapshot().cluster_autoscaler;
+  const bool pool_suits = of_pools.findings != nullptr && of_pools.findings->front().stage > Stage::Taints;
+  if (autoscaler::is_expendable(*cluster_.shape_of(pod).spec, settings)) {
+    if (engine_.runs_karpenter()) return of_pools;
+    return {{Reason::NotSupported, fmt::format("Cluster Autoscaler adds no node for a pod whose priority is below {}",
+                                               settings.expendable_below)}};
+  }
+  if (auto cause = from_expected_node(pod)) return {std::move(*cause)};
+  const std::vector<GroupFinding>& findings = group_findings(pod);
+  of_pools.group_findings = &findings;
+  if (findings.empty() || pool_suits || (engine_.runs_karpenter() && findings.front().hurdle <= Hurdle::Taints))
+    return of_pools;
+  return {.cause = findings.front().cause, .seat = Seat::Groups, .group_findings = &findings};
+}
+
 Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
   if (demand.objection) {  // only the nodes that run can help it, so their verdict comes first
     const Cause on_nodes = from_scheduler(pod);
@@ -167,17 +213,7 @@ Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand
     if (!telling) return {*demand.objection, Seat::Elsewhere};
     return {{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, demand.objection->message)}, Seat::Nodes};
   }
-  if (const NodeId node = engine_.record().pods[pod].node) {
-    const NodeClaim* claim = cluster_[node].claim;
-    if (const Cause* fault = claim != nullptr ? engine_.faults().claims.find(claim->name) : nullptr) return {*fault};
-    const auto rejection = ask_scheduler(pod, node);
-    const Reason underlying =
-        rejection && !rejection->by_rule.empty() ? reason_for(last_rule(*rejection)) : Reason::NoCapacity;
-    const bool plain = underlying == Reason::NoCapacity || underlying == Reason::TaintNotTolerated;
-    return {{plain ? Reason::ControllersDisagree : underlying,
-             fmt::format("Karpenter expects it on {}, which kube-scheduler refuses: {}", cluster_[node].node->name,
-                         disagreement(pod, node))}};
-  }
+  if (auto cause = from_expected_node(pod)) return {std::move(*cause)};
   const auto [entry, added] = findings_.try_emplace(&demand);
   if (added) entry->second = find_obstacles(engine_, demand);
   const Finding& finding = entry->second.front();

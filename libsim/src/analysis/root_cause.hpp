@@ -6,17 +6,19 @@
 
 #include "sim/engine/engine.hpp"
 
+#include "analysis/group_obstacles.hpp"
 #include "analysis/pool_funnel.hpp"
 
 namespace sim::detail {
 
 struct Diagnosis {
   /// Where the cause lies.
-  enum class Seat : std::uint8_t { Elsewhere, Claims, Nodes, Pools };
+  enum class Seat : std::uint8_t { Elsewhere, Claims, Nodes, Pools, Groups };
 
   Cause cause;
   Seat seat = Seat::Elsewhere;
-  const std::vector<Finding>* findings = nullptr;  ///< Set if it lies in the pools.
+  const std::vector<Finding>* findings = nullptr;             ///< Set if it lies in the pools.
+  const std::vector<GroupFinding>* group_findings = nullptr;  ///< Set if Cluster Autoscaler was asked too.
 };
 
 /// Explains the pods that a finished run left without a node.
@@ -38,6 +40,9 @@ class RootCauses {
   std::optional<Cause> from_claims(PodId pod) const;
   Cause from_scheduler(PodId pod);
   Diagnosis from_autoscaler(PodId pod, const karpenter::Demand& demand);
+  std::optional<Cause> from_expected_node(PodId pod);
+  const std::vector<GroupFinding>& group_findings(PodId pod);
+  Diagnosis with_groups(PodId pod, Diagnosis of_pools);
   std::shared_ptr<const scheduler::Rejection> ask_scheduler(PodId pod, NodeId only = {});
 
   Engine& engine_;
@@ -45,6 +50,8 @@ class RootCauses {
   Dice dice_;
   std::optional<scheduler::Scheduler> scheduler_;
   std::map<const karpenter::Demand*, std::vector<Finding>> findings_;
+  std::optional<GroupObstacles> group_obstacles_;
+  std::map<std::pair<ShapeId, std::vector<Selector>>, std::vector<GroupFinding>> group_findings_;
   std::map<PodId, PodId> first_in_line_;
 };
 

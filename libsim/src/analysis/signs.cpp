@@ -43,11 +43,13 @@ constexpr std::array launch_errors{
     LaunchError{"MaxFleetCountExceeded", PendingReason::QuotaExceeded, "*", "ask for a higher EC2 Fleet quota"},
     LaunchError{"InsufficientFreeAddresses", PendingReason::SubnetFull, "*", "add a subnet, or free addresses"},
     LaunchError{"InsufficientInstanceCapacity", PendingReason::NoCapacity, "*", ""},
+    LaunchError{"do not have sufficient", PendingReason::NoCapacity, "*", ""},
     LaunchError{"UnfulfillableCapacity", PendingReason::NoCapacity, "*", ""},
     LaunchError{"InsufficientCapacity", PendingReason::NoCapacity, "*", ""},
     LaunchError{"Failed to register node", PendingReason::NodeNeverJoined, nullptr, nullptr},
     LaunchError{"RegistrationFailed", PendingReason::NodeNeverJoined, nullptr, nullptr},
     LaunchError{"RegistrationTimeout", PendingReason::NodeNeverJoined, nullptr, nullptr},
+    LaunchError{"Scale-up timed out", PendingReason::NodeNeverJoined, nullptr, nullptr},
     LaunchError{"LaunchFailed", PendingReason::LaunchDenied, nullptr, "read the autoscaler's log for EC2's answer"},
 };
 
@@ -86,6 +88,10 @@ class SignReader {
     for (const NodePool& pool : snapshot_.pools) {
       if (const auto& unmet = pool.registration_failure)
         read_condition(*unmet, fmt::format("NodePool {}", pool.name), pool.name);
+    }
+    for (const GroupStatus& status : snapshot_.group_statuses) {
+      const Sign sign{.object = "Node group " + status.name, .field = "the autoscaler's status", .group = status.name};
+      if (status.backoff) read_text(quote("Backoff", *status.backoff), *status.backoff, {}, sign);
     }
     auto events = map_to_vector(snapshot_.events, [](const Event& event) { return &event; });
     std::ranges::sort(events, std::greater{},
@@ -202,10 +208,13 @@ std::string state_of(const Pod& pod) {
   return pod.trouble.empty() ? "is not Ready" : fmt::format("is in {}", pod.trouble);
 }
 
-void find_outage(const Snapshot& snapshot, Signs& signs) {
+void find_outage(const Snapshot& snapshot, bool of_karpenter, Signs& signs) {
+  const auto runs_it = [&](const PodSpec& spec, std::string_view workload) {
+    return is_autoscaler(spec, workload) && is_karpenter(spec, workload) == of_karpenter;
+  };
   const Owners owners(snapshot);
-  const Workload* deployment = find_if(snapshot.workloads, [](const Workload& each) {
-    return each.kind == WorkloadKind::Deployment && is_autoscaler(*each.pod.spec, each.name.text());
+  const Workload* deployment = find_if(snapshot.workloads, [&](const Workload& each) {
+    return each.kind == WorkloadKind::Deployment && runs_it(*each.pod.spec, each.name.text());
   });
   if (deployment != nullptr && deployment->replicas == 0) {
     const std::string object = fmt::format("Deployment {}/{}", deployment->ns, deployment->name);
@@ -214,8 +223,8 @@ void find_outage(const Snapshot& snapshot, Signs& signs) {
   }
   std::optional<Sign> outage;
   for (const Pod& pod : snapshot.pods) {
-    const bool its_own = deployment != nullptr ? pod.ns == deployment->ns && owners.top_of(pod) == deployment
-                                               : is_autoscaler(*pod.spec, {});
+    const bool its_own =
+        deployment != nullptr ? pod.ns == deployment->ns && owners.top_of(pod) == deployment : runs_it(*pod.spec, {});
     if (!its_own || !pod.admitted || pod.finished) continue;
     if (!pod.node.empty() && !pod.unready && pod.trouble.empty()) return;
     signs.outage_may_end |=
@@ -235,6 +244,12 @@ void find_outage(const Snapshot& snapshot, Signs& signs) {
 }  // namespace
 
 bool is_autoscaler(const PodSpec& spec, std::string_view workload) {
+  return is_karpenter(spec, workload) || std::ranges::any_of(spec.containers, [](const Container& each) {
+           return runs_cluster_autoscaler(each.image.text());
+         });
+}
+
+bool is_karpenter(const PodSpec& spec, std::string_view workload) {
   return std::ranges::any_of(spec.containers, [&](const Container& each) {
     return runs_karpenter(each.image.text(), each.name.text(), workload);
   });
@@ -242,12 +257,18 @@ bool is_autoscaler(const PodSpec& spec, std::string_view workload) {
 
 Signs::Signs(const Snapshot& snapshot) {
   SignReader(snapshot, failures).run();
-  find_outage(snapshot, *this);
+  find_outage(snapshot, true, *this);
+  if (outage) return;
+  outage_may_end = false;
+  find_outage(snapshot, false, *this);
+  if (outage) outage->group = "";
 }
 
 LaunchFaults Signs::faults(const Snapshot& snapshot, bool autoscaler_runs) const {
   LaunchFaults faults;
   const auto add = [&](const Sign& sign) {
+    if (sign.group && !sign.offerings) faults.groups.try_emplace(*sign.group, sign.cause);
+    if (sign.group) return;
     if (!sign.claim.empty()) faults.claims.try_emplace(sign.claim, sign.cause);
     for (const NodePool& pool : snapshot.pools) {
       if (!sign.offerings && sign.claim.empty() && (sign.pool.empty() || sign.pool == pool.name))

@@ -37,9 +37,7 @@ inline std::string describe(const Selector& selector) {
 }
 
 inline std::string describe(const Taint& taint) {
-  const char* soft_or_hard = taint.effect == TaintEffect::PreferNoSchedule ? "PreferNoSchedule" : "NoSchedule";
-  return fmt::format("{}{}{}:{}", taint.key, taint.value.empty() ? "" : "=", taint.value,
-                     taint.effect == TaintEffect::NoExecute ? "NoExecute" : soft_or_hard);
+  return fmt::format("{}{}{}:{}", taint.key, taint.value.empty() ? "" : "=", taint.value, to_string(taint.effect));
 }
 
 /// Like `format_amount`, but odd byte counts are cut to whole mebibytes.

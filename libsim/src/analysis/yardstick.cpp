@@ -21,6 +21,8 @@ Yardstick::Yardstick(Engine& engine) {
     const NodeState& state = rewound[id];
     if (id.index() >= old_nodes) {
       rewound.set_node(id, state.node, NodePhase::Gone);
+    } else if (state.phase == NodePhase::Launched && state.claim == nullptr) {
+      rewound.set_node(id, state.node, NodePhase::Joined);
     } else if (state.phase != NodePhase::Gone && !karpenter::NodeView(state).initialized()) {
       rewound.set_node(id, std::make_shared<const Node>(karpenter::finish_starting(state)), NodePhase::Joined);
     }

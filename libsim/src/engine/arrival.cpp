@@ -28,7 +28,7 @@ void Engine::classify_pods() {
       continue;
     }
     if (!pod.active()) continue;
-    if (is_daemon(id) && autoscales_ && shapes_.owners().top_of(pod) == nullptr) {
+    if (is_daemon(id) && autoscales() && shapes_.owners().top_of(pod) == nullptr) {
       warnings_.add("pods run for a DaemonSet that is not in the inputs, so new nodes set no room aside for it",
                     fmt::format("DaemonSet {}/{}", pod.ns, pod.owner.name));
     }

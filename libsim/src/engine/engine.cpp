@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "control/autoscaler/roster.hpp"
+#include "control/autoscaler/templates.hpp"
+
 namespace sim::detail {
 
 Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults)
@@ -10,34 +13,45 @@ Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options
       catalog_(catalog),
       options_(options),
       faults_(std::move(faults)),
-      autoscales_(options.autoscaler == Autoscaler::Karpenter ||
-                  (options.autoscaler == Autoscaler::Detect && !snapshot_.pools.empty())),
-      population_(workloads::reconcile(snapshot_, options.scales, warnings_)),
+      population_(populate()),
       shapes_(snapshot_, map_to_vector(population_.daemons, [](const Pod& pod) { return &pod; })),
       cluster_(snapshot_, shapes_),
       dice_(options.seed),
       ec2_(snapshot_.account, options.unavailable),
       machines_(snapshot_),
       knowledge_(cluster_, catalog, snapshot_.symbols),
-      allowance_(snapshot_) {
+      allowance_(snapshot_),
+      fleet_(std::make_unique<autoscaler::Fleet>(snapshot_, catalog, machines_)),
+      templates_(std::make_unique<autoscaler::Templates>(cluster_, population_.daemons, catalog, snapshot_.symbols)) {
   classify_pods();
   survey_account();
 }
 
+Engine::~Engine() = default;
+
+workloads::Population Engine::populate() {
+  const autoscaler::Cast cast = autoscaler::call_roll(snapshot_, catalog_, options_, warnings_);
+  runs_karpenter_ = cast.karpenter;
+  scales_groups_ = cast.cluster_autoscaler;
+  return workloads::reconcile(snapshot_, options_.scales, warnings_);
+}
+
 void Engine::begin() {
+  if (!autoscales()) finish_upcoming_nodes();
   bind_new_claims();
   seat_nominated_pods();
-  // Where only Karpenter has work, its first decision sees the snapshot as it is, before any lacking DaemonSet pod
+  // Where only the autoscaler has work, its first decision sees the snapshot as it is, before any lacking DaemonSet pod
   // starts.
   const bool scheduler_has_work = std::ranges::any_of(queue_, [&](PodId pod) { return !record_.pods[pod].refused; });
-  if (scheduler_has_work || !autoscales_) start_daemons();
+  const auto is_presumed_to_run = [](const Node& node) { return node.presumed && !node.upcoming; };
+  if (scheduler_has_work || !autoscales() || std::ranges::any_of(snapshot_.nodes, is_presumed_to_run)) start_daemons();
   schedule(false);
 }
 
 void Engine::run() {
   begin();
-  if (!autoscales_) return;
-  if (options_.packer) run_packer(*options_.packer);
+  if (!autoscales()) return;
+  if (options_.packer && runs_karpenter_) run_packer(*options_.packer);
   if (!record_.cut_short) provision(true, options_.rounds);
 }
 
@@ -46,7 +60,7 @@ void Engine::provision(bool first, std::optional<int> last_round) {
   for (;; first = false) {
     const std::size_t first_node = first ? 0 : cluster_.nodes().count;
     const std::size_t first_launch = record_.launches.size();
-    const bool decided = decide();
+    const bool decided = decide(last_round);
     if (repeats_itself(first_launch)) return;
     if (decided && record_.rounds == last_round) return accept_plan(first_launch);
 

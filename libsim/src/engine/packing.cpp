@@ -7,7 +7,14 @@
 namespace sim::detail {
 
 optimizer::Setting Engine::setting_of(const Cluster& cluster, const Ec2& ec2) {
-  return {cluster, population_.daemons, ec2, machines_, knowledge_, snapshot_.symbols};
+  return {cluster,
+          population_.daemons,
+          ec2,
+          machines_,
+          knowledge_,
+          snapshot_.symbols,
+          runs_karpenter_ || !scales_groups_,
+          fleet_.get()};
 }
 
 /// A packer plans for the cluster as it will be when new nodes are ready.

@@ -27,7 +27,7 @@ void Engine::consult_karpenter(const std::vector<PodId>& pods) {
 }
 
 /// Returns false if there was nothing to decide.
-bool Engine::decide() {
+bool Engine::decide(std::optional<int> last_round) {
   retry_ = false;
   const std::vector<PodId> pods = unschedulable_pods();
   if (pods.empty()) return false;
@@ -36,9 +36,12 @@ bool Engine::decide() {
     record_.pods[pod].cause.reset();
   }
   ++record_.rounds;
-  consult_karpenter(pods);
-  for (const auto& [pod, node] : decision_->nominations()) record_.pods[pod].node = node;
-  for (const karpenter::Draft& draft : decision_->drafts()) launch(draft);
+  if (runs_karpenter_) {
+    consult_karpenter(pods);
+    for (const auto& [pod, node] : decision_->nominations()) record_.pods[pod].node = node;
+    for (const karpenter::Draft& draft : decision_->drafts()) launch(draft);
+  }
+  if (scales_groups_) grow_groups(pods, last_round);
   return true;
 }
 
@@ -57,8 +60,8 @@ void Engine::launch(const karpenter::Draft& draft) {
   if (!granted) {
     const Offer& first = launch.options.front();
     const Market& market = table.markets()[first.market];
-    const Cause cause =
-        cause_of(ec2_.denial(table, first.type, market), table.type(first.type), market, launch.pool->name);
+    const Cause cause = cause_of(ec2_.denial(table, first.type, market), table.type(first.type), market,
+                                 "NodePool " + launch.pool->name.str());
     for (const PodId pod : draft.pods) record_.pods[pod].cause = cause;
     retry_ |= ec2_.learn_denials(table);
     return;
@@ -89,13 +92,16 @@ Symbol Engine::next_node_name(const NodePool& pool) {
 /// If nothing has come of the launches since the last progress and the latest are the same again, they would go on
 /// for ever. They are then struck from the record, which keeps the earlier ones.
 bool Engine::repeats_itself(std::size_t first_launch) {
-  constexpr int patience = 10;  // for launches that chance keeps from repeating exactly
+  int patience = 10;  // for launches that chance keeps from repeating exactly
   if (std::exchange(progressed_, false) || retry_) fruitless_ = {};
   std::vector<Launch>& launches = record_.launches;
   if (first_launch == launches.size()) return false;
   bool novel = false;
   for (std::size_t i = first_launch; i < launches.size(); ++i) {
-    novel |= fruitless_.launches.emplace(launches[i].pool, launches[i].offer, launches[i].planned).second;
+    // A group may need many tries to come to the zone that a pod needs.
+    if (launches[i].by_group) patience = 100;
+    novel |= launches[i].by_group ||
+             fruitless_.launches.emplace(launches[i].pool, launches[i].offer, launches[i].planned).second;
   }
   if (++fruitless_.rounds <= patience && novel) return false;
   launches.resize(first_launch);
@@ -123,18 +129,24 @@ void Engine::accept_plan(std::size_t first_launch) {
   }
 }
 
-/// The nodes of one decision are taken to become ready together.
+/// The nodes of one decision are taken to become ready together: 38 seconds after the pods came under Karpenter, and a
+/// minute after the last scan under Cluster Autoscaler.
 void Engine::start_nodes(std::size_t first_launch) {
+  using std::chrono::seconds;
+  const Duration by_group = std::exchange(scale_ups_, 0) * seconds(10);
+  if (first_launch < record_.launches.size()) elapsed_ += by_group > Duration{} ? by_group + seconds(60) : seconds(38);
   for (std::size_t i = first_launch; i < record_.launches.size(); ++i) {
     const Launch& launch = record_.launches[i];
     cluster_.set_node(launch.node, cluster_[launch.node].node, NodePhase::Joined);
-    progressed_ |= knowledge_.learn(*launch.table, launch.offer.type, cluster_[launch.node].node->capacity.memory);
+    if (!launch.by_group)
+      progressed_ |= knowledge_.learn(*launch.table, launch.offer.type, cluster_[launch.node].node->capacity.memory);
   }
 }
 
 /// By the time that the first new nodes are ready, those that were starting are too, and those that were being deleted
 /// have been drained.
 void Engine::finish_snapshot_transitions() {
+  finish_upcoming_nodes();
   for (const NodeId id : cluster_.nodes()) {
     const NodeState& state = cluster_[id];
     if (state.claim == nullptr || state.phase == NodePhase::Gone || faults_.claims.contains(state.claim->name))

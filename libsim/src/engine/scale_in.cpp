@@ -38,7 +38,7 @@ void ScaleIn::settle() {
     if (cluster_[id].phase != NodePhase::Gone && cluster_[id].leaving()) step.removed.push_back(id);
   }
   engine_.begin();
-  if (engine_.autoscales_ && engine_.options_.rounds != 1) engine_.provision(true, std::nullopt);
+  if (engine_.autoscales() && engine_.options_.rounds != 1) engine_.provision(true, std::nullopt);
   std::erase_if(step.removed, [&](NodeId id) { return cluster_[id].phase != NodePhase::Gone; });
   close_step(std::move(step), start);
 }
@@ -57,9 +57,22 @@ disruption::Disruptor ScaleIn::next_turn() {
 }
 
 void ScaleIn::run() {
+  do {
+    disrupt();
+  } while (engine_.scales_groups() && shrink_groups() && engine_.runs_karpenter() && !engine_.options_.rounds);
+}
+
+bool ScaleIn::is_held_for_good(NodeId node) const {
+  if (const autoscaler::Member* member = engine_.fleet_->of(cluster_[node].node->group))
+    return !member->group->autoscaled || cluster_[node].node->scale_down_disabled;
+  const auto hold = ledger_.standing_hold(node, ledger_[node].drift.has_value());
+  return !engine_.runs_karpenter() || (hold && hold->reason != KeepReason::NotInitialized);
+}
+
+void ScaleIn::disrupt() {
   const std::optional<int> rounds = engine_.options_.rounds;
   disruption::Failures failures;
-  for (int actions = 0; engine_.autoscales_ && !record_.loops && actions != rounds;) {
+  for (int actions = 0; engine_.runs_karpenter() && !record_.loops && actions != rounds;) {
     if (engine_.snapshot_.nodes.size() <= most_nodes_retried) failures.clear();
     const bool thorough = failures.empty();
     if (const std::optional<disruption::Trial> trial = next_turn().decide(failures)) {
@@ -72,7 +85,7 @@ void ScaleIn::run() {
 }
 
 void ScaleIn::repack(std::optional<double> seconds) {
-  if (!engine_.autoscales_ || record_.loops) return;
+  if (!engine_.runs_karpenter() || record_.loops) return;
   repacked_ = true;
   const disruption::Repacking plan =
       disruption::find_repacking(engine_.setting_of(cluster_, engine_.ec2_), ledger_, engine_.options_, seconds);
@@ -173,6 +186,10 @@ void ScaleIn::remove(NodeId node) {
   for (const PodId pod : engine_.queue_) {
     if (engine_.is_daemon(pod) && record_.pods[pod].node == node) record_.pods[pod] = {.phase = PodPhase::Gone};
   }
+  if (autoscaler::Member* member = engine_.fleet_->of(cluster_[node].node->group)) {
+    member->count(*cluster_[node].node, -1);
+    --member->target;
+  }
   engine_.ec2_.terminate(node, *cluster_[node].node);
   cluster_.set_node(node, cluster_[node].node, NodePhase::Gone);
 }
@@ -228,11 +245,12 @@ void ScaleIn::examine(const std::function<void(NodeId, const disruption::Hold&)>
   for (const NodeId id : cluster_.nodes()) {
     if (cluster_[id].phase == NodePhase::Gone) continue;
     disruption::Hold hold{KeepReason::NotManaged};
-    if (engine_.autoscales_) hold = repacked_ ? hold_after_packing(id) : disruptor.examine(id);
+    if (engine_.runs_karpenter()) hold = repacked_ ? hold_after_packing(id) : disruptor.examine(id);
     engine_.decision_ = disruptor.take_simulation();
     visit(id, hold);
   }
-  engine_.consult_karpenter(engine_.unschedulable_pods());
+  engine_.decision_.reset();
+  if (engine_.runs_karpenter()) engine_.consult_karpenter(engine_.unschedulable_pods());
 }
 
 }  // namespace sim::detail

@@ -2,6 +2,7 @@
 
 #include "sim/engine/engine.hpp"
 
+#include "control/autoscaler/loop.hpp"
 #include "control/disruption/disruptor.hpp"
 
 namespace sim::detail {
@@ -20,9 +21,11 @@ struct Step {
       launches;  ///< Places in the record, each with what its node then held.
   std::vector<Move> moves;
   HourlyPrice saving;
+  std::optional<Duration> at;
 };
 
-/// Runs an engine with Karpenter's disruption loop on. It is the part of the engine that takes nodes away.
+/// Runs an engine with Karpenter's disruption loop and Cluster Autoscaler's scale-down on. It is the part of the engine
+/// that takes nodes away.
 class ScaleIn {
  public:
   explicit ScaleIn(Engine& engine);
@@ -39,6 +42,10 @@ class ScaleIn {
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] const disruption::Ledger& ledger() const { return ledger_; }
   [[nodiscard]] HourlyPrice cost() const;
+  /// Cluster Autoscaler's latest word on a node. Null if it does not run, or the node is Karpenter's.
+  [[nodiscard]] const autoscaler::Verdict* verdict_on(NodeId node) const;
+  /// Whether some setting keeps the node, however little is on it.
+  [[nodiscard]] bool is_held_for_good(NodeId node) const;
 
  private:
   struct Mark {
@@ -48,6 +55,7 @@ class ScaleIn {
   };
 
   [[nodiscard]] Mark mark() const;
+  void disrupt();
   disruption::Disruptor next_turn();
   [[nodiscard]] disruption::Hold hold_after_packing(NodeId node) const;
   bool wait();
@@ -58,6 +66,14 @@ class ScaleIn {
   void close_step(Step step, const Mark& start);
   void watch_for_churn(const Step& step, const std::vector<PodId>& refused);
 
+  // shrinking.cpp
+  /// Returns whether it removed any node.
+  bool shrink_groups();
+  autoscaler::ScaleDown plan_scale_down();
+  void mark_candidates(std::span<const NodeId> nodes, bool on);
+  void wait_until_unneeded(NodeId node, Duration since);
+  void drain(NodeId node, const autoscaler::Verdict& verdict, bool as_planned);
+
   Engine& engine_;
   Cluster& cluster_;
   Record& record_;
@@ -67,6 +83,9 @@ class ScaleIn {
   std::vector<Step> steps_;
   std::map<PodId, int> strikes_;  // how often each was refused in an action that saved nothing
   std::map<NodeId, int> failed_launches_;
+  std::optional<autoscaler::ScaleDown> verdicts_;
+  std::set<NodeId> churning_;  // launched for the pods of a node that was found unneeded
+  std::optional<Duration> grown_at_;
 };
 
 }  // namespace sim::detail

@@ -38,7 +38,7 @@ void Engine::start_daemons(std::size_t first_node) {
 void Engine::schedule(bool include_refused) {
   const auto is_due = [&](PodId id) {
     const PodRecord& record = record_.pods[id];
-    const bool turn = autoscales_ ? include_refused || !record.refused : !record.first_rejection;
+    const bool turn = autoscales() ? include_refused || !record.refused : !record.first_rejection;
     return record.phase == PodPhase::Waiting && turn && !held_back_by(id);
   };
   if (std::ranges::none_of(queue_, is_due)) return;
@@ -78,6 +78,7 @@ void Engine::place(PodId pod, NodeId node) {
   record.node = node;
   record.phase = PodPhase::Placed;
   record_.placements.push_back(pod);
+  if (!is_daemon(pod)) record_.last_placed_at = elapsed_;
   if (cluster_.shape_of(pod).spec->host_network || ec2_.addresses().take(node)) return;
   record.phase = PodPhase::Blocked;
   record.cause = {PendingReason::SubnetFull, fmt::format("it gets a node but never starts, as {} has no free address",

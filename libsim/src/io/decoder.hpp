@@ -11,6 +11,7 @@
 #include "sim/model/snapshot.hpp"
 
 #include "io/field.hpp"
+#include "io/groups/drafts.hpp"
 #include "io/object_store.hpp"
 
 namespace sim::detail {
@@ -60,7 +61,8 @@ class Decoder {
   std::map<Symbol, FlatMap<Symbol, std::int64_t>> attach_limits;  ///< By node, until every node has been read.
   std::vector<std::string> cni_settings;                          ///< Those that change how addresses are taken.
   std::set<Symbol> retainted;                                     ///< Nodes whose taints later inputs changed.
-  bool expects_pods = false;                                      ///< Some workload's status says that it has pods.
+  GroupDrafts group_drafts;
+  bool expects_pods = false;  ///< Some workload's status says that it has pods.
 
  private:
   struct ByValue {

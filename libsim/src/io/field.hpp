@@ -57,6 +57,8 @@ class Field {
   [[nodiscard]] bool is_array() const { return present_ && value_.is_array(); }
   [[nodiscard]] bool is_text() const { return present_ && value_.is_string(); }
 
+  /// The same place, without a value.
+  [[nodiscard]] Field lacking() const { return {*document_, step_}; }
   /// Throws if it is lacking.
   [[nodiscard]] Field required() const;
 

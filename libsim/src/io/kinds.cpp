@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"
 
 namespace sim::detail {
@@ -29,6 +30,8 @@ constexpr std::array kinds{
     Kind{"", "ResourceQuota", true, "quota", read_quota},
     Kind{"scheduling.k8s.io", "PriorityClass", false, "pc", read_priority_class},
     Kind{"node.k8s.io", "RuntimeClass", false, "", read_runtime_class},
+    Kind{"", "ConfigMap", true, "cm", read_config_map},
+    Kind{"eksctl.io", "ClusterConfig", false, "", read_cluster_config},
     Kind{"", "Event", true, "ev", read_event},
     Kind{"events.k8s.io", "Event", true, "", read_event},
     Kind{"karpenter.sh", "NodePool", false, "", read_node_pool},
@@ -40,7 +43,7 @@ constexpr std::array kinds{
 };
 
 constexpr std::string_view unrelated_kinds =
-    "ConfigMap Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Lease "
+    "Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Lease "
     "Ingress IngressClass NetworkPolicy Gateway GatewayClass HTTPRoute ControllerRevision PodTemplate CSIDriver "
     "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer";
 

@@ -147,6 +147,12 @@ void ObjectStore::patch(const std::filesystem::path& path) {
   for (const JsonObject& text : file.objects()) {
     const Field root = document.parse(file, text.text);
     for (const Field& entry : root["mergePatch"] ? std::vector{root} : root["patches"].required().items()) {
+      if (entry["kind"].text() == "NodeGroup") {
+        RawObject& patch =
+            group_patches_.emplace_back(RawObject{.kind_name = "NodeGroup", .name = entry["name"].required().str()});
+        rewrite(patch, file.name(), entry["mergePatch"].required().json());
+        continue;
+      }
       RawObject& target = find(entry["kind"].required().text(), entry["namespace"].text(),
                                entry["name"].required().text(), file.name());
       if (!entry["mergePatch"].required().is_object())

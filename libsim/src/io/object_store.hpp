@@ -41,6 +41,8 @@ class ObjectStore {
 
   /// In the order of their first appearance.
   [[nodiscard]] const std::vector<RawObject>& objects() const { return objects_; }
+  /// A node group may be made of several inputs, so its patches wait until those are joined.
+  [[nodiscard]] const std::vector<RawObject>& group_patches() const { return group_patches_; }
 
  private:
   void add_objects(const JsonFile& file, const std::vector<JsonObject>& texts, int depth);
@@ -53,6 +55,7 @@ class ObjectStore {
   unsigned threads_;
   std::deque<JsonFile> files_;
   std::vector<RawObject> objects_;
+  std::vector<RawObject> group_patches_;
   std::unordered_map<std::string, std::size_t> by_key_;
 };
 

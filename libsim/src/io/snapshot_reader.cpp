@@ -6,6 +6,7 @@
 #include "sim/rules/taints.hpp"
 
 #include "io/files.hpp"
+#include "io/groups/readers.hpp"
 #include "io/kinds.hpp"
 #include "io/kinds/readers.hpp"
 
@@ -92,6 +93,8 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
   for (ResourceQuota& quota : snapshot.quotas) {
     if (thinned.contains(quota.ns)) quota.used = {};
   }
+  for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
+  assemble_groups(in);
   cross_check(in);
   snapshot.now = options.now.value_or(snapshot.now);
   warnings.append_to(snapshot.warnings);
@@ -132,6 +135,10 @@ std::optional<std::string> region_of(const Snapshot& snapshot) {
   for (const Node& node : snapshot.nodes) {
     if (node.labels.contains(label::region)) return node.labels.get(label::region).str();
     zones.push_back(node.labels.get(label::zone));
+  }
+  for (const NodeGroup& group : snapshot.node_groups) {
+    if (!group.region.empty()) return group.region;
+    append(zones, group.zones);
   }
   for (const NodeClass& node_class : snapshot.node_classes)
     append(zones, map_to_vector(node_class.subnets, &NodeClass::Subnet::zone));

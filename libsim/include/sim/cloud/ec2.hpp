@@ -30,15 +30,15 @@ struct Offer {
 
 enum class Denial : std::uint8_t { None, VcpuQuota, SubnetFull, ReservationFull };
 
-inline Cause cause_of(Denial denial, const InstanceType& type, const Market& market, Symbol pool) {
+inline Cause cause_of(Denial denial, const InstanceType& type, const Market& market, std::string_view buyer) {
   if (denial == Denial::VcpuQuota) {
     return {PendingReason::QuotaExceeded,
-            fmt::format("the EC2 vCPU quota {} ({}) has no room for the node that NodePool {} would launch for it",
-                        vcpu_quota_code(type.name, market.capacity_type), market.capacity_type, pool)};
+            fmt::format("the EC2 vCPU quota {} ({}) has no room for the node that {} would launch for it",
+                        vcpu_quota_code(type.name, market.capacity_type), market.capacity_type, buyer)};
   }
   if (denial == Denial::SubnetFull)
     return {PendingReason::SubnetFull,
-            fmt::format("no subnet where NodePool {} could launch a node for it has a free address", pool)};
+            fmt::format("no subnet where {} could launch a node for it has a free address", buyer)};
   return {PendingReason::NoCapacity, fmt::format("capacity reservation {} is used up", market.reservation->id)};
 }
 

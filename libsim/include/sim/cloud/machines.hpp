@@ -17,7 +17,7 @@ class Machines {
     for (const Node& node : snapshot.nodes) {
       // A node that is still starting may not have reported its devices yet.
       const bool starting = node.labels.contains(label::pool) && node.labels.get(label::initialized) != value::yes;
-      if (node.fargate || starting || node.capacity.memory == 0) continue;
+      if (node.fargate || node.presumed || starting || node.capacity.memory == 0) continue;
       const Node*& smallest =
           witnesses_[node.labels.get(label::instance_type).text()][node.labels.get(label::node_class)];
       if (smallest == nullptr || node.allocatable.memory < smallest->allocatable.memory) smallest = &node;

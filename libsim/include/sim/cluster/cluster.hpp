@@ -48,7 +48,7 @@ struct NodeUsage {
 };
 
 enum class NodePhase : std::uint8_t {
-  Launched,  ///< Only its NodeClaim exists. kube-scheduler cannot see it.
+  Launched,  ///< Only its instance exists. kube-scheduler cannot see it.
   Joined,
   Gone
 };
@@ -79,6 +79,11 @@ struct NodeState {
     if (key != label::zone && key != label::hostname) return node->labels.find(key);
     const std::optional<Symbol>& value = key == label::zone ? digest.zone : digest.hostname;
     return value ? &*value : nullptr;
+  }
+  /// By cpu and memory alone.
+  [[nodiscard]] bool is_plainly_full(const Resources& wanted) const {
+    return wanted.cpu > std::max<std::int64_t>(digest.cpu - usage.requested.cpu, 0) ||
+           wanted.memory > std::max<std::int64_t>(digest.memory - usage.requested.memory, 0);
   }
   [[nodiscard]] bool leaving() const { return digest.terminating || (claim != nullptr && claim->terminating); }
 };
@@ -190,7 +195,9 @@ class Cluster {
   void load_nodes() {
     std::unordered_map<std::string_view, NodeId> by_provider;
     for (const Node& node : snapshot_->nodes) {
-      by_provider[node.provider_id] = add_node(borrow(node), node.fargate ? NodePhase::Gone : NodePhase::Joined);
+      by_provider[node.provider_id] = add_node(borrow(node), node.fargate    ? NodePhase::Gone
+                                                             : node.upcoming ? NodePhase::Launched
+                                                                             : NodePhase::Joined);
     }
     for (const NodeClaim& claim : snapshot_->node_claims) {
       if (claim.provider_id.empty()) continue;

@@ -20,6 +20,12 @@ struct Seating;
 struct Setting;
 struct Sites;
 }  // namespace optimizer
+namespace autoscaler {
+class Fleet;
+class Loop;
+struct Member;
+class Templates;
+}  // namespace autoscaler
 
 /// Runs the controllers against each other: plan, launch, register, bind, and plan again. They only decide; every
 /// change to the world is made here. The catalog and the options must outlive it.
@@ -28,7 +34,7 @@ class Engine {
   Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults = {});
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  ~Engine() = default;
+  ~Engine();
 
   /// Until nothing changes, the controllers repeat themselves, or `Options::rounds` is reached.
   void run();
@@ -44,7 +50,12 @@ class Engine {
   [[nodiscard]] const workloads::Population& population() const { return population_; }
   [[nodiscard]] const Ec2& ec2() const { return ec2_; }
   [[nodiscard]] const Warnings& warnings() const { return warnings_; }
-  [[nodiscard]] bool autoscales() const { return autoscales_; }
+  [[nodiscard]] bool runs_karpenter() const { return runs_karpenter_; }
+  [[nodiscard]] bool scales_groups() const { return scales_groups_; }
+  [[nodiscard]] bool autoscales() const { return runs_karpenter_ || scales_groups_; }
+  autoscaler::Fleet& fleet() { return *fleet_; }
+  autoscaler::Templates& templates() { return *templates_; }
+  Symbols& symbols() { return snapshot_.symbols; }
   /// Karpenter's latest decision, or null if it made none.
   karpenter::Provisioner* last_decision() { return decision_.get(); }
   /// The pod that must run before this one is created, or nothing.
@@ -60,6 +71,7 @@ class Engine {
  private:
   friend class ScaleIn;
 
+  workloads::Population populate();
   void begin();
   void provision(bool first, std::optional<int> last_round);
 
@@ -81,7 +93,7 @@ class Engine {
   // provisioning.cpp
   [[nodiscard]] std::vector<PodId> unschedulable_pods() const;
   void consult_karpenter(const std::vector<PodId>& pods);
-  bool decide();
+  bool decide(std::optional<int> last_round);
   void launch(const karpenter::Draft& draft);
   NodeId add_launch(Launch launch, Node node);
   Symbol next_node_name(const NodePool& pool);
@@ -89,6 +101,12 @@ class Engine {
   void accept_plan(std::size_t first_launch);
   void start_nodes(std::size_t first_launch);
   void finish_snapshot_transitions();
+
+  // growing.cpp
+  std::unique_ptr<autoscaler::Loop> consult_autoscaler(std::vector<PodId> pods);
+  void grow_groups(const std::vector<PodId>& pods, std::optional<int> last_round);
+  void grow(autoscaler::Member& member, const std::vector<PodId>& planned);
+  void finish_upcoming_nodes();
 
   // packing.cpp
   void run_packer(const packing::NamedPacker& packer);
@@ -103,7 +121,8 @@ class Engine {
   const Catalog& catalog_;
   const Options& options_;
   LaunchFaults faults_;
-  bool autoscales_;
+  bool runs_karpenter_ = false;
+  bool scales_groups_ = false;
   Warnings warnings_;
   workloads::Population population_;
   Shapes shapes_;
@@ -113,6 +132,8 @@ class Engine {
   Machines machines_;
   karpenter::TypeKnowledge knowledge_;
   scheduler::EvictionAllowance allowance_;
+  std::unique_ptr<autoscaler::Fleet> fleet_;
+  std::unique_ptr<autoscaler::Templates> templates_;
 
   Record record_;
   std::vector<PodId> queue_;  // may also hold pods that no longer wait
@@ -122,6 +143,9 @@ class Engine {
   FlatMap<Symbol, int> serials_;
   bool progressed_ = false;  // since the last decision: a pod was placed, or the autoscaler learnt something
   bool retry_ = false;       // a launch failed in a way that the next decision avoids
+
+  Duration elapsed_{};
+  int scale_ups_ = 0;  // since nodes last became ready
 
   struct {
     std::set<std::tuple<const NodePool*, Offer, std::vector<PodId>>> launches;

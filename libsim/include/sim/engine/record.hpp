@@ -8,6 +8,7 @@
 
 #include "sim/cloud/ec2.hpp"
 #include "sim/control/scheduler/message.hpp"
+#include "sim/model/node_group.hpp"
 #include "sim/model/plan.hpp"
 
 // What happened in a run, in the engine's own terms.
@@ -40,12 +41,19 @@ struct Launch {
   std::vector<Offer> options;  ///< All that EC2 was asked to choose from.
   Resources estimate;          ///< The allocatable that the autoscaler planned with.
   std::vector<PodId> planned;
+  bool by_group = false;  ///< Then `pool` has only the name of a node group.
 };
 
 /// What goes wrong between the autoscaler's decision and a node that takes pods.
 struct LaunchFaults {
-  FlatMap<Symbol, Cause> pools;   ///< These launch nothing, and the autoscaler keeps trying.
-  FlatMap<Symbol, Cause> claims;  ///< The nodes of these NodeClaims never become ready.
+  FlatMap<Symbol, Cause> pools;         ///< These launch nothing, and the autoscaler keeps trying.
+  FlatMap<Symbol, Cause> claims;        ///< The nodes of these NodeClaims never become ready.
+  std::map<std::string, Cause> groups;  ///< By the names of Auto Scaling groups. An empty one stands for all.
+
+  [[nodiscard]] std::optional<Cause> of_group(const NodeGroup& group) const {
+    const auto found = groups.contains("") ? groups.begin() : groups.find(group.scaling_group);
+    return found != groups.end() ? std::optional(found->second) : std::nullopt;
+  }
 };
 
 struct Displacement {
@@ -59,6 +67,7 @@ struct Record {
   std::vector<Launch> launches;
   std::vector<Displacement> displacements;
   std::vector<PodId> placements;  ///< In order; a pod that is evicted comes again.
+  Duration last_placed_at{};      ///< An estimate, from the usual delays.
   int rounds = 0;
   int packed_rounds = 0;   ///< The first so many were a packer's.
   bool cut_short = false;  ///< It stopped at a decision. One of Karpenter's stands as planned, with no pod bound by it.

@@ -5,6 +5,7 @@
 
 #include "sim/base/error.hpp"
 #include "sim/model/karpenter.hpp"
+#include "sim/model/node_group.hpp"
 #include "sim/model/options.hpp"
 
 // The small notations of the command line. Each function throws `InputError` for text that it cannot read.
@@ -28,5 +29,8 @@ inline constexpr std::array<std::string_view, 5> karpenter_flags{
 
 /// Applies one of Karpenter's flags, named without its dashes. Returns false for a flag that is not modelled.
 bool set_karpenter_flag(KarpenterSettings& settings, std::string_view name, std::string_view value);
+
+/// The same for Cluster Autoscaler.
+bool set_cluster_autoscaler_flag(ClusterAutoscalerSettings& settings, std::string_view name, std::string_view value);
 
 }  // namespace sim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/analysis/check.hpp"
+#include "sim/analysis/compare.hpp"
 #include "sim/analysis/instance_types.hpp"
 #include "sim/model/consolidation.hpp"
 #include "sim/model/explanation.hpp"
@@ -24,6 +25,7 @@ std::string to_json(const Plan& plan, const std::optional<Timing>& timing = std:
 std::string to_json(const Consolidation& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const Explanation& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const Rehearsal& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Comparison& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const CheckReport& report, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing = std::nullopt);
 
@@ -32,6 +34,7 @@ std::string to_text(const Plan& plan);
 std::string to_text(const Consolidation& result);
 std::string to_text(const Explanation& result);
 std::string to_text(const Rehearsal& result);
+std::string to_text(const Comparison& result);
 std::string to_text(const CheckReport& report);
 std::string to_text(const TypeListing& listing);
 
@@ -41,10 +44,13 @@ struct Patch {
   std::string ns;  ///< Empty for a kind without namespaces.
   std::string name;
   std::string merge_patch;  ///< As JSON.
-  std::string command;      ///< A `kubectl patch` line, quoted for a POSIX shell.
+  std::string command;  ///< A `kubectl patch` line, or for a `NodeGroup` one for the AWS CLI, quoted for a POSIX shell.
 };
 
 std::vector<Patch> patches_of(const Fix& fix);
+
+/// The NodePools and classes that a comparison derived, as YAML.
+std::string derived_manifests(const Comparison& result);
 
 /// Text from an input with its control characters spelt out, so that it cannot steer a terminal.
 std::string printable(std::string_view text);

@@ -17,7 +17,8 @@ enum class ActionKind : std::uint8_t {
   Drift,
   MultiNode,
   SingleNode,
-  Repack  ///< A step of a packer's plan.
+  Repack,        ///< A step of a packer's plan.
+  Underutilized  ///< Cluster Autoscaler drains a node.
 };
 
 constexpr std::string_view to_string(ActionKind kind) {
@@ -27,6 +28,7 @@ constexpr std::string_view to_string(ActionKind kind) {
     case ActionKind::Drift: return "Drift";
     case ActionKind::MultiNode: return "MultiNode";
     case ActionKind::Repack: return "Repack";
+    case ActionKind::Underutilized: return "Underutilized";
     case ActionKind::SingleNode: break;
   }
   return "SingleNode";
@@ -54,7 +56,16 @@ enum class KeepReason : std::uint8_t {
   LaunchFailed,
   Churn,
   NoCheaperPacking,
-  NotYetConsidered
+  NotYetConsidered,
+  // Cluster Autoscaler's own names.
+  NotAutoscaled,
+  NodeGroupMinSizeReached,
+  CurrentlyBeingDeleted,
+  ScaleDownDisabledAnnotation,
+  NotUnderutilized,
+  BlockedByPod,
+  NoPlaceToMovePods,
+  NotUnneededOtherReason
 };
 
 constexpr std::string_view to_string(KeepReason reason) {
@@ -79,9 +90,41 @@ constexpr std::string_view to_string(KeepReason reason) {
     case KeepReason::LaunchFailed: return "LaunchFailed";
     case KeepReason::Churn: return "Churn";
     case KeepReason::NoCheaperPacking: return "NoCheaperPacking";
+    case KeepReason::NotAutoscaled: return "NotAutoscaled";
+    case KeepReason::NodeGroupMinSizeReached: return "NodeGroupMinSizeReached";
+    case KeepReason::CurrentlyBeingDeleted: return "CurrentlyBeingDeleted";
+    case KeepReason::ScaleDownDisabledAnnotation: return "ScaleDownDisabledAnnotation";
+    case KeepReason::NotUnderutilized: return "NotUnderutilized";
+    case KeepReason::BlockedByPod: return "BlockedByPod";
+    case KeepReason::NoPlaceToMovePods: return "NoPlaceToMovePods";
+    case KeepReason::NotUnneededOtherReason: return "NotUnneededOtherReason";
     case KeepReason::NotYetConsidered: break;
   }
   return "NotYetConsidered";
+}
+
+/// Why a pod keeps Cluster Autoscaler from draining its node.
+enum class BlockingReason : std::uint8_t {
+  None,
+  ControllerNotFound,
+  NotReplicated,
+  UnmovableKubeSystemPod,
+  NotSafeToEvictAnnotation,
+  LocalStorageRequested,
+  NotEnoughPdb
+};
+
+constexpr std::string_view to_string(BlockingReason reason) {
+  switch (reason) {
+    case BlockingReason::ControllerNotFound: return "ControllerNotFound";
+    case BlockingReason::NotReplicated: return "NotReplicated";
+    case BlockingReason::UnmovableKubeSystemPod: return "UnmovableKubeSystemPod";
+    case BlockingReason::NotSafeToEvictAnnotation: return "NotSafeToEvictAnnotation";
+    case BlockingReason::LocalStorageRequested: return "LocalStorageRequested";
+    case BlockingReason::NotEnoughPdb: return "NotEnoughPdb";
+    case BlockingReason::None: break;
+  }
+  return "";
 }
 
 struct PricedNode {
@@ -104,7 +147,8 @@ struct Action {
   std::vector<Move> moves;  ///< Without DaemonSet pods.
   HourlyPrice saving;       ///< Negative if it raises the cost.
   std::size_t evictions = 0;
-  std::string cause;  ///< Of a drift.
+  std::string cause;              ///< Of a drift.
+  std::optional<Duration> after;  ///< For Cluster Autoscaler: how long its timers take from the snapshot's time.
 };
 
 struct KeptNode {
@@ -113,6 +157,7 @@ struct KeptNode {
   std::string object;  ///< To blame, such as `PodDisruptionBudget shop/web`. It may be empty.
   std::string message;
   bool drifted = false;
+  BlockingReason blocking = BlockingReason::None;
 };
 
 /// A setting that keeps nodes, and that their owner could change.
@@ -140,6 +185,7 @@ struct Consolidation {
   std::string price_source;
   std::vector<std::string> warnings;
   Plan::Timing timing;
+  std::string autoscaler = "Karpenter";  ///< Who acts, in words.
 };
 
 }  // namespace sim

@@ -22,6 +22,7 @@ struct Edits {
   std::vector<Revision<Volume>> volumes;
   std::vector<Revision<Workload>> workloads;
   std::vector<Revision<Pod>> pods;
+  std::vector<std::pair<GroupPatch, NodeGroup>> node_groups;  ///< Each with the group that it is for.
 };
 
 }  // namespace sim::detail

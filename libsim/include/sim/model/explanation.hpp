@@ -46,7 +46,7 @@ struct Funnel {
     std::optional<Offering> cheaper;  ///< For a node: the cheapest offering that this rule alone keeps out.
   };
 
-  std::string of;  ///< `offerings` or `nodes`.
+  std::string of;  ///< `offerings`, `nodes` or `groups`.
   std::vector<Step> steps;
 };
 
@@ -93,7 +93,12 @@ enum class RiskKind : std::uint8_t {
   SpreadZoneHasNoSubnet,
   MaxPodsAboveAddresses,
   FitsOnlyTheEstimate,
-  AutoscalerOnItsOwnNodes
+  AutoscalerOnItsOwnNodes,
+  GroupAtMaximum,
+  MissingTemplateTag,
+  MultiZoneGroupWithVolumes,
+  GroupsNotBalanced,
+  PriorityMatchesNothing
 };
 
 constexpr std::string_view to_string(RiskKind kind) {
@@ -105,6 +110,11 @@ constexpr std::string_view to_string(RiskKind kind) {
     case RiskKind::SpreadZoneHasNoSubnet: return "SpreadZoneHasNoSubnet";
     case RiskKind::MaxPodsAboveAddresses: return "MaxPodsAboveAddresses";
     case RiskKind::FitsOnlyTheEstimate: return "FitsOnlyTheEstimate";
+    case RiskKind::GroupAtMaximum: return "GroupAtMaximum";
+    case RiskKind::MissingTemplateTag: return "MissingTemplateTag";
+    case RiskKind::MultiZoneGroupWithVolumes: return "MultiZoneGroupWithVolumes";
+    case RiskKind::GroupsNotBalanced: return "GroupsNotBalanced";
+    case RiskKind::PriorityMatchesNothing: return "PriorityMatchesNothing";
     case RiskKind::AutoscalerOnItsOwnNodes: break;
   }
   return "AutoscalerOnItsOwnNodes";

@@ -61,6 +61,8 @@ inline constexpr auto known_entries = [] {
       "node.kubernetes.io/unreachable",
       "node.kubernetes.io/unschedulable",
       "eks.amazonaws.com/capacityType",
+      "eks.amazonaws.com/nodegroup",
+      "alpha.eksctl.io/nodegroup-name",
   };
   std::array<SymbolEntry, texts.size()> entries;
   for (std::uint32_t i = 0; i < texts.size(); ++i) entries[i] = {.id = i + 1, .text = texts[i]};
@@ -111,6 +113,8 @@ inline constexpr Symbol revision_hash = known("controller-revision-hash");
 inline constexpr Symbol pool = known("karpenter.sh/nodepool");
 inline constexpr Symbol capacity_type = known("karpenter.sh/capacity-type");
 inline constexpr Symbol eks_capacity_type = known("eks.amazonaws.com/capacityType");
+inline constexpr Symbol eks_group = known("eks.amazonaws.com/nodegroup");
+inline constexpr Symbol eksctl_group = known("alpha.eksctl.io/nodegroup-name");
 inline constexpr Symbol registered = known("karpenter.sh/registered");
 inline constexpr Symbol initialized = known("karpenter.sh/initialized");
 inline constexpr Symbol node_class = known("karpenter.k8s.aws/ec2nodeclass");

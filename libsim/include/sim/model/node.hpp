@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/time.hpp"
 #include "sim/model/requirement.hpp"
 #include "sim/model/resources.hpp"
 #include "sim/model/taint.hpp"
@@ -24,6 +25,14 @@ struct Node {
   bool fargate = false;
   bool ready = true;
   bool do_not_disrupt = false;
+  bool scale_down_disabled = false;
+  Time created;
+  Time ready_since;
+
+  // A run sets these.
+  Symbol group;
+  bool presumed = false;  ///< It is not in the inputs, but its group's size calls for it.
+  bool upcoming = false;  ///< And it has not joined yet.
 };
 
 }  // namespace sim

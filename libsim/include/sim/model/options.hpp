@@ -12,7 +12,9 @@ namespace sim {
 enum class Autoscaler : std::uint8_t {
   Detect,  ///< Whichever the snapshot configures.
   None,
-  Karpenter
+  Karpenter,
+  ClusterAutoscaler,
+  Both
 };
 
 /// Sets the replicas of the workloads that match three globs.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/base/money.hpp"
+#include "sim/base/time.hpp"
 
 namespace sim {
 
@@ -166,10 +167,12 @@ struct Plan {
   std::optional<std::string> packer;  ///< The one that planned in place of the autoscaler.
   std::optional<Advice> advice;
   bool advice_skipped = false;  ///< The gap is large, but so is the cluster; `Advise::Always` would look.
+  Duration time_to_run{};       ///< An estimate of how long it takes until the last pod that is placed has its node.
 };
 
 /// The releases whose behaviour is modelled.
 inline constexpr std::string_view modelled_kubernetes = "1.34";
 inline constexpr std::string_view modelled_karpenter = "1.14";
+inline constexpr std::string_view modelled_cluster_autoscaler = "1.33";
 
 }  // namespace sim

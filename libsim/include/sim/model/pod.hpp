@@ -143,8 +143,10 @@ struct Pod {
   std::string scheduler_message;
   std::optional<Duration> do_not_disrupt;  ///< For how long after its start Karpenter must leave it; the most for ever.
   double deletion_cost = 0;
-  bool unready = false;  ///< Its Ready condition is false, and not merely absent.
-  Symbol trouble;        ///< Why a container of it waits, such as `CrashLoopBackOff`.
+  bool unready = false;               ///< Its Ready condition is false, and not merely absent.
+  Symbol trouble;                     ///< Why a container of it waits, such as `CrashLoopBackOff`.
+  std::optional<bool> safe_to_evict;  ///< By its annotation for Cluster Autoscaler.
+  bool has_local_storage = false;     ///< A hostPath, or an emptyDir on disk, that no annotation gives up.
 
   [[nodiscard]] std::string full_name() const {
     std::string full;

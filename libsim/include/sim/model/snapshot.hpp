@@ -6,6 +6,7 @@
 #include "sim/model/account.hpp"
 #include "sim/model/karpenter.hpp"
 #include "sim/model/node.hpp"
+#include "sim/model/node_group.hpp"
 #include "sim/model/policy.hpp"
 #include "sim/model/workload.hpp"
 
@@ -45,6 +46,11 @@ struct Snapshot {
   std::vector<Event> events;
   bool has_ample_addresses = false;  ///< The VPC CNI delegates prefixes, or uses IPv6.
   bool edited = false;               ///< It is a what-if: objects were changed or deleted after they were first read.
+
+  std::vector<NodeGroup> node_groups;
+  std::vector<GroupStatus> group_statuses;
+  std::vector<GroupPatch> group_patches;
+  ClusterAutoscalerSettings cluster_autoscaler;
 };
 
 }  // namespace sim

@@ -29,4 +29,19 @@ struct Toleration {
   auto operator<=>(const Toleration&) const = default;
 };
 
+constexpr std::string_view to_string(TaintEffect effect) {
+  if (effect == TaintEffect::Any) return "";
+  if (effect == TaintEffect::PreferNoSchedule) return "PreferNoSchedule";
+  return effect == TaintEffect::NoExecute ? "NoExecute" : "NoSchedule";
+}
+
+namespace detail {
+inline std::optional<TaintEffect> taint_effect_named(std::string_view name) {
+  if (name == "NoSchedule" || name == "NO_SCHEDULE") return TaintEffect::NoSchedule;
+  if (name == "NoExecute" || name == "NO_EXECUTE") return TaintEffect::NoExecute;
+  if (name == "PreferNoSchedule" || name == "PREFER_NO_SCHEDULE") return TaintEffect::PreferNoSchedule;
+  return std::nullopt;
+}
+}  // namespace detail
+
 }  // namespace sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 #include "sim/cluster/cluster.hpp"
@@ -24,6 +25,16 @@ inline bool selects(const PodSpec& spec, const Node& node) {
   }
   return spec.required_nodes.empty() ||
          std::ranges::any_of(spec.required_nodes, [&](const NodeTerm& term) { return matches(term, node); });
+}
+
+/// The labels that `selects` looks at.
+inline std::set<Symbol, ByText> node_keys_of(const PodSpec& spec) {
+  std::set<Symbol, ByText> keys;
+  for (const auto& entry : spec.node_selector) keys.insert(entry.first);
+  for (const NodeTerm& term : spec.required_nodes) {
+    for (const auto& entry : term.labels) keys.insert(entry.first);
+  }
+  return keys;
 }
 
 inline bool ports_clash(std::span<const HostPort> wanted, std::span<const HostPort> taken) {

@@ -90,6 +90,20 @@ class ActionCheck {
     }
   }
 
+  void check_shrinking(const NodeGroup& group, const Node& node) {
+    if (!group.autoscaled || node.scale_down_disabled)
+      world_.object("Blocked", "", node.name.str(),
+                    "nothing scales its group, or it has the annotation scale-down-disabled");
+    if (std::ranges::count(snapshot_.nodes, group.name, &Node::group) <= group.min_size)
+      world_.object("Budget", "", node.name.str(), fmt::format("it takes node group {} below its minimum", group.name));
+    for (const auto& [name, pod] : pods_) {
+      const bool is_exempt = pod->owner.kind == WorkloadKind::DaemonSet || pod->ns.text() == "kube-system";
+      if (pod->node == node.name && pod->active() && !is_exempt &&
+          !pod->safe_to_evict.value_or(pod->owner.kind != WorkloadKind::None))
+        world_.object("Blocked", name, node.name.str(), "it has no controller, or is not safe to evict");
+    }
+  }
+
   void remove(const std::string& name) {
     const auto is_it = [&](const auto& each) { return each.name.text() == name; };
     const Node* node = find_if(snapshot_.nodes, is_it);
@@ -100,12 +114,14 @@ class ActionCheck {
     const NodeClaim* claim = claim_of(*node);
     const bool forced =
         is_leaving(*node) || (action_.kind == ActionKind::Drift && claim != nullptr && claim->has_grace_period);
-    if (!is_leaving(*node) && (node->do_not_disrupt || !node->labels.contains(label::pool)))
+    const NodeGroup* group = find_named(snapshot_.node_groups, node->group);
+    if (group != nullptr) check_shrinking(*group, *node);
+    if (group == nullptr && !is_leaving(*node) && (node->do_not_disrupt || !node->labels.contains(label::pool)))
       world_.object("Blocked", "", name,
                     "it is not Karpenter's to remove, or has the annotation karpenter.sh/do-not-disrupt");
     for (const auto& [pod_name, pod] : pods_) {
       if (pod->node != node->name) continue;
-      if (!forced && pod->active()) check_eviction(*pod);
+      if (group == nullptr && !forced && pod->active()) check_eviction(*pod);
       pod->finished = !moves_.contains(pod_name);
       const bool ends_with_it = pod->terminating ||
                                 contains(std::array{WorkloadKind::DaemonSet, WorkloadKind::Node}, pod->owner.kind) ||

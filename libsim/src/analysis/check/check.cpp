@@ -1,12 +1,14 @@
 #include "sim/analysis/check.hpp"
 
 #include "analysis/check/world.hpp"
+#include "control/autoscaler/roster.hpp"
 
 namespace sim {
 
 CheckReport check(Snapshot snapshot, const Catalog& catalog, const Options& options, const Plan& plan) {
   using namespace detail::checker;
   detail::Warnings warnings;
+  detail::autoscaler::call_roll(snapshot, catalog, options, warnings);
   World world{.snapshot = snapshot,
               .evidence = snapshot,
               .population = detail::workloads::reconcile(snapshot, options.scales, warnings)};
@@ -25,6 +27,7 @@ CheckReport check_actions(Snapshot snapshot, const Catalog& catalog, const Optio
                           const std::vector<Action>& actions) {
   using namespace detail::checker;
   detail::Warnings warnings;
+  detail::autoscaler::call_roll(snapshot, catalog, options, warnings);
   detail::workloads::Population population = detail::workloads::reconcile(snapshot, options.scales, warnings);
   population.waits_for.clear();  // a pod that is evicted exists already
   const Snapshot evidence{.nodes = snapshot.nodes};

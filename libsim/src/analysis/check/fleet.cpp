@@ -22,7 +22,9 @@ Host& add_host(World& world, Host host) {
 void add_snapshot_nodes(World& world) {
   std::map<std::string, Host*> by_provider;
   for (const Node& node : world.snapshot.nodes) {
-    if (!node.fargate) by_provider[node.provider_id] = &add_host(world, {.node = node, .leaving = node.terminating});
+    if (!node.fargate)
+      by_provider[node.provider_id] =
+          &add_host(world, {.node = node, .starting = node.upcoming, .leaving = node.terminating});
   }
   for (const NodeClaim& claim : world.snapshot.node_claims) {
     if (claim.provider_id.empty()) continue;
@@ -122,17 +124,7 @@ class Buyer {
     const auto object = [&](const char* rule, const std::string& message) {
       world_.object(rule, "", wanted.name, message);
     };
-    for (const OfferingPattern& each : options_.unavailable) {
-      if (glob_matches(each.capacity_type, wanted.capacity_type) && glob_matches(each.zone, wanted.zone) &&
-          glob_matches(each.instance_type, wanted.instance_type)) {
-        object("Unavailable",
-               fmt::format("{}/{}/{} is unavailable", wanted.capacity_type, wanted.zone, wanted.instance_type));
-      }
-    }
-    if (const HourlyPrice price = table.price(type, market);
-        std::abs(price.nano_usd - wanted.price.nano_usd) > price_tolerance) {
-      object("Price", fmt::format("it costs {} an hour, not {}", price.usd(), wanted.price.usd()));
-    }
+    check_offering(world_, options_, wanted, table.price(type, market));
     if (market.reservation != nullptr) {
       ++used_[market.reservation->id];
       return;
@@ -271,14 +263,32 @@ class Buyer {
 
 }  // namespace
 
+void check_offering(World& world, const Options& options, const NewNode& wanted, HourlyPrice price) {
+  for (const OfferingPattern& each : options.unavailable) {
+    if (glob_matches(each.capacity_type, wanted.capacity_type) && glob_matches(each.zone, wanted.zone) &&
+        glob_matches(each.instance_type, wanted.instance_type))
+      world.object("Unavailable", "", wanted.name,
+                   fmt::format("{}/{}/{} is unavailable", wanted.capacity_type, wanted.zone, wanted.instance_type));
+  }
+  if (std::abs(price.nano_usd - wanted.price.nano_usd) > price_tolerance)
+    world.object("Price", "", wanted.name, fmt::format("it costs {} an hour, not {}", price.usd(), wanted.price.usd()));
+}
+
 void build_fleet(World& world, const Catalog& catalog, const Options& options, const Plan& plan) {
   add_snapshot_nodes(world);
   Buyer buyer(world, catalog, options);
   HourlyPrice total;
+  std::vector<const NewNode*> of_groups;
   for (const NewNode& node : plan.new_nodes) {
-    buyer.buy(node);
+    const Symbol pool = world.snapshot.symbols.intern(node.pool);
+    if (find_named(world.snapshot.pools, pool) == nullptr && find_named(world.snapshot.node_groups, pool) != nullptr) {
+      of_groups.push_back(&node);
+    } else {
+      buyer.buy(node);
+    }
     total += node.price;
   }
+  buy_from_groups(world, catalog, options, of_groups);
   if (plan.lower_bound.nano_usd > total.nano_usd + price_tolerance)
     world.object("Price", "", "", fmt::format("its lower bound, {}, is above its own cost", plan.lower_bound.usd()));
   if (std::abs(total.nano_usd - plan.added_cost.nano_usd) > price_tolerance * (std::ssize(plan.new_nodes) + 1)) {

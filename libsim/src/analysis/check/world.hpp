@@ -61,6 +61,13 @@ void check_action(World& world, const Catalog& catalog, const Options& options, 
 /// Adds the snapshot's nodes and the plan's, and checks that the latter can be bought.
 void build_fleet(World& world, const Catalog& catalog, const Options& options, const Plan& plan);
 
+/// That it is not unavailable, and has that price.
+void check_offering(World& world, const Options& options, const NewNode& wanted, HourlyPrice price);
+
+// groups.cpp
+void buy_from_groups(World& world, const Catalog& catalog, const Options& options,
+                     std::span<const NewNode* const> nodes);
+
 // roll_call.cpp
 /// Seats every pod, and checks that the plan accounts for each waiting one exactly once.
 void seat_pods(World& world, const Plan& plan);

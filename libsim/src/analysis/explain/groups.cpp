@@ -1,5 +1,6 @@
 #include "analysis/explain/groups.hpp"
 
+#include "analysis/explain/group_clauses.hpp"
 #include "analysis/explain/node_sieve.hpp"
 
 namespace sim::detail {
@@ -34,7 +35,8 @@ std::vector<Clause> objectionable_selector(const Cluster& cluster, PodId pod, co
 }
 
 Group examine(Run& run, PodId pod, Diagnosis diagnosis) {
-  Group group{.reason = diagnosis.cause.reason, .diagnosis = std::move(diagnosis)};
+  Group group{.diagnosis = std::move(diagnosis)};
+  group.reason = group.diagnosis.cause.reason;
   const Finding* finding = group.diagnosis.findings != nullptr ? &group.diagnosis.findings->front() : nullptr;
   const bool sifted = finding != nullptr && finding->pool != nullptr &&
                       run.pools().blueprint_of(finding->pool->name) != nullptr &&
@@ -42,6 +44,8 @@ Group examine(Run& run, PodId pod, Diagnosis diagnosis) {
   if (sifted) group.sieve = run.pools().for_finding(pod, *finding);
   if (group.diagnosis.seat == Seat::Nodes) group.sieve = sieve_nodes(run.domains(), pod);
   if (group.sieve) group.conflict = group.sieve->conflict();
+  if (group.diagnosis.seat == Seat::Groups && run.signs().behind(group.diagnosis.cause) == nullptr)
+    group.conflict = group_conflict(run, pod, *group.diagnosis.group_findings);
   if (group.diagnosis.seat == Seat::Claims) group.conflict = claim_conflict(run.cluster(), pod, group.reason);
   if (group.diagnosis.seat == Seat::Elsewhere && group.reason == PendingReason::NoMatchingLabels)
     group.conflict = objectionable_selector(run.cluster(), pod, group.diagnosis.cause);

@@ -3,6 +3,7 @@
 #include "analysis/amounts.hpp"
 #include "analysis/explain/stories.hpp"
 #include "analysis/wording.hpp"
+#include "control/autoscaler/fleet.hpp"
 
 namespace sim::detail {
 namespace {
@@ -21,7 +22,7 @@ class NodeTeller {
         launch_(find_if(run.engine().record().launches, [&](const Launch& each) { return each.node == id; })) {
     const Labels& labels = state_.node->labels;
     story_ = {.node = state_.node->name.str(),
-              .pool = labels.get(label::pool).str(),
+              .pool = labels.get(label::pool, state_.node->group).str(),
               .offering = {labels.get(label::instance_type).str(), labels.get(label::zone).str(),
                            capacity_type_of(labels).str(), run.engine().price_of(id).value_or(HourlyPrice{})},
               .is_new = launch_ != nullptr,
@@ -38,6 +39,7 @@ class NodeTeller {
   NodeStory run() && {
     story_.why_so_large = fullness();
     karpenter::Blueprint* blueprint = run_.pools().blueprint_of(state_.node->labels.get(label::pool));
+    if (const autoscaler::Member* member = run_.engine().fleet().of(state_.node->group)) return of_group(*member);
     if (blueprint == nullptr || pods_.empty()) {
       story_.why_this_type =
           blueprint == nullptr ? "No NodePool in service chose its type." : "It holds no pod that needs it.";
@@ -59,6 +61,16 @@ class NodeTeller {
   }
 
  private:
+  NodeStory of_group(const autoscaler::Member& member) {
+    const NodeGroup& group = *member.group;
+    story_.why_this_type = fmt::format("Node group {} has {}, and puts each new instance in the emptiest of {}.",
+                                       group.name, list_some(group.instance_types), list_some(group.zones));
+    if (launch_ != nullptr)
+      story_.why_this_type +=
+          fmt::format(" Cluster Autoscaler's expander chose it for {}.", counted(pods_.size(), "pod"));
+    return std::move(story_);
+  }
+
   /// What narrowed it beyond its pods' own rules.
   void add_choices(Sieve& sieve) const {
     const karpenter::Blueprint& blueprint = *sieve.blueprint();
@@ -137,7 +149,7 @@ class NodeTeller {
                            name == "pods" ? "pod slots" : name);
       fullest = std::max(fullest, share);
     }
-    if (launch_ != nullptr && pods_.size() > 1)
+    if (launch_ != nullptr && !launch_->by_group && pods_.size() > 1)
       text += " Karpenter adds pods to a node that it plans for as long as any instance type holds them.";
     if (state_.claim != nullptr && state_.claim->requested.cpu > 0) {
       text += fmt::format(" It was launched for {} of cpu and {} of memory.",

@@ -6,6 +6,7 @@
 #include "analysis/caveats.hpp"
 #include "analysis/explain/risks.hpp"
 #include "analysis/fixes/trials.hpp"
+#include "control/autoscaler/roster.hpp"
 
 namespace sim {
 namespace {
@@ -39,9 +40,9 @@ std::vector<OfferingPattern> usual_faults(Run& base) {
 
 /// When types sell out, EC2 takes back their spot instances, and an autoscaler that replaces a node gets no other like
 /// it. An on-demand node that nothing replaces keeps running.
-bool strikes(const OfferingPattern& fault, const Labels& labels) {
+bool strikes(const OfferingPattern& fault, const Labels& labels, bool is_replaceable) {
   const Symbol capacity = capacity_type_of(labels);
-  const bool spared = fault.instance_type != "*" && capacity != value::spot && !labels.contains(label::pool);
+  const bool spared = fault.instance_type != "*" && capacity != value::spot && !is_replaceable;
   return !spared && glob_matches(fault.capacity_type, capacity.text()) &&
          glob_matches(fault.zone, labels.get(label::zone).text()) &&
          glob_matches(fault.instance_type, labels.get(label::instance_type).text());
@@ -52,13 +53,14 @@ Snapshot after(const OfferingPattern& fault, Snapshot snapshot, FaultOutcome& ou
   std::set<Symbol> lost;
   std::set<std::string> instances;
   std::erase_if(snapshot.nodes, [&](const Node& node) {
-    if (node.fargate || !strikes(fault, node.labels)) return false;
+    if (node.fargate || !strikes(fault, node.labels, node.labels.contains(label::pool) || !node.group.empty()))
+      return false;
     lost.insert(node.name);
     instances.insert(node.provider_id);
     return true;
   });
   std::erase_if(snapshot.node_claims, [&](const NodeClaim& claim) {
-    return !claim.provider_id.empty() && (instances.contains(claim.provider_id) || strikes(fault, claim.labels));
+    return !claim.provider_id.empty() && (instances.contains(claim.provider_id) || strikes(fault, claim.labels, true));
   });
   const auto is_hit = [&](const Pod& pod) { return lost.contains(pod.node); };
   outcome.lost_nodes = lost.size();
@@ -100,6 +102,10 @@ FaultOutcome play(const OfferingPattern& fault, const Snapshot& healthy, const C
   outcome.pending_pods = pending.size();
   outcome.new_nodes = run.engine().record().launches.size();
   outcome.added_cost = run.added_cost();
+  for (NodeId id(snapshot.nodes.size()); id.index() < run.snapshot().nodes.size(); id = NodeId(id.index() + 1)) {
+    ++outcome.new_nodes;  // a group has replaced an instance by itself
+    outcome.added_cost += run.engine().price_of(id).value_or(HourlyPrice{});
+  }
   outcome.extra_cost = {cost_of_nodes(run).nano_usd - baseline.cost.nano_usd};
   outcome.causes = explain_with_fixes(snapshot, run, find_groups(run, pending));
   return outcome;
@@ -107,10 +113,15 @@ FaultOutcome play(const OfferingPattern& fault, const Snapshot& healthy, const C
 
 }  // namespace
 
-Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Options& options,
+Rehearsal rehearse(const Snapshot& given, const Catalog& catalog, const Options& options,
                    const std::vector<OfferingPattern>& faults) {
   const Stopwatch whole;
-  Run base(snapshot, catalog, options);
+  Run base(given, catalog, options);
+  // A group must outlive its nodes, though it may be known only from them.
+  Snapshot snapshot = given;
+  Warnings given_by_the_base;
+  autoscaler::call_roll(snapshot, catalog, options, given_by_the_base);
+  for (Node& node : snapshot.nodes) node.upcoming = false;
   Baseline baseline{.cost = cost_of_nodes(base)};
   for (const PodId id : base.pending()) {
     if (const Pod& pod = *base.cluster()[id].pod; pod.owner.kind != WorkloadKind::DaemonSet)

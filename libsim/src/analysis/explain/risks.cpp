@@ -26,7 +26,7 @@ class RiskFinder {
     }
     for (const StorageClass& each : snapshot_.storage_classes) check_storage_class(each);
     check_addresses();
-    if (run_.engine().autoscales()) {
+    if (run_.engine().runs_karpenter()) {
       for (karpenter::Blueprint& blueprint : run_.pools().blueprints()) check_estimates(blueprint);
     }
     std::vector<Risk> risks;
@@ -35,6 +35,7 @@ class RiskFinder {
                        {objects.begin(), objects.end()},
                        fmt::format("{}{} {}", *objects.begin(), and_more(objects.size()), key.second)});
     }
+    if (run_.engine().scales_groups()) append(risks, find_group_risks(run_));
     return risks;
   }
 
@@ -136,7 +137,7 @@ class RiskFinder {
 
   void check_autoscaler(const std::vector<PodId>& pods) {
     const Workload* top = cluster_.shapes().owners().top_of(*cluster_[pods.front()].pod);
-    if (!is_autoscaler(*cluster_.shape_of(pods.front()).spec, top != nullptr ? top->name.text() : "")) return;
+    if (!is_karpenter(*cluster_.shape_of(pods.front()).spec, top != nullptr ? top->name.text() : "")) return;
     for (const PodId pod : pods) {
       if (const NodeId node = cluster_[pod].node; node && cluster_[node].node->labels.contains(label::pool)) {
         add(RiskKind::AutoscalerOnItsOwnNodes, workload(pod),

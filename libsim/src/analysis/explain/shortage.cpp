@@ -82,7 +82,8 @@ class Hypothesis {
     });
     if (account_wide) return {{.capacity_type = kind}};
     constexpr std::size_t few = 3;
-    if (market.capacity_type != value::on_demand || (!reach.only_exotic && reach.types.size() > few))
+    if (market.capacity_type != value::on_demand || (reach.types.empty() && !refusals_.empty()) ||
+        (!reach.only_exotic && reach.types.size() > few))
       return {{kind, market.zone.str()}};
     std::vector<OfferingPattern> families;
     reach.types.for_each([&](std::size_t type) {
@@ -154,7 +155,6 @@ std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::
 }
 
 std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> stuck) {
-  const auto launches = launches_by_pod(base);
   const Cluster& cluster = base.cluster();
   std::array<SharedCause, 3> causes;
   auto& [unlaunched, starting, retried] = causes;
@@ -163,7 +163,7 @@ std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> st
     const NodeState& node = cluster[base.engine().record().pods[pod].node];
     const bool is_new =
         node.claim == nullptr && base.engine().record().pods[pod].node.index() >= base.snapshot().nodes.size();
-    const bool is_starting = node.claim != nullptr && node.claim->stage;
+    const bool is_starting = node.node->upcoming || (node.claim != nullptr && node.claim->stage);
     (is_new ? unlaunched : is_starting ? starting : retried).pods.push_back(base.names()(pod));
     constexpr std::size_t sample = 50;
     if (!is_new || unlaunched.pods.size() > sample) continue;
@@ -171,11 +171,10 @@ std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> st
     if (widest == nullptr || reach.stocked.size() > widest->stocked.size()) widest = &reach;
   }
   if (widest != nullptr) {
-    unlaunched.message = fmt::format(
-        "The autoscaler would launch nodes for them, and the inputs do not show why it has not. It would take a lack "
-        "of "
-        "{} to stop it, so it more likely has not acted yet.",
-        unlikely_shortage(*widest));
+    unlaunched.message = "The autoscaler would launch nodes for them, and the inputs do not show why it has not.";
+    if (!widest->stocked.empty())
+      unlaunched.message += fmt::format(" It would take a lack of {} to stop it, so it more likely has not acted yet.",
+                                        unlikely_shortage(*widest));
     unlaunched.hint = base.snapshot().events.empty()
                           ? "if they stay Pending, add events, nodeclaims and the autoscaler's pods to the dump"
                           : "if they stay Pending, read the autoscaler's log";

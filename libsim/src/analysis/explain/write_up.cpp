@@ -1,6 +1,7 @@
 #include "analysis/explain/write_up.hpp"
 
 #include "analysis/explain/bottleneck.hpp"
+#include "analysis/explain/group_clauses.hpp"
 #include "analysis/explain/spelling.hpp"
 #include "analysis/wording.hpp"
 
@@ -44,6 +45,7 @@ class Writer {
     if (group_.sieve)
       cause_.funnel = group_.sieve->funnel(
           [&](const Clause& clause) { return trace(clause, cluster_, peers_of(clause)).statement; });
+    if (group_.diagnosis.seat == Diagnosis::Seat::Groups) add_groups(*group_.diagnosis.group_findings);
     if (const Sign* sign = run_.signs().behind(group_.diagnosis.cause); sign != nullptr && !sign->hint.empty())
       cause_.hint = sign->hint;
     cause_.bottleneck = find_bottleneck(run_, group_);
@@ -100,6 +102,22 @@ class Writer {
     rule = {sign->cause.message, {sign->object}, sign->field};
     cause_.hint = sign->hint;
     cause_.misleading.emplace_back("Karpenter counts this as insufficient capacity, but EC2 is not short of any");
+  }
+
+  void add_groups(const std::vector<GroupFinding>& findings) {
+    cause_.funnel = group_funnel(findings);
+    for (const GroupFinding& each : std::span(findings).subspan(1)) {
+      if (each.hurdle != findings.front().hurdle || each.hurdle < Hurdle::Backoff)
+        cause_.other_pools.push_back(each.cause.message);
+    }
+    for (const OfferingPattern& each : run_.assumed()) {
+      if (const Sign* sign = witness_of(each)) {
+        cause_.evidence = Evidence::Observed;
+        cause_.observations = {sign->cause.message};
+      } else {
+        supposed_.push_back(fmt::format("{} shortage {}", goods_of(each), place_of(each)));
+      }
+    }
   }
 
   void add_why_no_other_node() {

@@ -1,5 +1,7 @@
 #include "analysis/fixes/consequences.hpp"
 
+#include <span>
+
 #include "sim/cluster/owners.hpp"
 #include "sim/control/karpenter/requirements.hpp"
 #include "sim/model/edits.hpp"
@@ -85,8 +87,11 @@ void note_workloads(const Snapshot& snapshot, const Edits& edits, Fix& fix) {
 
 }  // namespace
 
-void describe_edits(const Snapshot& before, const Snapshot& after, Fix& fix) {
-  const auto edits = std::make_shared<const Edits>(edits_between(before, after));
+void describe_edits(const Snapshot& before, const Snapshot& after, const std::vector<NodeGroup>& groups, Fix& fix) {
+  const auto edits = std::make_shared<Edits>(edits_between(before, after));
+  for (const GroupPatch& patch : std::span(after.group_patches).subspan(before.group_patches.size()))
+    edits->node_groups.emplace_back(
+        patch, *find_if(groups, [&](const NodeGroup& each) { return each.name.text() == patch.name; }));
   if (!edits->volumes.empty()) {
     fix.needs_snapshot = fix.edits_immutable_field = true;
     fix.notes.emplace_back(

@@ -6,6 +6,7 @@
 namespace sim::detail {
 
 /// Gives a fix the edits that turn one snapshot into the other, and says what it takes to make them.
-void describe_edits(const Snapshot& before, const Snapshot& after, Fix& fix);
+/// `groups` are those of a run, which include the inferred ones.
+void describe_edits(const Snapshot& before, const Snapshot& after, const std::vector<NodeGroup>& groups, Fix& fix);
 
 }  // namespace sim::detail

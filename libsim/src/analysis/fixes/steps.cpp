@@ -40,7 +40,7 @@ void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
   const NodeId expected = run.engine().record().pods[group.sample()].node;
   const Launch* launch =
       find_if(run.engine().record().launches, [&](const Launch& each) { return each.node == expected; });
-  if (launch == nullptr) return;
+  if (launch == nullptr || launch->by_group) return;
   const Symbol type = run.cluster()[expected].node->labels.get(label::instance_type);
   steps.push_back(
       {Sacrifice::NarrowerPool, "exclude " + type.str(),
@@ -85,6 +85,7 @@ std::vector<Step> find_steps(Run& run, const Group& group) {
   std::vector<Step> steps;
   if (group.reason == PendingReason::AutoscalerDown) add_restart(run, steps);
   if (group.reason == PendingReason::ControllersDisagree) add_exclusion(run, group, steps);
+  if (group.diagnosis.group_findings != nullptr) add_group_steps(*group.diagnosis.group_findings, steps);
   merge_steps(steps, {run, group, group.conflict, group.sieve ? &*group.sieve : nullptr});
   if (const auto* findings = group.diagnosis.findings) {
     for (const Finding& finding : std::span(*findings).subspan(1)) {

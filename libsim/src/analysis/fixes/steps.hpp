@@ -53,6 +53,7 @@ struct Impasse {
 void add_pool_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
 void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
 void add_volume_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
+void add_group_steps(const std::vector<GroupFinding>& findings, std::vector<Step>& steps);
 
 /// From the group's own conflict, from those with the other pools, and from that with the nodes. The likeliest first.
 std::vector<Step> find_steps(Run& run, const Group& group);

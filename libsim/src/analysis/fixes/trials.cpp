@@ -71,7 +71,7 @@ class Prover {
     if (!best) return best;
     best->fix.description =
         capitalised(fmt::format("{}", fmt::join(map_to_vector(best->chain, &Step::description), ", and ")));
-    describe_edits(snapshot_, edited(best->chain, symbols), best->fix);
+    describe_edits(snapshot_, edited(best->chain, symbols), run_.snapshot().node_groups, best->fix);
     return best;
   }
 

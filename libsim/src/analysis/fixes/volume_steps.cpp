@@ -6,7 +6,12 @@ namespace {
 
 std::vector<Symbol> zones_open_without(const Impasse& impasse, const Clause& clause) {
   std::vector<Symbol> zones;
-  if (impasse.sieve == nullptr) {  // volumes that are far apart follow the first
+  if (impasse.group.diagnosis.seat == Diagnosis::Seat::Groups) {
+    for (const GroupFinding& each : *impasse.group.diagnosis.group_findings) {
+      const Symbol zone = each.model.labels.get(label::zone);
+      if (each.hurdle >= Hurdle::Volume && !clause.wanted.allows(zone) && !contains(zones, zone)) zones.push_back(zone);
+    }
+  } else if (impasse.sieve == nullptr) {  // volumes that are far apart follow the first
     if (&clause != impasse.conflict.data()) zones = impasse.conflict.front().wanted.values();
   } else {
     // A pod's volumes move together.

@@ -8,6 +8,10 @@
 #include "sim/cloud/machines.hpp"
 #include "sim/control/karpenter/type_knowledge.hpp"
 
+namespace sim::detail::autoscaler {
+class Fleet;
+}
+
 namespace sim::detail::optimizer {
 
 /// Where a rule has no exact counterpart in a packing problem, this says which way to err.
@@ -24,6 +28,8 @@ struct Setting {
   const Machines& machines;
   karpenter::TypeKnowledge& knowledge;
   Symbols& symbols;
+  bool buys_from_pools = true;
+  autoscaler::Fleet* fleet = nullptr;  ///< Only a bound buys from it, since a group picks its own zones and types.
   Purpose purpose = Purpose::Plan;
   /// Nodes that could be removed, so that to use one costs its price. They count against no limit.
   FlatMap<NodeId, HourlyPrice> optional_nodes;

@@ -52,7 +52,10 @@ Sites::Sites(const Setting& setting, const Needs& needs) {
   first_for_sale = all.size();
   const Snapshot& snapshot = setting.cluster.snapshot();
   // Of two that cost the same, a packer takes the earlier.
-  for (const NodePool* pool : karpenter::pools_in_service(snapshot)) add_offerings(setting, needs, *pool, *this);
+  for (const NodePool* pool : karpenter::pools_in_service(snapshot)) {
+    if (setting.buys_from_pools) add_offerings(setting, needs, *pool, *this);
+  }
+  if (!setting.plans()) add_group_offerings(setting, needs, *this);
 }
 
 std::optional<std::size_t> Sites::first_fit(const BitSet& among, const Size& size) const {

@@ -61,6 +61,8 @@ Labels project(const Labels& labels, const Needs& needs);
 /// Adds what a pool in service can launch, and the supplies that its nodes draw on.
 void add_offerings(const Setting& setting, const Needs& needs, const NodePool& pool, Sites& sites);
 
+void add_group_offerings(const Setting& setting, const Needs& needs, Sites& sites);
+
 inline bool fits_in(const Size& size, const Size& room) { return std::ranges::equal(size, room, std::less_equal{}); }
 
 }  // namespace sim::detail::optimizer

@@ -1,5 +1,6 @@
 #include "sim/base/error.hpp"
 
+#include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"
 
 namespace sim::detail {
@@ -51,6 +52,7 @@ void read_aws_output(Decoder& in, const Field& root) {
   for (const Field& reservation : root["CapacityReservations"].items()) read_reservation(in, reservation);
   if (root["NextToken"])
     in.warnings.add("AWS CLI output is only one page of several; run the command again without --max-items", file);
+  if (read_aws_groups(in, root) || read_terraform(in, root)) return;
   if (root["Subnets"] || root["Quota"] || root["Quotas"] || root["CapacityReservations"]) return;
 
   if (root["InstanceTypes"] || root["InstanceTypeOfferings"] || root["SpotPriceHistory"] || root["AvailabilityZones"]) {
@@ -60,12 +62,11 @@ void read_aws_output(Decoder& in, const Field& root) {
   if (keys.empty()) return;
   const std::string what =
       fmt::format("a document with {} is neither a Kubernetes object nor AWS CLI output that is read", list_some(keys));
-  if (in.object().from_folder || root["AutoScalingGroups"] || root["nodegroup"])
-    return in.warnings.add(what + ", and is ignored", file);
-  throw InputError(
-      fmt::format("{}: {}; give objects that have a kind, or the output of describe-subnets, "
-                  "describe-capacity-reservations or list-service-quotas",
-                  file, what));
+  if (in.object().from_folder) return in.warnings.add(what + ", and is ignored", file);
+  throw InputError(fmt::format(
+      "{}: {}; give objects that have a kind, or the output of describe-auto-scaling-groups, describe-subnets, "
+      "describe-capacity-reservations or list-service-quotas",
+      file, what));
 }
 
 }  // namespace sim::detail

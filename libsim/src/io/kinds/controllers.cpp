@@ -3,6 +3,7 @@
 #include "sim/io/arguments.hpp"
 #include "sim/model/plan.hpp"
 
+#include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"
 
 namespace sim::detail {
@@ -89,8 +90,9 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
           std::ranges::any_of(container["args"].items(), is_config)) {
         in.warn("kube-scheduler has a configuration file, but its default profile is what is modelled");
       }
-    } else if (runs("cluster-autoscaler")) {
-      in.warn("Cluster Autoscaler is not modelled, so its node groups keep their size");
+    } else if (runs_cluster_autoscaler(image)) {
+      check_version(in, "Cluster Autoscaler", tag_of(image), modelled_cluster_autoscaler);
+      read_autoscaler_flags(in, container);
     } else if (container["name"].text() == "aws-node") {
       read_cni_settings(in, container);
     }

@@ -16,7 +16,11 @@ void read_node(Decoder& in, const Field& root) {
             .terminating = static_cast<bool>(metadata["deletionTimestamp"]),
             .fargate = metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "fargate",
             .ready = find_condition(root, "Ready")["status"].text("True") == "True",
-            .do_not_disrupt = metadata["annotations"]["karpenter.sh/do-not-disrupt"].text() == "true"};
+            .do_not_disrupt = metadata["annotations"]["karpenter.sh/do-not-disrupt"].text() == "true",
+            .scale_down_disabled =
+                metadata["annotations"]["cluster-autoscaler.kubernetes.io/scale-down-disabled"].text() == "true",
+            .created = metadata["creationTimestamp"].time().value_or(Time{}),
+            .ready_since = find_condition(root, "Ready")["lastTransitionTime"].time().value_or(Time{})};
   if (in.changed("/spec/taints")) in.retainted.insert(node.name);
   if (in.changed("/spec/unschedulable")) {  // the node controller keeps a taint in step with it
     std::erase_if(node.taints, [](const Taint& taint) { return taint.key == value::unschedulable_taint; });

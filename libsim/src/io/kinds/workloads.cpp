@@ -9,6 +9,8 @@ void read_annotations(Decoder& in, const Field& annotations, Pod& pod) {
   if (!annotations) return;
   pod.deletion_cost =
       static_cast<double>(parse_integer(annotations["controller.kubernetes.io/pod-deletion-cost"].text()).value_or(0));
+  const std::string_view safe = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"].text();
+  if (safe == "true" || safe == "false") pod.safe_to_evict = safe == "true";
   const std::string_view wish = annotations["karpenter.sh/do-not-disrupt"].text("false");
   pod.do_not_disrupt = wish == "true" ? Duration::max() : parse_duration(wish);
   if (pod.do_not_disrupt == Duration{}) pod.do_not_disrupt.reset();
@@ -29,6 +31,11 @@ Pod read_pod_parts(Decoder& in, const Field& holder, const Field& pod, std::vect
     if (const Field claim = volume["ephemeral"]["volumeClaimTemplate"]) {
       ephemeral.push_back(read_claim_spec(in, claim["metadata"], claim["spec"]));
       ephemeral.back().name = in.symbol(volume["name"]);
+    }
+    if (volume["hostPath"] || (volume["emptyDir"] && volume["emptyDir"]["medium"].text() != "Memory")) {
+      const Field given_up =
+          holder["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"];
+      result.has_local_storage |= !contains(split(given_up.text(), ","), volume["name"].text());
     }
     volume["awsElasticBlockStore"].warn_unmodelled(in.warnings,
                                                    "an inline disk counts against no attach limit, and may be shared");

@@ -22,7 +22,7 @@ std::string savings_headline(const Consolidation& result) {
   const HourlyPrice saving{result.cost_before.nano_usd - result.cost_after.nano_usd};
   const std::string floor =
       fmt::format("under the same blockers no cluster costs less than {}/h", hourly(result.lower_bound));
-  const std::string actor = result.packer ? "The packer " + printable(*result.packer) : "Karpenter";
+  const std::string actor = result.packer ? "The packer " + printable(*result.packer) : result.autoscaler;
   if (result.actions.empty())
     return fmt::format("{} removes no node.\n{}/h; {}.\n", actor, hourly(result.cost_after), floor);
   return fmt::format("{} removes {} and launches {}, with {}. That {} {} a month.\n{}/h before and {}/h after; {}.\n",
@@ -65,7 +65,8 @@ std::string action_table(const std::vector<Action>& actions) {
     Counts launched;
     for (const NewNode& node : action.new_nodes) ++launched[node.instance_type + " " + node.capacity_type];
     table.add({std::string(to_string(action.kind)), removals(action.remove), list_counts(launched, 2),
-               std::to_string(action.evictions), monthly(action.saving), action.cause});
+               std::to_string(action.evictions), monthly(action.saving),
+               action.after ? fmt::format("after {} min", action.after->count() / 60'000) : action.cause});
   }
   return "\n" + table.render("  ") + cut_notice(actions.size());
 }

@@ -17,7 +17,10 @@ inline Json envelope(const char* kind, const std::vector<std::string>& warnings,
   return {{"apiVersion", "provsim/v1"},
           {"kind", kind},
           {"warnings", warnings},
-          {"modelledVersions", {{"kube-scheduler", modelled_kubernetes}, {"karpenter", modelled_karpenter}}},
+          {"modelledVersions",
+           {{"kube-scheduler", modelled_kubernetes},
+            {"karpenter", modelled_karpenter},
+            {"cluster-autoscaler", modelled_cluster_autoscaler}}},
           {"priceSource", price_source}};
 }
 

@@ -29,8 +29,10 @@ std::string funnel_text(const Funnel& funnel) {
   if (funnel.steps.size() < 2) return "";
   const bool priced =
       std::ranges::any_of(funnel.steps, [](const Funnel::Step& step) { return step.cheaper.has_value(); });
-  Table table(
-      {funnel.of == "nodes" ? ">NODES" : ">OFFERINGS", "LEFT AFTER", priced ? "CHEAPEST WITHOUT THIS RULE" : ""});
+  Table table({funnel.of == "offerings" ? ">OFFERINGS"
+               : funnel.of == "nodes"   ? ">NODES"
+                                        : ">GROUPS",
+               "LEFT AFTER", priced ? "CHEAPEST WITHOUT THIS RULE" : ""});
   for (const Funnel::Step& step : funnel.steps)
     table.add({std::to_string(step.left), step.rule, step.cheaper ? offering_text(*step.cheaper) : ""});
   return "\n" + table.render("  ");

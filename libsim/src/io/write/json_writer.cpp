@@ -58,10 +58,15 @@ Json action_json(const Action& action) {
       moves.push_back({{"pod", move.pod.name}, {"from", text_or_null(move.from)}, {"node", move.node}});
     }
   }
-  return {{"kind", to_string(action.kind)},      {"remove", map_to_vector(action.remove, &PricedNode::name)},
-          {"hourlySaving", action.saving.usd()}, {"evictions", action.evictions},
-          {"cause", text_or_null(action.cause)}, {"newNodes", map_to_vector(action.new_nodes, node_json)},
-          {"moves", std::move(moves)},           {"leftPending", std::move(stranded)}};
+  return {{"kind", to_string(action.kind)},
+          {"remove", map_to_vector(action.remove, &PricedNode::name)},
+          {"hourlySaving", action.saving.usd()},
+          {"evictions", action.evictions},
+          {"cause", text_or_null(action.cause)},
+          {"afterSeconds", action.after ? Json(action.after->count() / 1000) : Json()},
+          {"newNodes", map_to_vector(action.new_nodes, node_json)},
+          {"moves", std::move(moves)},
+          {"leftPending", std::move(stranded)}};
 }
 
 }  // namespace
@@ -115,7 +120,8 @@ std::string to_json(const Consolidation& result, const std::optional<Timing>& ti
                 {"reason", to_string(each.reason)},
                 {"object", text_or_null(each.object)},
                 {"message", each.message},
-                {"drifted", each.drifted}};
+                {"drifted", each.drifted},
+                {"blockingReason", text_or_null(std::string(to_string(each.blocking)))}};
   });
   json["pending"] = map_to_vector(result.pending, pending_json);
   return finish(json, timing);

@@ -87,11 +87,10 @@ Json spread_constraint(const SpreadConstraint& rule) {
 }
 
 Json toleration(const Toleration& each) {
-  constexpr std::array effects{"", "NoSchedule", "PreferNoSchedule", "NoExecute"};
   Json json{{"operator", each.any_value ? "Exists" : "Equal"}};
   if (!each.key.empty()) json["key"] = each.key.text();
   if (!each.value.empty()) json["value"] = each.value.text();
-  if (each.effect != TaintEffect::Any) json["effect"] = effects.at(static_cast<std::size_t>(each.effect));
+  if (each.effect != TaintEffect::Any) json["effect"] = to_string(each.effect);
   if (each.seconds) json["tolerationSeconds"] = *each.seconds;
   return json;
 }
@@ -143,6 +142,31 @@ Json editable_part(const NodeClass& node_class) {
       json["ebs"]["volumeSize"] = fmt::format("{}Gi", *device.bytes / gibibyte);
   }
   return {{"spec", {{"blockDeviceMappings", std::move(devices)}}}};
+}
+
+Json manifest_of(const NodePool& pool) {
+  Json json{{"apiVersion", "karpenter.sh/v1"}, {"kind", "NodePool"}, {"metadata", {{"name", pool.name.text()}}}};
+  json.update(editable_part(pool));
+  Json& node = json["spec"]["template"];
+  if (pool.labels.empty()) node.erase("metadata");
+  node["spec"]["nodeClassRef"] = {
+      {"group", "karpenter.k8s.aws"}, {"kind", "EC2NodeClass"}, {"name", pool.node_class.text()}};
+  put_if_any(node["spec"], "taints", map_to_vector(pool.taints, [](const Taint& each) {
+               return Json{{"key", each.key.text()}, {"value", each.value.text()}, {"effect", to_string(each.effect)}};
+             }));
+  return json;
+}
+
+Json manifest_of(const NodeClass& node_class) {
+  constexpr std::array aliases{"al2023", "al2", "bottlerocket", "windows2019", "windows2022", "windows2025", "al2023"};
+  Json json{{"apiVersion", "karpenter.k8s.aws/v1"},
+            {"kind", "EC2NodeClass"},
+            {"metadata", {{"name", node_class.name.text()}}}};
+  json["spec"]["amiSelectorTerms"].push_back(
+      {{"alias", fmt::format("{}@latest", aliases.at(static_cast<std::size_t>(node_class.family)))}});
+  put_if_any(json["spec"], "blockDeviceMappings", editable_part(node_class)["spec"]["blockDeviceMappings"]);
+  if (node_class.kubelet.max_pods) json["spec"]["kubelet"]["maxPods"] = *node_class.kubelet.max_pods;
+  return json;
 }
 
 Json editable_part(const Node& node) { return {{"spec", {{"unschedulable", node.cordoned}}}}; }

@@ -16,4 +16,8 @@ Json editable_part(const Volume& volume);
 Json editable_part(const Workload& workload);
 Json editable_part(const Pod& pod);
 
+/// The whole object, as far as a derived one has it.
+Json manifest_of(const NodePool& pool);
+Json manifest_of(const NodeClass& node_class);
+
 }  // namespace sim::detail

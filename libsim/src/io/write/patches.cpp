@@ -18,12 +18,43 @@ std::string shell_word(const std::string& text) {
   return fmt::format("'{}'", fmt::join(split(text, "'"), R"('\'')"));
 }
 
+std::string as_ascii(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
 Patch make_patch(std::string_view kind, Symbol ns, std::string_view name, const Json& body) {
-  Patch patch{std::string(kind), ns.str(), std::string(name), body.dump(-1, ' ', true, Json::error_handler_t::replace)};
+  Patch patch{std::string(kind), ns.str(), std::string(name), as_ascii(body)};
   patch.command = fmt::format(
       "kubectl patch {}{} --type merge -p {}", shell_word(printable(lower_case(kind) + "/" + patch.name)),
       ns.empty() ? "" : " " + shell_word(printable("--namespace=" + patch.ns)), shell_word(patch.merge_patch));
   return patch;
+}
+
+Patch make_group_patch(const GroupPatch& change, const NodeGroup& group) {
+  Json body = Json::object();
+  std::vector<std::string> commands;
+  const auto option = [](std::string_view name, std::string_view value) {
+    return shell_word(printable(fmt::format("--{}={}", name, value)));
+  };
+  const std::string scaling_group = group.scaling_group.empty() ? "ITS-AUTO-SCALING-GROUP" : group.scaling_group;
+  if (change.max_size) {
+    body["maxSize"] = *change.max_size;
+    commands.push_back(group.managed
+                           ? fmt::format("aws eks update-nodegroup-config {} {} --scaling-config maxSize={}",
+                                         option("cluster-name", group.cluster.empty() ? "ITS-CLUSTER" : group.cluster),
+                                         option("nodegroup-name", group.label_name.text()), *change.max_size)
+                           : fmt::format("aws autoscaling update-auto-scaling-group {} --max-size {}",
+                                         option("auto-scaling-group-name", scaling_group), *change.max_size));
+  }
+  Json tags;
+  for (const auto& [key, value] : change.tags) {
+    body["tags"][key] = value;
+    tags.push_back({{"ResourceId", scaling_group},
+                    {"ResourceType", "auto-scaling-group"},
+                    {"Key", key},
+                    {"Value", value},
+                    {"PropagateAtLaunch", false}});
+  }
+  if (!tags.empty()) commands.push_back("aws autoscaling create-or-update-tags --tags " + shell_word(as_ascii(tags)));
+  return {"NodeGroup", "", change.name, as_ascii(body), fmt::format("{}", fmt::join(commands, " && "))};
 }
 
 /// The merge patch between two objects. A list is restated whole.
@@ -59,6 +90,7 @@ std::vector<Patch> patches_of(const Fix& fix) {
   for (const auto& each : edits.nodes) add("Node", {}, each.after.name.text(), each);
   for (const auto& each : edits.volumes) add("PersistentVolume", {}, each.after.name.text(), each);
   for (const auto& each : edits.pods) add("Pod", each.after.ns, each.after.name, each);
+  for (const auto& [change, group] : edits.node_groups) patches.push_back(make_group_patch(change, group));
   return patches;
 }
 

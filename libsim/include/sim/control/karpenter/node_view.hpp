@@ -28,6 +28,7 @@ class NodeView {
   /// Whether Karpenter plans with this node, and counts it against its pool's limits.
   static bool counts(const NodeState& state) {
     if (state.phase == NodePhase::Gone || state.leaving()) return false;
+    if (state.phase == NodePhase::Launched && !state.node->group.empty()) return false;
     return !state.node->provider_id.empty() || !state.node->labels.contains(label::pool);
   }
 

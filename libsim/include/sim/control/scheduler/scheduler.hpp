@@ -155,7 +155,7 @@ class Scheduler {
   void judge(NodeId node) {
     const Shape& shape = cluster_.shapes()[shape_];
     const NodeState& state = cluster_[node];
-    const bool plainly_fits = shape.plain && state.digest.plain && !is_plainly_full(state, shape.requests) &&
+    const bool plainly_fits = shape.plain && state.digest.plain && !state.is_plainly_full(shape.requests) &&
                               state.usage.requested.pods < state.digest.pods;
     Verdict& verdict = verdicts_[node] = {
         .epoch = epoch_, .refusal = plainly_fits ? Refusal() : check_node(shape, *state.node, state.usage)};
@@ -172,11 +172,6 @@ class Scheduler {
     return refusal ? refusal : filter_->check(pod, node, cluster_[node].usage);
   }
 
-  static bool is_plainly_full(const NodeState& state, const Resources& wanted) {
-    return wanted.cpu > std::max<std::int64_t>(state.digest.cpu - state.usage.requested.cpu, 0) ||
-           wanted.memory > std::max<std::int64_t>(state.digest.memory - state.usage.requested.memory, 0);
-  }
-
   /// In a large cluster the search stops at a share of the nodes, and the next one goes on from there.
   std::span<Candidate> find_candidates(const PodState& pod, std::span<const NodeId> nodes) {
     const std::size_t count = nodes.size();
@@ -190,7 +185,7 @@ class Scheduler {
     for (std::size_t at = start_ % count; seen < count && found < enough; ++seen) {
       const NodeId node = nodes[at];
       if (++at == count) at = 0;
-      if (verdicts_[node].epoch != epoch_ && is_plainly_full(cluster_[node], wanted)) continue;
+      if (verdicts_[node].epoch != epoch_ && cluster_[node].is_plainly_full(wanted)) continue;
       const Verdict& verdict = verdict_on(node);
       if (!verdict.refusal && (idle || !filter_->check(pod, node, cluster_[node].usage))) {
         candidates_[found].node = node;

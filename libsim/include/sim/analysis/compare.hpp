@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/model/catalog.hpp"
+#include "sim/model/options.hpp"
+#include "sim/model/plan.hpp"
+#include "sim/model/snapshot.hpp"
+
+namespace sim {
+namespace detail {
+struct Edits;
+}
+
+/// One way to run the workload.
+struct Variant {
+  std::string name;
+  Snapshot snapshot;
+  Options options;
+};
+
+struct Comparison {
+  struct Entry {
+    std::string name;
+    Plan plan;
+  };
+
+  std::vector<Entry> entries;
+  /// The NodePools that stood in for node groups, if any did. `derived_manifests` writes them out.
+  std::shared_ptr<const detail::Edits> derived;
+  std::string price_source;
+  std::vector<std::string> warnings;
+  Plan::Timing timing;
+};
+
+/// Cluster Autoscaler and Karpenter for a cluster with node groups, and otherwise the autoscaler and the packer `best`.
+std::vector<Variant> usual_variants(const Snapshot& snapshot, const Catalog& catalog, const Options& options = {});
+
+/// Predicts each variant. One that calls for Karpenter or a packer, and has node groups but no NodePool, gets pools
+/// that are equivalent to its groups. It throws like `predict`.
+Comparison compare(std::vector<Variant> variants, const Catalog& catalog);
+
+}  // namespace sim

@@ -1,0 +1,90 @@
+#include "analysis/equivalent_pools.hpp"
+
+#include "sim/control/karpenter/eligibility.hpp"
+#include "sim/rules/node_fit.hpp"
+
+#include "control/autoscaler/fleet.hpp"
+#include "control/autoscaler/roster.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// Those that Karpenter does not set itself, and that do not merely name the group, unless a pod asks for them.
+Labels own_labels(const Node& node, const std::set<Symbol, ByText>& selected) {
+  Labels labels;
+  for (const auto& [key, value] : node.labels) {
+    const std::string_view text = key.text();
+    const std::string_view domain = text.substr(0, text.find('/') == std::string_view::npos ? 0 : text.find('/'));
+    const bool by_tools = domain.ends_with("eks.amazonaws.com") || domain.ends_with("eksctl.io") ||
+                          domain.ends_with("kubernetes.io") || domain.ends_with("k8s.io");
+    const bool by_karpenter = karpenter::is_well_known(karpenter::canonical(key)) || karpenter::is_restricted(key);
+    if (!by_karpenter && (!by_tools || selected.contains(key))) labels[key] = value;
+  }
+  return labels;
+}
+
+struct Kin {
+  NodePool pool;
+  NodeClass node_class;
+  std::map<Symbol, std::vector<Symbol>> values;
+};
+
+}  // namespace
+
+Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options options) {
+  Snapshot completed = snapshot;
+  Warnings warnings;
+  options.autoscaler = Autoscaler::ClusterAutoscaler;
+  autoscaler::call_roll(completed, catalog, options, warnings);
+  std::set<Symbol, ByText> selected;
+  for (const Pod& pod : snapshot.pods) selected.merge(node_keys_of(*pod.spec));
+  for (const Workload& workload : snapshot.workloads) selected.merge(node_keys_of(*workload.pod.spec));
+
+  const Machines machines(completed);
+  autoscaler::Fleet fleet(completed, catalog, machines);
+  const Symbol family_key = completed.symbols.intern("karpenter.k8s.aws/instance-family");
+  const bool any_scales = std::ranges::any_of(completed.node_groups, &NodeGroup::autoscaled);
+  std::vector<Kin> kins;
+  for (const autoscaler::Member& member : fleet.members()) {
+    const std::vector<Offer> offers = fleet.offers(member);
+    if (offers.empty() || (any_scales && !member.group->autoscaled)) continue;
+    const TypeTable& table = fleet.table(member);
+    const Node node = fleet.make_node(member, offers.front(), {});
+    const Labels labels = own_labels(node, selected);
+    Kin* kin = find_if(kins, [&](const Kin& each) {
+      return each.pool.labels == labels && each.pool.taints == node.taints &&
+             each.node_class.family == member.group->family;
+    });
+    if (kin == nullptr) {
+      const Symbol name =
+          completed.symbols.intern(kins.empty() ? "derived" : fmt::format("derived-{}", kins.size() + 1));
+      kin = &kins.emplace_back(
+          Kin{{.name = name, .node_class = name, .labels = labels, .taints = node.taints},
+              {.name = name, .family = member.group->family, .kubelet = {.max_pods = member.group->max_pods}}});
+      if (const std::int64_t disk = (node.capacity.ephemeral_storage + gibibyte - 1) / gibibyte * gibibyte;
+          disk > disk_capacity(table.type(0), kin->node_class))
+        kin->node_class.block_devices.push_back({std::string(pod_device_name(member.group->family)), disk});
+    }
+    kin->pool.limits[resource::cpu] += member.headroom() * table.type(offers.front().type).vcpus * 1000;
+    for (const Offer& offer : offers) {
+      const Market& market = table.markets()[offer.market];
+      kin->values[label::zone].push_back(market.zone);
+      kin->values[label::capacity_type].push_back(market.capacity_type);
+      kin->values[family_key].push_back(completed.symbols.intern(TypeName(table.type(offer.type).name).family));
+    }
+  }
+
+  snapshot.symbols = completed.symbols;
+  Edits added{snapshot.symbols};
+  for (Kin& kin : kins) {
+    for (const auto& [key, values] : kin.values) kin.pool.requirements.require(key, Requirement::in(values));
+    for (const Symbol zone : kin.pool.requirements.find(label::zone)->values())
+      kin.node_class.subnets.push_back({.zone = zone});
+    added.pools.push_back({.after = snapshot.pools.emplace_back(std::move(kin.pool))});
+    added.node_classes.push_back({.after = snapshot.node_classes.emplace_back(std::move(kin.node_class))});
+  }
+  if (kins.empty()) snapshot.warnings.emplace_back("the inputs have no NodePool, and no node group to derive one from");
+  return added;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,157 @@
+#include "analysis/group_obstacles.hpp"
+
+#include "analysis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+using autoscaler::Member;
+using autoscaler::Template;
+
+std::string labels_in_words(const Cluster& cluster, PodId pod, const Node& node) {
+  std::vector<std::string> parts;
+  for (const Symbol key : node_keys_of(*cluster.shape_of(pod).spec))
+    parts.push_back(node.labels.contains(key) ? fmt::format("{}: {}", key, node.labels.get(key))
+                                              : fmt::format("no label {}", key));
+  return parts.empty() ? "another name" : list_some(parts);
+}
+
+}  // namespace
+
+GroupObstacles::GroupObstacles(Engine& engine) : engine_(engine), sandbox_(engine.cluster(), engine.symbols()) {
+  Dice no_dice;
+  engine.templates().refresh(engine.fleet(), no_dice);
+}
+
+Refusal GroupObstacles::try_on(const Template& model, PodId pod) {
+  if (const Refusal refusal = check_node_traits(*engine_.cluster().shape_of(pod).spec, model.node);
+      refusal == Rule::Taint) {
+    return selects(*engine_.cluster().shape_of(pod).spec, model.node) ? refusal : Rule::NodeAffinity;
+  }
+  const Refusal refusal = sandbox_.check(pod, sandbox_.open(model));
+  sandbox_.discard();
+  return refusal;
+}
+
+void GroupObstacles::explain_refusal(PodId pod, const Template& model, GroupFinding& finding) {
+  const Cluster& cluster = engine_.cluster();
+  const Symbol zone = model.node.labels.get(label::zone);
+  const Rule rule = finding.rule;
+  if (rule == Rule::NodeAffinity) {
+    finding.set(Hurdle::Labels, PendingReason::NoMatchingLabels,
+                "has nodes with " + labels_in_words(cluster, pod, model.node));
+  } else if (const Taint* taint = blocking_taint(cluster.shape_of(pod).spec->tolerations, model.node.taints)) {
+    finding.set(Hurdle::Taints, PendingReason::TaintNotTolerated,
+                fmt::format("has the taint {}, which the pod does not tolerate", describe(*taint)));
+  } else if (rule == Rule::HostPort) {
+    finding.set(Hurdle::Size, PendingReason::HostPortInUse, "runs a DaemonSet that takes the pod's host port");
+  } else if (rule == Rule::Resources) {
+    for_each_shortfall(cluster.shape_of(pod).requests, finding.model.allocatable, {}, [&](Symbol name) {
+      finding.set(Hurdle::Size, PendingReason::TooLarge,
+                  fmt::format("has nodes with {} of {} for pods",
+                              describe(name, std::max<std::int64_t>(finding.model.allocatable.get(name), 0)), name));
+    });
+  } else if (rule <= Rule::VolumeZone) {
+    finding.set(Hurdle::Volume, PendingReason::VolumeZoneNotAllowed,
+                fmt::format("is in {}, out of reach of the pod's volume", list_some(finding.member->group->zones)));
+  } else {
+    const bool spread = rule == Rule::Spread || rule == Rule::SpreadKeyMissing;
+    finding.set(Hurdle::OtherPods, spread ? PendingReason::SpreadCannotBeMet : PendingReason::AffinityCannotBeMet,
+                fmt::format("would add a node in {}, where the pod's {} keeps it off", zone,
+                            spread ? "spread" : "affinity or another's"));
+  }
+}
+
+/// Whether a node that the group can really launch takes the pod, though its template does not.
+bool GroupObstacles::blame_template(PodId pod, const Template& model, GroupFinding& finding) {
+  const Member& member = *finding.member;
+  const NodeGroup& group = *member.group;
+  for (const Offer& offer : engine_.fleet().offers(member)) {
+    const Template real{.node = engine_.fleet().make_node(member, offer, {}), .pods = model.pods};
+    const Symbol zone = real.node.labels.get(label::zone);
+    const bool same_zone = zone == model.node.labels.get(label::zone);
+    if (real.node.labels.get(label::instance_type) != model.node.labels.get(label::instance_type) ||
+        (same_zone && !model.copy_of.empty()) || try_on(real, pod))
+      continue;
+    for (const Symbol key :
+         same_zone ? node_keys_of(*engine_.cluster().shape_of(pod).spec) : std::set<Symbol, ByText>{}) {
+      if (real.node.labels.contains(key) && !model.node.labels.contains(key))
+        finding.missing_tags[fmt::format("{}label/{}", template_tags, key)] = real.node.labels.get(key).str();
+    }
+    for_each_shortfall(engine_.cluster().shape_of(pod).requests, model.node.allocatable, {}, [&](Symbol name) {
+      if (same_zone)
+        finding.missing_tags[fmt::format("{}resources/{}", template_tags, name)] =
+            describe(name, real.node.allocatable.get(name));
+    });
+    if (same_zone && finding.missing_tags.empty()) continue;
+    finding.hurdle = Hurdle::Template;
+    if (finding.cause.reason == PendingReason::VolumeZoneNotAllowed)
+      finding.cause.reason = PendingReason::VolumeZoneHasNoCapacity;
+    finding.fact =
+        same_zone
+            ? fmt::format(
+                  "has no node to copy and lacks the tag {}, so the autoscaler cannot tell that its nodes would do",
+                  list_some(map_to_vector(finding.missing_tags, [](const auto& each) { return each.first; })))
+            : fmt::format(
+                  "spans {}, but the autoscaler takes it for a group in {} and cannot ask for a node in {}; give each "
+                  "zone its own group",
+                  counted(group.zones.size(), "zone"), model.node.labels.get(label::zone), zone);
+    return true;
+  }
+  return false;
+}
+
+GroupFinding GroupObstacles::examine(const Member& member, PodId pod) {
+  const NodeGroup& group = *member.group;
+  GroupFinding finding{.member = &member};
+  if (group.instance_types.empty() || group.zones.empty()) {
+    finding.set(Hurdle::Labels, PendingReason::NoCapacity, "has no instance type that the inputs show");
+    return finding;
+  }
+  const Template model = member.can_scale() ? engine_.templates()[member] : engine_.templates().from_tags(group);
+  finding.model = model.node;
+  finding.model.allocatable = model.free(engine_.cluster().shapes());
+  const std::int64_t most_nodes = engine_.snapshot().cluster_autoscaler.max_nodes_total;
+  if (const Refusal refusal = try_on(model, pod)) {
+    finding.rule = refusal.last();
+    explain_refusal(pod, model, finding);
+    if (member.can_scale()) blame_template(pod, model, finding);
+  } else if (!group.autoscaled) {
+    finding.set(Hurdle::NotScaled, PendingReason::NoCapacity, "would do, but the autoscaler does not know it");
+  } else if (member.headroom() == 0) {
+    finding.set(Hurdle::Maximum, PendingReason::PoolLimitReached,
+                fmt::format("is at its maximum of {}", counted(static_cast<std::size_t>(group.max_size), "node")));
+  } else if (member.backoff) {
+    finding.set(Hurdle::Backoff, member.backoff->reason, "cannot grow: " + member.backoff->message);
+  } else if (most_nodes > 0 && !engine_.record().cut_short) {
+    finding.set(Hurdle::NotScaled, PendingReason::PoolLimitReached,
+                fmt::format("may not take the cluster past --max-nodes-total={}", most_nodes));
+  } else {
+    finding.set(Hurdle::None, PendingReason::NotYetPlanned, "could grow for it, but this decision did not");
+  }
+  return finding;
+}
+
+std::vector<GroupFinding> GroupObstacles::of(PodId pod) {
+  std::vector<GroupFinding> findings;
+  for (const Member& member : engine_.fleet().members()) {
+    GroupFinding& finding = findings.emplace_back(examine(member, pod));
+    finding.cause.message = fmt::format("node group {} {}", member.group->name, finding.fact);
+    if (finding.hurdle == Hurdle::Backoff && member.backoff) finding.cause.message = member.backoff->message;
+  }
+  std::ranges::stable_sort(findings, std::greater{}, &GroupFinding::hurdle);
+  if (findings.empty()) return findings;
+  GroupFinding& first = findings.front();
+  const auto is_out_of_reach = [](const GroupFinding& each) { return each.hurdle == Hurdle::Volume; };
+  if (first.hurdle == Hurdle::Backoff && first.cause.reason == PendingReason::NoCapacity &&
+      std::ranges::any_of(findings, is_out_of_reach))
+    first.cause.reason = PendingReason::VolumeZoneHasNoCapacity;
+  if (const auto full = std::ranges::count(findings, Hurdle::Maximum, &GroupFinding::hurdle);
+      first.hurdle == Hurdle::Maximum && full > 1)
+    first.cause.message += fmt::format(
+        ", and so {} that suit{} it",
+        full == 2 ? "is the other group" : fmt::format("are the {} other groups", full - 1), full == 2 ? "s" : "");
+  return findings;
+}
+
+}  // namespace sim::detail

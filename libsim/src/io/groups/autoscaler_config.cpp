@@ -1,0 +1,116 @@
+#include <regex>
+
+#include "sim/io/arguments.hpp"
+
+#include "io/groups/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// A document that a ConfigMap holds as text.
+class Embedded {
+ public:
+  Embedded(Decoder& in, const Field& text)
+      : file_(fmt::format("{}: ConfigMap {}", in.object().file->name(), in.object().name), text.str(), in.warnings) {}
+  Field root() { return document_.parse(file_, file_.text()); }
+
+ private:
+  JsonFile file_;
+  Document document_;
+};
+
+/// The autoscaler takes no notice of a map with any error in it.
+void read_priorities(Decoder& in, const Field& text) {
+  constexpr std::size_t longest_pattern = 1000;
+  std::multimap<std::int64_t, std::string> priorities;
+  try {
+    Embedded embedded(in, text);
+    for (const auto& [number, patterns] : embedded.root().members()) {
+      for (const Field& pattern : patterns.items()) {
+        if (!parse_integer(number) || pattern.text().size() > longest_pattern)
+          throw InputError(fmt::format("{} is not a number, or has too long a pattern", number));
+        const std::regex valid(pattern.str());
+        priorities.emplace(parse_integer(number).value_or(0), pattern.str());
+      }
+    }
+    in.snapshot.cluster_autoscaler.priorities = std::move(priorities);
+  } catch (const std::runtime_error& error) {
+    in.warn(fmt::format("the priority expander's priorities cannot be read, so it prefers no group: {}", error.what()));
+  }
+}
+
+/// The form before release 1.30, which is for people.
+void read_plain_status(Decoder& in, std::string_view text) {
+  const auto sections = split(text, "Name:");
+  for (const std::string_view section : std::span(sections).subspan(1)) {
+    const auto number = [&](std::string_view key) {
+      const std::string_view rest = split(section, key).back();
+      return parse_integer(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(0);
+    };
+    GroupStatus& status = in.snapshot.group_statuses.emplace_back(
+        GroupStatus{std::string(trim(split_lines(section).front())), number("minSize="), number("maxSize="),
+                    number("cloudProviderTarget=")});
+    if (section.find(" Backoff (") != std::string_view::npos) status.backoff = "it gives no error";
+  }
+}
+
+void read_autoscaler_status(Decoder& in, const Field& text) {
+  in.snapshot.cluster_autoscaler.present = true;
+  if (trim(text.text()).empty() || text.text().find("Cluster-autoscaler status at") != std::string_view::npos)
+    return read_plain_status(in, text.text());
+  Embedded embedded(in, text);
+  for (const Field& group : embedded.root()["nodeGroups"].items()) {
+    const Field health = group["health"];
+    const Field error = group["scaleUp"]["backoffInfo"];
+    GroupStatus& status = in.snapshot.group_statuses.emplace_back(
+        GroupStatus{group["name"].required().str(), health["minSize"].int32(0), health["maxSize"].int32(0),
+                    health["cloudProviderTarget"].int32(0, 0, 100'000)});
+    if (group["scaleUp"]["status"].text() == "Backoff")
+      status.backoff = fmt::format("{}: {}", error["errorCode"].text(), error["errorMessage"].text());
+  }
+}
+
+}  // namespace
+
+void read_autoscaler_flags(Decoder& in, const Field& container) {
+  constexpr std::array<std::string_view, 12> unmodelled{
+      "cores-total",     "memory-total",      "gpu-total",    "enforce-node-group-min-size",
+      "balancing-label", "min-replica-count", "force-ds",     "max-nodes-per-scaleup",
+      "startup-taint",   "status-taint",      "ignore-taint", "scale-up-from-zero"};
+  ClusterAutoscalerSettings& settings = in.snapshot.cluster_autoscaler;
+  settings.present = true;
+  std::vector<Field> words = container["command"].items();
+  append(words, container["args"].items());
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (!words[i].text().starts_with('-')) continue;
+    const std::string_view word =
+        words[i].text().substr(std::min(words[i].text().find_first_not_of('-'), words[i].text().size()));
+    const std::string_view name = word.substr(0, word.find('='));
+    const bool has_next = i + 1 < words.size() && !words[i + 1].text().starts_with('-');
+    const std::string_view value = name != word ? word.substr(name.size() + 1)
+                                   : has_next   ? words[i + 1].text()
+                                                : "true";
+    if (contains(unmodelled, name))
+      in.warn(fmt::format("Cluster Autoscaler's --{} is not modelled, so it is taken to have its default", name));
+    try {
+      set_cluster_autoscaler_flag(settings, name, value);
+    } catch (const InputError& error) {
+      in.warn(fmt::format("one of Cluster Autoscaler's flags keeps its default: {}", error.what()));
+    }
+  }
+}
+
+void read_config_map(Decoder& in, const Field& root) {
+  if (in.object().name == "cluster-autoscaler-priority-expander") read_priorities(in, root["data"]["priorities"]);
+  if (in.object().name == "cluster-autoscaler-status") read_autoscaler_status(in, root["data"]["status"]);
+}
+
+void read_group_patch(Decoder& in, const Field& root) {
+  root.allow_only("minSize maxSize tags");
+  GroupPatch& patch = in.snapshot.group_patches.emplace_back(
+      GroupPatch{in.object().name, root["minSize"].integer(), root["maxSize"].integer()});
+  for (const auto& [key, value] : root["tags"].members()) patch.tags[std::string(key)] = value.str();
+  in.snapshot.edited = true;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,92 @@
+#include "io/groups/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// A list, or the older map from a key to `value:Effect`.
+std::vector<Taint> read_eksctl_taints(Decoder& in, const Field& taints) {
+  if (!taints.is_object()) return read_group_taints(in, taints);
+  return map_to_vector(taints.members(), [&](const auto& entry) {
+    const auto parts = split(entry.second.text(), ":");
+    const auto effect = taint_effect_named(parts.back());
+    if (!effect) entry.second.reject("has no effect; write it like true:NoSchedule");
+    return Taint{in.symbol(entry.first), in.symbol(parts.size() > 1 ? parts.front() : ""),
+                 effect.value_or(TaintEffect::NoSchedule)};
+  });
+}
+
+/// Its own zones, or those of its subnets, or else the cluster's.
+void read_place(Decoder& in, const Field& source, const Field& config, NodeGroup& group) {
+  group.zones = in.symbols(source["availabilityZones"]);
+  const std::vector<Symbol> named = in.symbols(source["subnets"]);
+  if (!group.zones.empty()) return;
+  for (const char* side : {"private", "public"}) {
+    for (const auto& [key, subnet] : config["vpc"]["subnets"][side].members()) {
+      const bool is_on_its_side = source["privateNetworking"].flag() == (side == std::string_view("private"));
+      const bool used =
+          named.empty() ? is_on_its_side : contains(named, in.symbol(key)) || contains(named, in.symbol(subnet["id"]));
+      const Symbol zone = in.symbol(subnet["az"].text(key.starts_with(group.region) ? key : ""));
+      if (used && !zone.empty() && !contains(group.zones, zone)) group.zones.push_back(zone);
+    }
+  }
+  group.subnets = named;
+  if (group.zones.empty() && named.empty()) group.zones = in.symbols(config["availabilityZones"]);
+}
+
+/// The tags that eksctl gives the Auto Scaling group.
+void add_tags(const Field& source, NodeGroup& group) {
+  const bool propagates = source["propagateASGTags"].flag();
+  for (const auto& [key, value] : source["tags"].members()) {
+    if (!group.managed || propagates || key.starts_with(fmt::format("{}resources/", template_tags)))
+      group.tags[std::string(key)] = value.str();
+  }
+  if (source["iam"]["withAddonPolicies"]["autoScaler"].flag())
+    group.tags.insert({{std::string(enabled_tag), "true"}, {"k8s.io/cluster-autoscaler/" + group.cluster, "owned"}});
+  if (!propagates) return;
+  for (const auto& [key, value] : group.labels)
+    group.tags.try_emplace(fmt::format("{}label/{}", template_tags, key), value.str());
+  for (const Taint& taint : group.taints)
+    group.tags.try_emplace(fmt::format("{}taint/{}", template_tags, taint.key),
+                           fmt::format("{}:{}", taint.value, to_string(taint.effect)));
+}
+
+void read_eksctl_group(Decoder& in, const Field& source, const Field& config, bool managed) {
+  constexpr std::int64_t default_disk = 80 * gibibyte;
+  const Field mix = source["instancesDistribution"];
+  GroupDraft draft = draft_managed_group(in, source["name"].required(), in.object().name, source["amiFamily"].text(),
+                                         source["spot"].flag());
+  NodeGroup& group = draft.group;
+  group.managed = draft.from_eks = managed;
+  group.planned = true;
+  if (!managed) group.tags.clear();
+  group.region = config["metadata"]["region"].str();
+  const Field sizes = source["scalingConfig"] ? source["scalingConfig"] : source;
+  read_sizes(sizes["minSize"], sizes["maxSize"], sizes["desiredCapacity"], group);
+  group.instance_types = in.symbols(mix ? mix["instanceTypes"] : source["instanceTypes"]);
+  if (group.instance_types.empty() && source["instanceType"])
+    group.instance_types = {in.symbol(source["instanceType"])};
+  draft.fallback_type = source["instanceSelector"] ? Symbol{} : in.symbol("m5.large");
+  source["instanceSelector"].warn_unmodelled(
+      in.warnings, "give the output of `eksctl create cluster --dry-run`, which lists the types");
+  group.on_demand_base = mix["onDemandBaseCapacity"].int32(0);
+  if (mix) group.on_demand_percent = mix["onDemandPercentageAboveBaseCapacity"].int32(100, 0, 100);
+  group.disk_bytes = read_gibibytes(source["volumeSize"]).value_or(default_disk);
+  if (const auto pods = source["maxPodsPerNode"].integer(); pods > 0) group.max_pods = pods;
+  group.labels = in.labels(source["labels"]);
+  group.labels.fill_from({{label::eksctl_group, group.name}, {in.symbol("alpha.eksctl.io/cluster-name"), in.name()}});
+  group.taints = read_eksctl_taints(in, source["taints"]);
+  draft.template_id = source["launchTemplate"]["id"].str();
+  draft.template_version = source["launchTemplate"]["version"].str();
+  read_place(in, source, config, group);
+  add_tags(source, group);
+  in.group_drafts.groups.push_back(std::move(draft));
+}
+
+}  // namespace
+
+void read_cluster_config(Decoder& in, const Field& root) {
+  for (const Field& each : root["managedNodeGroups"].items()) read_eksctl_group(in, each, root, true);
+  for (const Field& each : root["nodeGroups"].items()) read_eksctl_group(in, each, root, false);
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "io/decoder.hpp"
+
+// Node groups, from each of the tools that describe them.
+
+namespace sim::detail {
+
+// aws_groups.cpp
+/// Returns whether the document is of groups or their launch templates.
+bool read_aws_groups(Decoder& in, const Field& root);
+
+// eksctl.cpp
+void read_cluster_config(Decoder& in, const Field& root);
+
+// terraform.cpp
+/// Returns whether the document is the output of `terraform show -json`.
+bool read_terraform(Decoder& in, const Field& root);
+
+// autoscaler_config.cpp
+void read_autoscaler_flags(Decoder& in, const Field& container);
+void read_config_map(Decoder& in, const Field& root);
+void read_group_patch(Decoder& in, const Field& root);
+
+// user_data.cpp
+std::string decode_base64(std::string_view text);
+/// Takes the labels, taints and maxPods that it gives the kubelet.
+void read_user_data(Decoder& in, std::string_view text, NodeGroup& group);
+
+// assembly.cpp
+/// Sets all three, and rejects a minimum above the maximum.
+void read_sizes(const Field& min, const Field& max, const Field& desired, NodeGroup& group);
+std::optional<std::int64_t> read_gibibytes(const Field& size);
+/// A list of `{key, value, effect}`, with the effect spelt as by Kubernetes or by EKS.
+std::vector<Taint> read_group_taints(Decoder& in, const Field& list);
+/// What EKS gives a managed group. `ami_type` is like `BOTTLEROCKET_ARM_64`.
+GroupDraft draft_managed_group(Decoder& in, const Field& name, std::string_view cluster, std::string_view ami_type,
+                               bool spot);
+/// Once all inputs are read: joins the drafts to each other and to their launch templates.
+void assemble_groups(Decoder& in);
+
+}  // namespace sim::detail

@@ -1,0 +1,92 @@
+#include "sim/model/edits.hpp"
+
+#include "io/write/manifest.hpp"
+#include "io/write/phrases.hpp"
+#include "io/write/table.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+/// Maps as blocks, and the items of a list one to a line. JSON is YAML too, so values need no quoting of their own.
+std::string as_yaml(const Json& object, std::size_t indent = 0) {
+  std::string text;
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_structured() && value.empty()) continue;
+    const bool plain =
+        key.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string::npos;
+    text += fmt::format("{:{}}{}:", "", indent, plain ? key : dump(key));
+    text += value.is_object() ? "\n" + as_yaml(value, indent + 2) : value.is_array() ? "\n" : " " + dump(value) + "\n";
+    for (const Json& item : value.is_array() ? value : Json::array())
+      text += fmt::format("{:{}}- {}\n", "", indent, dump(item));
+  }
+  return text;
+}
+
+std::vector<Json> derived_objects(const Comparison& result) {
+  std::vector<Json> objects;
+  for (std::size_t i = 0; result.derived && i < result.derived->pools.size(); ++i) {
+    objects.push_back(manifest_of(result.derived->pools[i].after));
+    objects.push_back(manifest_of(result.derived->node_classes[i].after));
+  }
+  return objects;
+}
+
+std::optional<double> gap_of(const Plan& plan) {
+  if (plan.lower_bound == HourlyPrice{}) return plan.added_cost == HourlyPrice{} ? std::optional(0.0) : std::nullopt;
+  return plan.added_cost.usd() / plan.lower_bound.usd() - 1;
+}
+
+std::int64_t seconds_of(Duration duration) {
+  return std::chrono::duration_cast<std::chrono::seconds>(duration).count();
+}
+
+}  // namespace
+
+std::string derived_manifests(const Comparison& result) {
+  return fmt::format(
+      "{}", fmt::join(map_to_vector(derived_objects(result), [](const Json& each) { return as_yaml(each); }), "---\n"));
+}
+
+std::string to_json(const Comparison& result, const std::optional<Timing>& timing) {
+  Json json = envelope("Comparison", result.warnings, result.price_source);
+  json["results"] = map_to_vector(result.entries, [](const Comparison::Entry& each) {
+    const Plan& plan = each.plan;
+    Counts types;
+    for (const NewNode& node : plan.new_nodes) ++types[node.instance_type];
+    const std::optional<double> gap = gap_of(plan);
+    return Json{{"name", each.name},
+                {"newNodes", plan.new_nodes.size()},
+                {"instanceTypes", types},
+                {"addedHourlyCost", plan.added_cost.usd()},
+                {"lowerBound", plan.lower_bound.usd()},
+                {"gap", gap ? Json(*gap) : Json()},
+                {"pendingPods", plan.pending.size()},
+                {"secondsUntilAllRun", plan.pending.empty() ? Json(seconds_of(plan.time_to_run)) : Json()}};
+  });
+  json["derived"] = derived_objects(result);
+  return finish(json, timing);
+}
+
+std::string to_text(const Comparison& result) {
+  Table table({"VARIANT", ">NEW NODES", ">$/H", ">$/MONTH", ">OVER ITS BOUND", ">PENDING", ">ALL RUN AFTER", "TYPES"});
+  for (const auto& [name, plan] : result.entries) {
+    Counts types;
+    for (const NewNode& node : plan.new_nodes) ++types[node.instance_type];
+    const std::optional<double> gap = gap_of(plan);
+    table.add({name, std::to_string(plan.new_nodes.size()), hourly(plan.added_cost),
+               dollars(plan.added_cost.usd_per_month(), 0), gap ? fmt::format("{:.0f}%", 100 * *gap) : "-",
+               std::to_string(plan.pending.size()),
+               plan.pending.empty() ? fmt::format("~{}s", seconds_of(plan.time_to_run)) : "never",
+               list_counts(types, 3)});
+  }
+  std::string text =
+      table.render("") + fmt::format("\nTimes are estimates. Prices from the {}.\n", printable(result.price_source));
+  if (result.derived)
+    text += "\n# What stood in for the node groups. Each class still needs your role, subnets and security groups.\n" +
+            derived_manifests(result);
+  return text;
+}
+
+}  // namespace sim
