@@ -9,7 +9,7 @@ LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy pytho
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
-WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-100000 mix-1000 mix-10000 \
+WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-100000 mix-1000 mix-10000 groups-5000 \
                                                  running-15000 running-150000 settled-3000 settled-15000 settled-150000)
 
 .PHONY: all demo test sanitize bench lint format clean
@@ -35,13 +35,13 @@ sanitize:
 	cmake --build --preset debug -j $(JOBS)
 	ctest --preset debug -j $(JOBS) --progress
 
-# docs/performance.md describes CATALOG and REFERENCE, which are both optional.
+# docs/performance.md describes CATALOG, REFERENCE and AUTOSCALER_REFERENCE, which are all optional.
 bench:
 	@tools/install-packages $(BENCH_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target provsim_bench provsim_packing_bench
 	@$(MAKE) --no-print-directory $(WORKLOADS)
-	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)"
+	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)" "$(AUTOSCALER_REFERENCE)"
 	build/provsim_packing_bench --benchmark_counters_tabular
 
 build/workloads/settled-%.json: tools/fidelity/workload.py tools/fidelity/objects.py

@@ -1,4 +1,4 @@
-// Usage: provsim_bench [BENCHMARK FLAGS] WORKLOAD_DIR [CATALOG_DIR [KARPENTER_REFERENCE]]
+// Usage: provsim_bench [BENCHMARK FLAGS] WORKLOAD_DIR [CATALOG_DIR [KARPENTER_REFERENCE [AUTOSCALER_REFERENCE]]]
 //
 // Every iteration is a new process, so nothing is warm that would be cold for a user.
 
@@ -21,6 +21,7 @@ struct Setup {
   std::filesystem::path workloads;
   std::string catalog;
   std::string reference;
+  std::string autoscaler_reference;
 
   [[nodiscard]] std::filesystem::path output() const { return workloads / "output"; }
   [[nodiscard]] Json result() const { return Json::parse(std::ifstream(output())); }
@@ -59,6 +60,24 @@ void first_decision(benchmark::State& state, const Setup& setup, const std::stri
   const Json real = setup.result()["runs"][0];
   state.counters["times_faster"] = real["solveSeconds"].get<double>() * static_cast<double>(state.iterations()) / total;
   state.counters["cost_to_karpenter"] = cost_of(ours) / cost_of(real);
+}
+
+/// The time to one scale-up, beside Cluster Autoscaler's own code on the same files.
+void first_scale_up(benchmark::State& state, const Setup& setup, const std::string& input) {
+  const std::string groups = setup.workload("groups");
+  double total = 0;
+  for ([[maybe_unused]] const auto iteration : state) {
+    run_process(setup.command("predict", input, {"--rounds", "1", "--advice", "never", groups}), setup.output());
+    const double seconds = setup.result()["timing"]["solveSeconds"];
+    state.SetIterationTime(seconds);
+    total += seconds;
+  }
+  state.counters["nodes"] = setup.result()["summary"]["newNodes"].get<double>();
+  if (setup.autoscaler_reference.empty()) return;
+  run_process({setup.autoscaler_reference, "predict", "--catalog", setup.catalog, input}, setup.output());
+  const Json real = setup.result()["runs"][0];
+  state.counters["real_nodes"] = static_cast<double>(real["newNodes"].size());
+  state.counters["times_faster"] = real["solveSeconds"].get<double>() * static_cast<double>(state.iterations()) / total;
 }
 
 /// From start to exit, beside the time that Python needs just to load the same input.
@@ -157,6 +176,7 @@ void add_all(const Setup& setup) {
   add("packed_run/fleet-100000", 1, packed_run, setup, setup.workload("fleet-100000"), 10.0);
   for (const std::string name : {"fleet-3000", "mix-1000"})
     add("first_decision/" + name, 20, first_decision, setup, setup.workload(name));
+  add("first_scale_up/groups-5000", 10, first_scale_up, setup, setup.workload("groups-5000"));
 }
 
 }  // namespace
@@ -165,10 +185,11 @@ void add_all(const Setup& setup) {
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
   bench::Words words(argv + 1, argv + argc);
-  words.resize(3);
-  if (words[0].empty() || (words[1].empty() && !words[2].empty()))
-    throw std::runtime_error("usage: provsim_bench WORKLOAD_DIR [CATALOG_DIR [KARPENTER_REFERENCE]]");
-  bench::add_all({words[0], words[1], words[2]});
+  words.resize(4);
+  if (words[0].empty() || (words[1].empty() && !(words[2] + words[3]).empty()))
+    throw std::runtime_error(
+        "usage: provsim_bench WORKLOAD_DIR [CATALOG_DIR [KARPENTER_REFERENCE [AUTOSCALER_REFERENCE]]]");
+  bench::add_all({words[0], words[1], words[2], words[3]});
   benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
