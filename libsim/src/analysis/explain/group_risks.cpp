@@ -66,7 +66,7 @@ void check_balance(Run& run, const Member& a, const Member& b, std::vector<Risk>
                               ? "one has a node to copy, and the other only its tags"
                               : "their templates differ in " + difference.value_or("");
   add_risk(risks, RiskKind::GroupsNotBalanced, title_of(a),
-           fmt::format("and {} look alike but are not balanced, as {}", y.name, why));
+           fmt::format("looks like {} but is not balanced with it, as {}", y.name, why));
 }
 
 void check_priorities(const Snapshot& snapshot, std::vector<Risk>& risks) {
