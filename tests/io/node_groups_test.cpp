@@ -72,6 +72,18 @@ TEST(NodeGroups, AreInferredFromNodesAndEitherFormOfTheStatus) {
   EXPECT_THAT(guess.warnings, Contains(HasSubstr("from 1 to 450")));
 }
 
+TEST(NodeGroups, AnInferredOneHasTheTaintsOfANodeThatHasOnlyJustJoined) {
+  const std::string young =
+      object("Node",
+             "a, labels: {" + zone_key +
+                 ": us-east-1a, node.kubernetes.io/instance-type: m5.large, eks.amazonaws.com/nodegroup: system}",
+             "spec: {taints: [{key: system, effect: NoSchedule}]}, status: {allocatable: {cpu: 2, pods: 29}, "
+             "conditions: [{type: Ready, status: 'True', lastTransitionTime: '2026-01-01T00:00:00Z'}]}");
+  const sim::Plan plan = run(Objects{young, pod("web")}, {.autoscaler = sim::Autoscaler::ClusterAutoscaler});
+  EXPECT_THAT(plan.new_nodes, IsEmpty());
+  EXPECT_THAT(reasons_of(plan), ElementsAre(Pair("web", "TaintNotTolerated")));
+}
+
 TEST(NodeGroups, NearMissesNameTheirCure) {
   EXPECT_THAT(error_of(Objects{"{nodegroups: [web]}"}), HasSubstr("aws eks describe-nodegroup"));
   EXPECT_THAT(error_of(Objects{"{version: 4, terraform_version: 1.9.0, resources: []}"}),

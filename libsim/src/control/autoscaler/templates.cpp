@@ -163,9 +163,12 @@ void Templates::refresh(const Fleet& fleet, Dice& dice) {
   std::map<Symbol, std::pair<NodeId, std::size_t>> samples;  // and how many there were to choose from
   for (const NodeId id : cluster_.nodes()) {
     const Node& node = *cluster_[id].node;
-    if (node.group.empty() || cluster_[id].phase != NodePhase::Joined || node.cordoned || !is_ready(node, symbols_) ||
-        (node.ready_since != Time{} && node.ready_since >= settled))
+    const NodeGroup* group = find_named(cluster_.snapshot().node_groups, node.group);
+    if (group == nullptr || cluster_[id].phase != NodePhase::Joined || node.cordoned || !is_ready(node, symbols_))
       continue;
+    // The inputs may lack a group's tags, or what EKS tells the autoscaler. Even a young node then shows more.
+    const bool is_described = !group->tags.empty() && !group->managed;
+    if (is_described && node.ready_since != Time{} && node.ready_since >= settled) continue;
     auto& [sample, count] = samples[node.group];
     if (dice.prefers_newcomer(++count)) sample = id;
   }
