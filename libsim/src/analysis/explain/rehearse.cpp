@@ -113,15 +113,15 @@ FaultOutcome play(const OfferingPattern& fault, const Snapshot& healthy, const C
 
 }  // namespace
 
-Rehearsal rehearse(const Snapshot& given, const Catalog& catalog, const Options& options,
+Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Options& options,
                    const std::vector<OfferingPattern>& faults) {
   const Stopwatch whole;
-  Run base(given, catalog, options);
+  Run base(snapshot, catalog, options);
   // A group must outlive its nodes, though it may be known only from them.
-  Snapshot snapshot = given;
+  Snapshot completed = snapshot;
   Warnings given_by_the_base;
-  autoscaler::call_roll(snapshot, catalog, options, given_by_the_base);
-  for (Node& node : snapshot.nodes) node.upcoming = false;
+  autoscaler::call_roll(completed, catalog, options, given_by_the_base);
+  for (Node& node : completed.nodes) node.upcoming = false;
   Baseline baseline{.cost = cost_of_nodes(base)};
   for (const PodId id : base.pending()) {
     if (const Pod& pod = *base.cluster()[id].pod; pod.owner.kind != WorkloadKind::DaemonSet)
@@ -132,7 +132,7 @@ Rehearsal rehearse(const Snapshot& given, const Catalog& catalog, const Options&
                    .price_source = catalog.price_source,
                    .warnings = base.warnings()};
   Warnings warnings;
-  for (const OfferingPattern& fault : faults) warn_of_pattern(fault, snapshot, catalog, warnings);
+  for (const OfferingPattern& fault : faults) warn_of_pattern(fault, completed, catalog, warnings);
   warnings.append_to(result.warnings);
 
   const std::vector<OfferingPattern> played = faults.empty() ? usual_faults(base) : faults;
@@ -140,7 +140,7 @@ Rehearsal rehearse(const Snapshot& given, const Catalog& catalog, const Options&
   if (played.size() > 1) each.budget.threads = 1;
   result.faults.resize(played.size());
   parallel_jobs(played.size(), options.budget.threads,
-                [&](std::size_t i) { result.faults[i] = play(played[i], snapshot, catalog, each, baseline); });
+                [&](std::size_t i) { result.faults[i] = play(played[i], completed, catalog, each, baseline); });
   result.timing.solve_seconds = whole.seconds();
   return result;
 }
