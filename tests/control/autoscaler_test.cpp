@@ -58,6 +58,13 @@ TEST(ScaleUp, KeepsToTheClustersMaximumAndIgnoresExpendablePods) {
       IsEmpty());
 }
 
+TEST(ScaleUp, StopsThoughPodsComeBeforeTheOneThatTheyNeed) {
+  const sim::Plan plan = run(
+      asg({.max = 100}) + Objects{deployment("web", 4, "cpu: 1", affinity("podAffinity", "db", zone_key)), pod("db")});
+  EXPECT_THAT(plan.pending, IsEmpty());
+  EXPECT_THAT(plan.new_nodes, SizeIs(5));
+}
+
 TEST(ScaleUp, ASystemGroupGrowsBesideKarpenterOnlyIfTheAutoscalerRuns) {
   const Objects cluster =
       karpenter() + asg({.name = "system", .tags = {{"label/role", "system"}, {"taint/system", "true:NoSchedule"}}}) +

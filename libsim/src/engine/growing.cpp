@@ -12,11 +12,18 @@ std::unique_ptr<autoscaler::Loop> Engine::consult_autoscaler(std::vector<PodId> 
 
 /// It makes one scale-up every ten seconds, so it has made them all before the first node is ready.
 void Engine::grow_groups(const std::vector<PodId>& pods, std::optional<int> last_round) {
+  std::size_t nominated = 0;
+  std::size_t launched = record_.launches.size();
   for (bool first = true; first || record_.rounds != last_round; first = false) {
     const auto loop = consult_autoscaler(pods);
     for (const auto& [pod, node] : loop->nominations()) {
       if (!record_.pods[pod].node) record_.pods[pod].node = node;
     }
+    // A pod may miss the coming nodes only because its turn is before that of a pod that it needs. The real order
+    // changes from loop to loop, so that does not go on for ever.
+    if (record_.launches.size() > launched && loop->nominations().size() <= nominated) return;
+    nominated = loop->nominations().size();
+    launched = record_.launches.size();
     const std::vector<autoscaler::Increase> increases = loop->scale_up();
     if (increases.empty()) return;
     record_.rounds += first ? 0 : 1;
