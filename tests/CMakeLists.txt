@@ -15,9 +15,17 @@ target_link_libraries(provsim_tests PRIVATE
   provsim::provsim GTest::gmock GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set_target_properties(provsim_tests PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 add_dependencies(provsim_tests provsim)
-gtest_discover_tests(provsim_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 
-if(NOT PROVSIM_SANITIZE)
+if(PROVSIM_SANITIZE)
+  # Under the sanitizers, starting a process and reading the catalog take longer than most tests.
+  foreach(shard RANGE 7)
+    add_test(NAME Shard.${shard} COMMAND provsim_tests --gtest_brief=1)
+    set_tests_properties(Shard.${shard} PROPERTIES
+      ENVIRONMENT "RC_PARAMS=seed=1;GTEST_TOTAL_SHARDS=8;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+else()
+  gtest_discover_tests(provsim_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+
   set(prefix "${CMAKE_CURRENT_BINARY_DIR}/installed")
   add_test(NAME Package.Installs COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")
   add_test(NAME Package.IsFoundByAnotherProject COMMAND "${CMAKE_CTEST_COMMAND}"
