@@ -17,16 +17,15 @@ void add_pack_flags(po::options_description& flags) {
   // clang-format on
 }
 
-std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::string>& values) {
+std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::string>& names) {
   std::vector<sim::packing::NamedPacker> packers;
-  for (const std::string& value : values) {
-    for (const std::string_view name :
-         value.starts_with("exec:") ? std::vector<std::string_view>{value} : sim::detail::split(value, ",")) {
-      if (name != "all") packers.push_back(sim::find_packer(sim::detail::trim(name)));
-      if (name != "all") continue;
-      for (const sim::packing::NamedPacker& each : sim::packing::Registry::built_in().all()) {
-        if (each.name != "exact") packers.push_back(each);
-      }
+  for (const std::string& name : names) {
+    if (name != "all") {
+      packers.push_back(sim::find_packer(name));
+      continue;
+    }
+    for (const sim::packing::NamedPacker& each : sim::packing::Registry::built_in().all()) {
+      if (each.name != "exact") packers.push_back(each);
     }
   }
   if (packers.empty()) packers.push_back(sim::find_packer("best"));
@@ -63,7 +62,7 @@ ExitStatus run_pack(const po::variables_map& flags) {
   }
   Printer printer(flags);
   const sim::packing::Budget budget = read_budget(flags);
-  const std::vector<sim::packing::NamedPacker> packers = choose_packers(values_of(flags, "packer"));
+  const std::vector<sim::packing::NamedPacker> packers = choose_packers(listed_in(flags, "packer"));
   sim::InstanceList list = sim::read_instances(
       required_inputs(flags),
       {values_of(flags, "bin-type"), flags.count("count-nodes") != 0, value_of(flags, "best-known")});

@@ -69,6 +69,11 @@ void read_sizes(const Field& min, const Field& max, const Field& desired, NodeGr
     min.reject(fmt::format("is above the group's maximum of {}; lower it", group.max_size));
 }
 
+std::string region_in(const Field& arn, std::string_view otherwise) {
+  const auto parts = split(arn.text(), ":");
+  return std::string(parts.size() > 3 ? parts[3] : otherwise);
+}
+
 std::optional<std::int64_t> read_gibibytes(const Field& size) {
   const auto count = size.integer(0, 64 * kibibyte);
   return count.value_or(0) > 0 ? std::optional(count.value_or(0) * gibibyte) : std::nullopt;

@@ -3,12 +3,6 @@
 namespace sim::detail {
 namespace {
 
-/// The fourth field of an ARN.
-std::string region_in(const Field& arn) {
-  const auto parts = split(arn.text(), ":");
-  return parts.size() > 3 ? std::string(parts[3]) : "";
-}
-
 void read_scaling_group(Decoder& in, const Field& source) {
   const Field policy = source["MixedInstancesPolicy"];
   const Field launch = policy ? policy["LaunchTemplate"]["LaunchTemplateSpecification"] : source["LaunchTemplate"];

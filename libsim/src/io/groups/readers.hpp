@@ -38,5 +38,7 @@ GroupDraft draft_managed_group(Decoder& in, const Field& name, std::string_view 
                                bool spot);
 /// Once all inputs are read: joins the drafts to each other and to their launch templates.
 void assemble_groups(Decoder& in);
+/// The fourth field of an ARN.
+std::string region_in(const Field& arn, std::string_view otherwise = {});
 
 }  // namespace sim::detail

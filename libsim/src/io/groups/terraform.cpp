@@ -181,8 +181,7 @@ class TerraformReader {
   void add(const Resource& resource, GroupDraft draft) {
     NodeGroup& group = draft.group;
     group.planned = true;
-    const auto arn = split(resource["arn"].text(), ":");
-    group.region = arn.size() > 3 ? std::string(arn[3]) : region_;
+    group.region = region_in(resource["arn"], region_);
     // Resources that differ only by an index may share the start of a name.
     if (!names_.insert(group.name).second) group.name = in_.symbol(resource.address());
     for (const Resource& tag : by_type_["aws_autoscaling_group_tag"]) {
