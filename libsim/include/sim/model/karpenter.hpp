@@ -111,6 +111,7 @@ struct NodePool {
 
   bool is_provisioner = false;                         ///< It was read from the v1alpha5 kind.
   std::optional<UnmetCondition> registration_failure;  ///< `NodeRegistrationHealthy`, if that is false.
+  std::optional<Duration> grace_period;                ///< `terminationGracePeriod`.
 };
 
 struct NodeClaim {

@@ -147,6 +147,7 @@ struct Pod {
   Symbol trouble;                     ///< Why a container of it waits, such as `CrashLoopBackOff`.
   std::optional<bool> safe_to_evict;  ///< By its annotation for Cluster Autoscaler.
   bool has_local_storage = false;     ///< A hostPath, or an emptyDir on disk, that no annotation gives up.
+  Duration grace_period = std::chrono::seconds(30);
 
   [[nodiscard]] std::string full_name() const {
     std::string full;

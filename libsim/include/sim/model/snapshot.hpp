@@ -8,6 +8,7 @@
 #include "sim/model/node.hpp"
 #include "sim/model/node_group.hpp"
 #include "sim/model/policy.hpp"
+#include "sim/model/scaler.hpp"
 #include "sim/model/workload.hpp"
 
 namespace sim {
@@ -51,6 +52,9 @@ struct Snapshot {
   std::vector<GroupStatus> group_statuses;
   std::vector<GroupPatch> group_patches;
   ClusterAutoscalerSettings cluster_autoscaler;
+
+  std::vector<Scaler> scalers;
+  std::vector<CronJob> cron_jobs;
 };
 
 }  // namespace sim

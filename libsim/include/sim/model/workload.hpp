@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/model/pod.hpp"
+#include "sim/model/policy.hpp"
 #include "sim/model/storage.hpp"
 
 namespace sim {
@@ -35,6 +36,15 @@ struct Workload {
   std::optional<std::int64_t> completions_left;  ///< Job. Zero once it is finished or suspended.
   bool terminating = false;
   bool rolls_out = true;  ///< Its controller replaces the pods when the template changes.
+
+  // What matters only as time passes.
+  bool recreates = false;  ///< Deployment: the old pods are gone before any new one is made.
+  CountOrPercent max_surge{25, true};
+  CountOrPercent max_unavailable{25, true};  ///< Also for a DaemonSet, whose default is one.
+  Duration min_ready{};
+  std::optional<Duration> run_time;  ///< Job: how long each pod runs, by the annotation `provsim/duration`.
+  std::optional<Duration> deadline;  ///< Job: `activeDeadlineSeconds`.
+  bool absent = false;               ///< A replay has yet to create it, or has deleted it.
 };
 
 struct Service {
