@@ -1,0 +1,161 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/model/plan.hpp"
+#include "sim/model/scenario.hpp"
+
+namespace sim {
+
+enum class Happening : std::uint8_t {
+  NodeRequested,
+  NodeLaunched,
+  NodeRegistered,
+  NodeReady,
+  NodeDraining,
+  NodeRemoved,
+  LaunchFailed,
+  PodCreated,
+  PodScheduled,
+  PodRunning,
+  PodEvicted,
+  PodRemoved,
+  Scaled,
+  Applied,
+  Deleted,
+  FaultBegan,
+  FaultEnded,
+  Loop
+};
+
+constexpr std::string_view to_string(Happening kind) {
+  switch (kind) {
+    case Happening::NodeRequested: return "NodeRequested";
+    case Happening::NodeLaunched: return "NodeLaunched";
+    case Happening::NodeRegistered: return "NodeRegistered";
+    case Happening::NodeReady: return "NodeReady";
+    case Happening::NodeDraining: return "NodeDraining";
+    case Happening::NodeRemoved: return "NodeRemoved";
+    case Happening::LaunchFailed: return "LaunchFailed";
+    case Happening::PodCreated: return "PodCreated";
+    case Happening::PodScheduled: return "PodScheduled";
+    case Happening::PodRunning: return "PodRunning";
+    case Happening::PodEvicted: return "PodEvicted";
+    case Happening::PodRemoved: return "PodRemoved";
+    case Happening::Scaled: return "Scaled";
+    case Happening::Applied: return "Applied";
+    case Happening::Deleted: return "Deleted";
+    case Happening::FaultBegan: return "FaultBegan";
+    case Happening::FaultEnded: return "FaultEnded";
+    case Happening::Loop: break;
+  }
+  return "Loop";
+}
+
+/// What happened in a scenario. Times count from its start. DaemonSet pods are left out, except where it says so.
+struct Replay {
+  /// A timeline has millions of these, so their texts are places in `texts`, where 0 is the empty one.
+  struct Event {
+    Duration at{};
+    Happening kind = Happening::Loop;
+    std::uint32_t node = 0;
+    std::uint32_t pod = 0;
+    std::uint32_t workload = 0;
+    std::uint32_t detail = 0;
+  };
+
+  /// An instance that was paid for.
+  struct Node {
+    std::string name;
+    std::string pool;
+    std::string instance_type;
+    std::string zone;
+    std::string capacity_type;
+    HourlyPrice price;                 ///< At its launch, or at the start.
+    std::optional<Duration> launched;  ///< Nothing for a node of the snapshot, like `ready`.
+    std::optional<Duration> ready;
+    std::optional<Duration> removed;
+    std::string removed_for;  ///< Such as `Empty`, `Underutilized`, `Expired` or `Interrupted`.
+    Amounts requested;        ///< What it was launched for, with DaemonSet pods.
+    double cost = 0;
+  };
+
+  /// A pod that waited for more than the usual start of a node.
+  struct Wait {
+    PodRef pod;
+    Duration since{};
+    Duration lasted{};
+    bool ran = false;  ///< Otherwise it was deleted first, or still waits at the end.
+    Cause cause;
+    std::string fault;  ///< The one of the scenario that is to blame, if any is.
+  };
+
+  /// The state at one moment. CPU is in cores and memory in bytes, with DaemonSet pods.
+  struct Sample {
+    Duration at{};
+    std::int64_t nodes = 0;
+    std::int64_t running_pods = 0;
+    std::int64_t pending_pods = 0;  ///< The most since the sample before.
+    HourlyPrice hourly_cost;
+    double cost = 0;  ///< So far.
+    double cpu_requested = 0;
+    double cpu_allocatable = 0;
+    double memory_requested = 0;
+    double memory_allocatable = 0;
+  };
+
+  /// One number of the summary. docs/replay.md lists them.
+  struct Figure {
+    std::string name;
+    std::string key;  ///< Set if `name` is a mapping.
+    double value = 0;
+  };
+
+  struct Check {
+    Expectation expected;
+    double value = 0;
+    bool met = false;
+  };
+
+  std::string name;
+  Time start;
+  Duration duration{};
+  std::optional<std::uint64_t> seed;
+  std::vector<Figure> summary;  ///< In the order of `replay_figures` and then `replay_mappings`.
+  std::vector<Check> checks;
+
+  std::vector<Event> timeline;
+  std::vector<std::string> texts{""};
+  std::vector<Node> nodes;
+  std::vector<Wait> waits;
+  std::vector<PendingPod> pending;  ///< At the end.
+  std::vector<Sample> series;       ///< Evenly spaced, up to about a thousand, and one at the end.
+  std::shared_ptr<const Snapshot> final_snapshot;
+
+  std::string price_source;
+  std::vector<std::string> warnings;
+  Plan::Timing timing;
+
+  /// Zero for a key that a mapping lacks.
+  [[nodiscard]] double figure(std::string_view figure_name, std::string_view key = {}) const {
+    for (const Figure& each : summary) {
+      if (each.name == figure_name && each.key == key) return each.value;
+    }
+    return 0;
+  }
+};
+
+/// The names in a replay's summary.
+inline constexpr std::string_view replay_figures =
+    "cost hourlyCost nodes spotNodes peakNodes nodesLaunched nodesRemoved launchFailures interruptions loops "
+    "runningPods daemonSetPods pendingPods peakPendingPods pendingPodSeconds podStarts evictions "
+    "medianWaitSeconds p95WaitSeconds maxWaitSeconds cpuRequested cpuUtilization memoryUtilization";
+inline constexpr std::string_view replay_mappings = "launchedByType removedByReason waitsByReason";
+
+}  // namespace sim
