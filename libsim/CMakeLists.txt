@@ -8,6 +8,7 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
+find_library(cctz_library cctz REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp)
@@ -48,8 +49,8 @@ set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME
 target_include_directories(provsim_library PRIVATE src)
 target_link_libraries(provsim_library
   PUBLIC provsim::core
-  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp $<BUILD_INTERFACE:Eigen3::Eigen>
-          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp "${cctz_library}"
+          $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
 
 # Parsing headers and instantiating templates is most of the build, so each folder compiles as one unit.
 set_target_properties(provsim_library PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_MODE GROUP)

@@ -78,21 +78,11 @@ void Engine::survey_account() {
   }
 }
 
-/// The volume controller's part, for new claims that do not wait for a pod. A claim that the snapshot shows unbound has
-/// had its chance, and stays so.
+/// A claim that the snapshot shows unbound has had its chance, and stays so.
 void Engine::bind_new_claims() {
-  Storage& storage = cluster_.storage();
   std::size_t turn = 0;
   for (const ClaimId id : IdRange<ClaimId>{snapshot_.claims.size()}) {
-    const ClaimState& state = storage[id];
-    if (state.claim->admitted || state.bound || state.waits_for_consumer()) continue;
-    if (state.names_volume) {
-      if (state.volume) storage.bind(id, state.volume);
-    } else if (const VolumeId existing = find_volume(storage, *state.claim, nullptr)) {
-      storage.bind(id, existing);
-    } else if (!state.driver().empty()) {
-      if (auto volume = workloads::provision_at_once(cluster_, state, turn++)) storage.bind(id, std::move(volume));
-    }
+    if (!cluster_.storage()[id].claim->admitted) workloads::bind_at_once(cluster_, id, turn);
   }
 }
 

@@ -8,13 +8,14 @@
 
 namespace sim::detail {
 
-Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults)
+Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults,
+               const Foresight& foresee)
     : snapshot_(std::move(snapshot)),
       catalog_(catalog),
       options_(options),
       faults_(std::move(faults)),
       population_(populate()),
-      shapes_(snapshot_, map_to_vector(population_.daemons, [](const Pod& pod) { return &pod; })),
+      shapes_(snapshot_, list_templates(foresee)),
       cluster_(snapshot_, shapes_),
       dice_(options.seed),
       ec2_(snapshot_.account, options.unavailable),
@@ -34,6 +35,12 @@ workloads::Population Engine::populate() {
   runs_karpenter_ = cast.karpenter;
   scales_groups_ = cast.cluster_autoscaler;
   return workloads::reconcile(snapshot_, options_.scales, warnings_);
+}
+
+std::vector<const Pod*> Engine::list_templates(const Foresight& foresee) {
+  std::vector<const Pod*> templates = map_to_vector(population_.daemons, [](const Pod& pod) { return &pod; });
+  if (foresee) append(templates, foresee(snapshot_, warnings_));
+  return templates;
 }
 
 void Engine::begin() {

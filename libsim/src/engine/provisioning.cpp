@@ -67,7 +67,7 @@ void Engine::launch(const karpenter::Draft& draft) {
     return;
   }
   launch.offer = *granted;
-  Node node = karpenter::make_node(next_node_name(*launch.pool), *draft.blueprint, requirements, *granted, machines_,
+  Node node = karpenter::make_node(next_node_name(*launch.pool), *launch.pool, table, requirements, *granted, machines_,
                                    snapshot_.symbols, dice_);
   add_launch(std::move(launch), std::move(node));
 }

@@ -48,10 +48,8 @@ disruption::Disruptor ScaleIn::next_turn() {
   if (std::exchange(engine_.survey_lasts_, true)) {
     engine_.survey_->refresh();
   } else {
-    std::vector<PodId> pods;
-    for (const PodId id : cluster_.pods()) pods.push_back(id);
     engine_.survey_ = std::make_unique<karpenter::Survey>(cluster_, engine_.knowledge_, engine_.ec2_,
-                                                          engine_.snapshot_.symbols, pods);
+                                                          engine_.snapshot_.symbols, std::nullopt);
   }
   return {*engine_.survey_, ledger_, engine_.dice_, engine_.unschedulable_pods(), now_};
 }

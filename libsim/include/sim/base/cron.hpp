@@ -41,19 +41,22 @@ class Cron {
     return cron;
   }
 
-  /// Whether it fires later than `after`, and no later than `until`.
-  [[nodiscard]] bool fires_between(Time after, Time until) const {
+  /// The first time later than `after` at which it fires. Nothing for a date that never comes.
+  [[nodiscard]] std::optional<Time> next(Time after) const {
     using namespace std::chrono;
     constexpr days longest_gap(8 * 366);  // between two leap days
-    after = std::max<Time>(after, until - longest_gap);
-    for (sys_days day = floor<days>(after); day <= until; day += days(1)) {
-      for (int minute = 0; minute < 24 * 60 && fires_on(day); ++minute) {
-        const Time time = day + minutes(minute);
-        if (time > after && time <= until && fields_[0].has(minute % 60) && fields_[1].has(minute / 60)) return true;
+    for (sys_days day = floor<days>(after); day <= after + longest_gap; day += days(1)) {
+      if (!fires_on(day)) continue;
+      for (auto minute = day <= after ? floor<minutes>(after - day).count() + 1 : 0; minute < minutes(days(1)).count();
+           ++minute) {
+        if (fields_[0].has(minute % 60) && fields_[1].has(minute / 60)) return day + minutes(minute);
       }
     }
-    return false;
+    return std::nullopt;
   }
+
+  /// Whether it fires later than `after`, and no later than `until`.
+  [[nodiscard]] bool fires_between(Time after, Time until) const { return next(after).value_or(Time::max()) <= until; }
 
  private:
   struct Range {

@@ -45,6 +45,7 @@ class Addresses {
     return wanted(holding) + (wanted(holding) + per_interface(holding) - 1) / per_interface(holding);
   }
 
+  [[nodiscard]] std::int64_t free_in(Symbol subnet) const { return free_.get(subnet); }
   [[nodiscard]] bool is_full(Symbol subnet) const { return free_.get(subnet, 1) <= 0; }
 
   /// The subnet from which a node's pods take addresses. Empty if it is not known.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -28,7 +29,7 @@ struct Offer {
   auto operator<=>(const Offer&) const = default;
 };
 
-enum class Denial : std::uint8_t { None, VcpuQuota, SubnetFull, ReservationFull };
+enum class Denial : std::uint8_t { None, VcpuQuota, SubnetFull, ReservationFull, SoldOut };
 
 inline Cause cause_of(Denial denial, const InstanceType& type, const Market& market, std::string_view buyer) {
   if (denial == Denial::VcpuQuota) {
@@ -39,6 +40,10 @@ inline Cause cause_of(Denial denial, const InstanceType& type, const Market& mar
   if (denial == Denial::SubnetFull)
     return {PendingReason::SubnetFull,
             fmt::format("no subnet where {} could launch a node for it has a free address", buyer)};
+  if (denial == Denial::SoldOut) {
+    return {PendingReason::NoCapacity, fmt::format("EC2 has no {} capacity for what {} asks for, such as {} in {}",
+                                                   market.capacity_type, buyer, type.name, market.zone)};
+  }
   return {PendingReason::NoCapacity, fmt::format("capacity reservation {} is used up", market.reservation->id)};
 }
 
@@ -70,10 +75,22 @@ class Ec2 {
   /// The instances left in each reservation.
   [[nodiscard]] const FlatMap<Symbol, std::int64_t>& reserved() const { return reserved_; }
 
-  /// The types of a market that the user has not marked unavailable.
+  /// Capacity that comes and goes, which an autoscaler finds out about only by launching.
+  void set_shortage(std::function<bool(const InstanceType&, const Market&)> is_sold_out) {
+    is_sold_out_ = std::move(is_sold_out);
+  }
+
+  /// The types that the autoscaler keeps away from for a while, among `size` in the catalog.
+  TypeSet& avoided(Symbol capacity_type, Symbol zone, std::size_t size) {
+    return avoided_.try_emplace({capacity_type, zone}, size).first->second;
+  }
+
+  /// The types of a market that the user has not marked unavailable, and that are not being avoided.
   [[nodiscard]] TypeSet in_stock(const TypeTable& table, const Market& market) const {
     TypeSet types = market.types;
     for (const OfferingPattern& pattern : unavailable_) types -= matching(pattern, table, market);
+    if (const auto found = avoided_.find({market.capacity_type, market.zone}); found != avoided_.end())
+      types -= found->second;
     return types;
   }
 
@@ -87,6 +104,7 @@ class Ec2 {
 
   [[nodiscard]] Denial denial(const TypeTable& table, std::size_t type, const Market& market) const {
     if (addresses_.is_full(addresses_.roomiest(table.node_class().subnets, market.zone))) return Denial::SubnetFull;
+    if (is_sold_out_ && is_sold_out_(table.type(type), market)) return Denial::SoldOut;
     if (market.reservation != nullptr)
       return reserved_.get(market.reservation->id) > 0 ? Denial::None : Denial::ReservationFull;
     return quotas_.allows(table.type(type), market.capacity_type) ? Denial::None : Denial::VcpuQuota;
@@ -146,6 +164,8 @@ class Ec2 {
   Addresses addresses_;
   FlatMap<Symbol, std::int64_t> reserved_;
   std::map<const Market*, TypeSet> denied_;
+  std::map<std::pair<Symbol, Symbol>, TypeSet> avoided_;
+  std::function<bool(const InstanceType&, const Market&)> is_sold_out_;
 };
 
 }  // namespace sim::detail

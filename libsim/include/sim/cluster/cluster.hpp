@@ -137,22 +137,38 @@ class Cluster {
 
   /// Grows with every change, so that readers can tell whether what they remember still holds.
   [[nodiscard]] std::uint64_t version() const { return version_; }
+  /// The same for the nodes alone, whatever their pods do.
+  [[nodiscard]] std::uint64_t node_version() const { return node_version_; }
   /// The pod whose binding was the latest change, if that is what it was.
   [[nodiscard]] PodId just_bound() const { return just_bound_; }
 
-  PodId add_pod(const Pod& pod, ShapeId shape) {
-    return pods_.add({.pod = &pod, .shape = shape, .claims = map_to_vector(pod.claims, [&](Symbol name) {
-                                                     return storage_.resolve(pod.ns, name);
-                                                   })});
+  /// `vacant` is the id of an unbound pod that nothing refers to any more, to be used again.
+  PodId add_pod(const Pod& pod, ShapeId shape, PodId vacant = {}) {
+    const PodId id = vacant ? vacant : pods_.add({});
+    pods_[id] = {.pod = &pod, .shape = shape, .claims = map_to_vector(pod.claims, [&](Symbol name) {
+                                                return storage_.resolve(pod.ns, name);
+                                              })};
+    return id;
   }
 
-  NodeId add_node(std::shared_ptr<const Node> node, NodePhase phase = NodePhase::Joined) {
-    const NodeId id = nodes_.add({});
+  /// `vacant` is the same for a node that is gone.
+  NodeId add_node(std::shared_ptr<const Node> node, NodePhase phase = NodePhase::Joined, NodeId vacant = {}) {
+    const NodeId id = vacant ? vacant : nodes_.add({});
+    if (vacant) {
+      std::erase(by_name_, id);
+      node_by_name_.erase(nodes_[id].node->name);
+      nodes_[id] = {};
+    }
     by_name_.insert(std::ranges::upper_bound(by_name_, node->name, ByText{},
                                              [&](NodeId other) { return nodes_[other].node->name; }),
                     id);
     set_node(id, std::move(node), phase);
     return id;
+  }
+
+  void set_claim(NodeId id, const NodeClaim* claim) {
+    nodes_[id].claim = claim;
+    changed(id);
   }
 
   void set_node(NodeId id, std::shared_ptr<const Node> node, NodePhase phase) {
@@ -172,6 +188,7 @@ class Cluster {
                          node->taints.empty() && node->images.empty() && !node->cordoned};
     nodes_[id].node = std::move(node);
     nodes_[id].phase = phase;
+    ++node_version_;
     changed(id);
   }
 
@@ -189,6 +206,15 @@ class Cluster {
     node.usage.remove(shape_of(pod), pods_[pod].claims);
     count(pod, -1);
     changed(std::exchange(pods_[pod].node, {}));
+  }
+
+  /// Lets `change` alter a bound pod's status, such as whether it is terminating.
+  template <class Change>
+  void restate(PodId pod, Change change) {
+    count(pod, -1);
+    change();
+    count(pod, 1);
+    changed(pods_[pod].node);
   }
 
  private:
@@ -243,6 +269,7 @@ class Cluster {
   IdVector<QueryId, Tally> selected_;
   IdVector<TermId, Tally> holders_;
   std::uint64_t version_ = 0;
+  std::uint64_t node_version_ = 0;
   PodId just_bound_;
 };
 

@@ -71,6 +71,9 @@ class Shapes {
   [[nodiscard]] ShapeId of_pod(std::size_t index) const { return shape_ids_[index]; }
   [[nodiscard]] ShapeId of_template(std::size_t index) const { return shape_ids_[snapshot_.pods.size() + index]; }
 
+  /// For one of the pods or templates that it was made from.
+  [[nodiscard]] ShapeId of(const Pod& pod) const { return by_key_.at(key_of(pod)); }
+
   const Shape& operator[](ShapeId id) const { return shapes_[id]; }
   const Query& operator[](QueryId id) const { return queries_[id]; }
   const Term& operator[](TermId id) const { return terms_[id]; }
@@ -86,6 +89,8 @@ class Shapes {
   }
 
  private:
+  using Key = std::tuple<const PodSpec*, Symbol, Owner, Labels>;
+
   /// Finds the namespaces, and the label keys that matter.
   void survey(const std::vector<const Pod*>& pods) {
     for (const Namespace& ns : snapshot_.namespaces) namespaces_[ns.name] = ns.labels;
@@ -120,12 +125,16 @@ class Shapes {
     return kind != WorkloadKind::DaemonSet && kind != WorkloadKind::Job;
   }
 
-  ShapeId intern(const Pod& pod) {
+  [[nodiscard]] Key key_of(const Pod& pod) const {
     Labels labels;
     for (const auto& [key, value] : pod.labels) {
       if (read_keys_.contains(key)) labels[key] = value;
     }
-    const auto [entry, added] = by_key_.try_emplace({pod.spec.get(), pod.ns, pod.owner, std::move(labels)});
+    return {pod.spec.get(), pod.ns, pod.owner, std::move(labels)};
+  }
+
+  ShapeId intern(const Pod& pod) {
+    const auto [entry, added] = by_key_.try_emplace(key_of(pod));
     if (added) entry->second = shapes_.add(make_shape(pod, std::get<Labels>(entry->first)));
     return entry->second;
   }
@@ -248,7 +257,7 @@ class Shapes {
   std::map<Symbol, Labels> namespaces_;
   std::map<Symbol, std::vector<const Service*>> services_;
   std::set<Symbol> read_keys_{label::template_hash};
-  std::map<std::tuple<const PodSpec*, Symbol, Owner, Labels>, ShapeId> by_key_;
+  std::map<Key, ShapeId> by_key_;
 
   std::vector<ShapeId> shape_ids_;
   IdVector<ShapeId, Shape> shapes_;

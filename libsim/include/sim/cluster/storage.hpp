@@ -44,9 +44,7 @@ class Storage {
     for (const Volume& volume : snapshot.volumes) volumes[volume.name] = &volume;
     std::unordered_map<Symbol, ClaimId> claim_of_volume;
     for (const Claim& claim : snapshot.claims) {
-      ClaimState state{.name = claim.name, .claim = &claim, .names_volume = !claim.volume.empty()};
-      state.storage_class = find_named(snapshot.storage_classes, claim.storage_class.value_or(Symbol{}));
-      state.bound = state.names_volume && claim.bind_completed;
+      ClaimState state = state_of(claim);
       if (const auto found = volumes.find(claim.volume); found != volumes.end()) state.volume = borrow(*found->second);
       by_name_[{claim.ns, claim.name}] = claim_of_volume[claim.volume] = claims_.add(std::move(state));
     }
@@ -75,8 +73,22 @@ class Storage {
   /// The claim of that name, or a stand-in for it if there is none.
   ClaimId resolve(Symbol ns, Symbol name) {
     ClaimId& id = by_name_[{ns, name}];
-    if (!id) id = claims_.add({.name = name});
+    if (id) return id;
+    if (vacant_.empty()) return id = claims_.add({.name = name});
+    claims_[id = vacant_.back()].name = name;
+    vacant_.pop_back();
     return id;
+  }
+
+  [[nodiscard]] IdRange<ClaimId> claims() const { return claims_.ids(); }
+
+  /// Puts a claim in the place of its stand-in. It must stay where it is until it is forgotten.
+  void add(ClaimId id, const Claim& claim) { claims_[id] = state_of(claim); }
+  /// Deletes a claim that no pod names, with its volume.
+  void forget(ClaimId id) {
+    by_name_.erase({claims_[id].claim->ns, claims_[id].name});
+    claims_[id] = {};
+    vacant_.push_back(id);
   }
 
   void add_users(ClaimId id, std::int32_t count) { claims_[id].users += count; }
@@ -97,6 +109,14 @@ class Storage {
   }
 
  private:
+  [[nodiscard]] ClaimState state_of(const Claim& claim) const {
+    return {.name = claim.name,
+            .claim = &claim,
+            .storage_class = find_named(snapshot_->storage_classes, claim.storage_class.value_or(Symbol{})),
+            .names_volume = !claim.volume.empty(),
+            .bound = !claim.volume.empty() && claim.bind_completed};
+  }
+
   template <class Item>
   static const std::vector<Item>& listed(const std::map<Symbol, std::vector<Item>>& lists, Symbol key) {
     static const std::vector<Item> none;
@@ -106,6 +126,7 @@ class Storage {
 
   const Snapshot* snapshot_;
   IdVector<ClaimId, ClaimState> claims_;
+  std::vector<ClaimId> vacant_;
   std::map<std::pair<Symbol, Symbol>, ClaimId> by_name_;
   std::map<Symbol, std::vector<VolumeId>> unbound_;
   std::map<Symbol, std::vector<ClaimId>> attached_;

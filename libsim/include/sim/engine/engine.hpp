@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <set>
 #include <tuple>
@@ -26,12 +27,19 @@ class Loop;
 struct Member;
 class Templates;
 }  // namespace autoscaler
+namespace timed {
+class World;
+}
 
 /// Runs the controllers against each other: plan, launch, register, bind, and plan again. They only decide; every
 /// change to the world is made here. The catalog and the options must outlive it.
 class Engine {
  public:
-  Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults = {});
+  /// Gives the templates of pods that may be made later, once the workloads have their first.
+  using Foresight = std::function<std::vector<const Pod*>(Snapshot&, Warnings&)>;
+
+  Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults = {},
+         const Foresight& foresee = {});
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -70,8 +78,10 @@ class Engine {
 
  private:
   friend class ScaleIn;
+  friend class timed::World;
 
   workloads::Population populate();
+  std::vector<const Pod*> list_templates(const Foresight& foresee);
   void begin();
   void provision(bool first, std::optional<int> last_round);
 

@@ -5,7 +5,9 @@ namespace sim::detail::autoscaler {
 Drainability::Drainability(const Cluster& cluster, const scheduler::EvictionAllowance& allowance, Time now)
     : cluster_(cluster), snapshot_(cluster.snapshot()), now_(now) {
   for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i) left_.push_back(allowance.left(i));
-  for (const Workload& workload : snapshot_.workloads) kinds_given_.insert(workload.kind);
+  for (const Workload& workload : snapshot_.workloads) {
+    if (!workload.absent) kinds_given_.insert(workload.kind);
+  }
 }
 
 std::vector<std::size_t> Drainability::budgets_of(const Pod& pod) const {

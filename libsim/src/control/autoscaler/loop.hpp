@@ -40,13 +40,17 @@ class Loop {
   /// Whether so many nodes are unready that it does nothing.
   [[nodiscard]] bool is_halted() const { return halted_; }
   [[nodiscard]] const std::vector<std::pair<PodId, NodeId>>& nominations() const { return nominations_; }
+  /// The pending pods that are left.
+  [[nodiscard]] const std::vector<PodId>& unplaced() const { return unplaced_; }
 
   // scale_up.cpp
   /// One group grows, or one set of similar groups.
   std::vector<Increase> scale_up();
   // scale_down.cpp
-  /// As if every timer had run out by `now`. `frozen` nodes are not considered.
-  ScaleDown scale_down(const scheduler::EvictionAllowance& allowance, Time now, const std::set<NodeId>& frozen);
+  /// As if every timer had run out by `now`. `frozen` nodes are not considered, and those that the loop before found
+  /// unneeded, which are `known`, come first.
+  ScaleDown scale_down(const scheduler::EvictionAllowance& allowance, Time now, const std::set<NodeId>& frozen,
+                       std::span<const NodeId> known = {});
 
  private:
   const Cluster& cluster_;
@@ -66,6 +70,9 @@ class Loop {
 inline bool is_expendable(const PodSpec& spec, const ClusterAutoscalerSettings& settings) {
   return spec.priority < settings.expendable_below && spec.may_preempt;
 }
+
+/// What rules a node out of scale-down before its pods are looked at.
+Verdict screen(const Cluster& cluster, NodeId id, const Member* member);
 
 /// Whether a node of a group is on its way: not yet registered, or not yet Ready.
 bool is_upcoming(const NodeState& state, const Snapshot& snapshot);

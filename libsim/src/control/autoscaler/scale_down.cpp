@@ -18,7 +18,27 @@ double share_requested(const Cluster& cluster, NodeId node, Symbol resource, boo
   return room > 0 ? static_cast<double>(requested) / static_cast<double>(room) : 0;
 }
 
-/// What rules a node out before its pods are looked at.
+/// Moves all of them or none.
+bool rehouse(Sandbox& sandbox, NodeId node, const std::vector<PodId>& pods, std::span<const NodeId> destinations,
+             std::size_t& turn, Verdict& verdict) {
+  for (const PodId pod : pods) sandbox.unbind(pod);
+  for (const PodId pod : pods) {
+    const NodeId target = sandbox.deal(pod, destinations, turn, node);
+    if (target) {
+      verdict.moves.emplace_back(pod, target);
+      continue;
+    }
+    for (const auto& move : std::exchange(verdict.moves, {})) sandbox.unbind(move.first);
+    for (const PodId each : pods) sandbox.bind(each, node);
+    verdict.kept = KeepReason::NoPlaceToMovePods;
+    verdict.pod = pod;
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
 Verdict screen(const Cluster& cluster, NodeId id, const Member* member) {
   const Node& node = *cluster[id].node;
   if (member == nullptr || !member->group->autoscaled) return {KeepReason::NotAutoscaled};
@@ -41,29 +61,9 @@ Verdict screen(const Cluster& cluster, NodeId id, const Member* member) {
   return verdict;
 }
 
-/// Moves all of them or none.
-bool rehouse(Sandbox& sandbox, NodeId node, const std::vector<PodId>& pods, std::span<const NodeId> destinations,
-             std::size_t& turn, Verdict& verdict) {
-  for (const PodId pod : pods) sandbox.unbind(pod);
-  for (const PodId pod : pods) {
-    const NodeId target = sandbox.deal(pod, destinations, turn, node);
-    if (target) {
-      verdict.moves.emplace_back(pod, target);
-      continue;
-    }
-    for (const auto& move : std::exchange(verdict.moves, {})) sandbox.unbind(move.first);
-    for (const PodId each : pods) sandbox.bind(each, node);
-    verdict.kept = KeepReason::NoPlaceToMovePods;
-    verdict.pod = pod;
-    return false;
-  }
-  return true;
-}
-
-}  // namespace
-
-ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time now, const std::set<NodeId>& frozen) {
-  constexpr std::size_t most_unneeded_at_once = 20;
+ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time now, const std::set<NodeId>& frozen,
+                           std::span<const NodeId> known) {
+  const std::size_t most_unneeded_at_once = known.size() + 20;
   const Cluster& cluster = sandbox_.cluster();
   ScaleDown plan{.verdicts = IdVector<NodeId, Verdict>(cluster_.nodes().count, {KeepReason::NotUnneededOtherReason})};
   Drainability drain(cluster, allowance, now);
@@ -76,6 +76,7 @@ ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time n
   }
   for (std::size_t i = 1; dice_.seeded() && i < candidates.size(); ++i)
     std::swap(candidates[i], candidates[dice_.pick(i + 1)]);
+  std::stable_partition(candidates.begin(), candidates.end(), [&](NodeId id) { return contains(known, id); });
   const auto is_empty = [&](NodeId id) { return drain.pods_to_move(id).empty(); };
   std::stable_partition(candidates.begin(), candidates.end(), is_empty);
 

@@ -123,9 +123,9 @@ Template Templates::from_tags(const NodeGroup& group) const {
   for (const auto& [name, amount] : told.resources) node.capacity.set(name, amount);
   node.allocatable = node.capacity;
   node.taints = lasting_taints(node);
-  for (std::size_t i = 0; i < daemons_.size(); ++i) {
-    if (workloads::daemon_belongs_on(daemons_[i], node))
-      result.pods.emplace_back(&daemons_[i], cluster_.shapes().of_template(i));
+  for (const Pod& daemon : daemons_) {
+    if (workloads::daemon_belongs_on(daemon, node))
+      result.pods.emplace_back(std::make_shared<Pod>(daemon), cluster_.shapes().of(daemon));
   }
   return result;
 }
@@ -144,16 +144,15 @@ Template Templates::from_node(const NodeGroup& group, NodeId id) const {
   for (const PodId each : cluster_[id].pods) {
     const Pod& pod = *cluster_[each].pod;
     if (!pod.terminating && (pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node))
-      result.pods.emplace_back(&pod, cluster_[each].shape);
+      result.pods.emplace_back(std::make_shared<Pod>(pod), cluster_[each].shape);
   }
-  for (std::size_t i = 0; i < daemons_.size(); ++i) {
-    const Pod& daemon = daemons_[i];
+  for (const Pod& daemon : daemons_) {
     const bool runs = std::ranges::any_of(result.pods, [&](const auto& each) {
       return each.first->owner == daemon.owner && each.first->ns == daemon.ns;
     });
     const bool is_critical = daemon.spec->priority_class.text() == "system-node-critical" && daemon.spec->may_preempt;
     if (!runs && is_critical && workloads::daemon_belongs_on(daemon, result.node))
-      result.pods.emplace_back(&daemon, cluster_.shapes().of_template(i));
+      result.pods.emplace_back(std::make_shared<Pod>(daemon), cluster_.shapes().of(daemon));
   }
   return result;
 }
@@ -164,7 +163,8 @@ void Templates::refresh(const Fleet& fleet, Dice& dice) {
   for (const NodeId id : cluster_.nodes()) {
     const Node& node = *cluster_[id].node;
     const NodeGroup* group = find_named(cluster_.snapshot().node_groups, node.group);
-    if (group == nullptr || cluster_[id].phase != NodePhase::Joined || node.cordoned || !is_ready(node, symbols_))
+    if (group == nullptr || cluster_[id].phase != NodePhase::Joined || node.cordoned || node.terminating ||
+        !is_ready(node, symbols_))
       continue;
     // The inputs may lack a group's tags, or what EKS tells the autoscaler. Even a young node then shows more.
     const bool is_described = !group->tags.empty() && !group->managed;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "sim/cluster/cluster.hpp"
 
 #include "control/autoscaler/fleet.hpp"
@@ -27,7 +25,7 @@ bool has_gpu(const Node& node, const Symbols& symbols);
 /// The node that the autoscaler expects from a group.
 struct Template {
   Node node;
-  std::vector<std::pair<const Pod*, ShapeId>> pods;
+  std::vector<std::pair<std::shared_ptr<const Pod>, ShapeId>> pods;
   Resources phantom;  ///< Requested by a kube-proxy that it makes up.
   Symbol copy_of;     ///< Empty if it comes from the tags.
 
@@ -37,11 +35,13 @@ struct Template {
 /// The templates of a run's groups. One that was copied from a node is remembered after the group has emptied.
 class Templates {
  public:
-  Templates(const Cluster& cluster, std::span<const Pod> daemons, const Catalog& catalog, Symbols& symbols)
+  Templates(const Cluster& cluster, const std::vector<Pod>& daemons, const Catalog& catalog, Symbols& symbols)
       : cluster_(cluster), daemons_(daemons), catalog_(catalog), symbols_(symbols) {}
 
   /// At the start of each loop.
   void refresh(const Fleet& fleet, Dice& dice);
+  /// After the DaemonSets have changed.
+  void forget() { templates_.clear(); }
   /// For a member that can scale.
   const Template& operator[](const Member& member) const { return templates_.at(&member); }
   /// What the group would get if it had no node.
@@ -51,7 +51,7 @@ class Templates {
   [[nodiscard]] Template from_node(const NodeGroup& group, NodeId id) const;
 
   const Cluster& cluster_;
-  std::span<const Pod> daemons_;
+  const std::vector<Pod>& daemons_;
   const Catalog& catalog_;
   Symbols& symbols_;
   std::map<const Member*, Template> templates_;

@@ -31,7 +31,8 @@ Disruptor::Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std:
   }
 }
 
-std::optional<Trial> Disruptor::decide(Failures& failures) {
+std::optional<Trial> Disruptor::decide(Failures& failures, std::size_t most_trials) {
+  most_trials_ = most_trials;
   if (auto empty = within(candidates(ActionKind::Empty), ledger_.budgets("Empty")); !empty.empty())
     return Trial{ActionKind::Empty, std::move(empty)};
   if (auto trial = first_alone(ActionKind::Drift, candidates(ActionKind::Drift), failures)) return trial;
@@ -40,15 +41,33 @@ std::optional<Trial> Disruptor::decide(Failures& failures) {
   return first_alone(ActionKind::SingleNode, by_turns(underused), failures);
 }
 
+std::optional<Trial> Disruptor::confirm(const Trial& earlier) {
+  std::vector<NodeId> nodes = earlier.nodes;
+  std::erase_if(nodes, [&](NodeId node) { return !is_candidate(node, earlier.kind); });
+  nodes = within(std::move(nodes), ledger_.budgets(reason_of(earlier.kind)));
+  if (earlier.kind == ActionKind::Empty && !nodes.empty()) return Trial{ActionKind::Empty, std::move(nodes)};
+  if (nodes.size() < earlier.nodes.size()) return std::nullopt;
+  Trial trial = attempt(earlier.kind, nodes);
+  if (trial.hold || (trial.kind != ActionKind::Drift && trial.drafts.size() != earlier.drafts.size()))
+    return std::nullopt;
+  return trial;
+}
+
+bool Disruptor::is_candidate(NodeId node, ActionKind kind) const {
+  const Tenure& tenure = ledger_[node];
+  const bool drift = kind == ActionKind::Drift;
+  const bool due = drift ? tenure.drift.has_value()
+                         : tenure.consolidatable_at <= now_ && tenure.is_empty() == (kind == ActionKind::Empty);
+  return due && cluster_[node].phase != NodePhase::Gone && !ledger_.standing_hold(node, drift);
+}
+
 /// Drifted nodes go empty ones first, and then by how long they have drifted. Others go by price for each pod evicted.
 std::vector<NodeId> Disruptor::candidates(ActionKind kind) const {
   std::vector<std::tuple<double, Time, std::size_t, std::size_t, NodeId>> ranked;
   for (const NodeId id : cluster_.nodes_by_name()) {
+    if (!is_candidate(id, kind)) continue;
     const Tenure& tenure = ledger_[id];
     const bool drift = kind == ActionKind::Drift;
-    const bool due = drift ? tenure.drift.has_value()
-                           : tenure.consolidatable_at <= now_ && tenure.is_empty() == (kind == ActionKind::Empty);
-    if (!due || cluster_[id].phase == NodePhase::Gone || ledger_.standing_hold(id, drift)) continue;
     const double rank = drift ? std::min<double>(static_cast<double>(tenure.movable_pods), 1)
                               : -tenure.cost().usd() / tenure.disruption_cost;
     ranked.emplace_back(rank, drift ? tenure.drifted_at : Time{}, dice_.pick(cluster_.nodes().count), ranked.size(),
@@ -80,6 +99,7 @@ std::vector<NodeId> Disruptor::by_turns(const std::vector<NodeId>& nodes) const 
 std::optional<Trial> Disruptor::first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
   Budgets left = nodes.empty() ? Budgets{} : ledger_.budgets(reason_of(kind));
   for (const NodeId& node : nodes) {
+    if (trials_ >= most_trials_) break;
     if (left[ledger_[node].pool] == 0) continue;
     if (auto trial = try_afresh(kind, {&node, 1}, failures)) return trial;
   }
@@ -113,6 +133,7 @@ std::optional<Trial> Disruptor::try_afresh(ActionKind kind, std::span<const Node
 }
 
 Trial Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes) {
+  ++trials_;
   Trial trial{kind, {nodes.begin(), nodes.end()}};
   if (kind != ActionKind::Drift && !is_worthwhile(nodes, {})) trial.hold = Hold{KeepReason::SavesTooLittle};
   if (!trial.hold) simulate(trial);

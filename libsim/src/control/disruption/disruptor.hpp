@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <set>
 
@@ -26,8 +27,12 @@ class Disruptor {
  public:
   Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std::vector<PodId> pending, Duration now);
 
-  /// Trials that are among the failures are passed over, and those that fail are added.
-  std::optional<Trial> decide(Failures& failures);
+  /// Trials that are among the failures are passed over, and those that fail are added. It gives up after
+  /// `most_trials`.
+  std::optional<Trial> decide(Failures& failures, std::size_t most_trials = std::numeric_limits<std::size_t>::max());
+  /// The same action as things are now, if it still stands.
+  std::optional<Trial> confirm(const Trial& earlier);
+  [[nodiscard]] std::size_t trials() const { return trials_; }
   /// Why a node stays.
   Hold examine(NodeId node);
   /// The provisioner's part in the latest trial.
@@ -36,6 +41,7 @@ class Disruptor {
  private:
   using Budgets = std::map<const NodePool*, std::int64_t>;
 
+  [[nodiscard]] bool is_candidate(NodeId node, ActionKind kind) const;
   [[nodiscard]] std::vector<NodeId> candidates(ActionKind kind) const;
   [[nodiscard]] std::vector<NodeId> within(std::vector<NodeId> nodes, Budgets left) const;
   [[nodiscard]] std::vector<NodeId> by_turns(const std::vector<NodeId>& nodes) const;
@@ -52,6 +58,8 @@ class Disruptor {
   Dice& dice_;
   std::vector<PodId> pending_;
   Duration now_;
+  std::size_t trials_ = 0;
+  std::size_t most_trials_ = 0;
   std::vector<NodeId> leaving_;
   IdVector<NodeId, std::uint8_t> resting_;
   struct Totals {

@@ -42,6 +42,16 @@ std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels
 
 }  // namespace
 
+bool stays_to_the_end(const Pod& pod) {
+  return std::ranges::any_of(pod.spec->tolerations, [](const Toleration& each) {
+    return (each.key.empty() || each.key.text() == disrupted_taint) && tolerates({&each, 1}, {.key = each.key});
+  });
+}
+
+bool refuses_disruption(const Pod& pod, Time now) {
+  return pod.do_not_disrupt && (!pod.started || now - *pod.started < *pod.do_not_disrupt);
+}
+
 Ledger::Ledger(const Cluster& cluster, const Catalog& catalog, karpenter::TypeKnowledge& knowledge)
     : cluster_(cluster),
       snapshot_(cluster.snapshot()),
@@ -49,24 +59,60 @@ Ledger::Ledger(const Cluster& cluster, const Catalog& catalog, karpenter::TypeKn
       knowledge_(knowledge),
       allowance_(snapshot_),
       snapshot_nodes_(cluster.nodes().count) {
+  reread_budgets();
+  find_active_budgets();
+  catch_up({});
+}
+
+void Ledger::reread_budgets() {
+  budgets_by_namespace_.clear();
   for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i)
     budgets_by_namespace_[snapshot_.disruption_budgets[i].ns].push_back(i);
+  guards_ = {};
+  for (const NodeId id : tenures_.ids()) summarise(id);
+}
+
+void Ledger::find_active_budgets() {
   static const NodeBudget closed{.nodes = {0, false}};  // which Karpenter takes a schedule that it cannot read for
   for (const NodePool& pool : snapshot_.pools) {
-    std::vector<const NodeBudget*>& active = active_budgets_[&pool];
+    std::vector<const NodeBudget*>& active = active_budgets_[&pool] = {};
     for (const NodeBudget& budget : pool.budgets) {
       const std::optional<Cron> cron = Cron::parse(budget.schedule);
       if (!cron || cron->fires_between(snapshot_.now - budget.duration.value_or(Duration{}), snapshot_.now))
         active.push_back(cron || (budget.schedule.empty() && !budget.duration) ? &budget : &closed);
     }
   }
-  catch_up({});
+}
+
+void Ledger::review(const scheduler::EvictionAllowance& allowance) {
+  bool flipped = has_timed_holds_;
+  for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i)
+    flipped |= (allowance.left(i) > 0) != (allowance_.left(i) > 0);
+  allowance_ = allowance;
+  find_active_budgets();
+  for (const NodeId id : flipped ? tenures_.ids() : IdRange<NodeId>{}) summarise(id);
+}
+
+void Ledger::reopen(NodeId node, Duration now) {
+  tenures_.grow_to(node) = open(node, now, true);
+  summarise(node);
+}
+
+void Ledger::look_for_drift() {
+  for (const NodeId id : tenures_.ids()) {
+    Tenure& tenure = tenures_[id];
+    const TypeTable* table = tenure.pool != nullptr ? knowledge_.table_for(*tenure.pool) : nullptr;
+    if (table == nullptr || tenure.drift) continue;
+    const NodeClass& node_class = *find_named(snapshot_.node_classes, tenure.pool->node_class);
+    tenure.drift = drift_of(nullptr, karpenter::NodeView(cluster_[id]).labels(), *tenure.pool, node_class);
+    tenure.drifted_at = snapshot_.now;
+  }
 }
 
 void Ledger::catch_up(Duration now) {
   for (const NodeId id : cluster_.nodes()) {
     if (id.index() == tenures_.size()) {
-      tenures_.add(open(id, now));
+      tenures_.add(open(id, now, id.index() >= snapshot_nodes_));
       summarise(id);
     }
     Tenure& tenure = tenures_[id];
@@ -78,10 +124,9 @@ void Ledger::catch_up(Duration now) {
   }
 }
 
-Tenure Ledger::open(NodeId node, Duration now) {
+Tenure Ledger::open(NodeId node, Duration now, bool launched) {
   const NodeState& state = cluster_[node];
   const Labels& labels = karpenter::NodeView(state).labels();
-  const bool launched = node.index() >= snapshot_nodes_;
   const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
   const TypeTable* table = pool != nullptr ? knowledge_.table_for(*pool) : nullptr;
   Tenure tenure{.drifted_at = snapshot_.now};
@@ -90,6 +135,7 @@ Tenure Ledger::open(NodeId node, Duration now) {
   if (table == nullptr || (state.claim == nullptr && !launched && !snapshot_.node_claims.empty())) return tenure;
   tenure.pool = pool;
   if (launched) {
+    tenure.has_grace_period = pool->grace_period.has_value();
     tenure.consolidatable_at = tenure.rests_until = now + pool->consolidate_after.value_or(Duration{});
     return tenure;
   }
@@ -115,7 +161,7 @@ void Ledger::summarise(NodeId node) {
   tenure.blocked.reset();
   for (const PodId id : cluster_[node].pods) {
     const Pod& pod = *cluster_[id].pod;
-    const std::optional<Hold>& hold = guard_of(id).hold;
+    const std::optional<Hold> hold = hold_of(id);
     if (hold && (!tenure.blocked || hold->reason < tenure.blocked->reason)) tenure.blocked = hold;
     if (!needs_another_node(pod)) continue;
     tenure.disruption_cost += eviction_cost(pod);
@@ -123,41 +169,42 @@ void Ledger::summarise(NodeId node) {
   }
 }
 
-const Ledger::Guard& Ledger::guard_of(PodId id) {
-  static const Guard none;
-  const Pod& pod = *cluster_[id].pod;
-  if (!pod.active() || (!pod.do_not_disrupt && budgets_by_namespace_.empty())) return none;
+Ledger::Guard Ledger::guard_of(PodId id) {
   std::optional<Guard>& known = guards_.grow_to(id);
   if (known) return *known;
   Guard& guard = known.emplace();
-  if (pod.do_not_disrupt && (!pod.started || snapshot_.now - *pod.started < *pod.do_not_disrupt))
-    return guard = {Hold{KeepReason::DoNotDisruptPod, id}, true};
-  const Symbol disrupted = snapshot_.symbols.find("karpenter.sh/disrupted").value_or(value::unschedulable_taint);
-  const bool stays_to_the_end = std::ranges::any_of(pod.spec->tolerations, [&](const Toleration& each) {
-    return (each.key.empty() || each.key.text() == "karpenter.sh/disrupted") &&
-           tolerates({&each, 1}, {.key = disrupted});
-  });
+  const Pod& pod = *cluster_[id].pod;
   const auto in_namespace = budgets_by_namespace_.find(pod.ns);
-  if (stays_to_the_end || pod.owner.kind == WorkloadKind::Node || in_namespace == budgets_by_namespace_.end())
+  if (stays_to_the_end(pod) || pod.owner.kind == WorkloadKind::Node || in_namespace == budgets_by_namespace_.end())
     return guard;
-  std::vector<std::size_t> covering = in_namespace->second;
-  std::erase_if(covering, [&](std::size_t i) {
+  for (const std::size_t i : in_namespace->second) {
     const std::optional<Selector>& selector = snapshot_.disruption_budgets[i].selector;
-    return !selector || !selector->matches(pod.labels);
-  });
-  if (covering.empty()) return guard;
-  const DisruptionBudget& budget = snapshot_.disruption_budgets[covering.front()];
-  const bool several = covering.size() > 1;  // which the eviction API refuses
-  if (!several && budget.evicts_unhealthy && pod.unready) return guard;
-  if (several || allowance_.left(covering.front()) <= 0)
-    guard.hold = {KeepReason::PodDisruptionBudget, id, &budget, covering.size()};
-  guard.never_yields = several || forbids_all(budget);
+    if (selector && selector->matches(pod.labels) && guard.covering++ == 0) guard.budget = i;
+  }
   return guard;
+}
+
+std::optional<Hold> Ledger::hold_of(PodId id) {
+  const Pod& pod = *cluster_[id].pod;
+  if (!pod.active() || (!pod.do_not_disrupt && budgets_by_namespace_.empty())) return std::nullopt;
+  if (refuses_disruption(pod, snapshot_.now)) {
+    has_timed_holds_ |= pod.do_not_disrupt != Duration::max();
+    return Hold{KeepReason::DoNotDisruptPod, id};
+  }
+  const Guard guard = guard_of(id);
+  if (guard.covering == 0) return std::nullopt;
+  const DisruptionBudget& budget = snapshot_.disruption_budgets[guard.budget];
+  const bool several = guard.covering > 1;  // which the eviction API refuses
+  if (!several && ((budget.evicts_unhealthy && pod.unready) || allowance_.left(guard.budget) > 0)) return std::nullopt;
+  return Hold{KeepReason::PodDisruptionBudget, id, &budget, guard.covering};
 }
 
 void Ledger::list_moving_pods(NodeId node, std::vector<PodId>& pods) {
   for (const PodId id : cluster_[node].pods) {
-    if (needs_another_node(*cluster_[id].pod) && !guard_of(id).never_yields) pods.push_back(id);
+    if (!needs_another_node(*cluster_[id].pod)) continue;
+    const std::optional<Hold> hold = hold_of(id);
+    const bool never_yields = hold && (hold->count != 1 || forbids_all(*hold->budget));
+    if (!never_yields) pods.push_back(id);
   }
 }
 

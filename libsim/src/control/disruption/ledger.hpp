@@ -11,6 +11,13 @@
 
 namespace sim::detail::disruption {
 
+inline constexpr std::string_view disrupted_taint = "karpenter.sh/disrupted";
+
+/// Whether a pod tolerates that taint, so that a drain leaves it be.
+bool stays_to_the_end(const Pod& pod);
+/// By its `karpenter.sh/do-not-disrupt` annotation.
+bool refuses_disruption(const Pod& pod, Time now);
+
 /// Why a node stays, as data.
 struct Hold {
   KeepReason reason = KeepReason::NotYetConsidered;
@@ -54,6 +61,18 @@ class Ledger {
   /// Takes in the nodes that are new, and those whose pods have changed. That restarts their `consolidateAfter`.
   void catch_up(Duration now);
 
+  // For a run in which more than the nodes' pods changes.
+  /// A new node has the id of one that is gone, or its price has changed.
+  void reopen(NodeId node, Duration now);
+  /// A new pod has the id of one that is gone.
+  void forget(PodId pod) { guards_.grow_to(pod).reset(); }
+  /// Judges again at the snapshot's present time, and by what the PodDisruptionBudgets allow now.
+  void review(const scheduler::EvictionAllowance& allowance);
+  /// After the PodDisruptionBudgets themselves have changed.
+  void reread_budgets();
+  /// Finds the nodes that the latest changes to pools and classes make drift.
+  void look_for_drift();
+
   Tenure& operator[](NodeId node) { return tenures_[node]; }
   const Tenure& operator[](NodeId node) const { return tenures_[node]; }
 
@@ -67,14 +86,16 @@ class Ledger {
 
  private:
   struct Guard {
-    std::optional<Hold> hold;
-    bool never_yields = false;
+    std::size_t budget = 0;  // the first of those that cover the pod
+    std::size_t covering = 0;
   };
 
-  Tenure open(NodeId node, Duration now);
+  void find_active_budgets();
+  Tenure open(NodeId node, Duration now, bool launched);
   void read_claim(const NodeClaim& claim, Tenure& tenure) const;
   void summarise(NodeId node);
-  const Guard& guard_of(PodId id);
+  Guard guard_of(PodId id);
+  std::optional<Hold> hold_of(PodId id);
 
   const Cluster& cluster_;
   const Snapshot& snapshot_;
@@ -84,6 +105,7 @@ class Ledger {
   std::map<Symbol, std::vector<std::size_t>> budgets_by_namespace_;
   std::map<const NodePool*, std::vector<const NodeBudget*>> active_budgets_;
   std::size_t snapshot_nodes_;
+  bool has_timed_holds_ = false;
   IdVector<NodeId, Tenure> tenures_;
   IdVector<PodId, std::optional<Guard>> guards_;
 };

@@ -57,8 +57,8 @@ std::size_t smallest_like(const Sites& sites, std::size_t site, const Size& load
 Node node_for(const Setting& setting, const Sites& sites, std::size_t site, Symbol name) {
   const Look& look = sites.looks[sites.all[site].look];
   Dice no_dice;
-  return karpenter::make_node(name, *look.blueprint, look.requirements, sites.all[site].offer, setting.machines,
-                              setting.symbols, no_dice);
+  return karpenter::make_node(name, look.blueprint->pool(), look.blueprint->table(), look.requirements,
+                              sites.all[site].offer, setting.machines, setting.symbols, no_dice);
 }
 
 Seating seat(const Setting& setting, const Translation& translation, std::vector<packing::Bin> bins,

@@ -173,6 +173,7 @@ class Blueprint {
     }
   }
 
+  void forget_running() { remaining_ = unplanned_ = pool_.limits; }
   void charge_running(const Resources& capacity) {
     for (const auto& [name, limit] : pool_.limits)
       unplanned_[name] = remaining_[name] -= name == resource::nodes ? 1 : capacity.get(name);

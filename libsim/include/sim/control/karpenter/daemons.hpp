@@ -48,7 +48,7 @@ inline std::vector<Daemon> find_daemons(const Cluster& cluster) {
   }
   std::vector<Daemon> daemons;
   for (const Workload& workload : cluster.snapshot().workloads) {
-    if (workload.kind != WorkloadKind::DaemonSet) continue;
+    if (workload.kind != WorkloadKind::DaemonSet || workload.absent) continue;
     const Pod* sample = newest[{workload.ns, workload.name}];
     const PodSpec& spec = *(sample != nullptr ? *sample : workload.pod).spec;
     if (spec.claims_devices) continue;

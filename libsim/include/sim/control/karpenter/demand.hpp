@@ -40,32 +40,58 @@ struct Demand {
   bool ladder_complete = false;
 };
 
-/// The node labels that some pods, the DaemonSets, or the affinity of running pods can ask about.
-inline std::set<Symbol> keys_read(const Cluster& cluster, std::span<const PodId> pods,
-                                  std::span<const Daemon> daemons) {
-  std::set<Symbol> keys;
-  const auto read = [&](const auto& by_key) {
-    for (const auto& entry : by_key) keys.insert(canonical(entry.first));
-  };
-  const auto read_topology = [&](Symbol key) {
-    if (key != label::hostname) keys.insert(canonical(key));
-  };
-  for (const Daemon& daemon : daemons) std::ranges::for_each(daemon.alternatives, read);
-  for (const TermId term : IdRange<TermId>{cluster.shapes().term_count()}) read_topology(cluster.shapes()[term].key);
-  IdVector<ShapeId, std::uint8_t> seen(cluster.shapes().size());
-  for (const PodId id : pods) {
-    for (const ClaimId claim : cluster[id].claims) {
-      if (is_usable(cluster.storage()[claim])) std::ranges::for_each(places_of(cluster.storage()[claim]), read);
+/// The node labels that a decision can ask about.
+class KeysRead {
+ public:
+  /// Those of the DaemonSets, and of the affinity of running pods.
+  KeysRead(const Cluster& cluster, std::span<const Daemon> daemons) : cluster_(cluster) {
+    for (const Daemon& daemon : daemons) read_each(daemon.alternatives);
+    for (const TermId term : IdRange<TermId>{cluster.shapes().term_count()}) read_topology(cluster.shapes()[term].key);
+  }
+
+  std::set<Symbol> for_pods(std::span<const PodId> pods) && {
+    IdVector<ShapeId, std::uint8_t> seen(cluster_.shapes().size());
+    for (const PodId id : pods) {
+      for (const ClaimId claim : cluster_[id].claims) {
+        if (is_usable(cluster_.storage()[claim])) read_each(places_of(cluster_.storage()[claim]));
+      }
+      if (std::exchange(seen[cluster_[id].shape], 1) == 0) read_spec(*cluster_.shape_of(id).spec);
     }
-    if (std::exchange(seen[cluster[id].shape], 1) != 0) continue;
-    const PodSpec& spec = *cluster.shape_of(id).spec;
+    return std::move(keys_);
+  }
+
+  /// Pods and volumes that are yet to be made included.
+  std::set<Symbol> for_any_pod() && {
+    for (const ShapeId id : IdRange<ShapeId>{cluster_.shapes().size()}) read_spec(*cluster_.shapes()[id].spec);
+    for (const StorageClass& each : cluster_.snapshot().storage_classes) read_each(each.allowed_topologies);
+    for (const Volume& volume : cluster_.snapshot().volumes) {
+      if (!volume.local) read_each(volume.node_affinity);
+    }
+    keys_.insert(label::zone);
+    return std::move(keys_);
+  }
+
+ private:
+  template <class ByKey>
+  void read(const ByKey& by_key) {
+    for (const auto& entry : by_key) keys_.insert(canonical(entry.first));
+  }
+  void read_each(const std::vector<Selector>& selectors) {
+    for (const Selector& each : selectors) read(each);
+  }
+  void read_topology(Symbol key) {
+    if (key != label::hostname) keys_.insert(canonical(key));
+  }
+  void read_spec(const PodSpec& spec) {
     read(spec.node_selector);
     for (const NodeTerm& term : spec.required_nodes) read(term.labels);
     for (const NodeTerm& term : spec.preferred_nodes) read(term.labels);
     for (const SpreadConstraint& constraint : spec.spread) read_topology(constraint.topology_key);
   }
-  return keys;
-}
+
+  const Cluster& cluster_;
+  std::set<Symbol> keys_;
+};
 
 /// Sorts the pods of one decision into demands. They must come in the order of their ids.
 class Demands {

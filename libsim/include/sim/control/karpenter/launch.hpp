@@ -130,10 +130,8 @@ inline std::optional<Symbol> settle(const Requirement& requirement, Symbols& sym
 }
 
 /// The node that a launch becomes once it has started, and shed its startup taints.
-inline Node make_node(Symbol name, const Blueprint& blueprint, const Selector& requirements, const Offer& offer,
-                      const Machines& machines, Symbols& symbols, Dice& dice) {
-  TypeTable& table = blueprint.table();
-  const NodePool& pool = blueprint.pool();
+inline Node make_node(Symbol name, const NodePool& pool, TypeTable& table, const Selector& requirements,
+                      const Offer& offer, const Machines& machines, Symbols& symbols, Dice& dice) {
   Node node{.name = name, .provider_id = name.str(), .labels = pool.labels, .taints = pool.taints};
   node.labels.fill_from(identity_labels(pool));
   node.labels.fill_from(table.labels(offer.type));

@@ -29,13 +29,13 @@ inline std::vector<const NodePool*> pools_in_service(const Snapshot& snapshot) {
 /// a trial costs what it moves and not what the cluster holds.
 class Survey {
  public:
-  /// It serves decisions about any of these pods.
+  /// It serves decisions about any of these pods, or without them about any pod at all.
   Survey(const Cluster& surveyed, TypeKnowledge& knowledge, const Ec2& account, Symbols& symbols,
-         std::span<const PodId> pods)
+         std::optional<std::span<const PodId>> pods)
       : cluster(surveyed),
         ec2(account),
         daemons(find_daemons(surveyed)),
-        kinds(keys_read(surveyed, pods, daemons), sets),
+        kinds(pods ? KeysRead(surveyed, daemons).for_pods(*pods) : KeysRead(surveyed, daemons).for_any_pod(), sets),
         existing(surveyed, kinds, daemons, sets),
         knowledge_(knowledge),
         placeholder_(symbols.intern("(new node)")) {
@@ -45,8 +45,9 @@ class Survey {
   Survey& operator=(const Survey&) = delete;
   ~Survey() = default;
 
-  /// Catches up with the cluster and with EC2. Earlier decisions must be gone.
-  void refresh() {
+  /// Catches up with the nodes and, unless they are known to be as they were, with the pools and with EC2. Earlier
+  /// decisions must be gone.
+  void refresh(bool pools_too = true) {
     begin_trial({});
     std::vector<NodeId> changed;
     for (const NodeId id : cluster.nodes()) {
@@ -54,7 +55,8 @@ class Survey {
     }
     version_ = cluster.version();
     for (const NodeId id : changed) kinds.update(id, cluster[id]);
-    draw_blueprints();
+    if (pools_too) draw_blueprints();
+    charge_limits();
     existing.update(changed);
   }
 
@@ -98,7 +100,11 @@ class Survey {
       pool_domains.add_pool(*pool, table);
       blueprints.emplace_back(*pool, table, ec2, sets, placeholder_).set_daemons(daemons);
     }
-    if (std::ranges::all_of(pools, [](const NodePool* pool) { return pool->limits.empty(); })) return;
+  }
+
+  void charge_limits() {
+    if (std::ranges::all_of(blueprints, [](const Blueprint& each) { return each.pool().limits.empty(); })) return;
+    for (Blueprint& blueprint : blueprints) blueprint.forget_running();
     for (const NodeId id : cluster.nodes()) {
       if (Blueprint* blueprint = blueprint_of(id)) blueprint->charge_running(NodeView(cluster[id]).capacity());
     }

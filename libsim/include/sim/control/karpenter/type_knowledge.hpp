@@ -34,6 +34,11 @@ class TypeKnowledge {
     return table.get();
   }
 
+  /// After a class has changed. The tables that were handed out stay valid.
+  void forget_tables() {
+    for (auto& [key, table] : std::exchange(tables_, {})) retired_.push_back(std::move(table));
+  }
+
   /// Returns whether that changed the belief.
   bool learn(TypeTable& table, std::size_t type, std::int64_t memory) {
     const std::int64_t before = table.capacity(type).memory;
@@ -60,6 +65,7 @@ class TypeKnowledge {
   const Catalog& catalog_;
   Symbols& symbols_;
   std::map<std::pair<Symbol, Symbol>, std::unique_ptr<TypeTable>> tables_;
+  std::vector<std::unique_ptr<TypeTable>> retired_;
   std::set<std::pair<const TypeTable*, std::size_t>> reported_;
 };
 

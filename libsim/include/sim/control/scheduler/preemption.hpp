@@ -22,6 +22,7 @@ class EvictionAllowance {
 
   /// By its place in the snapshot.
   [[nodiscard]] std::int64_t left(std::size_t budget) const { return left_[budget]; }
+  void set(std::size_t budget, std::int64_t left) { left_[budget] = left; }
 
   /// Counts one eviction, and returns whether every budget allowed it.
   bool spend(const Pod& pod) {

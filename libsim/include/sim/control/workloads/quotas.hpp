@@ -50,7 +50,10 @@ class Quotas {
     return std::nullopt;
   }
 
-  void release(const Pod& pod) { book(pod, -1); }
+  template <class Object>
+  void release(const Object& object) {
+    book(object, -1);
+  }
 
  private:
   struct Ledger {

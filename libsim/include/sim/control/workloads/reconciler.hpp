@@ -42,7 +42,7 @@ class Reconciler {
     Members members = find_members();
     refuse_oversized_run(members);
     for (const Workload& workload : snapshot_.workloads) {
-      if (workload.terminating) continue;
+      if (workload.terminating || workload.absent) continue;
       if (workload.kind == WorkloadKind::DaemonSet) {
         prepare_daemon(workload);
       } else if (sets_replicas(workload, owners_)) {
@@ -120,7 +120,7 @@ class Reconciler {
   void refuse_oversized_run(Members& members) const {
     std::int64_t total = std::ssize(snapshot_.pods);
     for (const Workload& workload : snapshot_.workloads) {
-      if (sets_replicas(workload, owners_))
+      if (sets_replicas(workload, owners_) && !workload.absent)
         total += std::max<std::int64_t>(wanted(workload) - std::ssize(members[&workload]), 0);
     }
     if (total > max_pods)

@@ -48,12 +48,27 @@ inline void bind_with_volumes(Cluster& cluster, PodId pod, NodeId node) {
 inline std::shared_ptr<const Volume> provision_at_once(const Cluster& cluster, const ClaimState& claim,
                                                        std::size_t turn) {
   std::map<std::string_view, const Labels*> zones;
-  for (const Node& node : cluster.snapshot().nodes) {
-    if (!node.fargate && reaches(claim.storage_class->allowed_topologies, node.labels))
+  for (const NodeId id : cluster.nodes()) {
+    const Node& node = *cluster[id].node;
+    if (cluster[id].phase == NodePhase::Joined && reaches(claim.storage_class->allowed_topologies, node.labels))
       zones[node.labels.get(label::zone).text()] = &node.labels;
   }
   if (zones.empty()) return is_zonal(claim.storage_class->driver) ? nullptr : provision(claim, {});
   return provision(claim, *std::next(zones.begin(), static_cast<std::ptrdiff_t>(turn % zones.size()))->second);
+}
+
+/// The volume controller's part, for a new claim that does not wait for a pod.
+inline void bind_at_once(Cluster& cluster, ClaimId id, std::size_t& turn) {
+  Storage& storage = cluster.storage();
+  const ClaimState& state = storage[id];
+  if (state.bound || state.waits_for_consumer()) return;
+  if (state.names_volume) {
+    if (state.volume) storage.bind(id, state.volume);
+  } else if (const VolumeId existing = find_volume(storage, *state.claim, nullptr)) {
+    storage.bind(id, existing);
+  } else if (!state.driver().empty()) {
+    if (auto volume = provision_at_once(cluster, state, turn++)) storage.bind(id, std::move(volume));
+  }
 }
 
 }  // namespace sim::detail::workloads
