@@ -168,6 +168,21 @@ void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines) {
   warnings.append_to(lines);
 }
 
+void warn_of_timed_objects(const Snapshot& snapshot, std::vector<std::string>& lines) {
+  Warnings warnings;
+  for (const CronJob& cron : snapshot.cron_jobs) {
+    if (cron.suspended) continue;
+    warnings.add("only `provsim replay` runs a CronJob, so here it starts no Jobs",
+                 fmt::format("CronJob {}/{}", cron.job.ns, cron.job.name));
+  }
+  for (const Scaler& scaler : snapshot.scalers) {
+    if (!scaler.keda) continue;
+    warnings.add("only `provsim replay` runs a ScaledObject, so here its target keeps its replicas",
+                 fmt::format("ScaledObject {}/{}", scaler.ns, scaler.name));
+  }
+  warnings.append_to(lines);
+}
+
 void warn_of_signs(const Snapshot& snapshot, Warnings& warnings) {
   const Signs signs(snapshot);
   if (signs.outage && !signs.outage_may_end) {

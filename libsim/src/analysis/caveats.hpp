@@ -28,4 +28,7 @@ bool has_preferences(const PodSpec& spec);
 /// For a run with scale-in off.
 void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines);
 
+/// For a run in which no time passes.
+void warn_of_timed_objects(const Snapshot& snapshot, std::vector<std::string>& lines);
+
 }  // namespace sim::detail

@@ -5,6 +5,7 @@
 #include "sim/packing/bounds.hpp"
 
 #include "analysis/amounts.hpp"
+#include "analysis/caveats.hpp"
 #include "analysis/kept_nodes.hpp"
 #include "analysis/report.hpp"
 #include "control/optimizer/translation.hpp"
@@ -149,6 +150,7 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   result.loop = std::move(troubles.loop);
   result.warnings = std::move(troubles.warnings);
   warn_of_assumptions(engine, scale_in, result.warnings);
+  warn_of_timed_objects(engine.snapshot(), result.warnings);
   return result;
 }
 

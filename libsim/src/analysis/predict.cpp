@@ -28,6 +28,7 @@ Plan analyse(Engine& engine, const std::optional<Snapshot>& original) {
                 });
   report_troubles(engine, plan);
   warn_of_drift(engine.snapshot(), plan.warnings);
+  warn_of_timed_objects(engine.snapshot(), plan.warnings);
   // A plan that takes Karpenter at its word may put more on a node than it holds.
   plan.lower_bound = std::min(bound, plan.added_cost);
 

@@ -18,7 +18,9 @@ constexpr std::array kinds{
     Kind{"batch", "Job", true, "", read_workload},
     Kind{"", "ReplicationController", true, "rc", read_workload},
     Kind{"", "Service", true, "svc", read_service},
-    Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_replica_bounds},
+    Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_hpa},
+    Kind{"keda.sh", "ScaledObject", true, "so", read_scaled_object},
+    Kind{"batch", "CronJob", true, "cj", read_cron_job},
     Kind{"", "PersistentVolumeClaim", true, "pvc", read_claim},
     Kind{"", "PersistentVolume", false, "pv", read_volume},
     Kind{"storage.k8s.io", "StorageClass", false, "sc", read_storage_class},
@@ -45,7 +47,8 @@ constexpr std::array kinds{
 constexpr std::string_view unrelated_kinds =
     "Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Lease "
     "Ingress IngressClass NetworkPolicy Gateway GatewayClass HTTPRoute ControllerRevision PodTemplate CSIDriver "
-    "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer";
+    "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer "
+    "TriggerAuthentication ClusterTriggerAuthentication";
 
 }  // namespace
 

@@ -64,6 +64,7 @@ std::vector<std::string> Run::warnings() const {
   warn_of_mismatches(engine_, options_, warnings);
   if (given_.packer) warnings.add("a packer is not used here, as the question is what the real controllers do");
   warnings.append_to(lines);
+  warn_of_timed_objects(snapshot(), lines);
   return lines;
 }
 

@@ -128,6 +128,8 @@ void assemble_groups(Decoder& in) {
       *earlier = std::move(group);
     }
   }
+  for (const NodeGroup& group : groups) check_template_tags(in, group.name.text(), group.tags);
+  for (const GroupPatch& patch : in.snapshot.group_patches) check_template_tags(in, patch.name, patch.tags);
 }
 
 }  // namespace sim::detail

@@ -27,6 +27,10 @@ std::string decode_base64(std::string_view text);
 /// Takes the labels, taints and maxPods that it gives the kubelet.
 void read_user_data(Decoder& in, std::string_view text, NodeGroup& group);
 
+// template_tags.cpp
+/// Warns of the node-template tags that Cluster Autoscaler cannot use.
+void check_template_tags(Decoder& in, std::string_view group, const Tags& tags);
+
 // assembly.cpp
 /// Sets all three, and rejects a minimum above the maximum.
 void read_sizes(const Field& min, const Field& max, const Field& desired, NodeGroup& group);

@@ -22,7 +22,7 @@ std::optional<Duration> read_duration(const Field& field, std::optional<Duration
   return duration;
 }
 
-std::optional<Duration> read_seconds(const Field& field) {
+std::optional<Duration> read_ttl(const Field& field) {
   const auto seconds = field.integer();
   return seconds ? std::optional<Duration>(std::chrono::seconds(*seconds)) : std::nullopt;
 }
@@ -138,6 +138,7 @@ void read_node_pool(Decoder& in, const Field& root) {
   read_node_rules(in, node, pool);
   if (node["kubelet"]) pool.kubelet = read_kubelet(in, node["kubelet"]);
   pool.expire_after = read_duration(node["expireAfter"], pool.expire_after);
+  pool.grace_period = read_duration(node["terminationGracePeriod"], std::nullopt);
   read_disruption(in, spec["disruption"], beta, pool);
   if (const auto original = in.original()) note_edits(in, *original, root, pool);
   in.snapshot.pools.push_back(std::move(pool));
@@ -155,7 +156,7 @@ void read_provisioner(Decoder& in, const Field& root) {
                 .weight = spec["weight"].int32(0),
                 .labels = in.labels(spec["labels"]),
                 .limits = in.bounds(spec["limits"]["resources"]),
-                .expire_after = read_seconds(spec["ttlSecondsUntilExpired"]),
+                .expire_after = read_ttl(spec["ttlSecondsUntilExpired"]),
                 .terminating = static_cast<bool>(root["metadata"]["deletionTimestamp"]),
                 .is_provisioner = true};
   read_node_rules(in, spec, pool);
@@ -163,7 +164,7 @@ void read_provisioner(Decoder& in, const Field& root) {
   if (spec["kubeletConfiguration"]) pool.kubelet = read_kubelet(in, spec["kubeletConfiguration"]);
   if (!spec["consolidation"]["enabled"].flag()) {
     pool.consolidation = ConsolidationPolicy::WhenEmpty;
-    pool.consolidate_after = read_seconds(spec["ttlSecondsAfterEmpty"]);
+    pool.consolidate_after = read_ttl(spec["ttlSecondsAfterEmpty"]);
   }
   if (pool.node_class.empty()) {
     if (!spec["provider"]) spec["providerRef"].reject("is missing; name an AWSNodeTemplate");

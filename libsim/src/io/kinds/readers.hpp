@@ -13,9 +13,32 @@ PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod);
 
 // workloads.cpp
 void read_pod(Decoder& in, const Field& root);
+/// `root` is the whole object, or a CronJob's `jobTemplate`.
+Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind);
 void read_workload(Decoder& in, const Field& root);
 void read_service(Decoder& in, const Field& root);
-void read_replica_bounds(Decoder& in, const Field& root);
+
+// timing.cpp
+/// For kinds that only a replay runs: a fault in one is a warning, so that the other commands can still use the dump.
+void read_or_warn(Decoder& in, const Field& root, void (*read)(Decoder&, const Field&));
+/// Less than none counts as none, and more than 68 years as that.
+std::optional<Duration> read_seconds(const Field& field);
+/// Rejects `field` unless `schedule`, which comes from it, is a cron schedule.
+std::string checked_schedule(const Field& field, std::string_view schedule);
+/// By the annotation `provsim/duration`.
+std::optional<Duration> read_run_time(const Field& metadata, std::optional<Duration> fallback);
+void read_rollout(const Field& spec, Workload& workload);
+
+// scalers.cpp
+Owner read_scale_target(Decoder& in, const Field& reference);
+std::optional<Scaler::Behavior> read_behavior(Decoder& in, const Field& field);
+void read_hpa(Decoder& in, const Field& root);
+
+// keda.cpp
+void read_scaled_object(Decoder& in, const Field& root);
+
+// cron_jobs.cpp
+void read_cron_job(Decoder& in, const Field& root);
 
 // controllers.cpp
 /// Takes versions and settings from the pods and workloads of Karpenter, kube-scheduler and the VPC CNI.

@@ -41,6 +41,7 @@ Pod read_pod_parts(Decoder& in, const Field& holder, const Field& pod, std::vect
                                                    "an inline disk counts against no attach limit, and may be shared");
   }
   read_annotations(in, holder["metadata"]["annotations"], result);
+  result.grace_period = read_seconds(spec["terminationGracePeriodSeconds"]).value_or(result.grace_period);
   result.fargate = result.spec->scheduler.text() == "fargate-scheduler" ||
                    holder["metadata"]["labels"]["eks.amazonaws.com/fargate-profile"];
   return result;
@@ -94,6 +95,9 @@ void read_job_parts(const Field& root, Workload& workload) {
   }
   if (root["spec"]["suspend"].flag() || holds("Complete") || holds("Failed") || holds("FailureTarget"))
     workload.completions_left = 0;
+  workload.deadline = read_seconds(root["spec"]["activeDeadlineSeconds"]);
+  workload.run_time =
+      read_run_time(root["spec"]["template"]["metadata"], read_run_time(root["metadata"], std::nullopt));
 }
 
 std::int64_t replicas_of(const Field& root, WorkloadKind kind) {
@@ -137,10 +141,10 @@ void read_pod(Decoder& in, const Field& root) {
   in.snapshot.pods.push_back(std::move(pod));
 }
 
-void read_workload(Decoder& in, const Field& root) {
+Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind) {
   const Field metadata = root["metadata"];
   const Field spec = root["spec"].required();
-  Workload workload{.kind = workload_kind(in.object().kind_name),
+  Workload workload{.kind = kind,
                     .name = in.name(),
                     .ns = in.ns(),
                     .owner = in.owner(metadata),
@@ -175,8 +179,14 @@ void read_workload(Decoder& in, const Field& root) {
   }
   if (workload.kind == WorkloadKind::StatefulSet) read_stateful_parts(in, spec, workload);
   if (workload.kind == WorkloadKind::Job) read_job_parts(root, workload);
+  read_rollout(spec, workload);
+  return workload;
+}
+
+void read_workload(Decoder& in, const Field& root) {
+  Workload workload = read_workload_spec(in, root, workload_kind(in.object().kind_name));
   if (workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::DaemonSet)
-    inspect_controller(in, pod_template["spec"]);
+    inspect_controller(in, root["spec"]["template"]["spec"]);
   if (const auto original = in.original()) compare_with_original(in, *original, workload);
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
   in.snapshot.workloads.push_back(std::move(workload));
@@ -184,16 +194,6 @@ void read_workload(Decoder& in, const Field& root) {
 
 void read_service(Decoder& in, const Field& root) {
   in.snapshot.services.push_back({in.name(), in.ns(), in.labels(root["spec"]["selector"])});
-}
-
-void read_replica_bounds(Decoder& in, const Field& root) {
-  const Field spec = root["spec"];
-  const Field target = spec["scaleTargetRef"];
-  in.snapshot.replica_bounds.push_back({in.name(),
-                                        in.ns(),
-                                        {workload_kind(target["kind"].text()), in.symbol(target["name"])},
-                                        spec["minReplicas"].int32(1),
-                                        spec["maxReplicas"].required().int32(1)});
 }
 
 }  // namespace sim::detail

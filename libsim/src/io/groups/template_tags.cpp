@@ -1,0 +1,46 @@
+#include <charconv>
+
+#include "io/groups/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// What to write in place of a value that cannot be used. Empty if it can, like the next.
+std::string_view advice_on_option(std::string_view name, std::string_view value) {
+  if (name.ends_with("threshold")) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+    return error == std::errc{} && end == value.data() + value.size() ? "" : "a fraction, such as 0.5";
+  }
+  return name.ends_with("time") && !parse_duration(value) ? "a duration, such as 10m" : "";
+}
+
+/// `rest` is the key after the prefix that all these tags share.
+std::string_view advice_on_tag(std::string_view rest, std::string_view value) {
+  const std::string_view part = rest.substr(0, rest.find('/'));
+  const std::string_view name = rest.substr(std::min(part.size() + 1, rest.size()));
+  if (!name.empty()) {
+    const auto words = split(value, ":");
+    if (part == "label") return "";
+    if (part == "taint")
+      return words.size() > 1 && taint_effect_named(words[1]) ? "" : "VALUE:EFFECT, such as true:NoSchedule";
+    if (part == "resources") return parse_quantity(value) ? "" : "a quantity, such as 4 or 100Gi";
+    if (part == "autoscaling-options") return advice_on_option(name, value);
+  }
+  return "label/, taint/, resources/ or autoscaling-options/ and a name after node-template/";
+}
+
+}  // namespace
+
+void check_template_tags(Decoder& in, std::string_view group, const Tags& tags) {
+  for (const auto& [key, value] : tags) {
+    if (!key.starts_with(template_tags)) continue;
+    const std::string_view advice = advice_on_tag(std::string_view(key).substr(template_tags.size()), value);
+    if (advice.empty()) continue;
+    in.warnings.add(
+        fmt::format(R"(the tag {} with the value "{}" is malformed, and has no effect; write {})", key, value, advice),
+        fmt::format("node group {}", group));
+  }
+}
+
+}  // namespace sim::detail
