@@ -42,6 +42,11 @@ constexpr std::array kinds{
     Kind{"karpenter.sh", "Provisioner", false, "", read_provisioner},
     Kind{"karpenter.sh", "Machine", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "AWSNodeTemplate", false, "", read_node_template},
+    Kind{"provsim", "Recording", false, "", read_recording},
+    Kind{"provsim", "KarpenterSettings", false, "", read_karpenter_flags},
+    Kind{"provsim", "ClusterAutoscalerSettings", false, "", read_autoscaler_settings},
+    Kind{"provsim", "NodeGroup", false, "", read_node_group},
+    Kind{"provsim", "AwsAccount", false, "", read_aws_account},
 };
 
 constexpr std::string_view unrelated_kinds =

@@ -98,6 +98,7 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
   cross_check(in);
   snapshot.now = options.now.value_or(snapshot.now);
   warnings.append_to(snapshot.warnings);
+  drop_repeated_warnings(snapshot);
   return snapshot;
 }
 

@@ -128,6 +128,9 @@ void assemble_groups(Decoder& in) {
       *earlier = std::move(group);
     }
   }
+  for (Node& node : in.snapshot.nodes) {
+    if (find_named(groups, node.group) == nullptr) node.group = {};  // a written snapshot's group may have been deleted
+  }
   for (const NodeGroup& group : groups) check_template_tags(in, group.name.text(), group.tags);
   for (const GroupPatch& patch : in.snapshot.group_patches) check_template_tags(in, patch.name, patch.tags);
 }

@@ -44,12 +44,16 @@ void read_reservation(Decoder& in, const Field& reservation) {
 
 }  // namespace
 
-void read_aws_output(Decoder& in, const Field& root) {
-  const std::string& file = in.object().file->name();
+void read_account_facts(Decoder& in, const Field& root) {
   for (const Field& subnet : root["Subnets"].items()) read_subnet(in, subnet);
   for (const Field& quota : root["Quota"] ? std::vector{root["Quota"]} : root["Quotas"].items())
     read_service_quota(in, quota);
   for (const Field& reservation : root["CapacityReservations"].items()) read_reservation(in, reservation);
+}
+
+void read_aws_output(Decoder& in, const Field& root) {
+  const std::string& file = in.object().file->name();
+  read_account_facts(in, root);
   if (root["NextToken"])
     in.warnings.add("AWS CLI output is only one page of several; run the command again without --max-items", file);
   if (read_aws_groups(in, root) || read_terraform(in, root)) return;

@@ -25,21 +25,13 @@ void check_version(Decoder& in, std::string_view program, std::string_view versi
                         modelled));
 }
 
-void apply_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value) {
-  try {
-    set_karpenter_flag(in.snapshot.karpenter, name, value);
-  } catch (const InputError& error) {
-    source.reject(fmt::format("cannot be used: {}", error.what()));
-  }
-}
-
 /// Each of Karpenter's flags may also be an environment variable. Arguments win.
 void read_karpenter_settings(Decoder& in, const Field& container) {
   for (const Field& variable : container["env"].items()) {
     std::string flag = lower_case(variable["name"].text());
     std::ranges::replace(flag, '_', '-');
     if (!variable["value"].text().empty()) {
-      apply_flag(in, variable["value"], flag, variable["value"].text());
+      apply_karpenter_flag(in, variable["value"], flag, variable["value"].text());
     } else if (variable["valueFrom"] && contains(karpenter_flags, flag)) {
       in.warn(fmt::format("Karpenter takes {} from another object, so its default is used; pass --{} if it differs",
                           variable["name"].text(), flag));
@@ -50,9 +42,9 @@ void read_karpenter_settings(Decoder& in, const Field& container) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view argument = trim(arguments[i].text(), "-");
     if (const std::size_t equals = argument.find('='); equals != std::string_view::npos) {
-      apply_flag(in, arguments[i], argument.substr(0, equals), argument.substr(equals + 1));
+      apply_karpenter_flag(in, arguments[i], argument.substr(0, equals), argument.substr(equals + 1));
     } else if (i + 1 < arguments.size()) {
-      apply_flag(in, arguments[i + 1], argument, arguments[i + 1].text());
+      apply_karpenter_flag(in, arguments[i + 1], argument, arguments[i + 1].text());
     }
   }
 }
@@ -71,6 +63,14 @@ void read_cni_settings(Decoder& in, const Field& container) {
 }
 
 }  // namespace
+
+void apply_karpenter_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value) {
+  try {
+    set_karpenter_flag(in.snapshot.karpenter, name, value);
+  } catch (const InputError& error) {
+    source.reject(fmt::format("cannot be used: {}", error.what()));
+  }
+}
 
 void check_kubernetes_version(Decoder& in, std::string_view program, std::string_view version) {
   check_version(in, program, version, modelled_kubernetes);

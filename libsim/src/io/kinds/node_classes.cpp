@@ -6,23 +6,6 @@
 namespace sim::detail {
 namespace {
 
-AmiFamily read_family(const Field& field, std::string_view name) {
-  using Entry = std::pair<std::string_view, AmiFamily>;
-  constexpr std::array families{Entry{"al2023", AmiFamily::Al2023},
-                                Entry{"al2", AmiFamily::Al2},
-                                Entry{"bottlerocket", AmiFamily::Bottlerocket},
-                                Entry{"windows2019", AmiFamily::Windows2019},
-                                Entry{"windows2022", AmiFamily::Windows2022},
-                                Entry{"windows2025", AmiFamily::Windows2025},
-                                Entry{"custom", AmiFamily::Custom},
-                                Entry{"ubuntu", AmiFamily::Custom}};
-  const Entry* found = find_if(families, [&](const Entry& each) { return each.first == lower_case(name); });
-  if (found == nullptr)
-    field.reject(
-        "is not an AMI family; write AL2023, AL2, Bottlerocket, Windows2019, Windows2022, Windows2025 or Custom");
-  return found->second;
-}
-
 std::optional<Threshold> read_threshold(const Field& field) {
   if (!field) return std::nullopt;
   if (!field.text().ends_with('%')) return Threshold{.bytes = field.quantity(0, std::int64_t{1} << 50)};
@@ -79,6 +62,7 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
     const bool defaulted = field == "metadataOptions" && !root["spec"]["metadataOptions"];
     if (!defaulted && changed(("/spec/" + field).c_str())) node_class.edited_field = field;
   }
+  read_notes(root, node_class);
   if (changed("/spec/securityGroupSelectorTerms"))
     in.warn("securityGroupSelectorTerms changed; whether that makes nodes drift cannot be told offline");
   if (changed("/spec/amiSelectorTerms")) node_class.images.clear();
@@ -88,6 +72,23 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
 }
 
 }  // namespace
+
+AmiFamily read_ami_family(const Field& field, std::string_view name) {
+  using Entry = std::pair<std::string_view, AmiFamily>;
+  constexpr std::array families{Entry{"al2023", AmiFamily::Al2023},
+                                Entry{"al2", AmiFamily::Al2},
+                                Entry{"bottlerocket", AmiFamily::Bottlerocket},
+                                Entry{"windows2019", AmiFamily::Windows2019},
+                                Entry{"windows2022", AmiFamily::Windows2022},
+                                Entry{"windows2025", AmiFamily::Windows2025},
+                                Entry{"custom", AmiFamily::Custom},
+                                Entry{"ubuntu", AmiFamily::Custom}};
+  const Entry* found = find_if(families, [&](const Entry& each) { return each.first == lower_case(name); });
+  if (found == nullptr)
+    field.reject(
+        "is not an AMI family; write AL2023, AL2, Bottlerocket, Windows2019, Windows2022, Windows2025 or Custom");
+  return found->second;
+}
 
 KubeletSettings read_kubelet(Decoder& in, const Field& kubelet) {
   kubelet.expect_only(
@@ -137,9 +138,9 @@ void read_node_class(Decoder& in, const Field& root) {
   for (const Field& term : spec["amiSelectorTerms"].items()) {
     const std::string_view alias = term["alias"].text();
     node_class.uses_alias = !alias.empty();
-    if (node_class.uses_alias) node_class.family = read_family(term["alias"], alias.substr(0, alias.find('@')));
+    if (node_class.uses_alias) node_class.family = read_ami_family(term["alias"], alias.substr(0, alias.find('@')));
   }
-  if (const Field family = spec["amiFamily"]) node_class.family = read_family(family, family.text());
+  if (const Field family = spec["amiFamily"]) node_class.family = read_ami_family(family, family.text());
   read_disks_and_user_data(in, spec, node_class);
   read_status(in, root, node_class);
   in.snapshot.node_classes.push_back(std::move(node_class));
@@ -147,7 +148,7 @@ void read_node_class(Decoder& in, const Field& root) {
 
 NodeClass read_template_spec(Decoder& in, Symbol name, const Field& spec) {
   NodeClass node_class{.name = name,
-                       .family = read_family(spec["amiFamily"], spec["amiFamily"].text("AL2")),
+                       .family = read_ami_family(spec["amiFamily"], spec["amiFamily"].text("AL2")),
                        .uses_alias = !spec["amiSelector"]};
   AwsSelectorTerm by_tags;
   for (const auto& [key, value] : spec["subnetSelector"].members()) {

@@ -141,6 +141,7 @@ void read_node_pool(Decoder& in, const Field& root) {
   pool.grace_period = read_duration(node["terminationGracePeriod"], std::nullopt);
   read_disruption(in, spec["disruption"], beta, pool);
   if (const auto original = in.original()) note_edits(in, *original, root, pool);
+  read_notes(root, pool);
   in.snapshot.pools.push_back(std::move(pool));
 }
 
@@ -171,6 +172,7 @@ void read_provisioner(Decoder& in, const Field& root) {
     pool.node_class = in.symbol(fmt::format("{}-provider", pool.name));
     in.snapshot.node_classes.push_back(read_template_spec(in, pool.node_class, spec["provider"]));
   }
+  read_notes(root, pool);
   in.snapshot.pools.push_back(std::move(pool));
 }
 

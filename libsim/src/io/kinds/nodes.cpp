@@ -34,6 +34,7 @@ void read_node(Decoder& in, const Field& root) {
   if (metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "auto")
     in.warn("EKS Auto Mode is not modelled, so it adds no nodes");
   if (!status["capacity"] && !status["allocatable"]) in.warn("nodes without status.allocatable can hold no pods");
+  read_notes(in, root, node);
   in.snapshot.nodes.push_back(std::move(node));
 }
 

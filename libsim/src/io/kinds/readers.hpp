@@ -43,6 +43,8 @@ void read_cron_job(Decoder& in, const Field& root);
 // controllers.cpp
 /// Takes versions and settings from the pods and workloads of Karpenter, kube-scheduler and the VPC CNI.
 void inspect_controller(Decoder& in, const Field& pod_spec);
+/// Rejects `source` if the value cannot be used.
+void apply_karpenter_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value);
 void check_kubernetes_version(Decoder& in, std::string_view program, std::string_view version);
 
 // nodes.cpp
@@ -75,6 +77,8 @@ void read_provisioner(Decoder& in, const Field& root);
 void read_node_claim(Decoder& in, const Field& root);
 
 // node_classes.cpp
+/// Rejects `field` unless `name`, which comes from it, is of a family.
+AmiFamily read_ami_family(const Field& field, std::string_view name);
 KubeletSettings read_kubelet(Decoder& in, const Field& kubelet);
 /// The message of a Ready condition that is there and is not true.
 std::optional<std::string> why_not_ready(const Field& root);
@@ -84,7 +88,23 @@ void read_node_template(Decoder& in, const Field& root);
 NodeClass read_template_spec(Decoder& in, Symbol name, const Field& spec);
 
 // aws_account.cpp
+/// Subnets, quotas and reservations.
+void read_account_facts(Decoder& in, const Field& root);
 /// For a document without a kind.
 void read_aws_output(Decoder& in, const Field& root);
+
+// own_kinds.cpp: what a written snapshot holds beyond Kubernetes' own objects
+void read_recording(Decoder& in, const Field& root);
+/// Some of the warnings that a Recording holds come up again as its objects are read.
+void drop_repeated_warnings(Snapshot& snapshot);
+void read_karpenter_flags(Decoder& in, const Field& root);
+void read_autoscaler_settings(Decoder& in, const Field& root);
+void read_node_group(Decoder& in, const Field& root);
+void read_aws_account(Decoder& in, const Field& root);
+/// What a run or a what-if had noted on an object when it was written, from `status.provsim`.
+void read_notes(Decoder& in, const Field& root, Node& node);
+void read_notes(Decoder& in, const Field& root, Workload& workload);
+void read_notes(const Field& root, NodePool& pool);
+void read_notes(const Field& root, NodeClass& node_class);
 
 }  // namespace sim::detail

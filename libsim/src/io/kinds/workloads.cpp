@@ -188,6 +188,7 @@ void read_workload(Decoder& in, const Field& root) {
   if (workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::DaemonSet)
     inspect_controller(in, root["spec"]["template"]["spec"]);
   if (const auto original = in.original()) compare_with_original(in, *original, workload);
+  read_notes(in, root, workload);
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
   in.snapshot.workloads.push_back(std::move(workload));
 }

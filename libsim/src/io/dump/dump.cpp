@@ -1,0 +1,19 @@
+#include "sim/io/dump.hpp"
+
+#include "io/dump/writers.hpp"
+
+namespace sim {
+
+std::string to_json(const Snapshot& snapshot) {
+  using namespace detail::recording;
+  List list;
+  // Settings come first, so that a controller's Deployment in a later input overrides them. The clock comes last, so
+  // that it overrides the times of the objects.
+  for (const auto write :
+       {write_surroundings, write_policies, write_node_classes, write_node_pools, write_node_claims, write_nodes,
+        write_storage, write_workloads, write_scalers, write_pods, write_events, write_recording})
+    write(snapshot, list);
+  return std::move(list).finish();
+}
+
+}  // namespace sim

@@ -1,0 +1,152 @@
+#include "io/dump/notation.hpp"
+
+#include <map>
+
+#include "sim/base/text.hpp"
+
+namespace sim::detail::recording {
+namespace {
+
+/// The part of a spec that a fix may change, which the writer of patches knows how to spell.
+Json editable_spec(PodSpec spec) {
+  return std::move(editable_part(Pod{.spec = std::make_shared<const PodSpec>(std::move(spec))})["spec"]);
+}
+
+Json node_term_json(const NodeTerm& term) {
+  return editable_spec({.required_nodes = {term}})["affinity"]["nodeAffinity"].front()["nodeSelectorTerms"][0];
+}
+
+}  // namespace
+
+void put(Json& object, std::string_view key, Json value) {
+  const bool blank = value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
+  if (!blank && value != false) object[key] = std::move(value);
+}
+
+void put_time(Json& object, std::string_view key, std::optional<Time> time) {
+  if (time && std::chrono::floor<std::chrono::seconds>(*time) != Time{}) object[key] = time_text(*time);
+}
+
+void put_seconds(Json& object, std::string_view key, std::optional<Duration> length) {
+  if (length) object[key] = std::chrono::ceil<std::chrono::seconds>(*length).count();
+}
+
+Json head(std::string_view api_version, std::string_view kind, std::string_view name, Symbol ns) {
+  Json json;
+  json["apiVersion"] = api_version;
+  json["kind"] = kind;
+  json["metadata"]["name"] = name;
+  put(json["metadata"], "namespace", ns);
+  return json;
+}
+
+void put_labels(Json& object, const Labels& labels) {
+  if (!labels.empty()) object["metadata"]["labels"] = label_map(labels);
+}
+
+void annotate(Json& object, std::string_view key, std::string_view value) {
+  object["metadata"]["annotations"][key] = value;
+}
+
+void mark_deleted(Json& object, Time now) { object["metadata"]["deletionTimestamp"] = time_text(now); }
+
+Json& add_condition(Json& object, std::string_view type, bool holds) {
+  Json& condition = object["status"]["conditions"].emplace_back();
+  condition["type"] = type;
+  condition["status"] = holds ? "True" : "False";
+  return condition;
+}
+
+void carry(Json& object, std::string_view key, Json value) {
+  Json note;
+  put(note, key, std::move(value));
+  if (!note.is_null()) object["status"]["provsim"].update(note);
+}
+
+std::string time_text(Time time) {
+  using namespace std::chrono;
+  const sys_days day = floor<days>(time);
+  const year_month_day date(day);
+  const hh_mm_ss clock(floor<seconds>(time - day));
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count());
+}
+
+std::string duration_text(Duration length) {
+  using Unit = std::pair<std::string_view, std::int64_t>;
+  std::int64_t left = length.count();
+  std::string text;
+  for (const auto& [suffix, size] : {Unit{"h", 3'600'000}, Unit{"m", 60'000}, Unit{"s", 1000}, Unit{"ms", 1}}) {
+    if (left >= size) text += fmt::format("{}{}", left / size, suffix);
+    left %= size;
+  }
+  return text.empty() ? "0s" : text;
+}
+
+Json count_json(CountOrPercent count) {
+  return count.percent ? Json(fmt::format("{}%", count.value)) : Json(count.value);
+}
+
+Json texts(const std::vector<Symbol>& symbols) { return map_to_vector(symbols, &Symbol::text); }
+
+Json label_map(const Labels& labels) {
+  const std::map<Symbol, Symbol, ByText> sorted(labels.begin(), labels.end());
+  Json json = Json::object();
+  for (const auto& [key, value] : sorted) json[key.text()] = value.text();
+  return json;
+}
+
+Json amounts_json(const ResourceList& amounts) {
+  const std::map<Symbol, std::int64_t, ByText> sorted(amounts.begin(), amounts.end());
+  Json json = Json::object();
+  for (const auto& [name, amount] : sorted) {
+    std::string_view unit = name.text();
+    for (const std::string_view of_quota : {"requests.", "limits."}) {
+      if (unit.starts_with(of_quota)) unit.remove_prefix(of_quota.size());
+    }
+    json[name.text()] = format_amount(unit, amount);
+  }
+  return json;
+}
+
+Json amounts_json(const Resources& amounts) {
+  ResourceList list;
+  amounts.for_each([&](Symbol name, std::int64_t amount) {
+    if (amount > 0) list[name] = amount;
+  });
+  return amounts_json(list);
+}
+
+Json taints_json(const std::vector<Taint>& taints) {
+  return map_to_vector(taints, [](const Taint& taint) {
+    Json json{{"key", taint.key.text()}};
+    put(json, "value", taint.value);
+    json["effect"] = to_string(taint.effect);
+    return json;
+  });
+}
+
+Json placement_json(const PodSpec& spec) {
+  Json all = editable_spec(spec);
+  for (const NodeTerm& term : spec.preferred_nodes) {
+    all["affinity"]["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"].push_back(
+        {{"weight", term.weight}, {"preference", node_term_json(term)}});
+  }
+  Json affinity;
+  for (const auto& [key, value] : all["affinity"].items()) put(affinity, key, std::move(value));
+  all["affinity"] = std::move(affinity);
+  Json json = Json::object();
+  for (const auto& [key, value] : all.items()) put(json, key, std::move(value));
+  return json;
+}
+
+Json expressions_json(const Selector& selector) {
+  return node_term_json({.labels = selector}).value("matchExpressions", Json::array());
+}
+
+Json selector_json(const Selector& selector) {
+  return editable_spec({.spread = {{.selector = selector}}})["topologySpreadConstraints"][0]["labelSelector"];
+}
+
+}  // namespace sim::detail::recording

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/write/manifest.hpp"
+
+// The notations that recur in Kubernetes objects. Maps are written in the order of their keys' text, since the order of
+// symbols depends on the order of the inputs.
+
+namespace sim::detail::recording {
+
+/// Leaves out null, false, and an empty text, list or map.
+void put(Json& object, std::string_view key, Json value);
+inline void put(Json& object, std::string_view key, Symbol value) { put(object, key, Json(value.text())); }
+template <class Value>
+void put(Json& object, std::string_view key, const std::optional<Value>& value) {
+  if (value) object[key] = *value;
+}
+/// Leaves out the epoch, which stands for a time that is not known.
+void put_time(Json& object, std::string_view key, std::optional<Time> time);
+void put_seconds(Json& object, std::string_view key, std::optional<Duration> length);
+
+Json head(std::string_view api_version, std::string_view kind, std::string_view name, Symbol ns = {});
+void put_labels(Json& object, const Labels& labels);
+void annotate(Json& object, std::string_view key, std::string_view value);
+/// For an object that is being deleted. The model does not keep since when.
+void mark_deleted(Json& object, Time now);
+Json& add_condition(Json& object, std::string_view type, bool holds);
+/// Keeps, under `status.provsim`, what a run or a what-if has noted on an object.
+void carry(Json& object, std::string_view key, Json value);
+
+std::string time_text(Time time);
+/// As Go writes it: `1h30m`.
+std::string duration_text(Duration length);
+Json count_json(CountOrPercent count);
+Json texts(const std::vector<Symbol>& symbols);
+Json label_map(const Labels& labels);
+Json amounts_json(const ResourceList& amounts);
+Json amounts_json(const Resources& amounts);
+Json taints_json(const std::vector<Taint>& taints);
+
+/// A pod's node selector, affinity, spread constraints and tolerations.
+Json placement_json(const PodSpec& spec);
+Json expressions_json(const Selector& selector);
+Json selector_json(const Selector& selector);
+
+}  // namespace sim::detail::recording
