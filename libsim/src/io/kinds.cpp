@@ -18,7 +18,9 @@ constexpr std::array kinds{
     Kind{"batch", "Job", true, "", read_workload},
     Kind{"", "ReplicationController", true, "rc", read_workload},
     Kind{"", "Service", true, "svc", read_service},
-    Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_replica_bounds},
+    Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_hpa},
+    Kind{"keda.sh", "ScaledObject", true, "so", read_scaled_object},
+    Kind{"batch", "CronJob", true, "cj", read_cron_job},
     Kind{"", "PersistentVolumeClaim", true, "pvc", read_claim},
     Kind{"", "PersistentVolume", false, "pv", read_volume},
     Kind{"storage.k8s.io", "StorageClass", false, "sc", read_storage_class},
@@ -40,12 +42,18 @@ constexpr std::array kinds{
     Kind{"karpenter.sh", "Provisioner", false, "", read_provisioner},
     Kind{"karpenter.sh", "Machine", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "AWSNodeTemplate", false, "", read_node_template},
+    Kind{"provsim", "Recording", false, "", read_recording},
+    Kind{"provsim", "KarpenterSettings", false, "", read_karpenter_flags},
+    Kind{"provsim", "ClusterAutoscalerSettings", false, "", read_autoscaler_settings},
+    Kind{"provsim", "NodeGroup", false, "", read_node_group},
+    Kind{"provsim", "AwsAccount", false, "", read_aws_account},
 };
 
 constexpr std::string_view unrelated_kinds =
     "Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Lease "
     "Ingress IngressClass NetworkPolicy Gateway GatewayClass HTTPRoute ControllerRevision PodTemplate CSIDriver "
-    "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer";
+    "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer "
+    "TriggerAuthentication ClusterTriggerAuthentication";
 
 }  // namespace
 
