@@ -4,11 +4,11 @@
 #include "sim/base/parallel.hpp"
 #include "sim/packing/bounds.hpp"
 
-#include "analysis/amounts.hpp"
 #include "analysis/caveats.hpp"
 #include "analysis/kept_nodes.hpp"
 #include "analysis/report.hpp"
 #include "control/optimizer/translation.hpp"
+#include "engine/amounts.hpp"
 
 namespace sim {
 namespace {

@@ -5,7 +5,7 @@
 #include "sim/base/error.hpp"
 #include "sim/control/karpenter/blueprint.hpp"
 
-#include "analysis/amounts.hpp"
+#include "engine/amounts.hpp"
 
 namespace sim {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/amounts.hpp"
 #include "analysis/caveats.hpp"
 #include "analysis/root_cause.hpp"
+#include "engine/amounts.hpp"
 
 namespace sim::detail {
 namespace {

@@ -7,9 +7,6 @@ namespace {
 
 /// Only `consolidateAfter` depends on it.
 constexpr Duration time_of_an_action = std::chrono::minutes(1);
-/// Up to this size every candidate is tried at every turn, as in Karpenter. Beyond it, one that has failed waits until
-/// its pods change or nothing else is left to do.
-constexpr std::size_t most_nodes_retried = 100;
 
 }  // namespace
 
@@ -71,7 +68,7 @@ void ScaleIn::disrupt() {
   const std::optional<int> rounds = engine_.options_.rounds;
   disruption::Failures failures;
   for (int actions = 0; engine_.runs_karpenter() && !record_.loops && actions != rounds;) {
-    if (engine_.snapshot_.nodes.size() <= most_nodes_retried) failures.clear();
+    if (engine_.snapshot_.nodes.size() <= disruption::most_nodes_retried) failures.clear();
     const bool thorough = failures.empty();
     if (const std::optional<disruption::Trial> trial = next_turn().decide(failures)) {
       actions += carry_out(*trial, actions + 1 == rounds) ? 1 : 0;

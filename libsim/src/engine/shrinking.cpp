@@ -15,8 +15,7 @@ autoscaler::ScaleDown ScaleIn::plan_scale_down() {
 }
 
 void ScaleIn::mark_candidates(std::span<const NodeId> nodes, bool on) {
-  const Taint soft{
-      engine_.snapshot_.symbols.intern("DeletionCandidateOfClusterAutoscaler"), {}, TaintEffect::PreferNoSchedule};
+  const Taint soft = autoscaler::candidate_taint(engine_.snapshot_.symbols);
   for (const NodeId id : nodes) {
     auto node = std::make_shared<Node>(*cluster_[id].node);
     std::erase(node->taints, soft);

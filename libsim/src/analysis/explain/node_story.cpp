@@ -1,9 +1,9 @@
 #include "sim/control/karpenter/launch.hpp"
 
-#include "analysis/amounts.hpp"
 #include "analysis/explain/stories.hpp"
 #include "analysis/wording.hpp"
 #include "control/autoscaler/fleet.hpp"
+#include "engine/amounts.hpp"
 
 namespace sim::detail {
 namespace {

@@ -16,6 +16,10 @@ struct TagTemplate {
 TagTemplate read_tags(const NodeGroup& group, Symbols& symbols);
 ScaleDownSettings scale_down_settings(const NodeGroup& group, ScaleDownSettings defaults);
 
+/// The soft taint that it gives a node that it has found unneeded.
+inline Taint candidate_taint(Symbols& symbols) {
+  return {symbols.intern("DeletionCandidateOfClusterAutoscaler"), {}, TaintEffect::PreferNoSchedule};
+}
 /// Without those for a node's condition, and the autoscaler's own.
 std::vector<Taint> lasting_taints(const Node& node);
 /// As the autoscaler judges it, which also waits for startup taints and for GPUs.

@@ -3,14 +3,11 @@
 #include "control/disruption/replacement.hpp"
 
 namespace sim::detail::disruption {
-namespace {
 
 std::string_view reason_of(ActionKind kind) {
   if (kind == ActionKind::Empty) return "Empty";
   return kind == ActionKind::Drift ? "Drifted" : "Underutilized";
 }
-
-}  // namespace
 
 Disruptor::Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std::vector<PodId> pending, Duration now)
     : survey_(survey),

@@ -22,6 +22,13 @@ struct Trial {
 /// The nodes that were tried in vain, each set with the versions that its nodes had.
 using Failures = std::set<std::vector<std::pair<NodeId, std::uint64_t>>>;
 
+/// Up to this size every candidate is tried at every turn, as in Karpenter. Beyond it, one that has failed waits until
+/// its pods change or nothing else is left to do.
+inline constexpr std::size_t most_nodes_retried = 100;
+
+/// In the words of a NodePool's budgets.
+std::string_view reason_of(ActionKind kind);
+
 /// One turn of Karpenter's disruption loop. The cluster must not change while it lives.
 class Disruptor {
  public:

@@ -47,6 +47,7 @@ class Provisioner {
   }
 
   [[nodiscard]] const std::vector<Draft>& drafts() const { return drafts_.all(); }
+  [[nodiscard]] const Selector& requirements_of(const Draft& draft) const { return sets_[draft.requirements]; }
   /// The pods that it expects kube-scheduler to put on nodes that run or are starting.
   [[nodiscard]] const std::vector<std::pair<PodId, NodeId>>& nominations() const { return nominations_; }
   [[nodiscard]] const std::vector<PodId>& unplaced() const { return unplaced_; }

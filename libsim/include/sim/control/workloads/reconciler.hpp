@@ -207,10 +207,8 @@ class Reconciler {
       }
       if (lacking-- <= 0) break;  // pods beyond the last ordinal stand in, as they do until the controller catches up
       Pod member = prototype;
-      const std::string name = fmt::format("{}-{}", workload.name, ordinal);
-      member.labels[snapshot_.symbols.intern("statefulset.kubernetes.io/pod-name")] = snapshot_.symbols.intern(name);
-      member.labels[snapshot_.symbols.intern("apps.kubernetes.io/pod-index")] =
-          snapshot_.symbols.intern(std::to_string(ordinal));
+      const std::string name = member.name = fmt::format("{}-{}", workload.name, ordinal);
+      label_ordinal(member, snapshot_.symbols);
       const PodId id = create(workload, std::move(member), name);
       if (workload.ordered && !not_running.empty()) population_.waits_for[id] = not_running;
       not_running = {id};

@@ -76,6 +76,12 @@ inline std::int64_t ordinal_of(const Pod& pod) {
   return parse_integer(std::string_view(pod.name).substr(pod.name.rfind('-') + 1)).value_or(-1);
 }
 
+/// For one that has its name.
+inline void label_ordinal(Pod& pod, Symbols& symbols) {
+  pod.labels[symbols.intern("statefulset.kubernetes.io/pod-name")] = symbols.intern(pod.name);
+  pod.labels[symbols.intern("apps.kubernetes.io/pod-index")] = symbols.intern(std::to_string(ordinal_of(pod)));
+}
+
 /// DaemonSet pods are made to tolerate what marks a node as troubled or cordoned.
 inline void add_daemon_tolerations(Pod& pod, Symbols& symbols) {
   PodSpec spec = *pod.spec;

@@ -1,0 +1,191 @@
+#include "analysis/replay/vetting.hpp"
+
+#include "sim/base/nearest.hpp"
+
+#include "engine/replay/world.hpp"
+
+namespace sim::detail {
+namespace {
+
+using Names = std::set<std::string>;
+
+class Vetter {
+ public:
+  Vetter(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog) : snapshot_(snapshot) {
+    for (const Zone& zone : catalog.zones) zones_.insert(zone.name);
+    for (const Node& node : snapshot.nodes) zones_.insert(node.labels.get(label::zone).str());
+    for (const NodeClass& each : snapshot.node_classes) {
+      for (const NodeClass::Subnet& subnet : each.subnets) zones_.insert(subnet.zone.str());
+    }
+    zones_.erase("");
+    for (const InstanceType& type : catalog.types) types_.insert(type.name);
+    for (const NodeGroup& group : snapshot.node_groups) groups_.insert(group.name.str());
+    pools_ = groups_;
+    for (const NodePool& pool : snapshot.pools) pools_.insert(pool.name.str());
+    take_in(snapshot);
+    for (const ScenarioEvent& event : scenario.events) {
+      if (const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action)) take_in(*apply->objects);
+    }
+  }
+
+  void check(const ScenarioEvent& event) {
+    origin_ = event.origin;
+    std::visit([&](const auto& action) { check_action(action); }, event.action);
+  }
+
+  void check(const MetricSeries& series) {
+    origin_ = series.origin;
+    check_action(series.workloads);
+    Names metrics;
+    for (const Scaler* scaler : scalers_) {
+      for (const ScalingMetric& metric : scaler->metrics) {
+        if (timed::feeds(series, *scaler, metric)) return;
+        if (timed::feeds({series.workloads, metric.name}, *scaler, metric)) metrics.insert(metric.name);
+      }
+    }
+    const std::string workload = series.workloads.ns + "/" + series.workloads.name;
+    if (metrics.empty())
+      refuse(fmt::format("no HorizontalPodAutoscaler or ScaledObject follows a metric for {}; add one to the inputs",
+                         workload));
+    if (series.name.empty())
+      refuse(fmt::format("{} scales by several metrics; give `name`, one of {}", workload, fmt::join(metrics, ", ")));
+    refuse(fmt::format("{} does not scale by \"{}\"; {}", workload, series.name, name_nearest(series.name, metrics)));
+  }
+
+  void check(const JobDuration& job) {
+    origin_ = job.origin;
+    require("Job or CronJob", job.workloads.ns + "/" + job.workloads.name, objects_["Job"]);
+  }
+
+  void check(const SpotMarket::Pool& pool) {
+    origin_ = pool.origin;
+    check_pattern(pool.offerings);
+  }
+
+  void check(const Expectation& expected) {
+    origin_ = expected.origin;
+    const auto names_in = [](std::string_view list) {
+      return map_to_vector(split(list, " "), [](std::string_view each) { return std::string(each); });
+    };
+    const std::vector<std::string> figures = names_in(replay_figures);
+    const std::vector<std::string> mappings = names_in(replay_mappings);
+    if (expected.key.empty() && contains(mappings, expected.figure))
+      refuse(fmt::format("{} is a mapping; name one of its keys", expected.figure));
+    const std::vector<std::string>& known = expected.key.empty() ? figures : mappings;
+    if (!contains(known, expected.figure))
+      refuse(fmt::format("the summary has no {} \"{}\"; {}", expected.key.empty() ? "figure" : "mapping",
+                         expected.figure, name_nearest(expected.figure, known)));
+    if (expected.figure == "launchedByType") require("instance type", expected.key, types_);
+    if (expected.figure == "removedByReason") {
+      require("reason", expected.key,
+              {"Empty", "Underutilized", "Drifted", "Expired", "Interrupted", "ZoneLost", "NeverJoined", "Deleted"});
+    }
+    if (expected.figure != "waitsByReason") return;
+    Names reasons;
+    for (int i = 0; i <= static_cast<int>(PendingReason::AutoscalerDown); ++i)
+      reasons.emplace(to_string(static_cast<PendingReason>(i)));
+    require("reason", expected.key, reasons);
+  }
+
+ private:
+  void take_in(const Snapshot& objects) {
+    const auto enter = [&](std::string_view kind, Symbol ns, std::string_view name) {
+      objects_[std::string(kind)].insert(fmt::format("{}{}{}", ns, ns.empty() ? "" : "/", name));
+      if (!ns.empty()) objects_["Namespace"].insert(ns.str());
+    };
+    for (const Workload& each : objects.workloads) enter(to_string(each.kind), each.ns, each.name.text());
+    for (const DisruptionBudget& each : objects.disruption_budgets)
+      enter("PodDisruptionBudget", each.ns, each.name.text());
+    for (const NodePool& each : objects.pools) enter("NodePool", {}, each.name.text());
+    for (const Namespace& each : objects.namespaces) enter("Namespace", {}, each.name.text());
+    for (const CronJob& each : objects.cron_jobs) {
+      enter("CronJob", each.job.ns, each.job.name.text());
+      check_schedule(each.schedule, each.time_zone, fmt::format("CronJob {}/{}", each.job.ns, each.job.name));
+    }
+    for (const Scaler& each : objects.scalers) {
+      enter(each.keda ? "ScaledObject" : "HorizontalPodAutoscaler", each.ns, each.name.text());
+      scalers_.push_back(&each);
+      for (const ScalingMetric& metric : each.metrics) {
+        if (metric.kind != ScalingMetric::Target::Schedule) continue;
+        for (const std::string& text : {metric.start, metric.end})
+          check_schedule(text, metric.time_zone, fmt::format("ScaledObject {}/{}", each.ns, each.name));
+      }
+    }
+  }
+
+  static void check_schedule(const std::string& text, const std::string& time_zone, const std::string& owner) {
+    std::ignore = scaling::Schedule(text, time_zone, owner);
+  }
+
+  [[noreturn]] void refuse(const std::string& problem) const {
+    throw InputError(fmt::format("{}: {}", origin_, problem));
+  }
+
+  void require(std::string_view what, const std::string& glob, const Names& names) const {
+    if (!names.contains(glob) &&
+        std::ranges::none_of(names, [&](const std::string& name) { return glob_matches(glob, name); }))
+      refuse(fmt::format("there is no {} \"{}\"; {}", what, glob, name_nearest(glob, names)));
+  }
+
+  void check_pattern(const OfferingPattern& pattern) const {
+    require("zone", pattern.zone, zones_);
+    require("instance type", pattern.instance_type, types_);
+  }
+
+  void check_action(const Scale& globs) const {
+    if (!timed::matching(globs, snapshot_).empty()) return;
+    const auto names = map_to_vector(snapshot_.workloads, [&](const Workload& each) {
+      return fmt::format("{}{}/{}", globs.kind == "*" ? "" : lower_case(to_string(each.kind)) + "/", each.ns,
+                         each.name);
+    });
+    const std::string typed = fmt::format("{}{}/{}", globs.kind == "*" ? "" : globs.kind + "/", globs.ns, globs.name);
+    refuse(fmt::format("there is no workload \"{}\"; {}", typed, name_nearest(typed, names)));
+  }
+  void check_action(const ScenarioEvent::Restart& restart) const { check_action(restart.workloads); }
+  void check_action(const ScenarioEvent::Unavailable& outage) const { check_pattern(outage.offerings); }
+  void check_action(const ScenarioEvent::Interrupt& notice) const { check_pattern(notice.offerings); }
+  void check_action(const ScenarioEvent::DenyLaunches& denial) const {
+    require("NodePool or node group", denial.pools, pools_);
+  }
+  void check_action(const ScenarioEvent::FailJoins& failure) const {
+    require("NodePool or node group", failure.pools, pools_);
+  }
+  void check_action(const ScenarioEvent::LoseZone& loss) const { require("zone", loss.zone, zones_); }
+  void check_action(const ScenarioEvent::CreateGroup& group) const {
+    if (!groups_.contains(group.name))
+      refuse(
+          fmt::format("the inputs describe no node group \"{}\"; {}", group.name, name_nearest(group.name, groups_)));
+  }
+  static void check_action(const ScenarioEvent::Apply& /*apply*/) {}
+
+  /// Pods and nodes get their names as the replay runs.
+  void check_action(const ScenarioEvent::Delete& target) {
+    constexpr std::string_view kinds =
+        "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job CronJob HorizontalPodAutoscaler "
+        "ScaledObject PodDisruptionBudget NodePool Namespace";
+    if (contains(split(kinds, " "), target.kind))
+      require(target.kind, target.ns.empty() ? target.name : target.ns + "/" + target.name, objects_[target.kind]);
+  }
+
+  const Snapshot& snapshot_;
+  std::string origin_;
+  Names zones_;
+  Names types_;
+  Names groups_;
+  Names pools_;
+  std::map<std::string, Names> objects_;  // by kind
+  std::vector<const Scaler*> scalers_;
+};
+
+}  // namespace
+
+void vet(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog) {
+  Vetter vetter(scenario, snapshot, catalog);
+  for (const ScenarioEvent& each : scenario.events) vetter.check(each);
+  for (const MetricSeries& each : scenario.metrics) vetter.check(each);
+  for (const JobDuration& each : scenario.jobs) vetter.check(each);
+  for (const SpotMarket::Pool& each : scenario.spot.pools) vetter.check(each);
+  for (const Expectation& each : scenario.expectations) vetter.check(each);
+}
+
+}  // namespace sim::detail

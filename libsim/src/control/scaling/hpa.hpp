@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+
+#include "sim/model/scaler.hpp"
+
+namespace sim::detail::scaling {
+
+struct Headcount {
+  std::int64_t replicas = 0;  ///< As the workload's spec has them.
+  std::int64_t pods = 0;
+  std::int64_t ready = 0;
+};
+
+/// One metric at one moment. Both numbers are in the same unit.
+struct Reading {
+  const ScalingMetric* metric = nullptr;
+  double total = 0;
+  double request = 0;  ///< Of one pod, for a target of utilisation.
+};
+
+/// A HorizontalPodAutoscaler's rules, with the history that they look back on.
+class Hpa {
+ public:
+  explicit Hpa(const Scaler& scaler);
+
+  /// The replicas that it sets at one of its turns.
+  std::int64_t decide(Duration now, const Headcount& count, std::span<const Reading> readings);
+  /// Whether further turns with the same readings and pods would change nothing.
+  [[nodiscard]] bool is_steady() const { return steady_; }
+  /// Stands for the turns that were left out while it was steady, the last of which came at `last_turn`.
+  void skip_to(Duration last_turn);
+
+ private:
+  struct Entry {
+    Duration at;
+    std::int64_t replicas;
+  };
+
+  [[nodiscard]] std::optional<std::int64_t> propose(const Reading& reading, const Headcount& count) const;
+  [[nodiscard]] bool is_tolerable(double ratio) const;
+  [[nodiscard]] std::int64_t stabilise(Duration now, std::int64_t current) const;
+  [[nodiscard]] std::int64_t furthest(Duration now, std::int64_t current, bool up) const;
+  std::int64_t follow(Duration now, std::int64_t current, std::int64_t proposal);
+
+  std::int64_t min_;
+  std::int64_t max_;
+  bool has_behavior_;
+  Scaler::Behavior behavior_;
+  std::deque<Entry> proposals_;
+  std::deque<Entry> changes_;  // by how many replicas, up or down
+  bool steady_ = false;
+};
+
+}  // namespace sim::detail::scaling

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "sim/model/scaler.hpp"
+
+namespace sim::detail::scaling {
+
+/// The part of a ScaledObject that KEDA runs itself: the step between no replicas and some.
+class Activator {
+ public:
+  Activator(const Scaler::Keda& settings, std::int64_t min, Duration created)
+      : settings_(settings), min_(min), cools_at_(created + settings.initial_cooldown) {}
+
+  /// The replicas that it sets at one of its polls.
+  std::int64_t poll(Duration now, bool active, std::int64_t replicas) {
+    if (settings_.paused_replicas || settings_.paused) return settings_.paused_replicas.value_or(replicas);
+    // Polls are left out while nothing changes, so the one before this stands for them.
+    if (std::exchange(active_, active)) cools_at_ = std::max(cools_at_, now - settings_.polling + settings_.cooldown);
+    const std::optional<std::int64_t> idle = settings_.idle_replicas;
+    if (active) return replicas == 0 || (idle && replicas < min_) ? std::max<std::int64_t>(min_, 1) : replicas;
+    if (!idle && min_ > 0) return std::max(replicas, min_);
+    return now > cools_at_ || cools_at_ == Duration{} ? std::min(replicas, idle.value_or(0)) : replicas;
+  }
+
+  /// When the cooldown ends, if one runs.
+  [[nodiscard]] std::optional<Duration> cools_at(Duration now) const {
+    return !active_ && cools_at_ >= now ? std::optional(cools_at_) : std::nullopt;
+  }
+
+ private:
+  Scaler::Keda settings_;
+  std::int64_t min_;
+  Duration cools_at_;
+  bool active_ = false;
+};
+
+}  // namespace sim::detail::scaling

@@ -1,0 +1,43 @@
+#include "control/scaling/schedule.hpp"
+
+#include "sim/base/error.hpp"
+
+namespace sim::detail::scaling {
+
+Schedule::Schedule(std::string_view text, std::string time_zone, std::string_view owner) {
+  if (text.starts_with("CRON_TZ=") || text.starts_with("TZ=")) {
+    const std::string_view setting = split(text, " ").front();
+    time_zone = setting.substr(setting.find('=') + 1);
+    text.remove_prefix(setting.size());
+  }
+  const std::optional<Cron> cron = Cron::parse(text);
+  if (!cron)
+    throw InputError(
+        fmt::format(R"({}: "{}" is not a schedule; write five fields, such as "0 6 * * 1-5")", owner, text));
+  cron_ = *cron;
+  // cctz would also take the path of a file.
+  const bool is_name = time_zone.find_first_of(".:") == std::string::npos && !time_zone.starts_with('/');
+  if (!time_zone.empty() && (!is_name || !cctz::load_time_zone(time_zone, &zone_))) {
+    throw InputError(
+        fmt::format("{}: \"{}\" is not a time zone that tzdata has on this machine; write one such as Europe/Paris",
+                    owner, time_zone));
+  }
+}
+
+std::optional<Time> Schedule::next(Time after) const {
+  using std::chrono::floor;
+  using std::chrono::seconds;
+  while (true) {
+    const auto from = floor<seconds>(after) + seconds(1);
+    const seconds offset(zone_.lookup(from).offset);
+    const std::optional<Time> local = cron_.next(after + offset);
+    if (!local) return std::nullopt;
+    cctz::time_zone::civil_transition change;
+    if (!zone_.next_transition(from, &change)) return *local - offset;
+    const Time changes_at = zone_.lookup(change.to).trans;
+    if (*local - offset < changes_at || changes_at <= from) return *local - offset;
+    after = changes_at - Duration(1);
+  }
+}
+
+}  // namespace sim::detail::scaling

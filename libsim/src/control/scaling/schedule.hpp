@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <cctz/time_zone.h>
+
+#include "sim/base/cron.hpp"
+
+namespace sim::detail::scaling {
+
+/// A cron schedule in a time zone.
+class Schedule {
+ public:
+  /// `text` may name its own zone, after `CRON_TZ=` or `TZ=`. `owner` is for the `InputError` that it may throw.
+  Schedule(std::string_view text, std::string time_zone, std::string_view owner);
+
+  /// The first time later than `after` at which it fires. A local time that is skipped in spring does not fire, and one
+  /// that is repeated in autumn fires twice.
+  [[nodiscard]] std::optional<Time> next(Time after) const;
+
+ private:
+  Cron cron_;
+  cctz::time_zone zone_;
+};
+
+}  // namespace sim::detail::scaling

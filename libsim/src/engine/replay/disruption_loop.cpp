@@ -1,0 +1,186 @@
+#include "engine/replay/world.hpp"
+
+namespace sim::detail::timed {
+namespace {
+
+constexpr Duration poll_period = std::chrono::seconds(10);
+/// Karpenter looks at every node again this often, even if it knows of no change.
+constexpr Duration recheck_period = std::chrono::minutes(5);
+/// How long it searches for a single node to remove, and waits for a replacement.
+constexpr Duration search_timeout = std::chrono::minutes(3);
+constexpr Duration command_timeout = std::chrono::minutes(10);
+
+}  // namespace
+
+DisruptionLoop::DisruptionLoop(World& world) : world_(world), poll_(world.agenda, [this] { turn(); }) {}
+
+void DisruptionLoop::notice() {
+  if (!world_.engine.runs_karpenter() || is_validating_) return;
+  if (version_ != world_.cluster.version() || outlook_ != world_.outlook())
+    poll_.set(tick_from(world_.now(), poll_period, free_at_));
+}
+
+/// Until the scenario first changes anything, each action is over before the next is sought, as in `consolidate`.
+bool DisruptionLoop::must_wait() const {
+  if (world_.provisioning.is_stalled()) return true;
+  return world_.is_undisturbed() && world_.now() < acted_at_ + command_timeout &&
+         (world_.provisioning.has_batch() || world_.nodes.any_starting() || world_.pods.in_transit() > 0 ||
+          !world_.drains.under_way().empty());
+}
+
+void DisruptionLoop::update_ledger() {
+  disruption::Ledger& ledger = world_.ledger;
+  ledger.catch_up(world_.now());
+  ledger.review(world_.allowance);
+  for (const NodeId id : world_.cluster.nodes()) {
+    disruption::Tenure& tenure = ledger[id];
+    tenure.frozen.reset();
+    if (const std::optional<Duration> event = world_.nodes[id].last_pod_event; event && tenure.pool != nullptr)
+      tenure.consolidatable_at = tenure.rests_until = *event + tenure.pool->consolidate_after.value_or(Duration{});
+  }
+  for (const NodeId id : world_.provisioning.nominated()) ledger[id].frozen = disruption::Hold{};
+}
+
+/// Whether a trial that failed for a node, whose pods are still the same, could go otherwise.
+bool DisruptionLoop::may_succeed_now(NodeId node, std::span<const NodeId> changed) const {
+  const Cluster& cluster = world_.cluster;
+  return std::ranges::any_of(cluster[node].pods, [&](PodId pod) {
+    const Shape& shape = cluster.shape_of(pod);
+    if (world_.pods[pod].is_daemon) return false;
+    return !shape.terms.empty() || !shape.spread.empty() || std::ranges::any_of(changed, [&](NodeId other) {
+      return shape.requests.fits_in(cluster[other].node->allocatable - cluster[other].usage.requested);
+    });
+  });
+}
+
+/// In a large cluster a node that has failed waits until its own pods change, or all are looked at again.
+void DisruptionLoop::forget_failures() {
+  const Cluster& cluster = world_.cluster;
+  std::vector<NodeId> changed;
+  std::size_t nodes = 0;
+  for (const NodeId id : cluster.nodes()) {
+    if (!karpenter::NodeView::counts(cluster[id])) continue;
+    ++nodes;
+    if (cluster[id].version > version_) changed.push_back(id);
+  }
+  const bool is_small = nodes <= disruption::most_nodes_retried;
+  const bool timer_rang = world_.now() >= timer_at_;
+  if (outlook_ != world_.outlook() || (is_small && (timer_rang || world_.is_undisturbed()))) failures_.clear();
+  std::erase_if(failures_, [&](const auto& key) {
+    return std::any_of(key.begin(), key.end() - 1, [&](const auto& each) {
+      return cluster[each.first].version != each.second || (is_small && may_succeed_now(each.first, changed));
+    });
+  });
+  if (failures_.empty() || is_small)
+    std::tie(cleared_version_, cleared_at_) = std::pair(cluster.version(), world_.now());
+}
+
+disruption::Disruptor DisruptionLoop::consult() {
+  update_ledger();
+  return {world_.survey(), world_.ledger, world_.dice, world_.queue.unschedulable(), world_.now()};
+}
+
+void DisruptionLoop::turn() {
+  if (is_validating_) return;
+  if (world_.now() < free_at_) return poll_.set(free_at_);
+  if (must_wait()) {
+    free_at_ = world_.now() + poll_period;
+    return poll_.set(free_at_);
+  }
+  forget_failures();
+  std::tie(version_, outlook_) = std::pair(world_.cluster.version(), world_.outlook());
+  const Duration each_trial = world_.delays.trial_per_node * world_.chronicle.nodes();
+  const auto most_trials = static_cast<std::size_t>(search_timeout / std::max(each_trial, Duration(1)) + 10);
+  disruption::Disruptor disruptor = consult();
+  std::optional<disruption::Trial> trial = disruptor.decide(failures_, most_trials);
+  const Duration thinking =
+      std::chrono::round<std::chrono::seconds>(each_trial * static_cast<std::int64_t>(disruptor.trials()));
+  free_at_ = world_.now() + thinking + poll_period;
+  if (!trial) return disruptor.trials() >= most_trials ? poll_.set(free_at_) : rest();
+
+  is_validating_ = true;
+  const auto nodes = map_to_vector(trial->nodes, [&](NodeId id) { return world_.nodes.handle(id); });
+  world_.agenda.at(
+      world_.now() + thinking + (trial->kind == ActionKind::Drift ? Duration{} : world_.delays.validation),
+      [this, found = std::move(*trial), nodes] { validate(found, nodes); }, Agenda::Lane::Turn);
+}
+
+void DisruptionLoop::rest() {
+  if (cleared_version_ != version_) {
+    const Duration recheck = world_.is_undisturbed() ? Duration{} : cleared_at_ + recheck_period;
+    if (recheck <= free_at_) failures_.clear();
+    poll_.set(tick_from(recheck, poll_period, free_at_));
+  }
+  timer_at_ = next_timer();
+  if (timer_at_ != Duration::max()) poll_.set(tick_from(timer_at_, poll_period, free_at_));
+}
+
+/// When a `consolidateAfter` or a pod's protection next ends, or a budget's schedule begins or ends.
+Duration DisruptionLoop::next_timer() const {
+  Duration next = Duration::max();
+  const auto consider = [&](Duration time) {
+    if (time > world_.now()) next = std::min(next, time);
+  };
+  for (const NodeId id : world_.cluster.nodes()) {
+    const disruption::Tenure& tenure = world_.ledger[id];
+    if (world_.cluster[id].phase == NodePhase::Gone || tenure.pool == nullptr) continue;
+    consider(tenure.consolidatable_at);
+    consider(tenure.rests_until);
+    const Pod* guarded = tenure.blocked && tenure.blocked->pod ? world_.cluster[tenure.blocked->pod].pod : nullptr;
+    if (guarded != nullptr && guarded->started && guarded->do_not_disrupt && *guarded->do_not_disrupt < longest_replay)
+      consider(*guarded->started + *guarded->do_not_disrupt - world_.start);
+    // A budget may recover as a pod becomes ready, which changes no node.
+    if (guarded != nullptr && world_.pods.in_transit() > 0) consider(free_at_);
+  }
+  for (const NodePool& pool : world_.snapshot.pools) {
+    for (const NodeBudget& budget : pool.budgets) {
+      const std::optional<Cron> cron = budget.schedule.empty() ? std::nullopt : Cron::parse(budget.schedule);
+      for (const Duration shift : {Duration{}, budget.duration.value_or(Duration{})}) {
+        if (const auto fires = cron ? cron->next(world_.snapshot.now - shift) : std::nullopt)
+          consider(*fires + shift - world_.start);
+      }
+    }
+  }
+  return next;
+}
+
+void DisruptionLoop::validate(disruption::Trial trial, const std::vector<Handle<NodeId>>& nodes) {
+  is_validating_ = false;
+  free_at_ = world_.now() + poll_period;
+  poll_.set(free_at_);
+  const auto is_gone = [&](Handle<NodeId> node) { return !world_.nodes.find(node); };
+  if (world_.provisioning.is_stalled() || std::ranges::any_of(nodes, is_gone)) return;
+  const std::optional<disruption::Trial> confirmed = consult().confirm(trial);
+  if (!confirmed) return;
+  carry_out(*confirmed, world_.survey().sets);
+  acted_at_ = free_at_ = world_.now();
+  poll_.set(free_at_);
+}
+
+void DisruptionLoop::carry_out(const disruption::Trial& trial, const karpenter::RequirementSets& sets) {
+  const auto command =
+      std::make_shared<Command>(Command{map_to_vector(trial.nodes, [&](NodeId id) { return world_.nodes.handle(id); }),
+                                        {std::string(disruption::reason_of(trial.kind)), nullptr, true},
+                                        trial.drafts.size()});
+  for (const NodeId id : trial.nodes) world_.drains.cordon(id);
+  if (trial.drafts.empty()) return conclude(*command, true);
+  for (const karpenter::Draft& draft : trial.drafts) {
+    world_.provisioning.order(draft, sets[draft.requirements], [this, command](bool is_ready) {
+      if (!is_ready || --command->awaited == 0) conclude(*command, is_ready);
+    });
+  }
+  world_.agenda.after(command_timeout, [this, command] { conclude(*command, false); });
+}
+
+void DisruptionLoop::conclude(Command& command, bool goes_ahead) {
+  for (const Handle<NodeId> node : std::exchange(command.nodes, {})) {
+    if (!world_.nodes.find(node) || world_.nodes[node.id].drain) continue;
+    if (goes_ahead) {
+      world_.drains.begin(node.id, command.reason);
+    } else {
+      world_.drains.uncordon(node.id);
+    }
+  }
+}
+
+}  // namespace sim::detail::timed

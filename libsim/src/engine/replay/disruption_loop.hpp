@@ -1,0 +1,50 @@
+#pragma once
+
+#include "control/disruption/disruptor.hpp"
+#include "engine/replay/pods.hpp"
+
+namespace sim::detail::timed {
+
+/// Karpenter's disruption loop: it polls, takes time to think, validates, launches the replacement, and then drains.
+class DisruptionLoop {
+ public:
+  explicit DisruptionLoop(World& world);
+
+  /// At the end of each moment: asks for a turn if one could come to something.
+  void notice();
+
+ private:
+  /// An action whose replacements are starting.
+  struct Command {
+    std::vector<Handle<NodeId>> nodes;
+    Pods::Reason reason;
+    std::size_t awaited = 0;
+  };
+
+  void turn();
+  [[nodiscard]] bool must_wait() const;
+  void update_ledger();
+  void forget_failures();
+  [[nodiscard]] bool may_succeed_now(NodeId node, std::span<const NodeId> changed) const;
+  disruption::Disruptor consult();
+  void rest();
+  [[nodiscard]] Duration next_timer() const;
+  void validate(disruption::Trial trial, const std::vector<Handle<NodeId>>& nodes);
+  void carry_out(const disruption::Trial& trial, const karpenter::RequirementSets& sets);
+  void conclude(Command& command, bool goes_ahead);
+
+  World& world_;
+  Alarm poll_;
+  Duration free_at_{};  // when its latest turn was over
+  bool is_validating_ = false;
+  Duration acted_at_{};
+  Duration timer_at_ = Duration::max();
+  std::uint64_t version_ = 0;  // the cluster's at the latest turn, like the next
+  std::uint64_t outlook_ = 0;
+
+  disruption::Failures failures_;
+  std::uint64_t cleared_version_ = 0;
+  Duration cleared_at_{};
+};
+
+}  // namespace sim::detail::timed

@@ -1,0 +1,196 @@
+#include "engine/replay/foresight.hpp"
+
+#include "sim/control/workloads/admission.hpp"
+#include "sim/control/workloads/scaling.hpp"
+#include "sim/control/workloads/templates.hpp"
+
+namespace sim::detail::timed {
+namespace {
+
+/// Adds the objects that are new, after `disarm` has had them.
+template <class Object, class Disarm>
+void enter(std::vector<Object>& list, const std::vector<Object>& coming, Disarm disarm) {
+  for (const Object& object : coming) {
+    if (find_namesake(list, object) == nullptr) disarm(list.emplace_back(object));
+  }
+}
+
+void enter_applied(Snapshot& snapshot, const Snapshot& coming, const std::string& origin, Warnings& warnings) {
+  const auto hide = [](Workload& workload) { workload.absent = true; };
+  enter(snapshot.workloads, coming.workloads, hide);
+  enter(snapshot.workloads, map_to_vector(coming.cron_jobs, &CronJob::job), hide);
+  enter(snapshot.pools, coming.pools, [](NodePool& pool) { pool.terminating = true; });
+  enter(snapshot.node_classes, coming.node_classes, [](NodeClass&) {});
+  enter(snapshot.disruption_budgets, coming.disruption_budgets,
+        [](DisruptionBudget& budget) { budget.selector.reset(); });
+
+  // Objects that do nothing until a pod names them lose nothing by coming early. The others are warned of.
+  const auto hoist = [&](auto list, std::string_view kind, bool is_harmless) {
+    const std::size_t before = (snapshot.*list).size();
+    enter(snapshot.*list, coming.*list, [](auto&) {});
+    const std::size_t added = (snapshot.*list).size() - before;
+    if (added < (coming.*list).size())
+      warnings.add(fmt::format("{}: a {} that exists already stays as it was", origin, kind));
+    if (added > 0 && !is_harmless)
+      warnings.add(fmt::format("{}: a new {} is in force from the start of the replay", origin, kind));
+  };
+  hoist(&Snapshot::services, "Service", true);
+  hoist(&Snapshot::namespaces, "Namespace", true);
+  hoist(&Snapshot::storage_classes, "StorageClass", true);
+  hoist(&Snapshot::volumes, "PersistentVolume", true);
+  hoist(&Snapshot::claims, "PersistentVolumeClaim", true);
+  hoist(&Snapshot::priority_classes, "PriorityClass", true);
+  hoist(&Snapshot::runtime_classes, "RuntimeClass", true);
+  hoist(&Snapshot::limit_ranges, "LimitRange", false);
+  hoist(&Snapshot::quotas, "ResourceQuota", false);
+  if (!coming.node_claims.empty() || !coming.node_groups.empty() || !coming.group_patches.empty())
+    warnings.add(
+        fmt::format("{}: NodeClaims and node groups cannot be applied during a replay, and are left out", origin));
+}
+
+}  // namespace
+
+Snapshot Foresight::make_room(Snapshot snapshot) {
+  Warnings warnings;
+  if (snapshot.now == Time{}) snapshot.now = default_start;
+  enter(snapshot.workloads, map_to_vector(snapshot.cron_jobs, &CronJob::job), [](Workload& job) { job.absent = true; });
+  for (const PodTrace& trace : scenario_.traces) {
+    if (trace.templates.empty()) continue;
+    enter(snapshot.workloads,
+          {{.kind = WorkloadKind::Job,
+            .name = trace.name,
+            .ns = trace.templates.front().ns,
+            .pod = trace.templates.front()}},
+          [](Workload& job) { job.absent = true; });
+  }
+  for (const ScenarioEvent& event : scenario_.events) {
+    if (const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action))
+      enter_applied(snapshot, *apply->objects, event.origin, warnings);
+    const auto* creation = std::get_if<ScenarioEvent::CreateGroup>(&event.action);
+    NodeGroup* group =
+        creation != nullptr ? find_named(snapshot.node_groups, snapshot.symbols.intern(creation->name)) : nullptr;
+    if (group != nullptr && planned_groups_.try_emplace(group->name, *group).second)
+      group->min_size = group->max_size = group->desired_size = 0;
+  }
+  warnings.append_to(snapshot.warnings);
+  return snapshot;
+}
+
+/// Follows each workload's template through the scenario.
+class Foresight::Foundry {
+ public:
+  Foundry(Foresight& foresight, Snapshot& snapshot, Warnings& warnings)
+      : foresight_(foresight),
+        snapshot_(snapshot),
+        warnings_(warnings),
+        owners_(snapshot),
+        admission_(snapshot, warnings) {}
+
+  void cast_first() {
+    std::map<const Workload*, const Pod*> newest;
+    for (const Pod& pod : snapshot_.pods) {
+      const Pod*& known = newest[pod.active() ? owners_.top_of(pod) : nullptr];
+      if (known == nullptr || pod.created > known->created) known = &pod;
+    }
+    for (const Workload& workload : snapshot_.workloads) {
+      if (workload.absent || owners_.find(workload.ns, workload.owner) != nullptr) continue;
+      const Pod* sibling = newest[&workload];
+      if (sibling != nullptr) lines_[&workload].injection = workloads::find_injection(workload, *sibling);
+      cast(workload, workload, nullptr, sibling);
+    }
+    for (const CronJob& cron : snapshot_.cron_jobs) revise(cron.job, nullptr);
+  }
+
+  void follow(const ScenarioEvent& event) {
+    if (const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action)) {
+      for (const Workload& workload : apply->objects->workloads) revise(workload, &event);
+      for (const CronJob& cron : apply->objects->cron_jobs) revise(cron.job, &event);
+      for (const Pod& pod : apply->objects->pods) cast_single(pod, pod.owner);
+    } else if (const auto* restart = std::get_if<ScenarioEvent::Restart>(&event.action)) {
+      for (const Workload& workload : snapshot_.workloads) {
+        const std::shared_ptr<const Workload> latest = lines_[&workload].latest;
+        if (latest && workload.kind != WorkloadKind::Job && workloads::matches(restart->workloads, workload))
+          cast_revision(workload, *latest, &event);
+      }
+    }
+  }
+
+  void cast_single(const Pod& pod, Owner owner) {
+    Mould& mould = foresight_.moulds_.emplace_back(Mould{pod});
+    mould.pod.owner = owner;
+    if (!pod.node.empty()) {
+      PodSpec spec = *pod.spec;
+      workloads::turn_node_name_into_affinity(mould.pod, spec);
+      mould.pod.spec = std::make_shared<const PodSpec>(std::move(spec));
+    }
+    admit(mould);
+    foresight_.of_pods_[&pod] = &mould;
+  }
+
+ private:
+  struct Line {
+    std::shared_ptr<const Workload> latest;
+    workloads::Injection injection;
+    int revision = 1;
+  };
+
+  void revise(const Workload& version, const ScenarioEvent* event) {
+    const Workload& workload = *owners_.find(version.ns, {version.kind, version.name});
+    const Workload* latest = lines_[&workload].latest.get();
+    if (latest == nullptr) return cast(workload, version, event, nullptr);
+    const bool same = *latest->pod.spec == *version.pod.spec && latest->pod.labels == version.pod.labels &&
+                      latest->pod.claims == version.pod.claims &&
+                      latest->pod.do_not_disrupt == version.pod.do_not_disrupt;
+    const bool paused = version.kind == WorkloadKind::Deployment && !version.rolls_out;
+    if ((!same || version.outdated_spec) && !paused) cast_revision(workload, version, event);
+  }
+
+  void cast_revision(const Workload& workload, const Workload& version, const ScenarioEvent* event) {
+    const Symbol hash = snapshot_.symbols.intern(fmt::format("rev{}", ++lines_[&workload].revision));
+    const Pod marked{.labels = {{label::template_hash, hash}, {label::revision_hash, hash}}};
+    cast(workload, version, event, &marked);
+  }
+
+  void cast(const Workload& workload, const Workload& version, const ScenarioEvent* event, const Pod* sibling) {
+    Line& line = lines_[&workload];
+    line.latest = std::make_shared<const Workload>(version);
+    Mould& mould = foresight_.moulds_.emplace_back(
+        Mould{.pod = workloads::stamp(version, sibling, line.injection, snapshot_.symbols), .source = line.latest});
+    mould.pod.name = workload.name.str();
+    if (workload.kind == WorkloadKind::DaemonSet) workloads::add_daemon_tolerations(mould.pod, snapshot_.symbols);
+    admit(mould);
+    foresight_.of_workloads_[{&workload, event}] = &mould;
+  }
+
+  void admit(Mould& mould) {
+    mould.refusal = admission_.admit(mould.pod);
+    if (const Symbol scheduler = mould.pod.spec->scheduler; !scheduler.empty()) {
+      warnings_.add(fmt::format("the scheduler {} is taken to act like the default one", scheduler),
+                    "Pod " + mould.pod.full_name());
+    }
+  }
+
+  Foresight& foresight_;
+  Snapshot& snapshot_;
+  Warnings& warnings_;
+  Owners owners_;
+  workloads::Admission admission_;
+  std::map<const Workload*, Line> lines_;
+};
+
+std::vector<const Pod*> Foresight::cast_moulds(Snapshot& snapshot, Warnings& warnings) {
+  Foundry foundry(*this, snapshot, warnings);
+  foundry.cast_first();
+  for (const ScenarioEvent& event : scenario_.events) foundry.follow(event);
+  for (const PodTrace& trace : scenario_.traces) {
+    for (const Pod& pod : trace.templates) foundry.cast_single(pod, {WorkloadKind::Job, trace.name});
+  }
+  return map_to_vector(moulds_, [](const Mould& each) { return &each.pod; });
+}
+
+const Mould* Foresight::mould_of(const Workload& workload, const ScenarioEvent* event) const {
+  const auto found = of_workloads_.find({&workload, event});
+  return found != of_workloads_.end() ? found->second : nullptr;
+}
+
+}  // namespace sim::detail::timed
