@@ -13,13 +13,38 @@ PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod);
 
 // workloads.cpp
 void read_pod(Decoder& in, const Field& root);
+/// `root` is the whole object, or a CronJob's `jobTemplate`.
+Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind);
 void read_workload(Decoder& in, const Field& root);
 void read_service(Decoder& in, const Field& root);
-void read_replica_bounds(Decoder& in, const Field& root);
+
+// timing.cpp
+/// For kinds that only a replay runs: a fault in one is a warning, so that the other commands can still use the dump.
+void read_or_warn(Decoder& in, const Field& root, void (*read)(Decoder&, const Field&));
+/// Less than none counts as none, and more than 68 years as that.
+std::optional<Duration> read_seconds(const Field& field);
+/// Rejects `field` unless `schedule`, which comes from it, is a cron schedule.
+std::string checked_schedule(const Field& field, std::string_view schedule);
+/// By the annotation `provsim/duration`.
+std::optional<Duration> read_run_time(const Field& metadata, std::optional<Duration> fallback);
+void read_rollout(const Field& spec, Workload& workload);
+
+// scalers.cpp
+Owner read_scale_target(Decoder& in, const Field& reference);
+std::optional<Scaler::Behavior> read_behavior(Decoder& in, const Field& field);
+void read_hpa(Decoder& in, const Field& root);
+
+// keda.cpp
+void read_scaled_object(Decoder& in, const Field& root);
+
+// cron_jobs.cpp
+void read_cron_job(Decoder& in, const Field& root);
 
 // controllers.cpp
 /// Takes versions and settings from the pods and workloads of Karpenter, kube-scheduler and the VPC CNI.
 void inspect_controller(Decoder& in, const Field& pod_spec);
+/// Rejects `source` if the value cannot be used.
+void apply_karpenter_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value);
 void check_kubernetes_version(Decoder& in, std::string_view program, std::string_view version);
 
 // nodes.cpp
@@ -52,6 +77,8 @@ void read_provisioner(Decoder& in, const Field& root);
 void read_node_claim(Decoder& in, const Field& root);
 
 // node_classes.cpp
+/// Rejects `field` unless `name`, which comes from it, is of a family.
+AmiFamily read_ami_family(const Field& field, std::string_view name);
 KubeletSettings read_kubelet(Decoder& in, const Field& kubelet);
 /// The message of a Ready condition that is there and is not true.
 std::optional<std::string> why_not_ready(const Field& root);
@@ -61,7 +88,23 @@ void read_node_template(Decoder& in, const Field& root);
 NodeClass read_template_spec(Decoder& in, Symbol name, const Field& spec);
 
 // aws_account.cpp
+/// Subnets, quotas and reservations.
+void read_account_facts(Decoder& in, const Field& root);
 /// For a document without a kind.
 void read_aws_output(Decoder& in, const Field& root);
+
+// own_kinds.cpp: what a written snapshot holds beyond Kubernetes' own objects
+void read_recording(Decoder& in, const Field& root);
+/// Some of the warnings that a Recording holds come up again as its objects are read.
+void drop_repeated_warnings(Snapshot& snapshot);
+void read_karpenter_flags(Decoder& in, const Field& root);
+void read_autoscaler_settings(Decoder& in, const Field& root);
+void read_node_group(Decoder& in, const Field& root);
+void read_aws_account(Decoder& in, const Field& root);
+/// What a run or a what-if had noted on an object when it was written, from `status.provsim`.
+void read_notes(Decoder& in, const Field& root, Node& node);
+void read_notes(Decoder& in, const Field& root, Workload& workload);
+void read_notes(const Field& root, NodePool& pool);
+void read_notes(const Field& root, NodeClass& node_class);
 
 }  // namespace sim::detail
