@@ -1,6 +1,7 @@
 #include "io/csv.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <boost/tokenizer.hpp>
 
@@ -85,6 +86,32 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
   }
   if (!header)
     throw InputError(fmt::format("{}: no line names the columns; begin it with {}", file, fmt::join(columns, ",")));
+  return rows;
+}
+
+std::int64_t trace_number(const std::string& file, const CsvRow& row, std::size_t cell, std::string_view column,
+                          std::optional<std::int64_t> fallback) {
+  constexpr std::int64_t most = 2'000'000'000;
+  std::string_view text = row.cells[cell];
+  if (text.ends_with(".0")) text.remove_suffix(2);  // as pandas writes a column that has gaps
+  auto value = text.empty() ? fallback : parse_integer(text);
+  // A spreadsheet may write 1.2E+04. Other points are refused, since 32.000 may well mean thousands.
+  if (const auto thousandths = parse_quantity(text, 3);
+      !value && lower_case(text).find("e+") != std::string::npos && thousandths && *thousandths % 1000 == 0)
+    value = *thousandths / 1000;
+  if (!value || *value < 0 || *value > most)
+    throw InputError(
+        fmt::format("{}: line {}: {}: \"{}\" is not a whole number from 0 to {}", file, row.line, column, text, most));
+  return *value;
+}
+
+std::vector<CsvRow> trace_rows(std::string_view text, const std::string& file, const std::vector<std::string>& columns,
+                               const std::vector<std::string>& optional) {
+  std::vector<CsvRow> rows = read_csv(text, file, columns, optional);
+  if (!rows.empty() &&
+      contains(std::array{"total", "totals", "grand total", "sum"}, lower_case(rows.back().cells.back())))
+    rows.pop_back();
+  if (rows.empty()) throw InputError(fmt::format("{}: it has a header, and no rows", file));
   return rows;
 }
 

@@ -24,6 +24,15 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
 /// Whether one of the first lines names all these columns.
 bool has_columns(std::string_view text, const std::vector<std::string>& columns);
 
+/// Like `read_csv`, but it must have rows. It drops a spreadsheet's row of totals, which has that word in the last of
+/// the columns asked for.
+std::vector<CsvRow> trace_rows(std::string_view text, const std::string& file, const std::vector<std::string>& columns,
+                               const std::vector<std::string>& optional);
+
+/// A cell with a whole number. An empty one counts as `fallback`, if there is one.
+std::int64_t trace_number(const std::string& file, const CsvRow& row, std::size_t cell, std::string_view column,
+                          std::optional<std::int64_t> fallback = std::nullopt);
+
 /// A cell with dollars an hour, such as `0.096`, `$0.096` or `0,096`.
 std::optional<HourlyPrice> parse_price(std::string_view cell);
 

@@ -181,14 +181,18 @@ std::string Field::path(bool with_indices) const {
   return path.empty() ? path : path.substr(1);
 }
 
+std::string Field::place() const {
+  std::vector<std::string> parts{document_->file_->name(), document_->object_, path(true)};
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ": "));
+}
+
 void Field::reject(std::string_view problem) const {
   constexpr std::size_t longest = 80;
   std::string value = is_object() ? "a mapping" : "a list";
   if (present_ && !is_object() && !is_array()) value = simdjson::minify(value_);
   if (value.size() > longest) value.replace(longest, std::string::npos, "...");
-  std::vector<std::string> parts{document_->file_->name(), document_->object_, path(true)};
-  std::erase(parts, "");
-  throw InputError(fmt::format("{}{} {}", fmt::join(parts, ": "), present_ ? ": " + value : "", problem));
+  throw InputError(fmt::format("{}{} {}", place(), present_ ? ": " + value : "", problem));
 }
 
 }  // namespace sim::detail

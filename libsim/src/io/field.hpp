@@ -103,6 +103,8 @@ class Field {
   /// Warns, if the field is set, that it has no effect here.
   void warn_unmodelled(Warnings& warnings, std::string_view consequence) const;
 
+  /// The file and the path, as messages begin: `day.yaml: spec.events[2]`.
+  [[nodiscard]] std::string place() const;
   /// Throws, with the value and then `problem`.
   [[noreturn]] void reject(std::string_view problem) const;
 

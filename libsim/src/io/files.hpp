@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +26,13 @@ std::string display_name(const std::filesystem::path& path);
 /// In lower case, and without `.gz`.
 std::string extension_of(const std::filesystem::path& path);
 
-/// The files in and below a folder that have one of these extensions, in the order of their paths.
-std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder, Warnings& warnings,
-                                               const std::vector<std::string>& extensions = {".json", ".yaml", ".yml"});
+inline const std::vector<std::string> object_extensions{".json", ".yaml", ".yml"};
+
+/// The files in and below a folder that have one of these extensions, in the order of their paths. It warns of the
+/// others, unless they are `spoken_for`.
+std::vector<std::filesystem::path> list_folder(
+    const std::filesystem::path& folder, Warnings& warnings,
+    const std::vector<std::string>& extensions = object_extensions,
+    const std::function<bool(const std::filesystem::path&)>& spoken_for = {});
 
 }  // namespace sim::detail

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/base/error.hpp"
+#include "sim/base/nearest.hpp"
 #include "sim/base/parallel.hpp"
 
 #include "io/field.hpp"
@@ -28,6 +29,17 @@ Time latest_time(const Field& root) {
   return latest;
 }
 
+/// A misspelt one would otherwise be passed over, like any kind that is not modelled.
+bool is_scenario(const Field& root, std::string_view kind) {
+  const std::string_view version = root["apiVersion"].text();
+  const bool ours = version.starts_with("provsim");
+  if (ours ? typing_distance(lower_case(kind.substr(0, 20)), "scenario") > 2 : kind != "Scenario" || !version.empty())
+    return false;
+  if (kind != "Scenario") root["kind"].reject("is not a kind; write Scenario");
+  if (version != "provsim/v1") root["apiVersion"].reject("should be provsim/v1 in a Scenario");
+  return true;
+}
+
 RawObject identify(Document& document, const JsonFile& file, const JsonObject& text, std::size_t position) {
   const Field root = document.parse(file, text.text);
   RawObject object{.file = &file, .json = text.text, .kind_name = std::string(root["kind"].text(text.list_kind))};
@@ -40,6 +52,7 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
   const Field metadata = root["metadata"];
   object.kind = find_kind(root["apiVersion"].text(text.list_api_version), object.kind_name);
   object.name = metadata["name"].text();
+  object.is_scenario = object.kind == nullptr && is_scenario(root, object.kind_name);
   if (object.kind == nullptr) return object;
   if (object.name.empty()) {
     if (!metadata["generateName"]) metadata["name"].required().reject("is empty; give the object a name");
@@ -74,32 +87,32 @@ void keep_server_fields(const Json& earlier, Json& later) {
   }
 }
 
-}  // namespace
-
-void ObjectStore::add_file(std::string name, std::string bytes, bool from_folder) {
-  const JsonFile& file = files_.emplace_back(std::move(name), std::move(bytes), warnings_);
-  if (from_folder && file.text().empty()) return warnings_.add("empty files are skipped", file.name());
-  const std::size_t first = objects_.size();
-  add_objects(file, file.objects(), 0);
-  for (std::size_t i = first; i < objects_.size(); ++i) objects_[i].from_folder = from_folder;
-}
-
-void ObjectStore::add_objects(const JsonFile& file, const std::vector<JsonObject>& texts, int depth) {
+std::vector<RawObject> identify_all(const JsonFile& file, const std::vector<JsonObject>& texts, std::size_t position,
+                                    unsigned threads, int depth) {
   if (depth > 4)
     throw InputError(fmt::format("{}: it has lists within lists more than four deep; flatten them", file.name()));
   std::vector<RawObject> found(texts.size());
-  const std::size_t before = objects_.size();
-  parallel_runs(texts.size(), 2000, threads_, [&](std::size_t begin, std::size_t end) {
+  parallel_runs(texts.size(), 2000, threads, [&](std::size_t begin, std::size_t end) {
     Document document;
-    for (std::size_t i = begin; i < end; ++i) found[i] = identify(document, file, texts[i], before + i);
+    for (std::size_t i = begin; i < end; ++i) found[i] = identify(document, file, texts[i], position + i);
   });
+  const auto is_list = [](const RawObject& object) { return object.kind_name.ends_with("List"); };
+  if (std::ranges::none_of(found, is_list)) return found;
+  std::vector<RawObject> flat;
   for (RawObject& object : found) {
-    if (object.kind_name.ends_with("List")) {
-      add_objects(file, file.objects_in(object.json), depth + 1);
+    if (is_list(object)) {
+      append(flat, identify_all(file, file.objects_in(object.json), position + flat.size(), threads, depth + 1));
     } else {
-      add(std::move(object));
+      flat.push_back(std::move(object));
     }
   }
+  return flat;
+}
+
+}  // namespace
+
+std::vector<RawObject> identify_objects(const JsonFile& file, std::size_t position, unsigned threads) {
+  return identify_all(file, file.objects(), position, threads, 0);
 }
 
 void ObjectStore::add(RawObject object) {
@@ -118,6 +131,17 @@ void ObjectStore::add(RawObject object) {
   objects_.push_back(std::move(object));
 }
 
+RawObject ObjectStore::apply(RawObject object) {
+  if (object.kind == nullptr) return object;
+  const std::string key = key_of(object.kind_name, object.ns, object.name);
+  if (const auto earlier = by_key_.find(key); earlier != by_key_.end()) {
+    objects_[earlier->second].original = {};
+    if (objects_[earlier->second].deleted) by_key_.erase(earlier);
+  }
+  add(std::move(object));
+  return objects_[by_key_.at(key)];
+}
+
 void ObjectStore::rewrite(RawObject& object, const std::string& file, std::string json) {
   if (object.original.empty()) object.original = object.json;
   object.file = &files_.emplace_back(file, std::move(json), warnings_);
@@ -133,12 +157,18 @@ RawObject& ObjectStore::find(std::string_view kind_name, std::string_view ns, st
   if (kind->namespaced && ns.empty()) ns = "default";
   const auto found = by_key_.find(key_of(kind->name, kind->namespaced ? ns : "", name));
   if (found != by_key_.end()) return objects_[found->second];
-  std::vector<std::string> present;
-  for (const RawObject& object : objects_) {
-    if (object.kind == kind) present.push_back(object.ns.empty() ? object.name : object.ns + "/" + object.name);
-  }
+  const std::vector<std::string> present = names_of(*kind);
   throw InputError(fmt::format("{}: {} {}{}{} is not in the inputs, which have {}", action, kind->name, ns,
                                ns.empty() ? "" : "/", name, present.empty() ? "none" : list_some(present, 6)));
+}
+
+std::vector<std::string> ObjectStore::names_of(const Kind& kind) const {
+  std::vector<std::string> names;
+  for (const RawObject& object : objects_) {
+    if (object.kind == &kind && !object.deleted)
+      names.push_back(object.ns.empty() ? object.name : object.ns + "/" + object.name);
+  }
+  return names;
 }
 
 void ObjectStore::patch(const std::filesystem::path& path) {
@@ -166,23 +196,41 @@ void ObjectStore::remove(std::string_view reference) {
   const auto parts = split(reference, "/");
   const std::string action = fmt::format("cannot delete {}", reference);
   if (parts.size() != 2 && parts.size() != 3) throw InputError(action + ": write KIND/NAME or KIND/NAMESPACE/NAME");
-  find(parts.front(), parts.size() == 3 ? parts[1] : "", parts.back(), action).deleted = true;
-  remove_dependents();
+  const RawObject& object = find(parts.front(), parts.size() == 3 ? parts[1] : "", parts.back(), action);
+  remove(object.kind_name, object.ns, object.name);
+}
+
+bool ObjectStore::remove(std::string_view kind, std::string_view ns, std::string_view name) {
+  link_dependents();
+  std::vector<std::string> open{key_of(kind, ns, name)};
+  const auto named = by_key_.find(open.front());
+  bool any = named != by_key_.end() && !std::exchange(objects_[named->second].deleted, true);
+  while (!open.empty()) {
+    const auto owned = dependents_.extract(open.back());
+    open.pop_back();
+    if (owned.empty()) continue;
+    for (const std::size_t dependent : owned.mapped()) {
+      RawObject& object = objects_[dependent];
+      if (std::exchange(object.deleted, true)) continue;
+      any = true;
+      open.push_back(key_of(object.kind_name, object.ns, object.name));
+    }
+  }
+  return any;
 }
 
 /// An object goes with its owner or its namespace. Karpenter also ties a pool to its claims, and a claim and its node
 /// to each other.
-void ObjectStore::remove_dependents() {
-  std::vector<std::vector<std::size_t>> dependents(objects_.size());
+void ObjectStore::link_dependents() {
   Document document;
-  for (std::size_t i = 0; i < objects_.size(); ++i) {
-    const RawObject& object = objects_[i];
+  for (; linked_ < objects_.size(); ++linked_) {
+    const RawObject& object = objects_[linked_];
     if (object.kind == nullptr) continue;
     const auto goes_with = [&](std::string_view kind, std::string_view ns, std::string_view name, bool mutual = false) {
-      const auto owner = by_key_.find(key_of(kind, ns, name));
-      if (owner == by_key_.end()) return;
-      dependents[owner->second].push_back(i);
-      if (mutual) dependents[i].push_back(owner->second);
+      const std::string key = key_of(kind, ns, name);
+      dependents_[key].push_back(linked_);
+      if (const auto owner = mutual ? by_key_.find(key) : by_key_.end(); owner != by_key_.end())
+        dependents_[key_of(object.kind_name, object.ns, object.name)].push_back(owner->second);
     };
     const Field root = document.parse(*object.file, object.json);
     document.name_object(object.kind_name, object.ns, object.name);
@@ -192,15 +240,6 @@ void ObjectStore::remove_dependents() {
     if (object.kind_name == "NodeClaim" || object.kind_name == "Machine") {
       goes_with("NodePool", "", root["metadata"]["labels"]["karpenter.sh/nodepool"].text());
       goes_with("Node", "", root["status"]["nodeName"].text(), true);
-    }
-  }
-  std::vector<std::size_t> open;
-  for (std::size_t i = 0; i < objects_.size(); ++i) {
-    if (objects_[i].deleted) open.push_back(i);
-  }
-  for (std::size_t next = 0; next < open.size(); ++next) {
-    for (const std::size_t dependent : dependents[open[next]]) {
-      if (!std::exchange(objects_[dependent].deleted, true)) open.push_back(dependent);
     }
   }
 }

@@ -27,17 +27,28 @@ struct RawObject {
   Time latest;               ///< The newest time that it mentions.
   bool from_folder = false;  ///< The user did not name its file, which may be there for something else.
   bool deleted = false;
+  bool is_scenario = false;
 };
+
+/// The objects of a file, which must outlive them. `position` is how many came before it, in other files.
+std::vector<RawObject> identify_objects(const JsonFile& file, std::size_t position, unsigned threads);
 
 /// The objects of all inputs, with the edits that act on whole objects: replacing, patching and deleting.
 class ObjectStore {
  public:
-  ObjectStore(Warnings& warnings, unsigned threads) : warnings_(warnings), threads_(threads) {}
+  explicit ObjectStore(Warnings& warnings) : warnings_(warnings) {}
 
-  void add_file(std::string name, std::string bytes, bool from_folder = false);
+  void add(RawObject object);
+  /// Adds an object once the others have been decoded. Returns what it comes to, with the version just before as its
+  /// `original`. One that was deleted counts as new.
+  RawObject apply(RawObject object);
   void patch(const std::filesystem::path& path);
   /// `KIND/[NAMESPACE/]NAME`, with what it owns.
   void remove(std::string_view reference);
+  /// The same for a kind by its own name. Returns whether there was anything to delete.
+  bool remove(std::string_view kind, std::string_view ns, std::string_view name);
+  /// `NAMESPACE/NAME` or `NAME` for each object of a kind that is not deleted.
+  [[nodiscard]] std::vector<std::string> names_of(const Kind& kind) const;
 
   /// In the order of their first appearance.
   [[nodiscard]] const std::vector<RawObject>& objects() const { return objects_; }
@@ -45,18 +56,17 @@ class ObjectStore {
   [[nodiscard]] const std::vector<RawObject>& group_patches() const { return group_patches_; }
 
  private:
-  void add_objects(const JsonFile& file, const std::vector<JsonObject>& texts, int depth);
-  void add(RawObject object);
   void rewrite(RawObject& object, const std::string& file, std::string json);
   RawObject& find(std::string_view kind, std::string_view ns, std::string_view name, std::string_view action);
-  void remove_dependents();
+  void link_dependents();
 
   Warnings& warnings_;
-  unsigned threads_;
   std::deque<JsonFile> files_;
   std::vector<RawObject> objects_;
   std::vector<RawObject> group_patches_;
   std::unordered_map<std::string, std::size_t> by_key_;
+  std::unordered_map<std::string, std::vector<std::size_t>> dependents_;  // by their owner's key
+  std::size_t linked_ = 0;                                                // so many objects are in `dependents_`
 };
 
 }  // namespace sim::detail

@@ -1,11 +1,11 @@
+#include "io/snapshot_reader.hpp"
+
 #include <algorithm>
 #include <set>
 
 #include "sim/control/workloads/displacement.hpp"
-#include "sim/io/read.hpp"
 #include "sim/rules/taints.hpp"
 
-#include "io/files.hpp"
 #include "io/groups/readers.hpp"
 #include "io/kinds.hpp"
 #include "io/kinds/readers.hpp"
@@ -48,7 +48,7 @@ void drop_namesakes(std::vector<Object>& objects, std::string_view kinds, Warnin
 
 void cross_check(Decoder& in) {
   Snapshot& snapshot = in.snapshot;
-  for (Node& node : snapshot.nodes) node.attach_limits = std::move(in.attach_limits[node.name]);
+  for (Node& node : snapshot.nodes) node.attach_limits = in.attach_limits[node.name];
   drop_namesakes(snapshot.pools, "a NodePool and a Provisioner", in.warnings);
   drop_namesakes(snapshot.node_classes, "an EC2NodeClass and an AWSNodeTemplate", in.warnings);
   if (in.expects_pods && snapshot.pods.empty()) {
@@ -61,12 +61,29 @@ void cross_check(Decoder& in) {
   }
 }
 
-Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnings) {
+void decode_object(Decoder& in, const RawObject& object) {
+  const Field root = in.open(object);
+  if (object.kind == nullptr) return (object.kind_name.empty() ? read_aws_output : skip_object)(in, root);
+  if (root["spec"]) root.expect_only("apiVersion kind metadata spec status", in.warnings);
+  object.kind->read(in, root);
+  in.snapshot.edited = in.snapshot.edited || in.changed(object.kind_name == "StorageClass" ? "" : "/spec");
+}
+
+/// `us-east-1` for `us-east-1a`, and for the Local Zone `us-east-1-bos-1a`.
+std::optional<std::string> region_of_zone(Symbol zone) {
+  const std::string_view name = zone.text();
+  const std::size_t digit = name.find_first_of("0123456789");
+  if (digit == std::string_view::npos || std::count(name.begin(), name.begin() + digit, '-') < 2) return std::nullopt;
+  return std::string(name.substr(0, digit + 1));
+}
+
+}  // namespace
+
+void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& options) {
   for (const auto& patch : options.patches) store.patch(patch);
   for (const std::string& deletion : options.deletions) store.remove(deletion);
 
-  Snapshot snapshot;
-  Decoder in(snapshot, warnings);
+  Snapshot& snapshot = in.snapshot;
   std::set<Symbol> deleted_nodes;
   std::set<Symbol> thinned;  // namespaces that have lost objects since their quotas' status was written
   snapshot.pods.reserve(static_cast<std::size_t>(std::ranges::count(store.objects(), "Pod", &RawObject::kind_name)));
@@ -80,13 +97,8 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
     if (object->deleted) {
       if (object->kind_name == "Node") deleted_nodes.insert(in.symbol(object->name));
       thinned.insert(in.symbol(object->ns));
-    } else if (object->kind != nullptr) {
-      const Field root = in.open(*object);
-      if (root["spec"]) root.expect_only("apiVersion kind metadata spec status", warnings);
-      object->kind->read(in, root);
-      snapshot.edited = snapshot.edited || in.changed(object->kind_name == "StorageClass" ? "" : "/spec");
     } else {
-      (object->kind_name.empty() ? read_aws_output : skip_object)(in, in.open(*object));
+      decode_object(in, *object);
     }
   }
   displace_pods(in, deleted_nodes, thinned);
@@ -97,38 +109,20 @@ Snapshot decode(ObjectStore& store, const ReadOptions& options, Warnings& warnin
   assemble_groups(in);
   cross_check(in);
   snapshot.now = options.now.value_or(snapshot.now);
-  warnings.append_to(snapshot.warnings);
-  drop_repeated_warnings(snapshot);
-  return snapshot;
 }
 
-/// `us-east-1` for `us-east-1a`, and for the Local Zone `us-east-1-bos-1a`.
-std::optional<std::string> region_of_zone(Symbol zone) {
-  const std::string_view name = zone.text();
-  const std::size_t digit = name.find_first_of("0123456789");
-  if (digit == std::string_view::npos || std::count(name.begin(), name.begin() + digit, '-') < 2) return std::nullopt;
-  return std::string(name.substr(0, digit + 1));
+Snapshot detail::decode_apart(Decoder& in, const std::vector<RawObject>& objects) {
+  in.group_drafts = {};
+  for (const RawObject& object : objects) decode_object(in, object);
+  if (!in.group_drafts.groups.empty()) assemble_groups(in);
+  for (Node& node : in.snapshot.nodes) node.attach_limits = in.attach_limits[node.name];
+  return take_snapshot(in);
 }
 
-}  // namespace
-
-Snapshot read_snapshot(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options) {
-  Warnings warnings;
-  ObjectStore store(warnings, options.threads);
-  for (const std::filesystem::path& input : inputs) {
-    std::error_code reported_on_reading;
-    const bool folder = std::filesystem::is_directory(input, reported_on_reading);
-    for (const auto& file : folder ? list_folder(input, warnings) : std::vector{input})
-      store.add_file(display_name(file), read_file(file), folder);
-  }
-  return decode(store, options, warnings);
-}
-
-Snapshot parse_snapshot(const std::vector<std::string>& texts, const ReadOptions& options) {
-  Warnings warnings;
-  ObjectStore store(warnings, options.threads);
-  for (std::size_t i = 0; i < texts.size(); ++i) store.add_file(fmt::format("input {}", i + 1), texts[i]);
-  return decode(store, options, warnings);
+Snapshot detail::take_snapshot(Decoder& in) {
+  Snapshot taken = std::exchange(in.snapshot, {});
+  std::swap(taken.symbols, in.snapshot.symbols);
+  return taken;
 }
 
 std::optional<std::string> region_of(const Snapshot& snapshot) {

@@ -18,6 +18,9 @@ Scale parse_scale(std::string_view text);
 /// `CAPACITY/ZONE[/TYPE]`.
 OfferingPattern parse_offering_pattern(std::string_view text);
 
+/// As Go writes one, and with days: `90s`, `1h30m`, `2d12h`. It is at most `longest_replay`.
+Duration parse_replay_duration(std::string_view text);
+
 /// As `kubectl -l` takes it, with `>` and `<` too: `arch=arm64,category in (c,m),cpu<9,!gpu-count`. A key without a
 /// slash is short for the instance type label that ends in it.
 Selector parse_type_selector(std::string_view text, Symbols& symbols);

@@ -11,6 +11,7 @@
 #include "sim/model/catalog.hpp"
 #include "sim/model/consolidation.hpp"
 #include "sim/model/plan.hpp"
+#include "sim/model/scenario.hpp"
 #include "sim/model/snapshot.hpp"
 
 // Every function here throws `InputError` for input that it cannot use.
@@ -23,14 +24,21 @@ struct ReadOptions {
   std::vector<std::string> deletions;          ///< `KIND/[NAMESPACE/]NAME`. Dependents go too.
   std::optional<Time> now;                     ///< In place of the newest time in the inputs.
   unsigned threads = 0;                        ///< Zero for all cores. The result does not depend on it.
+  std::optional<Duration> duration;            ///< In place of a Scenario's own.
 };
 
 /// Reads files, folders and `-` for standard input: JSON or YAML, perhaps gzipped. A later object replaces an earlier
-/// one of the same kind, namespace and name, but keeps its uid and status.
+/// one of the same kind, namespace and name, but keeps its uid and status. Of a Scenario it reads only the `inputs`.
 Snapshot read_snapshot(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options = {});
 
 /// The same for texts in memory, each of which counts as one file.
 Snapshot parse_snapshot(const std::vector<std::string>& texts, const ReadOptions& options = {});
+
+/// Reads the same inputs, with the Scenario among them and the files that it names. Without one, nothing happens in it.
+Scenario read_scenario(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options = {});
+
+/// The same for texts in memory. The files that they name are relative to the working directory.
+Scenario parse_scenario(const std::vector<std::string>& texts, const ReadOptions& options = {});
 
 /// The region that a snapshot's nodes, subnets or pools are in, if they tell.
 std::optional<std::string> region_of(const Snapshot& snapshot);

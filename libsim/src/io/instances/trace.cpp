@@ -1,4 +1,3 @@
-#include <array>
 #include <map>
 
 #include "sim/base/error.hpp"
@@ -12,41 +11,15 @@ namespace {
 
 constexpr packing::Amount whole_gpu = 1000;
 
-/// An empty cell counts as `fallback`, if there is one.
-packing::Amount trace_number(const TextFile& file, const CsvRow& row, std::size_t cell, std::string_view column,
-                             std::optional<packing::Amount> fallback = std::nullopt) {
-  constexpr packing::Amount most = 2'000'000'000;
-  std::string_view text = row.cells[cell];
-  if (text.ends_with(".0")) text.remove_suffix(2);  // as pandas writes a column that has gaps
-  auto value = text.empty() ? fallback : parse_integer(text);
-  // A spreadsheet may write 1.2E+04. Other points are refused, since 32.000 may well mean thousands.
-  if (const auto thousandths = parse_quantity(text, 3);
-      !value && lower_case(text).find("e+") != std::string::npos && thousandths && *thousandths % 1000 == 0)
-    value = *thousandths / 1000;
-  if (!value || *value < 0 || *value > most)
-    throw InputError(fmt::format("{}: line {}: {}: \"{}\" is not a whole number from 0 to {}", file.name, row.line,
-                                 column, text, most));
-  return *value;
-}
-
-/// Without a spreadsheet's row of totals, which has that word in the last of the columns asked for.
-std::vector<CsvRow> trace_rows(const TextFile& file, const std::vector<std::string>& columns,
-                               const std::vector<std::string>& optional) {
-  std::vector<CsvRow> rows = read_csv(file.text, file.name, columns, optional);
-  if (!rows.empty() &&
-      contains(std::array{"total", "totals", "grand total", "sum"}, lower_case(rows.back().cells.back())))
-    rows.pop_back();
-  if (rows.empty()) throw InputError(fmt::format("{}: it has a header, and no rows", file.name));
-  return rows;
-}
-
 /// Returns the GPU model of each type.
 std::vector<std::string> read_node_shapes(const TextFile& file, bool count_nodes, packing::Problem& problem) {
   std::map<std::pair<std::string, packing::Cost>, std::size_t> known;
   std::vector<std::string> models;
-  for (const CsvRow& row : trace_rows(file, {"cpu_milli", "memory_mib", "gpu"}, {"model", "price", "sn"})) {
-    const std::vector capacity{trace_number(file, row, 0, "cpu_milli"), trace_number(file, row, 1, "memory_mib"),
-                               trace_number(file, row, 2, "gpu", 0) * whole_gpu};
+  for (const CsvRow& row :
+       trace_rows(file.text, file.name, {"cpu_milli", "memory_mib", "gpu"}, {"model", "price", "sn"})) {
+    const std::vector capacity{trace_number(file.name, row, 0, "cpu_milli"),
+                               trace_number(file.name, row, 1, "memory_mib"),
+                               trace_number(file.name, row, 2, "gpu", 0) * whole_gpu};
     const std::string& model = row.cells[3];
     const auto price = row.cells[4].empty() ? HourlyPrice{HourlyPrice::per_dollar} : parse_price(row.cells[4]);
     if (!price)
@@ -86,13 +59,14 @@ packing::Problem read_trace(const TextFile& pods, const TextFile& nodes, bool co
     return entry->second;
   };
   for (const CsvRow& row :
-       trace_rows(pods, {"cpu_milli", "memory_mib", "num_gpu", "gpu_milli"}, {"gpu_spec", "name"})) {
+       trace_rows(pods.text, pods.name, {"cpu_milli", "memory_mib", "num_gpu", "gpu_milli"}, {"gpu_spec", "name"})) {
     const packing::Amount gpu =
-        trace_number(pods, row, 2, "num_gpu", 0) * trace_number(pods, row, 3, "gpu_milli", whole_gpu);
-    problem.items.push_back({fmt::format("{}{}line {}", row.cells[5], row.cells[5].empty() ? "" : ", ", row.line),
-                             {trace_number(pods, row, 0, "cpu_milli"), trace_number(pods, row, 1, "memory_mib"), gpu},
-                             1,
-                             row.cells[4].empty() ? std::nullopt : std::optional(accepting(row.cells[4]))});
+        trace_number(pods.name, row, 2, "num_gpu", 0) * trace_number(pods.name, row, 3, "gpu_milli", whole_gpu);
+    problem.items.push_back(
+        {fmt::format("{}{}line {}", row.cells[5], row.cells[5].empty() ? "" : ", ", row.line),
+         {trace_number(pods.name, row, 0, "cpu_milli"), trace_number(pods.name, row, 1, "memory_mib"), gpu},
+         1,
+         row.cells[4].empty() ? std::nullopt : std::optional(accepting(row.cells[4]))});
   }
   return problem;
 }

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/io/read.hpp"
+
+namespace sim {
+namespace detail {
+struct Sources;
+}
+
+/// How a Scenario asks to be run.
+struct Invocation {
+  std::string name;  ///< The Scenario's, or else its file's.
+  std::string file;
+  std::string command = "replay";
+  std::vector<std::string> args;  ///< With their paths made relative to the working directory.
+};
+
+/// Inputs that have been read and not yet decoded, for a caller whose `ReadOptions` depend on a Scenario's `args`, or
+/// that decodes them in several ways. Every member may throw `InputError`.
+class Inputs {
+ public:
+  explicit Inputs(const std::vector<std::filesystem::path>& paths, unsigned threads = 0);
+  static Inputs of_texts(const std::vector<std::string>& texts, unsigned threads = 0);
+  Inputs(const Inputs& other);
+  Inputs(Inputs&& other) noexcept;
+  Inputs& operator=(Inputs other) noexcept;
+  ~Inputs();
+
+  /// Lays one more over the others.
+  void add(const std::filesystem::path& path);
+
+  /// One for each Scenario. Inputs with several can be decoded only after `only`.
+  [[nodiscard]] std::vector<Invocation> invocations() const;
+  /// Without the other Scenarios, their files and their inputs.
+  [[nodiscard]] Inputs only(std::size_t scenario) const;
+  /// Whether a file is among them, or is one that a Scenario names.
+  [[nodiscard]] bool has_file(const std::filesystem::path& path) const;
+
+  [[nodiscard]] Snapshot snapshot(const ReadOptions& options = {}) &&;
+  [[nodiscard]] Scenario scenario(const ReadOptions& options = {}) &&;
+
+ private:
+  std::unique_ptr<detail::Sources> sources_;
+};
+
+}  // namespace sim

@@ -1,0 +1,96 @@
+#include "io/scenario/heading.hpp"
+
+#include <array>
+
+#include "sim/base/nearest.hpp"
+
+#include "io/scenario/notation.hpp"
+
+namespace sim::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view timed_spec_fields = "duration events metrics jobs traces spot delays expect";
+
+std::string read_command(const Field& field) {
+  constexpr std::array commands{"replay", "predict", "consolidate", "rehearse", "explain"};
+  const std::string_view command = field.text("replay");
+  if (!contains(commands, command))
+    field.reject("is not a command that a Scenario can have; " + name_nearest(command, commands));
+  return std::string(command);
+}
+
+/// A Scenario may come from anyone, so it neither runs a program nor writes a file.
+void read_args(const Field& list, Heading& heading) {
+  constexpr std::array reading{"--catalog", "--patch"};
+  constexpr std::array writing{"--export-problem", "--final-snapshot"};
+  bool is_path = false;
+  for (const Field& item : list.items()) {
+    std::string word = item.required().str();
+    const std::size_t equals = word.find('=');
+    const std::string flag = word.substr(0, equals);
+    if (contains(writing, flag) || word.find("exec:") != std::string::npos)
+      item.reject("would write a file or run a program, which a Scenario may not; give it on the command line");
+    const bool takes_path = !is_path && contains(reading, flag);
+    if (is_path || (takes_path && equals != std::string::npos)) {
+      const std::size_t begin = is_path ? 0 : equals + 1;
+      const fs::path path = relative_to(heading.path.parent_path(), word.substr(begin));
+      heading.referred.insert(path);
+      word.replace(begin, std::string::npos, path.string());
+    }
+    is_path = takes_path && equals == std::string::npos;
+    heading.invocation.args.push_back(std::move(word));
+  }
+}
+
+void note_references(const Field& spec, Heading& heading) {
+  const auto note = [&](const Field& field, std::string_view key = {}) {
+    for (const Field& item : one_or_many(field)) {
+      const Field path = item.is_object() && !key.empty() ? item[key] : item;
+      if (path.is_text() && !path.text().empty())
+        heading.referred.insert(relative_to(heading.path.parent_path(), path.text()));
+    }
+  };
+  note(spec["inputs"]);
+  for (const Field& event : spec["events"].items()) {
+    note(event["apply"]);
+    note(event["delete"]);
+  }
+  note(spec["metrics"], "file");
+  note(spec["traces"], "file");
+  note(spec["spot"]["pools"], "trace");
+  note(spec["spot"]["prices"]);
+  note(spec["spot"]["interruptions"], "file");
+}
+
+}  // namespace
+
+fs::path canonical_path(const fs::path& path) {
+  std::error_code unreadable;
+  fs::path canonical = fs::weakly_canonical(fs::absolute(path, unreadable), unreadable);
+  return unreadable ? path : canonical;
+}
+
+Heading read_heading(const RawObject& object, const fs::path& path) {
+  Document document;
+  const Field root = document.parse(*object.file, object.json);
+  known_fields(root, "apiVersion kind metadata spec");
+  known_fields(root["metadata"], "name labels annotations");
+  const Field spec = root["spec"];
+  known_fields(spec, fmt::format("inputs command args start {}", timed_spec_fields));
+
+  Heading heading{
+      object, path, {object.name, object.file->name(), read_command(spec["command"])}, spec["start"].time()};
+  if (object.name.empty()) heading.invocation.name = fs::path(object.file->name()).stem().string();
+  for (const Field& input : one_or_many(spec["inputs"])) heading.inputs.push_back(read_path(input, path.parent_path()));
+  read_args(spec["args"], heading);
+  note_references(spec, heading);
+  for (const fs::path& each : std::exchange(heading.referred, {})) heading.referred.insert(canonical_path(each));
+  for (const std::string_view field : split(timed_spec_fields, " ")) {
+    if (spec[field]) heading.timed_fields.emplace_back(field);
+  }
+  return heading;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sim/io/inputs.hpp"
+
+#include "io/object_store.hpp"
+
+namespace sim::detail {
+
+/// What must be known of a Scenario before any input is decoded.
+struct Heading {
+  RawObject object;
+  std::filesystem::path path;  ///< Of its file. Empty for a text in memory.
+  Invocation invocation;
+  std::optional<Time> start;
+  std::vector<std::filesystem::path> inputs;
+  std::set<std::filesystem::path> referred;  ///< Every file and folder that it names, as canonical paths.
+  std::vector<std::string> timed_fields;     ///< Those that it has and that only a replay reads.
+};
+
+Heading read_heading(const RawObject& object, const std::filesystem::path& path);
+
+/// Absolute and without links, as far as it exists.
+std::filesystem::path canonical_path(const std::filesystem::path& path);
+
+}  // namespace sim::detail

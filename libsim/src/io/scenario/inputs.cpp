@@ -1,0 +1,125 @@
+#include "sim/io/inputs.hpp"
+
+#include "io/kinds/readers.hpp"
+#include "io/scenario/readers.hpp"
+#include "io/scenario/sources.hpp"
+#include "io/snapshot_reader.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+/// Returns the Scenario, or null.
+const Heading* decode_sources(Sources& sources, Decoder& in, ObjectStore& store, ReadOptions options) {
+  if (sources.headings.size() > 1) {
+    throw InputError(
+        fmt::format("{} and {} are two Scenarios; name one, or set them side by side with `provsim compare`",
+                    sources.headings[0].invocation.file, sources.headings[1].invocation.file));
+  }
+  const Heading* heading = sources.headings.empty() ? nullptr : &sources.headings.front();
+  for (Sources::Part& part : sources.parts) {
+    for (RawObject& object : std::exchange(part.objects, {})) store.add(std::move(object));
+  }
+  if (!options.now && heading != nullptr) options.now = heading->start;
+  decode_store(in, store, options);
+  return heading;
+}
+
+}  // namespace
+
+Inputs::Inputs(const std::vector<std::filesystem::path>& paths, unsigned threads)
+    : sources_(std::make_unique<Sources>(Sources{threads})) {
+  sources_->add_paths(paths);
+}
+
+Inputs Inputs::of_texts(const std::vector<std::string>& texts, unsigned threads) {
+  Inputs inputs({}, threads);
+  inputs.sources_->add_texts(texts);
+  return inputs;
+}
+
+Inputs::Inputs(const Inputs& other) : sources_(std::make_unique<Sources>(*other.sources_)) {}
+Inputs::Inputs(Inputs&& other) noexcept = default;
+Inputs::~Inputs() = default;
+
+Inputs& Inputs::operator=(Inputs other) noexcept {
+  std::swap(sources_, other.sources_);
+  return *this;
+}
+
+void Inputs::add(const std::filesystem::path& path) { sources_->add_paths({path}); }
+
+std::vector<Invocation> Inputs::invocations() const { return map_to_vector(sources_->headings, &Heading::invocation); }
+
+Inputs Inputs::only(std::size_t scenario) const {
+  Inputs copy = *this;
+  Sources& sources = *copy.sources_;
+  sources.headings = {sources_->headings.at(scenario)};
+  std::erase_if(sources.parts, [&](const Sources::Part& part) { return part.scenario.value_or(scenario) != scenario; });
+  for (Sources::Part& part : sources.parts) part.scenario.reset();
+  return copy;
+}
+
+bool Inputs::has_file(const std::filesystem::path& path) const {
+  std::error_code unknown;
+  if (!exists(path, unknown)) return false;
+  return std::ranges::any_of(sources_->paths, [&](const auto& each) { return equivalent(each, path, unknown); }) ||
+         std::ranges::any_of(sources_->headings,
+                             [&](const Heading& each) { return is_within(canonical_path(path), each.referred); });
+}
+
+Snapshot Inputs::snapshot(const ReadOptions& options) && {
+  const std::unique_ptr<Sources> sources = std::move(sources_);
+  Snapshot snapshot;
+  ObjectStore store(sources->warnings);
+  Decoder in(snapshot, sources->warnings);
+  const Heading* heading = decode_sources(*sources, in, store, options);
+  if (heading != nullptr && !heading->timed_fields.empty()) {
+    in.warnings.add(fmt::format("{}: only a replay reads a Scenario's {}, so that is left out here",
+                                heading->invocation.file, fmt::join(heading->timed_fields, ", ")));
+  }
+  in.warnings.append_to(snapshot.warnings);
+  drop_repeated_warnings(snapshot);
+  return snapshot;
+}
+
+Scenario Inputs::scenario(const ReadOptions& options) && {
+  const std::unique_ptr<Sources> sources = std::move(sources_);
+  Snapshot decoded;
+  ObjectStore store(sources->warnings);
+  Decoder in(decoded, sources->warnings);
+  const Heading* heading = decode_sources(*sources, in, store, options);
+  Scenario scenario{.snapshot = take_snapshot(in), .duration = options.duration};
+  const bool is_set = options.now || (heading != nullptr && heading->start);
+  const bool has_clock = is_set || scenario.snapshot.now != Time{};
+  if (!has_clock) scenario.snapshot.now = default_start;
+  if (heading != nullptr) {
+    ScenarioDraft draft{
+        scenario, in, store, heading->path.parent_path(), is_set ? std::optional(scenario.snapshot.now) : std::nullopt,
+        has_clock};
+    read_spec(draft, *heading);
+  }
+  scenario.snapshot.symbols = std::move(decoded.symbols);
+  in.warnings.append_to(scenario.snapshot.warnings);
+  drop_repeated_warnings(scenario.snapshot);
+  return scenario;
+}
+
+Snapshot read_snapshot(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options) {
+  return Inputs(inputs, options.threads).snapshot(options);
+}
+
+Snapshot parse_snapshot(const std::vector<std::string>& texts, const ReadOptions& options) {
+  return Inputs::of_texts(texts, options.threads).snapshot(options);
+}
+
+Scenario read_scenario(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options) {
+  return Inputs(inputs, options.threads).scenario(options);
+}
+
+Scenario parse_scenario(const std::vector<std::string>& texts, const ReadOptions& options) {
+  return Inputs::of_texts(texts, options.threads).scenario(options);
+}
+
+}  // namespace sim

@@ -1,0 +1,107 @@
+#include <array>
+
+#include "io/files.hpp"
+#include "io/scenario/notation.hpp"
+#include "io/scenario/stamps.hpp"
+#include "io/snapshot_reader.hpp"
+
+namespace sim::detail {
+namespace {
+
+enum TraceCell : std::size_t { Cpu, Memory, Creation, Gpus, GpuShare, GpuModels, Deletion, RowName };
+
+/// Millicores, MiB and GPUs.
+using TraceShape = std::array<std::int64_t, 3>;
+
+/// A Pod of one container that requests nothing.
+Pod read_trace_template(ScenarioDraft& draft, const Field& given) {
+  known_fields(given,
+               "labels annotations nodeSelector affinity tolerations topologySpreadConstraints priorityClassName "
+               "runtimeClassName schedulerName preemptionPolicy");
+  std::string metadata = R"("name":"template")";
+  std::string spec = R"("containers":[{"name":"main"}])";
+  for (const auto& [key, value] : given.members())
+    (key == "labels" || key == "annotations" ? metadata : spec) += fmt::format(R"(,"{}":{})", key, value.json());
+  const JsonFile& file = draft.files.emplace_back(
+      given.place(), fmt::format(R"({{"kind":"Pod","metadata":{{{}}},"spec":{{{}}}}})", metadata, spec),
+      draft.in.warnings);
+  Pod pod = decode_apart(draft.in, identify_objects(file, 0, 1)).pods.front();
+  pod.grace_period = {};
+  return pod;
+}
+
+Pod with_shape(Decoder& in, Pod pod, const TraceShape& shape) {
+  PodSpec spec = *pod.spec;
+  Container& container = spec.containers.front();
+  container.requests[resource::cpu] = shape[0];
+  container.requests[resource::memory] = shape[1] * mebibyte;
+  if (const Symbol gpu = in.symbol("nvidia.com/gpu"); shape[2] > 0)
+    container.requests[gpu] = container.limits[gpu] = shape[2];
+  pod.spec = in.share(std::move(spec));
+  return pod;
+}
+
+TraceShape read_trace_shape(const std::string& file, const CsvRow& row, Warnings& warnings) {
+  constexpr std::int64_t whole_gpu = 1000;
+  constexpr std::int64_t most_mebibytes = std::int64_t{1} << 26;
+  const TraceShape shape{trace_number(file, row, Cpu, "cpu_milli"), trace_number(file, row, Memory, "memory_mib"),
+                         trace_number(file, row, Gpus, "num_gpu", 0)};
+  if (shape[1] > most_mebibytes)
+    throw InputError(fmt::format("{}: line {}: memory_mib: \"{}\" is above the limit of {}; check the unit", file,
+                                 row.line, shape[1], most_mebibytes));
+  if (shape[2] > 0 && trace_number(file, row, GpuShare, "gpu_milli", whole_gpu) < whole_gpu)
+    warnings.add("a pod of a trace that shares a GPU takes a whole one", file);
+  if (!row.cells[GpuModels].empty()) warnings.add("gpu_spec is not applied, so any GPU serves a pod of a trace", file);
+  return shape;
+}
+
+void read_trace_rows(ScenarioDraft& draft, const std::string& file, const Pod& pattern, PodTrace& trace) {
+  Stamps stamps(file);
+  std::map<TraceShape, std::size_t> shapes;
+  std::set<std::string> names;
+  for (const CsvRow& row : trace_rows(read_file(file), file, {"cpu_milli", "memory_mib", "creation_time"},
+                                      {"num_gpu", "gpu_milli", "gpu_spec", "deletion_time", "name"})) {
+    const auto [shape, added] = shapes.try_emplace(read_trace_shape(file, row, draft.in.warnings), shapes.size());
+    if (added) trace.templates.push_back(with_shape(draft.in, pattern, shape->first));
+    PodTrace::Row pod{row.cells[RowName], shape->second, stamps.read(row, Creation, "creation_time")};
+    if (pod.name.empty()) pod.name = fmt::format("{}-{}", trace.name, trace.rows.size());
+    if (!names.insert(pod.name).second)
+      throw InputError(
+          fmt::format("{}: line {}: name: \"{}\" is there twice; give each pod its own, or drop the column", file,
+                      row.line, pod.name));
+    if (!row.cells[Deletion].empty()) pod.deleted = stamps.read(row, Deletion, "deletion_time");
+    if (pod.deleted && *pod.deleted < pod.created)
+      throw InputError(
+          fmt::format("{}: line {}: deletion_time: \"{}\" is before creation_time; correct it, or leave "
+                      "it empty for a pod that stays",
+                      file, row.line, row.cells[Deletion]));
+    trace.rows.push_back(std::move(pod));
+  }
+  const Duration zero = stamps.zero(draft);
+  if (std::erase_if(trace.rows, [&](const PodTrace::Row& row) { return row.deleted.value_or(zero) < zero; }) > 0)
+    draft.in.warnings.add("pods of a trace that were deleted before the start are left out", file);
+  for (PodTrace::Row& row : trace.rows) {
+    row.created = std::max(row.created, zero) - zero;
+    if (row.deleted) *row.deleted -= zero;
+  }
+  std::ranges::stable_sort(trace.rows, {}, &PodTrace::Row::created);
+}
+
+}  // namespace
+
+void read_pod_trace(ScenarioDraft& draft, const Field& entry) {
+  const Field settings = entry.is_object() ? entry : entry.lacking();
+  known_fields(settings, "file name namespace template");
+  const std::filesystem::path path = read_path(entry.is_object() ? entry["file"] : entry, draft.folder);
+  std::vector<PodTrace>& traces = draft.scenario.traces;
+  const std::string usual_name = traces.empty() ? "trace" : fmt::format("trace-{}", traces.size() + 1);
+  PodTrace trace{draft.in.symbol(settings["name"].text().empty() ? usual_name : settings["name"].text())};
+  if (find_named(traces, trace.name) != nullptr) settings["name"].reject("is that of another trace; give each its own");
+  Pod pattern = read_trace_template(draft, settings["template"]);
+  pattern.name = trace.name.str();
+  if (!settings["namespace"].text().empty()) pattern.ns = draft.in.symbol(settings["namespace"]);
+  read_trace_rows(draft, path.string(), pattern, trace);
+  traces.push_back(std::move(trace));
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/scenario/heading.hpp"
+
+namespace sim::detail {
+
+/// The objects of all inputs in order, with each Scenario's inputs in its place.
+struct Sources {
+  struct Part {
+    std::shared_ptr<const JsonFile> file;
+    std::vector<RawObject> objects;
+    std::optional<std::size_t> scenario;  ///< The one whose file or input this is.
+  };
+
+  void add_paths(const std::vector<std::filesystem::path>& inputs);
+  void add_texts(const std::vector<std::string>& texts);
+
+  unsigned threads = 0;
+  Warnings warnings;
+  std::vector<Part> parts;
+  std::vector<Heading> headings;
+  std::vector<std::filesystem::path> paths;  ///< Of the files that were read.
+  std::size_t identified = 0;
+};
+
+/// Whether a canonical path is one of `places`, or below one of them that is itself below `top`.
+bool is_within(const std::filesystem::path& path, const std::set<std::filesystem::path>& places,
+               const std::filesystem::path& top = {});
+
+}  // namespace sim::detail
