@@ -61,7 +61,7 @@ endforeach()
 
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 add_executable(provsim ${driver_sources})
-set_target_properties(provsim PROPERTIES UNITY_BUILD ${PROVSIM_UNITY})
+set_target_properties(provsim PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(provsim PRIVATE PROVSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(provsim PRIVATE provsim::provsim Boost::program_options)
 

@@ -15,8 +15,9 @@ void add_catalog_flags(po::options_description& flags) {
   // clang-format on
 }
 
-ExitStatus run_catalog(const po::variables_map& flags) {
-  Request request = read_request(flags);
+ExitStatus run_catalog(Call& call) {
+  const po::variables_map& flags = call.flags;
+  Request request = read_request(call);
   const sim::TypeFilter filter{
       .names = values_of(flags, "type"),
       .labels = sim::parse_type_selector(value_of(flags, "selector").value_or(""), request.snapshot.symbols),

@@ -10,9 +10,10 @@ void add_check_flags(po::options_description& flags) {
                       "what predict or consolidate wrote with -o json; - for standard input");
 }
 
-ExitStatus run_check(const po::variables_map& flags) {
+ExitStatus run_check(Call& call) {
+  const po::variables_map& flags = call.flags;
   required_inputs(flags);
-  Request request = read_request(flags);
+  Request request = read_request(call);
   const auto plan = sim::read_plan_or_actions(flags["plan"].as<std::string>());
   const sim::detail::Stopwatch stopwatch;
   const sim::CheckReport report =

@@ -13,9 +13,9 @@ void add_consolidate_flags(po::options_description& flags) {
       "the best saving for at most N moves; implies --packer best");
 }
 
-ExitStatus run_consolidate(const po::variables_map& flags) {
-  required_inputs(flags);
-  Request request = read_request(flags);
+ExitStatus run_consolidate(Call& call) {
+  required_inputs(call.flags);
+  Request request = read_request(call);
   const sim::Consolidation result = sim::consolidate(std::move(request.snapshot), request.catalog, request.options);
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
   return ran;
@@ -24,7 +24,7 @@ ExitStatus run_consolidate(const po::variables_map& flags) {
 }  // namespace
 
 const Command consolidate_command{"consolidate", "[FLAGS] INPUT...",
-                                  "Which nodes Karpenter will remove or replace, and why it keeps the rest",
+                                  "Which nodes the autoscaler will remove or replace, and why it keeps the rest",
                                   add_consolidate_flags, run_consolidate};
 
 }  // namespace driver

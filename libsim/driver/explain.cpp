@@ -15,10 +15,11 @@ void add_explain_flags(po::options_description& flags) {
   add_fail_on_flag(flags);
 }
 
-ExitStatus run_explain(const po::variables_map& flags) {
+ExitStatus run_explain(Call& call) {
+  const po::variables_map& flags = call.flags;
   required_inputs(flags);
+  const Request request = read_request(call);
   const bool gate = fails_on_pending(flags);
-  const Request request = read_request(flags);
   const sim::Explanation result =
       sim::explain(request.snapshot, request.catalog, request.options,
                    {value_of(flags, "pod").value_or(""), value_of(flags, "node").value_or("")});

@@ -3,9 +3,6 @@
 #include <new>
 #include <span>
 
-#include <boost/program_options/parsers.hpp>
-#include <boost/program_options/positional_options.hpp>
-
 #include "sim/base/text.hpp"
 
 #include "command.hpp"
@@ -13,8 +10,9 @@
 namespace driver {
 namespace {
 
-constexpr std::array commands{&predict_command, &explain_command, &rehearse_command, &consolidate_command,
-                              &compare_command, &check_command,   &catalog_command,  &pack_command};
+constexpr std::array commands{&predict_command,     &explain_command, &rehearse_command,
+                              &consolidate_command, &replay_command,  &compare_command,
+                              &check_command,       &catalog_command, &pack_command};
 
 void print_overview(std::ostream& out) {
   out << "provsim predicts offline what kube-scheduler, Karpenter and Cluster Autoscaler will do with a cluster.\n\n"
@@ -24,29 +22,13 @@ void print_overview(std::ostream& out) {
 }
 
 ExitStatus run_command(const Command& command, const std::vector<std::string>& arguments) {
-  po::options_description shown(fmt::format("Usage: provsim {} {}\n\n{}", command.name, command.usage, command.summary),
-                                110);
-  command.add_flags(shown);
-  shown.add(common_flags());
-  po::options_description all = shown;
-  all.add_options()("input", po::value<std::vector<std::string>>());
-
-  po::variables_map flags;
-  // A flag may not be abbreviated, or adding a new one could break a script.
-  constexpr int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
-  po::store(po::command_line_parser(arguments)
-                .options(all)
-                .positional(po::positional_options_description().add("input", -1))
-                .style(style)
-                .extra_parser(parse_switch)
-                .run(),
-            flags);
-  if (flags.count("help") != 0) {
-    std::cout << shown;
+  Call call{&command, parse_flags(command, arguments)};
+  if (call.flags.count("help") != 0) {
+    std::cout << flags_of(command);
     return ran;
   }
-  po::notify(flags);
-  return command.run(flags);
+  po::notify(call.flags);
+  return command.run(call);
 }
 
 ExitStatus run(const std::vector<std::string>& arguments) {

@@ -1,8 +1,7 @@
-#include <unistd.h>
-
 #include "sim/io/packing.hpp"
 
 #include "command.hpp"
+#include "progress_line.hpp"
 
 namespace driver {
 namespace {
@@ -32,35 +31,14 @@ std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::str
   return packers;
 }
 
-/// One line on a terminal, which is wiped at the end.
-class ProgressLine {
- public:
-  explicit ProgressLine(std::size_t runs) : runs_(runs) {}
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { show(""); }
-
-  void update(const sim::PackingInstance& instance, const sim::packing::NamedPacker& packer, std::size_t done) const {
-    const std::string file = std::filesystem::path(instance.name).filename().string();
-    show(fmt::format("{}/{}  {:.24}  {:.40}", done + 1, runs_, sim::printable(packer.name), sim::printable(file)));
-  }
-
- private:
-  void show(std::string_view text) const {
-    if (on_terminal_) std::cerr << "\r\x1b[K" << text << std::flush;
-  }
-
-  std::size_t runs_;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-};
-
-ExitStatus run_pack(const po::variables_map& flags) {
+ExitStatus run_pack(Call& call) {
+  const po::variables_map& flags = call.flags;
   if (flags.count("list") != 0) {
     for (const sim::packing::NamedPacker& each : sim::packing::Registry::built_in().all())
       std::cout << fmt::format("{:<26}{}\n", each.name, each.summary);
     return ran;
   }
-  Printer printer(flags);
+  Printer printer(call);
   const sim::packing::Budget budget = read_budget(flags);
   const std::vector<sim::packing::NamedPacker> packers = choose_packers(listed_in(flags, "packer"));
   sim::InstanceList list = sim::read_instances(
@@ -74,9 +52,14 @@ ExitStatus run_pack(const po::variables_map& flags) {
 
   const sim::detail::Stopwatch stopwatch;
   sim::PackingReport report = [&] {
-    const ProgressLine line(list.instances.size() * packers.size());
-    return sim::benchmark_packers(std::move(list.instances), packers, budget,
-                                  std::bind_front(&ProgressLine::update, &line));
+    const ProgressLine line;
+    const std::size_t runs = list.instances.size() * packers.size();
+    const auto show = [&](const sim::PackingInstance& each, const sim::packing::NamedPacker& packer, std::size_t done) {
+      const std::string file = std::filesystem::path(each.name).filename().string();
+      line.show(
+          fmt::format("{}/{}  {:.24}  {:.40}", done + 1, runs, sim::printable(packer.name), sim::printable(file)));
+    };
+    return sim::benchmark_packers(std::move(list.instances), packers, budget, show);
   }();
   report.warnings = std::move(list.warnings);
   double packing_seconds = 0;

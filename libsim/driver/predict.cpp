@@ -15,25 +15,22 @@ void add_predict_flags(po::options_description& flags) {
 }
 
 /// Returns the warnings.
-std::vector<std::string> write_problem(const Request& request, const std::filesystem::path& file,
-                                       const std::vector<std::filesystem::path>& inputs) {
-  if (file == "-") throw sim::InputError("--export-problem needs a file, as the prediction goes to standard output");
-  for (const std::filesystem::path& input : inputs) {
-    if (std::error_code unknown; std::filesystem::equivalent(input, file, unknown))
-      throw sim::InputError(
-          fmt::format("--export-problem would overwrite the input {}; name another file", input.string()));
-  }
+std::vector<std::string> write_problem(const Request& request, const std::filesystem::path& file) {
   sim::ExportedProblem exported = sim::export_problem(request.snapshot, request.catalog, request.options);
   sim::save_problem(exported.problem, file);
   return std::move(exported.warnings);
 }
 
-ExitStatus run_predict(const po::variables_map& flags) {
-  const std::vector<std::filesystem::path> inputs = required_inputs(flags);
+ExitStatus run_predict(Call& call) {
+  const po::variables_map& flags = call.flags;
+  required_inputs(flags);
+  sim::Inputs inputs = open_inputs(call);
+  adopt_args(call, inputs);
+  guard_inputs(flags, "export-problem", inputs);
   const bool gate = fails_on_pending(flags);
-  Request request = read_request(flags);
+  Request request = read_request(call, std::move(inputs));
   if (const auto file = value_of(flags, "export-problem"))
-    sim::detail::append(request.snapshot.warnings, write_problem(request, *file, inputs));
+    sim::detail::append(request.snapshot.warnings, write_problem(request, *file));
   const sim::Plan plan = sim::predict(std::move(request.snapshot), request.catalog, request.options);
   request.printer.print(plan, plan.timing.solve_seconds, plan.timing.analysis_seconds);
   return gate && !plan.pending.empty() ? check_failed : ran;

@@ -14,11 +14,12 @@ void add_rehearse_flags(po::options_description& flags) {
   add_fail_on_flag(flags);
 }
 
-ExitStatus run_rehearse(const po::variables_map& flags) {
+ExitStatus run_rehearse(Call& call) {
+  const po::variables_map& flags = call.flags;
   required_inputs(flags);
+  const Request request = read_request(call);
   const bool gate = fails_on_pending(flags);
   const auto faults = sim::detail::map_to_vector(values_of(flags, "fault"), sim::parse_offering_pattern);
-  const Request request = read_request(flags);
   const sim::Rehearsal result = sim::rehearse(request.snapshot, request.catalog, request.options, faults);
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
   const bool harmed =

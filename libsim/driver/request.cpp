@@ -16,16 +16,6 @@ constexpr unsigned help_width = 110;
 auto* one(const char* name) { return po::value<std::string>()->value_name(name); }
 auto* many(const char* name) { return po::value<std::vector<std::string>>()->value_name(name); }
 
-std::optional<std::int64_t> number_of(const po::variables_map& flags, const std::string& name, std::int64_t least,
-                                      std::int64_t most) {
-  const auto text = value_of(flags, name);
-  const auto number = text ? sim::detail::parse_integer(*text) : std::nullopt;
-  if (text && (!number || *number < least || *number > most)) {
-    throw InputError(fmt::format("--{} is \"{}\"; write a whole number from {} to {}", name, *text, least, most));
-  }
-  return number;
-}
-
 unsigned read_threads(const po::variables_map& flags) {
   return static_cast<unsigned>(number_of(flags, "threads", 1, 1024).value_or(0));
 }
@@ -82,11 +72,10 @@ po::options_description cluster_autoscaler_flags() {
   return flags;
 }
 
-sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot) {
+sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot, bool has_clock) {
   const auto region = value_of(flags, "region");
   if (const auto folder = value_of(flags, "catalog")) {
-    sim::Catalog catalog =
-        sim::read_catalog(*folder, snapshot.now != sim::Time{} ? std::optional(snapshot.now) : std::nullopt);
+    sim::Catalog catalog = sim::read_catalog(*folder, has_clock ? std::optional(snapshot.now) : std::nullopt);
     if (region && region != catalog.region)
       throw InputError(fmt::format("--region is {}, but {} is a catalog of {}; drop one of the two", *region, *folder,
                                    catalog.region));
@@ -100,7 +89,42 @@ sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot&
   return sim::embedded_catalog(region.value_or(found.value_or("us-east-1")));
 }
 
+sim::ReadOptions read_edits(const po::variables_map& flags) {
+  sim::ReadOptions options{.deletions = values_of(flags, "delete"), .threads = read_threads(flags)};
+  for (const std::string& patch : values_of(flags, "patch")) options.patches.emplace_back(patch);
+  if (const auto now = value_of(flags, "now")) {
+    options.now = sim::detail::parse_time(*now);
+    if (!options.now) throw InputError(fmt::format("--now is \"{}\"; write it like 2026-06-01T12:00:00Z", *now));
+  }
+  if (const auto duration = value_of(flags, "duration")) options.duration = sim::parse_replay_duration(*duration);
+  return options;
+}
+
+void apply_settings(const Call& call, sim::Snapshot& snapshot) {
+  const po::variables_map& flags = call.flags;
+  for (const std::string_view name : sim::detail::karpenter_flags) {
+    if (const auto value = value_of(flags, std::string(name)))
+      sim::set_karpenter_flag(snapshot.karpenter, name, *value);
+  }
+  const po::options_description settings = cluster_autoscaler_flags();
+  for (const auto& flag : settings.options()) {
+    if (const auto value = value_of(flags, flag->long_name()))
+      sim::set_cluster_autoscaler_flag(snapshot.cluster_autoscaler, flag->long_name(), *value);
+  }
+  sim::detail::append(snapshot.warnings, call.warnings);
+}
+
 }  // namespace
+
+std::optional<std::int64_t> number_of(const po::variables_map& flags, const std::string& name, std::int64_t least,
+                                      std::int64_t most) {
+  const auto text = value_of(flags, name);
+  const auto number = text ? sim::detail::parse_integer(*text) : std::nullopt;
+  if (text && (!number || *number < least || *number > most)) {
+    throw InputError(fmt::format("--{} is \"{}\"; write a whole number from {} to {}", name, *text, least, most));
+  }
+  return number;
+}
 
 po::options_description cluster_flags() {
   po::options_description cluster("The cluster", help_width);
@@ -151,6 +175,11 @@ void add_fail_on_flag(po::options_description& flags) {
   flags.add_options()("fail-on", one("pending"), "exit with 1 if any pod stays Pending");
 }
 
+void add_duration_flag(po::options_description& flags) {
+  flags.add_options()("duration", one("DURATION"),
+                      "how long to replay, as in 90m or 2d, in place of the Scenario's own");
+}
+
 bool fails_on_pending(const po::variables_map& flags) {
   const auto word = value_of(flags, "fail-on");
   if (word && word != "pending") throw InputError(fmt::format("--fail-on is \"{}\"; write pending", *word));
@@ -165,9 +194,11 @@ std::pair<std::string, std::string> parse_switch(const std::string& word) {
   return {flag->long_name(), "true"};
 }
 
-Printer::Printer(const po::variables_map& flags)
-    : json_(value_of(flags, "output") == "json"), timed_(flags.count("timing") != 0) {
-  if (const auto format = value_of(flags, "output"); format && format != "text" && !json_)
+Printer::Printer(const Call& call)
+    : stopwatch_(call.stopwatch),
+      json_(value_of(call.flags, "output") == "json"),
+      timed_(call.flags.count("timing") != 0) {
+  if (const auto format = value_of(call.flags, "output"); format && format != "text" && !json_)
     throw InputError(fmt::format("-o is \"{}\"; this release writes text and json", *format));
 }
 
@@ -195,28 +226,6 @@ std::vector<std::filesystem::path> required_inputs(const po::variables_map& flag
   return {inputs.begin(), inputs.end()};
 }
 
-sim::Snapshot read_inputs(const po::variables_map& flags, const std::string& overlay) {
-  sim::ReadOptions options{.deletions = values_of(flags, "delete"), .threads = read_threads(flags)};
-  for (const std::string& patch : values_of(flags, "patch")) options.patches.emplace_back(patch);
-  if (const auto now = value_of(flags, "now")) {
-    options.now = sim::detail::parse_time(*now);
-    if (!options.now) throw InputError(fmt::format("--now is \"{}\"; write it like 2026-06-01T12:00:00Z", *now));
-  }
-  std::vector<std::string> inputs = values_of(flags, "input");
-  if (!overlay.empty()) inputs.push_back(overlay);
-  sim::Snapshot snapshot = sim::read_snapshot({inputs.begin(), inputs.end()}, options);
-  for (const std::string_view name : sim::detail::karpenter_flags) {
-    if (const auto value = value_of(flags, std::string(name)))
-      sim::set_karpenter_flag(snapshot.karpenter, name, *value);
-  }
-  const po::options_description settings = cluster_autoscaler_flags();
-  for (const auto& flag : settings.options()) {
-    if (const auto value = value_of(flags, flag->long_name()))
-      sim::set_cluster_autoscaler_flag(snapshot.cluster_autoscaler, flag->long_name(), *value);
-  }
-  return snapshot;
-}
-
 sim::Autoscaler parse_autoscaler(const std::string& name) {
   if (name == "karpenter") return sim::Autoscaler::Karpenter;
   if (name == "cluster-autoscaler") return sim::Autoscaler::ClusterAutoscaler;
@@ -235,10 +244,52 @@ std::vector<std::string> listed_in(const po::variables_map& flags, const std::st
   return words;
 }
 
-Request read_request(const po::variables_map& flags) {
-  Request request{Printer(flags), read_options(flags), read_inputs(flags)};
-  request.catalog = choose_catalog(flags, request.snapshot);
+sim::Inputs open_inputs(const Call& call) {
+  const Printer checked(call);
+  read_options(call.flags);
+  const std::vector<std::string> paths = values_of(call.flags, "input");
+  return sim::Inputs({paths.begin(), paths.end()}, read_edits(call.flags).threads);
+}
+
+void guard_inputs(const po::variables_map& flags, const std::string& flag, const sim::Inputs& inputs) {
+  const auto file = value_of(flags, flag);
+  if (!file) return;
+  if (file == "-" || file->empty())
+    throw InputError(fmt::format("--{} needs a file, as the result goes to standard output", flag));
+  std::error_code unknown;
+  const auto is_same = [&](const std::string& patch) { return std::filesystem::equivalent(patch, *file, unknown); };
+  if (inputs.has_file(*file) || std::ranges::any_of(values_of(flags, "patch"), is_same))
+    throw InputError(fmt::format("--{} would overwrite the input {}; name another file", flag, *file));
+}
+
+sim::Snapshot read_cluster(const Call& call, sim::Inputs inputs) {
+  sim::Snapshot snapshot = std::move(inputs).snapshot(read_edits(call.flags));
+  apply_settings(call, snapshot);
+  return snapshot;
+}
+
+Request read_request(const Call& call, sim::Inputs inputs) {
+  Request request{Printer(call), read_options(call.flags), read_cluster(call, std::move(inputs))};
+  request.catalog = choose_catalog(call.flags, request.snapshot, request.snapshot.now != sim::Time{});
   request.printer.finish_reading();
+  return request;
+}
+
+Request read_request(Call& call) {
+  sim::Inputs inputs = open_inputs(call);
+  adopt_args(call, inputs);
+  return read_request(call, std::move(inputs));
+}
+
+ReplayRequest read_replay_request(const Call& call, sim::Inputs inputs) {
+  const std::vector<sim::Invocation> wishes = inputs.invocations();
+  if (wishes.size() == 1 && wishes[0].command != "replay")
+    throw InputError(fmt::format("{0}: spec.command is {1}; run `provsim {1} {0}`", wishes[0].file, wishes[0].command));
+  ReplayRequest request{read_options(call.flags), std::move(inputs).scenario(read_edits(call.flags))};
+  sim::Snapshot& snapshot = request.scenario.snapshot;
+  apply_settings(call, snapshot);
+  request.catalog =
+      choose_catalog(call.flags, snapshot, snapshot.now != sim::default_start || call.flags.count("now") != 0);
   return request;
 }
 

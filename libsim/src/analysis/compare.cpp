@@ -1,6 +1,8 @@
 #include "sim/analysis/compare.hpp"
 
 #include "sim/analysis/predict.hpp"
+#include "sim/analysis/replay.hpp"
+#include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/model/edits.hpp"
 
@@ -8,6 +10,29 @@
 #include "control/autoscaler/roster.hpp"
 
 namespace sim {
+namespace {
+
+/// `first` keeps the pools of the first variant that gets any.
+void derive_pools(Snapshot& snapshot, const Catalog& catalog, const Options& options,
+                  std::shared_ptr<const detail::Edits>& first) {
+  const auto derived = std::make_shared<const detail::Edits>(detail::add_equivalent_pools(snapshot, catalog, options));
+  if (!first && !derived->pools.empty()) first = derived;
+}
+
+void add_unseen(std::vector<std::string>& seen, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) {
+    if (!detail::contains(seen, line)) seen.push_back(line);
+  }
+}
+
+bool ever_has_pools(const Scenario& scenario) {
+  return !scenario.snapshot.pools.empty() || std::ranges::any_of(scenario.events, [](const ScenarioEvent& event) {
+    const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action);
+    return apply != nullptr && !apply->objects->pools.empty();
+  });
+}
+
+}  // namespace
 
 std::vector<Variant> usual_variants(const Snapshot& snapshot, const Catalog& catalog, const Options& options) {
   Snapshot completed = snapshot;
@@ -35,20 +60,39 @@ Comparison compare(std::vector<Variant> variants, const Catalog& catalog) {
     options.advise = Advise::Never;
     if (variant.snapshot.pools.empty() && (options.autoscaler == Autoscaler::Karpenter || options.packer)) {
       options.autoscaler = Autoscaler::Karpenter;
-      const auto derived =
-          std::make_shared<const detail::Edits>(detail::add_equivalent_pools(variant.snapshot, catalog, options));
-      if (!result.derived && !derived->pools.empty()) result.derived = derived;
+      derive_pools(variant.snapshot, catalog, options, result.derived);
     }
     const Plan& plan =
         result.entries
             .emplace_back(Comparison::Entry{variant.name, predict(std::move(variant.snapshot), catalog, options)})
             .plan;
     result.timing.solve_seconds += plan.timing.solve_seconds;
-    for (const std::string& warning : plan.warnings) {
-      if (!detail::contains(result.warnings, warning)) result.warnings.push_back(warning);
-    }
+    add_unseen(result.warnings, plan.warnings);
   }
   result.timing.analysis_seconds = whole.seconds() - result.timing.solve_seconds;
+  return result;
+}
+
+ReplayComparison compare_replays(std::vector<ReplayVariant> variants, unsigned threads) {
+  const detail::Stopwatch whole;
+  ReplayComparison result{.entries = std::vector<ReplayComparison::Entry>(variants.size())};
+  for (ReplayVariant& variant : variants) {
+    if (variant.options.autoscaler == Autoscaler::Karpenter && !ever_has_pools(variant.scenario))
+      derive_pools(variant.scenario.snapshot, variant.catalog, variant.options, result.derived);
+  }
+  detail::parallel_runs(variants.size(), 1, threads, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      auto& [name, scenario, options, catalog] = variants[i];
+      result.entries[i] = {name, replay(std::move(scenario), catalog, options, {.timeline = false})};
+    }
+  });
+  std::vector<std::string> sources;
+  for (const ReplayComparison::Entry& entry : result.entries) {
+    add_unseen(result.warnings, entry.replay.warnings);
+    add_unseen(sources, {entry.replay.price_source});
+  }
+  result.price_source = fmt::format("{}", fmt::join(sources, "; "));
+  result.timing.solve_seconds = whole.seconds();
   return result;
 }
 

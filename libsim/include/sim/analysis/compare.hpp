@@ -7,6 +7,7 @@
 #include "sim/model/catalog.hpp"
 #include "sim/model/options.hpp"
 #include "sim/model/plan.hpp"
+#include "sim/model/replay.hpp"
 #include "sim/model/snapshot.hpp"
 
 namespace sim {
@@ -41,5 +42,29 @@ std::vector<Variant> usual_variants(const Snapshot& snapshot, const Catalog& cat
 /// Predicts each variant. One that calls for Karpenter or a packer, and has node groups but no NodePool, gets pools
 /// that are equivalent to its groups. It throws like `predict`.
 Comparison compare(std::vector<Variant> variants, const Catalog& catalog);
+
+/// One way to replay a scenario. Scenarios may be in different regions, so each has its catalog.
+struct ReplayVariant {
+  std::string name;
+  Scenario scenario;
+  Options options;
+  Catalog catalog;
+};
+
+struct ReplayComparison {
+  struct Entry {
+    std::string name;
+    Replay replay;  ///< Without its timeline.
+  };
+
+  std::vector<Entry> entries;
+  std::shared_ptr<const detail::Edits> derived;  ///< As in a `Comparison`.
+  std::string price_source;
+  std::vector<std::string> warnings;
+  Plan::Timing timing;
+};
+
+/// Replays each variant, with equivalent pools as `compare` gives them. It throws like `replay`.
+ReplayComparison compare_replays(std::vector<ReplayVariant> variants, unsigned threads = 0);
 
 }  // namespace sim

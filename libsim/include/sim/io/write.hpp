@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "sim/analysis/check.hpp"
 #include "sim/analysis/compare.hpp"
 #include "sim/analysis/instance_types.hpp"
+#include "sim/analysis/seeds.hpp"
 #include "sim/model/consolidation.hpp"
 #include "sim/model/explanation.hpp"
 #include "sim/model/plan.hpp"
@@ -28,6 +30,9 @@ std::string to_json(const Rehearsal& result, const std::optional<Timing>& timing
 std::string to_json(const Comparison& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const CheckReport& report, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Replay& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const SeededReplays& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const ReplayComparison& result, const std::optional<Timing>& timing = std::nullopt);
 
 /// The same for people, without the warnings. The layout may change between releases.
 std::string to_text(const Plan& plan);
@@ -37,6 +42,13 @@ std::string to_text(const Rehearsal& result);
 std::string to_text(const Comparison& result);
 std::string to_text(const CheckReport& report);
 std::string to_text(const TypeListing& listing);
+/// The timeline is cut to a screenful, unless the whole is asked for.
+std::string to_text(const Replay& result, bool whole_timeline = false);
+std::string to_text(const SeededReplays& result, bool whole_timeline = false);
+std::string to_text(const ReplayComparison& result);
+
+/// Writes a snapshot as a file that every command reads. A failure leaves an earlier file as it was.
+void save_snapshot(const Snapshot& snapshot, const std::filesystem::path& file);
 
 /// A change to one object.
 struct Patch {

@@ -2,6 +2,8 @@
 
 #include "io/write/manifest.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/replay_figures.hpp"
+#include "io/write/replay_json.hpp"
 #include "io/write/table.hpp"
 
 namespace sim {
@@ -24,13 +26,25 @@ std::string as_yaml(const Json& object, std::size_t indent = 0) {
   return text;
 }
 
-std::vector<Json> derived_objects(const Comparison& result) {
+std::vector<Json> derived_objects(const std::shared_ptr<const Edits>& derived) {
   std::vector<Json> objects;
-  for (std::size_t i = 0; result.derived && i < result.derived->pools.size(); ++i) {
-    objects.push_back(manifest_of(result.derived->pools[i].after));
-    objects.push_back(manifest_of(result.derived->node_classes[i].after));
+  for (std::size_t i = 0; derived && i < derived->pools.size(); ++i) {
+    objects.push_back(manifest_of(derived->pools[i].after));
+    objects.push_back(manifest_of(derived->node_classes[i].after));
   }
   return objects;
+}
+
+std::string derived_yaml(const std::shared_ptr<const Edits>& derived) {
+  return fmt::format(
+      "{}",
+      fmt::join(map_to_vector(derived_objects(derived), [](const Json& each) { return as_yaml(each); }), "---\n"));
+}
+
+std::string derived_section(const std::shared_ptr<const Edits>& derived) {
+  if (!derived) return "";
+  return "\n# What stood in for the node groups. Each class still needs your role, subnets and security groups.\n" +
+         derived_yaml(derived);
 }
 
 std::optional<double> gap_of(const Plan& plan) {
@@ -44,10 +58,7 @@ std::int64_t seconds_of(Duration duration) {
 
 }  // namespace
 
-std::string derived_manifests(const Comparison& result) {
-  return fmt::format(
-      "{}", fmt::join(map_to_vector(derived_objects(result), [](const Json& each) { return as_yaml(each); }), "---\n"));
-}
+std::string derived_manifests(const Comparison& result) { return derived_yaml(result.derived); }
 
 std::string to_json(const Comparison& result, const std::optional<Timing>& timing) {
   Json json = envelope("Comparison", result.warnings, result.price_source);
@@ -65,7 +76,7 @@ std::string to_json(const Comparison& result, const std::optional<Timing>& timin
                 {"pendingPods", plan.pending.size()},
                 {"secondsUntilAllRun", plan.pending.empty() ? Json(seconds_of(plan.time_to_run)) : Json()}};
   });
-  json["derived"] = derived_objects(result);
+  json["derived"] = derived_objects(result.derived);
   return finish(json, timing);
 }
 
@@ -81,12 +92,44 @@ std::string to_text(const Comparison& result) {
                plan.pending.empty() ? fmt::format("~{}s", seconds_of(plan.time_to_run)) : "never",
                list_counts(types, 3)});
   }
-  std::string text =
-      table.render("") + fmt::format("\nTimes are estimates. Prices from the {}.\n", printable(result.price_source));
-  if (result.derived)
-    text += "\n# What stood in for the node groups. Each class still needs your role, subnets and security groups.\n" +
-            derived_manifests(result);
-  return text;
+  return table.render("") +
+         fmt::format("\nTimes are estimates. Prices from the {}.\n", printable(result.price_source)) +
+         derived_section(result.derived);
+}
+
+std::string to_json(const ReplayComparison& result, const std::optional<Timing>& timing) {
+  Json json = envelope("ReplayComparison", result.warnings, result.price_source);
+  json["results"] = map_to_vector(result.entries, [](const ReplayComparison::Entry& each) {
+    return Json{{"name", each.name},
+                {"durationSeconds", seconds_json(each.replay.duration)},
+                {"summary", summary_json(each.replay.summary)},
+                {"expectations", checks_json(each.replay.checks)}};
+  });
+  json["derived"] = derived_objects(result.derived);
+  return finish(json, timing);
+}
+
+std::string to_text(const ReplayComparison& result) {
+  const auto row = [&](std::string_view title, const std::function<std::string(const ReplayComparison::Entry&)>& cell) {
+    std::vector<std::string> cells{std::string(title)};
+    append(cells, map_to_vector(result.entries, cell));
+    return cells;
+  };
+  Table table(row("", [](const ReplayComparison::Entry& each) { return ">" + each.name; }));
+  table.add(row("Duration", [](const ReplayComparison::Entry& each) { return span_text(each.replay.duration); }));
+  for (const ShownFigure& figure : shown_figures) {
+    const auto value = [&](const ReplayComparison::Entry& each) { return each.replay.figure(figure.name); };
+    if (!figure.always && std::ranges::none_of(result.entries, value)) continue;
+    table.add(row(figure.title, [&](const ReplayComparison::Entry& each) { return figure_text(figure, value(each)); }));
+  }
+  if (std::ranges::any_of(result.entries, [](const auto& each) { return !each.replay.checks.empty(); })) {
+    table.add(row("Expectations met", [](const ReplayComparison::Entry& each) {
+      const std::vector<Replay::Check>& checks = each.replay.checks;
+      return fmt::format("{} of {}", std::ranges::count(checks, true, &Replay::Check::met), checks.size());
+    }));
+  }
+  return table.render("") + fmt::format("\nPrices from the {}.\n", printable(result.price_source)) +
+         derived_section(result.derived);
 }
 
 }  // namespace sim

@@ -47,6 +47,14 @@ inline Json quantities(const Amounts& amounts) {
   return json;
 }
 
+inline Json pending_json(const PendingPod& pending) {
+  return {{"pod", pending.pod.name},
+          {"workload", pending.pod.workload},
+          {"reason", to_string(pending.cause.reason)},
+          {"message", pending.cause.message},
+          {"schedulerMessage", pending.scheduler_message}};
+}
+
 inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace sim::detail

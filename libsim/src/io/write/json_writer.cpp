@@ -28,14 +28,6 @@ Json node_json(const NewNode& node) {
           {"pods", map_to_vector(node.pods, &PodRef::name)}};
 }
 
-Json pending_json(const PendingPod& pending) {
-  return {{"pod", pending.pod.name},
-          {"workload", pending.pod.workload},
-          {"reason", to_string(pending.cause.reason)},
-          {"message", pending.cause.message},
-          {"schedulerMessage", pending.scheduler_message}};
-}
-
 Json advice_json(const Advice& advice, HourlyPrice before) {
   return {{"pool", advice.pool},
           {"requirements",

@@ -1,0 +1,97 @@
+#include "sim/analysis/seeds.hpp"
+
+#include "command.hpp"
+#include "progress_line.hpp"
+
+namespace driver {
+namespace {
+
+void add_replay_flags(po::options_description& flags) {
+  add_duration_flag(flags);
+  // clang-format off
+  flags.add_options()
+      ("seeds", po::value<std::string>()->value_name("N"), "run with N seeds, from --seed or 1 upward, and give each figure's range")
+      ("final-snapshot", po::value<std::string>()->value_name("FILE"), "also write the cluster as it ends, for any command to read")
+      ("timeline", po::value<std::string>()->value_name("all|none"), "by default the text shows a screenful of it, and JSON all")
+      ("fail-on", po::value<std::vector<std::string>>()->value_name("expect|pending"), "exit with 1 if an expectation fails, or a pod is Pending at the end; may repeat");
+  // clang-format on
+}
+
+struct Gates {
+  bool expect = false;
+  bool pending = false;
+
+  [[nodiscard]] ExitStatus judge(const std::vector<sim::Replay::Check>& checks, bool any_pending) const {
+    return (expect && !std::ranges::all_of(checks, &sim::Replay::Check::met)) || (pending && any_pending) ? check_failed
+                                                                                                          : ran;
+  }
+};
+
+Gates read_gates(const po::variables_map& flags) {
+  Gates gates;
+  for (const std::string& word : listed_in(flags, "fail-on")) {
+    if (word != "expect" && word != "pending")
+      throw sim::InputError(fmt::format("--fail-on is \"{}\"; write expect or pending", word));
+    (word == "expect" ? gates.expect : gates.pending) = true;
+  }
+  return gates;
+}
+
+/// `run` gets the wishes, with a line of progress that appears once a second has passed.
+template <class Run>
+auto with_progress(sim::ReplayOptions wishes, Run run) {
+  const ProgressLine line;
+  const sim::detail::Stopwatch stopwatch;
+  wishes.progress = [&, next = 1.0](sim::Duration at, sim::Duration end) mutable {
+    if (stopwatch.seconds() < next) return;
+    next = stopwatch.seconds() + 0.1;
+    line.show(fmt::format("replaying: {}%", 100 * at / std::max({end, at, sim::Duration(1)})));
+  };
+  return run(wishes);
+}
+
+ExitStatus run_replay(Call& call) {
+  const po::variables_map& flags = call.flags;
+  required_inputs(flags);
+  sim::Inputs inputs = open_inputs(call);
+  adopt_args(call, inputs);
+  guard_inputs(flags, "final-snapshot", inputs);
+  const Gates gates = read_gates(flags);
+  const auto seeds = number_of(flags, "seeds", 1, sim::most_seeds);
+  const auto final_file = value_of(flags, "final-snapshot");
+  const auto timeline = value_of(flags, "timeline");
+  if (timeline && timeline != "all" && timeline != "none")
+    throw sim::InputError(fmt::format("--timeline is \"{}\"; write all or none", *timeline));
+
+  Printer printer(call);
+  ReplayRequest request = read_replay_request(call, std::move(inputs));
+  if (gates.expect && request.scenario.expectations.empty())
+    request.scenario.snapshot.warnings.emplace_back("--fail-on expect cannot fail, as there is no `expect`");
+  printer.finish_reading();
+
+  const sim::ReplayOptions wishes{.timeline = timeline != "none", .final_snapshot = final_file.has_value()};
+  const auto report = [&](const auto& result, const sim::Replay& shown) {
+    if (final_file) sim::save_snapshot(*shown.final_snapshot, *final_file);
+    printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds, timeline == "all");
+  };
+  if (!seeds) {
+    const sim::Replay result = with_progress(wishes, [&](const sim::ReplayOptions& watched) {
+      return sim::replay(std::move(request.scenario), request.catalog, request.options, watched);
+    });
+    report(result, result);
+    return gates.judge(result.checks, result.figure("pendingPods") > 0);
+  }
+  const sim::SeededReplays result = with_progress(wishes, [&](const sim::ReplayOptions& watched) {
+    return sim::replay_seeds(request.scenario, request.catalog, *seeds, request.options, watched);
+  });
+  report(result, result.first);
+  return gates.judge(result.checks, result.range("pendingPods").max > 0);
+}
+
+}  // namespace
+
+const Command replay_command{"replay", "[FLAGS] INPUT...",
+                             "What a Scenario costs over time, how long pods wait, and what kept them waiting",
+                             add_replay_flags, run_replay};
+
+}  // namespace driver

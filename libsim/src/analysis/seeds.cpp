@@ -1,0 +1,75 @@
+#include "sim/analysis/seeds.hpp"
+
+#include <map>
+#include <set>
+
+#include "sim/base/algorithm.hpp"
+#include "sim/base/error.hpp"
+#include "sim/base/parallel.hpp"
+#include "sim/base/stopwatch.hpp"
+#include "sim/base/text.hpp"
+
+namespace sim {
+namespace {
+
+std::vector<SeededReplays::Range> ranges_over(const std::vector<SeededReplays::Run>& runs) {
+  std::map<std::string, std::map<std::string, std::vector<double>>, std::less<>> seen;
+  for (const SeededReplays::Run& run : runs) {
+    for (const Replay::Figure& figure : run.summary) seen[figure.name][figure.key].push_back(figure.value);
+  }
+  std::vector<SeededReplays::Range> ranges;
+  const std::string names = fmt::format("{} {}", replay_figures, replay_mappings);
+  for (const std::string_view name : detail::split(names, " ")) {
+    for (auto& [key, values] : seen[std::string(name)]) {
+      values.resize(runs.size());
+      std::ranges::sort(values);
+      const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+      ranges.push_back({std::string(name), key, values.front(), median, values.back()});
+    }
+  }
+  return ranges;
+}
+
+}  // namespace
+
+SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std::size_t count, const Options& options,
+                           const ReplayOptions& wishes) {
+  if (count == 0 || count > most_seeds)
+    throw InputError(fmt::format("there are {} seeds to replay; ask for 1 to {}", count, most_seeds));
+  const detail::Stopwatch whole;
+  SeededReplays result{.runs = std::vector<SeededReplays::Run>(count)};
+  std::vector<std::vector<std::string>> warnings(count);
+  detail::parallel_runs(count, 1, options.budget.threads, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      Options seeded = options;
+      seeded.seed = seeded.budget.seed = options.seed.value_or(1) + i;
+      if (count > 1) seeded.budget.threads = 1;
+      ReplayOptions wanted{.timeline = i == 0 && wishes.timeline, .final_snapshot = i == 0 && wishes.final_snapshot};
+      // The caller's thread has as many runs as any other, so its progress stands for all.
+      if (begin == 0 && wishes.progress) {
+        wanted.progress = [&](Duration at, Duration last) {
+          wishes.progress((last * static_cast<std::int64_t>(i) + at) / static_cast<std::int64_t>(end), last);
+        };
+      }
+      Replay run = replay(scenario, catalog, seeded, wanted);
+      result.runs[i] = {*seeded.seed, run.summary, run.checks};
+      warnings[i] = run.warnings;
+      if (i == 0) result.first = std::move(run);
+    }
+  });
+  result.ranges = ranges_over(result.runs);
+  result.checks = result.first.checks;
+  std::set<std::string> given;
+  for (std::size_t run = 0; run < count; ++run) {
+    for (std::size_t i = 0; i < result.checks.size(); ++i) {
+      if (result.checks[i].met && !result.runs[run].checks[i].met) result.checks[i] = result.runs[run].checks[i];
+    }
+    for (const std::string& warning : warnings[run]) {
+      if (given.insert(warning).second) result.warnings.push_back(warning);
+    }
+  }
+  result.timing.solve_seconds = whole.seconds();
+  return result;
+}
+
+}  // namespace sim

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "io/write/envelope.hpp"
+
+// What a replay's JSON shares with a comparison of replays.
+
+namespace sim::detail {
+
+Json seconds_json(Duration duration);
+Json summary_json(const std::vector<Replay::Figure>& summary);
+Json checks_json(const std::vector<Replay::Check>& checks);
+
+}  // namespace sim::detail
