@@ -184,6 +184,7 @@ TEST(ScenarioFile, SeveralPrometheusSeriesAreSummedOnlyOnRequest) {
 
 TEST(ScenarioFile, AnAmbiguousCellIsRefusedWithItsLine) {
   EXPECT_THAT(error_of([] { metric_in("time;value\n0;1,500\n"); }), HasSubstr("line 2: value: \"1,500\""));
+  EXPECT_THAT(error_of([] { metric_in("time;value\n0;1.500\n9;8,5\n"); }), HasSubstr("line 2: value: \"1.500\""));
   EXPECT_THAT(error_of([] { metric_in("time,value\n0,1\n0,2\n"); }), HasSubstr("line 3: value: \"2\" has a second"));
   EXPECT_THAT(error_of([] { metric_in("time,value\n0,1\n1772409600,2\n"); }), HasSubstr("line 3: time"));
 }

@@ -37,11 +37,17 @@ void read_inline_point(const Field& item, Points& points) {
   if (!add_point(points, read_span(pair[0]), read_level(pair[1]))) pair[0].reject(second_value);
 }
 
-/// `8,5` has a decimal comma, but `1,500` could be either, and stays as it is.
-std::string with_decimal_point(std::string cell) {
+/// `8,5` has one, but `1,500` could be thousands.
+bool shows_decimal_comma(std::string_view cell) {
   const std::size_t comma = cell.find(',');
-  if (comma != std::string::npos && (cell.size() - comma != 4 || cell.starts_with("0,"))) cell[comma] = '.';
-  return cell;
+  return comma != std::string_view::npos && (cell.size() - comma != 4 || cell.starts_with("0,"));
+}
+
+/// In a table with decimal commas, a point may mark thousands.
+std::optional<double> parse_cell(std::string cell, bool decimal_commas) {
+  if (decimal_commas && contains(cell, '.')) return std::nullopt;
+  if (decimal_commas) std::ranges::replace(cell, ',', '.');
+  return parse_level(cell);
 }
 
 bool is_gap(std::string_view value) { return value.empty() || lower_case(value) == "nan"; }
@@ -50,18 +56,23 @@ Points read_table(ScenarioDraft& draft, std::string_view text, const std::string
   constexpr std::array names{"time", "timestamp", "at"};
   const auto* found = find_if(names, [&](const char* name) { return has_columns(text, {name, "value"}); });
   const std::string column = found != nullptr ? *found : names.front();
+  const std::vector<CsvRow> rows = trace_rows(text, file, {"value", column}, {});
+  const bool commas = std::ranges::any_of(rows, [](const CsvRow& row) { return shows_decimal_comma(row.cells[0]); });
   Points points;
-  for (const CsvRow& row : read_csv(text, file, {column, "value"})) {
-    const Duration at = stamps.read(row, 0, column);
-    if (is_gap(row.cells[1])) {
+  for (const CsvRow& row : rows) {
+    const Duration at = stamps.read(row, 1, column);
+    const std::string& cell = row.cells[0];
+    if (is_gap(cell)) {
       draft.in.warnings.add("samples without a value are skipped", file);
       continue;
     }
-    const std::optional<double> value = parse_level(with_decimal_point(row.cells[1]));
+    const std::optional<double> value = parse_cell(cell, commas);
     if (value && add_point(points, at, *value)) continue;
-    throw InputError(
-        fmt::format("{}: line {}: value: \"{}\" {}", file, row.line, row.cells[1].substr(0, 80),
-                    value ? second_value : "is not a number from 0 to 4Ei; write it like 1500, 8.5, 500m or 2Gi"));
+    constexpr std::string_view no_number =
+        "is not a number from 0 to 4Ei; write it like 1500, 8.5 or 2Gi, with one decimal mark throughout and none for "
+        "thousands";
+    throw InputError(fmt::format("{}: line {}: value: \"{}\" {}", file, row.line, cell.substr(0, 80),
+                                 value ? second_value : no_number));
   }
   return points;
 }
