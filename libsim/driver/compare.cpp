@@ -78,14 +78,17 @@ ExitStatus run_compare(Call& call) {
   const po::variables_map& flags = call.flags;
   required_inputs(flags);
   Call shared = shared_part(call);
-  const sim::Inputs inputs = open_inputs(shared);
+  sim::Inputs inputs = open_inputs(shared);
   const std::vector<sim::Invocation> scenarios = inputs.invocations();
   if (scenarios.size() > 1 || (!scenarios.empty() && scenarios[0].command == "replay"))
     return compare_scenarios(call, inputs);
   if (flags.count("duration") != 0) throw sim::InputError("--duration needs a Scenario to replay; add one, or drop it");
   adopt_args(shared, inputs);
-  const Request request = read_request(shared, inputs);
   const std::vector<std::string> overlays = values_of(flags, "with");
+  std::vector<sim::Variant> changed = sim::detail::map_to_vector(overlays, [&](const std::string& file) {
+    return sim::Variant{"with " + file, read_cluster(shared, overlaid(inputs, file))};
+  });
+  const Request request = read_request(shared, std::move(inputs));
 
   std::vector<sim::Variant> variants;
   const auto add = [&](const std::string& name) -> sim::Options& {
@@ -98,8 +101,7 @@ ExitStatus run_compare(Call& call) {
   if (variants.empty()) add("as it is");
   const sim::Variant first = variants.front();
   for (const std::string& name : packers) add("packer " + name).packer = sim::find_packer(name);
-  for (const std::string& file : overlays)
-    variants.push_back({"with " + file, read_cluster(shared, overlaid(inputs, file)), first.options});
+  for (sim::Variant& each : changed) variants.emplace_back(std::move(each)).options = first.options;
 
   const sim::Comparison result = sim::compare(std::move(variants), request.catalog);
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sim/base/algorithm.hpp"
+#include "sim/base/text.hpp"
 
 #include "io/dump/notation.hpp"
 
