@@ -76,7 +76,7 @@ def main() -> None:
             term(CAPACITY, "In", "on-demand"),
             term(AWS + "category", "In", "c", "m", "r"),
             term(AWS + "generation", "Gt", 4),
-            term(AWS + "cpu", "Lt", 17),
+            term(AWS + "cpu", "In", 16, 32),
         )
     elif args.kind == "groups":
         for zone in ZONES:

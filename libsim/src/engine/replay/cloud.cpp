@@ -168,7 +168,8 @@ void Cloud::interrupt(const ScenarioEvent::Interrupt& wanted) {
   const std::string name = "interrupt " + to_string(wanted.offerings);
   while (std::ssize(ids) > wanted.count.value_or(std::ssize(ids)))
     ids.erase(ids.begin() + static_cast<std::ptrdiff_t>(chance_.pick(ids.size())));
-  world_.chronicle.note(Happening::FaultBegan, fmt::format("{}, which takes {}", name, counted(ids.size(), "node")));
+  world_.chronicle.note(Happening::FaultBegan,
+                        fmt::format("{}, which takes {}", name, counted(ids.size(), "node")));
   for (const NodeId id : ids) give_notice(id, name);
 }
 

@@ -18,6 +18,7 @@ void Drains::cordon(NodeId id) {
 
 void Drains::uncordon(NodeId id) {
   world_.nodes[id].drain.reset();
+  world_.cluster.set_node(id, world_.cluster[id].node, NodePhase::Joined);
   world_.nodes.amend(id, [taint = taint_for(id)](Node& node) {
     node.terminating = false;
     std::erase(node.taints, taint);
@@ -29,6 +30,8 @@ void Drains::begin(NodeId id, const Pods::Reason& reason) {
   NodeLife& life = world_.nodes[id];
   if (life.drain || life.stage == NodeStage::Lost) return;
   cordon(id);
+  if (reason.is_scale_in && world_.is_undisturbed())
+    world_.cluster.set_node(id, world_.cluster[id].node, NodePhase::Gone);
   life.drain = {reason};
   draining_.push_back(world_.nodes.handle(id));
   nudged_ = true;

@@ -38,7 +38,7 @@ void add_nodes(World& world, Snapshot& snapshot) {
   }
   for (const NodeId id : world.cluster.nodes_by_name()) {
     const NodeState& state = world.cluster[id];
-    if (state.phase == NodePhase::Gone && !state.node->fargate) continue;
+    if (world.nodes[id].stage == NodeStage::Vacant && !state.node->fargate) continue;
     if (state.claim != nullptr || world.ledger[id].pool != nullptr) snapshot.node_claims.push_back(claim_of(world, id));
     if (state.phase == NodePhase::Launched) continue;
     Node& node = snapshot.nodes.emplace_back(*state.node);

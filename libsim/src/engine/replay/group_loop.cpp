@@ -65,7 +65,8 @@ void GroupLoop::scan() {
   node_version_ = world_.cluster.node_version();
   tries_again_ = !pods.empty() && !are_old_enough(pods);
   forget_stale_verdicts();
-  const bool reviews = !is_large() || has_more_ || world_.now() >= std::min(reviewed_at_ + review_period, deletes_at_);
+  const bool reviews = !world_.awaits_nodes() && (!is_large() || has_more_ ||
+                                                  world_.now() >= std::min(reviewed_at_ + review_period, deletes_at_));
   const bool looks_for_room = !pods.empty() && !tries_again_;
   if (reviews) std::tie(reviewed_version_, reviewed_at_) = std::pair(world_.cluster.version(), world_.now());
   if (unneeded_.empty()) std::tie(deletes_at_, has_more_) = std::pair(Duration::max(), false);
@@ -84,16 +85,18 @@ bool GroupLoop::scale_up(autoscaler::Loop& loop) {
   Pods& pods = world_.pods;
   std::vector<PodId> stuck = loop.unplaced();
   for (const PodId pod : stuck) world_.record.pods[pod].node = {};
+  std::vector<PodId> misplaced;
   for (const auto& [pod, node] : loop.nominations()) {
     world_.record.pods[pod].node = node;
     if (world_.nodes[node].doom) pods.blame(pod, world_.nodes[node].doom);
-    if (world_.nodes[node].stage == NodeStage::Ready) stuck.push_back(pod);
+    if (world_.nodes[node].stage == NodeStage::Ready) misplaced.push_back(pod);
   }
   // As in `Engine::grow_groups`, a wave ends once a scale-up has found no more pods a place.
   const bool is_futile = nominated_ >= loop.nominations().size() && world_.nodes.any_starting();
   const std::vector<autoscaler::Increase> increases = is_futile ? std::vector<autoscaler::Increase>{} : loop.scale_up();
   if (increases.empty()) {
     if (!is_futile) nominated_.reset();
+    append(stuck, world_.queue.still_refused(misplaced));
     const Duration before = std::exchange(unplaced_at_, world_.now());
     const bool has_news = std::ranges::any_of(stuck, [&](PodId pod) { return pods[pod].refused_at >= before; });
     if (!world_.engine.runs_karpenter()) pods.diagnose(stuck);

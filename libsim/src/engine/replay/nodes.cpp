@@ -127,13 +127,16 @@ void Nodes::launch(NodeId id, Node node, const Grant& grant) {
   for (const Pod& daemon : world_.population.daemons) {
     if (workloads::daemon_belongs_on(daemon, node)) requested += requests_of(*daemon.spec);
   }
-  set(id, std::make_shared<const Node>(std::move(node)), NodePhase::Launched);
+  const auto real = std::make_shared<const Node>(std::move(node));
+  set(id, real, NodePhase::Launched);
   life.stage = NodeStage::Launched;
   world_.ec2.attach(id, table, grant.offer);
   world_.ledger.reopen(id, world_.now());
   open_bill(id, world_.now());
   set_expiry(id, world_.snapshot.now);
   world_.note_activity();
+  // Until it registers, Karpenter has only its own estimate.
+  if (life.claim) amend(id, [](Node& unseen) { unseen.capacity = unseen.allocatable = {}; });
 
   Replay::Node& bill = world_.chronicle.bill(life.bill.value_or(0));
   bill.requested = to_amounts(requested);
@@ -144,15 +147,17 @@ void Nodes::launch(NodeId id, Node node, const Grant& grant) {
                         life.name);
   life.doom = world_.cloud.why_it_never_joins(grant.pool->name);
   if (!life.doom)
-    return later(id, world_.chance.draw(world_.delays.registration), [this, id, grant] { join(id, grant); });
+    return later(id, world_.chance.draw(world_.delays.registration),
+                 [this, id, grant, real] { join(id, grant, *real); });
   for (const PodId pod : world_.pods.still_pending(life.planned)) world_.pods.blame(pod, life.doom);
   later(id, grant.gives_up_at - world_.now(), [this, id] { remove(id, {"NeverJoined"}); });
 }
 
-void Nodes::join(NodeId id, const Grant& grant) {
+void Nodes::join(NodeId id, const Grant& grant, const Node& real) {
   NodeLife& life = (*this)[id];
   if (life.stage != NodeStage::Launched) return;
   auto node = std::make_shared<Node>(*state_of(id).node);
+  std::tie(node->capacity, node->allocatable) = std::tie(real.capacity, real.allocatable);
   node->ready = false;
   node->taints.push_back(not_ready);
   node->labels.erase(label::initialized);
@@ -236,7 +241,9 @@ void Nodes::remove(NodeId id, const Pods::Reason& reason) {
   world_.groups.release(id);
   if (life.bill) {
     world_.cloud.forget_instance(id);
-    world_.ec2.terminate(id, *state.node);
+    Node instance = *state.node;
+    instance.capacity = karpenter::NodeView(state).capacity();
+    world_.ec2.terminate(id, instance);
     world_.chronicle.close_bill(*life.bill, reason.word);
     world_.chronicle.note(Happening::NodeRemoved, reason.word, life.name);
     world_.note_activity();

@@ -85,7 +85,7 @@ class Nodes {
   void adopt(NodeId id);
   void open_bill(NodeId id, std::optional<Duration> launched);
   void set_expiry(NodeId id, Time created);
-  void join(NodeId id, const Grant& grant);
+  void join(NodeId id, const Grant& grant, const Node& real);
   Duration time_to_ready();
   void become_ready(NodeId id, Node node);
   void watch_for_refusal(NodeId id);

@@ -194,18 +194,22 @@ void Pods::stop(PodId id, const std::string& reason, bool has_finished) {
 }
 
 void Pods::evict(PodId id, const Reason& reason) {
-  PodLife& life = (*this)[id];
+  const PodLife& life = (*this)[id];
   if (life.stage == PodStage::Stopping) return;
   const WorkloadKind owner = life.pod->owner.kind;
-  const bool is_tied = life.is_daemon || owner == WorkloadKind::Node;
-  world_.chronicle.counts.evictions += is_tied ? 0 : 1;
+  world_.chronicle.counts.evictions += life.is_daemon || owner == WorkloadKind::Node ? 0 : 1;
   if (owner == WorkloadKind::None)
     world_.warnings.add("pods without a controller are lost when they are evicted", "Pod " + life.pod->full_name());
-  life.returns = owner == WorkloadKind::StatefulSet;
+  displace(id, Happening::PodEvicted, reason);
+}
+
+void Pods::displace(PodId id, Happening kind, const Reason& reason) {
+  PodLife& life = (*this)[id];
+  life.returns = life.pod->owner.kind == WorkloadKind::StatefulSet;
   life.displaced_by = reason.blame;
   life.was_consolidated = reason.is_scale_in;
-  begin_stop(id, Happening::PodEvicted, reason.word, time_to_stop(id));
-  if (has_controller(*life.pod) && !is_tied && !life.returns) world_.crews.replace(id);
+  begin_stop(id, kind, reason.word, time_to_stop(id));
+  if (has_controller(*life.pod) && !life.is_daemon && !life.returns) world_.crews.replace(id);
 }
 
 void Pods::begin_stop(PodId id, Happening kind, const std::string& reason, Duration grace) {

@@ -88,6 +88,8 @@ class Pods {
   void stop(PodId id, const std::string& reason, bool has_finished = false);
   /// The same at another's hand, after which its controller replaces it.
   void evict(PodId id, const Reason& reason);
+  /// The same at a user's hand, which is no eviction.
+  void dismiss(PodId id) { displace(id, Happening::PodRemoved, {"Deleted"}); }
   /// Ends its grace period now.
   void remove(PodId id);
   /// How long it takes to stop, drawn anew.
@@ -119,6 +121,7 @@ class Pods {
   void set_stage(PodId id, PodStage stage);
   void set_pending(PodLife& life, bool pending);
   void run(PodId id);
+  void displace(PodId id, Happening kind, const Reason& reason);
   void begin_stop(PodId id, Happening kind, const std::string& reason, Duration grace);
   void vacate(PodId id);
   void retry_held();

@@ -21,7 +21,7 @@ void ProvisioningLoop::notice() {
   if (!world_.engine.runs_karpenter()) return;
   if (std::exchange(refusals_, world_.queue.refusals()) != refusals_) return trigger();
   if (!batch_ && !tick_.is_set() && !is_stalled() &&
-      versions_ != std::pair(world_.cluster.version(), world_.outlook()) && has_work())
+      versions_ != std::pair(world_.cluster.version(), world_.outlook()) && has_work() && !world_.awaits_nodes())
     tick_.set(tick_from(std::max(world_.now(), decided_at_ + pod_recheck), pod_recheck, decided_at_));
 }
 
@@ -70,13 +70,15 @@ void ProvisioningLoop::carry_out(const karpenter::Provisioner& decision) {
   std::vector<PodId> stuck = decision.unplaced();
   // Beside Cluster Autoscaler, a pod that Karpenter has no place for may well be one for a group.
   std::erase_if(stuck, [&](PodId pod) { return world_.groups.may_help(pod); });
+  std::vector<PodId> misplaced;
   for (const auto& [pod, node] : decision.nominations()) {
     nominations_.emplace_back(pods.handle(pod), world_.nodes.handle(node));
     if (pods[pod].stage != PodStage::Pending) continue;
     world_.record.pods[pod].node = node;
     if (world_.nodes[node].doom) pods.blame(pod, world_.nodes[node].doom);
-    if (world_.nodes[node].stage == NodeStage::Ready) stuck.push_back(pod);
+    if (world_.nodes[node].stage == NodeStage::Ready) misplaced.push_back(pod);
   }
+  if (decision.drafts().empty()) append(stuck, world_.queue.still_refused(misplaced));
   pods.diagnose(stuck);
 
   bool undoes = false;

@@ -2,19 +2,22 @@
 
 namespace sim::detail::timed {
 
-SchedulingQueue::SchedulingQueue(World& world) : world_(world), backoff_(world.agenda, [] {}) {}
+SchedulingQueue::SchedulingQueue(World& world)
+    : world_(world), backoff_(world.agenda, [] {}), retried_nodes_(world.cluster.node_version()) {}
 
 void SchedulingQueue::add(PodId id) {
-  world_.record.pods[id].refused = false;
-  fresh_.push_back(world_.pods.handle(id));
+  // As in every run, a pod that the snapshot marks unschedulable goes straight to the autoscaler.
+  const bool skips_turn = world_.record.pods[id].refused && world_.engine.autoscales();
+  (skips_turn ? refused_ : fresh_).push_back(world_.pods.handle(id));
+  if (skips_turn) refuse(id);
 }
 
 bool SchedulingQueue::serve() {
-  const bool nodes_changed = retried_nodes_ != world_.cluster.node_version();
   if (refused_.empty()) may_help_ = false;
-  const bool retries = nodes_changed || (may_help_ && world_.now() >= retry_from_);
-  if (may_help_ && !retries) backoff_.set(retry_from_);
-  retried_nodes_ = world_.cluster.node_version();
+  const bool waits = !refused_.empty() && world_.awaits_nodes();
+  const bool nodes_changed = !waits && std::exchange(retried_nodes_, world_.cluster.node_version()) != retried_nodes_;
+  const bool retries = nodes_changed || (!waits && may_help_ && world_.now() >= retry_from_);
+  if (may_help_ && !retries && !waits) backoff_.set(retry_from_);
   if (retries && !refused_.empty()) {
     // A back-off starts at one second and ends at ten, which is where a long queue has got to.
     retry_from_ = world_.now() + std::chrono::seconds(refused_.size() > 100 ? 10 : 1);
@@ -67,10 +70,8 @@ bool SchedulingQueue::offer(PodId id) {
     world_.pods.bind(id, decision.node);
     return true;
   }
-  if (!std::exchange(record.refused, true)) {
-    if (!only) record.first_rejection = scheduler_->why_not(id);
-    refuse(id);
-  }
+  if (!only && !record.first_rejection) record.first_rejection = scheduler_->why_not(id);
+  if (!std::exchange(record.refused, true)) refuse(id);
   return false;
 }
 
@@ -90,6 +91,12 @@ void SchedulingQueue::preempt(PodId id, std::span<const PodId> victims) {
     pods.evict(victim, {"Preempted"});
     pods.remove(victim);
   }
+}
+
+std::vector<PodId> SchedulingQueue::still_refused(std::vector<PodId> ids) {
+  if (ids.empty() || world_.nodes.any_starting()) return {};  // a spread may be waiting for those
+  may_help_ |= std::erase_if(ids, [&](PodId id) { return !world_.record.pods[id].first_rejection; }) > 0;
+  return ids;
 }
 
 std::vector<PodId> SchedulingQueue::unschedulable() {

@@ -22,6 +22,8 @@ class SchedulingQueue {
 
   /// The pods that an autoscaler sees, in the order of their ids.
   std::vector<PodId> unschedulable();
+  /// Of the pods that an autoscaler expects on Ready nodes, those that have been refused there for good.
+  std::vector<PodId> still_refused(std::vector<PodId> ids);
   [[nodiscard]] bool has_refused() const { return !refused_.empty(); }
   /// Grows with each pod that is refused for the first time.
   [[nodiscard]] std::uint64_t refusals() const { return refusals_; }

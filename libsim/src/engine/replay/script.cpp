@@ -175,7 +175,7 @@ class Performer {
   }
 
   bool remove_pod(PodId id) {
-    if (id) world_.pods.evict(id, {"Deleted"});
+    if (id) world_.pods.dismiss(id);
     return static_cast<bool>(id);
   }
 

@@ -81,7 +81,9 @@ void World::run(const std::function<void(Duration, Duration)>& progress, const s
 }
 
 void World::note_activity() {
-  if (!scenario.duration) end_ = std::clamp(now() + afterglow, end_, last_event_ + std::chrono::hours(24));
+  constexpr std::int64_t most_loops = 20;  // after which it will never settle
+  if (!scenario.duration && chronicle.counts.loops < most_loops)
+    end_ = std::clamp(now() + afterglow, end_, last_event_ + std::chrono::hours(24));
 }
 
 karpenter::Survey& World::survey() {

@@ -36,9 +36,12 @@ class World {
   void run(const std::function<void(Duration, Duration)>& progress, const std::function<void()>& watch = {});
 
   [[nodiscard]] Duration now() const { return agenda.now(); }
-  /// Whether nothing but the autoscalers has acted yet.
+  /// Until the scenario first changes anything, the controllers take turns as they do in `consolidate`: each sees the
+  /// outcome of what another began, and not the steps on the way.
   [[nodiscard]] bool is_undisturbed() const { return undisturbed_; }
   void disturb() { undisturbed_ = false; }
+  /// Whether that holds a controller back now.
+  [[nodiscard]] bool awaits_nodes() const { return undisturbed_ && nodes.any_starting(); }
   /// Keeps a replay without a duration going.
   void note_activity();
 
