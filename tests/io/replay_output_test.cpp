@@ -47,6 +47,16 @@ TEST(ReplayOutput, LikeEventsOfOneMomentShareALineAndRepeatsCollapse) {
                                               "  0:01:00  a launch failed: no (3 times, until 0:03:00)\n"));
 }
 
+TEST(ReplayOutput, TheTimelineTellsAFaultsEndFromItsStartAndAnEditFromADeletion) {
+  sim::Replay result;
+  note_event(result, 1s, Happening::FaultBegan, {"", "", "", "failJoins"});
+  note_event(result, 2s, Happening::FaultEnded, {"", "", "", "failJoins"});
+  for (const std::string job : {"Job a/x", "Job a/y"}) note_event(result, 3s, Happening::Applied, {"", "", "", job});
+  note_event(result, 4s, Happening::Deleted, {"", "", "", "Job a/x"});
+  EXPECT_THAT(sim::to_text(result), HasSubstr("  0:00:01  fault: failJoins\n  0:00:02  fault over: failJoins\n"
+                                              "  0:00:03  applied Job a/x, Job a/y\n  0:00:04  deleted Job a/x\n"));
+}
+
 TEST(ReplayOutput, ALongTimelineIsCutButKeepsItsFaults) {
   sim::Replay result;
   for (int i = 0; i < 100; ++i) note_event(result, i * 1s, Happening::NodeLaunched, {fmt::format("n{}", i)});

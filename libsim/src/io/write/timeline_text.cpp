@@ -35,8 +35,8 @@ Weight weight_of(Happening kind) {
 struct Beat {
   const Replay::Event* first = nullptr;
   std::size_t events = 0;
-  std::vector<std::uint32_t> nodes;
-  std::size_t times = 1;  ///< How often it came, up to `until`.
+  std::vector<std::uint32_t> nodes;  ///< Or the objects that were applied or deleted.
+  std::size_t times = 1;             ///< How often it came, up to `until`.
   Duration until{};
 
   [[nodiscard]] auto likeness() const { return std::tuple(first->kind, first->workload, first->detail); }
@@ -75,10 +75,12 @@ std::vector<Beat> beats_of(const std::vector<Replay::Event>& timeline, Weight le
     for (const auto second = event->at.count() / 1000; event != timeline.end() && event->at.count() / 1000 == second;
          ++event) {
       if (weight_of(event->kind) < least) continue;
-      const auto [place, added] = places.try_emplace({event->kind, event->workload, event->detail}, moment.size());
+      const bool is_edit = event->kind == Happening::Applied || event->kind == Happening::Deleted;
+      const auto [place, added] =
+          places.try_emplace({event->kind, event->workload, is_edit && collapse ? 0 : event->detail}, moment.size());
       Beat& beat = added ? moment.emplace_back(Beat{&*event}) : moment[place->second];
       ++beat.events;
-      if (event->node != 0) beat.nodes.push_back(event->node);
+      if (const std::uint32_t named = is_edit ? event->detail : event->node; named != 0) beat.nodes.push_back(named);
     }
     for (Beat& beat : moment) add_beat(beats, std::move(beat), collapse);
   }
@@ -121,7 +123,8 @@ std::string beat_text(const Beat& beat, const std::vector<std::string>& texts) {
                        detail.empty() ? "" : ": ", detail);
   };
   switch (event.kind) {
-    case Happening::NodeRequested: return step(nodes, "requested");
+    case Happening::NodeRequested:
+      return fmt::format("{} requested {}", beat.times > 1 ? counted(beat.events, "node") : nodes, detail);
     case Happening::NodeLaunched: return step(nodes, "launched");
     case Happening::NodeRegistered: return step(nodes, "registered");
     case Happening::NodeReady: return step(nodes, "Ready");
@@ -135,8 +138,13 @@ std::string beat_text(const Beat& beat, const std::vector<std::string>& texts) {
     case Happening::PodEvicted: return step(pods, "evicted", " from ");
     case Happening::PodRemoved: return step(pods, "removed");
     case Happening::Scaled: return fmt::format("{} scaled from {}", workload, detail);
-    default: return detail.empty() ? std::string(to_string(event.kind)) : detail;
+    case Happening::Applied: return "applied " + named;
+    case Happening::Deleted: return "deleted " + named;
+    case Happening::FaultBegan: return "fault: " + detail;
+    case Happening::FaultEnded: return "fault over: " + detail;
+    case Happening::Loop: break;
   }
+  return "loop: " + detail;
 }
 
 }  // namespace
