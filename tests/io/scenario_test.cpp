@@ -234,13 +234,14 @@ TEST(ScenarioFile, PricesCountFromTheClockIfTheirHistoryHasIt) {
   EXPECT_THAT(times("start: '2027-01-01T00:00:00Z', ", 1), ElementsAre(0h, 2h));
 }
 
-TEST(ScenarioFile, TheAdvisorsRangesCountAsTheirMiddles) {
+TEST(ScenarioFile, TheAdvisorsRangesCountAsTheirMiddlesAndScaleAsRates) {
   const auto rates =
       scenario_of("spot: {interruptions: {file: a.json, scale: 2}}",
                   {{"a.json", R"({"spot_advisor": {"eu-west-1": {"Linux": {"m5.large": {"r": 2}}, "Windows": {}}}})"}})
           .spot.interruptions;
   ASSERT_THAT(rates, SizeIs(1));
-  EXPECT_TRUE(rates[0].region == "eu-west-1" && rates[0].instance_type == "m5.large" && rates[0].monthly == 0.25);
+  EXPECT_TRUE(rates[0].region == "eu-west-1" && rates[0].instance_type == "m5.large" &&
+              rates[0].monthly == 1 - 0.875 * 0.875);
 }
 
 TEST(ScenarioFile, DelaysAndExpectationsTakeTheirShortAndLongForms) {
