@@ -3,6 +3,19 @@
 #include "control/disruption/replacement.hpp"
 
 namespace sim::detail::disruption {
+namespace {
+
+/// Of CPU and memory, and never too little.
+Resources room_on(const NodeState& state) {
+  const Resources& promised = state.claim != nullptr ? state.claim->allocatable : state.usage.requested;
+  const auto left = [](std::int64_t reported, std::int64_t estimate, std::int64_t requested) {
+    return std::max<std::int64_t>((reported > 0 ? reported : estimate) - requested, 0);
+  };
+  return {.cpu = left(state.digest.cpu, promised.cpu, state.usage.requested.cpu),
+          .memory = left(state.digest.memory, promised.memory, state.usage.requested.memory)};
+}
+
+}  // namespace
 
 std::string_view reason_of(ActionKind kind) {
   if (kind == ActionKind::Empty) return "Empty";
@@ -17,10 +30,13 @@ Disruptor::Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std:
       pending_(std::move(pending)),
       now_(now),
       resting_(cluster_.nodes().count) {
+  for (const karpenter::Blueprint& each : survey.blueprints)
+    room_.raise_to({.cpu = each.most_cpu(each.allowed()), .memory = each.most_memory(each.allowed())});
   for (const NodeId id : cluster_.nodes()) {
     const Tenure& tenure = ledger[id];
     if (cluster_[id].phase == NodePhase::Gone) continue;
     if (cluster_[id].leaving()) leaving_.push_back(id);
+    room_ += room_on(cluster_[id]);
     resting_[id] = tenure.rests_until > now ? 1 : 0;
     if (tenure.pool == nullptr || tenure.pool->consolidation != ConsolidationPolicy::Balanced) continue;
     totals_[tenure.pool].price += tenure.cost().usd();
@@ -123,14 +139,24 @@ std::optional<Trial> Disruptor::try_afresh(ActionKind kind, std::span<const Node
   auto key = map_to_vector(nodes, [&](NodeId node) { return std::pair(node, cluster_[node].version); });
   key.emplace_back(NodeId{}, static_cast<std::uint64_t>(kind));
   if (failures.contains(key)) return std::nullopt;
-  Trial trial = attempt(kind, nodes);
-  if (!trial.hold) return trial;
+  ++trials_;
+  if (kind == ActionKind::Drift || !is_plainly_too_much(nodes)) {
+    if (Trial trial = attempt(kind, nodes); !trial.hold) return trial;
+  }
   failures.insert(std::move(key));
   return std::nullopt;
 }
 
+/// It spares the largest trials of a search, which are also the dearest.
+bool Disruptor::is_plainly_too_much(std::span<const NodeId> nodes) const {
+  Resources needed;
+  for (const NodeId node : nodes)
+    needed +=
+        room_on(cluster_[node]) + Resources{.cpu = ledger_[node].movable_cpu, .memory = ledger_[node].movable_memory};
+  return needed.cpu > room_.cpu || needed.memory > room_.memory;
+}
+
 Trial Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes) {
-  ++trials_;
   Trial trial{kind, {nodes.begin(), nodes.end()}};
   if (kind != ActionKind::Drift && !is_worthwhile(nodes, {})) trial.hold = Hold{KeepReason::SavesTooLittle};
   if (!trial.hold) simulate(trial);

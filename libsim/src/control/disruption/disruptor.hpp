@@ -55,6 +55,7 @@ class Disruptor {
   std::optional<Trial> first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures);
   std::optional<Trial> most_together(const std::vector<NodeId>& nodes, Failures& failures);
   std::optional<Trial> try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures);
+  [[nodiscard]] bool is_plainly_too_much(std::span<const NodeId> nodes) const;
   Trial attempt(ActionKind kind, std::span<const NodeId> nodes);
   void simulate(Trial& trial);
   [[nodiscard]] bool is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replacement) const;
@@ -65,6 +66,7 @@ class Disruptor {
   Dice& dice_;
   std::vector<PodId> pending_;
   Duration now_;
+  Resources room_;  // on all nodes and the largest new one together
   std::size_t trials_ = 0;
   std::size_t most_trials_ = 0;
   std::vector<NodeId> leaving_;

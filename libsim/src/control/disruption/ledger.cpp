@@ -158,6 +158,7 @@ void Ledger::summarise(NodeId node) {
   tenure.version = cluster_[node].version;
   tenure.disruption_cost = 1;
   tenure.movable_pods = 0;
+  tenure.movable_cpu = tenure.movable_memory = 0;
   tenure.blocked.reset();
   for (const PodId id : cluster_[node].pods) {
     const Pod& pod = *cluster_[id].pod;
@@ -166,6 +167,8 @@ void Ledger::summarise(NodeId node) {
     if (!needs_another_node(pod)) continue;
     tenure.disruption_cost += eviction_cost(pod);
     ++tenure.movable_pods;
+    tenure.movable_cpu += cluster_.shape_of(id).requests.cpu;
+    tenure.movable_memory += cluster_.shape_of(id).requests.memory;
   }
 }
 

@@ -42,6 +42,8 @@ struct Tenure {
   std::uint64_t version = 0;
   double disruption_cost = 1;
   std::size_t movable_pods = 0;
+  std::int64_t movable_cpu = 0;
+  std::int64_t movable_memory = 0;
   std::optional<Hold> blocked;
 
   [[nodiscard]] bool is_empty() const { return disruption_cost <= 1; }

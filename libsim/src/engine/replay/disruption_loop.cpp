@@ -34,7 +34,10 @@ void DisruptionLoop::update_ledger() {
   ledger.review(world_.allowance);
   for (const NodeId id : world_.cluster.nodes()) {
     disruption::Tenure& tenure = ledger[id];
-    tenure.frozen.reset();
+    // Karpenter is busy with such a node for a while, and goes on to the others meanwhile.
+    const std::optional<Duration> failed = world_.nodes[id].replacement_failed_at;
+    const bool is_spared = failed && (world_.is_undisturbed() || world_.now() < *failed + world_.delays.avoid_offering);
+    tenure.frozen = is_spared ? std::optional(disruption::Hold{KeepReason::LaunchFailed}) : std::nullopt;
     if (const std::optional<Duration> event = world_.nodes[id].last_pod_event; event && tenure.pool != nullptr)
       tenure.consolidatable_at = tenure.rests_until = *event + tenure.pool->consolidate_after.value_or(Duration{});
   }
@@ -125,6 +128,7 @@ Duration DisruptionLoop::next_timer() const {
     const disruption::Tenure& tenure = world_.ledger[id];
     if (world_.cluster[id].phase == NodePhase::Gone || tenure.pool == nullptr) continue;
     consider(tenure.consolidatable_at);
+    world_.note_activity(tenure.consolidatable_at);
     consider(tenure.rests_until);
     const Pod* guarded = tenure.blocked && tenure.blocked->pod ? world_.cluster[tenure.blocked->pod].pod : nullptr;
     if (guarded != nullptr && guarded->started && guarded->do_not_disrupt && *guarded->do_not_disrupt < longest_replay)
@@ -179,6 +183,7 @@ void DisruptionLoop::conclude(Command& command, bool goes_ahead) {
       world_.drains.begin(node.id, command.reason);
     } else {
       world_.drains.uncordon(node.id);
+      world_.nodes[node.id].replacement_failed_at = world_.now();
     }
   }
 }

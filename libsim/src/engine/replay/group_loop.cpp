@@ -92,7 +92,8 @@ bool GroupLoop::scale_up(autoscaler::Loop& loop) {
     if (world_.nodes[node].stage == NodeStage::Ready) misplaced.push_back(pod);
   }
   // As in `Engine::grow_groups`, a wave ends once a scale-up has found no more pods a place.
-  const bool is_futile = nominated_ >= loop.nominations().size() && world_.nodes.any_starting();
+  const bool is_futile = (nominated_ >= loop.nominations().size() && world_.nodes.any_starting()) ||
+                         (world_.awaits_nodes() && grown_at_ && *grown_at_ + world_.delays.scan < world_.now());
   const std::vector<autoscaler::Increase> increases = is_futile ? std::vector<autoscaler::Increase>{} : loop.scale_up();
   if (increases.empty()) {
     if (!is_futile) nominated_.reset();

@@ -94,6 +94,7 @@ void GroupLoop::remove_unneeded() {
     if (due > world_.now() || going.size() >= most_deleted_at_once ||
         (has_pods(id) && std::ranges::any_of(going, has_pods))) {
       deletes_at_ = std::min(deletes_at_, due);
+      world_.note_activity(due);
       return false;
     }
     take_away(going.emplace_back(id), has_pods(id));

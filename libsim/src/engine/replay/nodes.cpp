@@ -134,7 +134,7 @@ void Nodes::launch(NodeId id, Node node, const Grant& grant) {
   world_.ledger.reopen(id, world_.now());
   open_bill(id, world_.now());
   set_expiry(id, world_.snapshot.now);
-  world_.note_activity();
+  world_.note_activity(world_.now());
   // Until it registers, Karpenter has only its own estimate.
   if (life.claim) amend(id, [](Node& unseen) { unseen.capacity = unseen.allocatable = {}; });
 
@@ -202,7 +202,7 @@ void Nodes::become_ready(NodeId id, Node node) {
 /// Once kube-scheduler has had its turn.
 void Nodes::watch_for_refusal(NodeId id) {
   const auto check = [this, node = handle(id)] {
-    if (!find(node)) return;
+    if (!find(node) || world_.awaits_nodes()) return;
     const std::vector<PodId> waiting = world_.pods.still_pending(std::exchange((*this)[node.id].planned, {}));
     const auto is_daemon = [&](PodId pod) { return world_.pods[pod].is_daemon; };
     if (waiting.empty() || !std::ranges::all_of(state_of(node.id).pods, is_daemon)) return;
@@ -246,7 +246,7 @@ void Nodes::remove(NodeId id, const Pods::Reason& reason) {
     world_.ec2.terminate(id, instance);
     world_.chronicle.close_bill(*life.bill, reason.word);
     world_.chronicle.note(Happening::NodeRemoved, reason.word, life.name);
-    world_.note_activity();
+    world_.note_activity(world_.now());
   }
   world_.cluster.set_claim(id, nullptr);
   set(id, state.node, NodePhase::Gone);

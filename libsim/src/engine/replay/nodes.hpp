@@ -32,6 +32,7 @@ struct NodeLife {
   Duration detached_at{};
   std::optional<Drain> drain;
   bool is_interrupted = false;
+  std::optional<Duration> replacement_failed_at;
 
   // While it starts.
   std::vector<Handle<PodId>> planned;

@@ -159,6 +159,7 @@ void ProvisioningLoop::launch(const std::shared_ptr<Order>& order) {
 
 /// For any error but a lack of capacity, it keeps the NodeClaim and tries the same again.
 void ProvisioningLoop::retry(const std::shared_ptr<Order>& order, const std::shared_ptr<const Blame>& blame) {
+  for (const PodId pod : stall_ ? std::vector<PodId>{} : world_.queue.unschedulable()) world_.pods.blame(pod, blame);
   stall_ = blame;
   note_failure(*order, *blame, world_.now() + longest_retry);
   const Duration next = world_.now() + std::exchange(order->backoff, std::min(2 * order->backoff, longest_retry));

@@ -80,10 +80,10 @@ void World::run(const std::function<void(Duration, Duration)>& progress, const s
   chronicle.finish();
 }
 
-void World::note_activity() {
+void World::note_activity(Duration time) {
   constexpr std::int64_t most_loops = 20;  // after which it will never settle
   if (!scenario.duration && chronicle.counts.loops < most_loops)
-    end_ = std::clamp(now() + afterglow, end_, last_event_ + std::chrono::hours(24));
+    end_ = std::clamp(time + afterglow, end_, last_event_ + std::chrono::hours(24));
 }
 
 karpenter::Survey& World::survey() {

@@ -42,8 +42,8 @@ class World {
   void disturb() { undisturbed_ = false; }
   /// Whether that holds a controller back now.
   [[nodiscard]] bool awaits_nodes() const { return undisturbed_ && nodes.any_starting(); }
-  /// Keeps a replay without a duration going.
-  void note_activity();
+  /// Keeps a replay without a duration going, for a node that comes or goes at that time, or may.
+  void note_activity(Duration time);
 
   /// Karpenter's view of things, brought up to date.
   karpenter::Survey& survey();

@@ -192,7 +192,7 @@ class Scheduler {
         candidates_[found++].score = verdict.score;
       }
     }
-    start_ = (start_ + seen) % order_.size();
+    if (count == order_.size()) start_ = (start_ + seen) % count;  // so that DaemonSet pods move no tie
     return std::span(candidates_).first(found);
   }
 
