@@ -10,7 +10,8 @@ LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy pytho
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-100000 mix-1000 mix-10000 groups-5000 \
-                                                 running-15000 running-150000 settled-3000 settled-15000 settled-150000)
+                                                 running-15000 running-150000 settled-3000 settled-15000 settled-150000 \
+                                                 day-karpenter day-groups days-10 $(if $(TRACE),day-trace))
 
 .PHONY: all demo test sanitize bench lint format clean
 .NOTPARALLEL:
@@ -35,7 +36,7 @@ sanitize:
 	cmake --build --preset debug -j $(JOBS)
 	ctest --preset debug -j $(JOBS) --progress
 
-# docs/performance.md describes CATALOG, REFERENCE and AUTOSCALER_REFERENCE, which are all optional.
+# docs/performance.md describes CATALOG, REFERENCE, AUTOSCALER_REFERENCE and TRACE, which are all optional.
 bench:
 	@tools/install-packages $(BENCH_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
@@ -47,6 +48,14 @@ bench:
 build/workloads/settled-%.json: tools/fidelity/workload.py tools/fidelity/objects.py
 	@mkdir -p $(@D)
 	python3 -B tools/fidelity/workload.py running $* $@ --settled
+
+build/workloads/day-%.json: tools/fidelity/days.py tools/fidelity/objects.py $(TRACE)
+	@mkdir -p $(@D)
+	python3 -B tools/fidelity/days.py $* $@ $(if $(TRACE),--trace $(TRACE))
+
+build/workloads/days-%.json: tools/fidelity/days.py tools/fidelity/objects.py
+	@mkdir -p $(@D)
+	python3 -B tools/fidelity/days.py karpenter $@ --days $*
 
 build/workloads/%.json: tools/fidelity/workload.py tools/fidelity/objects.py
 	@mkdir -p $(@D)

@@ -145,6 +145,20 @@ void repacked_run(benchmark::State& state, const Setup& setup, const std::string
   state.counters["cost_to_karpenter"] = cost / karpenters;
 }
 
+/// Ten days beside one, without the timeline, which grows with the duration by itself.
+void longer_replay(benchmark::State& state, const Setup& setup) {
+  const auto run = [&](const std::string& name) {
+    return run_process(setup.command("replay", setup.workload(name), {"--timeline", "none"}), setup.output()).seconds;
+  };
+  for ([[maybe_unused]] const auto iteration : state) {
+    // The machine's speed drifts, so the short run comes before and after.
+    const double before = run("day-karpenter");
+    const double ten = run("days-10");
+    state.SetIterationTime(ten);
+    state.counters["time_to_one_day"] = 2 * ten / (before + run("day-karpenter"));
+  }
+}
+
 template <class... Arguments>
 void add(const std::string& name, int iterations, Arguments... arguments) {
   benchmark::RegisterBenchmark(name.c_str(), arguments...)
@@ -170,6 +184,13 @@ void add_all(const Setup& setup) {
     add("explain/" + name, 3, whole_run, setup,
         setup.command("explain", setup.workload(name), {"--unavailable", "on-demand/*"}), loading);
   }
+  for (const std::string name : {"day-karpenter", "day-groups"})
+    add("replay/" + name, 3, whole_run, setup, setup.command("replay", setup.workload(name), {}), loading);
+  if (std::filesystem::exists(setup.workload("day-trace"))) {
+    add("replay/trace", 3, whole_run, setup, setup.command("replay", setup.workload("day-trace"), {}),
+        "import csv; list(csv.DictReader(open(json.load(open(sys.argv[1]))['items'][-1]['spec']['traces'][0])))");
+  }
+  add("replay/ten_days", 1, longer_replay, setup);
   add("consolidate/first_action/settled-15000", 10, first_action, setup, setup.workload("settled-15000"));
   add("consolidate/repacked/settled-3000", 1, repacked_run, setup, setup.workload("settled-3000"));
   add("packed_run/fleet-3000", 1, packed_run, setup, setup.workload("fleet-3000"), 2.0);

@@ -16,6 +16,7 @@ TEST(Scenarios, EachPrintsItsExpectedTextAndPassesTheCheck) {
     const std::string command = expected.substr(prompt.size(), expected.find('\n') - prompt.size());
     const Outcome outcome = provsim(command);
     EXPECT_EQ(prompt + command + "\n" + outcome.out + outcome.err, expected);
+    EXPECT_EQ(outcome.status, 0) << command;
     if (!command.starts_with("predict ")) continue;
     const std::string arguments = command.substr(command.find(' ') + 1);
     Folder folder;

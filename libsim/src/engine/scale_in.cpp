@@ -214,12 +214,14 @@ void ScaleIn::close_step(Step step, const Mark& start) {
 }
 
 /// An action saves nothing if kube-scheduler refuses pods that Karpenter had counted on placing, and they get new
-/// nodes. If those are the same again, or it happens to a pod twice, the run leaves them alone from then on.
+/// nodes. If just the same has happened before, or it keeps happening to a pod, the run leaves them alone from then on.
 void ScaleIn::watch_for_churn(const Step& step, const std::vector<PodId>& refused) {
+  constexpr int most_strikes = 6;
   if (step.saving.nano_usd > 0 || step.launches.empty()) return;
+  const bool is_repeat = !fruitless_.emplace(map_to_vector(step.moves, &Step::Move::pod), step.saving).second;
   std::optional<disruption::Hold> churn;
   for (const PodId pod : refused) {
-    if (cluster_[pod].node && (++strikes_[pod] > 1 || step.saving.nano_usd == 0))
+    if (cluster_[pod].node && (++strikes_[pod] > most_strikes || is_repeat))
       churn = disruption::Hold{KeepReason::Churn, pod};
   }
   if (std::ranges::none_of(refused, [&](PodId pod) { return static_cast<bool>(cluster_[pod].node); }))

@@ -81,7 +81,8 @@ class ScaleIn {
   bool repacked_ = false;
   Duration now_{};
   std::vector<Step> steps_;
-  std::map<PodId, int> strikes_;  // how often each was refused in an action that saved nothing
+  std::set<std::pair<std::vector<PodId>, HourlyPrice>> fruitless_;  // of the actions that saved nothing
+  std::map<PodId, int> strikes_;                                    // how often each was refused in one of those
   std::map<NodeId, int> failed_launches_;
   std::optional<autoscaler::ScaleDown> verdicts_;
   std::set<NodeId> churning_;  // launched for the pods of a node that was found unneeded

@@ -83,6 +83,7 @@ struct Replay {
     std::optional<Duration> removed;
     std::string removed_for;  ///< Such as `Empty`, `Underutilized`, `Expired` or `Interrupted`.
     Amounts requested;        ///< What it was launched for, with DaemonSet pods.
+    Amounts allocatable;
     double cost = 0;
   };
 

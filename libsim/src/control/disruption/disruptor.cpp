@@ -44,8 +44,8 @@ Disruptor::Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std:
   }
 }
 
-std::optional<Trial> Disruptor::decide(Failures& failures, std::size_t most_trials) {
-  most_trials_ = most_trials;
+std::optional<Trial> Disruptor::decide(Failures& failures, const Effort& effort) {
+  effort_ = effort;
   if (auto empty = within(candidates(ActionKind::Empty), ledger_.budgets("Empty")); !empty.empty())
     return Trial{ActionKind::Empty, std::move(empty)};
   if (auto trial = first_alone(ActionKind::Drift, candidates(ActionKind::Drift), failures)) return trial;
@@ -112,7 +112,7 @@ std::vector<NodeId> Disruptor::by_turns(const std::vector<NodeId>& nodes) const 
 std::optional<Trial> Disruptor::first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
   Budgets left = nodes.empty() ? Budgets{} : ledger_.budgets(reason_of(kind));
   for (const NodeId& node : nodes) {
-    if (trials_ >= most_trials_) break;
+    if (trials_ >= effort_.most_trials) break;
     if (left[ledger_[node].pool] == 0) continue;
     if (auto trial = try_afresh(kind, {&node, 1}, failures)) return trial;
   }
@@ -140,7 +140,7 @@ std::optional<Trial> Disruptor::try_afresh(ActionKind kind, std::span<const Node
   key.emplace_back(NodeId{}, static_cast<std::uint64_t>(kind));
   if (failures.contains(key)) return std::nullopt;
   ++trials_;
-  if (kind == ActionKind::Drift || !is_plainly_too_much(nodes)) {
+  if (kind == ActionKind::Drift || !(is_plainly_too_much(nodes) || (effort_.samples && fails_at_first(kind, nodes)))) {
     if (Trial trial = attempt(kind, nodes); !trial.hold) return trial;
   }
   failures.insert(std::move(key));
@@ -156,10 +156,26 @@ bool Disruptor::is_plainly_too_much(std::span<const NodeId> nodes) const {
   return needed.cpu > room_.cpu || needed.memory > room_.memory;
 }
 
-Trial Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes) {
+/// Karpenter places the largest pods first, and the others as a rule only add to what those need. Most trials in a
+/// large cluster fail among them, at a small part of the cost.
+bool Disruptor::fails_at_first(ActionKind kind, std::span<const NodeId> nodes) {
+  std::vector<std::tuple<std::int64_t, std::int64_t, PodId>> sizes;
+  for (const NodeId node : nodes) {
+    for (const PodId pod : cluster_[node].pods)
+      sizes.emplace_back(cluster_.shape_of(pod).requests.cpu, cluster_.shape_of(pod).requests.memory, pod);
+  }
+  const auto end = sizes.begin() + std::ssize(sizes) / 6;
+  std::nth_element(sizes.begin(), end, sizes.end(), std::greater{});
+  sizes.erase(end, sizes.end());
+  std::vector<PodId> largest = map_to_vector(sizes, [](const auto& each) { return std::get<PodId>(each); });
+  std::erase_if(largest, [&](PodId pod) { return !needs_another_node(*cluster_[pod].pod); });
+  return !largest.empty() && attempt(kind, nodes, largest).hold;
+}
+
+Trial Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes, std::span<const PodId> sample) {
   Trial trial{kind, {nodes.begin(), nodes.end()}};
   if (kind != ActionKind::Drift && !is_worthwhile(nodes, {})) trial.hold = Hold{KeepReason::SavesTooLittle};
-  if (!trial.hold) simulate(trial);
+  if (!trial.hold) simulate(trial, sample);
   if (trial.hold || kind == ActionKind::Drift || trial.drafts.empty()) return trial;
   Replacement replacement(trial.drafts.front(), survey_.sets);
   trial.hold = replacement.undercut(nodes, ledger_, cluster_);
@@ -168,16 +184,19 @@ Trial Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes) {
   return trial;
 }
 
-void Disruptor::simulate(Trial& trial) {
+void Disruptor::simulate(Trial& trial, std::span<const PodId> sample) {
   std::vector<NodeId> absent = trial.nodes;
   append(absent, leaving_);
-  std::vector<PodId> pods = pending_;
-  for (const NodeId node : absent) ledger_.list_moving_pods(node, pods);
+  std::vector<PodId> pods(sample.begin(), sample.end());
+  if (sample.empty()) {
+    pods = pending_;
+    for (const NodeId node : absent) ledger_.list_moving_pods(node, pods);
+  }
   std::sort(pods.begin(), pods.end());
   const bool drift = trial.kind == ActionKind::Drift;
   simulation_.reset();
   simulation_ = std::make_unique<karpenter::Provisioner>(
-      survey_, dice_, pods, karpenter::Premise{absent, drift ? nullptr : &resting_, !drift});
+      survey_, dice_, pods, karpenter::Premise{absent, drift ? nullptr : &resting_, !drift, !sample.empty()});
   if (!drift && simulation_->drafts().size() > 1) {
     trial.hold = Hold{KeepReason::NeedsSeveralNodes, simulation_->drafts().back().pods.front()};
     return;

@@ -29,14 +29,18 @@ inline constexpr std::size_t most_nodes_retried = 100;
 /// In the words of a NodePool's budgets.
 std::string_view reason_of(ActionKind kind);
 
+struct Effort {
+  std::size_t most_trials = std::numeric_limits<std::size_t>::max();
+  bool samples = false;  ///< A trial is taken to fail if it does for the largest sixth of its pods.
+};
+
 /// One turn of Karpenter's disruption loop. The cluster must not change while it lives.
 class Disruptor {
  public:
   Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std::vector<PodId> pending, Duration now);
 
-  /// Trials that are among the failures are passed over, and those that fail are added. It gives up after
-  /// `most_trials`.
-  std::optional<Trial> decide(Failures& failures, std::size_t most_trials = std::numeric_limits<std::size_t>::max());
+  /// Trials that are among the failures are passed over, and those that fail are added.
+  std::optional<Trial> decide(Failures& failures, const Effort& effort = {});
   /// The same action as things are now, if it still stands.
   std::optional<Trial> confirm(const Trial& earlier);
   [[nodiscard]] std::size_t trials() const { return trials_; }
@@ -56,8 +60,10 @@ class Disruptor {
   std::optional<Trial> most_together(const std::vector<NodeId>& nodes, Failures& failures);
   std::optional<Trial> try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures);
   [[nodiscard]] bool is_plainly_too_much(std::span<const NodeId> nodes) const;
-  Trial attempt(ActionKind kind, std::span<const NodeId> nodes);
-  void simulate(Trial& trial);
+  bool fails_at_first(ActionKind kind, std::span<const NodeId> nodes);
+  /// With `sample`, for those of the nodes' pods alone.
+  Trial attempt(ActionKind kind, std::span<const NodeId> nodes, std::span<const PodId> sample = {});
+  void simulate(Trial& trial, std::span<const PodId> sample);
   [[nodiscard]] bool is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replacement) const;
 
   karpenter::Survey& survey_;
@@ -68,7 +74,7 @@ class Disruptor {
   Duration now_;
   Resources room_;  // on all nodes and the largest new one together
   std::size_t trials_ = 0;
-  std::size_t most_trials_ = 0;
+  Effort effort_;
   std::vector<NodeId> leaving_;
   IdVector<NodeId, std::uint8_t> resting_;
   struct Totals {

@@ -10,11 +10,6 @@
 namespace sim::detail::disruption {
 namespace {
 
-bool needs_another_node(const Pod& pod) {
-  return (pod.active() || (pod.terminating && pod.owner.kind == WorkloadKind::StatefulSet)) &&
-         pod.owner.kind != WorkloadKind::DaemonSet && pod.owner.kind != WorkloadKind::Node;
-}
-
 /// One for most pods. Priority and `pod-deletion-cost` move it by up to ten.
 double eviction_cost(const Pod& pod) {
   return std::clamp(1 + pod.deletion_cost / 0x1p27 + pod.spec->priority / 0x1p25, 0.0, 10.0);
@@ -41,6 +36,11 @@ std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels
 }
 
 }  // namespace
+
+bool needs_another_node(const Pod& pod) {
+  return (pod.active() || (pod.terminating && pod.owner.kind == WorkloadKind::StatefulSet)) &&
+         pod.owner.kind != WorkloadKind::DaemonSet && pod.owner.kind != WorkloadKind::Node;
+}
 
 bool stays_to_the_end(const Pod& pod) {
   return std::ranges::any_of(pod.spec->tolerations, [](const Toleration& each) {

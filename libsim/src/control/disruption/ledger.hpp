@@ -13,6 +13,8 @@ namespace sim::detail::disruption {
 
 inline constexpr std::string_view disrupted_taint = "karpenter.sh/disrupted";
 
+/// Whether Karpenter expects a pod to need a node when its own goes.
+bool needs_another_node(const Pod& pod);
 /// Whether a pod tolerates that taint, so that a drain leaves it be.
 bool stays_to_the_end(const Pod& pod);
 /// By its `karpenter.sh/do-not-disrupt` annotation.

@@ -95,7 +95,9 @@ void DisruptionLoop::turn() {
   const Duration each_trial = world_.delays.trial_per_node * world_.chronicle.nodes();
   const auto most_trials = static_cast<std::size_t>(search_timeout / std::max(each_trial, Duration(1)) + 10);
   disruption::Disruptor disruptor = consult();
-  std::optional<disruption::Trial> trial = disruptor.decide(failures_, most_trials);
+  const bool is_large = world_.chronicle.nodes() > static_cast<std::int64_t>(disruption::most_nodes_retried);
+  std::optional<disruption::Trial> trial =
+      disruptor.decide(failures_, {most_trials, is_large && !world_.is_undisturbed()});
   const Duration thinking =
       std::chrono::round<std::chrono::seconds>(each_trial * static_cast<std::int64_t>(disruptor.trials()));
   free_at_ = world_.now() + thinking + poll_period;

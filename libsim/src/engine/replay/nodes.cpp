@@ -74,7 +74,8 @@ void Nodes::open_bill(NodeId id, std::optional<Duration> launched) {
                                                  .zone = labels.get(label::zone).str(),
                                                  .capacity_type = capacity_type_of(labels).str(),
                                                  .price = price.value_or(HourlyPrice{}),
-                                                 .launched = launched},
+                                                 .launched = launched,
+                                                 .allocatable = to_amounts(view.allocatable())},
                                                 view.allocatable());
   world_.cloud.note_instance(id);
 }
@@ -209,7 +210,7 @@ void Nodes::watch_for_refusal(NodeId id) {
     world_.chronicle.note_loop("kube-scheduler refuses it to the pods that it was launched for", (*this)[node.id].name);
   };
   // Nodes that were asked for together may be Ready seconds apart, and a spread may need them all.
-  world_.agenda.at(world_.now() + std::chrono::seconds(10), check, Agenda::Lane::Turn);
+  world_.agenda.at(world_.now() + std::chrono::seconds(world_.is_undisturbed() ? 0 : 10), check, Agenda::Lane::Turn);
 }
 
 void Nodes::lose(NodeId id, const Pods::Reason& reason) {

@@ -59,7 +59,7 @@ void World::settle() {
   groups.notice();
 }
 
-void World::run(const std::function<void(Duration, Duration)>& progress, const std::function<void()>& watch) {
+void World::run(const std::function<void(Duration, Duration)>& progress) {
   const auto move_to = [&](Duration time) {
     if (chronicle.advance(time) && progress) progress(time, end_);
     agenda.advance(time);
@@ -70,7 +70,6 @@ void World::run(const std::function<void(Duration, Duration)>& progress, const s
     do {
       settle();
     } while (agenda.run(Agenda::Lane::Turn));
-    if (watch) watch();
     if (agenda.next() > end_) break;
     move_to(agenda.next());
   }

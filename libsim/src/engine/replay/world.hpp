@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/analysis/replay.hpp"
 #include "sim/engine/engine.hpp"
+#include "sim/model/replay.hpp"
 
 #include "engine/replay/budgets.hpp"
 #include "engine/replay/chance.hpp"
@@ -32,8 +32,7 @@ class World {
   World& operator=(const World&) = delete;
   ~World() = default;
 
-  /// `watch` is called at the end of every moment in which something happened.
-  void run(const std::function<void(Duration, Duration)>& progress, const std::function<void()>& watch = {});
+  void run(const std::function<void(Duration, Duration)>& progress);
 
   [[nodiscard]] Duration now() const { return agenda.now(); }
   /// Until the scenario first changes anything, the controllers take turns as they do in `consolidate`: each sees the

@@ -117,6 +117,7 @@ Json paid_node_json(const Replay::Node& node) {
           {"removedAt", moment_or_null(node.removed)},
           {"removedFor", text_or_null(node.removed_for)},
           {"requested", quantities(node.requested)},
+          {"allocatable", quantities(node.allocatable)},
           {"cost", node.cost}};
 }
 

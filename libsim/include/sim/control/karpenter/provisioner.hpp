@@ -17,6 +17,7 @@ struct Premise {
   std::span<const NodeId> absent;
   const IdVector<NodeId, std::uint8_t>* resting = nullptr;  ///< Nodes that evicted pods may not go to.
   bool stops_at_second_node = false;
+  bool leaves_none_behind = false;  ///< The other pods of the absent nodes go too, and are not planned for.
 };
 
 /// One decision of Karpenter's provisioner: which pods it expects on which nodes, and which nodes it asks for.
@@ -30,7 +31,7 @@ class Provisioner {
         settings_(cluster_.snapshot().karpenter),
         sets_(survey.sets),
         demands_(cluster_, pods, sets_),
-        topology_(cluster_, survey.kinds, survey.pool_domains, sets_, vacancies_of(premise.absent, pods)),
+        topology_(cluster_, survey.kinds, survey.pool_domains, sets_, vacancies_of(premise, pods)),
         narrower_(sets_, dice),
         drafts_(sets_, narrower_, topology_, dice, survey.ec2.reserved()) {
     survey.begin_trial(premise.absent);
@@ -59,10 +60,12 @@ class Provisioner {
   Narrower& narrower() { return narrower_; }
 
  private:
-  [[nodiscard]] Vacancies vacancies_of(std::span<const NodeId> absent, std::span<const PodId> moving) const {
+  [[nodiscard]] Vacancies vacancies_of(const Premise& premise, std::span<const PodId> moving) const {
     Vacancies vacancies;
-    for (const NodeId node : absent) {
-      std::ranges::copy_if(cluster_[node].pods, std::back_inserter(vacancies[node]),
+    for (const NodeId node : premise.absent) {
+      std::vector<PodId>& staying = vacancies[node];
+      if (premise.leaves_none_behind) continue;
+      std::ranges::copy_if(cluster_[node].pods, std::back_inserter(staying),
                            [&](PodId pod) { return !std::binary_search(moving.begin(), moving.end(), pod); });
     }
     return vacancies;

@@ -37,7 +37,7 @@ class Topology {
         pool_domains_(pool_domains),
         sets_(sets),
         vacancies_(std::move(vacancies)),
-        counters_(shapes_.query_count()),
+        lists_(shapes_.query_count()),
         repellers_(shapes_.term_count()) {}
 
   /// To be called for every pod of the decision before the first call of `obligations`.
@@ -66,7 +66,7 @@ class Topology {
 
   void record(const Shape& shape, std::span<const Taint> taints, SetId node, Host host) {
     for (const QueryId query : shape.selected_by) {
-      for (const Counter& counter : counters_[query]) {
+      for (const Counter& counter : counters_[lists_[query]]) {
         if (passes(counter.filter, taints, node)) counter.group->record(sets_[node], host);
       }
     }
@@ -194,7 +194,12 @@ class Topology {
           staying_on(node, count.staying, [&](const Shape& shape) { return shape.is_selected_by(counted); });
       if (kinds_.of(node) && pods > 0 && included(kinds_[kinds_.of(node)])) count_on(group, node, pods);
     }
-    counters_[group.query()].push_back({&group, std::move(filter)});
+    std::uint32_t& list = lists_[group.query()];
+    if (list == 0) {
+      list = static_cast<std::uint32_t>(counters_.size());
+      counters_.emplace_back();
+    }
+    counters_[list].push_back({&group, std::move(filter)});
   }
 
   template <class Test>
@@ -222,7 +227,9 @@ class Topology {
   Vacancies vacancies_;
   std::deque<TopologyGroup> groups_;
   std::map<Identity, TopologyGroup*> by_identity_;
-  IdVector<QueryId, std::vector<Counter>> counters_;
+  // A trial meets few of the queries, so those that it does not share the first list, which is empty.
+  IdVector<QueryId, std::uint32_t> lists_;
+  std::vector<std::vector<Counter>> counters_{1};
   IdVector<TermId, TopologyGroup*> repellers_;
 };
 
