@@ -45,21 +45,21 @@ bench:
 	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)" "$(AUTOSCALER_REFERENCE)"
 	build/provsim_packing_bench --benchmark_counters_tabular
 
-build/workloads/settled-%.json: tools/fidelity/workload.py tools/fidelity/objects.py
+build/workloads/settled-%.json: bench/fidelity/workload.py bench/fidelity/objects.py
 	@mkdir -p $(@D)
-	python3 -B tools/fidelity/workload.py running $* $@ --settled
+	python3 -B bench/fidelity/workload.py running $* $@ --settled
 
-build/workloads/day-%.json: tools/fidelity/days.py tools/fidelity/objects.py $(TRACE)
+build/workloads/day-%.json: bench/fidelity/days.py bench/fidelity/objects.py $(TRACE)
 	@mkdir -p $(@D)
-	python3 -B tools/fidelity/days.py $* $@ $(if $(TRACE),--trace $(TRACE))
+	python3 -B bench/fidelity/days.py $* $@ $(if $(TRACE),--trace $(TRACE))
 
-build/workloads/days-%.json: tools/fidelity/days.py tools/fidelity/objects.py
+build/workloads/days-%.json: bench/fidelity/days.py bench/fidelity/objects.py
 	@mkdir -p $(@D)
-	python3 -B tools/fidelity/days.py karpenter $@ --days $*
+	python3 -B bench/fidelity/days.py karpenter $@ --days $*
 
-build/workloads/%.json: tools/fidelity/workload.py tools/fidelity/objects.py
+build/workloads/%.json: bench/fidelity/workload.py bench/fidelity/objects.py
 	@mkdir -p $(@D)
-	python3 -B tools/fidelity/workload.py $(subst -, ,$*) $@
+	python3 -B bench/fidelity/workload.py $(subst -, ,$*) $@
 
 lint:
 	@tools/install-packages $(LINT_PACKAGES)
