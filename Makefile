@@ -13,7 +13,7 @@ WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-10
                                                  running-15000 running-150000 settled-3000 settled-15000 settled-150000 \
                                                  day-karpenter day-groups days-10 $(if $(TRACE),day-trace))
 
-.PHONY: all demo test sanitize bench lint format clean
+.PHONY: all demo test sanitize bench fidelity lint format clean
 .NOTPARALLEL:
 
 all:
@@ -44,6 +44,11 @@ bench:
 	@$(MAKE) --no-print-directory $(WORKLOADS)
 	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)" "$(AUTOSCALER_REFERENCE)"
 	build/provsim_packing_bench --benchmark_counters_tabular
+
+# Compares provsim with the real controllers. docs/fidelity.md describes PARTS and the other variables.
+fidelity: $(if $(PROVSIM),,all)
+	@tools/install-packages python3 python3-yaml
+	@$(MAKE) --no-print-directory --keep-going -f bench/fidelity/Makefile $(PARTS)
 
 build/workloads/settled-%.json: bench/fidelity/workload.py bench/fidelity/objects.py
 	@mkdir -p $(@D)

@@ -12,9 +12,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import scheduler_clusters
+import scheduler_configs
 from compare_karpenter import output_of
 from objects import Object
-from scheduler_clusters import generate
 
 
 def verdicts(result: Object) -> dict[str, Object]:
@@ -45,9 +46,11 @@ def main() -> int:
     parser.add_argument("--work", type=Path, required=True, help="where the clusters are written")
     parser.add_argument("--first", type=int, default=0, help="the seed of the first cluster")
     parser.add_argument("--count", type=int, default=50)
+    parser.add_argument("--profiles", action="store_true", help="give each cluster a random scheduler configuration")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
 
+    generate = scheduler_configs.generate if args.profiles else scheduler_clusters.generate
     snapshots = {
         args.work / f"scheduler-{seed}.json": generate(seed) for seed in range(args.first, args.first + args.count)
     }

@@ -1,19 +1,19 @@
 #!/usr/bin/env python3
 """Apply the first fix of each cause that `provsim explain` finds, and ask the real Karpenter whether it helps.
 
-Each folder of CASES has a `cluster.json[.gz]`, and an `expected.json` with its `region` and `command`. The reference
-makes one decision, so while that places any pod its nodes are started and it is asked again.
+It takes the fixed cases of provisioning. The reference makes one decision, so while that places any pod its nodes are
+started and it is asked again.
 """
 
 import argparse
 import copy
-import gzip
 import json
 import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from cases import Case, load
 from compare_karpenter import output_of
 from objects import Object, Snapshot, bind
 
@@ -33,15 +33,13 @@ def key_of(item: Object) -> tuple[str, str, str]:
     return item["kind"], item["metadata"].get("namespace", ""), item["metadata"]["name"]
 
 
-class Case:
-    def __init__(self, folder: Path, args: argparse.Namespace) -> None:
+class Trial:
+    def __init__(self, case: Case, args: argparse.Namespace) -> None:
         self.args = args
-        self.path = next(folder.glob("cluster.json*"))
-        expected = json.loads((folder / "expected.json").read_text())
-        self.region: str = expected["region"]
-        self.flags = ["--catalog", args.catalogs / self.region, *expected["command"][3:]]
-        text = self.path.read_bytes()
-        self.items: list[Object] = json.loads(gzip.decompress(text) if self.path.suffix == ".gz" else text)["items"]
+        self.path = case.write(args.work)[0]
+        self.region = case.region
+        self.flags = ["--catalog", args.catalogs / case.region, *case.flags]
+        self.items = case.items
 
     def provsim(self, *words: object) -> Object:
         return dict(json.loads(output_of(self.args.provsim, *words, *self.flags, "-o", "json", self.path)))
@@ -92,22 +90,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("provsim", type=Path)
     parser.add_argument("reference", type=Path)
-    parser.add_argument("catalogs", type=Path, help="a folder with a catalog folder for each region")
-    parser.add_argument("cases", type=Path)
-    parser.add_argument("--work", type=Path, default=Path("build/fidelity"))
+    parser.add_argument("--catalogs", type=Path, required=True, help="a folder with a catalog for each region")
+    parser.add_argument("--work", type=Path, required=True, help="where the cases are written")
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
 
     verdicts: Counter[tuple[str, str]] = Counter()
-    for folder in sorted(args.cases.iterdir()):
-        case = Case(folder, args)
-        for cause in case.provsim("explain")["causes"]:
+    for case in load("karpenter"):
+        trial = Trial(case, args)
+        for cause in trial.provsim("explain")["causes"]:
             if cause["reason"] == "NotYetPlanned":
                 continue
-            verdict = case.judge(cause)
+            verdict = trial.judge(cause)
             verdicts[cause["evidence"], verdict] += 1
             if verdict != "confirmed":
-                print(verdict, folder.name, cause["evidence"], cause["reason"], flush=True)
+                print(verdict, case.name, cause["evidence"], cause["reason"], flush=True)
     print(dict(sorted(verdicts.items())))
     return 1 if any(verdict.startswith("differs") for _, verdict in verdicts) else 0
 

@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Write the embedded catalog of a region as a catalog folder, which both provsim and the references read."""
+
+import argparse
+import csv
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+from objects import ZONE_IDS, Object
+
+DATA = Path(__file__).resolve().parents[2] / "libsim" / "data"
+SPOT_SHARE = 0.4
+
+
+def instance_types() -> list[Object]:
+    """With the fields that the embedded catalog leaves out because they are the same for all that it keeps."""
+    types = [json.loads(line)["InstanceTypes"][0] for line in (DATA / "instance-types.jsonl").read_text().splitlines()]
+    for info in types:
+        info["SupportedVirtualizationTypes"] = ["hvm"]
+        info["NetworkInfo"]["DefaultNetworkCardIndex"] = 0
+        info["NetworkInfo"]["NetworkCards"][0]["NetworkCardIndex"] = 0
+    return types
+
+
+def documents(region: str) -> dict[str, Object]:
+    types = instance_types()
+    zones = json.loads((DATA / "offerings.json").read_text())["Regions"][region]
+    with (DATA / "on-demand-prices.csv").open() as rows:
+        prices = {row["instance_type"]: float(row["usd_per_hour"]) for row in csv.DictReader(rows)}
+    offered = [
+        (info["InstanceType"], zone["Name"])
+        for zone in zones
+        for info, digit in zip(types, zone["Offered"], strict=True)
+        if digit == "1"
+    ]
+    offerings = [
+        {"InstanceType": name, "LocationType": "availability-zone", "Location": zone} for name, zone in offered
+    ]
+    linux = {"ProductDescription": "Linux/UNIX", "Timestamp": "2026-01-01T00:00:00+00:00"}
+    spot = [
+        {"InstanceType": name, "AvailabilityZone": zone, "SpotPrice": repr(SPOT_SHARE * prices[name]), **linux}
+        for name, zone in offered
+        if name in prices
+    ]
+    # Accounts pair names and ids differently. This one pairs them as the cases do.
+    common = {"RegionName": region, "ZoneType": "availability-zone", "State": "available"}
+    named = [{"ZoneName": zone["Name"], "ZoneId": ZONE_IDS.get(zone["Name"], zone["Id"]), **common} for zone in zones]
+    return {
+        "instance-types.json.gz": {"InstanceTypes": types},
+        "offerings.json.gz": {"InstanceTypeOfferings": offerings},
+        "spot-prices.json.gz": {"SpotPriceHistory": spot},
+        "zones.json": {"AvailabilityZones": named},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("region")
+    parser.add_argument("out", type=Path)
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(DATA / "on-demand-prices.csv", args.out / "on-demand-prices.csv")
+    for name, document in documents(args.region).items():
+        text = json.dumps(document).encode()
+        (args.out / name).write_bytes(gzip.compress(text, mtime=0) if name.endswith(".gz") else text)
+
+
+if __name__ == "__main__":
+    main()
