@@ -9,18 +9,18 @@ from collections import Counter
 from pathlib import Path
 
 from cases import AUTOSCALERS, Case, load
-from compare_karpenter import output_of
-from judge import judge
+from compare_karpenter import STABLE_UP_TO, output_of
+from judge import bought, differences, judge
 from objects import Object
 
 
-def real_runs(args: argparse.Namespace, cases: list[Case], clusters: list[Path]) -> list[list[Object]]:
+def real_runs(args: argparse.Namespace, cases: list[Case], clusters: list[Path], runs: int) -> list[list[Object]]:
     reference = shlex.split(args.reference)
     if args.suite == "kube-scheduler":  # one control plane serves all
-        lines = output_of(*reference, "--runs", args.runs, *clusters).splitlines()
+        lines = output_of(*reference, "--runs", runs, *clusters).splitlines()
     else:
         lines = [
-            output_of(*reference, c.command, "--catalog", args.catalogs / c.region, "--runs", args.runs, *c.flags, path)
+            output_of(*reference, c.command, "--catalog", args.catalogs / c.region, "--runs", runs, *c.flags, path)
             for c, path in zip(cases, clusters, strict=True)
         ]
     return [json.loads(line)["runs"] for line in lines]
@@ -40,16 +40,20 @@ def main() -> int:
     parser.add_argument("--catalogs", type=Path, required=True, help="a folder with a catalog for each region")
     parser.add_argument("--work", type=Path, required=True, help="where the cases and the real answers are written")
     parser.add_argument("--runs", type=int, default=1, help="of the reference, for each case")
+    parser.add_argument("--more-runs", type=int, default=100, help="for a small case that matches none of those")
     parser.add_argument("--allow", type=int, default=0, metavar="N", help="succeed with up to N different cases")
     args = parser.parse_args()
 
     cases = load(args.suite)
     inputs = [case.write(args.work) for case in cases]
-    answers = real_runs(args, cases, [paths[0] for paths in inputs])
+    answers = real_runs(args, cases, [paths[0] for paths in inputs], args.runs)
     verdicts: Counter[str] = Counter()
     for case, paths, runs in zip(cases, inputs, answers, strict=True):
+        ours = our_result(args, case, paths)
+        if all(differences(run, ours) for run in runs) and len(bought(ours)) <= STABLE_UP_TO:
+            runs += real_runs(args, [case], paths[:1], args.more_runs)[0]  # a tie may fall one way only rarely
         paths[0].with_name("real.json").write_text(json.dumps({"runs": runs}))
-        verdict, difference = judge(runs, our_result(args, case, paths), case.autoscaler == "karpenter")
+        verdict, difference = judge(runs, ours, case.autoscaler == "karpenter")
         verdicts[verdict] += 1
         if verdict != "exact":
             print(f"{verdict} {paths[0].parent}: {difference[:300]}", flush=True)
