@@ -1,7 +1,11 @@
-# Five replicas of one CPU bring one spot node, which is asked for 5150m and 7 pods and is Ready in about 40 seconds.
 apiVersion: provsim/v1
 kind: Scenario
-metadata: {name: inflate}
+metadata:
+  name: inflate
+  annotations:
+    description: >-
+      Five replicas of one CPU bring one spot node, which is asked for 5150m and 7 pods and is Ready in about 40
+      seconds.
 spec:
   inputs: [cluster.yaml]
   duration: 10m

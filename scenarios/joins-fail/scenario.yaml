@@ -1,7 +1,10 @@
-# A node is launched and paid for, but never joins. Karpenter waits 15 minutes for it before it launches another.
 apiVersion: provsim/v1
 kind: Scenario
-metadata: {name: joins-fail}
+metadata:
+  name: joins-fail
+  annotations:
+    description: >-
+      A node is launched and paid for but never joins, and Karpenter waits 15 minutes before it launches another.
 spec:
   inputs: [../inflate/cluster.yaml]
   duration: 30m

@@ -1,7 +1,9 @@
-# The same day under Cluster Autoscaler, whose nodes come more slowly and go later.
 apiVersion: provsim/v1
 kind: Scenario
-metadata: {name: keda-day-groups}
+metadata:
+  name: keda-day-groups
+  annotations:
+    description: The day of keda-day runs under Cluster Autoscaler, whose nodes come more slowly and go later.
 spec:
   inputs: [../keda-day/shop.yaml, groups.yaml]
   args: [--autoscaler, cluster-autoscaler]

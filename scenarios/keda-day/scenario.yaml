@@ -1,7 +1,10 @@
-# KEDA follows a day's traffic from no replicas and back, with a cron trigger before the morning, under Karpenter.
 apiVersion: provsim/v1
 kind: Scenario
-metadata: {name: keda-day}
+metadata:
+  name: keda-day
+  annotations:
+    description: >-
+      KEDA follows a day's traffic from no replicas and back, with a cron trigger before the morning, under Karpenter.
 spec:
   inputs: [shop.yaml, karpenter.yaml]
   start: 2026-03-02T00:00:00Z

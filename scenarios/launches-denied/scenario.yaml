@@ -1,7 +1,9 @@
-# A policy denies every launch for five minutes. No other type or zone helps, and nothing is paid meanwhile.
 apiVersion: provsim/v1
 kind: Scenario
-metadata: {name: launches-denied}
+metadata:
+  name: launches-denied
+  annotations:
+    description: While a policy denies every launch for five minutes, no other type or zone helps and nothing is paid.
 spec:
   inputs: [../inflate/cluster.yaml]
   duration: 15m

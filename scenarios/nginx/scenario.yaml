@@ -1,7 +1,9 @@
-# An nginx pod brings a t3.medium, which goes when the pod does.
 apiVersion: provsim/v1
 kind: Scenario
-metadata: {name: nginx}
+metadata:
+  name: nginx
+  annotations:
+    description: An nginx pod brings a t3.medium, which goes when the pod does.
 spec:
   inputs: [cluster.yaml]
   duration: 30m

@@ -1,7 +1,11 @@
-# A zone runs out of spot. Its stateless pods move, and the one whose volume is there waits until the drought ends.
 apiVersion: provsim/v1
 kind: Scenario
-metadata: {name: spot-drought}
+metadata:
+  name: spot-drought
+  annotations:
+    description: >-
+      When a zone runs out of spot its stateless pods move, and the one whose volume is there waits until the drought
+      ends.
 spec:
   inputs: [cluster.yaml]
   duration: 1h

@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: Node
+metadata: {name: node-c}
+spec: {unschedulable: true}

@@ -1,0 +1,12 @@
+# Not an input. Laid over the cluster, it strands postgres-1, whose volume is in us-east-1b.
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: default}
+spec:
+  template:
+    spec:
+      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}
+      requirements:
+      - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
+      - {key: karpenter.k8s.aws/instance-family, operator: In, values: [c6i, m6i, r6i]}
+      - {key: topology.kubernetes.io/zone, operator: In, values: [us-east-1a]}
