@@ -3,7 +3,8 @@ project(provsim VERSION 0.1.0 DESCRIPTION "An offline provisioning simulator for
 
 option(PROVSIM_TESTS "Build the tests" OFF)
 option(PROVSIM_BENCH "Build the benchmarks" OFF)
-option(PROVSIM_UNITY "Compile each folder as one unit: quicker from scratch, slower after one edit" ON)
+option(PROVSIM_UNITY "Compile each layer as one unit: quicker from scratch, slower after one edit" ON)
+option(PROVSIM_UNITY_FOLDERS "Make each folder a unit instead, which suits many cores and frequent edits" OFF)
 option(PROVSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -5,10 +5,10 @@ find_package(fmt 9 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
-find_library(cctz_library cctz REQUIRED)
+find_package(absl REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp)
@@ -29,7 +29,18 @@ foreach(file instance-types.jsonl offerings.json on-demand-prices.csv network-li
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "data/${file}")
 endforeach()
 configure_file(src/io/catalog/embedded_data.cpp.in embedded_data.cpp @ONLY)
-set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+
+# A page's script is the files of page/ in the order of their names.
+file(GLOB page_scripts CONFIGURE_DEPENDS page/*.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.css ${page_scripts})
+file(READ page/page.css page_style)
+foreach(file IN LISTS page_scripts)
+  file(READ "${file}" text)
+  string(APPEND page_script "${text}")
+endforeach()
+configure_file(src/io/html/assets.cpp.in page_assets.cpp @ONLY)
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp"
+                            PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 # Each file NAME.cpp of src/packing/packers has a function add_NAME, which the built-in registry calls.
 file(GLOB packer_files CONFIGURE_DEPENDS src/packing/packers/*.cpp)
@@ -43,32 +54,54 @@ configure_file(src/packing/built_in.cpp.in built_in_packers.cpp @ONLY)
 # All of it: the packers, the engine, the analyses, the readers and writers, and the embedded catalog.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(provsim_library STATIC ${sources}
-  "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/built_in_packers.cpp")
+  "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/built_in_packers.cpp"
+  "${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp")
 add_library(provsim::provsim ALIAS provsim_library)
 set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME provsim)
 target_include_directories(provsim_library PRIVATE src)
 target_link_libraries(provsim_library
   PUBLIC provsim::core
-  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp "${cctz_library}"
+  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp absl::time
           $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
 
-# Parsing headers and instantiating templates is most of the build, so each folder compiles as one unit.
+# Parsing headers and instantiating templates is most of the build, so each layer compiles as one unit.
 set_target_properties(provsim_library PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME group)
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/src")
+  if(NOT PROVSIM_UNITY_FOLDERS)
+    string(REGEX REPLACE "/.*" "" folder "${folder}")
+  endif()
+  string(MAKE_C_IDENTIFIER "${folder}" group)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
 endforeach()
 
+# The commands, for the program and for anyone who builds it with plugins of their own.
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
-add_executable(provsim ${driver_sources})
-set_target_properties(provsim PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-target_compile_definitions(provsim PRIVATE PROVSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(provsim PRIVATE provsim::provsim Boost::program_options)
+list(FILTER driver_sources EXCLUDE REGEX "/main.cpp$")
+add_library(provsim_driver STATIC ${driver_sources})
+add_library(provsim::driver ALIAS provsim_driver)
+set_target_properties(provsim_driver PROPERTIES EXPORT_NAME driver UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(provsim_driver PRIVATE src)
+target_compile_definitions(provsim_driver PRIVATE PROVSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(provsim_driver PUBLIC provsim::provsim
+                      PRIVATE Boost::program_options $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+add_executable(provsim driver/main.cpp)
+target_link_libraries(provsim PRIVATE provsim::driver)
+
+# The wheel has the program in bin/ and its libraries in lib/. Unlike RUNPATH, RPATH also serves their own libraries.
+set_target_properties(provsim PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+target_link_options(provsim PRIVATE LINKER:--disable-new-dtags)
+install(TARGETS provsim COMPONENT wheel EXCLUDE_FROM_ALL)
+install(PROGRAMS driver/kubectl-provsim TYPE BIN COMPONENT wheel EXCLUDE_FROM_ALL)
+install(CODE [[set(program "$<TARGET_FILE:provsim>")]] SCRIPT "${PROJECT_SOURCE_DIR}/cmake/bundle_libraries.cmake"
+        COMPONENT wheel EXCLUDE_FROM_ALL)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/provsim")
 install(TARGETS provsim)
-install(TARGETS provsim_core provsim_library EXPORT provsimTargets)
+install(PROGRAMS driver/kubectl-provsim TYPE BIN)
+install(TARGETS provsim_core provsim_library provsim_driver EXPORT provsimTargets)
 install(DIRECTORY include/sim TYPE INCLUDE)
 install(EXPORT provsimTargets NAMESPACE provsim:: DESTINATION "${package_dir}")
 write_basic_package_version_file(provsimConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -12,7 +12,7 @@ target_compile_definitions(provsim_tests PRIVATE
 # The library under test is optimised. Optimising the tests too would only slow the build.
 target_compile_options(provsim_tests PRIVATE -O0)
 target_link_libraries(provsim_tests PRIVATE
-  provsim::provsim GTest::gmock GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  provsim::driver GTest::gmock GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set_target_properties(provsim_tests PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 add_dependencies(provsim_tests provsim)
 
@@ -32,6 +32,11 @@ else()
     --build-and-test "${CMAKE_CURRENT_SOURCE_DIR}/package" "${CMAKE_CURRENT_BINARY_DIR}/package"
     --build-generator "${CMAKE_GENERATOR}" --build-options "-DCMAKE_PREFIX_PATH=${prefix}"
     --test-command consumer "${PROJECT_SOURCE_DIR}/scenarios/web-scale-out/cluster.yaml")
+  add_test(NAME Package.TakesPlugins COMMAND "${CMAKE_CTEST_COMMAND}"
+    --build-and-test "${PROJECT_SOURCE_DIR}/examples/plugin" "${CMAKE_CURRENT_BINARY_DIR}/plugin"
+    --build-generator "${CMAKE_GENERATOR}" --build-options "-DCMAKE_PREFIX_PATH=${prefix}"
+    --test-command plugin_test --gtest_brief=1)
+  set_tests_properties(Package.TakesPlugins PROPERTIES FIXTURES_REQUIRED installed)
   set_tests_properties(Package.Installs PROPERTIES FIXTURES_SETUP installed)
   set_tests_properties(Package.IsFoundByAnotherProject PROPERTIES
     FIXTURES_REQUIRED installed PASS_REGULAR_EXPRESSION "[1-9] new nodes")

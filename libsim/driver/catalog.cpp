@@ -32,8 +32,13 @@ ExitStatus run_catalog(Call& call) {
 }  // namespace
 
 const Command catalog_command{
-    "catalog", "[FLAGS] [INPUT...]",
-    "Instance types with their allocatable, labels and prices, for the first NodePool's class", add_catalog_flags,
-    run_catalog};
+    "catalog",
+    "[FLAGS] [INPUT...]",
+    "Instance types with their allocatable, labels and prices, for the first NodePool's class",
+    "catalog --region eu-west-1 -l 'arch=arm64,category in (c,m),cpu<9'\n"
+    "catalog cluster.json --pool general",
+    add_catalog_flags,
+    run_catalog,
+    "text json"};
 
 }  // namespace driver

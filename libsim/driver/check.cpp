@@ -8,6 +8,7 @@ namespace {
 void add_check_flags(po::options_description& flags) {
   flags.add_options()("plan", po::value<std::string>()->value_name("FILE")->required(),
                       "what predict or consolidate wrote with -o json; - for standard input");
+  add_rebuild_flag(flags);
 }
 
 ExitStatus run_check(Call& call) {
@@ -26,8 +27,12 @@ ExitStatus run_check(Call& call) {
 
 }  // namespace
 
-const Command check_command{"check", "--plan FILE [FLAGS] INPUT...",
+const Command check_command{"check",
+                            "--plan FILE [FLAGS] INPUT...",
                             "Whether a plan keeps every hard rule, given the inputs and flags that it was made with",
-                            add_check_flags, run_check};
+                            "check --plan plan.json cluster.json",
+                            add_check_flags,
+                            run_check,
+                            "text json"};
 
 }  // namespace driver

@@ -17,49 +17,9 @@
 #include "sim/io/packing.hpp"
 #include "sim/io/write.hpp"
 
+#include "printer.hpp"
+
 namespace driver {
-
-namespace po = boost::program_options;
-
-enum ExitStatus : int { ran = 0, check_failed = 1, bad_input = 2, our_bug = 3 };
-
-struct Command;
-
-/// One run of a command. A Scenario among its inputs may add to its flags.
-struct Call {
-  const Command* command = nullptr;
-  po::variables_map flags;
-  std::vector<std::string> warnings;
-  sim::detail::Stopwatch stopwatch;
-};
-
-/// Writes a result as `-o` and `--timing` ask.
-class Printer {
- public:
-  /// Reading is timed from the start of the call.
-  explicit Printer(const Call& call);
-
-  void finish_reading() { read_seconds_ = stopwatch_.seconds(); }
-  [[nodiscard]] bool writes_json() const { return json_; }
-
-  /// Writes the warnings to standard error, and the result to standard output.
-  template <class Result, class... Layout>
-  void print(const Result& result, double solve_seconds, double analysis_seconds = 0, Layout... layout) const {
-    for (const std::string& warning : result.warnings) std::cerr << "warning: " << sim::printable(warning) << '\n';
-    const sim::Timing timing{read_seconds_, solve_seconds, analysis_seconds};
-    std::cout << (json_ ? sim::to_json(result, timed_ ? std::optional(timing) : std::nullopt)
-                        : sim::to_text(result, layout...));
-    if (timed_ && !json_)
-      std::cerr << "read " << read_seconds_ << " s, solve " << solve_seconds << " s, analysis " << analysis_seconds
-                << " s\n";
-  }
-
- private:
-  sim::detail::Stopwatch stopwatch_;
-  bool json_;
-  bool timed_;
-  double read_seconds_ = 0;
-};
 
 /// What the flags and inputs come to, for a command that works on a cluster.
 struct Request {
@@ -81,13 +41,20 @@ po::options_description flags_of(const Command& command);
 po::variables_map parse_flags(const Command& command, const std::vector<std::string>& words);
 
 po::options_description common_flags();
+po::options_description cluster_autoscaler_flags();
 /// Those among the common flags that describe a cluster.
 po::options_description cluster_flags();
 
 std::pair<std::string, std::string> parse_switch(const std::string& word);
 void add_fixes_flag(po::options_description& flags);
 void add_fail_on_flag(po::options_description& flags);
+void add_rebuild_flag(po::options_description& flags);
+void add_gate_flags(po::options_description& flags);
+
+/// The words of `--fail-on`, each of which must be among the space-separated `known`.
+std::vector<std::string> fails_on(const po::variables_map& flags, std::string_view known);
 bool fails_on_pending(const po::variables_map& flags);
+sim::Gate read_gate(const po::variables_map& flags, sim::Gate::On by_default);
 
 void add_duration_flag(po::options_description& flags);
 
@@ -110,17 +77,11 @@ std::optional<std::int64_t> number_of(const po::variables_map& flags, const std:
 sim::Autoscaler parse_autoscaler(const std::string& name);
 /// The values of a flag that may repeat, and may be a list with commas. A command is never split.
 std::vector<std::string> listed_in(const po::variables_map& flags, const std::string& name);
+bool reads_live_cluster(const po::variables_map& flags);
+sim::Catalog choose_catalog(const po::variables_map& flags, sim::Snapshot& snapshot, bool has_clock);
 sim::packing::Budget read_budget(const po::variables_map& flags);
-/// Throws if there are none.
+/// Throws if there are none, unless a live cluster is to be read.
 std::vector<std::filesystem::path> required_inputs(const po::variables_map& flags);
-
-struct Command {
-  std::string_view name;
-  std::string_view usage;
-  std::string_view summary;
-  void (*add_flags)(po::options_description&);
-  ExitStatus (*run)(Call&);
-};
 
 extern const Command predict_command;
 extern const Command consolidate_command;
@@ -131,14 +92,13 @@ extern const Command compare_command;
 extern const Command check_command;
 extern const Command catalog_command;
 extern const Command pack_command;
+extern const Command catalog_fetch_command;
+extern const Command record_command;
+extern const Command test_command;
+extern const Command diff_command;
+extern const Command files_command;
+extern const Command completion_command;
 
-/// The values of a flag that may repeat.
-inline std::vector<std::string> values_of(const po::variables_map& flags, const std::string& name) {
-  return flags.count(name) != 0 ? flags[name].as<std::vector<std::string>>() : std::vector<std::string>{};
-}
-
-inline std::optional<std::string> value_of(const po::variables_map& flags, const std::string& name) {
-  return flags.count(name) != 0 ? std::optional(flags[name].as<std::string>()) : std::nullopt;
-}
+std::span<const Command* const> all_commands();
 
 }  // namespace driver

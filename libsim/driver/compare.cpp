@@ -100,7 +100,8 @@ ExitStatus run_compare(Call& call) {
     variants = sim::usual_variants(request.snapshot, request.catalog, request.options);
   if (variants.empty()) add("as it is");
   const sim::Variant first = variants.front();
-  for (const std::string& name : packers) add("packer " + name).packer = sim::find_packer(name);
+  for (const std::string& name : packers)
+    add("packer " + name).packer = sim::find_packer(name, call.extensions->packers);
   for (sim::Variant& each : changed) variants.emplace_back(std::move(each)).options = first.options;
 
   const sim::Comparison result = sim::compare(std::move(variants), request.catalog);
@@ -110,8 +111,12 @@ ExitStatus run_compare(Call& call) {
 
 }  // namespace
 
-const Command compare_command{"compare", "[FLAGS] INPUT...",
+const Command compare_command{"compare",
+                              "[FLAGS] INPUT...",
                               "A workload or a Scenario under several autoscalers, packers or changes, side by side",
-                              add_compare_flags, run_compare};
+                              "compare cluster.json --scale 'shop/*=3x' --packer best\n"
+                              "compare day.yaml --with new-nodepool.yaml",
+                              add_compare_flags,
+                              run_compare};
 
 }  // namespace driver

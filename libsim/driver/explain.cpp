@@ -11,6 +11,7 @@ void add_explain_flags(po::options_description& flags) {
       ("pod", po::value<std::string>()->value_name("[NAMESPACE/]NAME"), "why this pod is Pending, or has its node")
       ("node", po::value<std::string>()->value_name("NAME"), "why this node, running or new, is of its type and size");
   // clang-format on
+  add_rebuild_flag(flags);
   add_fixes_flag(flags);
   add_fail_on_flag(flags);
 }
@@ -29,7 +30,12 @@ ExitStatus run_explain(Call& call) {
 
 }  // namespace
 
-const Command explain_command{"explain", "[FLAGS] INPUT...", "Why pods are Pending, and which changes would place them",
-                              add_explain_flags, run_explain};
+const Command explain_command{"explain",
+                              "[FLAGS] INPUT...",
+                              "Why pods are Pending, and which changes would place them",
+                              "explain cluster.json\n"
+                              "explain cluster.json --pod shop/web-7d9f-a",
+                              add_explain_flags,
+                              run_explain};
 
 }  // namespace driver

@@ -8,10 +8,20 @@
 namespace driver {
 
 po::options_description flags_of(const Command& command) {
-  po::options_description shown(fmt::format("Usage: provsim {} {}\n\n{}", command.name, command.usage, command.summary),
-                                110);
+  std::string heading =
+      fmt::format("Usage: provsim {} {}\n\n{}.\n\nExamples:\n", command.name, command.usage, command.summary);
+  for (const std::string_view example : sim::detail::split(command.examples, "\n"))
+    heading += fmt::format("  provsim {}\n", example);
+  po::options_description shown(heading + "\nFlags", 110);
   command.add_flags(shown);
-  return shown.add(common_flags());
+  std::string formats(command.formats);
+  std::ranges::replace(formats, ' ', '|');
+  // clang-format off
+  shown.add_options()
+      ("output,o", one(formats.c_str()), "results go to standard output, warnings to standard error")
+      ("help,h", "show this");
+  // clang-format on
+  return command.has_common_flags ? shown.add(common_flags()) : shown;
 }
 
 po::variables_map parse_flags(const Command& command, const std::vector<std::string>& words) {
@@ -48,7 +58,7 @@ void adopt_args(Call& call, const sim::Inputs& inputs) {
                                       given.count("input") != 0 ? values_of(given, "input").front() : "--help"));
   }
   // These add up, and those of the command line come last. Any other flag there replaces the Scenario's.
-  constexpr std::array edits{"scale", "patch", "delete", "unavailable"};
+  constexpr std::array edits{"scale", "patch", "delete", "unavailable", "discount"};
   for (auto& [name, value] : given) {
     const auto [entry, added] = call.flags.try_emplace(name, value);
     if (added || !sim::detail::contains(edits, name)) continue;

@@ -16,14 +16,15 @@ void add_pack_flags(po::options_description& flags) {
   // clang-format on
 }
 
-std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::string>& names) {
+std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::string>& names,
+                                                      const sim::packing::Registry& registry) {
   std::vector<sim::packing::NamedPacker> packers;
   for (const std::string& name : names) {
     if (name != "all") {
-      packers.push_back(sim::find_packer(name));
+      packers.push_back(sim::find_packer(name, registry));
       continue;
     }
-    for (const sim::packing::NamedPacker& each : sim::packing::Registry::built_in().all()) {
+    for (const sim::packing::NamedPacker& each : registry.all()) {
       if (each.name != "exact") packers.push_back(each);
     }
   }
@@ -34,13 +35,14 @@ std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::str
 ExitStatus run_pack(Call& call) {
   const po::variables_map& flags = call.flags;
   if (flags.count("list") != 0) {
-    for (const sim::packing::NamedPacker& each : sim::packing::Registry::built_in().all())
-      std::cout << fmt::format("{:<26}{}\n", each.name, each.summary);
+    for (const sim::packing::NamedPacker& each : call.extensions->packers.all())
+      *call.out << fmt::format("{:<26}{}\n", each.name, each.summary);
     return ran;
   }
   Printer printer(call);
   const sim::packing::Budget budget = read_budget(flags);
-  const std::vector<sim::packing::NamedPacker> packers = choose_packers(listed_in(flags, "packer"));
+  const std::vector<sim::packing::NamedPacker> packers =
+      choose_packers(listed_in(flags, "packer"), call.extensions->packers);
   sim::InstanceList list = sim::read_instances(
       required_inputs(flags),
       {values_of(flags, "bin-type"), flags.count("count-nodes") != 0, value_of(flags, "best-known")});
@@ -52,7 +54,7 @@ ExitStatus run_pack(Call& call) {
 
   const sim::detail::Stopwatch stopwatch;
   sim::PackingReport report = [&] {
-    const ProgressLine line;
+    const ProgressLine line(*call.err);
     const std::size_t runs = list.instances.size() * packers.size();
     const auto show = [&](const sim::PackingInstance& each, const sim::packing::NamedPacker& packer, std::size_t done) {
       const std::string file = std::filesystem::path(each.name).filename().string();
@@ -67,7 +69,7 @@ ExitStatus run_pack(Call& call) {
   printer.print(report, packing_seconds, stopwatch.seconds() - packing_seconds);
   bool failed = false;
   for (const sim::PackingRun& run : report.runs) {
-    if (run.error && printer.writes_json()) std::cerr << "provsim: " << sim::printable(*run.error) << '\n';
+    if (run.error && !printer.writes_text()) *call.err << "provsim: " << sim::printable(*run.error) << '\n';
     failed |= run.error.has_value();
   }
   return failed ? check_failed : ran;
@@ -75,7 +77,12 @@ ExitStatus run_pack(Call& call) {
 
 }  // namespace
 
-const Command pack_command{"pack", "[--packer NAME]... [FLAGS] INPUT...",
-                           "How well packing algorithms do on bin packing instances", add_pack_flags, run_pack};
+const Command pack_command{"pack",
+                           "[--packer NAME]... [FLAGS] INPUT...",
+                           "How well packing algorithms do on bin packing instances",
+                           "pack --packer all problem.json\n"
+                           "pack --packer dot-product,best --time-limit 0.1 problem.json",
+                           add_pack_flags,
+                           run_pack};
 
 }  // namespace driver

@@ -11,6 +11,7 @@ void add_predict_flags(po::options_description& flags) {
       ("advice", po::value<std::string>()->value_name("auto|always|never"), "look for NodePool requirements that cost less; auto does if the gap is large and the cluster is not")
       ("export-problem", po::value<std::string>()->value_name("FILE"), "also write the pending pods and their options as a problem for `provsim pack`");
   // clang-format on
+  add_rebuild_flag(flags);
   add_fail_on_flag(flags);
 }
 
@@ -38,8 +39,13 @@ ExitStatus run_predict(Call& call) {
 
 }  // namespace
 
-const Command predict_command{"predict", "[FLAGS] INPUT...",
+const Command predict_command{"predict",
+                              "[FLAGS] INPUT...",
                               "Which nodes will be launched, where pods will go, and which stay Pending",
-                              add_predict_flags, run_predict};
+                              "predict cluster.json --scale 'shop/*=3x'\n"
+                              "predict cluster.json new-nodepool.yaml --rebuild --fail-on pending\n"
+                              "predict cluster.json --packer best -o html > plan.html",
+                              add_predict_flags,
+                              run_predict};
 
 }  // namespace driver

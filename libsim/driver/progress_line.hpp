@@ -10,7 +10,7 @@ namespace driver {
 /// One line on a terminal, which is wiped at the end.
 class ProgressLine {
  public:
-  ProgressLine() = default;
+  explicit ProgressLine(const std::ostream& err) : on_terminal_(&err == &std::cerr && isatty(STDERR_FILENO) != 0) {}
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { show(""); }
@@ -20,7 +20,7 @@ class ProgressLine {
   }
 
  private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  bool on_terminal_;
 };
 
 }  // namespace driver

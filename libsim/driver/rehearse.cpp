@@ -29,8 +29,12 @@ ExitStatus run_rehearse(Call& call) {
 
 }  // namespace
 
-const Command rehearse_command{"rehearse", "[FLAGS] INPUT...",
+const Command rehearse_command{"rehearse",
+                               "[FLAGS] INPUT...",
                                "What cannot come back if a zone, spot or an instance family is lost",
-                               add_rehearse_flags, run_rehearse};
+                               "rehearse cluster.json\n"
+                               "rehearse cluster.json --fault spot/us-east-1a --fail-on pending",
+                               add_rehearse_flags,
+                               run_rehearse};
 
 }  // namespace driver

@@ -28,19 +28,14 @@ struct Gates {
 };
 
 Gates read_gates(const po::variables_map& flags) {
-  Gates gates;
-  for (const std::string& word : listed_in(flags, "fail-on")) {
-    if (word != "expect" && word != "pending")
-      throw sim::InputError(fmt::format("--fail-on is \"{}\"; write expect or pending", word));
-    (word == "expect" ? gates.expect : gates.pending) = true;
-  }
-  return gates;
+  const std::vector<std::string> words = fails_on(flags, "expect pending");
+  return {sim::detail::contains(words, "expect"), sim::detail::contains(words, "pending")};
 }
 
 /// `run` gets the wishes, with a line of progress that appears once a second has passed.
 template <class Run>
-auto with_progress(sim::ReplayOptions wishes, Run run) {
-  const ProgressLine line;
+auto with_progress(const Call& call, sim::ReplayOptions wishes, Run run) {
+  const ProgressLine line(*call.err);
   const sim::detail::Stopwatch stopwatch;
   wishes.progress = [&, next = 1.0](sim::Duration at, sim::Duration end) mutable {
     if (stopwatch.seconds() < next) return;
@@ -75,13 +70,13 @@ ExitStatus run_replay(Call& call) {
     printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds, timeline == "all");
   };
   if (!seeds) {
-    const sim::Replay result = with_progress(wishes, [&](const sim::ReplayOptions& watched) {
+    const sim::Replay result = with_progress(call, wishes, [&](const sim::ReplayOptions& watched) {
       return sim::replay(std::move(request.scenario), request.catalog, request.options, watched);
     });
     report(result, result);
     return gates.judge(result.checks, result.figure("pendingPods") > 0);
   }
-  const sim::SeededReplays result = with_progress(wishes, [&](const sim::ReplayOptions& watched) {
+  const sim::SeededReplays result = with_progress(call, wishes, [&](const sim::ReplayOptions& watched) {
     return sim::replay_seeds(request.scenario, request.catalog, *seeds, request.options, watched);
   });
   report(result, result.first);
@@ -90,8 +85,12 @@ ExitStatus run_replay(Call& call) {
 
 }  // namespace
 
-const Command replay_command{"replay", "[FLAGS] INPUT...",
+const Command replay_command{"replay",
+                             "[FLAGS] INPUT...",
                              "What a Scenario costs over time, how long pods wait, and what kept them waiting",
-                             add_replay_flags, run_replay};
+                             "replay day.yaml\n"
+                             "replay day.yaml --seeds 5 --fail-on expect",
+                             add_replay_flags,
+                             run_replay};
 
 }  // namespace driver

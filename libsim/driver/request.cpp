@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "sim/analysis/what_if.hpp"
 #include "sim/base/quantity.hpp"
 #include "sim/base/text.hpp"
 #include "sim/io/arguments.hpp"
@@ -10,11 +11,6 @@ namespace driver {
 namespace {
 
 using sim::InputError;
-
-constexpr unsigned help_width = 110;
-
-auto* one(const char* name) { return po::value<std::string>()->value_name(name); }
-auto* many(const char* name) { return po::value<std::vector<std::string>>()->value_name(name); }
 
 unsigned read_threads(const po::variables_map& flags) {
   return static_cast<unsigned>(number_of(flags, "threads", 1, 1024).value_or(0));
@@ -33,8 +29,9 @@ sim::Advise read_advise(const po::variables_map& flags) {
   return sim::Advise::Auto;
 }
 
-sim::Options read_options(const po::variables_map& flags) {
-  sim::Options options;
+sim::Options read_options(const Call& call) {
+  const po::variables_map& flags = call.flags;
+  sim::Options options{.plugins = call.extensions->plugins, .keeps_scene = value_of(flags, "output") == "html"};
   for (const std::string& name : listed_in(flags, "autoscaler")) {
     const sim::Autoscaler named = parse_autoscaler(name);
     const bool is_second = options.autoscaler != sim::Autoscaler::Detect && options.autoscaler != named;
@@ -51,28 +48,11 @@ sim::Options read_options(const po::variables_map& flags) {
   options.budget = read_budget(flags);
   const std::vector<std::string> packers = values_of(flags, "packer");
   if (packers.size() > 1) throw InputError("--packer is given twice; to compare packers, use `provsim compare`");
-  if (!packers.empty()) options.packer = sim::find_packer(packers.front());
+  if (!packers.empty()) options.packer = sim::find_packer(packers.front(), call.extensions->packers);
   return options;
 }
 
-po::options_description cluster_autoscaler_flags() {
-  po::options_description flags("Cluster Autoscaler's settings, by default from its Deployment", help_width);
-  const auto boolean = [] { return one("BOOL")->implicit_value("true"); };
-  // clang-format off
-  flags.add_options()
-      ("expander", one("NAME,..."), "least-waste, most-pods, least-nodes, priority or random; each narrows the choice in turn")
-      ("balance-similar-node-groups", boolean(), "share a scale-up among groups that are alike")
-      ("max-nodes-total", one("N"), "the most nodes in the cluster")
-      ("scale-down-utilization-threshold", one("FRACTION"), "a node that is less requested may go; 0.5 by default")
-      ("scale-down-unneeded-time", one("DURATION"), "how long a node is unneeded before it goes; 10m by default")
-      ("ignore-daemonsets-utilization", boolean(), "leave DaemonSets out of a node's utilization")
-      ("skip-nodes-with-local-storage", boolean(), "keep nodes with pods that use a hostPath or emptyDir; true by default")
-      ("skip-nodes-with-system-pods", boolean(), "keep nodes with kube-system pods that have no budget; true by default");
-  // clang-format on
-  return flags;
-}
-
-sim::Catalog choose_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot, bool has_clock) {
+sim::Catalog listed_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot, bool has_clock) {
   const auto region = value_of(flags, "region");
   if (const auto folder = value_of(flags, "catalog")) {
     sim::Catalog catalog = sim::read_catalog(*folder, has_clock ? std::optional(snapshot.now) : std::nullopt);
@@ -126,87 +106,27 @@ std::optional<std::int64_t> number_of(const po::variables_map& flags, const std:
   return number;
 }
 
-po::options_description cluster_flags() {
-  po::options_description cluster("The cluster", help_width);
-  // clang-format off
-  cluster.add_options()
-      ("catalog", one("DIR"), "a folder of AWS CLI output, in place of the embedded catalog")
-      ("region", one("NAME"), "by default the catalog's or the nodes', else us-east-1")
-      ("scale", many("[KIND/]NAMESPACE/NAME=N"), "set replicas, or multiply them with =3x; globs; may repeat")
-      ("patch", many("FILE"), "apply merge patches to the inputs first")
-      ("delete", many("KIND/[NAMESPACE/]NAME"), "delete an object and its dependents first")
-      ("unavailable", many("CAPACITY/ZONE[/TYPE]"), "EC2 has no capacity there; globs; may repeat")
-      ("autoscaler", many("NAME"), "karpenter, cluster-autoscaler, both with a comma, or none; by default whichever the inputs configure")
-      ("rounds", one("N"), "stop at the autoscaler's Nth decision, and report it as planned")
-      ("now", one("TIME"), "by default the newest time in the inputs");
-  po::options_description karpenter("Karpenter's settings, by default from its Deployment", help_width);
-  karpenter.add_options()
-      ("preference-policy", one("Respect|Ignore"), "whether preferences may cost a node")
-      ("min-values-policy", one("Strict|BestEffort"), "whether minValues may be relaxed")
-      ("feature-gates", one("NAME=BOOL,..."), "ReservedCapacity and SpotToSpotConsolidation are read")
-      ("vm-memory-overhead-percent", one("FRACTION"), "memory lost to the VM; 0.075 by default")
-      ("reserved-enis", one("N"), "network interfaces that pods do not use");
-  // clang-format on
-  return cluster.add(karpenter).add(cluster_autoscaler_flags());
+sim::Catalog choose_catalog(const po::variables_map& flags, sim::Snapshot& snapshot, bool has_clock) {
+  const auto discounts = sim::detail::map_to_vector(values_of(flags, "discount"), sim::parse_discount);
+  const auto is_partial = [](const sim::Discount& each) {
+    return each.capacity_type != "*" || each.instance_type != "*";
+  };
+  if (!snapshot.pools.empty() && std::ranges::any_of(discounts, is_partial))
+    snapshot.warnings.emplace_back(
+        "Karpenter is taken to know of the discounts; the real one goes by list prices unless a NodeOverlay tells it");
+  return sim::discounted(listed_catalog(flags, snapshot, has_clock), discounts);
 }
 
-po::options_description common_flags() {
-  po::options_description general("Flags of every command", help_width);
-  // clang-format off
-  general.add_options()
-      ("output,o", one("text|json"), "results go to standard output, warnings to standard error")
-      ("packer", many("NAME"), "one that `provsim pack --list` names, such as best, or exec:COMMAND")
-      ("effort", one("N"), "bound each search by work, about a millisecond each; the result repeats")
-      ("time-limit", one("SECONDS"), "bound each search by the clock")
-      ("seed", one("N"), "throw dice where the controllers do; by default ties end on names")
-      ("threads", one("N"), "by default all cores; without a time limit the result does not depend on it")
-      ("timing", "report how long reading, solving and analysis took")
-      ("help,h", "show this");
-  // clang-format on
-  return general.add(cluster_flags());
-}
-
-void add_fixes_flag(po::options_description& flags) {
-  flags.add_options()("fixes", one("auto|always|never"),
-                      "which candidate fixes to run; auto runs fewer the larger the cluster is");
-}
-
-void add_fail_on_flag(po::options_description& flags) {
-  flags.add_options()("fail-on", one("pending"), "exit with 1 if any pod stays Pending");
-}
-
-void add_duration_flag(po::options_description& flags) {
-  flags.add_options()("duration", one("DURATION"),
-                      "how long to replay, as in 90m or 2d, in place of the Scenario's own");
-}
-
-bool fails_on_pending(const po::variables_map& flags) {
-  const auto word = value_of(flags, "fail-on");
-  if (word && word != "pending") throw InputError(fmt::format("--fail-on is \"{}\"; write pending", *word));
-  return word.has_value();
-}
-
-/// As in Go, a flag that is a switch takes its value only after an equals sign, so the next word stays an input.
-std::pair<std::string, std::string> parse_switch(const std::string& word) {
-  const po::options_description settings = cluster_autoscaler_flags();
-  const po::option_description* flag = word.starts_with("--") ? settings.find_nothrow(word.substr(2), false) : nullptr;
-  if (flag == nullptr || flag->semantic()->min_tokens() > 0) return {};
-  return {flag->long_name(), "true"};
-}
-
-Printer::Printer(const Call& call)
-    : stopwatch_(call.stopwatch),
-      json_(value_of(call.flags, "output") == "json"),
-      timed_(call.flags.count("timing") != 0) {
-  if (const auto format = value_of(call.flags, "output"); format && format != "text" && !json_)
-    throw InputError(fmt::format("-o is \"{}\"; this release writes text and json", *format));
+bool reads_live_cluster(const po::variables_map& flags) {
+  return flags.count("live") != 0 || flags.count("context") != 0 || flags.count("kubeconfig") != 0;
 }
 
 sim::packing::Budget read_budget(const po::variables_map& flags) {
   constexpr std::int64_t microseconds_a_day = 86'400'000'000;
   sim::packing::Budget budget{.effort = number_of(flags, "effort", 0, 1'000'000'000),
                               .threads = read_threads(flags),
-                              .seed = static_cast<std::uint64_t>(read_seed(flags).value_or(0))};
+                              .seed = static_cast<std::uint64_t>(read_seed(flags).value_or(0)),
+                              .stop = &interrupted()};
   if (const auto text = value_of(flags, "time-limit")) {
     const std::string_view digits = std::string_view(*text).substr(0, text->size() - (text->ends_with('s') ? 1 : 0));
     // As a quantity, `2m` would be two thousandths.
@@ -222,7 +142,8 @@ sim::packing::Budget read_budget(const po::variables_map& flags) {
 
 std::vector<std::filesystem::path> required_inputs(const po::variables_map& flags) {
   const std::vector<std::string> inputs = values_of(flags, "input");
-  if (inputs.empty()) throw po::error("there is no input; name a file, a folder, or - for standard input");
+  if (inputs.empty() && !reads_live_cluster(flags))
+    throw po::error("there is no input; name a file, a folder, or - for standard input");
   return {inputs.begin(), inputs.end()};
 }
 
@@ -246,9 +167,16 @@ std::vector<std::string> listed_in(const po::variables_map& flags, const std::st
 
 sim::Inputs open_inputs(const Call& call) {
   const Printer checked(call);
-  read_options(call.flags);
+  read_options(call);
+  const unsigned threads = read_edits(call.flags).threads;
+  if (call.inputs != nullptr) return *call.inputs;
+  const sim::KubectlOptions kubectl{value_of(call.flags, "context").value_or(""),
+                                    value_of(call.flags, "kubeconfig").value_or("")};
+  sim::Inputs inputs =
+      reads_live_cluster(call.flags) ? sim::Inputs::of_cluster(kubectl, threads) : sim::Inputs({}, threads);
   const std::vector<std::string> paths = values_of(call.flags, "input");
-  return sim::Inputs({paths.begin(), paths.end()}, read_edits(call.flags).threads);
+  inputs.add_all({paths.begin(), paths.end()});
+  return inputs;
 }
 
 void guard_inputs(const po::variables_map& flags, const std::string& flag, const sim::Inputs& inputs) {
@@ -269,8 +197,10 @@ sim::Snapshot read_cluster(const Call& call, sim::Inputs inputs) {
 }
 
 Request read_request(const Call& call, sim::Inputs inputs) {
-  Request request{Printer(call), read_options(call.flags), read_cluster(call, std::move(inputs))};
+  Request request{Printer(call), read_options(call), read_cluster(call, std::move(inputs))};
   request.catalog = choose_catalog(call.flags, request.snapshot, request.snapshot.now != sim::Time{});
+  if (call.flags.count("rebuild") != 0)
+    request.snapshot = sim::without_autoscaled_nodes(std::move(request.snapshot), request.catalog, request.options);
   request.printer.finish_reading();
   return request;
 }
@@ -285,7 +215,7 @@ ReplayRequest read_replay_request(const Call& call, sim::Inputs inputs) {
   const std::vector<sim::Invocation> wishes = inputs.invocations();
   if (wishes.size() == 1 && wishes[0].command != "replay")
     throw InputError(fmt::format("{0}: spec.command is {1}; run `provsim {1} {0}`", wishes[0].file, wishes[0].command));
-  ReplayRequest request{read_options(call.flags), std::move(inputs).scenario(read_edits(call.flags))};
+  ReplayRequest request{read_options(call), std::move(inputs).scenario(read_edits(call.flags))};
   sim::Snapshot& snapshot = request.scenario.snapshot;
   apply_settings(call, snapshot);
   request.catalog =

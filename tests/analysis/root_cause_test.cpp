@@ -86,6 +86,16 @@ TEST(RootCause, ThePoolThatGetsFurthestHasTheSay) {
             "TaintNotTolerated: it does not tolerate gpu:NoSchedule of NodePool gpu");
 }
 
+TEST(RootCause, APodThatIsTooLargeForOnePoolIsToldOfTheTaintOfAPoolThatWouldHoldIt) {
+  const auto cause_with = [](const std::string& family) {
+    return cause_in(karpenter() + Objects{pool("gpu", in("karpenter.k8s.aws/instance-family", family), "",
+                                               "taints: [{key: gpu, effect: NoSchedule}]"),
+                                          pod("web", "nvidia.com/gpu: 1")});
+  };
+  EXPECT_THAT(cause_with("g5"), HasSubstr("TaintNotTolerated"));
+  EXPECT_THAT(cause_with("c5"), HasSubstr("TooLarge"));
+}
+
 TEST(RootCause, APodLargerThanAnyNode) {
   EXPECT_EQ(cause_in(karpenter() + Objects{pod("web", "ephemeral-storage: 30Gi")}),
             "TooLarge: it requests 30Gi of ephemeral-storage, and no node of NodePool main has more than 17Gi for it");

@@ -23,8 +23,8 @@ std::multimap<fs::path, std::string> includes_under(const fs::path& root) {
 }
 
 TEST(Layers, AFolderIncludesOnlyFromThoseAboveIt) {
-  const std::array<std::string, 10> layers{"base",  "packing", "model",  "cluster",  "rules",
-                                           "cloud", "control", "engine", "analysis", "io"};
+  const std::array<std::string, 11> layers{"base",    "packing", "model",    "cluster", "rules", "cloud",
+                                           "control", "engine",  "analysis", "io",      "driver"};
   for (const char* root : {"libsim/include/sim", "libsim/src"}) {
     const auto includes = includes_under(source_dir() / root);
     ASSERT_GT(includes.size(), 50U);

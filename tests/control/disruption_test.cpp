@@ -113,14 +113,20 @@ TEST(Disruption, AnEvictedPodStaysPendingWhereKarpenterMisjudgesItsNextNode) {
   EXPECT_THAT(result.pending, SizeIs(1));
 }
 
-TEST(Disruption, StopsAtANodeThatWouldBeRemovedAndBoughtAgain) {
+TEST(Disruption, BuysANodeForAPodWhoseRoomKubeSchedulerGaveAway) {
   // Karpenter plans the large pod first. kube-scheduler takes the small one first, and gives it the large one's room.
-  const sim::Consolidation churning =
+  const sim::Consolidation result =
       shrink(karpenter() + owned("a", 2) +
              Objects{node("x", "1200m"), node("y", "600m"), running("a-1", "a", "cpu: 600m"),
                      running("b-1", "a", "cpu: 1200m")});
-  EXPECT_THAT(actions_of(churning), ElementsAre("SingleNode a > m5.large"));
-  EXPECT_THAT(holds_of(churning), Contains(Pair("main-new-1", "Churn")));
+  EXPECT_THAT(actions_of(result), ElementsAre("SingleNode a > m5.large"));
+  EXPECT_THAT(holds_of(result), Contains(Pair("main-new-1", "NoCheaperReplacement")));
+}
+
+TEST(Disruption, StopsAtNodesThatWouldBeRemovedAndBoughtAgain) {
+  const sim::Consolidation result = shrink(sim::read_snapshot({source_dir() / "tests/recorded/snapshots/churn.json"}));
+  EXPECT_THAT(holds_of(result), Contains(Pair(testing::StartsWith("pool-0-new-"), "Churn")));
+  EXPECT_THAT(sim::to_text(result), HasSubstr("removed and bought again for ever"));
 }
 
 TEST(Disruption, ANodeStaysIfAQuotaHasNoRoomForItsReplacement) {

@@ -10,7 +10,7 @@ namespace {
 TEST(Scenarios, EachPrintsItsExpectedTextAndPassesTheCheck) {
   int count = 0;
   for (const auto& entry : std::filesystem::directory_iterator(source_dir() / "scenarios")) {
-    if (!entry.is_directory()) continue;
+    if (!entry.is_directory() || !exists(entry.path() / "expected.txt")) continue;
     const std::string expected = contents_of(entry.path() / "expected.txt");
     const std::string prompt = "$ provsim ";
     const std::string command = expected.substr(prompt.size(), expected.find('\n') - prompt.size());

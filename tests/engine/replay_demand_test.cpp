@@ -3,7 +3,7 @@
 namespace test {
 namespace {
 
-const Objects roomy{node("big", "64", zone_key + ": us-east-1a", "", "256Gi")};
+const Objects big_node{node("big", "64", zone_key + ": us-east-1a", "", "256Gi")};
 
 /// The most pods that are not stopping, and the fewest that run, at the end of any moment after the first minute.
 std::pair<int, int> extremes_of(const sim::Replay& result) {
@@ -24,7 +24,7 @@ std::pair<int, int> extremes_of(const sim::Replay& result) {
 }
 
 sim::Replay restarted(const std::string& kind, const std::string& more) {
-  return play(roomy + Objects{workload(kind, "web", more)}, "events: [{at: 1m, restart: default/web}]");
+  return play(big_node + Objects{workload(kind, "web", more)}, "events: [{at: 1m, restart: default/web}]");
 }
 
 TEST(Rollouts, ADeploymentKeepsWithinItsSurgeAndUnavailability) {
@@ -54,7 +54,7 @@ TEST(Rollouts, AStatefulSetStartsInOrderAndIsReplacedFromItsLastPodToItsPartitio
 }
 
 TEST(Rollouts, ANewTemplateThatFitsNowhereLeavesTheOldPodsRunning) {
-  const sim::Replay result = play(roomy + Objects{deployment("web", 4)},
+  const sim::Replay result = play(big_node + Objects{deployment("web", 4)},
                                   "events: [{at: 1m, apply: " + deployment("web", 4, "cpu: 100") + "}]");
   EXPECT_EQ(result.figure("runningPods"), 3);
   EXPECT_THAT(blames_of(result), ElementsAre("TooLarge: ", "TooLarge: "));
@@ -77,8 +77,8 @@ TEST(Manifests, ADaemonSetComesIsChangedAndGoesOnEveryNode) {
 }
 
 TEST(Manifests, APodThatAQuotaRefusesIsCreatedOnceThereIsRoom) {
-  const Objects objects =
-      roomy + Objects{object("ResourceQuota", "q", "spec: {hard: {pods: 1}}"), deployment("a", 1), deployment("b", 1)};
+  const Objects objects = big_node + Objects{object("ResourceQuota", "q", "spec: {hard: {pods: 1}}"),
+                                             deployment("a", 1), deployment("b", 1)};
   const sim::Replay result = play(objects, "events: [{at: 1m, delete: deploy/default/a}]");
   EXPECT_EQ(times_of(result, Happening::PodScheduled, "b-"), Times{91});
   EXPECT_THAT(blames_of(result), ElementsAre("QuotaExceeded: "));
@@ -94,7 +94,7 @@ TEST(Manifests, APreemptorStartsWhenItsVictimHasStopped) {
 
 TEST(Jobs, RunTheirCompletionsAtTheirParallelismUntilTheDeadline) {
   const auto ends = [](const std::string& more) {
-    return times_of(play(roomy + Objects{workload("Job", "work", "completions: 3, parallelism: 2," + more)},
+    return times_of(play(big_node + Objects{workload("Job", "work", "completions: 3, parallelism: 2," + more)},
                          "jobs: [{workload: default/work, duration: 1m}]"),
                     Happening::PodRemoved);
   };
@@ -105,7 +105,7 @@ TEST(Jobs, RunTheirCompletionsAtTheirParallelismUntilTheDeadline) {
 sim::Replay cron_job(const std::string& more, const std::string& spec) {
   const std::string job =
       fmt::format("spec: {{jobTemplate: {{spec: {{template: {{spec: {}}}}}}}, {}}}", pod_spec("cpu: 1"), more);
-  return play(roomy + Objects{object("CronJob", "tick", job)},
+  return play(big_node + Objects{object("CronJob", "tick", job)},
               "jobs: [{workload: default/tick, duration: 15m}], " + spec);
 }
 
@@ -150,7 +150,7 @@ std::string scaled_by_cpu(int replicas, const std::string& cores, const std::str
       "Deployment, name: web}, maxReplicas: 30, metrics: [{type: Resource, resource: {name: cpu, target: {type: "
       "Utilization, averageUtilization: 50}}}], " +
       more + "}}";
-  return scalings_of(play(roomy + Objects{deployment("web", replicas), hpa},
+  return scalings_of(play(big_node + Objects{deployment("web", replicas), hpa},
                           "metrics: [{workload: default/web, values: " + cores + "}]"));
 }
 
@@ -181,21 +181,21 @@ std::string scaled_by_keda(const std::string& more, const std::string& spec) {
   const std::string scaler =
       "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web}, spec: {scaleTargetRef: {name: web}, " +
       more + "}}";
-  return scalings_of(play(roomy + Objects{deployment("web", 0), scaler}, spec));
+  return scalings_of(play(big_node + Objects{deployment("web", 0), scaler}, spec));
 }
 
 TEST(Keda, WakesAWorkloadAboveItsActivationAndReturnsToZeroAfterTheCooldown) {
   const std::string trigger =
       "cooldownPeriod: 120, triggers: [{type: prometheus, metadata: {threshold: '10', activationThreshold: '5'}}]";
   EXPECT_EQ(scaled_by_keda(trigger, "metrics: [{workload: default/web, values: {0s: 5, 100s: 30, 20m: 0}}]"),
-            "120s 1, 120s 3, 1320s 0");
+            "120s 1, 135s 3, 1320s 0");
 }
 
 TEST(Keda, ACronTriggerHoldsItsReplicasFromStartToEnd) {
   const std::string trigger =
       "triggers: [{type: cron, metadata: {timezone: Asia/Seoul, start: 0 10 * * *, end: 0 11 * * *, desiredReplicas: "
       "'3'}}]";
-  EXPECT_EQ(scaled_by_keda(trigger, "duration: 3h"), "3600s 1, 3600s 3, 7485s 1, 7500s 0");
+  EXPECT_EQ(scaled_by_keda(trigger, "duration: 3h"), "3600s 1, 3615s 3, 7500s 0");
 }
 
 }  // namespace

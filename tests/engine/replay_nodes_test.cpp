@@ -46,8 +46,8 @@ TEST(NodeLife, AnEmptyNodeGoesAfterConsolidateAfterAndValidation) {
 
 TEST(NodeLife, ANodeThatGetsAPodDuringValidationStays) {
   const auto removals = [](const std::string& back) {
-    return play(web_on(m5_on_demand),
-                fmt::format("events: [{}, {}]", scale_at("5m", "web", 0), scale_at(back, "web", 1)))
+    return play(web_on(m5_on_demand), fmt::format("delays: {{podStop: 1s}}, events: [{}, {}]", scale_at("5m", "web", 0),
+                                                  scale_at(back, "web", 1)))
         .figure("nodesRemoved");
   };
   EXPECT_EQ(removals("5m12s"), 0);

@@ -5,6 +5,7 @@
 #include "sim/analysis/consolidate.hpp"
 #include "sim/analysis/explain.hpp"
 #include "sim/analysis/predict.hpp"
+#include "sim/io/regression.hpp"
 #include "sim/io/write.hpp"
 
 #include "support/run.hpp"
@@ -50,12 +51,9 @@ sim::Snapshot read_sources(const std::vector<std::string>& paths) {
 }
 
 TEST(Dump, ScenariosGiveTheSameAnswers) {
-  for (const auto& entry : std::filesystem::directory_iterator(source_dir() / "scenarios")) {
-    SCOPED_TRACE(entry.path());
-    std::vector<std::filesystem::path> inputs{entry.path()};
-    if (exists(entry.path() / "evidence.yaml"))
-      inputs.insert(inputs.begin(), source_dir() / "scenarios/stranded-volumes");
-    expect_same_answers(sim::read_snapshot(inputs));
+  for (const std::filesystem::path& file : sim::find_scenarios({source_dir() / "scenarios"})) {
+    SCOPED_TRACE(file);
+    expect_same_answers(sim::read_snapshot({file}));
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 /// The bound gets a twentieth of a budget that is given, and otherwise a moment.
 packing::Cost bound_within(const packing::Problem& problem, const packing::Budget& budget) {
   constexpr int share = 20;
-  packing::Budget own;
+  packing::Budget own{.stop = budget.stop};
   if (budget.seconds) own.seconds = *budget.seconds / share;
   if (budget.effort || !budget.seconds) own.effort = std::max<std::int64_t>(budget.effort.value_or(0) / share, 4);
   return packing::lower_bounds(problem, own).best();

@@ -59,6 +59,26 @@ void check_pool(const NodePool& pool, const Snapshot& snapshot, const Catalog& c
   }
 }
 
+void check_overlays(const Engine& engine, Warnings& warnings) {
+  const Snapshot& snapshot = engine.snapshot();
+  const auto add = [&](const char* message, Symbol name) { warnings.add(message, "NodeOverlay " + name.str()); };
+  for (const NodeOverlay& overlay : snapshot.overlays) {
+    if (overlays_of(snapshot).empty()) {
+      add("Karpenter's feature gate NodeOverlay is off, so overlays have no effect", overlay.name);
+    } else if (overlay.price) {
+      add("costs are at the prices that overlays tell Karpenter, which need not be what AWS bills", overlay.name);
+    }
+  }
+  if (snapshot.overlays.empty()) return;
+  Symbols symbols = snapshot.symbols;
+  karpenter::TypeKnowledge knowledge(engine.cluster(), engine.catalog(), symbols);
+  for (const NodePool& pool : snapshot.pools) {
+    const TypeTable* table = knowledge.table_for(pool);
+    for (const Symbol name : table != nullptr ? table->overlays().dropped() : std::vector<Symbol>{})
+      add("an overlay that changes what another of the same weight does has no effect; give each its own weight", name);
+  }
+}
+
 /// kube-scheduler does not look at this, so the pods are bound, and then cannot attach the disk.
 void check_shared_disks(const Engine& engine, Warnings& warnings) {
   const Cluster& cluster = engine.cluster();
@@ -83,6 +103,9 @@ void check_packed_run(const Engine& engine, Warnings& warnings) {
   const Record& record = engine.record();
   const std::vector<NodePool>& pools = engine.snapshot().pools;
   if (record.rounds == 0) return;
+  if (const SchedulerSettings& scheduler = engine.snapshot().scheduler;
+      !scheduler.profiles.empty() || !scheduler.plugins.filters.empty() || !scheduler.plugins.scores.empty())
+    warnings.add("a packer binds pods itself, without the scheduler's profiles and plugins");
   for (const NodePool& pool : pools) {
     const std::string object = fmt::format("NodePool {}", pool.name);
     if (pool.weight > std::ranges::min_element(pools, {}, &NodePool::weight)->weight)
@@ -209,6 +232,7 @@ void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& 
         "a packer buys only from NodePools, and leaves node groups to Cluster Autoscaler; `provsim compare` derives "
         "pools from them");
   if (!engine.runs_karpenter()) return;
+  check_overlays(engine, warnings);
   if (options.packer) check_packed_run(engine, warnings);
   for (const NodePool& pool : snapshot.pools) check_pool(pool, snapshot, engine.catalog(), warnings);
   for (const NodeClaim& claim : snapshot.node_claims) {

@@ -7,6 +7,7 @@
 #include "analysis/caveats.hpp"
 #include "analysis/kept_nodes.hpp"
 #include "analysis/report.hpp"
+#include "analysis/scene.hpp"
 #include "control/optimizer/translation.hpp"
 #include "engine/amounts.hpp"
 
@@ -122,7 +123,8 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   const Stopwatch whole;
   Engine engine(std::move(snapshot), catalog, options);
   ScaleIn scale_in(engine);
-  Consolidation result{.cost_before = scale_in.cost(), .price_source = catalog.price_source};
+  Consolidation result{
+      .cost_before = scale_in.cost(), .price_source = catalog.price_source, .scene_before = draw_scene(engine)};
   scale_in.settle();
   const double settled = whole.seconds();
   const HourlyPrice bound = cheapest_cluster(engine, scale_in);
@@ -138,6 +140,7 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   result.timing.solve_seconds = settled + running.seconds();
 
   result.cost_after = scale_in.cost();
+  result.scene_after = draw_scene(engine);
   result.lower_bound = std::min(bound, result.cost_after);  // an action may leave pods Pending
   PodNames names(engine);
   for (const Step& step : scale_in.steps())

@@ -73,6 +73,7 @@ TypeListing list_instance_types(Snapshot snapshot, const Catalog& catalog, const
   node_class.kubelet = pool.kubelet.value_or(node_class.kubelet);
 
   TypeTable table(catalog, std::move(node_class), snapshot.karpenter, snapshot.account, snapshot.symbols);
+  table.apply(overlays_of(snapshot), pool);
   karpenter::RequirementSets sets;
   karpenter::Blueprint blueprint(pool, table, Ec2(snapshot.account, filter.unavailable), sets, {});
   Selector wanted = karpenter::canonical(filter.labels);

@@ -305,6 +305,19 @@ class PoolFunnel {
   TypeSet types_;
 };
 
+/// The first pool that would launch a node for the demand but for a taint.
+const NodePool* barred_only_by_taint(Engine& engine, const karpenter::Demand& demand) {
+  const karpenter::Attempt& attempt = demand.ladder.back();
+  for (Blueprint& blueprint : engine.last_decision()->blueprints()) {
+    const auto basic =
+        check_labels_and_taints(blueprint.pool(), attempt.wishes.alternatives().front(), *demand.shape->spec);
+    if (basic && basic->stage == Stage::Taints &&
+        PoolFunnel(engine, blueprint, demand, attempt, demand.volumes.front()).run().stage == Stage::Passed)
+      return &blueprint.pool();
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& demand) {
@@ -335,6 +348,12 @@ std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& dem
   if (findings.empty())
     return {{Stage::Labels, {Reason::NoCapacity, "no node has room for it, and the inputs have no NodePool"}}};
   std::ranges::stable_sort(findings, std::greater{}, &Finding::stage);
+  // A pod that wants a GPU is not too large for the general pool: it lacks the toleration of the pool with GPUs.
+  if (const NodePool* pool =
+          findings.front().cause.reason == Reason::TooLarge ? barred_only_by_taint(engine, demand) : nullptr) {
+    const auto found = std::ranges::find(findings, pool, &Finding::pool);
+    std::rotate(findings.begin(), found, found + 1);
+  }
   return findings;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/caveats.hpp"
 #include "analysis/report.hpp"
+#include "analysis/scene.hpp"
 
 namespace sim {
 namespace {
@@ -27,6 +28,7 @@ Plan analyse(Engine& engine, const std::optional<Snapshot>& original) {
                   if (end == 2) bound = yardstick.emplace(engine).lower_bound();
                 });
   report_troubles(engine, plan);
+  plan.scene = draw_scene(engine);
   warn_of_drift(engine.snapshot(), plan.warnings);
   warn_of_timed_objects(engine.snapshot(), plan.warnings);
   // A plan that takes Karpenter at its word may put more on a node than it holds.

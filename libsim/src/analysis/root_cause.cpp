@@ -13,7 +13,9 @@ using Seat = Diagnosis::Seat;
 
 Reason reason_for(Rule rule) {
   switch (rule) {
+    case Rule::Plugin: return Reason::RefusedByPlugin;
     case Rule::NotNamed:
+    case Rule::EnforcedAffinity:
     case Rule::NodeAffinity: return Reason::NoMatchingLabels;
     case Rule::Taint: return Reason::TaintNotTolerated;
     case Rule::HostPort: return Reason::HostPortInUse;

@@ -4,6 +4,7 @@
 
 #include "sim/cluster/owners.hpp"
 
+#include "analysis/sign_words.hpp"
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
@@ -154,7 +155,7 @@ class SignReader {
     sign.hint = error->hint != nullptr ? error->hint : check_joining;
     if (error->capacity_type != nullptr) {
       sign.offerings = {.capacity_type = error->capacity_type};
-      constexpr std::string_view lead = "Availability Zone you requested (";
+      constexpr std::string_view lead = zone_in_an_error;
       if (const std::size_t start = text.find(lead);
           start != std::string::npos && text.find(')', start) != std::string::npos)
         sign.offerings->zone = text.substr(start + lead.size(), text.find(')', start) - start - lead.size());
@@ -242,6 +243,8 @@ void find_outage(const Snapshot& snapshot, bool of_karpenter, Signs& signs) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> words_of_signs() { return map_to_vector(launch_errors, &LaunchError::words); }
 
 bool is_autoscaler(const PodSpec& spec, std::string_view workload) {
   return is_karpenter(spec, workload) || std::ranges::any_of(spec.containers, [](const Container& each) {

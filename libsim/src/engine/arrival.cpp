@@ -37,12 +37,13 @@ void Engine::classify_pods() {
       if (pod.node.empty()) warn("pods for Fargate are left out");
     } else if (!pod.node.empty()) {
       warn("pods run on nodes that are not in the inputs, and are left out");
-    } else if (!pod.spec->scheduler.empty() && !pod.unschedulable) {
-      warn(fmt::format("pods wait for the scheduler {}, which is not modelled, and are left out", pod.spec->scheduler));
+    } else if (!snapshot_.scheduler.serves(*pod.spec) && !pod.unschedulable) {
+      warn(fmt::format("pods wait for the scheduler {}, which has no profile in the inputs, and are left out",
+                       pod.spec->scheduler));
     } else if (pod.spec->gated) {
       record = {.phase = PodPhase::Blocked, .cause = Cause{PendingReason::SchedulingGated, "it has a scheduling gate"}};
     } else {
-      if (!pod.spec->scheduler.empty())
+      if (!snapshot_.scheduler.serves(*pod.spec))
         warn(fmt::format("the scheduler {} is taken to act like the default one", pod.spec->scheduler));
       record = {.phase = PodPhase::Waiting,
                 .node = is_daemon(id) ? cluster_.find_node(own_node(*pod.spec)) : NodeId{},

@@ -31,6 +31,7 @@ Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options
 Engine::~Engine() = default;
 
 workloads::Population Engine::populate() {
+  snapshot_.scheduler.plugins = options_.plugins;
   const autoscaler::Cast cast = autoscaler::call_roll(snapshot_, catalog_, options_, warnings_);
   runs_karpenter_ = cast.karpenter;
   scales_groups_ = cast.cluster_autoscaler;

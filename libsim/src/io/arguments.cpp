@@ -32,6 +32,7 @@ void set_feature_gates(KarpenterSettings& settings, std::string_view gates) {
       throw InputError(fmt::format("--feature-gates has \"{}\"; write it like ReservedCapacity=false", gate));
     if (trim(parts[0]) == "ReservedCapacity") settings.reserved_capacity = state == "true";
     if (trim(parts[0]) == "SpotToSpotConsolidation") settings.spot_to_spot = state == "true";
+    if (trim(parts[0]) == "NodeOverlay") settings.node_overlay = state == "true";
   }
 }
 
@@ -91,6 +92,19 @@ OfferingPattern parse_offering_pattern(std::string_view text) {
                     text));
   }
   return {std::string(parts[0]), std::string(parts[1]), parts.size() == 3 ? std::string(parts[2]) : "*"};
+}
+
+Discount parse_discount(std::string_view text) {
+  const std::string lower = lower_case(text);
+  const auto sides = split(lower, "=");
+  const auto parts = split(sides.front(), "/");
+  const double percent = sides.back().ends_with('%') ? parse_decimal(trim(sides.back(), "%")).value_or(-1) : -1;
+  const auto is_meant = [&](Symbol kind) { return glob_matches(std::string(parts.front()), kind.text()); };
+  if (sides.size() != 2 || parts.size() > 2 || percent < 0 || percent > 100 ||
+      (!is_meant(value::spot) && !is_meant(value::on_demand)))
+    throw InputError(fmt::format(
+        "--discount is \"{}\"; write CAPACITY[/TYPE]=PERCENT, as in '*=5%' or 'on-demand/m7i.*=28%'", text));
+  return {std::string(parts.front()), parts.size() == 2 ? std::string(parts.back()) : "*", percent};
 }
 
 Selector parse_type_selector(std::string_view text, Symbols& symbols) {

@@ -10,6 +10,9 @@
 
 namespace sim::detail {
 
+/// In the `gpu_milli` of a trace.
+inline constexpr std::int64_t whole_gpu = 1000;
+
 struct CsvRow {
   std::size_t line = 0;
   std::vector<std::string> cells;  ///< One for each column that was asked for.

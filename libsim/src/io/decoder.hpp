@@ -61,6 +61,7 @@ class Decoder {
   std::map<Symbol, FlatMap<Symbol, std::int64_t>> attach_limits;  ///< By node, until every node has been read.
   std::vector<std::string> cni_settings;                          ///< Those that change how addresses are taken.
   std::set<Symbol> retainted;                                     ///< Nodes whose taints later inputs changed.
+  std::vector<std::string> configured_schedulers;                 ///< Those that run with `--config`.
   GroupDrafts group_drafts;
   bool expects_pods = false;  ///< Some workload's status says that it has pods.
 

@@ -55,6 +55,7 @@ class Field {
 
   [[nodiscard]] bool is_object() const { return present_ && value_.is_object(); }
   [[nodiscard]] bool is_array() const { return present_ && value_.is_array(); }
+  [[nodiscard]] bool is_number() const { return present_ && value_.is_number(); }
   [[nodiscard]] bool is_text() const { return present_ && value_.is_string(); }
 
   /// The same place, without a value.

@@ -14,6 +14,12 @@ namespace sim::detail {
 /// The most that one file may hold once it is unpacked. It is the JSON parser's limit, less some slack.
 inline constexpr std::size_t max_file_bytes = 4'000'000'000;
 
+/// What stands in for a file.
+struct NamedText {
+  std::string name;
+  std::string text;
+};
+
 /// A file's bytes, unpacked if it is gzipped. `-` is standard input.
 std::string read_file(const std::filesystem::path& path);
 

@@ -39,6 +39,8 @@ constexpr std::array kinds{
     Kind{"karpenter.sh", "NodePool", false, "", read_node_pool},
     Kind{"karpenter.sh", "NodeClaim", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "EC2NodeClass", false, "ec2nc", read_node_class},
+    Kind{"karpenter.sh", "NodeOverlay", false, "overlays", read_node_overlay},
+    Kind{"kubescheduler.config.k8s.io", "KubeSchedulerConfiguration", false, "", read_scheduler_config},
     Kind{"karpenter.sh", "Provisioner", false, "", read_provisioner},
     Kind{"karpenter.sh", "Machine", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "AWSNodeTemplate", false, "", read_node_template},
@@ -53,7 +55,7 @@ constexpr std::string_view unrelated_kinds =
     "Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Lease "
     "Ingress IngressClass NetworkPolicy Gateway GatewayClass HTTPRoute ControllerRevision PodTemplate CSIDriver "
     "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer "
-    "TriggerAuthentication ClusterTriggerAuthentication";
+    "TriggerAuthentication ClusterTriggerAuthentication SavedResult";
 
 }  // namespace
 

@@ -14,7 +14,7 @@
 namespace sim::detail {
 namespace {
 
-using Json = nlohmann::json;
+using Tree = nlohmann::json;
 
 std::string key_of(std::string_view kind, std::string_view ns, std::string_view name) {
   return std::string(kind).append("/").append(ns).append("/").append(name);
@@ -54,6 +54,8 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
   object.name = metadata["name"].text();
   object.is_scenario = object.kind == nullptr && is_scenario(root, object.kind_name);
   if (object.kind == nullptr) return object;
+  if (object.name.empty() && object.kind_name == "KubeSchedulerConfiguration")
+    object.name = std::to_string(position + 1);
   if (object.name.empty()) {
     if (!metadata["generateName"]) metadata["name"].required().reject("is empty; give the object a name");
     object.name = fmt::format("{}{}", metadata["generateName"].text(), position);
@@ -65,17 +67,17 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
   return object;
 }
 
-Json merged(Json object, const Json& patch) {
+Tree merged(Tree object, const Tree& patch) {
   object.merge_patch(patch);
   return object;
 }
 
 /// What `kubectl apply` leaves as it is: whatever the server wrote, and fields that a controller fills in if the
 /// manifest leaves them out.
-void keep_server_fields(const Json& earlier, Json& later) {
+void keep_server_fields(const Tree& earlier, Tree& later) {
   const auto keep = [&](const char* path, bool always) {
-    const Json::json_pointer pointer(path);
-    const Json::json_pointer parent = pointer.parent_pointer();
+    const Tree::json_pointer pointer(path);
+    const Tree::json_pointer parent = pointer.parent_pointer();
     if (!earlier.contains(pointer) || !later.contains(parent) || !later[parent].is_object()) return;
     if (always || later[pointer].is_null()) later[pointer] = earlier[pointer];
   };
@@ -120,8 +122,8 @@ void ObjectStore::add(RawObject object) {
     const auto [entry, added] = by_key_.try_emplace(key_of(object.kind_name, object.ns, object.name), objects_.size());
     if (!added) {
       RawObject& earlier = objects_[entry->second];
-      Json later = Json::parse(object.json);
-      const Json before = Json::parse(earlier.json);
+      Tree later = Tree::parse(object.json);
+      const Tree before = Tree::parse(earlier.json);
       // All of a node is written by others, so a manifest only adds.
       if (object.kind_name == "Node" && !later["metadata"].contains("uid")) later = merged(before, later);
       keep_server_fields(before, later);
@@ -187,7 +189,7 @@ void ObjectStore::patch(const std::filesystem::path& path) {
                                entry["name"].required().text(), file.name());
       if (!entry["mergePatch"].required().is_object())
         entry["mergePatch"].reject("should be a mapping, as `kubectl patch --type merge` takes it");
-      rewrite(target, file.name(), merged(Json::parse(target.json), Json::parse(entry["mergePatch"].json())).dump());
+      rewrite(target, file.name(), merged(Tree::parse(target.json), Tree::parse(entry["mergePatch"].json())).dump());
     }
   }
 }

@@ -3,16 +3,26 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sim::detail {
 
-struct ShellResult {
+struct ProgramResult {
   std::string output;
+  std::string errors;                  ///< Its standard error, if that was kept.
   std::optional<std::string> failure;  ///< Such as "it exits with status 3".
+
+  /// The last line of its errors, or else the failure.
+  [[nodiscard]] std::string complaint() const;
 };
 
-/// Runs a command through /bin/sh with this standard input. Its standard error is ours. Once `seconds` have passed it
-/// is killed, with every process that it has started.
-ShellResult run_shell(const std::string& command, std::string_view input, std::optional<double> seconds);
+struct ProgramOptions {
+  std::string_view input;
+  std::optional<double> seconds;  ///< After which it is killed, with every process that it has started.
+  bool keeps_errors = true;       ///< Otherwise its standard error is ours.
+};
+
+/// Runs a program of the PATH, without a shell. Throws `InputError` if it cannot be started.
+ProgramResult run_program(std::vector<std::string> words, const ProgramOptions& options = {});
 
 }  // namespace sim::detail

@@ -55,6 +55,11 @@ void cross_check(Decoder& in) {
     in.warnings.add(
         "the inputs have running workloads but no Pods, so every replica is placed afresh; add pods to the dump");
   }
+  for (const std::string& scheduler : in.configured_schedulers) {
+    if (snapshot.scheduler.profiles.empty())
+      in.warnings.add("kube-scheduler has a configuration file; add it to the inputs, or the default profile is used",
+                      scheduler);
+  }
   if (!in.cni_settings.empty() && !snapshot.account.subnets.empty()) {
     in.warnings.add(fmt::format("the VPC CNI sets {}, but subnet addresses are counted as its defaults would take them",
                                 list_some(in.cni_settings)));

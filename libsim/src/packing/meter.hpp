@@ -15,7 +15,7 @@ class Meter {
   static constexpr double steps_per_effort = 5e5;
   static constexpr double steps_per_second = 1000 * steps_per_effort;
 
-  explicit Meter(const packing::Budget& budget) : deadline_(budget.seconds.value_or(endless)) {
+  explicit Meter(const packing::Budget& budget) : deadline_(budget.seconds.value_or(endless)), interrupt_(budget.stop) {
     if (budget.effort || !budget.seconds)
       steps_ = static_cast<double>(budget.effort.value_or(packing::Budget::default_effort)) * steps_per_effort;
   }
@@ -55,18 +55,22 @@ class Meter {
   [[nodiscard]] bool timed() const { return deadline_ != endless; }
   [[nodiscard]] bool counted() const { return steps_ != endless; }
   /// Work that must be finished to have any answer heeds only this.
-  [[nodiscard]] bool late() const { return timed() && clock_.seconds() >= deadline_; }
+  [[nodiscard]] bool late() const { return is_interrupted() || (timed() && clock_.seconds() >= deadline_); }
   [[nodiscard]] bool spent() const { return steps_ <= 0 || late() || (stop_ != nullptr && stop_->load()); }
   /// In steps, for time too.
   [[nodiscard]] double left() const {
+    if (is_interrupted()) return 0;
     return std::max(timed() ? std::min(steps_, (deadline_ - clock_.seconds()) * steps_per_second) : steps_, 0.0);
   }
 
  private:
   static constexpr double endless = std::numeric_limits<double>::infinity();
 
+  [[nodiscard]] bool is_interrupted() const { return interrupt_ != nullptr && interrupt_->load(); }
+
   Stopwatch clock_;
   double deadline_;
+  const std::atomic<bool>* interrupt_;
   double steps_ = endless;
   Meter* parent_ = nullptr;
   const std::atomic<bool>* stop_ = nullptr;

@@ -18,15 +18,19 @@ inline Symbol capacity_type_of(const Labels& labels) {
 inline std::optional<HourlyPrice> price_of(const Labels& labels, const Catalog& catalog, const TypeTable* table) {
   const InstanceType* type = find_type(catalog, labels.get(label::instance_type).text());
   if (type == nullptr) return std::nullopt;
-  if (capacity_type_of(labels) == value::reserved) return HourlyPrice{};
-  if (capacity_type_of(labels) != value::spot) return type->on_demand_price;
+  const Symbol capacity_type = capacity_type_of(labels);
+  if (capacity_type == value::reserved) return HourlyPrice{};
   const Symbol zone = labels.get(label::zone);
-  if (const Market* market =
-          table != nullptr ? find_if(table->markets(), [&](const Market& each) { return each.zone == zone; }) : nullptr)
-    return type->offers[market->catalog_zone].spot_price;
-  const Zone* listed = find_named(catalog.zones, zone.text());
-  return listed != nullptr ? type->offers[static_cast<std::size_t>(listed - catalog.zones.data())].spot_price
-                           : std::nullopt;
+  const auto sells_it = [&](const Market& each) { return each.zone == zone && each.capacity_type == capacity_type; };
+  const Market* market = table != nullptr ? find_if(table->markets(), sells_it) : nullptr;
+  const Zone* listed =
+      market != nullptr ? &catalog.zones[market->catalog_zone] : find_named(catalog.zones, zone.text());
+  if (capacity_type == value::spot && listed == nullptr) return std::nullopt;
+  const std::optional<HourlyPrice> price =
+      capacity_type == value::spot ? type->offers[static_cast<std::size_t>(listed - catalog.zones.data())].spot_price
+                                   : type->on_demand_price;
+  if (!price || market == nullptr) return price;
+  return table->overlaid(static_cast<std::size_t>(type - catalog.types.data()), *market, *price);
 }
 
 }  // namespace sim::detail

@@ -41,8 +41,8 @@ inline Cause cause_of(Denial denial, const InstanceType& type, const Market& mar
     return {PendingReason::SubnetFull,
             fmt::format("no subnet where {} could launch a node for it has a free address", buyer)};
   if (denial == Denial::SoldOut) {
-    return {PendingReason::NoCapacity, fmt::format("EC2 has no {} capacity for what {} asks for, such as {} in {}",
-                                                   market.capacity_type, buyer, type.name, market.zone)};
+    return {PendingReason::NoCapacity,
+            fmt::format("EC2 has no {} capacity in {} for what {} asks for", market.capacity_type, market.zone, buyer)};
   }
   return {PendingReason::NoCapacity, fmt::format("capacity reservation {} is used up", market.reservation->id)};
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/base/bit_set.hpp"
+#include "sim/cloud/overlays.hpp"
 #include "sim/cloud/type_labels.hpp"
 #include "sim/model/account.hpp"
 
@@ -91,8 +92,29 @@ class TypeTable {
   [[nodiscard]] HourlyPrice price(std::size_t index, const Market& market) const {
     if (market.reservation != nullptr) return {};
     const InstanceType& sold = type(index);
-    return (market.capacity_type == value::spot ? sold.offers[market.catalog_zone].spot_price : sold.on_demand_price)
-        .value_or(HourlyPrice{});
+    return overlaid(
+        index, market,
+        (market.capacity_type == value::spot ? sold.offers[market.catalog_zone].spot_price : sold.on_demand_price)
+            .value_or(HourlyPrice{}));
+  }
+
+  /// What the overlays make of an offering's price.
+  [[nodiscard]] HourlyPrice overlaid(std::size_t index, const Market& market, HourlyPrice listed) const {
+    const auto* change = overlays_.price_change({index, static_cast<std::size_t>(&market - markets_.data())});
+    return change != nullptr ? adjusted(listed, *change) : listed;
+  }
+
+  [[nodiscard]] const OverlayVerdicts& overlays() const { return overlays_; }
+
+  /// An overlay may select a pool's labels, so the table then serves that pool alone.
+  void apply(std::span<const NodeOverlay> overlays, const NodePool& pool) {
+    overlays_ =
+        OverlayVerdicts(overlays, [&](const NodeOverlay& each) { return selected_by(each.requirements, pool); });
+    overlays_.for_each_capacity([&](std::size_t type, Symbol name, std::int64_t amount) {
+      capacity_[type].set(name, amount);
+      allocatable_[type].set(name, amount);
+      if (is_huge_pages(name)) allocatable_[type].memory -= std::min(amount, allocatable_[type].memory);
+    });
   }
 
   /// Replaces the estimate of a type's memory with what a node reports. The overhead stays as it was estimated.
@@ -119,6 +141,30 @@ class TypeTable {
   }
 
  private:
+  std::vector<OverlayVerdicts::Offering> selected_by(const Selector& selector, const NodePool& pool) {
+    TypeSet types = TypeSet::full(size());
+    Selector of_market;
+    for (const auto& [key, requirement] : selector) {
+      if (contains(market_labels, key)) {
+        of_market.require(key, requirement);
+      } else if (const LabelColumn* values = column(key)) {
+        TypeSet allowed = requirement.allows_absence() ? values->absent : TypeSet(size());
+        for (const auto& [value, having] : values->values) {
+          if (requirement.allows(value)) allowed |= having;
+        }
+        types &= allowed;
+      } else if (!requirement.allows(key == label::pool ? &pool.name : pool.labels.find(key))) {
+        return {};
+      }
+    }
+    std::vector<OverlayVerdicts::Offering> offerings;
+    for (std::size_t i = 0; i < markets_.size(); ++i) {
+      if (of_market.matches(markets_[i].labels))
+        types.for_each([&](std::size_t type) { offerings.emplace_back(type, i); });
+    }
+    return offerings;
+  }
+
   /// For a class without a status: the subnets that its terms pick, or else one in every zone.
   void find_subnets(const Account& account) {
     for (const Subnet& subnet : account.subnets) {
@@ -220,6 +266,7 @@ class TypeTable {
   std::vector<Resources> capacity_;
   std::vector<Resources> allocatable_;
   std::vector<Market> markets_;
+  OverlayVerdicts overlays_;
   std::map<Symbol, std::optional<LabelColumn>> columns_;
 };
 

@@ -18,6 +18,9 @@ Scale parse_scale(std::string_view text);
 /// `CAPACITY/ZONE[/TYPE]`.
 OfferingPattern parse_offering_pattern(std::string_view text);
 
+/// `CAPACITY[/TYPE]=PERCENT`.
+Discount parse_discount(std::string_view text);
+
 /// As Go writes one, and with days: `90s`, `1h30m`, `2d12h`. It is at most `longest_replay`.
 Duration parse_replay_duration(std::string_view text);
 

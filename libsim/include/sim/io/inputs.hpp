@@ -18,6 +18,14 @@ struct Invocation {
   std::string file;
   std::string command = "replay";
   std::vector<std::string> args;  ///< With their paths made relative to the working directory.
+  std::string description;        ///< Its annotation of that name.
+  std::vector<Expectation> expectations;
+};
+
+/// Which cluster the user's `kubectl` is to read. By default its current one.
+struct KubectlOptions {
+  std::string context;
+  std::string kubeconfig;
 };
 
 /// Inputs that have been read and not yet decoded, for a caller whose `ReadOptions` depend on a Scenario's `args`, or
@@ -26,6 +34,10 @@ class Inputs {
  public:
   explicit Inputs(const std::vector<std::filesystem::path>& paths, unsigned threads = 0);
   static Inputs of_texts(const std::vector<std::string>& texts, unsigned threads = 0);
+
+  /// Asks a live cluster, and only reads. A kind that it lacks or forbids is a warning. The clock is the present.
+  static Inputs of_cluster(const KubectlOptions& kubectl, unsigned threads = 0);
+
   Inputs(const Inputs& other);
   Inputs(Inputs&& other) noexcept;
   Inputs& operator=(Inputs other) noexcept;
@@ -33,11 +45,14 @@ class Inputs {
 
   /// Lays one more over the others.
   void add(const std::filesystem::path& path);
+  void add_all(const std::vector<std::filesystem::path>& paths);
 
   /// One for each Scenario. Inputs with several can be decoded only after `only`.
   [[nodiscard]] std::vector<Invocation> invocations() const;
   /// Without the other Scenarios, their files and their inputs.
   [[nodiscard]] Inputs only(std::size_t scenario) const;
+  /// The files that were read, and the files and folders that a Scenario names, in the order of their paths.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
   /// Whether a file is among them, or is one that a Scenario names.
   [[nodiscard]] bool has_file(const std::filesystem::path& path) const;
 

@@ -186,6 +186,8 @@ struct Consolidation {
   std::vector<std::string> warnings;
   Plan::Timing timing;
   std::string autoscaler = "Karpenter";  ///< Who acts, in words.
+  std::shared_ptr<const detail::Scene> scene_before;
+  std::shared_ptr<const detail::Scene> scene_after;
 };
 
 }  // namespace sim

@@ -166,6 +166,7 @@ struct Explanation {
   std::string price_source;
   std::vector<std::string> warnings;
   Plan::Timing timing;
+  std::shared_ptr<const detail::Scene> scene;
 };
 
 /// What one fault does to a cluster.
@@ -188,6 +189,7 @@ struct Rehearsal {
   std::string price_source;
   std::vector<std::string> warnings;
   Plan::Timing timing;
+  std::shared_ptr<const detail::Scene> scene;
 };
 
 }  // namespace sim

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/money.hpp"
 #include "sim/base/time.hpp"
 #include "sim/model/event.hpp"
 #include "sim/model/policy.hpp"
@@ -20,6 +21,8 @@ enum class AmiFamily : std::uint8_t { Al2023, Al2, Bottlerocket, Windows2019, Wi
 struct Threshold {
   std::int64_t bytes = 0;
   std::optional<double> percent;
+
+  bool operator==(const Threshold&) const = default;
 };
 
 struct KubeletSettings {
@@ -29,6 +32,8 @@ struct KubeletSettings {
   ResourceList system_reserved;
   std::optional<Threshold> memory_eviction;
   std::optional<Threshold> disk_eviction;
+
+  bool operator==(const KubeletSettings&) const = default;
 };
 
 struct BlockDevice {
@@ -135,6 +140,21 @@ struct NodeClaim {
   std::optional<UnmetCondition> stage;  ///< The first of Launched, Registered and Initialized that it has not reached.
 };
 
+/// Changes what Karpenter believes of the offerings that it selects.
+struct NodeOverlay {
+  /// The new price is `factor` times the old one, plus `offset`, and at least zero.
+  struct Price {
+    double factor = 1;
+    HourlyPrice offset;
+  };
+
+  Symbol name;
+  std::int32_t weight = 0;
+  Selector requirements;
+  std::optional<Price> price;
+  ResourceList capacity;  ///< Extended resources.
+};
+
 /// The controller's flags that change its decisions.
 struct KarpenterSettings {
   bool ignore_preferences = false;
@@ -143,6 +163,8 @@ struct KarpenterSettings {
   double vm_memory_overhead = 0.075;
   std::int64_t reserved_enis = 0;
   bool spot_to_spot = false;
+  std::optional<bool>
+      node_overlay;  ///< The feature gate. If it is not known, overlays in the inputs are taken to count.
 };
 
 namespace detail {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/model/scheduling.hpp"
 #include "sim/packing/packer.hpp"
 
 namespace sim {
@@ -40,6 +41,13 @@ inline std::string to_string(const OfferingPattern& pattern) {
   return pattern.capacity_type + "/" + pattern.zone + (pattern.instance_type == "*" ? "" : "/" + pattern.instance_type);
 }
 
+/// A share off the price of the offerings that match two globs.
+struct Discount {
+  std::string capacity_type = "*";
+  std::string instance_type = "*";
+  double percent = 0;
+};
+
 /// When to look for narrower NodePool requirements that would make Karpenter cheaper. It takes up to nine more runs.
 /// For `explain` and `rehearse` it is about fixes, and `Auto` tries fewer the larger the cluster is.
 enum class Advise : std::uint8_t {
@@ -63,6 +71,9 @@ struct Options {
   packing::Budget budget;  ///< The packer's, with a time limit for the whole run. Analysis keeps to its threads too.
   Advise advise = Advise::Auto;
   std::optional<std::size_t> max_evictions;  ///< For `consolidate`, which then uses a packer; `best` if none is given.
+
+  SchedulerPlugins plugins;
+  bool keeps_scene = false;  ///< The result also holds every node and volume, for `to_html` to draw.
 };
 
 }  // namespace sim

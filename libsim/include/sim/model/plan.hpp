@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,10 @@
 #include "sim/base/time.hpp"
 
 namespace sim {
+
+namespace detail {
+struct Scene;
+}
 
 /// The root cause of a pod's staying Pending.
 enum class PendingReason : std::uint8_t {
@@ -39,7 +44,8 @@ enum class PendingReason : std::uint8_t {
   NotYetPlanned,        ///< The run ended before its next turn.
   LaunchDenied,
   NodeNeverJoined,
-  AutoscalerDown
+  AutoscalerDown,
+  RefusedByPlugin
 };
 
 constexpr std::string_view to_string(PendingReason reason) {
@@ -69,6 +75,7 @@ constexpr std::string_view to_string(PendingReason reason) {
     case PendingReason::LaunchDenied: return "LaunchDenied";
     case PendingReason::NodeNeverJoined: return "NodeNeverJoined";
     case PendingReason::AutoscalerDown: return "AutoscalerDown";
+    case PendingReason::RefusedByPlugin: return "RefusedByPlugin";
     case PendingReason::NotYetPlanned: break;
   }
   return "NotYetPlanned";
@@ -168,6 +175,7 @@ struct Plan {
   std::optional<Advice> advice;
   bool advice_skipped = false;  ///< The gap is large, but so is the cluster; `Advise::Always` would look.
   Duration time_to_run{};       ///< An estimate of how long it takes until the last pod that is placed has its node.
+  std::shared_ptr<const detail::Scene> scene;  ///< With `Options::keeps_scene`, like those of the other results.
 };
 
 /// The releases whose behaviour is modelled.

@@ -9,6 +9,7 @@
 #include "sim/model/node_group.hpp"
 #include "sim/model/policy.hpp"
 #include "sim/model/scaler.hpp"
+#include "sim/model/scheduling.hpp"
 #include "sim/model/workload.hpp"
 
 namespace sim {
@@ -55,6 +56,9 @@ struct Snapshot {
 
   std::vector<Scaler> scalers;
   std::vector<CronJob> cron_jobs;
+
+  SchedulerSettings scheduler;
+  std::vector<NodeOverlay> overlays;
 };
 
 }  // namespace sim

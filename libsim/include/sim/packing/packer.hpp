@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -22,6 +23,7 @@ struct Budget {
   std::optional<double> seconds;
   unsigned threads = 0;  ///< Zero for all cores.
   std::uint64_t seed = 0;
+  const std::atomic<bool>* stop = nullptr;  ///< Once it is set, a search ends with the best that it has.
 
   static constexpr std::int64_t default_effort = 250;
 };

@@ -10,6 +10,7 @@ enum class Rule : std::uint8_t {
   NotNamed,
   Cordoned,
   Taint,
+  EnforcedAffinity,
   NodeAffinity,
   HostPort,
   Resources,
@@ -23,6 +24,7 @@ enum class Rule : std::uint8_t {
   PodAffinity,
   PodAntiAffinity,
   RepelledByPods,
+  Plugin,
 };
 
 /// The rules that one filter found broken. Empty, and false, if it found none.

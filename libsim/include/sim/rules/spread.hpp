@@ -83,18 +83,24 @@ class SpreadCounts {
   std::int32_t floor_ = 0;
 };
 
-/// The counts for a pod's hard constraints, or for its soft ones.
-inline std::vector<SpreadCounts> count_spread(Domains& domains, const Shape& shape, bool required) {
-  const std::vector<SpreadConstraint>& constraints = shape.spec->spread;
+/// The counts for the hard ones among some constraints, or for the soft ones. Each has its query.
+inline std::vector<SpreadCounts> count_spread(Domains& domains, const Shape& shape,
+                                              const std::vector<SpreadConstraint>& constraints,
+                                              const std::vector<QueryId>& queries, bool required) {
   std::vector<const DomainMap*> keys;
   for (const SpreadConstraint& constraint : constraints) {
     if (constraint.required == required) keys.push_back(&domains[constraint.topology_key]);
   }
   std::vector<SpreadCounts> counts;
   for (std::size_t i = 0; i < constraints.size(); ++i) {
-    if (constraints[i].required == required) counts.emplace_back(domains, shape, constraints[i], shape.spread[i], keys);
+    if (constraints[i].required == required) counts.emplace_back(domains, shape, constraints[i], queries[i], keys);
   }
   return counts;
+}
+
+/// The same for a pod's own.
+inline std::vector<SpreadCounts> count_spread(Domains& domains, const Shape& shape, bool required) {
+  return count_spread(domains, shape, shape.spec->spread, shape.spread, required);
 }
 
 }  // namespace sim::detail

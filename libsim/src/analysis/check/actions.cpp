@@ -159,7 +159,7 @@ class ActionCheck {
     for (const auto& [name, pod] : pods_) {
       const bool waits = pod->node.empty() && pod->active() && !pod->fargate &&
                          pod->owner.kind != WorkloadKind::DaemonSet &&
-                         (pod->spec->scheduler.empty() || pod->unschedulable);
+                         (snapshot_.scheduler.serves(*pod->spec) || pod->unschedulable);
       if (waits && (!moves_.contains(name) || moves_[name].empty())) plan.pending.push_back({{name}});
     }
     return plan;

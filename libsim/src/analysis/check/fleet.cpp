@@ -114,10 +114,10 @@ class Buyer {
   TypeTable& table_for(const NodePool& pool, NodeClass node_class) {
     node_class.kubelet = pool.kubelet.value_or(node_class.kubelet);
     node_class.edited |= pool.kubelet.has_value();
-    return tables_
-        .try_emplace(pool.name, catalog_, std::move(node_class), snapshot_.karpenter, snapshot_.account,
-                     snapshot_.symbols)
-        .first->second;
+    const auto [entry, added] = tables_.try_emplace(pool.name, catalog_, std::move(node_class), snapshot_.karpenter,
+                                                    snapshot_.account, snapshot_.symbols);
+    if (added) entry->second.apply(overlays_of(snapshot_), pool);
+    return entry->second;
   }
 
   void check_purchase(const NewNode& wanted, const TypeTable& table, std::size_t type, const Market& market) {

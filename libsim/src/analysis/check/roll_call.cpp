@@ -11,7 +11,7 @@ class RollCall {
     for (const PodId id : IdRange<PodId>{world.snapshot.pods.size()}) {
       const Pod& pod = world.snapshot.pods[id.index()];
       if (pod.finished || pod.fargate) continue;
-      const bool ours = pod.spec->scheduler.empty() || pod.unschedulable;
+      const bool ours = world.snapshot.scheduler.serves(*pod.spec) || pod.unschedulable;
       const bool waiting = pod.node.empty() && !pod.terminating && ours && pod.owner.kind != WorkloadKind::DaemonSet;
       roll_[pod.full_name()] = {.id = id, .pod = &pod, .host = find_host(pod.node.str()), .waiting = waiting};
     }

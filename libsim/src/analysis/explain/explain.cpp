@@ -4,6 +4,7 @@
 #include "analysis/explain/shortage.hpp"
 #include "analysis/explain/stories.hpp"
 #include "analysis/fixes/trials.hpp"
+#include "analysis/scene.hpp"
 
 namespace sim {
 namespace {
@@ -60,13 +61,15 @@ class Inquiry {
  public:
   Inquiry(const Snapshot& snapshot, Run& base, PodId focus) : snapshot_(snapshot), base_(base), focus_(focus) {}
 
-  std::vector<SharedCause> run(std::vector<PodId> stuck) && {
+  /// If a shortage is supposed, `scene` becomes the cluster under it.
+  std::vector<SharedCause> run(std::vector<PodId> stuck, std::shared_ptr<const Scene>& scene) && {
     add_causes(base_, base_.pending());
     if (const std::unique_ptr<Run> short_run = stuck.empty() ? nullptr : suppose_shortage(snapshot_, base_, stuck)) {
       std::vector<PodId> explained;
       std::ranges::copy_if(stuck, std::back_inserter(explained), [&](PodId pod) { return short_run->is_pending(pod); });
       std::erase_if(stuck, [&](PodId pod) { return short_run->is_pending(pod); });
       add_causes(*short_run, explained);
+      scene = draw_scene(short_run->engine());
     }
     if (focus_) std::erase_if(stuck, [&](PodId pod) { return pod != focus_; });
     append(causes_, about_to_be_placed(base_, stuck));
@@ -92,7 +95,8 @@ class Inquiry {
 Explanation explain(const Snapshot& snapshot, const Catalog& catalog, const Options& options, const Focus& focus) {
   const Stopwatch whole;
   Run base(snapshot, catalog, options);
-  Explanation result{.price_source = catalog.price_source, .warnings = base.warnings()};
+  Explanation result{
+      .price_source = catalog.price_source, .warnings = base.warnings(), .scene = draw_scene(base.engine())};
   result.timing.solve_seconds = whole.seconds();
 
   const PodId pod = focus.pod.empty() ? PodId{} : find_pod(base.snapshot(), focus.pod);
@@ -104,7 +108,7 @@ Explanation explain(const Snapshot& snapshot, const Catalog& catalog, const Opti
                     counted(stuck.size(), "pod"), stuck.size() == 1 ? "is" : "are"));
     stuck.clear();
   }
-  if (pod || !node) result.causes = Inquiry(snapshot, base, pod).run(std::move(stuck));
+  if (pod || !node) result.causes = Inquiry(snapshot, base, pod).run(std::move(stuck), result.scene);
   for (const SharedCause& cause : result.causes) result.pending_pods += cause.pods.size();
 
   if (pod && !result.causes.empty()) {

@@ -22,6 +22,7 @@ class NodeSifter {
     by_room();
     by_volumes();
     by_other_pods();
+    by_scheduler();
     return std::move(sieve_);
   }
 
@@ -156,6 +157,25 @@ class NodeSifter {
     sieve_.add(workload_clause(Origin::Other, pod_, {}, "is kept off by the anti-affinity of pods that run",
                                "metadata.labels"),
                nodes_where([&](NodeId id) { return affinity.check_foes(id) != Rule::RepelledByPods; }));
+  }
+
+  /// The rules that the pod does not bring itself.
+  void by_scheduler() {
+    const auto add = [&](const std::string& predicate, auto test) {
+      sieve_.add(workload_clause(Origin::Other, pod_, {}, predicate, "schedulerName"), nodes_where(test));
+    };
+    if (const SchedulerProfile& profile = scheduler::profile_of(cluster_, shape_); !profile.required_nodes.empty())
+      add("is held to the addedAffinity of its scheduler",
+          [&](NodeId id) { return scheduler::admits(profile, node(id)); });
+    for (const SpreadCounts& counts : scheduler::count_default_spread(domains_, shape_, true)) {
+      add(fmt::format("is spread over {} by a default constraint of its scheduler", counts.constraint().topology_key),
+          [&](NodeId id) { return !counts.check(id); });
+    }
+    for (const auto& plugin : cluster_.snapshot().scheduler.plugins.filters) {
+      add("must pass the plugin " + plugin.name, [&](NodeId id) {
+        return scheduler::propose(cluster_, cluster_[pod_], id, cluster_[id].usage, {}, plugin.admits);
+      });
+    }
   }
 
   Domains& domains_;

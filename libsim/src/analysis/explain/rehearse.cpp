@@ -6,6 +6,8 @@
 #include "analysis/caveats.hpp"
 #include "analysis/explain/risks.hpp"
 #include "analysis/fixes/trials.hpp"
+#include "analysis/node_loss.hpp"
+#include "analysis/scene.hpp"
 #include "control/autoscaler/roster.hpp"
 
 namespace sim {
@@ -50,27 +52,17 @@ bool strikes(const OfferingPattern& fault, const Labels& labels, bool is_replace
 
 /// The cluster once the lost nodes have been deleted.
 Snapshot after(const OfferingPattern& fault, Snapshot snapshot, FaultOutcome& outcome) {
-  std::set<Symbol> lost;
-  std::set<std::string> instances;
-  std::erase_if(snapshot.nodes, [&](const Node& node) {
-    if (node.fargate || !strikes(fault, node.labels, node.labels.contains(label::pool) || !node.group.empty()))
-      return false;
-    lost.insert(node.name);
-    instances.insert(node.provider_id);
-    return true;
-  });
-  std::erase_if(snapshot.node_claims, [&](const NodeClaim& claim) {
-    return !claim.provider_id.empty() && (instances.contains(claim.provider_id) || strikes(fault, claim.labels, true));
-  });
-  const auto is_hit = [&](const Pod& pod) { return lost.contains(pod.node); };
+  const std::set<Symbol> lost = delete_nodes(
+      snapshot,
+      [&](const Node& node) {
+        return strikes(fault, node.labels, node.labels.contains(label::pool) || !node.group.empty());
+      },
+      [&](const NodeClaim& claim) { return strikes(fault, claim.labels, true); });
   outcome.lost_nodes = lost.size();
-  outcome.displaced_pods = static_cast<std::size_t>(std::ranges::count_if(snapshot.pods, is_hit));
-  for (const Pod& pod : workloads::displace(snapshot.pods, is_hit)) {
+  for (const Pod& pod : snapshot.pods) outcome.displaced_pods += lost.count(pod.node);
+  for (const Pod& pod : displace_from(snapshot, lost)) {
     --outcome.displaced_pods;
     if (workloads::is_lost(pod)) outcome.lost_pods.push_back(pod.full_name());
-    for (ResourceQuota& quota : snapshot.quotas) {
-      if (quota.ns == pod.ns) quota.used = {};
-    }
   }
   std::ranges::sort(outcome.lost_pods);
   return snapshot;
@@ -130,7 +122,8 @@ Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Optio
   Rehearsal result{.risks = find_risks(base),
                    .already_pending = baseline.pending.size(),
                    .price_source = catalog.price_source,
-                   .warnings = base.warnings()};
+                   .warnings = base.warnings(),
+                   .scene = draw_scene(base.engine())};
   Warnings warnings;
   for (const OfferingPattern& fault : faults) warn_of_pattern(fault, completed, catalog, warnings);
   warnings.append_to(result.warnings);

@@ -15,9 +15,9 @@ Schedule::Schedule(std::string_view text, std::string time_zone, std::string_vie
     throw InputError(
         fmt::format(R"({}: "{}" is not a schedule; write five fields, such as "0 6 * * 1-5")", owner, text));
   cron_ = *cron;
-  // cctz would also take the path of a file.
+  // Abseil would also take the path of a file.
   const bool is_name = time_zone.find_first_of(".:") == std::string::npos && !time_zone.starts_with('/');
-  if (!time_zone.empty() && (!is_name || !cctz::load_time_zone(time_zone, &zone_))) {
+  if (!time_zone.empty() && (!is_name || !absl::LoadTimeZone(time_zone, &zone_))) {
     throw InputError(
         fmt::format("{}: \"{}\" is not a time zone that tzdata has on this machine; write one such as Europe/Paris",
                     owner, time_zone));
@@ -29,12 +29,13 @@ std::optional<Time> Schedule::next(Time after) const {
   using std::chrono::seconds;
   while (true) {
     const auto from = floor<seconds>(after) + seconds(1);
-    const seconds offset(zone_.lookup(from).offset);
+    const absl::Time instant = absl::FromUnixSeconds(from.time_since_epoch().count());
+    const seconds offset(zone_.At(instant).offset);
     const std::optional<Time> local = cron_.next(after + offset);
     if (!local) return std::nullopt;
-    cctz::time_zone::civil_transition change;
-    if (!zone_.next_transition(from, &change)) return *local - offset;
-    const Time changes_at = zone_.lookup(change.to).trans;
+    absl::TimeZone::CivilTransition change;
+    if (!zone_.NextTransition(instant, &change)) return *local - offset;
+    const Time changes_at(seconds(absl::ToUnixSeconds(zone_.At(change.to).trans)));
     if (*local - offset < changes_at || changes_at <= from) return *local - offset;
     after = changes_at - Duration(1);
   }

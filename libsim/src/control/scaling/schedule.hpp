@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include <cctz/time_zone.h>
+#include <absl/time/time.h>
 
 #include "sim/base/cron.hpp"
 
@@ -21,7 +21,7 @@ class Schedule {
 
  private:
   Cron cron_;
-  cctz::time_zone zone_;
+  absl::TimeZone zone_;
 };
 
 }  // namespace sim::detail::scaling

@@ -43,6 +43,9 @@ void enter_applied(Snapshot& snapshot, const Snapshot& coming, const std::string
   hoist(&Snapshot::runtime_classes, "RuntimeClass", true);
   hoist(&Snapshot::limit_ranges, "LimitRange", false);
   hoist(&Snapshot::quotas, "ResourceQuota", false);
+  if (!coming.overlays.empty() || !coming.scheduler.profiles.empty())
+    warnings.add(
+        fmt::format("{}: NodeOverlays and scheduler profiles count only among the inputs, and are left out", origin));
   if (!coming.node_claims.empty() || !coming.node_groups.empty() || !coming.group_patches.empty())
     warnings.add(
         fmt::format("{}: NodeClaims and node groups cannot be applied during a replay, and are left out", origin));
@@ -164,7 +167,7 @@ class Foresight::Foundry {
 
   void admit(Mould& mould) {
     mould.refusal = admission_.admit(mould.pod);
-    if (const Symbol scheduler = mould.pod.spec->scheduler; !scheduler.empty()) {
+    if (const Symbol scheduler = mould.pod.spec->scheduler; !snapshot_.scheduler.serves(*mould.pod.spec)) {
       warnings_.add(fmt::format("the scheduler {} is taken to act like the default one", scheduler),
                     "Pod " + mould.pod.full_name());
     }

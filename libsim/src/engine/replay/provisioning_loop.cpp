@@ -44,7 +44,7 @@ void ProvisioningLoop::decide() {
   std::vector<PodId> pods = world_.queue.unschedulable();
   if (is_stalled()) {
     for (const PodId pod : stall_ ? pods : std::vector<PodId>{}) world_.pods.blame(pod, stall_);
-    versions_ = {};
+    versions_.reset();
     return;
   }
   decided_at_ = world_.now();
@@ -169,7 +169,7 @@ void ProvisioningLoop::retry(const std::shared_ptr<Order>& order, const std::sha
 
 void ProvisioningLoop::give_up(Order& order) {
   if (--unlaunched_ == 0) stall_.reset();
-  versions_ = {};
+  versions_.reset();
   if (order.on_outcome) order.on_outcome(false);
 }
 

@@ -64,7 +64,7 @@ class ProvisioningLoop {
   // What the latest decision saw.
   Duration decided_at_{};
   std::uint64_t refusals_ = 0;
-  std::pair<std::uint64_t, std::uint64_t> versions_;
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> versions_;
 };
 
 }  // namespace sim::detail::timed

@@ -68,6 +68,7 @@ Json node_class_json(const NodeClass& node_class) {
   if (node_class.instance_store_raid0) spec["instanceStorePolicy"] = "RAID0";
   put(json, "status", class_status(node_class));
   if (node_class.not_ready) add_condition(json, "Ready", false)["message"] = *node_class.not_ready;
+  carry(json, "recorded", true);
   carry(json, "edited", node_class.edited);
   carry(json, "editedField", node_class.edited_field.value_or(""));
   return json;

@@ -72,6 +72,7 @@ Json pool_json(const NodePool& pool, const Snapshot& snapshot) {
   }
   if (pool.not_ready) add_condition(json, "Ready", false)["message"] = *pool.not_ready;
   if (pool.registration_failure) add_unmet(json, *pool.registration_failure);
+  carry(json, "recorded", true);
   carry(json, "editedField", pool.edited_field.value_or(""));
   carry(json, "editedRequirements", pool.edited_requirements);
   carry(json, "editedWait", pool.edited_wait);
@@ -119,6 +120,22 @@ Json node_claim_json(const NodeClaim& claim, Symbol node, const Snapshot& snapsh
 
 void write_node_pools(const Snapshot& snapshot, List& list) {
   for (const NodePool& pool : snapshot.pools) list.add(pool_json(pool, snapshot));
+}
+
+void write_node_overlays(const Snapshot& snapshot, List& list) {
+  for (const NodeOverlay& overlay : snapshot.overlays) {
+    Json json = head("karpenter.sh/v1alpha1", "NodeOverlay", overlay.name.text());
+    Json& spec = json["spec"] = {{"requirements", expressions_json(overlay.requirements)}};
+    if (overlay.weight != 0) spec["weight"] = overlay.weight;
+    if (const auto& price = overlay.price; price && price->factor == 0) {
+      spec["price"] = fmt::format("{:.9f}", price->offset.usd());
+    } else if (price) {
+      spec["priceAdjustment"] = price->factor == 1 ? fmt::format("{:+.9f}", price->offset.usd())
+                                                   : fmt::format("{:+.9g}%", 100 * (price->factor - 1));
+    }
+    put(spec, "capacity", amounts_json(overlay.capacity));
+    list.add(json);
+  }
 }
 
 void write_node_claims(const Snapshot& snapshot, List& list) {

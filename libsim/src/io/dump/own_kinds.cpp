@@ -3,6 +3,7 @@
 #include "sim/base/text.hpp"
 
 #include "io/dump/writers.hpp"
+#include "io/formats.hpp"
 
 namespace sim::detail::recording {
 namespace {
@@ -16,8 +17,10 @@ Json own_object(std::string_view kind, std::string_view name, Json spec) {
 Json karpenter_flags_json(const KarpenterSettings& settings) {
   return {{"preference-policy", settings.ignore_preferences ? "Ignore" : "Respect"},
           {"min-values-policy", settings.best_effort_min_values ? "BestEffort" : "Strict"},
-          {"feature-gates", fmt::format("ReservedCapacity={},SpotToSpotConsolidation={}", settings.reserved_capacity,
-                                        settings.spot_to_spot)},
+          {"feature-gates",
+           fmt::format("ReservedCapacity={},SpotToSpotConsolidation={}{}", settings.reserved_capacity,
+                       settings.spot_to_spot,
+                       settings.node_overlay ? fmt::format(",NodeOverlay={}", *settings.node_overlay) : "")},
           {"vm-memory-overhead-percent", fmt::format("{}", settings.vm_memory_overhead)},
           {"reserved-enis", std::to_string(settings.reserved_enis)}};
 }
@@ -163,7 +166,7 @@ void write_surroundings(const Snapshot& snapshot, List& list) {
 }
 
 void write_recording(const Snapshot& snapshot, List& list) {
-  Json spec{{"now", time_text(snapshot.now)}};
+  Json spec{{"formatVersion", recording_format}, {"now", time_text(snapshot.now)}};
   put(spec, "edited", snapshot.edited);
   put(spec, "ampleAddresses", snapshot.has_ample_addresses);
   put(spec, "warnings", snapshot.warnings);

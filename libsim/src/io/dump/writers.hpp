@@ -56,6 +56,11 @@ void write_node_classes(const Snapshot& snapshot, List& list);
 void write_node_pools(const Snapshot& snapshot, List& list);
 void write_node_claims(const Snapshot& snapshot, List& list);
 
+void write_node_overlays(const Snapshot& snapshot, List& list);
+
+// scheduler_config.cpp
+void write_scheduler_config(const Snapshot& snapshot, List& list);
+
 // own_kinds.cpp
 /// The controllers' settings, the node groups and the account.
 void write_surroundings(const Snapshot& snapshot, List& list);

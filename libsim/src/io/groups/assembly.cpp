@@ -3,8 +3,6 @@
 namespace sim::detail {
 namespace {
 
-constexpr std::int64_t largest_group = 100'000;
-
 const LaunchTemplate* template_of(const GroupDraft& draft, const std::vector<LaunchTemplate>& templates) {
   const auto merit = [&](const LaunchTemplate& each) {
     const bool by_default = draft.template_version.empty() || draft.template_version == "$Default";

@@ -3,6 +3,7 @@
 #include "sim/io/arguments.hpp"
 
 #include "io/groups/readers.hpp"
+#include "io/kinds/readers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -103,6 +104,16 @@ void read_autoscaler_flags(Decoder& in, const Field& container) {
 void read_config_map(Decoder& in, const Field& root) {
   if (in.object().name == "cluster-autoscaler-priority-expander") read_priorities(in, root["data"]["priorities"]);
   if (in.object().name == "cluster-autoscaler-status") read_autoscaler_status(in, root["data"]["status"]);
+  for (const auto& [key, text] : root["data"].members()) {
+    if (!text.is_text() || text.text().find("kubescheduler.config.k8s.io/") == std::string_view::npos) continue;
+    try {
+      Embedded embedded(in, text);
+      const Field config = embedded.root();
+      if (config["kind"].text() == "KubeSchedulerConfiguration") read_scheduler_config(in, config);
+    } catch (const InputError& error) {
+      in.warn(fmt::format("a scheduler's configuration cannot be read, and is left out: {}", error.what()));
+    }
+  }
 }
 
 void read_group_patch(Decoder& in, const Field& root) {

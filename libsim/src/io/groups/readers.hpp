@@ -6,6 +6,8 @@
 
 namespace sim::detail {
 
+inline constexpr std::int32_t largest_group = 100'000;
+
 // aws_groups.cpp
 /// Returns whether the document is of groups or their launch templates.
 bool read_aws_groups(Decoder& in, const Field& root);

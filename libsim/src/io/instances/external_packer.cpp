@@ -37,9 +37,8 @@ packing::Solution ask(const std::string& command, const packing::Problem& proble
   const auto failure = [&](std::string_view why) {
     return packing::PackerError(fmt::format("exec:{} fails: {}", command, why));
   };
-  ShellResult result =
-      run_shell(command, packing_request(problem, budget),
-                budget.seconds ? std::optional(*budget.seconds * 1.1 + seconds_to_start) : std::nullopt);
+  const auto seconds = budget.seconds ? std::optional(*budget.seconds * 1.1 + seconds_to_start) : std::nullopt;
+  ProgramResult result = run_program({"/bin/sh", "-c", command}, {packing_request(problem, budget), seconds, false});
   if (result.failure) throw failure(*result.failure);
   packing::Solution solution;
   try {

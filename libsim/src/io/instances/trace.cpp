@@ -9,8 +9,6 @@
 namespace sim::detail {
 namespace {
 
-constexpr packing::Amount whole_gpu = 1000;
-
 /// Returns the GPU model of each type.
 std::vector<std::string> read_node_shapes(const TextFile& file, bool count_nodes, packing::Problem& problem) {
   std::map<std::pair<std::string, packing::Cost>, std::size_t> known;

@@ -88,7 +88,7 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
       const auto is_config = [](const Field& word) { return word.text().starts_with("--config"); };
       if (std::ranges::any_of(container["command"].items(), is_config) ||
           std::ranges::any_of(container["args"].items(), is_config)) {
-        in.warn("kube-scheduler has a configuration file, but its default profile is what is modelled");
+        in.configured_schedulers.push_back(in.object().kind_name + " " + in.object().ns + "/" + in.object().name);
       }
     } else if (runs_cluster_autoscaler(image)) {
       check_version(in, "Cluster Autoscaler", tag_of(image), modelled_cluster_autoscaler);

@@ -52,7 +52,18 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
   }
   node_class.not_ready = why_not_ready(root);
 
-  const auto changed = [&](const char* pointer) { return in.changed(pointer); };
+  const std::optional<Field> original = in.original();
+  const bool was_recorded = original && (*original)["status"]["provsim"]["recorded"].flag();
+  // A recording keeps only these as they were written, so of the others it cannot be told whether they changed.
+  const auto changed = [&](const char* pointer) {
+    constexpr std::array<std::string_view, 2> recorded{"/spec/blockDeviceMappings", "/spec/instanceStorePolicy"};
+    if (!was_recorded || contains(recorded, pointer)) return in.changed(pointer);
+    return pointer == std::string_view("/spec/kubelet") &&
+           read_kubelet(in, (*original)["spec"]["kubelet"]) != read_kubelet(in, root["spec"]["kubelet"]);
+  };
+  if (was_recorded && root["spec"]["securityGroupSelectorTerms"])
+    in.warn(
+        "a recording lacks a class's role, user data, tags and selectors, so a change to those makes no node drift");
   constexpr std::array shaping{"/spec/kubelet",   "/spec/blockDeviceMappings", "/spec/instanceStorePolicy",
                                "/spec/amiFamily", "/spec/amiSelectorTerms",    "/spec/userData"};
   node_class.edited = std::ranges::any_of(shaping, changed);

@@ -67,7 +67,8 @@ void note_edits(Decoder& in, const Field& original, const Field& root, NodePool&
   };
   const std::array<std::pair<const char*, bool>, 8> changes{
       {{"labels", in.labels(before["metadata"]["labels"]) != pool.labels},
-       {"annotations", in.labels(before["metadata"]["annotations"]) != in.labels(after["metadata"]["annotations"])},
+       {"annotations", !original["status"]["provsim"]["recorded"].flag() &&
+                           in.labels(before["metadata"]["annotations"]) != in.labels(after["metadata"]["annotations"])},
        {"taints", !std::ranges::is_permutation(in.taints(before["spec"]["taints"]), pool.taints)},
        {"startupTaints", !std::ranges::is_permutation(in.taints(before["spec"]["startupTaints"]), pool.startup_taints)},
        {"nodeClassRef", in.changed("/spec/template/spec/nodeClassRef/name")},
@@ -77,7 +78,10 @@ void note_edits(Decoder& in, const Field& original, const Field& root, NodePool&
   if (const auto* change = find_if(changes, [](const auto& each) { return each.second; }))
     pool.edited_field = change->first;
   pool.edited_requirements = in.expressions(before["spec"]["requirements"]) != pool.requirements;
-  pool.edited_wait = in.changed("/spec/disruption/consolidateAfter");
+  const auto wait = [](const Field& object) {
+    return read_duration(object["spec"]["disruption"]["consolidateAfter"], Duration{});
+  };
+  pool.edited_wait = wait(original) != wait(root);
 }
 
 /// What the v1alpha5 webhook added to a Provisioner that did not say otherwise.

@@ -2,6 +2,7 @@
 
 #include "sim/io/arguments.hpp"
 
+#include "io/formats.hpp"
 #include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"
 
@@ -20,7 +21,8 @@ std::optional<std::string> text_if_any(const Field& field) { return field ? std:
 
 void read_recording(Decoder& in, const Field& root) {
   const Field spec = root["spec"];
-  spec.expect_only("now edited ampleAddresses warnings", in.warnings);
+  check_format_version(spec["formatVersion"], recording_format);
+  spec.expect_only("formatVersion now edited ampleAddresses warnings", in.warnings);
   Snapshot& snapshot = in.snapshot;
   snapshot.now = spec["now"].time().value_or(snapshot.now);
   snapshot.edited |= spec["edited"].flag();
@@ -42,7 +44,6 @@ void read_karpenter_flags(Decoder& in, const Field& root) {
 }
 
 void read_autoscaler_settings(Decoder& in, const Field& root) {
-  constexpr std::int32_t largest_group = 100'000;
   const Field spec = root["spec"];
   spec.expect_only("present args groups patches", in.warnings);
   const bool present = in.snapshot.cluster_autoscaler.present || spec["present"].flag();

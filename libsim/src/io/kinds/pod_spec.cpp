@@ -118,31 +118,37 @@ AffinityTerm read_affinity_term(Decoder& in, const Field& term, bool anti, std::
           in.symbols(term["mismatchLabelKeys"])};
 }
 
+constexpr std::string_view if_required = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr std::string_view if_preferred = "preferredDuringSchedulingIgnoredDuringExecution";
+constexpr std::string_view required_or_preferred =
+    "requiredDuringSchedulingIgnoredDuringExecution preferredDuringSchedulingIgnoredDuringExecution";
+
+std::int32_t term_weight(const Field& term) { return term["weight"].required().int32(1, 1, 100); }
+
 void read_affinity(Decoder& in, const Field& affinity, PodSpec& spec) {
-  constexpr std::string_view required = "requiredDuringSchedulingIgnoredDuringExecution";
-  constexpr std::string_view preferred = "preferredDuringSchedulingIgnoredDuringExecution";
-  constexpr std::string_view both =
-      "requiredDuringSchedulingIgnoredDuringExecution preferredDuringSchedulingIgnoredDuringExecution";
-  const auto weight = [](const Field& term) { return term["weight"].required().int32(1, 1, 100); };
   affinity.expect_only("nodeAffinity podAffinity podAntiAffinity", in.warnings);
-
-  const Field nodes = affinity["nodeAffinity"];
-  nodes.expect_only(both, in.warnings);
-  if (nodes[required]) {
-    const Field terms = nodes[required]["nodeSelectorTerms"].required();
-    for (const Field& term : terms.items()) spec.required_nodes.push_back(read_node_term(in, term, 0));
-    if (spec.required_nodes.empty()) terms.reject("is empty; give at least one term");
-  }
-  for (const Field& term : nodes[preferred].items())
-    spec.preferred_nodes.push_back(read_node_term(in, term["preference"].required(), weight(term)));
-
+  read_node_affinity(in, affinity["nodeAffinity"], spec.required_nodes, spec.preferred_nodes);
   for (const bool anti : {false, true}) {
     const Field pods = affinity[anti ? "podAntiAffinity" : "podAffinity"];
-    pods.expect_only(both, in.warnings);
-    for (const Field& term : pods[required].items()) spec.affinity.push_back(read_affinity_term(in, term, anti, 0));
-    for (const Field& term : pods[preferred].items())
-      spec.affinity.push_back(read_affinity_term(in, term["podAffinityTerm"].required(), anti, weight(term)));
+    pods.expect_only(required_or_preferred, in.warnings);
+    for (const Field& term : pods[if_required].items()) spec.affinity.push_back(read_affinity_term(in, term, anti, 0));
+    for (const Field& term : pods[if_preferred].items())
+      spec.affinity.push_back(read_affinity_term(in, term["podAffinityTerm"].required(), anti, term_weight(term)));
   }
+}
+
+}  // namespace
+
+void read_node_affinity(Decoder& in, const Field& affinity, std::vector<NodeTerm>& required,
+                        std::vector<NodeTerm>& preferred) {
+  affinity.expect_only(required_or_preferred, in.warnings);
+  if (affinity[if_required]) {
+    const Field terms = affinity[if_required]["nodeSelectorTerms"].required();
+    for (const Field& term : terms.items()) required.push_back(read_node_term(in, term, 0));
+    if (required.empty()) terms.reject("is empty; give at least one term");
+  }
+  for (const Field& term : affinity[if_preferred].items())
+    preferred.push_back(read_node_term(in, term["preference"].required(), term_weight(term)));
 }
 
 SpreadConstraint read_spread(Decoder& in, const Field& field) {
@@ -159,8 +165,6 @@ SpreadConstraint read_spread(Decoder& in, const Field& field) {
           .selector = in.label_selector(field["labelSelector"]),
           .match_label_keys = in.symbols(field["matchLabelKeys"])};
 }
-
-}  // namespace
 
 PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod) {
   spec.required().expect_only(spec_fields, in.warnings);

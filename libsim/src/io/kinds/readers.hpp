@@ -11,6 +11,17 @@ namespace sim::detail {
 /// template.
 PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod);
 
+void read_node_affinity(Decoder& in, const Field& affinity, std::vector<NodeTerm>& required,
+                        std::vector<NodeTerm>& preferred);
+SpreadConstraint read_spread(Decoder& in, const Field& field);
+
+// scheduler_config.cpp
+/// A profile replaces any earlier one of its name.
+void read_scheduler_config(Decoder& in, const Field& root);
+
+// node_overlays.cpp
+void read_node_overlay(Decoder& in, const Field& root);
+
 // workloads.cpp
 void read_pod(Decoder& in, const Field& root);
 /// `root` is the whole object, or a CronJob's `jobTemplate`.

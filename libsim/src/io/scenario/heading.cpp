@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view timed_spec_fields = "duration events metrics jobs traces spot delays expect";
+constexpr std::string_view timed_spec_fields = "duration events metrics jobs traces spot delays";
 
 std::string read_command(const Field& field) {
   constexpr std::array commands{"replay", "predict", "consolidate", "rehearse", "explain"};
@@ -24,7 +24,7 @@ std::string read_command(const Field& field) {
 /// A Scenario may come from anyone, so it neither runs a program nor writes a file.
 void read_args(const Field& list, Heading& heading) {
   constexpr std::array reading{"--catalog", "--patch"};
-  constexpr std::array writing{"--export-problem", "--final-snapshot"};
+  constexpr std::array writing{"--export-problem", "--final-snapshot", "--live", "--context", "--kubeconfig"};
   bool is_path = false;
   for (const Field& item : list.items()) {
     std::string word = item.required().str();
@@ -36,7 +36,7 @@ void read_args(const Field& list, Heading& heading) {
     if (is_path || (takes_path && equals != std::string::npos)) {
       const std::size_t begin = is_path ? 0 : equals + 1;
       const fs::path path = relative_to(heading.path.parent_path(), word.substr(begin));
-      heading.referred.insert(path);
+      heading.named.insert(path);
       word.replace(begin, std::string::npos, path.string());
     }
     is_path = takes_path && equals == std::string::npos;
@@ -49,7 +49,7 @@ void note_references(const Field& spec, Heading& heading) {
     for (const Field& item : one_or_many(field)) {
       const Field path = item.is_object() && !key.empty() ? item[key] : item;
       if (path.is_text() && !path.text().empty())
-        heading.referred.insert(relative_to(heading.path.parent_path(), path.text()));
+        heading.named.insert(relative_to(heading.path.parent_path(), path.text()));
     }
   };
   note(spec["inputs"]);
@@ -78,15 +78,17 @@ Heading read_heading(const RawObject& object, const fs::path& path) {
   known_fields(root, "apiVersion kind metadata spec");
   known_fields(root["metadata"], "name labels annotations");
   const Field spec = root["spec"];
-  known_fields(spec, fmt::format("inputs command args start {}", timed_spec_fields));
+  known_fields(spec, fmt::format("inputs command args start expect {}", timed_spec_fields));
 
   Heading heading{
       object, path, {object.name, object.file->name(), read_command(spec["command"])}, spec["start"].time()};
   if (object.name.empty()) heading.invocation.name = fs::path(object.file->name()).stem().string();
   for (const Field& input : one_or_many(spec["inputs"])) heading.inputs.push_back(read_path(input, path.parent_path()));
   read_args(spec["args"], heading);
+  heading.invocation.description = root["metadata"]["annotations"]["description"].text();
+  heading.invocation.expectations = read_expectations(spec["expect"], heading.invocation.command == "replay");
   note_references(spec, heading);
-  for (const fs::path& each : std::exchange(heading.referred, {})) heading.referred.insert(canonical_path(each));
+  for (const fs::path& each : heading.named) heading.referred.insert(canonical_path(each));
   for (const std::string_view field : split(timed_spec_fields, " ")) {
     if (spec[field]) heading.timed_fields.emplace_back(field);
   }

@@ -12,6 +12,8 @@
 
 namespace sim::detail {
 
+class Field;
+
 /// What must be known of a Scenario before any input is decoded.
 struct Heading {
   RawObject object;
@@ -19,11 +21,15 @@ struct Heading {
   Invocation invocation;
   std::optional<Time> start;
   std::vector<std::filesystem::path> inputs;
-  std::set<std::filesystem::path> referred;  ///< Every file and folder that it names, as canonical paths.
+  std::set<std::filesystem::path> named;     ///< Every file and folder that it names.
+  std::set<std::filesystem::path> referred;  ///< The same, as canonical paths.
   std::vector<std::string> timed_fields;     ///< Those that it has and that only a replay reads.
 };
 
 Heading read_heading(const RawObject& object, const std::filesystem::path& path);
+
+/// Only a replay's figures are known before it runs.
+std::vector<Expectation> read_expectations(const Field& expect, bool of_replay);
 
 /// Absolute and without links, as far as it exists.
 std::filesystem::path canonical_path(const std::filesystem::path& path);

@@ -1,6 +1,7 @@
 #include "sim/io/inputs.hpp"
 
 #include "io/kinds/readers.hpp"
+#include "io/live/kubectl.hpp"
 #include "io/scenario/readers.hpp"
 #include "io/scenario/sources.hpp"
 #include "io/snapshot_reader.hpp"
@@ -22,6 +23,7 @@ const Heading* decode_sources(Sources& sources, Decoder& in, ObjectStore& store,
     for (RawObject& object : std::exchange(part.objects, {})) store.add(std::move(object));
   }
   if (!options.now && heading != nullptr) options.now = heading->start;
+  if (!options.now) options.now = sources.read_at;
   decode_store(in, store, options);
   return heading;
 }
@@ -35,7 +37,18 @@ Inputs::Inputs(const std::vector<std::filesystem::path>& paths, unsigned threads
 
 Inputs Inputs::of_texts(const std::vector<std::string>& texts, unsigned threads) {
   Inputs inputs({}, threads);
-  inputs.sources_->add_texts(texts);
+  std::vector<NamedText> named;
+  named.reserve(texts.size());
+  for (const std::string& text : texts) named.push_back({fmt::format("input {}", named.size() + 1), text});
+  inputs.sources_->add_texts(std::move(named));
+  return inputs;
+}
+
+Inputs Inputs::of_cluster(const KubectlOptions& kubectl, unsigned threads) {
+  Inputs inputs({}, threads);
+  Sources& sources = *inputs.sources_;
+  sources.read_at = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  sources.add_texts(ask_kubectl(kubectl, sources.warnings));
   return inputs;
 }
 
@@ -48,7 +61,9 @@ Inputs& Inputs::operator=(Inputs other) noexcept {
   return *this;
 }
 
-void Inputs::add(const std::filesystem::path& path) { sources_->add_paths({path}); }
+void Inputs::add(const std::filesystem::path& path) { add_all({path}); }
+
+void Inputs::add_all(const std::vector<std::filesystem::path>& paths) { sources_->add_paths(paths); }
 
 std::vector<Invocation> Inputs::invocations() const { return map_to_vector(sources_->headings, &Heading::invocation); }
 
@@ -59,6 +74,13 @@ Inputs Inputs::only(std::size_t scenario) const {
   std::erase_if(sources.parts, [&](const Sources::Part& part) { return part.scenario.value_or(scenario) != scenario; });
   for (Sources::Part& part : sources.parts) part.scenario.reset();
   return copy;
+}
+
+std::vector<std::filesystem::path> Inputs::files() const {
+  std::set<std::filesystem::path> all(sources_->paths.begin(), sources_->paths.end());
+  for (const Heading& heading : sources_->headings) all.insert(heading.named.begin(), heading.named.end());
+  all.erase("-");
+  return {all.begin(), all.end()};
 }
 
 bool Inputs::has_file(const std::filesystem::path& path) const {

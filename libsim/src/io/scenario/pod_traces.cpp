@@ -42,7 +42,6 @@ Pod with_shape(Decoder& in, Pod pod, const TraceShape& shape) {
 }
 
 TraceShape read_trace_shape(const std::string& file, const CsvRow& row, Warnings& warnings) {
-  constexpr std::int64_t whole_gpu = 1000;
   constexpr std::int64_t most_mebibytes = std::int64_t{1} << 26;
   const TraceShape shape{trace_number(file, row, Cpu, "cpu_milli"), trace_number(file, row, Memory, "memory_mib"),
                          trace_number(file, row, Gpus, "num_gpu", 0)};

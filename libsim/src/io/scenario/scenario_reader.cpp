@@ -1,5 +1,3 @@
-#include "sim/model/replay.hpp"
-
 #include "io/scenario/notation.hpp"
 #include "io/scenario/readers.hpp"
 
@@ -39,30 +37,6 @@ Delays read_delays(const Field& field) {
   return delays;
 }
 
-Expectation read_bounds(const Field& field, std::string_view figure, std::string_view key) {
-  const bool exact = !field.required().is_object();
-  if (!exact) known_fields(field, "min max");
-  Expectation expected{std::string(figure), std::string(key), (exact ? field : field["min"]).number(),
-                       (exact ? field : field["max"]).number(), field.place()};
-  if (!expected.min && !expected.max) field.reject("has no bound; give min, max or both");
-  if (expected.min && expected.max && *expected.max < *expected.min)
-    field["max"].reject("is less than min; swap the two");
-  return expected;
-}
-
-void read_expectations(const Field& expect, bool of_replay, Scenario& scenario) {
-  if (of_replay) known_fields(expect, fmt::format("{} {}", replay_figures, replay_mappings));
-  for (const auto& [figure, field] : expect.members()) {
-    if (!contains(split(replay_mappings, " "), figure)) {
-      scenario.expectations.push_back(read_bounds(field, figure, {}));
-      continue;
-    }
-    if (!field.is_object() || field["min"] || field["max"] || field.members().empty())
-      field.reject("should have bounds under each of its keys, as in launchedByType: {t3.medium: {min: 1}}");
-    for (const auto& [key, bounds] : field.members()) scenario.expectations.push_back(read_bounds(bounds, figure, key));
-  }
-}
-
 }  // namespace
 
 void read_spec(ScenarioDraft& draft, const Heading& heading) {
@@ -72,7 +46,7 @@ void read_spec(ScenarioDraft& draft, const Heading& heading) {
   scenario.name = heading.invocation.name;
   if (const Field duration = spec["duration"]) scenario.duration = scenario.duration.value_or(read_span(duration));
   scenario.delays = read_delays(spec["delays"]);
-  read_expectations(spec["expect"], heading.invocation.command == "replay", scenario);
+  scenario.expectations = heading.invocation.expectations;
   read_events(draft, spec["events"]);
   for (const Field& entry : spec["jobs"].items()) {
     known_fields(entry, "workload duration");

@@ -156,9 +156,9 @@ void Sources::add_paths(const std::vector<fs::path>& inputs) {
   gatherer.arrange();
 }
 
-void Sources::add_texts(const std::vector<std::string>& texts) {
+void Sources::add_texts(std::vector<NamedText> texts) {
   Gatherer gatherer(*this);
-  for (std::size_t i = 0; i < texts.size(); ++i) gatherer.read(fmt::format("input {}", i + 1), texts[i]);
+  for (NamedText& each : texts) gatherer.read(std::move(each.name), std::move(each.text));
   gatherer.arrange();
 }
 

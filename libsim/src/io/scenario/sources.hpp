@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "io/files.hpp"
 #include "io/scenario/heading.hpp"
 
 namespace sim::detail {
@@ -20,7 +21,7 @@ struct Sources {
   };
 
   void add_paths(const std::vector<std::filesystem::path>& inputs);
-  void add_texts(const std::vector<std::string>& texts);
+  void add_texts(std::vector<NamedText> texts);
 
   unsigned threads = 0;
   Warnings warnings;
@@ -28,6 +29,7 @@ struct Sources {
   std::vector<Heading> headings;
   std::vector<std::filesystem::path> paths;  ///< Of the files that were read.
   std::size_t identified = 0;
+  std::optional<Time> read_at;  ///< Of a live cluster.
 };
 
 /// Whether a canonical path is one of `places`, or below one of them that is itself below `top`.

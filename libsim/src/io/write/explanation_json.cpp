@@ -42,8 +42,8 @@ Json fix_json(const Fix& fix) {
 }
 
 Json cause_json(const SharedCause& cause) {
-  auto workloads = map_to_vector(cause.pods, &PodRef::workload);
-  sort_unique(workloads);
+  std::map<std::string, std::size_t> by_workload;
+  for (const PodRef& pod : cause.pods) ++by_workload[pod.workload];
   return {
       {"reason", to_string(cause.reason)},
       {"evidence", to_string(cause.evidence)},
@@ -62,7 +62,8 @@ Json cause_json(const SharedCause& cause) {
       {"otherPools", cause.other_pools},
       {"bottleneck", text_or_null(cause.bottleneck.value_or(""))},
       {"hint", text_or_null(cause.hint.value_or(""))},
-      {"workloads", workloads},
+      {"workloads", map_to_vector(by_workload, [](const auto& each) { return each.first; })},
+      {"podsByWorkload", by_workload},
       {"pods", map_to_vector(cause.pods, &PodRef::name)},
       {"fixes", map_to_vector(cause.fixes, fix_json)},
       {"fixesSkipped", cause.fixes_skipped}};

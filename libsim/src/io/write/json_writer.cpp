@@ -11,6 +11,8 @@ using namespace detail;
 Json price_or_null(const std::optional<HourlyPrice>& price) { return price ? Json(price->usd()) : Json(); }
 
 Json node_json(const NewNode& node) {
+  std::map<std::string, std::size_t> workloads;
+  for (const PodRef& pod : node.pods) ++workloads[pod.workload];
   return {{"name", node.name},
           {"pool", node.pool},
           {"instanceType", node.instance_type},
@@ -25,6 +27,7 @@ Json node_json(const NewNode& node) {
           {"allocatable", quantities(node.allocatable)},
           {"estimatedAllocatable", quantities(node.estimated_allocatable)},
           {"otherInstanceTypes", node.alternatives},
+          {"workloads", workloads},
           {"pods", map_to_vector(node.pods, &PodRef::name)}};
 }
 
@@ -47,7 +50,10 @@ Json action_json(const Action& action) {
     if (move.node.empty()) {
       stranded.push_back(move.pod.name);
     } else {
-      moves.push_back({{"pod", move.pod.name}, {"from", text_or_null(move.from)}, {"node", move.node}});
+      moves.push_back({{"pod", move.pod.name},
+                       {"workload", move.pod.workload},
+                       {"from", text_or_null(move.from)},
+                       {"node", move.node}});
     }
   }
   return {{"kind", to_string(action.kind)},
@@ -77,12 +83,13 @@ std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
   json["uncheckedCeilings"] = plan.unchecked_ceilings;
   json["newNodes"] = map_to_vector(plan.new_nodes, node_json);
   json["placements"] = map_to_vector(plan.placements, [](const Placement& each) {
-    return Json{{"pod", each.pod.name}, {"node", each.node}};
+    return Json{{"pod", each.pod.name}, {"workload", each.pod.workload}, {"node", each.node}};
   });
   json["pending"] = map_to_vector(plan.pending, pending_json);
   json["pendingDaemonSetPods"] = map_to_vector(plan.pending_daemon_pods, pending_json);
   json["evictions"] = map_to_vector(plan.evictions, [](const Eviction& each) {
     return Json{{"pod", each.pod.name},
+                {"workload", each.pod.workload},
                 {"node", each.node},
                 {"preemptedBy", each.preempted_by.empty() ? Json() : Json(each.preempted_by)}};
   });

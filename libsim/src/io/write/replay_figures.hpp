@@ -55,6 +55,18 @@ inline constexpr std::array shown_figures{
 inline std::string seconds_text(double seconds) { return span_text(Duration(std::llround(seconds * 1000))); }
 inline std::string cost_text(double usd) { return dollars(usd, usd < 10 ? 4 : 2); }
 
+/// "cost is 2.5, and should be at most 2".
+inline std::string unmet_text(const Replay::Check& check) {
+  const Expectation& expected = check.expected;
+  const double min = expected.min.value_or(0);
+  const double max = expected.max.value_or(0);
+  std::string bounds = min == max ? fmt::format("{}", min) : fmt::format("from {} to {}", min, max);
+  if (!expected.min || !expected.max)
+    bounds = expected.min ? fmt::format("at least {}", min) : fmt::format("at most {}", max);
+  return fmt::format("{}{}{} is {:.10g}, and should be {}", expected.figure, expected.key.empty() ? "" : ".",
+                     expected.key, check.value, bounds);
+}
+
 inline std::string figure_text(const ShownFigure& figure, double value) {
   switch (figure.unit) {
     case ShownFigure::Unit::Dollars: return cost_text(value);

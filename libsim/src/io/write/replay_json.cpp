@@ -12,11 +12,6 @@ namespace {
 
 using namespace detail;
 
-/// A whole number has no `.0`.
-Json plain_number(double value) {
-  return value == std::floor(value) && std::abs(value) < 9e15 ? Json(static_cast<std::int64_t>(value)) : Json(value);
-}
-
 Json bound_or_null(const std::optional<double>& value) { return value ? plain_number(*value) : Json(); }
 Json moment_or_null(const std::optional<Duration>& at) { return at ? seconds_json(*at) : Json(); }
 
@@ -170,6 +165,10 @@ std::string with_lists(Json& head, const Replay& result, const std::optional<Tim
 }
 
 }  // namespace
+
+Json detail::plain_number(double value) {
+  return value == std::floor(value) && std::abs(value) < 9e15 ? Json(static_cast<std::int64_t>(value)) : Json(value);
+}
 
 Json detail::seconds_json(Duration duration) { return plain_number(static_cast<double>(duration.count()) / 1000); }
 

@@ -8,6 +8,9 @@
 
 namespace sim::detail {
 
+/// A whole number has no `.0`.
+Json plain_number(double value);
+
 Json seconds_json(Duration duration);
 Json summary_json(const std::vector<Replay::Figure>& summary);
 Json checks_json(const std::vector<Replay::Check>& checks);

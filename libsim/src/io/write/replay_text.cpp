@@ -89,13 +89,6 @@ std::string wait_list(const std::vector<Replay::Wait>& waits) {
   return text;
 }
 
-std::string bounds_text(const Expectation& expected) {
-  if (!expected.min) return fmt::format("at most {}", expected.max.value_or(0));
-  if (!expected.max) return fmt::format("at least {}", *expected.min);
-  return expected.min == expected.max ? fmt::format("{}", *expected.min)
-                                      : fmt::format("from {} to {}", *expected.min, *expected.max);
-}
-
 /// With `runs`, a failure names its seeds.
 std::string check_list(const std::vector<Replay::Check>& checks, const std::vector<SeededReplays::Run>& runs = {}) {
   if (checks.empty()) return "";
@@ -104,14 +97,12 @@ std::string check_list(const std::vector<Replay::Check>& checks, const std::vect
                   checks.size(), runs.size() > 1 ? " in every run" : "");
   for (std::size_t i = 0; i < checks.size(); ++i) {
     if (checks[i].met) continue;
-    const Expectation& expected = checks[i].expected;
     std::vector<std::uint64_t> seeds;
     for (const SeededReplays::Run& run : runs) {
       if (!run.checks[i].met) seeds.push_back(run.seed);
     }
     text +=
-        fmt::format("  FAILED {}{}{} is {:.10g}, and should be {}{}\n", printable(expected.figure),
-                    expected.key.empty() ? "" : ".", printable(expected.key), checks[i].value, bounds_text(expected),
+        fmt::format("  FAILED {}{}\n", printable(unmet_text(checks[i])),
                     seeds.empty() ? "" : fmt::format(" (seed{} {})", seeds.size() > 1 ? "s" : "", list_some(seeds, 5)));
   }
   return text;

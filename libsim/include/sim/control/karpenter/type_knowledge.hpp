@@ -22,13 +22,15 @@ class TypeKnowledge {
     const Snapshot& snapshot = cluster_.snapshot();
     const NodeClass* found = find_named(snapshot.node_classes, pool.node_class);
     if (found == nullptr) return nullptr;
-    std::unique_ptr<TypeTable>& table = tables_[{pool.node_class, pool.kubelet ? pool.name : Symbol{}}];
+    std::unique_ptr<TypeTable>& table =
+        tables_[{pool.node_class, pool.kubelet || !snapshot.overlays.empty() ? pool.name : Symbol{}}];
     if (!table) {
       NodeClass node_class = *found;
       node_class.kubelet = pool.kubelet.value_or(node_class.kubelet);
       node_class.edited |= pool.kubelet.has_value();  // other pools of the class may set their nodes up differently
       table =
           std::make_unique<TypeTable>(catalog_, std::move(node_class), snapshot.karpenter, snapshot.account, symbols_);
+      table->apply(overlays_of(snapshot), pool);
       learn_from_running_nodes(*table);
     }
     return table.get();

@@ -29,6 +29,8 @@ constexpr std::string_view phrase(Rule rule) {
     case Rule::NotNamed: return "node(s) didn't satisfy plugin(s) [NodeAffinity]";
     case Rule::Cordoned: return "node(s) were unschedulable";
     case Rule::Taint: return "node(s) had untolerated taint(s)";
+    case Rule::EnforcedAffinity: return "node(s) didn't match scheduler-enforced node affinity";
+    case Rule::Plugin: return "node(s) didn't satisfy a filter plugin";
     case Rule::NodeAffinity: return "node(s) didn't match Pod's node affinity/selector";
     case Rule::HostPort: return "node(s) didn't have free ports for the requested pod ports";
     case Rule::ClaimInUse:

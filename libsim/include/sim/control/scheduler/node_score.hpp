@@ -5,45 +5,12 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "sim/control/scheduler/resource_score.hpp"
 #include "sim/rules/node_fit.hpp"
 
 // The scores that depend on one pod and one node. Each ranges from 0 to `max_score`.
 
 namespace sim::detail::scheduler {
-
-inline constexpr std::int64_t max_score = 100;
-
-/// Rounded down. Below 32 TiB a division of doubles is exact for that, and much quicker.
-inline std::int64_t percent_of(std::int64_t part, std::int64_t whole) {
-  if (whole >= std::int64_t{1} << 45) return part * max_score / whole;
-  return static_cast<std::int64_t>(static_cast<double>(part * max_score) / static_cast<double>(whole));
-}
-
-/// NodeResourcesFit: the mean share of CPU and memory that would stay free.
-inline std::int64_t least_allocated(const Shape& shape, const NodeState& state) {
-  std::int64_t sum = 0;
-  std::int64_t resources = 0;
-  const auto add = [&](std::int64_t used, std::int64_t allocatable) {
-    if (allocatable == 0) return;
-    sum += percent_of(std::max<std::int64_t>(allocatable - used, 0), allocatable);
-    ++resources;
-  };
-  add(state.usage.scored_cpu + shape.scored_on_arrival.cpu, state.digest.cpu);
-  add(state.usage.scored_memory + shape.scored_on_arrival.memory, state.digest.memory);
-  return resources == 2 ? sum / 2 : sum;
-}
-
-/// NodeResourcesBalancedAllocation: how alike the used shares of CPU and memory would be.
-inline std::int64_t balanced_allocation(const Shape& shape, const NodeState& state) {
-  if (shape.requests.cpu == 0 && shape.requests.memory == 0) return 0;
-  if (state.digest.cpu == 0 || state.digest.memory == 0) return max_score;
-  const auto share = [&](std::int64_t Resources::*resource, std::int64_t allocatable) {
-    const std::int64_t used = state.usage.requested.*resource + shape.requests.*resource;
-    return std::min(static_cast<double>(used) / static_cast<double>(allocatable), 1.0);
-  };
-  const double imbalance = share(&Resources::cpu, state.digest.cpu) - share(&Resources::memory, state.digest.memory);
-  return static_cast<std::int64_t>((1 - std::abs(imbalance / 2)) * max_score);
-}
 
 /// ImageLocality: the size of the pod's images that a node has, each scaled by the share of nodes that have it.
 class ImageLocality {
@@ -86,17 +53,19 @@ struct NodeScore {
   std::int32_t preference = 0;   ///< The weights of the preferred node affinity terms that match.
 };
 
-inline NodeScore score_node(const Shape& shape, const NodeState& state, const ImageLocality& images) {
+inline NodeScore score_node(const SchedulerProfile& profile, const Shape& shape, const NodeState& state,
+                            const ImageLocality& images) {
   const PodSpec& spec = *shape.spec;
   NodeScore score;
-  score.fixed = static_cast<std::int32_t>(least_allocated(shape, state) + balanced_allocation(shape, state));
-  if (shape.plain && state.digest.plain) return score;
-  score.fixed += static_cast<std::int32_t>(images.score(spec, *state.node));
+  score.fixed = static_cast<std::int32_t>(profile.weights.resources * fit_score(profile, shape, state) +
+                                          profile.weights.balance * balance_score(profile, shape, state));
+  if (shape.plain && state.digest.plain && profile.preferred_nodes.empty()) return score;
+  score.fixed += static_cast<std::int32_t>(profile.weights.images * images.score(spec, *state.node));
   for (const Taint& taint : state.node->taints) {
     if (taint.effect == TaintEffect::PreferNoSchedule && !tolerates(spec.tolerations, taint)) ++score.soft_taints;
   }
-  for (const NodeTerm& term : spec.preferred_nodes) {
-    if (matches(term, *state.node)) score.preference += term.weight;
+  for (const auto* terms : {&spec.preferred_nodes, &profile.preferred_nodes}) {
+    for (const NodeTerm& term : *terms) score.preference += matches(term, *state.node) ? term.weight : 0;
   }
   return score;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/control/scheduler/node_score.hpp"
+#include "sim/control/scheduler/profile_rules.hpp"
 #include "sim/rules/pod_affinity.hpp"
 #include "sim/rules/spread.hpp"
 
@@ -22,28 +23,12 @@ struct Candidate {
   std::int64_t total = 0;
 };
 
-/// The scores that are relative to the other candidates, for pods of one shape, with the default profile's weights.
+/// The scores that are relative to the other candidates, for pods of one shape.
 class Ranking {
  public:
-  Ranking(Domains& domains, const Shape& shape) : spread_(count_spread(domains, shape, false)) {
-    static const std::array default_spread{
-        SpreadConstraint{.topology_key = label::hostname, .max_skew = 3, .required = false},
-        SpreadConstraint{.topology_key = label::zone, .max_skew = 5, .required = false}};
-    if (shape.siblings) {
-      needs_every_key_ = false;
-      for (const SpreadConstraint& constraint : default_spread)
-        spread_.push_back({domains, shape, constraint, shape.siblings, {}});
-    }
-    const Shapes& shapes = domains.cluster().shapes();
-    const auto signed_weight = [](const Term& term) { return term.anti ? -term.weight : std::max(term.weight, 1); };
-    for (const TermId id : shape.terms) {
-      const Term& term = shapes[id];
-      if (!term.required()) affinity_.add_selected(domains, term.query, term.key, signed_weight(term));
-    }
-    // Other pods draw this one with their required affinity too, at a weight of one.
-    shapes.for_each_term_selecting(shape, [&](TermId id) {
-      if (const std::int32_t weight = signed_weight(shapes[id])) affinity_.add_holders(domains, id, weight);
-    });
+  Ranking(Domains& domains, const Shape& shape, const SchedulerProfile& profile) : weights_(profile.weights) {
+    if (weights_.spread > 0) count_spreads(domains, shape, profile);
+    if (weights_.pod_affinity > 0) sum_affinities(domains, shape, profile);
   }
 
   /// Accounts for a new pod on a node.
@@ -62,10 +47,12 @@ class Ranking {
       best_preference = std::max(best_preference, each.score.preference);
     }
     if (most_taints > 0) {
-      for (Candidate& each : candidates) each.total -= 3 * (max_score * each.score.soft_taints / most_taints);
+      for (Candidate& each : candidates)
+        each.total -= weights_.taints * (max_score * each.score.soft_taints / most_taints);
     }
     if (best_preference > 0) {
-      for (Candidate& each : candidates) each.total += 2 * (max_score * each.score.preference / best_preference);
+      for (Candidate& each : candidates)
+        each.total += weights_.node_affinity * (max_score * each.score.preference / best_preference);
     }
     if (!spread_.empty()) add_spread(candidates);
     if (!affinity_.empty()) add_affinity(candidates);
@@ -73,6 +60,34 @@ class Ranking {
 
  private:
   static constexpr std::int64_t ignored = -1;
+
+  void count_spreads(Domains& domains, const Shape& shape, const SchedulerProfile& profile) {
+    static const std::array built_in{
+        SpreadConstraint{.topology_key = label::hostname, .max_skew = 3, .required = false},
+        SpreadConstraint{.topology_key = label::zone, .max_skew = 5, .required = false}};
+    spread_ = shape.siblings ? count_default_spread(domains, shape, false) : count_spread(domains, shape, false);
+    if (!shape.siblings || profile.default_spread) return;
+    needs_every_key_ = false;
+    for (const SpreadConstraint& constraint : built_in)
+      spread_.push_back({domains, shape, constraint, shape.siblings, {}});
+  }
+
+  void sum_affinities(Domains& domains, const Shape& shape, const SchedulerProfile& profile) {
+    const Shapes& shapes = domains.cluster().shapes();
+    if (profile.ignores_terms_of_running_pods && std::ranges::all_of(shape.spec->affinity, &AffinityTerm::required))
+      return;
+    // Other pods draw this one with their required affinity too.
+    const auto signed_weight = [&](const Term& term) {
+      return term.anti ? -term.weight : term.required() ? profile.hard_pod_affinity_weight : term.weight;
+    };
+    for (const TermId id : shape.terms) {
+      const Term& term = shapes[id];
+      if (!term.required()) affinity_.add_selected(domains, term.query, term.key, signed_weight(term));
+    }
+    shapes.for_each_term_selecting(shape, [&](TermId id) {
+      if (const std::int32_t weight = signed_weight(shapes[id])) affinity_.add_holders(domains, id, weight);
+    });
+  }
 
   /// A pod in a domain weighs more the more domains there are to choose from.
   double pod_weight(const SpreadCounts& counts, std::span<const Candidate> candidates) {
@@ -112,7 +127,8 @@ class Ranking {
       high = std::max(high, each.raw);
     }
     for (Candidate& each : candidates) {
-      if (each.raw != ignored) each.total += 2 * (high == 0 ? max_score : max_score * (high + low - each.raw) / high);
+      if (each.raw != ignored)
+        each.total += weights_.spread * (high == 0 ? max_score : max_score * (high + low - each.raw) / high);
     }
   }
 
@@ -122,10 +138,11 @@ class Ranking {
     if (low.raw == high.raw) return;
     for (Candidate& each : candidates) {
       const double share = static_cast<double>(each.raw - low.raw) / static_cast<double>(high.raw - low.raw);
-      each.total += 2 * static_cast<std::int64_t>(max_score * share);
+      each.total += weights_.pod_affinity * static_cast<std::int64_t>(max_score * share);
     }
   }
 
+  SchedulerProfile::Weights weights_;
   std::vector<SpreadCounts> spread_;
   bool needs_every_key_ = true;
   DomainSums affinity_;

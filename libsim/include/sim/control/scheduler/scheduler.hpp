@@ -30,7 +30,7 @@ struct Decision {
   std::vector<PodId> victims;  ///< To be evicted first.
 };
 
-/// kube-scheduler with its default profile. Pods may come and go between decisions, but the nodes must stay the same.
+/// kube-scheduler, with all its profiles. Pods may come and go between decisions, but the nodes must stay the same.
 ///
 /// Replicas follow each other in the queue, and binding one changes one node. So the verdicts and scores of the other
 /// nodes are kept from one pod of a shape to the next, and topology counts are adjusted rather than made again.
@@ -49,14 +49,16 @@ class Scheduler {
   Decision decide(PodId id, const EvictionAllowance& allowance, NodeId only = {}) {
     const PodState& pod = cluster_[id];
     prepare(pod.shape);
-    const bool typical = pod.claims.empty() && !only;
+    const bool typical = is_typical(pod, only);
     if ((typical && hopeless_) || find_problem(pod)) return {};
 
     const std::span<const NodeId> nodes = nodes_for(pod, only);
-    if (const auto candidates = find_candidates(pod, nodes); !candidates.empty()) return {.node = best_of(candidates)};
+    if (const auto candidates = find_candidates(pod, nodes); !candidates.empty())
+      return {.node = best_of(pod, candidates)};
     const PodSpec& spec = *pod.pod->spec;
-    Decision decision =
-        spec.may_preempt && spec.priority > lowest_priority_ ? preempt(id, nodes, allowance) : Decision{};
+    Decision decision = profile_->preempts && spec.may_preempt && spec.priority > lowest_priority_
+                            ? preempt(id, nodes, allowance)
+                            : Decision{};
     hopeless_ |= typical && !decision.node;
     return decision;
   }
@@ -70,7 +72,7 @@ class Scheduler {
     for (const NodeId node : nodes_for(pod, {})) {
       if (!check(pod, node)) all.push_back({node, verdict_on(node).score});
     }
-    if (!all.empty()) ranking_->rank(all);
+    if (!all.empty()) score(pod, all);
     return all;
   }
 
@@ -78,7 +80,7 @@ class Scheduler {
   std::shared_ptr<const Rejection> why_not(PodId id, NodeId only = {}) {
     const PodState& pod = cluster_[id];
     prepare(pod.shape);
-    const bool typical = pod.claims.empty() && !only;
+    const bool typical = is_typical(pod, only);
     if (typical && rejection_) return rejection_;
     Rejection rejection{.nodes = order_.size(), .problem = find_problem(pod)};
     if (!rejection.problem && !count_refusals(pod, nodes_for(pod, only), rejection)) return nullptr;
@@ -95,6 +97,11 @@ class Scheduler {
   };
 
   static constexpr std::size_t min_sample = 100;
+
+  /// Whether what holds for this pod holds for every such pod of its shape.
+  [[nodiscard]] bool is_typical(const PodState& pod, NodeId only) const {
+    return pod.claims.empty() && !only && cluster_.snapshot().scheduler.plugins.filters.empty();
+  }
 
   /// Zone by zone in turn, so that a sample of a large cluster has nodes of every zone.
   void order_nodes() {
@@ -117,7 +124,9 @@ class Scheduler {
       verdicts_[node].epoch = 0;
     } else {
       filter_ = std::make_unique<Filter>(domains_, cluster_.shapes()[shape]);
-      ranking_ = std::make_unique<Ranking>(domains_, cluster_.shapes()[shape]);
+      filter_->add_profile(domains_, cluster_.shapes()[shape]);
+      profile_ = &profile_of(cluster_, cluster_.shapes()[shape]);
+      ranking_ = std::make_unique<Ranking>(domains_, cluster_.shapes()[shape], *profile_);
       ++epoch_;
     }
     shape_ = shape;
@@ -159,7 +168,9 @@ class Scheduler {
                               state.usage.requested.pods < state.digest.pods;
     Verdict& verdict = verdicts_[node] = {
         .epoch = epoch_, .refusal = plainly_fits ? Refusal() : check_node(shape, *state.node, state.usage)};
-    if (!verdict.refusal) verdict.score = score_node(shape, state, images_);
+    if (!admits(*profile_, *state.node) && (!verdict.refusal || verdict.refusal.last() > Rule::Taint))
+      verdict.refusal = Rule::EnforcedAffinity;
+    if (!verdict.refusal) verdict.score = score_node(*profile_, shape, state, images_);
   }
 
   const Verdict& verdict_on(NodeId node) {
@@ -176,7 +187,8 @@ class Scheduler {
   std::span<Candidate> find_candidates(const PodState& pod, std::span<const NodeId> nodes) {
     const std::size_t count = nodes.size();
     if (count == 0) return {};
-    const std::size_t percent = 50 - std::min<std::size_t>(count / 125, 45);
+    const std::size_t percent =
+        profile_->percent_of_nodes > 0 ? profile_->percent_of_nodes : 50 - std::min<std::size_t>(count / 125, 45);
     const std::size_t enough = std::max(count * percent / 100, min_sample);
     const bool idle = filter_->is_idle(pod);
     const Resources& wanted = cluster_.shapes()[pod.shape].requests;
@@ -196,8 +208,19 @@ class Scheduler {
     return std::span(candidates_).first(found);
   }
 
-  NodeId best_of(std::span<Candidate> candidates) {
+  void score(const PodState& pod, std::span<Candidate> candidates) {
     ranking_->rank(candidates);
+    const auto& plugins = cluster_.snapshot().scheduler.plugins.scores;
+    for (Candidate& each : plugins.empty() ? std::span<Candidate>{} : candidates) {
+      propose(cluster_, pod, each.node, cluster_[each.node].usage, {}, [&](const Proposal& proposal) {
+        for (const auto& plugin : plugins)
+          each.total += plugin.weight * std::clamp<std::int64_t>(plugin.rate(proposal), 0, max_score);
+      });
+    }
+  }
+
+  NodeId best_of(const PodState& pod, std::span<Candidate> candidates) {
+    score(pod, candidates);
     const Candidate* best = candidates.data();
     std::size_t ties = 0;
     for (const Candidate& each : candidates) {
@@ -258,9 +281,10 @@ class Scheduler {
   std::uint64_t version_ = 0;
   std::uint32_t epoch_ = 0;
   IdVector<NodeId, Verdict> verdicts_;
+  const SchedulerProfile* profile_ = nullptr;
   std::unique_ptr<Filter> filter_;
   std::unique_ptr<Ranking> ranking_;
-  bool hopeless_ = false;  // for a pod without volumes that may go anywhere, like the next
+  bool hopeless_ = false;  // for a typical pod, like the next
   std::shared_ptr<const Rejection> rejection_;
   std::vector<NodeId> named_;
   std::vector<Candidate> candidates_;

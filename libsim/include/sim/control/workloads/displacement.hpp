@@ -9,6 +9,12 @@
 
 namespace sim::detail::workloads {
 
+inline void unbind(Pod& pod) {
+  pod.node = {};
+  pod.started.reset();
+  pod.ready = pod.unschedulable = false;
+}
+
 /// Takes some pods off their nodes. Those that a controller replaces stay, unbound and under the same name. The others
 /// are removed, and returned.
 template <class Test>
@@ -21,10 +27,7 @@ std::vector<Pod> displace(std::vector<Pod>& pods, Test is_displaced) {
   std::ranges::copy_if(pods, std::back_inserter(gone), vanishes);
   std::erase_if(pods, vanishes);
   for (Pod& pod : pods) {
-    if (!is_displaced(pod)) continue;
-    pod.node = {};
-    pod.started.reset();
-    pod.ready = pod.unschedulable = false;
+    if (is_displaced(pod)) unbind(pod);
   }
   return gone;
 }

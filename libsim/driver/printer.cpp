@@ -1,0 +1,57 @@
+#include "printer.hpp"
+
+#include <csignal>
+
+#include "sim/base/algorithm.hpp"
+#include "sim/base/text.hpp"
+
+namespace driver {
+namespace {
+
+std::atomic<bool> interrupt_came = false;
+
+}  // namespace
+
+const std::atomic<bool>& interrupted() { return interrupt_came; }
+
+void catch_interrupt() {
+  struct sigaction action {};
+  action.sa_handler = [](int /*signal*/) { interrupt_came = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  interrupt_came = false;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+std::string output_format(const Call& call) {
+  const auto known = sim::detail::split(call.command->formats, " ");
+  std::string format = value_of(call.flags, "output").value_or(std::string(known.front()));
+  if (!sim::detail::contains(known, format))
+    throw sim::InputError(
+        fmt::format("-o is \"{}\"; {} writes {}", format, call.command->name, fmt::join(known, ", ")));
+  return format;
+}
+
+void print_warnings(const Call& call, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) *call.err << "warning: " << sim::printable(warning) << '\n';
+}
+
+void Printer::finish_reading() {
+  read_seconds_ = call_->stopwatch.seconds();
+  const bool searches =
+      call_->flags.count("packer") != 0 || call_->flags.count("max-evictions") != 0 || call_->command->name == "pack";
+  if (searches && call_->inputs == nullptr) catch_interrupt();
+}
+
+std::optional<sim::Timing> Printer::begin(const std::vector<std::string>& warnings, double solve_seconds,
+                                          double analysis_seconds) const {
+  print_warnings(*call_, warnings);
+  if (interrupt_came.exchange(false))
+    print_warnings(*call_, {"the search was interrupted, so this is the best that it had found"});
+  if (call_->flags.count("timing") == 0) return std::nullopt;
+  if (format_ != "json")
+    *call_->err << fmt::format("read {:.6g} s, solve {:.6g} s, analysis {:.6g} s\n", read_seconds_, solve_seconds,
+                               analysis_seconds);
+  return sim::Timing{read_seconds_, solve_seconds, analysis_seconds};
+}
+
+}  // namespace driver

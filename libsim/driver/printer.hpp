@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+
+#include "sim/io/html.hpp"
+#include "sim/io/packing.hpp"
+#include "sim/io/regression.hpp"
+
+#include "call.hpp"
+
+namespace driver {
+
+/// Set by the first Ctrl-C after `catch_interrupt`. A second one ends the program.
+const std::atomic<bool>& interrupted();
+void catch_interrupt();
+
+/// The value of `-o`. Throws unless the command writes it.
+std::string output_format(const Call& call);
+
+void print_warnings(const Call& call, const std::vector<std::string>& warnings);
+
+/// For a difference, or a suite's report.
+template <class Report>
+void print_report(const Call& call, const Report& report) {
+  const std::string format = output_format(call);
+  *call.out << (format == "json"       ? sim::to_json(report)
+                : format == "markdown" ? sim::to_markdown(report)
+                                       : sim::to_text(report));
+}
+
+/// Writes a result as `-o` and `--timing` ask.
+class Printer {
+ public:
+  /// Reading is timed from the start of the call.
+  explicit Printer(const Call& call) : call_(&call), format_(output_format(call)) {}
+
+  /// From here on, Ctrl-C ends a search and not the program.
+  void finish_reading();
+
+  [[nodiscard]] bool writes_text() const { return format_ == "text"; }
+
+  /// Writes the warnings to standard error, and the result to standard output.
+  template <class Result, class... Layout>
+  void print(const Result& result, double solve_seconds, double analysis_seconds = 0, Layout... layout) const {
+    const std::optional<sim::Timing> timing = begin(result.warnings, solve_seconds, analysis_seconds);
+    if (writes_text()) {
+      *call_->out << sim::to_text(result, layout...);
+    } else if (format_ == "json") {
+      *call_->out << sim::to_json(result, timing);
+    } else if constexpr (requires { sim::to_html(result); }) {
+      *call_->out << sim::to_html(result);
+    }
+  }
+
+ private:
+  /// Writes what goes to standard error. Returns the timing, if it is asked for.
+  [[nodiscard]] std::optional<sim::Timing> begin(const std::vector<std::string>& warnings, double solve_seconds,
+                                                 double analysis_seconds) const;
+
+  const Call* call_;
+  std::string format_;
+  double read_seconds_ = 0;
+};
+
+}  // namespace driver

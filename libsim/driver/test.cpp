@@ -1,0 +1,145 @@
+#include <sstream>
+
+#include "sim/base/parallel.hpp"
+
+#include "command.hpp"
+#include "io/files.hpp"
+
+namespace driver {
+namespace {
+
+using Status = sim::ScenarioVerdict::Status;
+
+void add_test_flags(po::options_description& flags) {
+  // clang-format off
+  flags.add_options()
+      ("update", "write each scenario's saved result anew")
+      ("with", many("FILE"), "lay this over every scenario's inputs; may repeat")
+      ("junit", one("FILE"), "also write a JUnit report");
+  // clang-format on
+  add_gate_flags(flags);
+}
+
+void check_test_flags(const Call& call) {
+  read_gate(call.flags, {});
+  if (reads_live_cluster(call.flags)) throw sim::InputError("a test reads no live cluster; `provsim record` it first");
+  if (call.flags.count("update") != 0 && call.flags.count("with") != 0)
+    throw sim::InputError("--update would save what --with makes of the scenarios; change their inputs instead");
+}
+
+/// The scenario's own command, with those of the suite's flags that every command takes.
+Call call_for(const Call& suite, const sim::Invocation& wish, const sim::Inputs& inputs) {
+  const Command* command = *std::ranges::find(all_commands(), wish.command, &Command::name);
+  std::vector<std::string> words{"--output=json", "--threads=1", "--", wish.file};
+  if (command == &replay_command) words.insert(words.begin(), "--timeline=none");
+  Call call{command, parse_flags(*command, words), suite.extensions, nullptr, nullptr, &inputs};
+  const po::options_description common = common_flags();
+  for (const auto& [name, value] : suite.flags) {
+    if (common.find_nothrow(name, false) != nullptr) call.flags.try_emplace(name, value);
+  }
+  return call;
+}
+
+void run_scenario(const Call& suite, sim::ScenarioVerdict& verdict) {
+  sim::Inputs inputs({verdict.file}, 1);
+  if (inputs.invocations().size() != 1) throw sim::InputError(verdict.file.string() + ": it holds no Scenario");
+  const sim::Invocation wish = inputs.invocations().front();
+  std::tie(verdict.name, verdict.description) = std::tie(wish.name, wish.description);
+  if (wish.command == "replay" && (suite.flags.count("packer") != 0 || suite.flags.count("rounds") != 0)) {
+    std::tie(verdict.status, verdict.message) =
+        std::pair(Status::Skipped, "a replay takes neither a packer nor rounds");
+    return;
+  }
+  for (const std::string& file : values_of(suite.flags, "with")) inputs.add(file);
+
+  std::ostringstream out;
+  std::ostringstream err;
+  Call call = call_for(suite, wish, inputs);
+  std::tie(call.out, call.err) = std::pair(&out, &err);
+  if (call.command->run(call) != ran) verdict.message = "the --fail-on of its args fails";
+  const std::string warnings = std::move(err).str();
+  for (const std::string_view line : sim::detail::split(warnings, "\n")) {
+    if (!line.empty()) verdict.warnings.emplace_back(line.substr(line.find(' ') + 1));
+  }
+  const sim::Outcome& outcome = verdict.outcome.emplace(sim::parse_outcome(std::move(out).str()));
+  verdict.checks = sim::check_expectations(outcome, wish.expectations);
+  if (!verdict.message.empty() || !std::ranges::all_of(verdict.checks, &sim::Replay::Check::met))
+    verdict.status = Status::Failed;
+}
+
+void meet_saved_result(const Call& suite, const sim::Outcome& outcome, sim::ScenarioVerdict& verdict) {
+  const std::filesystem::path file = sim::saved_result_of(verdict.file);
+  std::error_code absent;
+  const std::optional<sim::Outcome> saved =
+      exists(file, absent) ? std::optional(sim::read_outcome(file)) : std::nullopt;
+  if (suite.flags.count("update") != 0) {
+    if (saved && saved->kind == outcome.kind) verdict.difference = sim::diff(*saved, outcome);
+    verdict.updated = !saved || sim::to_json(*saved) != sim::to_json(outcome);
+    if (verdict.updated) sim::detail::write_file(file, sim::to_json(outcome));
+  } else if (saved) {
+    verdict.difference = sim::diff(*saved, outcome, read_gate(suite.flags, sim::Gate::On::Change));
+    if (verdict.difference->fails) verdict.status = Status::Failed;
+  } else if (verdict.checks.empty() && verdict.status == Status::Passed) {
+    verdict.status = Status::Invalid;
+    verdict.message = "it has neither `expect` nor a saved result, so it cannot fail; add one, or run with --update";
+  }
+}
+
+sim::ScenarioVerdict judge_scenario(const Call& suite, const std::filesystem::path& file) {
+  const sim::detail::Stopwatch stopwatch;
+  sim::ScenarioVerdict verdict{file.string(), file};
+  try {
+    run_scenario(suite, verdict);
+    if (verdict.outcome) meet_saved_result(suite, *verdict.outcome, verdict);
+  } catch (const sim::InputError& error) {
+    std::tie(verdict.status, verdict.message) = std::pair(Status::Invalid, error.what());
+  } catch (const sim::packing::PackerError& error) {
+    std::tie(verdict.status, verdict.message) = std::pair(Status::Failed, error.what());
+  }
+  verdict.seconds = stopwatch.seconds();
+  return verdict;
+}
+
+ExitStatus run_test(Call& call) {
+  check_test_flags(call);
+  const std::vector<std::filesystem::path> files = sim::find_scenarios(required_inputs(call.flags));
+  const auto junit = value_of(call.flags, "junit");
+  if (std::error_code absent; junit && exists(std::filesystem::path(*junit), absent) &&
+                              sim::detail::contains(sim::detail::object_extensions, sim::detail::extension_of(*junit)))
+    throw sim::InputError(fmt::format("--junit would overwrite {}; name an .xml file", *junit));
+  sim::SuiteReport report{std::vector<sim::ScenarioVerdict>(files.size())};
+  sim::detail::parallel_jobs(files.size(), read_budget(call.flags).threads,
+                             [&](std::size_t i) { report.verdicts[i] = judge_scenario(call, files[i]); });
+
+  sim::detail::Warnings warnings;
+  for (const sim::ScenarioVerdict& verdict : report.verdicts) {
+    for (const std::string& each : verdict.warnings) warnings.add(each, "scenario " + verdict.name);
+  }
+  warnings.append_to(call.warnings);
+  print_warnings(call, call.warnings);
+  print_report(call, report);
+  if (junit) sim::detail::write_file(*junit, sim::to_junit(report));
+  return report.count(Status::Invalid) > 0 ? bad_input : report.count(Status::Failed) > 0 ? check_failed : ran;
+}
+
+}  // namespace
+
+const Command test_command{"test",
+                           "[FLAGS] PATH...",
+                           "Whether scenarios keep to their bounds and their saved results",
+                           "test scenarios --update\n"
+                           "test scenarios --with new-nodepool.yaml --fail-on worse --junit report.xml",
+                           add_test_flags,
+                           run_test,
+                           "text json markdown"};
+
+}  // namespace driver
+
+sim::ScenarioVerdict sim::test_scenario(const std::filesystem::path& file, const std::vector<std::string>& flags,
+                                        const Extensions& extensions) try {
+  const driver::Call suite{&driver::test_command, driver::parse_flags(driver::test_command, flags), &extensions};
+  driver::check_test_flags(suite);
+  return driver::judge_scenario(suite, file);
+} catch (const driver::po::error& error) {
+  throw InputError(error.what());
+}

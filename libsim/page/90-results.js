@@ -1,0 +1,128 @@
+// What each kind of result shows: its main figures, and then its pictures.
+
+const hourly = (amount) => `${dollars(amount)}/h`;
+const risks = (result) => result.risks.length > 0 && section("Trouble to come", list(result.risks.map((risk) => risk.message)));
+const unsettled = (result) => result.loop && section("This never settles", el("p", {}, result.loop));
+
+const replayFigures = [
+  ["Cost", "cost", dollars], ["Most nodes", "peakNodes", number], ["Nodes launched", "nodesLaunched", number],
+  ["Evictions", "evictions", number], ["Median wait", "medianWaitSeconds", span], ["Longest wait", "maxWaitSeconds", span],
+  ["CPU requested", "cpuUtilization", percent], ["Pending at the end", "pendingPods", number],
+];
+
+function expectations(checks) {
+  const verdict = (check) => () => (check.met ? "✓ met" : el("span", { class: "alarm" }, "✕ failed"));
+  return checks.length > 0 && section("Expectations", table(["Figure", "Value", "At least", "At most", ""],
+    checks.map((check) => [check.figure + (check.key ? `.${check.key}` : ""), check.value, check.min, check.max, verdict(check)])));
+}
+
+function stories({ pod, node }) {
+  const offering = (each) => [each.instanceType, each.capacityType, each.zone, hourly(each.hourlyPrice)];
+  return [
+    pod && section(`Pod ${pod.pod}`, el("p", {}, pod.message), funnel(pod.funnel),
+      pod.ranking.length > 1 && table(["Node", "Score"], pod.ranking.map((each) => [each.node, each.score]))),
+    node && section(`Node ${node.node}`, el("p", {}, node.whyThisType), el("p", {}, node.whySoLarge), funnel(node.funnel),
+      node.nextBest.length > 0 && table(["Next best", "Capacity", "Zone", "Price"], node.nextBest.map(offering))),
+  ];
+}
+
+const pages = {
+  Prediction: ({ result, result: { summary }, scene }) => [
+    figures([["New nodes", number(summary.newNodes)], ["Added cost", hourly(summary.addedHourlyCost)],
+      ["If EC2 picks the dearest", hourly(summary.addedHourlyCostRange[1])], ["Pending pods", number(summary.pendingPods)]]),
+    unsettled(result),
+    pendingPods("Pending", [...result.pending, ...result.pendingDaemonSetPods]),
+    clusterPicture("The cluster afterwards", scene),
+    summary.newNodes > 0 && costAgainstBound([{ label: result.packer ?? "The autoscaler", value: summary.addedHourlyCost, bound: summary.lowerBound }], hourly),
+    result.evictions.length > 0 && section("Evicted", table(["Workload", "Pods", "For"], result.evictions.map((each) => [each.workload, each.count, each.preemptedBy ?? "a drain"]))),
+  ],
+
+  Consolidation({ result, result: { summary }, scene, before }) {
+    const palette = scene && paletteOf(scene);
+    const action = (each) => [each.kind, each.remove.join(", "), each.newNodes.map((node) => node.instanceType).join(", "), each.evictions, hourly(each.hourlySaving)];
+    return [
+      figures([["Before", hourly(summary.hourlyCostBefore)], ["After", hourly(summary.hourlyCostAfter)],
+        ["Evictions", number(summary.evictions)], ["Pending pods", number(summary.pendingPods)]]),
+      unsettled(result),
+      costAgainstBound([["Before", summary.hourlyCostBefore], ["After", summary.hourlyCostAfter]].map(([label, value]) => ({ label, value, bound: summary.lowerBound })), hourly),
+      pendingPods("Pending", result.pending),
+      clusterPicture("Before", before, palette, new Set(result.actions.flatMap((each) => each.remove))),
+      clusterPicture("After", scene, palette),
+      result.actions.length > 0 && section("Actions, in order", table(["Kind", "Removes", "Launches", "Evictions", "Saves"], result.actions.map(action))),
+      section("Why the rest stays", table(["Node", "Type", "Reason", ""], result.kept.map((each) => [each.node, each.instanceType, each.reason, each.message]))),
+    ];
+  },
+
+  Explanation: ({ result, scene }) => [
+    figures([["Pending pods", number(result.summary.pendingPods)], ["Causes", number(result.summary.causes)], ["Risks", number(result.summary.risks)]]),
+    stories(result),
+    result.causes.length > 0 && section("Causes", causeRows(result.causes)),
+    clusterPicture("The cluster", scene),
+    risks(result),
+  ],
+
+  Rehearsal: ({ result, result: { summary }, scene }) => [
+    figures([["Faults", number(summary.faults)], ["That strand pods", number(summary.harmfulFaults)], ["Pending at worst", number(summary.pendingPods)]]),
+    faultGrid(result.faults, scene ? scene.workloads.slice(1).sort() : []),
+    summary.harmfulFaults > 0 && section("Causes", causeRows(result.faults.flatMap(({ fault, causes }) => causes.map((cause) => ({ ...cause, fault }))))),
+    clusterPicture("The cluster without a fault", scene),
+    risks(result),
+  ],
+
+  Replay: ({ result, faults }) => [
+    figures(replayFigures.map(([title, name, write]) => [title, write(result.summary[name])])),
+    overTime([{ series: result.series }], faults),
+    pendingPods("What kept pods waiting", result.waits),
+    pendingPods("Pending at the end", result.pending),
+    result.ranges && section(`Over ${counted(result.runs.length, "seed")}`, table(["Figure", "Least", "Median", "Most"],
+      replayFigures.map(([title, name, write]) => [title, ...["min", "median", "max"].map((end) => write(result.ranges[name][end]))]))),
+    expectations(result.expectations),
+  ],
+
+  Comparison({ result: { results } }) {
+    const remark = (each) => (each.pendingPods > 0 ? `; ${number(each.pendingPods)} Pending` : "");
+    const types = (each) => Object.entries(each.instanceTypes).map(([type, count]) => `${count} ${type}`).join(", ");
+    return [
+      null,
+      costAgainstBound(results.map((each) => ({ label: each.name, value: each.addedHourlyCost, bound: each.lowerBound, remark: remark(each) })), hourly),
+      section("Side by side", table(["Variant", "New nodes", "Pending", "All run after", "Types"],
+        results.map((each) => [each.name, each.newNodes, each.pendingPods, each.secondsUntilAllRun === null ? "never" : span(each.secondsUntilAllRun), types(each)]))),
+    ];
+  },
+
+  ReplayComparison: ({ result: { results }, series }) => [
+    null,
+    section("Side by side", table(["Variant", ...replayFigures.map(([title]) => title)],
+      results.map((each) => [each.name, ...replayFigures.map(([, name, write]) => write(each.summary[name]))]))),
+    overTime(results.map((each, place) => ({ name: each.name, series: series[place] }))),
+  ],
+
+  Packing({ result: { results } }) {
+    const amount = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 4 });
+    const time = (seconds) => (seconds < 1 ? `${(1000 * seconds).toFixed(1)} ms` : `${seconds.toFixed(2)} s`);
+    const total = ([label, runs]) => {
+      const incomplete = runs.filter((run) => run.error || run.unplaced.length > 0).length;
+      return { label, incomplete, value: sum(runs, (run) => run.cost ?? 0), bound: sum(runs, (run) => (run.error ? 0 : run.lowerBound)),
+        remark: `, in ${time(sum(runs, (run) => run.seconds))}${incomplete > 0 ? `; ${incomplete} incomplete` : ""}` };
+    };
+    return [
+      null,
+      costAgainstBound([...groupBy(results, (run) => run.packer)].map(total).sort((a, b) => a.incomplete - b.incomplete || a.value - b.value), amount),
+      section("Runs", table(["Instance", "Packer", "Cost", "Bound", "Left out", "Time"],
+        results.map((run) => [run.instance, run.packer, run.error ?? amount(run.cost), amount(run.lowerBound), run.unplaced.length, time(run.seconds)]))),
+    ];
+  },
+};
+
+function drawPage(data) {
+  const { kind, warnings, priceSource, risks: told = [] } = data.result;
+  const [mainFigures, ...pictures] = pages[kind](data);
+  const untold = warnings.filter((warning) => !told.some((risk) => risk.message === warning));
+  furnish(document.getElementById("page"), { "data-drawn": kind }, [
+    mainFigures, filter.input, pictures,
+    untold.length > 0 && section("Warnings", list(untold)),
+    kind !== "Packing" && el("p", { class: "soft" }, `Prices from the ${priceSource}.`),
+  ]);
+}
+
+drawPage(JSON.parse(document.getElementById("data").textContent));

@@ -1,0 +1,130 @@
+#include "sim/base/text.hpp"
+#include "sim/io/record.hpp"
+
+#include "analysis/sign_words.hpp"
+#include "io/anonymize/pseudonyms.hpp"
+#include "io/write/envelope.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+/// Finds the texts of a recording that a user may have chosen. A field that it does not know counts as one.
+class Censor {
+ public:
+  explicit Censor(std::function<std::string(std::string_view)> rename) : rename_(std::move(rename)) {}
+
+  void visit_item(Json& item) {
+    if (item["kind"] == "KarpenterSettings") return;
+    if (Json* warnings = item["kind"] == "Recording" ? &item["spec"]["warnings"] : nullptr) {
+      if (!warnings->is_null())
+        *warnings = Json::array(
+            {fmt::format("{} about the original left out with its names",
+                         counted(warnings->size(), "warning") + (warnings->size() == 1 ? " was" : " were"))});
+      return;
+    }
+    visit(item, "");
+  }
+
+ private:
+  static bool is_among(std::string_view key, std::string_view keys) {
+    return keys.find(fmt::format(" {} ", key)) != std::string_view::npos;
+  }
+
+  /// Their values are Kubernetes' own words, times and amounts.
+  static bool is_impersonal(std::string_view key) {
+    return key.ends_with("Policy") || key.ends_with("Time") || key.ends_with("Timestamp") ||
+           is_among(key,
+                    " apiVersion kind operator effect protocol whenUnsatisfiable phase type reason reasons accessModes "
+                    "volumeMode volumeBindingMode consolidateAfter expireAfter terminationGracePeriod duration at "
+                    "schedule timeZone timezone start end metricType averageValue tolerance threshold alias amiFamily "
+                    "activationThreshold scopeName editedField QuotaCode ReservationType diskSize volumeSize "
+                    "volumeType deviceName evictionHard plugins defaultingType price priceAdjustment component ");
+  }
+
+  static bool is_flat(const Json& map) {
+    return map.is_object() && std::all_of(map.begin(), map.end(), [](const Json& each) { return each.is_string(); });
+  }
+
+  static bool holds_amounts(std::string_view key) {
+    return is_among(key,
+                    " requests limits capacity allocatable hard used overhead podFixed min max default defaultRequest "
+                    "maxLimitRequestRatio kubeReserved systemReserved ");
+  }
+
+  static bool holds_labels(std::string_view key) {
+    return is_among(key, " labels matchLabels nodeSelector selector subnetSelector tags labelsInApi ");
+  }
+
+  /// A message may say anything, so it keeps only the words that are looked for in it.
+  std::string gist_of(const std::string& message) {
+    std::vector<std::string> kept;
+    for (const std::string_view words : words_of_signs()) {
+      if (message.find(words) != std::string::npos) kept.emplace_back(words);
+    }
+    if (const auto parts = split(message, zone_in_an_error); parts.size() > 1)
+      kept.push_back(fmt::format("{}{})", zone_in_an_error, rename_(parts[1].substr(0, parts[1].find(')')))));
+    return fmt::format("{}", fmt::join(kept, "; "));
+  }
+
+  std::string censored(const std::string& text, std::string_view key) {
+    if (key == "message" || key == "backoff") return gist_of(text);
+    if (key == "status") return text;
+    if (key != "args") return rename_(text);
+    const std::string flag = text.substr(0, text.find('=') + 1);
+    return is_among(flag, " --nodes= --node-group-auto-discovery= --balancing-ignore-label= ")
+               ? flag + rename_(text.substr(flag.size()))
+               : text;
+  }
+
+  void rename_keys(Json& map, bool values_too) {
+    Json renamed = Json::object();
+    for (const auto& [key, value] : map.items())
+      renamed[rename_(key)] = values_too ? Json(rename_(value.get<std::string>())) : value;
+    map = std::move(renamed);
+  }
+
+  void visit(Json& value, std::string_view key) {
+    // Of the annotations that a recording keeps, only one holds a name.
+    if (is_impersonal(key) || (key.find('/') != std::string_view::npos && !key.ends_with("/selected-node"))) return;
+    if (value.is_string()) {
+      value = censored(value.get<std::string>(), key);
+    } else if (value.is_array()) {
+      for (Json& each : value) visit(each, key);
+    } else if (is_flat(value) && (holds_labels(key) || holds_amounts(key))) {
+      rename_keys(value, holds_labels(key));
+    } else if (value.is_object()) {
+      for (const auto& [name, each] : value.items())
+        visit(each, key == "pluginConfig" && name == "name" ? std::string_view("kind") : name);
+    }
+  }
+
+  std::function<std::string(std::string_view)> rename_;
+};
+
+}  // namespace
+
+std::string anonymized(std::string_view recording, const Catalog& catalog) {
+  Pseudonyms pseudonyms(catalog);
+  const std::vector<std::string_view> lines = split(trim(recording), "\n");
+  const auto rewrite = [&](Censor censor) {
+    std::string text(lines.front());
+    for (std::size_t i = 1; i + 1 < lines.size(); ++i) {
+      Json item = Json::parse(trim(lines[i], ","), nullptr, false);
+      if (!item.is_object())
+        throw InputError("only a recording as provsim writes it, an item a line, can be anonymized");
+      censor.visit_item(item);
+      text.append(i == 1 ? "\n" : ",\n").append(dump(item));
+    }
+    return text + "\n]}\n";
+  };
+  rewrite(Censor([&](std::string_view text) {
+    pseudonyms.learn(text);
+    return std::string(text);
+  }));
+  pseudonyms.settle();
+  return rewrite(Censor([&](std::string_view text) { return pseudonyms.rename(text); }));
+}
+
+}  // namespace sim
