@@ -2,18 +2,21 @@
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libfmt-dev libsimdjson-dev nlohmann-json3-dev libyaml-dev \
                   zlib1g-dev libboost-dev libboost-program-options-dev libboost-graph-dev libeigen3-dev \
-                  coinor-libclp-dev libcctz-dev tzdata
+                  coinor-libclp-dev libabsl-dev tzdata
 TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev librapidcheck-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3
-LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy python3-venv
+LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy
+PAGE_PACKAGES := chromium fonts-dejavu-core
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
+VENV ?= build/venv
+KUBE ?= build/kube
 WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-100000 mix-1000 mix-10000 groups-5000 \
                                                  running-15000 running-150000 settled-3000 settled-15000 settled-150000 \
                                                  day-karpenter day-groups days-10 $(if $(TRACE),day-trace))
 
-.PHONY: all demo test sanitize bench fidelity lint format clean
+.PHONY: all demo wheel tools test test-python test-live sanitize bench fidelity lint format clean
 .NOTPARALLEL:
 
 all:
@@ -24,11 +27,44 @@ all:
 demo: all
 	build/provsim predict scenarios/web-scale-out/cluster.yaml --scale shop/web=40
 
+# It shares build/, so whatever is compiled already stays.
+wheel: $(VENV)/.installed
+	@tools/install-packages $(BUILD_PACKAGES)
+	rm -rf build/dist
+	CXX=$${CXX:-c++} CMAKE_ARGS="$(CMAKE_FLAGS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+	  $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --config-settings build-dir=build --wheel-dir build/dist .
+
+# All that the linters and the tests need.
+tools: $(VENV)/.installed $(KUBE)/bin/kubectl
+	@tools/install-packages $(LINT_PACKAGES) $(PAGE_PACKAGES)
+
+$(VENV)/.installed: tools/requirements.txt
+	@tools/install-packages python3-venv
+	python3 -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --no-compile -r $<
+	@touch $@
+
+$(KUBE)/bin/kubectl:
+	@command -v micromamba >/dev/null || { echo "The API server is installed by micromamba, which is not in PATH." \
+	  "Install it, or set KUBE to a folder whose bin/ has etcd, kube-apiserver and kubectl." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $(abspath $(KUBE)) --override-channels --channel conda-forge \
+	  kubernetes-server=1.34 kubernetes-client=1.34 etcd
+
 test:
 	@tools/install-packages $(TEST_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target provsim_tests
 	ctest --preset release -j $(JOBS) --progress
+
+# The wheel and its package, the pages in Chromium, the notebooks and the manual's commands.
+test-python: wheel
+	@tools/install-packages $(PAGE_PACKAGES)
+	$(VENV)/bin/pip install --quiet --no-deps --force-reinstall build/dist/*.whl
+	PATH="$(abspath $(VENV))/bin:$$PATH" pytest tests/python
+
+# The real kubectl and AWS CLI, against servers on loopback.
+test-live: all $(VENV)/.installed $(KUBE)/bin/kubectl
+	PATH="$(abspath $(KUBE))/bin:$(abspath $(VENV))/bin:$$PATH" pytest tests/live
 
 sanitize:
 	@tools/install-packages $(TEST_PACKAGES)
@@ -66,10 +102,10 @@ build/workloads/%.json: bench/fidelity/workload.py bench/fidelity/objects.py
 	@mkdir -p $(@D)
 	python3 -B bench/fidelity/workload.py $(subst -, ,$*) $@
 
-lint:
+lint: $(VENV)/.installed
 	@tools/install-packages $(LINT_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_TESTS=ON -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
-	tools/lint $(JOBS)
+	PATH="$(abspath $(VENV))/bin:$$PATH" tools/lint $(JOBS)
 
 format:
 	find libsim tests bench examples -name '*.[ch]pp' -exec clang-format -i {} +

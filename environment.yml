@@ -1,0 +1,24 @@
+# All that builds provsim without root or Debian; docs/install.md has the commands.
+name: provsim
+channels:
+  - conda-forge
+dependencies:
+  - cxx-compiler
+  - cmake>=3.25
+  - ninja
+  - pkg-config
+  - fmt
+  - simdjson
+  - nlohmann_json
+  - yaml
+  - zlib
+  - libboost-devel
+  - eigen
+  - coin-or-clp
+  - libabseil
+  - tzdata
+  - python>=3.11
+  - pip
+  - matplotlib-base
+  - pandas
+  - tqdm

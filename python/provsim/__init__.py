@@ -1,0 +1,41 @@
+"""provsim from Python: each function runs a command of the bundled driver, and gives its result as pandas frames."""
+
+from provsim._commands import (
+    catalog,
+    catalog_fetch,
+    check,
+    compare,
+    consolidate,
+    diff,
+    explain,
+    pack,
+    predict,
+    record,
+    rehearse,
+    replay,
+    test,
+)
+from provsim._driver import Error, InputError, InputWarning, InternalError, PackerError
+from provsim._options import Input, Options, Packer
+from provsim._results import (
+    Catalog,
+    Check,
+    Comparison,
+    Consolidation,
+    Difference,
+    Explanation,
+    Packing,
+    Prediction,
+    Rehearsal,
+    Replay,
+    Result,
+    Suite,
+)
+from provsim._sweep import sweep
+
+__all__ = [
+    "Catalog", "Check", "Comparison", "Consolidation", "Difference", "Error", "Explanation", "Input", "InputError",
+    "InputWarning", "InternalError", "Options", "Packer", "PackerError", "Packing", "Prediction", "Rehearsal", "Replay",
+    "Result", "Suite", "catalog", "catalog_fetch", "check", "compare", "consolidate", "diff", "explain", "pack",
+    "predict", "record", "rehearse", "replay", "sweep", "test",
+]  # fmt: skip

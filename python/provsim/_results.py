@@ -1,0 +1,292 @@
+"""Results as frames. Their columns are the fields of the JSON result, and are there even if it has no rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from provsim import _plots as plots
+from provsim._driver import Call
+from provsim._options import File, Json
+
+if TYPE_CHECKING:  # each takes longer to import than most runs take
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+NODE = "name pool instanceType zone capacityType hourlyPrice"
+PENDING = "pod workload reason message schedulerMessage"
+CAUSE = "reason evidence message workloads pods"
+
+
+def _frame(rows: Iterable[Mapping[str, Any]], columns: str) -> DataFrame:
+    """The named columns come first, and then any others that the rows have."""
+    from pandas import DataFrame
+
+    frame = DataFrame(list(rows))
+    return frame.reindex(columns=list(dict.fromkeys([*columns.split(), *frame.columns])))
+
+
+def _pods_of(causes: Iterable[Json], **more: str) -> list[Json]:
+    keys = ("reason", "evidence", "message")
+    return [{**more, "pod": pod, **{key: cause[key] for key in keys}} for cause in causes for pod in cause["pods"]]
+
+
+class Result:
+    """What every result has. In a notebook it shows its summary and its main frames."""
+
+    _shown: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, data: Json, ok: bool, call: Call) -> None:
+        self.data = data
+        """The JSON result."""
+        self.ok = ok
+        """False if a check, a test, a packer's run or `fail_on` failed."""
+        self._call = call
+
+    @property
+    def summary(self) -> Json:
+        return dict(self.data.get("summary", {}))
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self.data["warnings"])
+
+    def plot(self) -> Figure:
+        """Draw it with matplotlib."""
+        return plots.draw(self)
+
+    def to_text(self) -> str:
+        """What the command prints. This runs it again, like the next."""
+        return self._call.run("text").text
+
+    def to_html(self, file: File | None = None) -> str:
+        """Its page, which is also written to the file if one is named."""
+        page = self._call.run("html").text
+        if file is not None:
+            Path(file).write_text(page, encoding="utf-8")
+        return page
+
+    def _figures(self) -> Json:
+        return {name: value for name, value in self.summary.items() if isinstance(value, int | float)}
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value:g}' for name, value in self._figures().items())})"
+
+    def _repr_html_(self) -> str:
+        frames = {"summary": _frame([self._figures()], "")} | {name: getattr(self, name) for name in self._shown}
+        return "".join(
+            f"<p><b>{name}</b></p>{_without_lists(frame).to_html(max_rows=12, index=False, escape=True)}"
+            for name, frame in frames.items()
+            if not frame.empty
+        )
+
+
+def _without_lists(frame: DataFrame) -> DataFrame:
+    return frame[[name for name in frame.columns if not any(isinstance(each, list | dict) for each in frame[name])]]
+
+
+class Prediction(Result):
+    _shown = ("new_nodes", "pending")
+
+    @property
+    def new_nodes(self) -> DataFrame:
+        return _frame(self.data["newNodes"], NODE + " pods")
+
+    @property
+    def placements(self) -> DataFrame:
+        """On nodes that existed."""
+        return _frame(self.data["placements"], "pod workload node")
+
+    @property
+    def pending(self) -> DataFrame:
+        return _frame(self.data["pending"], PENDING)
+
+    @property
+    def evictions(self) -> DataFrame:
+        return _frame(self.data["evictions"], "pod workload node preemptedBy")
+
+
+class Consolidation(Result):
+    _shown = ("actions", "kept", "pending")
+
+    def _of_actions(self, key: str) -> list[Json]:
+        return [{"action": i, **each} for i, action in enumerate(self.data["actions"]) for each in action[key]]
+
+    @property
+    def actions(self) -> DataFrame:
+        return _frame(self.data["actions"], "kind remove hourlySaving evictions")
+
+    @property
+    def moves(self) -> DataFrame:
+        return _frame(self._of_actions("moves"), "action pod workload from node")
+
+    @property
+    def new_nodes(self) -> DataFrame:
+        return _frame(self._of_actions("newNodes"), "action " + NODE)
+
+    @property
+    def kept(self) -> DataFrame:
+        return _frame(self.data["kept"], "node instanceType hourlyPrice reason message")
+
+    @property
+    def blockers(self) -> DataFrame:
+        return _frame(self.data["blockers"], "object reason nodes hourlySaving")
+
+    @property
+    def pending(self) -> DataFrame:
+        return _frame(self.data["pending"], PENDING)
+
+
+class Explanation(Result):
+    _shown = ("fixes", "pending", "risks")
+
+    @property
+    def causes(self) -> DataFrame:
+        return _frame(self.data["causes"], CAUSE)
+
+    @property
+    def pending(self) -> DataFrame:
+        return _frame(_pods_of(self.data["causes"]), "pod reason evidence message")
+
+    @property
+    def fixes(self) -> DataFrame:
+        """A row's `patches` may be given to any function, as `patch={"patches": ...}`."""
+        rows = ({"cause": i, **fix} for i, cause in enumerate(self.data["causes"]) for fix in cause["fixes"])
+        return _frame(rows, "cause description podsPlaced pendingPodsAfter addedHourlyCost patches")
+
+    @property
+    def risks(self) -> DataFrame:
+        return _frame(self.data["risks"], "kind message objects")
+
+
+class Rehearsal(Result):
+    _shown = ("faults", "risks")
+
+    @property
+    def faults(self) -> DataFrame:
+        return _frame(self.data["faults"], "fault pendingPods lostNodes displacedPods newNodes extraHourlyCost")
+
+    @property
+    def causes(self) -> DataFrame:
+        rows = ({"fault": each["fault"], **cause} for each in self.data["faults"] for cause in each["causes"])
+        return _frame(rows, "fault " + CAUSE)
+
+    @property
+    def pending(self) -> DataFrame:
+        rows = (row for each in self.data["faults"] for row in _pods_of(each["causes"], fault=each["fault"]))
+        return _frame(rows, "fault pod reason evidence message")
+
+    @property
+    def risks(self) -> DataFrame:
+        return _frame(self.data["risks"], "kind message objects")
+
+
+class Replay(Result):
+    _shown = ("waits", "pending", "expectations")
+
+    @property
+    def series(self) -> DataFrame:
+        from pandas import DataFrame
+
+        return DataFrame(self.data["series"])
+
+    @property
+    def timeline(self) -> DataFrame:
+        return _frame(self.data["timeline"], "at event node pod workload detail")
+
+    @property
+    def nodes(self) -> DataFrame:
+        return _frame(self.data["nodes"], NODE + " launchedAt readyAt removedAt removedFor cost")
+
+    @property
+    def waits(self) -> DataFrame:
+        return _frame(self.data["waits"], "pod workload since seconds ran reason fault message")
+
+    @property
+    def pending(self) -> DataFrame:
+        return _frame(self.data["pending"], PENDING)
+
+    @property
+    def expectations(self) -> DataFrame:
+        return _frame(self.data["expectations"], "figure key min max value met")
+
+    @property
+    def runs(self) -> DataFrame:
+        """The summary of each of `seeds`."""
+        return _frame(
+            ({"seed": each["seed"], **each["summary"]} for each in self.data.get("runs", [self.data])), "seed"
+        )
+
+
+class Comparison(Result):
+    _shown = ("results",)
+
+    @property
+    def results(self) -> DataFrame:
+        """For Scenarios, each figure of the summary is a column."""
+        return _frame((each | each.get("summary", {}) for each in self.data["results"]), "name").drop(
+            columns="summary", errors="ignore"
+        )
+
+
+class Packing(Result):
+    _shown = ("results",)
+
+    @property
+    def results(self) -> DataFrame:
+        return _frame(self.data["results"], "instance packer cost lowerBound bestKnown seconds error")
+
+    @property
+    def bins(self) -> DataFrame:
+        rows = (
+            {"instance": run["instance"], "packer": run["packer"], **each}
+            for run in self.data["results"]
+            for each in run["bins"]
+        )
+        return _frame(rows, "instance packer type items")
+
+
+class Catalog(Result):
+    _shown = ("instance_types",)
+
+    @property
+    def instance_types(self) -> DataFrame:
+        return _frame(self.data["instanceTypes"], "name onDemandHourlyPrice spotHourlyPrice allocatable labels zones")
+
+
+class Check(Result):
+    _shown = ("violations",)
+
+    def _figures(self) -> Json:
+        return {"violations": len(self.data["violations"])}
+
+    @property
+    def violations(self) -> DataFrame:
+        return _frame(self.data["violations"], "rule pod node message")
+
+
+class Suite(Result):
+    _shown = ("results",)
+
+    @property
+    def results(self) -> DataFrame:
+        return _frame(self.data["results"], "name status message description file")
+
+
+class Difference(Result):
+    _shown = ("figures", "shifts")
+
+    def _figures(self) -> Json:
+        return {"same": self.data["same"], "fails": self.data["fails"]}
+
+    @property
+    def figures(self) -> DataFrame:
+        return _frame(self.data["figures"], "figure before after")
+
+    @property
+    def shifts(self) -> DataFrame:
+        return _frame(self.data["shifts"], "tally subject before after pods")
+
+    def to_markdown(self) -> str:
+        return self._call.run("markdown").text
