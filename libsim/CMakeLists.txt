@@ -11,7 +11,7 @@ find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp)
+pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp coinutils)
 
 # The model and the controllers: headers only, with no parser.
 add_library(provsim_core INTERFACE)

@@ -104,6 +104,7 @@ ExitStatus run_compare(Call& call) {
     add("packer " + name).packer = sim::find_packer(name, call.extensions->packers);
   for (sim::Variant& each : changed) variants.emplace_back(std::move(each)).options = first.options;
 
+  if (!packers.empty()) catch_interrupt();
   const sim::Comparison result = sim::compare(std::move(variants), request.catalog);
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
   return ran;

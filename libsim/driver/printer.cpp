@@ -14,6 +14,8 @@ std::atomic<bool> interrupt_came = false;
 
 const std::atomic<bool>& interrupted() { return interrupt_came; }
 
+bool take_interrupt() { return interrupt_came.exchange(false); }
+
 void catch_interrupt() {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { interrupt_came = true; };
@@ -45,8 +47,6 @@ void Printer::finish_reading() {
 std::optional<sim::Timing> Printer::begin(const std::vector<std::string>& warnings, double solve_seconds,
                                           double analysis_seconds) const {
   print_warnings(*call_, warnings);
-  if (interrupt_came.exchange(false))
-    print_warnings(*call_, {"the search was interrupted, so this is the best that it had found"});
   if (call_->flags.count("timing") == 0) return std::nullopt;
   if (format_ != "json")
     *call_->err << fmt::format("read {:.6g} s, solve {:.6g} s, analysis {:.6g} s\n", read_seconds_, solve_seconds,

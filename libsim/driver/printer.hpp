@@ -13,6 +13,8 @@ namespace driver {
 /// Set by the first Ctrl-C after `catch_interrupt`. A second one ends the program.
 const std::atomic<bool>& interrupted();
 void catch_interrupt();
+/// Whether it is set, which it then is no more.
+bool take_interrupt();
 
 /// The value of `-o`. Throws unless the command writes it.
 std::string output_format(const Call& call);
@@ -42,6 +44,11 @@ class Printer {
   /// Writes the warnings to standard error, and the result to standard output.
   template <class Result, class... Layout>
   void print(const Result& result, double solve_seconds, double analysis_seconds = 0, Layout... layout) const {
+    if (take_interrupt()) {
+      Result noted = result;
+      noted.warnings.emplace_back("the search was interrupted, so this is the best that it had found");
+      return print(noted, solve_seconds, analysis_seconds, layout...);
+    }
     const std::optional<sim::Timing> timing = begin(result.warnings, solve_seconds, analysis_seconds);
     if (writes_text()) {
       *call_->out << sim::to_text(result, layout...);

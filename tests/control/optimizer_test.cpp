@@ -137,8 +137,8 @@ TEST(Packer, WarnsOfWhatItDoesNotWeigh) {
 TEST(Packer, BestGivesWayToKarpenterWhereThatPlacesMore) {
   // The packer serves the one pod that repels the others first, and so spends the only zone on it.
   const Objects objects = karpenter(m5_on_demand + "," + in(zone_key, "us-east-1a")) +
-                          Objects{deployment("web", 3, "cpu: 2"),
-                                  deployment("hermit", 1, "cpu: 1", affinity("podAntiAffinity", "web", zone_key))};
+                          Objects{deployment("api", 3, "cpu: 2"),
+                                  deployment("hermit", 1, "cpu: 1", affinity("podAntiAffinity", "api", zone_key))};
   EXPECT_THAT(packed(objects).pending, SizeIs(3));
   const sim::Plan plan = run(objects, {.packer = sim::packing::Registry::built_in()["best"], .budget = {.effort = 2}});
   EXPECT_THAT(plan.pending, SizeIs(1));
@@ -151,7 +151,7 @@ TEST(ExportedProblem, PacksToTheCostOfThePlanAndSaysWhatItLeavesOut) {
                                                    deployment("db", 2, "memory: 12Gi"), pod("huge", "cpu: 999")};
   const sim::ExportedProblem exported = sim::export_problem(parse(objects), catalog());
   EXPECT_THAT(sim::detail::map_to_vector(exported.problem.items, &sim::packing::Item::name),
-              ElementsAre("default/web", "default/db"));
+              ElementsAre("default/db", "default/web"));
   EXPECT_EQ(sim::packing::pack(exported.problem, "local-search", {.effort = 2}).cost,
             packed(objects).added_cost.nano_usd);
   EXPECT_THAT(exported.warnings, ElementsAre(HasSubstr("leaves out 1 pod")));

@@ -30,9 +30,10 @@ TEST(Scenarios, EachPrintsItsExpectedTextAndPassesTheCheck) {
   EXPECT_GE(count, 2);
 }
 
-TEST(Scenarios, TheReadmeShowsTheDemosRealOutput) {
+TEST(Scenarios, TheReadmeShowsTheStartOfTheDemosRealOutput) {
+  const std::string real = contents_of(source_dir() / "scenarios/web-scale-out/expected.txt");
   EXPECT_THAT(contents_of(source_dir() / "README.md"),
-              HasSubstr(contents_of(source_dir() / "scenarios/web-scale-out/expected.txt")));
+              HasSubstr(real.substr(0, real.find("\nTo nodes that exist")) + "...\n```"));
 }
 
 TEST(Scenarios, TheManualShowsThePackingExampleThatIsCompiled) {

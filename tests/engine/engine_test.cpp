@@ -35,12 +35,12 @@ TEST(Engine, DoesNothingToAClusterAtRest) {
 TEST(Engine, TheSchedulerMayBindOtherwiseThanPlannedAndCostASecondRound) {
   // Karpenter packs by size. kube-scheduler goes by age, and spreads the small pods over both nodes first.
   const Objects cluster =
-      karpenter(m5_large) + Objects{deployment("small", 2, "cpu: 900m"), deployment("large", 1, "cpu: 1900m")};
+      karpenter(m5_large) + Objects{deployment("small", 2, "cpu: 900m"), deployment("vast", 1, "cpu: 1900m")};
   EXPECT_THAT(run(cluster, {.rounds = 1}).new_nodes, SizeIs(2));
   const sim::Plan plan = run(cluster);
   ASSERT_THAT(plan.new_nodes, SizeIs(3));
   EXPECT_EQ(plan.new_nodes.back().round, 2);
-  EXPECT_EQ(nodes_of(plan).at("large-new-1"), "main-new-3");
+  EXPECT_EQ(nodes_of(plan).at("vast-new-1"), "main-new-3");
 }
 
 TEST(Engine, ZoneAntiAffinityTakesARoundForEachPod) {

@@ -119,6 +119,21 @@ TEST(Spot, APoolThatMayBuyOnDemandFallsBackToIt) {
   EXPECT_EQ(result.nodes[0].capacity_type, "on-demand");
 }
 
+TEST(Spot, EveryNodeGoesBackToSpotAfterAnOutage) {
+  const Objects objects =
+      karpenter(in("node.kubernetes.io/instance-type", "m5.xlarge, m6i.xlarge")) + Objects{deployment("web", 36)};
+  const sim::Replay result =
+      play(objects, "duration: 3h, events: [{at: 10m, for: 1h, unavailable: spot/*}, {at: 10m, interrupt: spot/*}]");
+  EXPECT_EQ(result.figure("removedByReason", "Underutilized"), 12);
+}
+
+TEST(Spot, AScaleMakesInterruptionsThatManyTimesAsFrequent) {
+  const Objects objects{node_class(), pool("main", one_spot_type, no_scale_in), deployment("web", 20)};
+  // A tenth in a month is 0.105 for each node, so 69 in a day at a thousand times that.
+  const sim::Replay result = play(objects, "duration: 1d, spot: {interruptions: {monthly: 0.1, scale: 1000}}");
+  EXPECT_NEAR(result.figure("interruptions"), 69, 25);
+}
+
 TEST(Spot, AFinitePoolRunsOutAndTakesBackItsNewestWhenItShrinks) {
   const std::string pools = "spot: {pools: [{offerings: spot/*, instances: {0s: 2, 30m: 1}}]}";
   const sim::Replay result = play(web_on(one_spot_type, 3), "duration: 1h, " + pools);

@@ -185,7 +185,7 @@ TEST(ScenarioFile, SeveralPrometheusSeriesAreSummedOnlyOnRequest) {
 TEST(ScenarioFile, AnAmbiguousCellIsRefusedWithItsLine) {
   EXPECT_THAT(error_of([] { metric_in("time;value\n0;1,500\n"); }), HasSubstr("line 2: value: \"1,500\""));
   EXPECT_THAT(error_of([] { metric_in("time;value\n0;1.500\n9;8,5\n"); }), HasSubstr("line 2: value: \"1.500\""));
-  EXPECT_THAT(error_of([] { metric_in("time,value\n0,1\n0,2\n"); }), HasSubstr("line 3: value: \"2\" has a second"));
+  EXPECT_THAT(error_of([] { metric_in("time,value\n0,1\n0,2\n"); }), HasSubstr("line 3: value: \"2\" is a second"));
   EXPECT_THAT(error_of([] { metric_in("time,value\n0,1\n1772409600,2\n"); }), HasSubstr("line 3: time"));
 }
 
@@ -240,8 +240,8 @@ TEST(ScenarioFile, TheAdvisorsRangesCountAsTheirMiddlesAndScaleAsRates) {
                   {{"a.json", R"({"spot_advisor": {"eu-west-1": {"Linux": {"m5.large": {"r": 2}}, "Windows": {}}}})"}})
           .spot.interruptions;
   ASSERT_THAT(rates, SizeIs(1));
-  EXPECT_TRUE(rates[0].region == "eu-west-1" && rates[0].instance_type == "m5.large" &&
-              rates[0].monthly == 1 - 0.875 * 0.875);
+  EXPECT_TRUE(rates[0].region == "eu-west-1" && rates[0].instance_type == "m5.large" && rates[0].monthly == 0.125 &&
+              rates[0].scale == 2);
 }
 
 TEST(ScenarioFile, DelaysAndExpectationsTakeTheirShortAndLongForms) {

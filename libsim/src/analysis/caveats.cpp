@@ -3,19 +3,48 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/base/nearest.hpp"
+
 #include "analysis/signs.hpp"
 
 namespace sim::detail {
 namespace {
+
+std::string foreign_zone(Symbol zone, const Catalog& catalog) {
+  return fmt::format(
+      "the catalog of {} has no zone {}, so nothing is launched there; correct it, or pass --region or --catalog",
+      catalog.region, zone);
+}
+
+std::vector<Symbol> named_by(const NodePool& pool, Symbol key) {
+  const Requirement* wanted = pool.requirements.find(key);
+  if (wanted == nullptr || wanted->is_complement()) return {};
+  return {wanted->values().begin(), wanted->values().end()};
+}
+
+void check_names(const NodePool& pool, const NodeClass* node_class, const Catalog& catalog, Warnings& warnings) {
+  const std::string object = fmt::format("NodePool {}", pool.name);
+  for (const Symbol zone : named_by(pool, label::zone)) {
+    const bool has_subnet =
+        node_class != nullptr && std::ranges::count(node_class->subnets, zone, &NodeClass::Subnet::zone) > 0;
+    if (!has_subnet && find_named(catalog.zones, zone.text()) == nullptr)
+      warnings.add(foreign_zone(zone, catalog), object);
+  }
+  for (const Symbol type : named_by(pool, label::instance_type)) {
+    if (find_type(catalog, type.text()) != nullptr) continue;
+    warnings.add(
+        fmt::format("the catalog has no instance type {}, so none is launched; {}, and --catalog gives newer ones",
+                    type, name_nearest(type.text(), map_to_vector(catalog.types, &InstanceType::name))),
+        object);
+  }
+}
 
 void check_class(const NodeClass& node_class, const Snapshot& snapshot, const Catalog& catalog, Warnings& warnings) {
   const std::string object = fmt::format("EC2NodeClass {}", node_class.name);
   for (const NodeClass::Subnet& subnet : node_class.subnets) {
     if (find_named(catalog.zones, subnet.zone.text()) != nullptr) continue;
     if (catalog.generic_zone_names && std::ranges::count(catalog.zones, subnet.zone_id.text(), &Zone::id) > 0) continue;
-    warnings.add(
-        fmt::format("the catalog of {} has no zone {}, so nothing is launched there", catalog.region, subnet.zone),
-        object);
+    warnings.add(foreign_zone(subnet.zone, catalog), object);
   }
   const auto is_picked = [&](const Subnet& subnet) { return picks(node_class.subnet_terms, subnet.id, subnet.tags); };
   if (node_class.subnets.empty() && std::ranges::none_of(snapshot.account.subnets, is_picked)) {
@@ -36,10 +65,14 @@ void check_class(const NodeClass& node_class, const Snapshot& snapshot, const Ca
 
 void check_pool(const NodePool& pool, const Snapshot& snapshot, const Catalog& catalog, Warnings& warnings) {
   const std::string object = fmt::format("NodePool {}", pool.name);
-  if (const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class)) {
+  const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class);
+  check_names(pool, node_class, catalog, warnings);
+  if (node_class != nullptr) {
     check_class(*node_class, snapshot, catalog, warnings);
   } else {
-    warnings.add(fmt::format("EC2NodeClass {} is not in the inputs, so its pools launch nothing", pool.node_class),
+    warnings.add(fmt::format("EC2NodeClass {} is not in the inputs, so its pools launch nothing; add the output of "
+                             "`kubectl get ec2nodeclasses -o json`",
+                             pool.node_class),
                  object);
   }
   if (pool.is_static)

@@ -29,14 +29,18 @@ void Engine::classify_pods() {
     }
     if (!pod.active()) continue;
     if (is_daemon(id) && autoscales() && shapes_.owners().top_of(pod) == nullptr) {
-      warnings_.add("pods run for a DaemonSet that is not in the inputs, so new nodes set no room aside for it",
-                    fmt::format("DaemonSet {}/{}", pod.ns, pod.owner.name));
+      warnings_.add(
+          "pods run for a DaemonSet that is not in the inputs, so new nodes set no room aside for it; add the output "
+          "of `kubectl get daemonsets -A -o json`",
+          fmt::format("DaemonSet {}/{}", pod.ns, pod.owner.name));
     }
     if (cluster_[id].node) continue;
     if (pod.fargate) {
       if (pod.node.empty()) warn("pods for Fargate are left out");
     } else if (!pod.node.empty()) {
-      warn("pods run on nodes that are not in the inputs, and are left out");
+      warn(
+          "pods run on nodes that are not in the inputs, and are left out; add the output of `kubectl get nodes -o "
+          "json`");
     } else if (!snapshot_.scheduler.serves(*pod.spec) && !pod.unschedulable) {
       warn(fmt::format("pods wait for the scheduler {}, which has no profile in the inputs, and are left out",
                        pod.spec->scheduler));

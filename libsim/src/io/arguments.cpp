@@ -111,7 +111,8 @@ Selector parse_type_selector(std::string_view text, Symbols& symbols) {
   constexpr std::size_t longest = 2000;
   if (text.size() > longest)
     throw InputError(fmt::format("--selector is longer than the limit of {} characters", longest));
-  const std::regex term(R"(\s*(!?)([\w./-]+)\s*(?:(==|=|!=|>|<|\bin\b|\bnotin\b)\s*(\([^)]*\)|[\w.-]*))?\s*(?:,|$))");
+  static const std::regex term(
+      R"(\s*(!?)([\w./-]+)\s*(?:(==|=|!=|>|<|\bin\b|\bnotin\b)\s*(\([^)]*\)|[\w.-]*))?\s*(?:,|$))");
   Selector selector;
   std::string rest(text);
   for (std::smatch match; !rest.empty(); rest = match.suffix().str()) {

@@ -26,7 +26,7 @@ std::vector<std::string> cells_of(std::string_view line, char separator) {
 /// `Instance Type` and `instance_type` name the same column.
 std::string column_key(std::string_view name) {
   std::string key = lower_case(name);
-  std::erase_if(key, [](char c) { return c < 'a' || c > 'z'; });
+  std::erase_if(key, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
   return key;
 }
 
@@ -34,6 +34,7 @@ struct Header {
   char separator = ',';
   std::vector<std::size_t> places;
   std::size_t width = 0;
+  std::string repeated;  ///< A column that is asked for, and is there twice.
 };
 
 std::optional<Header> as_header(std::string_view line, const std::vector<std::string>& columns,
@@ -46,9 +47,23 @@ std::optional<Header> as_header(std::string_view line, const std::vector<std::st
     std::vector<std::size_t> places = map_to_vector(columns, place_of);
     if (contains(places, keys.size())) continue;
     append(places, map_to_vector(optional, place_of));
-    return Header{separator, places, keys.size()};
+    const std::size_t* twice =
+        find_if(places, [&](std::size_t at) { return at < keys.size() && std::ranges::count(keys, keys[at]) > 1; });
+    return Header{separator, places, keys.size(), twice != nullptr ? cells_of(line, separator)[*twice] : ""};
   }
   return std::nullopt;
+}
+
+/// The row that starts at a line, which is moved to its last. A quoted cell may hold line breaks.
+std::string_view take_row(const std::vector<std::string_view>& lines, std::size_t& at, char separator) {
+  const auto is_odd = [](std::string_view line) { return std::ranges::count(line, '"') % 2 == 1; };
+  const std::string_view first = lines[at];
+  if (!is_odd(first) || (!first.starts_with('"') && first.find(std::string{separator, '"'}) == std::string_view::npos))
+    return first;
+  const auto last = std::find_if(lines.begin() + static_cast<std::ptrdiff_t>(at) + 1, lines.end(), is_odd);
+  if (last == lines.end()) return first;
+  at = static_cast<std::size_t>(last - lines.begin());
+  return {first.begin(), last->end()};
 }
 
 }  // namespace
@@ -66,14 +81,17 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
     throw InputError(fmt::format("{}: it is not UTF-8 text; save it as CSV UTF-8", file));
   std::optional<Header> header;
   std::vector<CsvRow> rows;
-  std::size_t number = 0;
-  for (const std::string_view line : split_lines(text)) {
-    ++number;
+  const std::vector<std::string_view> lines = split_lines(text);
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    const std::size_t number = at + 1;
     if (!header) {
-      header = as_header(line, columns, optional);
+      header = as_header(lines[at], columns, optional);
+      if (header && !header->repeated.empty())
+        throw InputError(
+            fmt::format("{}: line {}: two columns are named {}; keep one", file, number, header->repeated));
       continue;
     }
-    std::vector<std::string> cells = cells_of(line, header->separator);
+    std::vector<std::string> cells = cells_of(take_row(lines, at, header->separator), header->separator);
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.empty() || cells.front().starts_with('#')) continue;
     if (cells.size() > header->width) {
@@ -84,6 +102,7 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
     cells.resize(header->width + 1);  // the last stands for the columns that are lacking
     rows.push_back({number, map_to_vector(header->places, [&](std::size_t place) { return cells[place]; })});
   }
+  if (trim(text).empty()) throw InputError(fmt::format("{}: it is empty; did the command that wrote it fail?", file));
   if (!header)
     throw InputError(fmt::format("{}: no line names the columns; begin it with {}", file, fmt::join(columns, ",")));
   return rows;

@@ -105,6 +105,8 @@ std::optional<double> Field::number() const {
 std::optional<std::int64_t> Field::integer(std::int64_t least, std::int64_t most) const {
   const std::optional<double> value = number();
   if (!value) return std::nullopt;
+  if (is_text() && *value > 7 && text().starts_with('0'))
+    reject("has a leading zero, which kubectl takes for octal; drop it");
   if (*value != std::floor(*value) || *value < static_cast<double>(least) || *value > static_cast<double>(most)) {
     reject(fmt::format("should be a whole number from {} to {}", least, most));
   }
@@ -117,8 +119,9 @@ std::int64_t Field::quantity(int decimals, std::int64_t most) const {
     reject(fmt::format("is not a quantity from 0 to 4Ei; write it like {}",
                        decimals > 0 ? R"("2" or "500m")" : R"("512Mi", "2Gi" or "4")"));
   if (*amount > most)
-    reject(fmt::format("is above the limit of {}; check the unit",
-                       decimals > 0 ? format_millis(most) : format_bytes(most)));
+    reject(fmt::format(
+        "is above the limit of {}; check the unit",
+        decimals > 0 ? fmt::format("{}", static_cast<double>(most) / std::pow(10, decimals)) : format_bytes(most)));
   return *amount;
 }
 

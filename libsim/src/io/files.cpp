@@ -17,15 +17,17 @@ namespace fs = std::filesystem;
 
 void write_file(const fs::path& path, std::string_view bytes) {
   std::error_code error;
-  // A pipe or a device cannot be renamed over, and a link should be kept.
-  const fs::file_status status = fs::symlink_status(path, error);
-  const bool in_place = exists(status) && !is_regular_file(status);
-  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.part", path.string(), getpid()));
+  // A pipe or a device cannot be renamed over, nor can the file behind /dev/stdout. A link should be kept.
+  const fs::file_status status = fs::status(path, error);
+  const bool in_place = (exists(status) && !is_regular_file(status)) || path.string().starts_with("/dev/");
+  const fs::path target = !in_place && exists(status) ? fs::canonical(path) : path;
+  const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.part", target.string(), getpid()));
   std::ofstream out(draft, std::ios::binary);
+  if (!in_place && exists(status)) fs::permissions(draft, status.permissions(), error);
   out << bytes;
   out.close();
   error = out ? std::error_code() : std::error_code(errno, std::generic_category());
-  if (out && !in_place) fs::rename(draft, path, error);
+  if (out && !in_place) fs::rename(draft, target, error);
   if (!error) return;
   if (std::error_code ignored; !in_place) fs::remove(draft, ignored);
   throw InputError(fmt::format("{}: it cannot be written: {}", path.string(), error.message()));
@@ -33,11 +35,13 @@ void write_file(const fs::path& path, std::string_view bytes) {
 
 std::string display_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path) try {
   const auto fail = [&](std::string_view why) { return InputError(fmt::format("{}: {}", display_name(path), why)); };
   constexpr std::string_view too_large =
       "it holds more than the limit of 4 GB; dump each namespace to a file of its own";
   constexpr unsigned chunk = 1U << 18;
+  constexpr std::size_t unpacked_freely = 1U << 26;
+  constexpr std::size_t most_ratio = 500;
   std::error_code unknown_size;
   const std::uintmax_t size = fs::file_size(path, unknown_size);
   if (!unknown_size && size > max_file_bytes) throw fail(too_large);
@@ -50,6 +54,9 @@ std::string read_file(const fs::path& path) {
   for (int got = 1; got > 0;) {
     const std::size_t filled = bytes.size();
     if (filled > max_file_bytes) throw fail(too_large);
+    if (const auto packed = gzoffset(file.get());
+        filled > unpacked_freely && packed > 0 && filled / packed > most_ratio)
+      throw fail(fmt::format("it unpacks to more than {} times its size; if it is sound, gunzip it first", most_ratio));
     bytes.resize(filled + chunk);
     got = gzread(file.get(), &bytes[filled], chunk);
     bytes.resize(filled + static_cast<std::size_t>(std::max(got, 0)));
@@ -59,6 +66,8 @@ std::string read_file(const fs::path& path) {
   if (status == Z_ERRNO) throw fail(std::generic_category().message(errno));
   if (status != Z_OK) throw fail("the gzip data is damaged or cut short; copy the file again");
   return bytes;
+} catch (const std::bad_alloc&) {
+  throw InputError(fmt::format("{}: there is not enough memory to hold it", display_name(path)));
 }
 
 std::string extension_of(const fs::path& path) {
@@ -75,7 +84,8 @@ std::vector<fs::path> list_folder(const fs::path& folder, Warnings& warnings,
   };
   std::vector<fs::path> files;
   try {
-    for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
+    for (auto entry = fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink);
+         entry != fs::end(entry); ++entry) {
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (entry->is_directory()) {

@@ -10,6 +10,7 @@
 #include "sim/base/error.hpp"
 
 #include "io/files.hpp"
+#include "io/near_misses.hpp"
 #include "io/yaml.hpp"
 
 namespace sim::detail {
@@ -30,7 +31,7 @@ std::string_view raw_string(ondemand::value value) {
 
 class Splitter {
  public:
-  explicit Splitter(const std::string& file) : file_(file) {}
+  Splitter(const std::string& file, bool is_yaml) : file_(file), is_yaml_(is_yaml) {}
 
   std::vector<JsonObject> split(std::string_view text) && {
     if (text.empty()) return {};
@@ -72,6 +73,7 @@ class Splitter {
   bool add_list(ondemand::object& object) {
     const std::size_t first = objects_.size();
     bool has_items = false;
+    bool has_next_page = false;
     std::string_view kind;
     std::string_view api_version;
     for (ondemand::field field : object) {
@@ -79,12 +81,23 @@ class Splitter {
         kind = raw_string(field.value());
       } else if (field.key() == "apiVersion") {
         api_version = raw_string(field.value());
+      } else if (field.key() == "metadata") {
+        ondemand::value token;
+        has_next_page = field.value()["continue"].get(token) == simdjson::SUCCESS && !raw_string(token).empty();
       } else if (field.key() == "items" && field.value().type() == ondemand::json_type::array) {
         has_items = true;
         add_items(field.value().get_array());
       }
     }
     const bool is_list = kind.ends_with("List") || (has_items && kind.empty());
+    if (is_list && has_next_page)
+      throw InputError(fmt::format("{}: it is only one page of a list; `kubectl get -o json` fetches them all", file_));
+    // Unlike JSON, YAML that is cut short is still YAML.
+    if (is_list && is_yaml_ && kind.empty() && !api_version.empty()) {
+      throw InputError(fmt::format(
+          "{}: it lacks the `kind: List` that kubectl writes after the items, so it is cut short; write it again",
+          file_));
+    }
     if (!is_list) objects_.resize(first);
     for (std::size_t i = first; i < objects_.size() && kind.size() > 4; ++i) {
       objects_[i].list_kind = kind.substr(0, kind.size() - 4);
@@ -94,6 +107,7 @@ class Splitter {
   }
 
   const std::string& file_;
+  bool is_yaml_;
   std::vector<JsonObject> objects_;
 };
 
@@ -127,7 +141,13 @@ class ErrorFinder : public nlohmann::json::json_sax_t {
 }  // namespace
 
 JsonFile::JsonFile(std::string name, std::string bytes, Warnings& warnings)
-    : name_(std::move(name)), text_(is_plain_json(bytes) ? std::move(bytes) : yaml_to_json(bytes, name_, warnings)) {
+    : name_(std::move(name)), text_(std::move(bytes)) {
+  if (text_.starts_with("\uFEFF")) text_.erase(0, 3);
+  is_yaml_ = !is_plain_json(text_);
+  if (is_yaml_) {
+    refuse_near_miss(text_, name_);
+    text_ = yaml_to_json(text_, name_, warnings);
+  }
   text_.reserve(text_.size() + simdjson::SIMDJSON_PADDING);
 }
 
@@ -135,19 +155,23 @@ JsonFile::JsonFile(const std::filesystem::path& path, Warnings& warnings)
     : JsonFile(display_name(path), read_file(path), warnings) {}
 
 std::vector<JsonObject> JsonFile::objects() const {
-  if (text_.empty()) throw InputError(fmt::format("{}: it is empty; did the command that wrote it fail?", name_));
+  if (text_.empty()) fail_on_syntax();
   return objects_in(text_);
 }
 
 std::vector<JsonObject> JsonFile::objects_in(std::string_view part) const {
   try {
-    return Splitter(name_).split(part);
+    return Splitter(name_, is_yaml_).split(part);
   } catch (const simdjson::simdjson_error&) {
     fail_on_syntax();
   }
 }
 
 void JsonFile::fail_on_syntax(bool single) const {
+  if (text_.empty()) throw InputError(fmt::format("{}: it is empty; did the command that wrote it fail?", name_));
+  if (text_.find("\n==== START logs") != std::string::npos)
+    throw InputError(fmt::format(
+        "{}: it has logs among its objects; give `kubectl cluster-info dump` an --output-directory", name_));
   std::istringstream stream(text_);
   for (bool first = true; !(stream >> std::ws).eof(); first = false) {
     if (single && !first) throw InputError(fmt::format("{}: it holds more than one document; keep only one", name_));

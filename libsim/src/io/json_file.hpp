@@ -41,6 +41,7 @@ class JsonFile {
  private:
   std::string name_;
   std::string text_;
+  bool is_yaml_ = false;
 };
 
 }  // namespace sim::detail

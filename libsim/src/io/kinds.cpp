@@ -79,6 +79,10 @@ void skip_object(Decoder& decoder, const Field& root) {
   const std::string& name = decoder.object().kind_name;
   const std::string_view version = root["apiVersion"].text();
   if (contains(split(unrelated_kinds, " "), name)) return;
+  if (name == "Status" && root["status"].text() == "Failure")
+    root["message"].reject("is the API server's error, in place of objects; write the file again");
+  if (name == "Kustomization" && !version.starts_with("kustomize.toolkit"))
+    return decoder.warn("a Kustomization is not applied; give the output of `kubectl kustomize`");
   const Kind* meant = find_kind_by_alias(name);
   if (meant != nullptr &&
       (version.find('.') == std::string_view::npos || version.starts_with(std::string(meant->group) + "/"))) {

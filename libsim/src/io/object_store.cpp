@@ -60,6 +60,8 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
     if (!metadata["generateName"]) metadata["name"].required().reject("is empty; give the object a name");
     object.name = fmt::format("{}{}", metadata["generateName"].text(), position);
   }
+  if (object.name.find("{{") != std::string::npos)
+    metadata["name"].reject("is from a Helm template; render it first with `helm template`");
   if (object.kind->namespaced) object.ns = metadata["namespace"].text();
   if (object.kind->namespaced && object.ns.empty()) object.ns = "default";
   document.name_object(object.kind_name, object.ns, object.name);

@@ -9,6 +9,7 @@
 #include "io/groups/readers.hpp"
 #include "io/kinds.hpp"
 #include "io/kinds/readers.hpp"
+#include "io/near_misses.hpp"
 
 namespace sim {
 namespace {
@@ -51,10 +52,6 @@ void cross_check(Decoder& in) {
   for (Node& node : snapshot.nodes) node.attach_limits = in.attach_limits[node.name];
   drop_namesakes(snapshot.pools, "a NodePool and a Provisioner", in.warnings);
   drop_namesakes(snapshot.node_classes, "an EC2NodeClass and an AWSNodeTemplate", in.warnings);
-  if (in.expects_pods && snapshot.pods.empty()) {
-    in.warnings.add(
-        "the inputs have running workloads but no Pods, so every replica is placed afresh; add pods to the dump");
-  }
   for (const std::string& scheduler : in.configured_schedulers) {
     if (snapshot.scheduler.profiles.empty())
       in.warnings.add("kube-scheduler has a configuration file; add it to the inputs, or the default profile is used",
@@ -113,6 +110,11 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
   for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
   assemble_groups(in);
   cross_check(in);
+  warn_of_missing_kinds(in, store);
+  // Workloads make their pods in turn, which must not follow the order of the inputs.
+  std::ranges::stable_sort(snapshot.workloads, {}, [](const Workload& each) {
+    return std::tuple(each.ns.text(), each.name.text(), each.kind);
+  });
   snapshot.now = options.now.value_or(snapshot.now);
 }
 

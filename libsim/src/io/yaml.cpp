@@ -3,6 +3,7 @@
 #include <map>
 #include <new>
 #include <set>
+#include <span>
 #include <vector>
 
 #include <nlohmann/json.hpp>
@@ -92,6 +93,11 @@ class Converter {
   }
 
  private:
+  struct Anchor {
+    std::string json;
+    std::size_t height = 0;
+  };
+
   [[noreturn]] void fail(std::size_t line, std::string_view problem) const {
     throw InputError(fmt::format("{}: line {}: {}", file_, line, problem));
   }
@@ -128,19 +134,27 @@ class Converter {
     node(event, depth);
   }
 
-  void node(const Event& event, std::size_t depth) {
+  void reach(std::size_t depth, const Event& event) {
     if (depth > max_depth)
       fail(event.line(), fmt::format("it is nested deeper than the limit of {} levels", max_depth));
+    deepest_ = std::max(deepest_, depth);
+  }
+
+  void node(const Event& event, std::size_t depth) {
+    const std::size_t elsewhere = std::exchange(deepest_, 0);
+    reach(depth, event);
     const std::size_t start = json_.size();
     switch (event.type()) {
-      case YAML_ALIAS_EVENT: return alias(event);
+      case YAML_ALIAS_EVENT: alias(event, depth); break;
       case YAML_SCALAR_EVENT: scalar(event); break;
       case YAML_SEQUENCE_START_EVENT: sequence(depth); break;
       default: mapping(depth); break;
     }
-    if (event.anchor().empty()) return;
-    spend(json_.size() - start, event);
-    anchors_[std::string(event.anchor())] = json_.substr(start);
+    if (event.type() != YAML_ALIAS_EVENT && !event.anchor().empty()) {
+      spend(json_.size() - start, event);
+      anchors_[std::string(event.anchor())] = {json_.substr(start), deepest_ - depth};
+    }
+    deepest_ = std::max(deepest_, elsewhere);
   }
 
   void spend(std::size_t bytes, const Event& event) {
@@ -150,12 +164,13 @@ class Converter {
     budget_ -= bytes;
   }
 
-  void alias(const Event& event) {
+  void alias(const Event& event, std::size_t depth) {
     const auto anchor = anchors_.find(event.anchor());
     if (anchor == anchors_.end())
       fail(event.line(), fmt::format("*{} refers to no anchor before it; if it is text, quote it", event.anchor()));
-    spend(anchor->second.size(), event);
-    json_ += anchor->second;
+    reach(depth + anchor->second.height, event);
+    spend(anchor->second.json.size(), event);
+    json_ += anchor->second.json;
   }
 
   void scalar(const Event& event) {
@@ -204,6 +219,7 @@ class Converter {
       Event key;
       next(key);
       if (key.type() == YAML_MAPPING_END_EVENT) break;
+      if (key.type() == YAML_ALIAS_EVENT) fail(key.line(), "a key is an alias; write it out");
       if (key.type() != YAML_SCALAR_EVENT)
         fail(key.line(), "a key is not text; if this is a Helm template, render it first with `helm template`");
       if (key.is_plain() && key.scalar() == "<<") {
@@ -233,11 +249,13 @@ class Converter {
   void read_merge(const Event& key, std::size_t depth, std::vector<nlohmann::json>& merged) {
     const std::size_t start = json_.size();
     next_node(depth + 1);
-    const auto value = nlohmann::json::parse(json_.substr(start));
+    spend(2 * (json_.size() - start), key);  // it is read again, and written again
+    auto value = nlohmann::json::parse(json_.substr(start));
     json_.resize(start);
-    for (const nlohmann::json& source : value.is_array() ? value : nlohmann::json::array({value})) {
+    for (nlohmann::json& source :
+         value.is_array() ? std::span(value.get_ref<nlohmann::json::array_t&>()) : std::span(&value, 1)) {
       if (!source.is_object()) fail(key.line(), "<< merges something that is not a mapping");
-      merged.push_back(source);
+      merged.push_back(std::move(source));
     }
   }
 
@@ -256,7 +274,8 @@ class Converter {
   Warnings& warnings_;
   std::size_t budget_;  // the bytes that anchors and aliases may still copy
   std::string json_;
-  std::map<std::string, std::string, std::less<>> anchors_;
+  std::size_t deepest_ = 0;  // within the node that is being written
+  std::map<std::string, Anchor, std::less<>> anchors_;
 };
 
 }  // namespace

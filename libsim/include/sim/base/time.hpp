@@ -33,8 +33,9 @@ inline std::optional<Time> parse_time(std::string_view text) {
   Duration clock = hours(digits(text, 11, 2, 23)) + minutes(digits(text, 14, 2, 59)) + seconds(digits(text, 17, 2, 60));
 
   const std::string_view offset = text.substr(std::min(text.find_first_not_of(".0123456789", 19), text.size()));
-  if (offset.size() == 6 && (offset[0] == '+' || offset[0] == '-') && offset[3] == ':') {
-    const Duration ahead = hours(digits(offset, 1, 2, 23)) + minutes(digits(offset, 4, 2, 59));
+  const bool is_whole = offset.size() == 5 || (offset.size() == 6 && offset[3] == ':');  // `date +%z` has no colon
+  if (is_whole && (offset[0] == '+' || offset[0] == '-')) {
+    const Duration ahead = hours(digits(offset, 1, 2, 23)) + minutes(digits(offset, offset.size() - 2, 2, 59));
     clock += offset[0] == '+' ? -ahead : ahead;
   } else if (offset != "Z" && offset != "z") {
     return std::nullopt;

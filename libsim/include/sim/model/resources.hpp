@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "sim/base/error.hpp"
 #include "sim/base/flat_map.hpp"
 #include "sim/base/quantity.hpp"
 #include "sim/model/names.hpp"
@@ -80,12 +81,19 @@ struct Resources {
     return name == detail::resource::pods ? &Resources::pods : nullptr;
   }
 
+  [[noreturn]] static void overflow() { throw InputError("some amounts add up to more than 8Ei; check their units"); }
+
+  static std::int64_t sum(std::int64_t a, std::int64_t b) {
+    if (__builtin_add_overflow(a, b, &a)) overflow();
+    return a;
+  }
+
   Resources& add(const Resources& other, std::int64_t sign) {
-    cpu += sign * other.cpu;
-    memory += sign * other.memory;
-    ephemeral_storage += sign * other.ephemeral_storage;
-    pods += sign * other.pods;
-    for (const auto& [name, amount] : other.extended) set(name, get(name) + sign * amount);
+    cpu = sum(cpu, sign * other.cpu);
+    memory = sum(memory, sign * other.memory);
+    ephemeral_storage = sum(ephemeral_storage, sign * other.ephemeral_storage);
+    pods = sum(pods, sign * other.pods);
+    for (const auto& [name, amount] : other.extended) set(name, sum(get(name), sign * amount));
     return *this;
   }
 };

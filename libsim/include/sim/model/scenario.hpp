@@ -105,8 +105,8 @@ struct ScenarioEvent {
   struct CreateGroup {
     std::string name;
   };
-  using Action =
-      std::variant<Scale, Apply, Delete, Restart, Unavailable, Interrupt, DenyLaunches, FailJoins, LoseZone, CreateGroup>;
+  using Action = std::variant<Scale, Apply, Delete, Restart, Unavailable, Interrupt, DenyLaunches, FailJoins, LoseZone,
+                              CreateGroup>;
 
   Duration at{};
   /// For `Unavailable`, `DenyLaunches`, `FailJoins` and `LoseZone`. By default they last to the end.
@@ -163,6 +163,7 @@ struct SpotMarket {
     std::string region = "*";
     std::string instance_type = "*";
     double monthly = 0;
+    double scale = 1;  ///< They come so many times as often as that share means.
   };
 
   std::vector<Pool> pools;

@@ -178,7 +178,7 @@ std::vector<SharedCause> explain_with_fixes(const Snapshot& snapshot, Run& run, 
   const std::size_t budget = most_chains(run);
   const Backlog all = backlog_of(run, run.pending());
   std::vector<Prover> provers;
-  std::vector<std::vector<Step>> steps;
+  std::vector<std::vector<fixes::Step>> steps;
   for (std::size_t useful = 0; steps.size() < groups.size() && useful < budget;) {
     const Group& group = groups[steps.size()];
     provers.emplace_back(snapshot, run, all, backlog_of(run, group.pods));

@@ -116,7 +116,9 @@ class RollCall {
     if (group.zones.empty()) guess_zones(group);
     std::erase_if(group.instance_types, [&](Symbol type) {
       if (find_type(catalog_, type.text()) != nullptr) return false;
-      warnings_.add(fmt::format("the catalog has no instance type {}, so none is launched", type), title_of(group));
+      warnings_.add(
+          fmt::format("the catalog has no instance type {}, so none is launched; correct it, or pass --catalog", type),
+          title_of(group));
       return true;
     });
     if (group.instance_types.empty()) {

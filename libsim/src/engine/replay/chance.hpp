@@ -27,9 +27,9 @@ class Chance {
     return first > 0 ? whole_seconds(first * std::pow(second / first, normal / normal_p95)) : Duration{};
   }
 
-  /// How long something lasts that ends, without regard to its age, for a share of its kind every month.
-  Duration lifetime(double monthly) {
-    const double months = std::log(fraction()) / std::log1p(-std::min(monthly, 1 - 1e-12));
+  /// How long something lasts that ends, without regard to its age, at a rate for each month.
+  Duration lifetime(double rate) {
+    const double months = -std::log(fraction()) / rate;
     return whole_seconds(months * HourlyPrice::hours_per_month * 3600);
   }
 

@@ -144,7 +144,7 @@ void Cloud::note_instance(NodeId id) {
     const auto* rate = find_if(rates, [&](const SpotMarket::InterruptionRate& each) {
       return glob_matches(each.region, world_.catalog.region) && glob_matches(each.instance_type, type);
     });
-    known->second = rate != nullptr ? rate->monthly : 0;
+    known->second = rate != nullptr ? -std::log1p(-std::min(rate->monthly, 1 - 1e-12)) * rate->scale : 0;
     if (rate == nullptr)
       world_.warnings.add(
           fmt::format("spot types with no rate of interruption in {} are never interrupted", world_.catalog.region),
@@ -168,8 +168,7 @@ void Cloud::interrupt(const ScenarioEvent::Interrupt& wanted) {
   const std::string name = "interrupt " + to_string(wanted.offerings);
   while (std::ssize(ids) > wanted.count.value_or(std::ssize(ids)))
     ids.erase(ids.begin() + static_cast<std::ptrdiff_t>(chance_.pick(ids.size())));
-  world_.chronicle.note(Happening::FaultBegan,
-                        fmt::format("{}, which takes {}", name, counted(ids.size(), "node")));
+  world_.chronicle.note(Happening::FaultBegan, fmt::format("{}, which takes {}", name, counted(ids.size(), "node")));
   for (const NodeId id : ids) give_notice(id, name);
 }
 

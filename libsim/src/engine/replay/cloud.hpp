@@ -55,7 +55,7 @@ class Cloud {
   Chance chance_;
   std::vector<Fault> faults_;
   std::deque<Stock> stocks_;
-  std::map<std::string, double, std::less<>> interruption_rates_;  // by instance type
+  std::map<std::string, double, std::less<>> interruption_rates_;  // for each month, by instance type
   std::map<PendingReason, std::pair<std::string, Duration>> failures_;
 };
 

@@ -67,15 +67,17 @@ void DisruptionLoop::forget_failures() {
     if (cluster[id].version > version_) changed.push_back(id);
   }
   const bool is_small = nodes <= disruption::most_nodes_retried;
-  const bool timer_rang = world_.now() >= timer_at_;
-  if (outlook_ != world_.outlook() || (is_small && (timer_rang || world_.is_undisturbed()))) failures_.clear();
+  // A trial must also place the pods that wait or are being drained, so it may have failed for their sake.
+  const bool was_busy =
+      std::exchange(is_busy_, !world_.drains.under_way().empty() || !world_.queue.unschedulable().empty());
+  const bool is_due = was_busy || world_.now() >= timer_at_ || world_.is_undisturbed();
+  if (outlook_ != world_.outlook() || (is_small && is_due)) failures_.clear();
   std::erase_if(failures_, [&](const auto& key) {
     return std::any_of(key.begin(), key.end() - 1, [&](const auto& each) {
       return cluster[each.first].version != each.second || (is_small && may_succeed_now(each.first, changed));
     });
   });
-  if (failures_.empty() || is_small)
-    std::tie(cleared_version_, cleared_at_) = std::pair(cluster.version(), world_.now());
+  if (failures_.empty()) std::tie(cleared_version_, cleared_at_) = std::pair(cluster.version(), world_.now());
 }
 
 disruption::Disruptor DisruptionLoop::consult() {

@@ -37,6 +37,7 @@ class DisruptionLoop {
   Alarm poll_;
   Duration free_at_{};  // when its latest turn was over
   bool is_validating_ = false;
+  bool is_busy_ = false;  // pods were waiting or being drained at the latest turn
   Duration acted_at_{};
   Duration timer_at_ = Duration::max();
   std::uint64_t version_ = 0;  // the cluster's at the latest turn, like the next

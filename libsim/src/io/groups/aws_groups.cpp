@@ -13,10 +13,11 @@ void read_scaling_group(Decoder& in, const Field& source) {
                 .zones = in.symbols(source["AvailabilityZones"]),
                 .on_demand_base = policy["InstancesDistribution"]["OnDemandBaseCapacity"].int32(0),
                 .on_demand_percent =
-                    policy["InstancesDistribution"]["OnDemandPercentageAboveBaseCapacity"].int32(100, 0, 100)},
-      .template_id = launch["LaunchTemplateId"].str(),
-      .template_name = std::string(launch["LaunchTemplateName"].text(source["LaunchConfigurationName"].text())),
-      .template_version = launch["Version"].str()};
+                    policy["InstancesDistribution"]["OnDemandPercentageAboveBaseCapacity"].int32(100, 0, 100)}};
+  // Apart, since GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+  draft.template_id = launch["LaunchTemplateId"].str();
+  draft.template_name = launch["LaunchTemplateName"].text(source["LaunchConfigurationName"].text());
+  draft.template_version = launch["Version"].str();
   NodeGroup& group = draft.group;
   read_sizes(source["MinSize"].required(), source["MaxSize"].required(), source["DesiredCapacity"], group);
   for (const std::string_view subnet : split(source["VPCZoneIdentifier"].text(), ",")) {

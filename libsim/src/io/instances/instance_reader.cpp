@@ -45,7 +45,9 @@ class BestKnown {
     for (const auto& [line, cells] : read_csv(read_file(file), file.string(), {"instance", "best_known"})) {
       if (cells[1].empty() || cells[1] == "NA") continue;
       if (!parse_quantity(cells[1]))
-        throw InputError(fmt::format("{}: line {}: best_known: \"{}\" is not a cost", file.string(), line, cells[1]));
+        throw InputError(
+            fmt::format("{}: line {}: best_known: \"{}\" is not a cost; write it like 42 or 1.5, or leave it blank",
+                        file.string(), line, cells[1]));
       entry->second[cells[0]] = cells[1];
     }
     return entry->second;

@@ -63,7 +63,7 @@ void read_aws_output(Decoder& in, const Field& root) {
     throw InputError(fmt::format("{}: this is part of a catalog; pass its folder with --catalog", file));
   }
   const auto keys = map_to_vector(root.members(), [](const auto& member) { return member.first; });
-  if (keys.empty()) return;
+  if (keys.empty() || (root["Pulled"] && root["Digest"])) return;  // Helm prints those two ahead of an OCI chart
   const std::string what =
       fmt::format("a document with {} is neither a Kubernetes object nor AWS CLI output that is read", list_some(keys));
   if (in.object().from_folder) return in.warnings.add(what + ", and is ignored", file);

@@ -51,7 +51,8 @@ class Digester {
 
   void add_figures(const Field& summary, const std::string& suffix = "") {
     for (const auto& [name, value] : summary.members()) {
-      if (value.is_number()) outcome_.figures[std::string(name) + suffix] = value.number().value_or(0);
+      if (value.is_number() || (value.is_text() && parse_quantity(value.text())))
+        outcome_.figures[std::string(name) + suffix] = value.number().value_or(0);
       for (const auto& [key, count] : value.is_object() && suffix.empty() ? value.members() : value.lacking().members())
         outcome_.figures[fmt::format("{}.{}", name, key)] = count.number().value_or(0);
     }

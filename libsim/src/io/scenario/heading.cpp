@@ -80,8 +80,10 @@ Heading read_heading(const RawObject& object, const fs::path& path) {
   const Field spec = root["spec"];
   known_fields(spec, fmt::format("inputs command args start expect {}", timed_spec_fields));
 
-  Heading heading{
-      object, path, {object.name, object.file->name(), read_command(spec["command"])}, spec["start"].time()};
+  // One at a time: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+  Heading heading{object, path};
+  heading.invocation = {object.name, object.file->name(), read_command(spec["command"])};
+  heading.start = spec["start"].time();
   if (object.name.empty()) heading.invocation.name = fs::path(object.file->name()).stem().string();
   for (const Field& input : one_or_many(spec["inputs"])) heading.inputs.push_back(read_path(input, path.parent_path()));
   read_args(spec["args"], heading);

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "sim/base/nearest.hpp"
+#include "sim/control/workloads/scaling.hpp"
 
 #include "io/files.hpp"
 #include "io/kinds.hpp"
@@ -93,8 +94,13 @@ ScenarioEvent::Apply read_apply(ScenarioDraft& draft, const Field& field) {
     }
   }
   auto objects = std::make_shared<Snapshot>(decode_apart(in, applied));
-  for (Workload& workload : objects->workloads)
+  std::int64_t replicas = 0;
+  for (Workload& workload : objects->workloads) {
     workload.resized = resized.contains({workload.kind, workload.ns, workload.name});
+    replicas += workload.owner.kind == WorkloadKind::None ? workload.replicas : 0;
+  }
+  if (replicas > workloads::max_pods)
+    field.lacking().reject(fmt::format("comes to {} pods, and the limit is {}", replicas, workloads::max_pods));
   return {std::move(objects)};
 }
 

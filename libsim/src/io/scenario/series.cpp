@@ -67,12 +67,13 @@ Points read_table(ScenarioDraft& draft, std::string_view text, const std::string
       continue;
     }
     const std::optional<double> value = parse_cell(cell, commas);
-    if (value && add_point(points, at, *value)) continue;
+    if (value && points.try_emplace(at, *value).second) continue;
+    constexpr std::string_view repeated = "is a second one for its time; keep one, or add the series up first";
     constexpr std::string_view no_number =
         "is not a number from 0 to 4Ei; write it like 1500, 8.5 or 2Gi, with one decimal mark throughout and none for "
         "thousands";
-    throw InputError(fmt::format("{}: line {}: value: \"{}\" {}", file, row.line, cell.substr(0, 80),
-                                 value ? second_value : no_number));
+    throw InputError(
+        fmt::format("{}: line {}: value: \"{}\" {}", file, row.line, cell.substr(0, 80), value ? repeated : no_number));
   }
   return points;
 }

@@ -110,23 +110,22 @@ void read_interruptions(ScenarioDraft& draft, const Field& field) {
   known_fields(settings, "monthly file scale");
   if (settings && static_cast<bool>(settings["monthly"]) == static_cast<bool>(settings["file"]))
     field.lacking().reject("should have either `monthly` or `file`");
-  // It scales how often they come, so the share stays at most one.
-  const auto scaled = [factor = read_factor(settings["scale"])](double share) {
-    return factor == 1 ? share : 1 - std::pow(1 - share, factor);
-  };
+  const double scale = read_factor(settings["scale"]);
   auto& rates = draft.scenario.spot.interruptions;
   if (const Field monthly = settings["monthly"]) {
     if (monthly.number() < 0 || monthly.number() > 1)
       monthly.reject("should be a share from 0 to 1; for more frequent interruptions, add a `scale`");
-    return rates.push_back({.monthly = scaled(*monthly.number())});
+    return rates.push_back({.monthly = *monthly.number(), .scale = scale});
   }
 
   const JsonFile file(read_path(settings ? settings["file"] : field, draft.folder), draft.in.warnings);
   Document document;
   const Field regions = document.parse(file, file.text())["spot_advisor"];
   for (const auto& [region, systems] : regions.members()) {
-    for (const auto& [type, advice] : systems["Linux"].members())
-      rates.push_back({std::string(region), std::string(type), scaled(middles[advice["r"].required().int32(0, 0, 4)])});
+    for (const auto& [type, advice] : systems["Linux"].members()) {
+      const double monthly = middles[advice["r"].required().int32(0, 0, 4)];
+      rates.push_back({std::string(region), std::string(type), monthly, scale});
+    }
   }
   if (rates.empty()) regions.lacking().reject("has no rates for Linux; give the Spot Instance Advisor's data file");
 }

@@ -6,7 +6,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/base/text.hpp"
 #include "sim/io/write.hpp"
+
+#include "io/write/controls.hpp"
 
 namespace sim::detail {
 
@@ -31,9 +34,10 @@ inline void add_timing(Json& json, const std::optional<Timing>& timing) {
                     {"analysisSeconds", timing->analysis_seconds}};
 }
 
-/// Bytes of a name that are not UTF-8 are replaced.
+/// Bytes of a name that are not UTF-8 are replaced, and control characters are escaped.
 inline std::string dump(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  return without_controls(json.dump(indent, ' ', false, Json::error_handler_t::replace), 0,
+                          [](unsigned code) { return fmt::format("\\u{:04x}", code); });
 }
 
 inline std::string finish(Json& json, const std::optional<Timing>& timing) {

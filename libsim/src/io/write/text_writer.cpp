@@ -1,5 +1,6 @@
 #include "sim/io/write.hpp"
 
+#include "io/write/controls.hpp"
 #include "io/write/table.hpp"
 
 namespace sim {
@@ -7,18 +8,9 @@ namespace sim {
 using namespace detail;
 
 std::string printable(std::string_view text) {
-  std::string safe;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U; };
-    const bool c1_control = byte(i) == 0xC2 && byte(i + 1) >= 0x80 && byte(i + 1) < 0xA0;
-    if (c1_control) ++i;
-    if (c1_control || byte(i) < 0x20 || byte(i) == 0x7F) {
-      safe += fmt::format("\\x{:02x}", byte(i));
-    } else {
-      safe += text[i];
-    }
-  }
-  return safe;
+  return without_controls(text, ' ', [](unsigned code) {
+    return code <= 0xFF ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+  });
 }
 
 std::string to_text(const CheckReport& report) {

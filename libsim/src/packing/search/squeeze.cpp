@@ -71,7 +71,7 @@ void Squeezer::look_for_ejection(const Exchange& partial, std::size_t depth, std
                                  Exchange& best) {
   const std::vector<Portion>& portions = draft_.loads()[partial.bin].portions;
   const std::size_t dimensions = model_.dimensions;
-  const std::size_t most_depth = portions.size() <= 6 ? 3 : portions.size() <= 24 ? 2 : 1;
+  const std::size_t most_swapped = portions.size() <= 6 ? 3 : portions.size() <= 24 ? 2 : 1;
   steps_ += 2.0 * static_cast<double>(portions.size() - first);
   for (std::size_t i = first; i < portions.size(); ++i) {
     const auto [other, count] = portions[i];
@@ -86,7 +86,7 @@ void Squeezer::look_for_ejection(const Exchange& partial, std::size_t depth, std
       steps_ += 12;
       if (signs < 0 && admits_after(longer, item)) {
         best = longer;
-      } else if (depth + 1 < most_depth && taken <= 2) {
+      } else if (depth + 1 < most_swapped && taken <= 2) {
         look_for_ejection(longer, depth + 1, i + 1, item, best);
       }
     }

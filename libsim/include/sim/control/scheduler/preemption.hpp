@@ -100,6 +100,10 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
     std::ranges::for_each(lesser, put_back);
     return std::nullopt;
   }
+  // Among equals the order is that in which the API server lists pods.
+  std::ranges::sort(lesser, {}, [&](PodId id) {
+    return std::pair(cluster[id].pod->ns.text(), std::string_view(cluster[id].pod->name));
+  });
   std::ranges::stable_sort(lesser, std::greater{}, importance);
   auto queue = map_to_vector(lesser, [&](PodId id) { return std::pair(allowance.spend(*cluster[id].pod), id); });
   std::stable_partition(queue.begin(), queue.end(), [](const auto& entry) { return !entry.first; });
