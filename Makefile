@@ -4,39 +4,43 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libfmt-dev libsimdjson-dev nl
                   zlib1g-dev libboost-dev libboost-program-options-dev libboost-graph-dev libeigen3-dev \
                   coinor-libclp-dev libabsl-dev tzdata
 TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev librapidcheck-dev
-BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3
+BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3 python3-yaml jq
 LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy
-PAGE_PACKAGES := chromium fonts-dejavu-core
+PYTHON_TEST_PACKAGES := chromium fonts-dejavu-core jq
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 VENV ?= build/venv
 KUBE ?= build/kube
+FUZZ_TARGETS ?= quantity duration cron selector yaml snapshot scenario instance
+FUZZ_SECONDS ?= 60
 WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-100000 mix-1000 mix-10000 groups-5000 \
                                                  running-15000 running-150000 settled-3000 settled-15000 settled-150000 \
-                                                 day-karpenter day-groups days-10 $(if $(TRACE),day-trace))
+                                                 day-karpenter day-groups days-10 $(if $(TRACE),day-trace)) \
+             $(if $(DUMP),build/workloads/gigabyte.json build/workloads/gigabyte.yaml)
 
-.PHONY: all demo wheel tools test test-python test-live sanitize bench fidelity lint format clean
+.PHONY: all packages demo wheel tools test test-python test-live sanitize races fuzz bench bench-python fidelity lint format clean
 .NOTPARALLEL:
 
-all:
-	@tools/install-packages $(BUILD_PACKAGES)
+all: packages
 	cmake --preset release --log-level=WARNING $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target provsim
+
+packages:
+	@tools/install-packages $(BUILD_PACKAGES)
 
 demo: all
 	build/provsim predict scenarios/web-scale-out/cluster.yaml --scale shop/web=40
 
 # It shares build/, so whatever is compiled already stays.
-wheel: $(VENV)/.installed
-	@tools/install-packages $(BUILD_PACKAGES)
+wheel: packages $(VENV)/.installed
 	rm -rf build/dist
 	CXX=$${CXX:-c++} CMAKE_ARGS="$(CMAKE_FLAGS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
 	  $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --config-settings build-dir=build --wheel-dir build/dist .
 
 # All that the linters and the tests need.
 tools: $(VENV)/.installed $(KUBE)/bin/kubectl
-	@tools/install-packages $(LINT_PACKAGES) $(PAGE_PACKAGES)
+	@tools/install-packages $(LINT_PACKAGES) $(PYTHON_TEST_PACKAGES)
 
 $(VENV)/.installed: tools/requirements.txt
 	@tools/install-packages python3-venv
@@ -58,7 +62,7 @@ test:
 
 # The wheel and its package, the pages in Chromium, the notebooks and the manual's commands.
 test-python: wheel
-	@tools/install-packages $(PAGE_PACKAGES)
+	@tools/install-packages $(PYTHON_TEST_PACKAGES)
 	$(VENV)/bin/pip install --quiet --no-deps --force-reinstall build/dist/*.whl
 	PATH="$(abspath $(VENV))/bin:$$PATH" pytest tests/python
 
@@ -72,7 +76,19 @@ sanitize:
 	cmake --build --preset debug -j $(JOBS)
 	ctest --preset debug -j $(JOBS) --progress
 
-# docs/performance.md describes CATALOG, REFERENCE, AUTOSCALER_REFERENCE and TRACE, which are all optional.
+races:
+	@tools/install-packages $(TEST_PACKAGES)
+	cmake --preset threads --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build build-threads -j $(JOBS)
+	RC_PARAMS=seed=1 TSAN_OPTIONS=halt_on_error=1 build-threads/provsim_tests --gtest_brief=1
+
+fuzz:
+	@tools/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	cmake --preset fuzz --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build build-fuzz -j $(JOBS) --target provsim_fuzzer
+	echo $(FUZZ_TARGETS) | tr ' ' '\n' | xargs -P $(JOBS) -I {} tests/fuzz/run build-fuzz/provsim_fuzzer {} $(FUZZ_SECONDS)
+
+# docs/performance.md describes CATALOG, REFERENCE, AUTOSCALER_REFERENCE, TRACE and DUMP, which are all optional.
 bench:
 	@tools/install-packages $(BENCH_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
@@ -81,10 +97,19 @@ bench:
 	build/provsim_bench build/workloads "$(CATALOG)" "$(REFERENCE)" "$(AUTOSCALER_REFERENCE)"
 	build/provsim_packing_bench --benchmark_counters_tabular
 
+bench-python: wheel build/workloads/running-150000.json
+	@tools/install-packages $(PYTHON_TEST_PACKAGES)
+	$(VENV)/bin/pip install --quiet --no-deps --force-reinstall build/dist/*.whl
+	$(VENV)/bin/python -B -W ignore bench/package_bench.py build/workloads/running-150000.json
+
 # Compares provsim with the real controllers. docs/fidelity.md describes PARTS and the other variables.
 fidelity: $(if $(PROVSIM),,all)
 	@tools/install-packages python3 python3-yaml
 	@$(MAKE) --no-print-directory --keep-going -f bench/fidelity/Makefile $(PARTS)
+
+build/workloads/gigabyte.%: bench/fidelity/enlarge.py $(DUMP)
+	@mkdir -p $(@D)
+	python3 -B bench/fidelity/enlarge.py $(DUMP) $@
 
 build/workloads/settled-%.json: bench/fidelity/workload.py bench/fidelity/objects.py
 	@mkdir -p $(@D)
@@ -111,4 +136,4 @@ format:
 	find libsim tests bench examples -name '*.[ch]pp' -exec clang-format -i {} +
 
 clean:
-	rm -rf build build-debug
+	rm -rf build build-debug build-threads build-fuzz

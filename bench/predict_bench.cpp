@@ -94,6 +94,21 @@ void whole_run(benchmark::State& state, const Setup& setup, const Words& command
   state.counters["memory_to_python"] = total.peak_mebibytes / peer.peak_mebibytes;
 }
 
+/// A whole `predict`, beside the time that jq needs just to count the items of the same objects in JSON.
+void large_dump(benchmark::State& state, const Setup& setup, const std::string& input, const std::string& as_json) {
+  const Usage peer = run_process({"jq", ".items|length", as_json}, setup.output());
+  Usage total;
+  for ([[maybe_unused]] const auto iteration : state) {
+    const Usage usage = run_process(setup.command("predict", input, {}), setup.output());
+    state.SetIterationTime(usage.seconds);
+    total = {total.seconds + usage.seconds, std::max(total.peak_mebibytes, usage.peak_mebibytes)};
+  }
+  state.counters["peak_MiB"] = total.peak_mebibytes;
+  state.counters["time_to_jq"] = total.seconds / static_cast<double>(state.iterations()) / peer.seconds;
+  state.counters["memory_to_file"] =
+      total.peak_mebibytes * 0x1p20 / static_cast<double>(std::filesystem::file_size(input));
+}
+
 /// `best` under a time limit, beside the Karpenter model and the bound.
 void packed_run(benchmark::State& state, const Setup& setup, const std::string& input, double seconds) {
   run_process(setup.command("predict", input, {"--advice", "never"}), setup.output());
@@ -173,8 +188,13 @@ void add_all(const Setup& setup) {
   const std::string demo = PROVSIM_SOURCE_DIR "/scenarios/web-scale-out/cluster.yaml";
   const Words small{PROVSIM_DRIVER, "predict", "--scale", "shop/web=40", demo};
   add("whole_run/demo", 50, whole_run, setup, small, "open(sys.argv[1]).read()");
-  for (const std::string name : {"fleet-100000", "running-150000"}) {
-    add("whole_run/" + name, 3, whole_run, setup, setup.command("predict", setup.workload(name), {}), loading);
+  add("whole_run/fleet-100000", 3, whole_run, setup, setup.command("predict", setup.workload("fleet-100000"), {}),
+      loading);
+  for (const std::string name : {"running-15000", "running-150000"})
+    add("large_dump/" + name, 3, large_dump, setup, setup.workload(name), setup.workload(name));
+  if (const std::string json = setup.workload("gigabyte"); std::filesystem::exists(json)) {
+    add("large_dump/gigabyte", 3, large_dump, setup, json, json);
+    add("large_dump/gigabyte_in_yaml", 1, large_dump, setup, (setup.workloads / "gigabyte.yaml").string(), json);
   }
   for (const std::string name : {"settled-15000", "settled-150000"})
     add("consolidate/" + name, 1, whole_run, setup, setup.command("consolidate", setup.workload(name), {}), loading);

@@ -7,6 +7,6 @@ find_dependency(absl)
 find_package(Boost 1.74 CONFIG QUIET COMPONENTS program_options)  # only provsim::driver needs it
 find_dependency(PkgConfig)
 pkg_check_modules(yaml REQUIRED QUIET IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(clp REQUIRED QUIET IMPORTED_TARGET clp)
+pkg_check_modules(clp REQUIRED QUIET IMPORTED_TARGET clp coinutils)
 
 include("${CMAKE_CURRENT_LIST_DIR}/provsimTargets.cmake")

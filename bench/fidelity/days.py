@@ -29,7 +29,7 @@ def deployments(s: Snapshot, r: random.Random) -> dict[str, int]:
         ]
         requests = container(f"{r.choice([100, 250, 500, 500, 1000])}m", f"{r.choice([256, 512, 1024, 2048])}Mi")
         pod = {"containers": [requests], **r.choices(choices, [6, 3, 1])[0]}
-        sizes[app] = r.choice([4, 10, 14, 20, 26, 36])
+        sizes[app] = r.choice([4, 10, 16, 22, 30, 40])
         s.add(
             "apps/v1",
             "Deployment",

@@ -86,7 +86,7 @@ class Call:
             except OSError as error:
                 raise Error(f"the driver cannot be started: {error}") from error
             line.bridge.raise_failure()
-        text, errors = (line.bridge.with_names(each.decode(errors="replace")) for each in (done.stdout, done.stderr))
+        text, errors = line.with_names(done.stdout), line.with_names(done.stderr)
         if done.returncode != 0 and not (text and done.returncode in (1, 2)):
             message = (
                 errors.strip().rpartition("\n")[2].removeprefix("provsim: ")
@@ -104,6 +104,7 @@ class _CommandLine:
         self._stack = stack
         self.bridge = PackerBridge(stack)
         self.stdin: bytes | None = None
+        self._folder = ""
 
     def file(self, value: Any) -> str:
         if isinstance(value, str | os.PathLike):
@@ -116,9 +117,15 @@ class _CommandLine:
         if self.stdin is None and data.get("kind") == "Scenario":
             self.stdin = text
             return "-"
-        path = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="provsim-")), "dict.json")
+        self._folder = self._folder or self._stack.enter_context(tempfile.TemporaryDirectory(prefix="provsim-"))
+        path = Path(self._folder, f"dict-{len(os.listdir(self._folder)) + 1}")
         path.write_bytes(text)
         return str(path)
+
+    def with_names(self, output: bytes) -> str:
+        """Without the parts of names that differ from call to call."""
+        text = self.bridge.with_names(output.decode(errors="replace"))
+        return text.replace(self._folder + os.sep, "") if self._folder else text
 
     def flag(self, name: str, value: Any) -> list[str]:
         flag = "--" + name.rstrip("_").replace("_", "-")

@@ -54,7 +54,7 @@ def sweep(
     A row has the run's scenario, settings and seed, the figures of its summary, its `warnings`, and its `error`.
     """
     from pandas import DataFrame
-    from tqdm.auto import tqdm
+    from tqdm import tqdm
 
     if command is not None and command not in COMMANDS:
         raise InputError(f"a sweep runs one of {', '.join(COMMANDS)}, and not {command}")

@@ -110,6 +110,10 @@ def test_a_function_is_benchmarked_beside_the_built_in_packers(halves):
     assert (results.seconds > 0).all()
 
 
+def test_a_dict_has_the_same_name_in_every_call():
+    assert list(provsim.pack(json.loads(PROBLEM.read_text())).results.instance) == ["dict-1"]
+
+
 def test_a_function_that_cheats_or_raises_is_caught(halves):
     cheat = provsim.pack(halves, packer=lambda problem: [{"type": 0, "items": [0, 0, 0, 0]}])
     assert not cheat.ok
