@@ -52,9 +52,8 @@ def large_page(cluster: str) -> None:
             result.to_html(path)
             times.append(statistics.median(seconds_of(draw) for _ in range(3)))
         small, large = times
-        print(
-            f"the page: {path.stat().st_size / 1e6:.1f} MB, drawn in {large:.2f} s, {large / small:.1f} times the demo's"
-        )
+        size = path.stat().st_size / 1e6
+        print(f"the page: {size:.1f} MB, drawn in {large:.2f} s, {large / small:.1f} times the demo's")
 
 
 if __name__ == "__main__":

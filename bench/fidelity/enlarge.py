@@ -15,7 +15,7 @@ def as_json(item: Object) -> str:
 
 
 def as_yaml(item: Object) -> str:
-    return yaml.safe_dump([item])
+    return str(yaml.safe_dump([item]))
 
 
 def main() -> None:
