@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "sim/base/algorithm.hpp"
@@ -50,11 +51,15 @@ auto inspect_entry(std::string_view noun, std::size_t index) {
 }
 
 void validate_types(const Problem& problem, std::size_t dimensions, Count copies) {
+  const Cost most = max_amount / std::max<Count>(copies, 1);
+  const auto shown = [&](Cost cost) { return static_cast<double>(cost) / std::pow(10.0, problem.cost_decimals); };
   for (std::size_t t = 0; t < problem.types.size(); ++t) {
     const BinType& type = problem.types[t];
     const Inspector inspect([&] { return detail::type_title(problem, t); });
     inspect.amounts("capacity", type.capacity, dimensions);
-    inspect.range("cost", type.cost, 0, max_amount / std::max<Count>(copies, 1));
+    if (type.cost < 0 || type.cost > most)
+      inspect.fail(
+          fmt::format("cost is {}; for {} copies it must be from 0 to {}", shown(type.cost), copies, shown(most)));
     inspect.range("available", type.available.value_or(0), 0, max_amount);
     inspect.indices("supply", detail::map_to_vector(type.uses, &SupplyUse::supply), problem.supplies.size());
     for (const SupplyUse& use : type.uses) inspect.range("its use of a supply", use.amount, 0, max_amount);

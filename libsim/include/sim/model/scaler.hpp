@@ -48,8 +48,7 @@ struct ScalingRules {
 /// A HorizontalPodAutoscaler, or a KEDA ScaledObject with the one that it makes.
 struct Scaler {
   struct Behavior {
-    ScalingRules up{
-        .policies = {{{4, false}, std::chrono::seconds(15)}, {{100, true}, std::chrono::seconds(15)}}};
+    ScalingRules up{.policies = {{{4, false}, std::chrono::seconds(15)}, {{100, true}, std::chrono::seconds(15)}}};
     ScalingRules down{.window = std::chrono::minutes(5), .policies = {{{100, true}, std::chrono::seconds(15)}}};
   };
   struct Keda {

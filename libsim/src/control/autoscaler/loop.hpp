@@ -37,8 +37,6 @@ class Loop {
   Loop(const Cluster& cluster, Fleet& fleet, Templates& templates, Symbols& symbols, Dice& dice,
        std::vector<PodId> pending);
 
-  /// Whether so many nodes are unready that it does nothing.
-  [[nodiscard]] bool is_halted() const { return halted_; }
   [[nodiscard]] const std::vector<std::pair<PodId, NodeId>>& nominations() const { return nominations_; }
   /// The pending pods that are left.
   [[nodiscard]] const std::vector<PodId>& unplaced() const { return unplaced_; }
@@ -59,6 +57,7 @@ class Loop {
   Templates& templates_;
   Dice& dice_;
   Sandbox sandbox_;
+  /// So many nodes are unready that it does nothing.
   bool halted_ = false;
   std::vector<NodeId> started_;
   std::int64_t node_count_ = 0;

@@ -51,6 +51,19 @@ inline Json quantities(const Amounts& amounts) {
   return json;
 }
 
+/// Who a node is and what it costs, followed by `more`.
+template <class Node>
+Json priced_node_json(const Node& node, const Json& more) {
+  Json json = {{"name", node.name},
+               {"pool", node.pool},
+               {"instanceType", node.instance_type},
+               {"zone", node.zone},
+               {"capacityType", node.capacity_type},
+               {"hourlyPrice", node.price.usd()}};
+  json.update(more);
+  return json;
+}
+
 inline Json pending_json(const PendingPod& pending) {
   return {{"pod", pending.pod.name},
           {"workload", pending.pod.workload},

@@ -10,25 +10,19 @@ using namespace detail;
 
 Json price_or_null(const std::optional<HourlyPrice>& price) { return price ? Json(price->usd()) : Json(); }
 
-Json node_json(const NewNode& node) {
+Json new_node_json(const NewNode& node) {
   std::map<std::string, std::size_t> workloads;
   for (const PodRef& pod : node.pods) ++workloads[pod.workload];
-  return {{"name", node.name},
-          {"pool", node.pool},
-          {"instanceType", node.instance_type},
-          {"zone", node.zone},
-          {"capacityType", node.capacity_type},
-          {"hourlyPrice", node.price.usd()},
-          {"hourlyPriceRange", {node.price.usd(), node.highest_price.usd()}},
-          {"priceIsEstimate", node.price_estimated},
-          {"round", node.round},
-          {"chosenLabels", node.chosen_labels},
-          {"requested", quantities(node.requested)},
-          {"allocatable", quantities(node.allocatable)},
-          {"estimatedAllocatable", quantities(node.estimated_allocatable)},
-          {"otherInstanceTypes", node.alternatives},
-          {"workloads", workloads},
-          {"pods", map_to_vector(node.pods, &PodRef::name)}};
+  return priced_node_json(node, {{"hourlyPriceRange", {node.price.usd(), node.highest_price.usd()}},
+                                 {"priceIsEstimate", node.price_estimated},
+                                 {"round", node.round},
+                                 {"chosenLabels", node.chosen_labels},
+                                 {"requested", quantities(node.requested)},
+                                 {"allocatable", quantities(node.allocatable)},
+                                 {"estimatedAllocatable", quantities(node.estimated_allocatable)},
+                                 {"otherInstanceTypes", node.alternatives},
+                                 {"workloads", workloads},
+                                 {"pods", map_to_vector(node.pods, &PodRef::name)}});
 }
 
 Json advice_json(const Advice& advice, HourlyPrice before) {
@@ -62,7 +56,7 @@ Json action_json(const Action& action) {
           {"evictions", action.evictions},
           {"cause", text_or_null(action.cause)},
           {"afterSeconds", action.after ? Json(action.after->count() / 1000) : Json()},
-          {"newNodes", map_to_vector(action.new_nodes, node_json)},
+          {"newNodes", map_to_vector(action.new_nodes, new_node_json)},
           {"moves", std::move(moves)},
           {"leftPending", std::move(stranded)}};
 }
@@ -81,7 +75,7 @@ std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
   json["advice"] = plan.advice ? advice_json(*plan.advice, plan.added_cost) : Json();
   json["loop"] = plan.loop ? Json(*plan.loop) : Json();
   json["uncheckedCeilings"] = plan.unchecked_ceilings;
-  json["newNodes"] = map_to_vector(plan.new_nodes, node_json);
+  json["newNodes"] = map_to_vector(plan.new_nodes, new_node_json);
   json["placements"] = map_to_vector(plan.placements, [](const Placement& each) {
     return Json{{"pod", each.pod.name}, {"workload", each.pod.workload}, {"node", each.node}};
   });

@@ -101,19 +101,13 @@ void append_timeline(std::string& out, const Replay& result) {
 }
 
 Json paid_node_json(const Replay::Node& node) {
-  return {{"name", node.name},
-          {"pool", node.pool},
-          {"instanceType", node.instance_type},
-          {"zone", node.zone},
-          {"capacityType", node.capacity_type},
-          {"hourlyPrice", node.price.usd()},
-          {"launchedAt", moment_or_null(node.launched)},
-          {"readyAt", moment_or_null(node.ready)},
-          {"removedAt", moment_or_null(node.removed)},
-          {"removedFor", text_or_null(node.removed_for)},
-          {"requested", quantities(node.requested)},
-          {"allocatable", quantities(node.allocatable)},
-          {"cost", node.cost}};
+  return priced_node_json(node, {{"launchedAt", moment_or_null(node.launched)},
+                                 {"readyAt", moment_or_null(node.ready)},
+                                 {"removedAt", moment_or_null(node.removed)},
+                                 {"removedFor", text_or_null(node.removed_for)},
+                                 {"requested", quantities(node.requested)},
+                                 {"allocatable", quantities(node.allocatable)},
+                                 {"cost", node.cost}});
 }
 
 void append_series(std::string& out, const std::vector<Replay::Sample>& series) {
