@@ -152,7 +152,7 @@ Duration DisruptionLoop::next_timer() const {
   return next;
 }
 
-void DisruptionLoop::validate(disruption::Trial trial, const std::vector<Handle<NodeId>>& nodes) {
+void DisruptionLoop::validate(const disruption::Trial& trial, const std::vector<Handle<NodeId>>& nodes) {
   is_validating_ = false;
   free_at_ = world_.now() + poll_period;
   poll_.set(free_at_);

@@ -29,7 +29,7 @@ class DisruptionLoop {
   disruption::Disruptor consult();
   void rest();
   [[nodiscard]] Duration next_timer() const;
-  void validate(disruption::Trial trial, const std::vector<Handle<NodeId>>& nodes);
+  void validate(const disruption::Trial& trial, const std::vector<Handle<NodeId>>& nodes);
   void carry_out(const disruption::Trial& trial, const karpenter::RequirementSets& sets);
   void conclude(Command& command, bool goes_ahead);
 

@@ -1,5 +1,7 @@
 // How each kind of workload moves from the pods that it has to those that it wants.
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include "engine/replay/world.hpp"
 
 namespace sim::detail::timed {
@@ -101,14 +103,13 @@ void Crews::order_ordinals(Crew& crew) {
   for (const PodId id : crew.members) pods[workloads::ordinal_of(*world_.pods[id].pod)] = id;
   if (!fill_ordinals(crew, pods)) return;
   const bool all_available = std::ranges::all_of(crew.members, [&](PodId id) { return is_available(crew, id); });
-  for (auto entry = pods.rbegin(); entry != pods.rend(); ++entry) {
-    const std::int64_t place = entry->first - workload.first_ordinal;
+  for (const auto& [ordinal, id] : boost::adaptors::reverse(pods)) {
+    const std::int64_t place = ordinal - workload.first_ordinal;
     if (place >= crew.replicas) {
-      world_.pods.stop(entry->second, "ScaledDown");
+      world_.pods.stop(id, "ScaledDown");
       if (workload.ordered) return;
-    } else if (workload.rolls_out && place >= workload.partition &&
-               world_.pods[entry->second].lineage.mould != crew.mould) {
-      if (all_available || !is_available(crew, entry->second)) world_.pods.stop(entry->second, "Replaced");
+    } else if (workload.rolls_out && place >= workload.partition && world_.pods[id].lineage.mould != crew.mould) {
+      if (all_available || !is_available(crew, id)) world_.pods.stop(id, "Replaced");
       return;
     }
   }
