@@ -1,3 +1,4 @@
+#include <map>
 #include <sstream>
 
 #include "sim/base/parallel.hpp"
@@ -100,6 +101,16 @@ sim::ScenarioVerdict judge_scenario(const Call& suite, const std::filesystem::pa
   return verdict;
 }
 
+/// Each is given once, behind the names of the scenarios that drew it.
+void gather_warnings(const sim::SuiteReport& report, std::vector<std::string>& lines) {
+  std::map<std::string_view, std::vector<std::string_view>> scenarios;
+  for (const sim::ScenarioVerdict& verdict : report.verdicts) {
+    for (const std::string& warning : verdict.warnings) scenarios[warning].push_back(verdict.name);
+  }
+  for (const auto& [warning, names] : scenarios)
+    lines.push_back(fmt::format("in {}: {}", sim::detail::list_some(names, 2), warning));
+}
+
 ExitStatus run_test(Call& call) {
   check_test_flags(call);
   const std::vector<std::filesystem::path> files = sim::find_scenarios(required_inputs(call.flags));
@@ -111,11 +122,7 @@ ExitStatus run_test(Call& call) {
   sim::detail::parallel_jobs(files.size(), read_budget(call.flags).threads,
                              [&](std::size_t i) { report.verdicts[i] = judge_scenario(call, files[i]); });
 
-  sim::detail::Warnings warnings;
-  for (const sim::ScenarioVerdict& verdict : report.verdicts) {
-    for (const std::string& each : verdict.warnings) warnings.add(each, "scenario " + verdict.name);
-  }
-  warnings.append_to(call.warnings);
+  gather_warnings(report, call.warnings);
   print_warnings(call, call.warnings);
   print_report(call, report);
   if (junit) sim::detail::write_file(*junit, sim::to_junit(report));

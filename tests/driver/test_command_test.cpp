@@ -29,6 +29,12 @@ TEST(Suite, NarrowingAPoolsZonesTurnsAGreenScenarioRedAndNamesTheStrandedPods) {
   EXPECT_THAT(contents_of(report), HasSubstr(R"(tests="1" failures="1")"));
 }
 
+TEST(Suite, AWarningIsGivenOnceBehindItsScenarios) {
+  EXPECT_THAT(
+      provsim("test scenarios/anti-affinity-keeps-nodes scenarios/disruption-budget").err,
+      testing::StartsWith("warning: in anti-affinity-keeps-nodes, disruption-budget: the inputs have no NodeClaims"));
+}
+
 class OwnSuite : public testing::Test {
  protected:
   void write(const std::string& name, const std::string& spec, int replicas = 1) {
