@@ -71,7 +71,7 @@ test-live: all $(VENV)/.installed $(KUBE)/bin/kubectl
 	PATH="$(abspath $(KUBE))/bin:$(abspath $(VENV))/bin:$$PATH" pytest tests/live
 
 sanitize:
-	@tools/install-packages $(TEST_PACKAGES)
+	@tools/install-packages $(TEST_PACKAGES) clang libclang-rt-dev
 	cmake --preset debug --log-level=WARNING $(CMAKE_FLAGS)
 	cmake --build --preset debug -j $(JOBS)
 	ctest --preset debug -j $(JOBS) --progress
