@@ -14,7 +14,7 @@ inline std::int64_t tight_fit(const sim::Proposal& proposal) {
 /// A packer: the better of two that are built in.
 inline sim::packing::Solution better_of_two(const sim::packing::Problem& problem, const sim::packing::Budget& budget) {
   const auto merit = [](const sim::packing::Solution& each) { return std::pair(each.unplaced.size(), each.cost); };
-  return std::ranges::min({pack(problem, "first-fit-decreasing", budget), pack(problem, "priced-greedy", budget)}, {},
+  return std::ranges::min(pack(problem, "first-fit-decreasing", budget), pack(problem, "priced-greedy", budget), {},
                           merit);
 }
 
