@@ -1,5 +1,7 @@
 #include "io/anonymize/pseudonyms.hpp"
 
+#include <unordered_set>
+
 #include "sim/cloud/type_labels.hpp"
 
 namespace sim::detail {
@@ -76,7 +78,9 @@ Pseudonyms::Pseudonyms(const Catalog& catalog) : words_{{"a", ""}, {"new", ""}} 
   for (const TypeLabel& label : type_labels) {
     publish(label.key);
     publish(label.value(InstanceType{.architecture = "amd64"}, AmiFamily::Windows2022).value_or(""));
-    for (const InstanceType& type : catalog.types) publish(label.value(type, AmiFamily::Al2023).value_or(""));
+    std::unordered_set<std::string> values;  // far fewer than the types
+    for (const InstanceType& type : catalog.types) values.insert(label.value(type, AmiFamily::Al2023).value_or(""));
+    for (const std::string& value : values) publish(value);
   }
 }
 
