@@ -6,6 +6,7 @@ BUILD_PACKAGES := g++ cmake ninja-build pkg-config libfmt-dev libsimdjson-dev nl
 TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev librapidcheck-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3 python3-yaml jq
 LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy
+SANITIZER_PACKAGES := clang libclang-rt-dev
 PYTHON_TEST_PACKAGES := chromium fonts-dejavu-core jq
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
@@ -19,7 +20,7 @@ WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-10
                                                  day-karpenter day-groups days-10 $(if $(TRACE),day-trace)) \
              $(if $(DUMP),build/workloads/gigabyte.json build/workloads/gigabyte.yaml)
 
-.PHONY: all packages demo wheel tools test test-python test-live sanitize races fuzz bench bench-python fidelity lint format clean
+.PHONY: all packages demo wheel tools test test-python test-live sanitized sanitize races fuzz bench bench-python fidelity lint format clean
 .NOTPARALLEL:
 
 all: packages
@@ -40,7 +41,7 @@ wheel: packages $(VENV)/.installed
 
 # All that the linters and the tests need.
 tools: $(VENV)/.installed $(KUBE)/bin/kubectl
-	@tools/install-packages $(LINT_PACKAGES) $(PYTHON_TEST_PACKAGES)
+	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PYTHON_TEST_PACKAGES)
 
 $(VENV)/.installed: tools/requirements.txt
 	@tools/install-packages python3-venv
@@ -70,10 +71,12 @@ test-python: wheel
 test-live: all $(VENV)/.installed $(KUBE)/bin/kubectl
 	PATH="$(abspath $(KUBE))/bin:$(abspath $(VENV))/bin:$$PATH" pytest tests/live
 
-sanitize:
-	@tools/install-packages $(TEST_PACKAGES) clang libclang-rt-dev
+sanitized:
+	@tools/install-packages $(TEST_PACKAGES) $(SANITIZER_PACKAGES)
 	cmake --preset debug --log-level=WARNING $(CMAKE_FLAGS)
 	cmake --build --preset debug -j $(JOBS)
+
+sanitize: sanitized
 	ctest --preset debug -j $(JOBS) --progress
 
 races:
@@ -83,7 +86,7 @@ races:
 	RC_PARAMS=seed=1 TSAN_OPTIONS=halt_on_error=1 build-threads/provsim_tests --gtest_brief=1
 
 fuzz:
-	@tools/install-packages $(BUILD_PACKAGES) clang libclang-rt-dev
+	@tools/install-packages $(BUILD_PACKAGES) $(SANITIZER_PACKAGES)
 	cmake --preset fuzz --log-level=WARNING $(CMAKE_FLAGS)
 	cmake --build build-fuzz -j $(JOBS) --target provsim_fuzzer
 	echo $(FUZZ_TARGETS) | tr ' ' '\n' | xargs -P $(JOBS) -I {} tests/fuzz/run build-fuzz/provsim_fuzzer {} $(FUZZ_SECONDS)
