@@ -17,6 +17,10 @@ bool lists(std::string_view words, std::string_view word) {
   return false;
 }
 
+std::uint64_t bloom_bit(std::string_view key) {
+  return std::uint64_t{1} << (key.empty() ? 0 : (5 * key.size() + static_cast<unsigned char>(key.front())) % 64);
+}
+
 /// A question to end a message with, if a key differs from a known one only in case or number.
 std::string near_miss(std::string_view key, std::string_view known) {
   const auto names = split(known, " ");
@@ -44,8 +48,11 @@ void Document::name_object(std::string_view kind, std::string_view ns, std::stri
   object_.assign(kind).append(name.empty() ? "" : " ").append(ns).append(ns.empty() ? "" : "/").append(name);
 }
 
-Field Field::child(std::string_view key, std::optional<std::size_t> index, const simdjson::dom::element* value) const {
-  document_->steps_.push_back({step_, key, index});
+Field Field::child(std::string_view key, std::size_t index, const simdjson::dom::element* value) const {
+  Document::Step& step = document_->steps_.emplace_back();
+  step.parent = step_;
+  step.key = key;
+  step.index = index;
   Field field(*document_, document_->steps_.size() - 1);
   field.present_ = value != nullptr && !value->is_null();
   if (field.present_) field.value_ = *value;
@@ -59,13 +66,16 @@ simdjson::dom::object Field::object() const {
 
 Field Field::operator[](std::string_view key) const {
   std::optional<simdjson::dom::element> found;  // the last of that name
-  if (present_) {
+  // Most fields that are asked for are not there.
+  if (std::uint64_t& keys = document_->steps_[step_].keys; present_ && (keys & bloom_bit(key)) != 0) {
     const simdjson::dom::object members = object();
+    keys = 0;
     for (auto member = members.begin(); member != members.end(); ++member) {
-      if (member.key_equals(key)) found = member.value();
+      keys |= bloom_bit(member.key());
+      if (member.key() == key) found = member.value();
     }
   }
-  return child(key, std::nullopt, found ? &*found : nullptr);
+  return child(key, Document::Step::no_index, found ? &*found : nullptr);
 }
 
 Field Field::required() const {
@@ -146,7 +156,7 @@ std::vector<std::pair<std::string_view, Field>> Field::members() const {
   std::vector<std::pair<std::string_view, Field>> members;
   if (!present_) return members;
   members.reserve(object().size());
-  for (const auto [key, value] : object()) members.emplace_back(key, child(key, std::nullopt, &value));
+  for (const auto [key, value] : object()) members.emplace_back(key, child(key, Document::Step::no_index, &value));
   return members;
 }
 
@@ -178,8 +188,9 @@ std::string Field::path(bool with_indices) const {
   std::string path;
   for (std::size_t at = step_; at != 0; at = document_->steps_[at].parent) {
     const Document::Step& step = document_->steps_[at];
-    path = step.index ? fmt::format("[{}]{}", with_indices ? std::to_string(*step.index) : "", path)
-                      : fmt::format(".{}{}", step.key, path);
+    path = step.index != Document::Step::no_index
+               ? fmt::format("[{}]{}", with_indices ? std::to_string(step.index) : "", path)
+               : fmt::format(".{}{}", step.key, path);
   }
   return path.empty() ? path : path.substr(1);
 }

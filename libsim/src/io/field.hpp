@@ -34,9 +34,11 @@ class Document {
  private:
   friend class Field;
   struct Step {
+    static constexpr std::size_t no_index = std::numeric_limits<std::size_t>::max();
     std::size_t parent = 0;
     std::string_view key;
-    std::optional<std::size_t> index;
+    std::size_t index = no_index;
+    std::uint64_t keys = ~0ULL;  // a Bloom filter of its members' names, once they have been gone through
   };
 
   simdjson::dom::parser parser_;
@@ -113,8 +115,7 @@ class Field {
   friend class Document;
   Field(Document& document, std::size_t step) : document_(&document), step_(step) {}
 
-  [[nodiscard]] Field child(std::string_view key, std::optional<std::size_t> index,
-                            const simdjson::dom::element* value) const;
+  [[nodiscard]] Field child(std::string_view key, std::size_t index, const simdjson::dom::element* value) const;
   [[nodiscard]] simdjson::dom::object object() const;
   [[nodiscard]] std::string path(bool with_indices) const;
 
