@@ -6,6 +6,7 @@ option(PROVSIM_BENCH "Build the benchmarks" OFF)
 option(PROVSIM_FUZZ "Build the fuzzer, which needs Clang" OFF)
 option(PROVSIM_UNITY "Compile each layer as one unit: quicker from scratch, slower after one edit" ON)
 option(PROVSIM_UNITY_FOLDERS "Make each folder a unit instead, which suits many cores and frequent edits" OFF)
+option(PROVSIM_UNITY_HALVES "Make two units of the library and two of the tests: the least work, in the most memory" OFF)
 option(PROVSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,6 +21,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 # kube-scheduler's scores round floating-point results, so a fused multiply-add could move a pod.
 add_compile_options(-ffp-contract=off)
+# Position-independent code would otherwise inline no function that has external linkage.
+add_compile_options(-fno-semantic-interposition)
 if(PROVSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

@@ -13,7 +13,12 @@ target_compile_definitions(provsim_tests PRIVATE
 target_compile_options(provsim_tests PRIVATE -O0)
 target_link_libraries(provsim_tests PRIVATE
   provsim::driver GTest::gmock GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json ZLIB::ZLIB)
-set_target_properties(provsim_tests PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 12)
+set(batch 12)
+if(PROVSIM_UNITY_HALVES)
+  list(LENGTH sources count)
+  math(EXPR batch "(${count} + 1) / 2")
+endif()
+set_target_properties(provsim_tests PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE ${batch})
 add_dependencies(provsim_tests provsim)
 
 if(PROVSIM_SANITIZE)

@@ -211,10 +211,10 @@ TEST(ScenarioFile, ATraceHasOneTemplateForEachShape) {
 TEST(ScenarioFile, ASpotTraceKeepsItsChangesFromTheOffsetOn) {
   const std::map<std::string, std::string> files{
       {"t.json", R"({"metadata": {"gap_seconds": 60}, "data": [0, 1, 1, 1, 0], "prices": [1, 1, 1, 2, 2]})"}};
-  const sim::Scenario one_type = scenario_of(
+  const sim::Scenario traced = scenario_of(
       "spot: {pools: [{offerings: spot/us-east-1a/p3.2xlarge, trace: t.json, scale: 10, offset: 90s}]}", files);
-  EXPECT_EQ(points_of(one_type.spot.pools.at(0).instances), "0=10 150=0");
-  EXPECT_THAT(sim::detail::map_to_vector(one_type.spot.prices, &sim::SpotMarket::Price::at), ElementsAre(0s, 90s));
+  EXPECT_EQ(points_of(traced.spot.pools.at(0).instances), "0=10 150=0");
+  EXPECT_THAT(sim::detail::map_to_vector(traced.spot.prices, &sim::SpotMarket::Price::at), ElementsAre(0s, 90s));
   EXPECT_THAT(scenario_of("spot: {pools: [{offerings: spot/*, trace: t.json}]}", files).snapshot.warnings,
               ElementsAre(HasSubstr("prices are used only if")));
 }

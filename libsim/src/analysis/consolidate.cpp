@@ -45,7 +45,7 @@ HourlyPrice cheapest_cluster(Engine& engine, const ScaleIn& scale_in) {
   return fixed += {packing::lower_bounds(optimizer::Translation(setting, pods).problem).best()};
 }
 
-Action describe_step(const Step& step, const Engine& engine, const ScaleIn& scale_in, PodNames& names) {
+Action describe_step(const ScaleInStep& step, const Engine& engine, const ScaleIn& scale_in, PodNames& names) {
   Action action{.kind = step.kind, .saving = step.saving, .after = step.at};
   for (const NodeId node : step.removed) action.remove.push_back(priced_node(engine, scale_in, node));
   std::ranges::sort(action.remove, {}, &PricedNode::name);
@@ -143,7 +143,7 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   result.scene_after = draw_scene(engine);
   result.lower_bound = std::min(bound, result.cost_after);  // an action may leave pods Pending
   PodNames names(engine);
-  for (const Step& step : scale_in.steps())
+  for (const ScaleInStep& step : scale_in.steps())
     result.evictions += result.actions.emplace_back(describe_step(step, engine, scale_in, names)).evictions;
   result.kept = explain_kept_nodes(engine, scale_in);
   result.blockers = find_blockers(result.kept);

@@ -30,7 +30,7 @@ ScaleIn::Mark ScaleIn::mark() const {
 
 void ScaleIn::settle() {
   const Mark start = mark();
-  Step step;
+  ScaleInStep step;
   for (const NodeId id : cluster_.nodes()) {
     if (cluster_[id].phase != NodePhase::Gone && cluster_[id].leaving()) step.removed.push_back(id);
   }
@@ -189,7 +189,7 @@ void ScaleIn::remove(NodeId node) {
   cluster_.set_node(node, cluster_[node].node, NodePhase::Gone);
 }
 
-void ScaleIn::close_step(Step step, const Mark& start) {
+void ScaleIn::close_step(ScaleInStep step, const Mark& start) {
   const std::size_t last_launched = record_.launches.empty() ? 0 : record_.launches.back().node.index();
   for (const NodeId id : cluster_.nodes()) {  // the repeat of a loop, which the record leaves out
     if (record_.loops && id.index() > last_launched && cluster_[id].phase == NodePhase::Launched &&
@@ -215,10 +215,10 @@ void ScaleIn::close_step(Step step, const Mark& start) {
 
 /// An action saves nothing if kube-scheduler refuses pods that Karpenter had counted on placing, and they get new
 /// nodes. If just the same has happened before, or it keeps happening to a pod, the run leaves them alone from then on.
-void ScaleIn::watch_for_churn(const Step& step, const std::vector<PodId>& refused) {
+void ScaleIn::watch_for_churn(const ScaleInStep& step, const std::vector<PodId>& refused) {
   constexpr int most_strikes = 6;
   if (step.saving.nano_usd > 0 || step.launches.empty()) return;
-  const bool is_repeat = !fruitless_.emplace(map_to_vector(step.moves, &Step::Move::pod), step.saving).second;
+  const bool is_repeat = !fruitless_.emplace(map_to_vector(step.moves, &ScaleInStep::Move::pod), step.saving).second;
   std::optional<disruption::Hold> churn;
   for (const PodId pod : refused) {
     if (cluster_[pod].node && (++strikes_[pod] > most_strikes || is_repeat))

@@ -8,7 +8,7 @@
 namespace sim::detail {
 
 /// What one action did, with all that followed from it.
-struct Step {
+struct ScaleInStep {
   struct Move {
     PodId pod;
     NodeId from;
@@ -39,7 +39,7 @@ class ScaleIn {
   /// Calls `visit` with each node that is left and its hold, while the engine's last decision is the trial for it.
   void examine(const std::function<void(NodeId, const disruption::Hold&)>& visit);
 
-  [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+  [[nodiscard]] const std::vector<ScaleInStep>& steps() const { return steps_; }
   [[nodiscard]] const disruption::Ledger& ledger() const { return ledger_; }
   [[nodiscard]] HourlyPrice cost() const;
   /// Cluster Autoscaler's latest word on a node. Null if it does not run, or the node is Karpenter's.
@@ -63,8 +63,8 @@ class ScaleIn {
   void note_failed_launch(const disruption::Trial& trial);
   void bind_as_planned(const disruption::Trial& trial, const Mark& start);
   void remove(NodeId node);
-  void close_step(Step step, const Mark& start);
-  void watch_for_churn(const Step& step, const std::vector<PodId>& refused);
+  void close_step(ScaleInStep step, const Mark& start);
+  void watch_for_churn(const ScaleInStep& step, const std::vector<PodId>& refused);
 
   // shrinking.cpp
   /// Returns whether it removed any node.
@@ -80,7 +80,7 @@ class ScaleIn {
   disruption::Ledger ledger_;
   bool repacked_ = false;
   Duration now_{};
-  std::vector<Step> steps_;
+  std::vector<ScaleInStep> steps_;
   std::set<std::pair<std::vector<PodId>, HourlyPrice>> fruitless_;  // of the actions that saved nothing
   std::map<PodId, int> strikes_;                                    // how often each was refused in one of those
   std::map<NodeId, int> failed_launches_;
