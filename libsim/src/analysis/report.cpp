@@ -51,7 +51,7 @@ class Reporter {
   }
 
  private:
-  [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet; }
+  [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].is_daemon; }
   [[nodiscard]] std::string name_of(NodeId node) const { return cluster_[node].node->name.str(); }
 
   void add_node(const Launch& launch) {

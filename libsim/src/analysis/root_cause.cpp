@@ -78,7 +78,7 @@ Diagnosis RootCauses::diagnose(PodId pod) {
   const karpenter::Demand* demand =
       engine_.last_decision() != nullptr ? engine_.last_decision()->demand_of(pod) : nullptr;
   Diagnosis diagnosis = demand != nullptr ? from_autoscaler(pod, *demand) : Diagnosis{from_scheduler(pod), Seat::Nodes};
-  const bool is_daemon = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
+  const bool is_daemon = cluster_[pod].is_daemon;
   return engine_.scales_groups() && !is_daemon ? with_groups(pod, std::move(diagnosis)) : diagnosis;
 }
 
@@ -140,7 +140,7 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
 }
 
 Cause RootCauses::from_scheduler(PodId pod) {
-  const bool pinned = cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet;
+  const bool pinned = cluster_[pod].is_daemon;
   const auto rejection = ask_scheduler(pod, pinned ? engine_.record().pods[pod].node : NodeId{});
   if (!rejection)
     return {Reason::NotYetPlanned,

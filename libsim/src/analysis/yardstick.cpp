@@ -13,7 +13,7 @@ Yardstick::Yardstick(Engine& engine) {
   std::vector<PodId> placed;
   for (const PodId id : rewound.pods()) {
     const PodPhase phase = record.pods[id].phase;
-    if (phase == PodPhase::Untouched || rewound[id].pod->owner.kind == WorkloadKind::DaemonSet) continue;
+    if (phase == PodPhase::Untouched || rewound[id].is_daemon) continue;
     if (phase == PodPhase::Placed) placed.push_back(id);
     if (rewound[id].node.index() < old_nodes) rewound.unbind(id);
   }

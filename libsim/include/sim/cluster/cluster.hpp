@@ -19,6 +19,7 @@ struct PodState {
   const Pod* pod = nullptr;  ///< For a DaemonSet pod that the run made, its template.
   ShapeId shape;
   NodeId node;
+  bool is_daemon = false;  ///< By its owner. It spares a scan of a node's pods the trip to each `Pod`.
   std::vector<ClaimId> claims;
 };
 
@@ -145,9 +146,10 @@ class Cluster {
   /// `vacant` is the id of an unbound pod that nothing refers to any more, to be used again.
   PodId add_pod(const Pod& pod, ShapeId shape, PodId vacant = {}) {
     const PodId id = vacant ? vacant : pods_.add({});
-    pods_[id] = {.pod = &pod, .shape = shape, .claims = map_to_vector(pod.claims, [&](Symbol name) {
-                                                return storage_.resolve(pod.ns, name);
-                                              })};
+    pods_[id] = {.pod = &pod,
+                 .shape = shape,
+                 .is_daemon = pod.owner.kind == WorkloadKind::DaemonSet,
+                 .claims = map_to_vector(pod.claims, [&](Symbol name) { return storage_.resolve(pod.ns, name); })};
     return id;
   }
 

@@ -92,7 +92,7 @@ class Engine {
   void seat_nominated_pods();
 
   // scheduling.cpp
-  [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet; }
+  [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].is_daemon; }
   void start_daemons(std::size_t first_node = 0);
   void schedule(bool include_refused);
   bool offer(scheduler::Scheduler& scheduler, PodId pod);

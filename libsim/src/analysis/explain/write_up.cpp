@@ -121,7 +121,7 @@ class Writer {
   }
 
   void add_why_no_other_node() {
-    const bool daemon = cluster_[group_.sample()].pod->owner.kind == WorkloadKind::DaemonSet;
+    const bool daemon = cluster_[group_.sample()].is_daemon;
     const char* who = run_.engine().autoscales() ? "the autoscaler adds none for such a pod" : "no autoscaler adds one";
     if (!daemon) cause_.rules.push_back({fmt::format("no node that runs is left for it, and {}", who)});
   }

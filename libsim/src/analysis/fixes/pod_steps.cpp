@@ -89,7 +89,7 @@ void drop_selector(PodSpec& spec, Symbol key) {
 
 void add_selector_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
   // A DaemonSet's pod is for its own node.
-  if (impasse.run.cluster()[impasse.group.sample()].pod->owner.kind == WorkloadKind::DaemonSet) return;
+  if (impasse.run.cluster()[impasse.group.sample()].is_daemon) return;
   const std::string topic = fmt::format("selector {}", clause.key);
   if (const auto fix = find_correction(impasse.run, clause)) {
     steps.push_back(

@@ -94,8 +94,8 @@ class Prover {
     Run& run = *trial.run;
     const std::vector<PodId> pending = run.pending();
     trial.fix.added_cost = run.added_cost();
-    trial.fix.pending_pods_after = static_cast<std::size_t>(std::ranges::count_if(
-        pending, [&](PodId pod) { return run.cluster()[pod].pod->owner.kind != WorkloadKind::DaemonSet; }));
+    trial.fix.pending_pods_after = static_cast<std::size_t>(
+        std::ranges::count_if(pending, [&](PodId pod) { return !run.cluster()[pod].is_daemon; }));
     if (pending.size() >= pending_) return trial;
     Backlog after = backlog_of(run, pending);
     for (const auto& [workload, pods] : own_) {

@@ -3,18 +3,23 @@
 namespace sim::detail::disruption {
 
 Replacement::Replacement(karpenter::Draft& draft, karpenter::RequirementSets& sets)
-    : draft_(draft), sets_(sets), table_(draft.blueprint->table()) {
+    : draft_(draft), sets_(sets), table_(draft.blueprint->table()), first_requirements_(draft.requirements) {}
+
+/// The draft's types, cheapest first by the requirements that it came with.
+std::vector<std::uint32_t> Replacement::by_price() const {
+  std::vector<std::uint32_t> types;
   TypeSet seen(table_.size());
-  for (const Offer& offer : offers()) {
-    if (!seen.contains(offer.type)) by_price_.push_back(offer.type);
+  for (const Offer& offer : offers(first_requirements_)) {
+    if (!seen.contains(offer.type)) types.push_back(offer.type);
     seen.insert(offer.type);
   }
+  return types;
 }
 
-std::vector<Offer> Replacement::offers() const {
+std::vector<Offer> Replacement::offers(karpenter::SetId requirements) const {
   const auto usable = map_to_vector(table_.markets(), [&](const Market& market) -> std::uint8_t {
     return (market.reservation == nullptr) == draft_.reservations.empty() &&
-           karpenter::Blueprint::can_buy_in(market, sets_[draft_.requirements]);
+           karpenter::Blueprint::can_buy_in(market, sets_[requirements]);
   });
   std::vector<Offer> found;
   std::ranges::copy_if(draft_.blueprint->offers(), std::back_inserter(found), [&](const Offer& offer) {
@@ -26,7 +31,7 @@ std::vector<Offer> Replacement::offers() const {
 /// A type is judged by its dearest spot offer, or by its dearest on demand if it has none.
 void Replacement::keep_below(HourlyPrice ceiling) {
   std::vector<std::optional<std::pair<bool, HourlyPrice>>> worst(table_.size());
-  for (const Offer& offer : offers())
+  for (const Offer& offer : offers(draft_.requirements))
     worst[offer.type] =
         std::max(worst[offer.type],
                  std::optional(std::pair(table_.markets()[offer.market].capacity_type == value::spot, offer.price)));
@@ -51,10 +56,11 @@ std::optional<Hold> Replacement::verdict() const {
 std::optional<Hold> Replacement::keep_cheapest_spot_types() {
   constexpr std::size_t enough = 15;
   if (draft_.types.size() < enough) return Hold{.reason = KeepReason::TooFewSpotTypes, .count = draft_.types.size()};
-  const TypeSet cheaper = std::exchange(draft_.types, TypeSet(table_.size()));
-  for (const std::uint32_t type : by_price_) {
+  const std::vector<std::uint32_t> cheaper = by_price();
+  draft_.types.clear();
+  for (const std::uint32_t type : cheaper) {
     if (draft_.types.size() >= enough && draft_.blueprint->spans(draft_.min_values, draft_.types)) break;
-    if (cheaper.contains(type)) draft_.types.insert(type);
+    draft_.types.insert(type);
   }
   return std::nullopt;
 }
@@ -89,9 +95,9 @@ std::optional<Hold> Replacement::undercut(std::span<const NodeId> nodes, const L
 }
 
 HourlyPrice Replacement::estimate() const {
-  const std::uint32_t* first = find_if(by_price_, [&](std::uint32_t type) { return draft_.types.contains(type); });
-  for (const Offer& offer : offers()) {
-    if (first != nullptr && offer.type == *first) return offer.price;
+  const std::vector<std::uint32_t> types = by_price();
+  for (const Offer& offer : offers(draft_.requirements)) {
+    if (!types.empty() && offer.type == types.front()) return offer.price;
   }
   return {};
 }

@@ -19,7 +19,8 @@ class Replacement {
   [[nodiscard]] HourlyPrice estimate() const;
 
  private:
-  [[nodiscard]] std::vector<Offer> offers() const;
+  [[nodiscard]] std::vector<Offer> offers(karpenter::SetId requirements) const;
+  [[nodiscard]] std::vector<std::uint32_t> by_price() const;
   void keep_below(HourlyPrice ceiling);
   void require_spot();
   [[nodiscard]] std::optional<Hold> verdict() const;
@@ -28,7 +29,7 @@ class Replacement {
   karpenter::Draft& draft_;
   karpenter::RequirementSets& sets_;
   const TypeTable& table_;
-  std::vector<std::uint32_t> by_price_;  // the types as the draft came, cheapest first
+  karpenter::SetId first_requirements_;
 };
 
 }  // namespace sim::detail::disruption

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <optional>
 #include <set>
 #include <span>
@@ -98,7 +99,9 @@ class Demands {
  public:
   Demands(const Cluster& cluster, std::span<const PodId> pods, RequirementSets& sets)
       : pods_(pods.begin(), pods.end()) {
-    std::map<std::tuple<ShapeId, bool, std::vector<SetId>>, Demand*> known;
+    std::pmr::monotonic_buffer_resource memory;
+    std::pmr::map<std::tuple<ShapeId, bool, std::vector<SetId>>, Demand*> known(&memory);
+    of_pod_.reserve(pods.size());
     const Storage& storage = cluster.storage();
     for (const PodId id : pods) {
       const PodState& pod = cluster[id];

@@ -123,7 +123,7 @@ class ExistingNodes {
     Resources daemons_to_come = daemon_total(slot.kind);
     for (const PodId pod : state.pods) {
       const Shape& shape = cluster_.shape_of(pod);
-      if (cluster_[pod].pod->owner.kind == WorkloadKind::DaemonSet) daemons_to_come -= shape.requests;
+      if (cluster_[pod].is_daemon) daemons_to_come -= shape.requests;
       if (!shape.ports.empty()) append(slot.ports, ports_of(*shape.spec));
     }
     Resources reserved;

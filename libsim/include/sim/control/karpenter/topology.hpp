@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <set>
 #include <span>
 #include <tuple>
@@ -126,7 +127,7 @@ class Topology {
       // Upstream combines the terms' hashes by exclusive or, so two with the same keys cancel.
       if (identity.selector_keys.erase(keys) == 0) identity.selector_keys.insert(keys);
     }
-    TopologyGroup*& group = by_identity_[identity];
+    TopologyGroup*& group = by_identity_[std::move(identity)];
     if (group != nullptr) return *group;
 
     NodeFilter filter;
@@ -135,7 +136,7 @@ class Topology {
       filter.alternatives =
           map_to_vector(wishes.alternatives(), [&](const Selector& each) { return sets_.intern(each); });
     }
-    group = &groups_.emplace_back(GroupKind::Spread, constraint.topology_key, query, constraint.max_skew,
+    group = &groups_.emplace_back(&memory_, GroupKind::Spread, constraint.topology_key, query, constraint.max_skew,
                                   constraint.min_domains);
     add_pool_domains(*group, filter.tolerations ? &*filter.tolerations : nullptr);
     start_counting(*group, std::move(filter));
@@ -146,7 +147,7 @@ class Topology {
     const GroupKind kind = term.anti ? GroupKind::AntiAffinity : GroupKind::Affinity;
     TopologyGroup*& group = by_identity_[{.kind = kind, .key = term.key, .query = term.query}];
     if (group != nullptr) return *group;
-    group = &groups_.emplace_back(kind, term.key, term.query);
+    group = &groups_.emplace_back(&memory_, kind, term.key, term.query);
     add_pool_domains(*group, &wishes.tolerations());
     start_counting(*group, {});
     return *group;
@@ -155,8 +156,8 @@ class Topology {
   /// The group that counts the holders of a required anti-affinity term, for the pods that it selects to avoid.
   TopologyGroup& repeller(TermId id, const Shape& fallback_holder) {
     if (repellers_[id] != nullptr) return *repellers_[id];
-    TopologyGroup& group =
-        *(repellers_[id] = &groups_.emplace_back(GroupKind::AntiAffinity, shapes_[id].key, shapes_[id].query));
+    TopologyGroup& group = *(
+        repellers_[id] = &groups_.emplace_back(&memory_, GroupKind::AntiAffinity, shapes_[id].key, shapes_[id].query));
     const Shape* holder = &fallback_holder;
     for (const auto& [node, count] : cluster_.holders(id)) {
       const std::int32_t pods =
@@ -225,11 +226,12 @@ class Topology {
   PoolDomains& pool_domains_;
   RequirementSets& sets_;
   Vacancies vacancies_;
-  std::deque<TopologyGroup> groups_;
-  std::map<Identity, TopologyGroup*> by_identity_;
+  std::pmr::monotonic_buffer_resource memory_;  // a replay makes and drops millions of small groups
+  std::pmr::deque<TopologyGroup> groups_{&memory_};
+  std::pmr::map<Identity, TopologyGroup*> by_identity_{&memory_};
   // A trial meets few of the queries, so those that it does not share the first list, which is empty.
   IdVector<QueryId, std::uint32_t> lists_;
-  std::vector<std::vector<Counter>> counters_{1};
+  std::pmr::vector<std::pmr::vector<Counter>> counters_{1, &memory_};
   IdVector<TermId, TopologyGroup*> repellers_;
 };
 

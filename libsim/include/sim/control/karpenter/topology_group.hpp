@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <memory_resource>
 #include <unordered_map>
 #include <vector>
 
@@ -22,8 +23,16 @@ enum class GroupKind : std::uint8_t { Spread, Affinity, AntiAffinity };
 /// One spread or affinity rule, and where the pods lie that it counts.
 class TopologyGroup {
  public:
-  TopologyGroup(GroupKind kind, Symbol key, QueryId query, std::int32_t max_skew = 0, std::int32_t min_domains = 0)
-      : kind_(kind), key_(key), query_(query), max_skew_(max_skew), min_domains_(min_domains) {}
+  TopologyGroup(std::pmr::memory_resource* memory, GroupKind kind, Symbol key, QueryId query, std::int32_t max_skew = 0,
+                std::int32_t min_domains = 0)
+      : kind_(kind),
+        key_(key),
+        query_(query),
+        max_skew_(max_skew),
+        min_domains_(min_domains),
+        domains_(memory),
+        hosts_(memory),
+        chosen_(memory) {}
 
   [[nodiscard]] GroupKind kind() const { return kind_; }
   [[nodiscard]] Symbol key() const { return key_; }
@@ -145,9 +154,9 @@ class TopologyGroup {
   QueryId query_;
   std::int32_t max_skew_;
   std::int32_t min_domains_;
-  std::vector<Domain> domains_;  // by name
-  std::unordered_map<Host, std::int32_t> hosts_;
-  std::vector<Domain*> chosen_;
+  std::pmr::vector<Domain> domains_;  // by name
+  std::pmr::unordered_map<Host, std::int32_t> hosts_;
+  std::pmr::vector<Domain*> chosen_;
 };
 
 }  // namespace sim::detail::karpenter
