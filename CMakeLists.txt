@@ -21,8 +21,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 # kube-scheduler's scores round floating-point results, so a fused multiply-add could move a pod.
 add_compile_options(-ffp-contract=off)
-# Position-independent code would otherwise inline no function that has external linkage.
-add_compile_options(-fno-semantic-interposition)
 if(PROVSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

@@ -69,11 +69,13 @@ Field Field::operator[](std::string_view key) const {
   // Most fields that are asked for are not there.
   if (std::uint64_t& keys = document_->steps_[step_].keys; present_ && (keys & bloom_bit(key)) != 0) {
     const simdjson::dom::object members = object();
-    keys = 0;
-    for (auto member = members.begin(); member != members.end(); ++member) {
-      keys |= bloom_bit(member.key());
-      if (member.key() == key) found = member.value();
+    const bool is_first = keys == Document::Step::any_keys;
+    std::uint64_t seen = 0;
+    for (auto member = members.begin(), end = members.end(); member != end; ++member) {
+      if (is_first) seen |= bloom_bit(member.key());
+      if (member.key_equals(key)) found = member.value();
     }
+    if (is_first) keys = seen;
   }
   return child(key, Document::Step::no_index, found ? &*found : nullptr);
 }

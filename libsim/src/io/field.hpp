@@ -35,10 +35,11 @@ class Document {
   friend class Field;
   struct Step {
     static constexpr std::size_t no_index = std::numeric_limits<std::size_t>::max();
+    static constexpr std::uint64_t any_keys = std::numeric_limits<std::uint64_t>::max();
     std::size_t parent = 0;
     std::string_view key;
     std::size_t index = no_index;
-    std::uint64_t keys = ~0ULL;  // a Bloom filter of its members' names, once they have been gone through
+    std::uint64_t keys = any_keys;  // a Bloom filter of its members' names, once they have been gone through
   };
 
   simdjson::dom::parser parser_;

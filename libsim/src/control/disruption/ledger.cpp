@@ -1,6 +1,5 @@
 #include "control/disruption/ledger.hpp"
 
-#include <array>
 #include <limits>
 
 #include "sim/base/cron.hpp"
@@ -161,12 +160,6 @@ void Ledger::summarise(NodeId node) {
   tenure.movable_pods = 0;
   tenure.movable_cpu = tenure.movable_memory = 0;
   tenure.blocked.reset();
-  // The pods lie far apart in memory, and waiting for each in turn would be most of the work.
-  for (const PodId id : cluster_[node].pods) {
-    const Pod& pod = *cluster_[id].pod;
-    for (const void* field : std::array<const void*, 3>{&pod.owner, &pod.terminating, &pod.deletion_cost})
-      __builtin_prefetch(field);
-  }
   for (const PodId id : cluster_[node].pods) {
     const Pod& pod = *cluster_[id].pod;
     const std::optional<Hold> hold = hold_of(id);
