@@ -20,7 +20,7 @@ WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-10
                                                  day-karpenter day-groups days-10 $(if $(TRACE),day-trace)) \
              $(if $(DUMP),build/workloads/gigabyte.json build/workloads/gigabyte.yaml)
 
-.PHONY: all packages demo wheel tools test test-python test-live sanitized sanitize races fuzz bench bench-python fidelity lint format clean
+.PHONY: all packages demo wheel tools tool-packages test test-python test-live sanitized sanitize races fuzz bench bench-python fidelity lint format clean
 .NOTPARALLEL:
 
 all: packages
@@ -40,8 +40,10 @@ wheel: packages $(VENV)/.installed
 	  $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --config-settings build-dir=build --wheel-dir build/dist .
 
 # All that the linters and the tests need.
-tools: $(VENV)/.installed $(KUBE)/bin/kubectl
-	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PYTHON_TEST_PACKAGES)
+tools: tool-packages $(VENV)/.installed $(KUBE)/bin/kubectl
+
+tool-packages:
+	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PYTHON_TEST_PACKAGES) python3-venv
 
 $(VENV)/.installed: tools/requirements.txt
 	@tools/install-packages python3-venv

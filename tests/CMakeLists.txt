@@ -24,10 +24,10 @@ add_dependencies(provsim_tests provsim)
 if(PROVSIM_SANITIZE)
   # Under the sanitizers, starting a process and reading the catalog take longer than most tests.
   # ASan saves a stack at every allocation. For more of it in a report, run provsim_tests directly.
-  foreach(shard RANGE 7)
+  foreach(shard RANGE 15)
     add_test(NAME Shard.${shard} COMMAND provsim_tests --gtest_brief=1)
     set_tests_properties(Shard.${shard} PROPERTIES
-      ENVIRONMENT "RC_PARAMS=seed=1;ASAN_OPTIONS=malloc_context_size=3;GTEST_TOTAL_SHARDS=8;GTEST_SHARD_INDEX=${shard}")
+      ENVIRONMENT "RC_PARAMS=seed=1;ASAN_OPTIONS=malloc_context_size=3;GTEST_TOTAL_SHARDS=16;GTEST_SHARD_INDEX=${shard}")
   endforeach()
 else()
   gtest_discover_tests(provsim_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
