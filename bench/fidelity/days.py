@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Write a benchmark Scenario with its cluster, in one file. The same arguments always give the same file.
 
-karpenter  a thousand Deployments on about 500 nodes, one of which is scaled every eight seconds
+karpenter  a thousand Deployments on about 500 nodes, one of which is scaled every five seconds
 groups     the same under Cluster Autoscaler
 trace      a pool for the pods of a trace, GPUs included
 """
@@ -48,7 +48,7 @@ def scalings(sizes: dict[str, int], days: int, r: random.Random) -> list[Object]
     """Demand swings by a tenth over the day, and each workload by far more around that."""
     apps = list(sizes)
     events = []
-    for at in range(8, days * DAY, 8):
+    for at in range(5, days * DAY, 5):
         app = r.choice(apps)
         replicas = round(sizes[app] * (1 + 0.1 * math.sin(2 * math.pi * at / DAY)) * r.uniform(0.15, 1.85))
         events.append({"at": f"{at}s", "scale": {"workload": f"default/{app}", "replicas": replicas}})
