@@ -89,6 +89,24 @@ TEST(Check, ObjectsToSkewAndToAffinityInBothDirections) {
               ElementsAre("AntiAffinity"));
 }
 
+TEST(Check, FindsThePodsOfASelectorOfAnyOperator) {
+  const auto rules = [](const std::string& expression) {
+    const std::string shy =
+        "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: " + host_key +
+        ", labelSelector: {matchExpressions: [" + expression + "]}}]}}";
+    auto as_newcomer = broken_rules({node("n"), running("web", "n"), pod("shy", "", shy)}, placing({"shy"}));
+    EXPECT_EQ(broken_rules({node("n"), running("shy", "n", "", shy), pod("web")}, placing({"web"})), as_newcomer);
+    return as_newcomer;
+  };
+  for (const char* selects :
+       {"{key: app, operator: In, values: [db, web]}", "{key: app, operator: NotIn, values: [db]}",
+        "{key: app, operator: Exists}", "{key: tier, operator: DoesNotExist}", ""})
+    EXPECT_THAT(rules(selects), ElementsAre("AntiAffinity")) << selects;
+  for (const char* spares : {"{key: app, operator: In, values: [db]}", "{key: app, operator: NotIn, values: [web]}",
+                             "{key: tier, operator: Exists}"})
+    EXPECT_THAT(rules(spares), IsEmpty()) << spares;
+}
+
 TEST(Check, ObjectsToSkewAmongNewNodes) {
   const std::string second = pod("web-2", "", spread("web"));
   const sim::Plan lopsided = buying([](sim::NewNode& node) { node.pods.push_back(ref("web-2")); });

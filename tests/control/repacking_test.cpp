@@ -1,3 +1,4 @@
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "support/fleet.hpp"
@@ -41,24 +42,6 @@ TEST(Repacking, SpendsALimitOnEvictionsWhereItSavesMost) {
   EXPECT_THAT(actions_of(shrink(objects, repacked(2))), ElementsAre("Repack a"));
   EXPECT_THAT(actions_of(shrink(objects, repacked(3))), ElementsAre("Repack b"));
   EXPECT_EQ(shrink(objects, repacked(5)).cost_after.usd(), 0.096);
-}
-
-TEST(CheckActions, ObjectsToALostPodABrokenBudgetABlockerAndAFullNode) {
-  const sim::Snapshot snapshot = parse(karpenter() + owned("a", 2) + owned("b", 2) + owned("c", 2) + owned("d", 2) +
-                                       Objects{running("web-1", "a"), protect(running("job-1", "b"))});
-  const auto rules = [&](const std::vector<sim::Action>& actions) {
-    return sim::detail::map_to_vector(sim::check_actions(snapshot, catalog(), {}, actions).violations,
-                                      &sim::Violation::rule);
-  };
-  const auto moving = [](const char* from, const char* name, const char* to) {
-    return sim::Action{.remove = {{from}}, .moves = {{{name}, from, to}}};
-  };
-  EXPECT_THAT(rules({moving("a", "default/web-1", "c"), moving("c", "default/web-1", "d")}), IsEmpty());
-  EXPECT_THAT(rules({{.remove = {{"a"}}}}), ElementsAre("Missing"));
-  EXPECT_THAT(rules({{.remove = {{"c"}, {"d"}}}}), ElementsAre("Budget"));
-  EXPECT_THAT(rules({moving("b", "default/job-1", "c")}), ElementsAre("Blocked"));
-  EXPECT_THAT(rules({moving("a", "default/web-1", "b")}), ElementsAre("Resources"));
-  EXPECT_THAT(rules({{.remove = {{"c"}}}, moving("a", "default/web-1", "c")}), ElementsAre("Node"));
 }
 
 Objects random_running_cluster() {

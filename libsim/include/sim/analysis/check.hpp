@@ -25,7 +25,7 @@ struct CheckReport {
 };
 
 /// The hard rules that a plan breaks, whoever made it. `options` must be those that it was made with.
-/// The check is slow and plain on purpose, and shares no placement rule with the engine.
+/// The check shares no placement rule with the engine.
 CheckReport check(Snapshot snapshot, const Catalog& catalog, const Options& options, const Plan& plan);
 
 /// The same for each action in turn, with the budgets and blockers that bear on it.

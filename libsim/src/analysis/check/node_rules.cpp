@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "analysis/check/world.hpp"
+#include "analysis/check/rules.hpp"
 
 namespace sim::detail::checker {
 namespace {
@@ -65,7 +65,9 @@ bool node_suits(const PodSpec& spec, const Node& node) {
     some_term |=
         says_something && term.labels.matches(node.labels) && term.name.value_or(Requirement{}).allows(node.name);
   }
-  return some_term && Selector::of(spec.node_selector).matches(node.labels);
+  return some_term && std::ranges::all_of(spec.node_selector, [&](const auto& wanted) {
+           return node.labels.contains(wanted.first) && node.labels.get(wanted.first) == wanted.second;
+         });
 }
 
 const Taint* untolerated(const PodSpec& spec, const Node& node) {
@@ -76,9 +78,9 @@ const Taint* untolerated(const PodSpec& spec, const Node& node) {
 }
 
 void check_nodes(World& world) {
-  for (const Host& host : world.hosts) check_resources(world, host);
-  for (const Guest& guest : world.guests) {
-    if (!guest.planned) continue;
+  for (const Host* host : world.changes.hosts_of_arrivals()) check_resources(world, *host);
+  for (const Guest* arrival : world.changes.arrivals) {
+    const Guest& guest = *arrival;
     const PodSpec& spec = *guest.pod->spec;
     const Node& node = guest.host->node;
     if (!node_suits(spec, node))

@@ -2,7 +2,7 @@
 
 #include "sim/control/workloads/volume_provisioner.hpp"
 
-#include "analysis/check/world.hpp"
+#include "analysis/check/rules.hpp"
 
 namespace sim::detail::checker {
 namespace {
@@ -23,62 +23,56 @@ bool can_mount(const Volume& volume, const Node& node) {
 
 class VolumeCheck {
  public:
-  explicit VolumeCheck(World& world) : world_(world), snapshot_(world.snapshot) {
-    for (const Claim& claim : snapshot_.claims) claims_[{claim.ns, claim.name}] = &claim;
-    for (const Volume& volume : snapshot_.volumes) volumes_[volume.name] = &volume;
-    for (const Guest& guest : world.guests) {
-      for (const Symbol name : guest.pod->claims) users_[claims_[{guest.pod->ns, name}]].push_back(&guest);
-    }
-  }
+  explicit VolumeCheck(World& world) : world_(world), directory_(world.directory) {}
 
   void run() {
-    for (const Guest& guest : world_.guests) {
-      for (const Symbol name : guest.pod->claims) {
-        if (guest.planned) check_claim(guest, name);
-      }
+    for (const Guest* guest : world_.changes.arrivals) {
+      for (const Symbol name : guest->pod->claims) check_claim(*guest, name);
     }
-    for (const Host& host : world_.hosts) check_attachments(host);
+    for (const Host* host : world_.changes.hosts_of_arrivals()) check_attachments(*host);
   }
 
  private:
   [[nodiscard]] const StorageClass* class_of(const Claim& claim) const {
-    return find_named(snapshot_.storage_classes, claim.storage_class.value_or(Symbol{}));
+    return find_named(world_.snapshot.storage_classes, claim.storage_class.value_or(Symbol{}));
   }
 
   void check_claim(const Guest& guest, Symbol name) {
     const auto object = [&](std::string_view problem) {
       world_.object("Volume", guest, fmt::format("its claim {} {}", name, problem));
     };
-    const Claim* claim = claims_[{guest.pod->ns, name}];
+    const Claim* claim = directory_.claim(guest.pod->ns, name);
     if (claim == nullptr || claim->lost || claim->terminating) return object("does not exist, or cannot be used");
-    if (claim->access.read_write_once_pod && users_[claim].size() > 1)
+    if (claim->access.read_write_once_pod && directory_.users_of(*claim).size() > 1)
       object("is ReadWriteOncePod, and another pod mounts it");
     const Node& node = guest.host->node;
     if (!claim->volume.empty()) {
-      const Volume* volume = volumes_[claim->volume];
+      const Volume* volume = directory_.volume(claim->volume);
       if (volume == nullptr || !can_mount(*volume, node)) object("is bound to a volume that the node cannot reach");
       return;
     }
     const StorageClass* maker = class_of(*claim);
     if (claim->admitted && (maker == nullptr || !maker->waits_for_consumer))
       return object("is not bound, and does not wait for a pod");
-    const auto is_on_offer = [&](const Volume& volume) {
-      return volume.storage_class == claim->storage_class.value_or(Symbol{}) && volume.bytes >= claim->bytes &&
-             can_mount(volume, node) && (volume.claim_name.empty() || volume.claim_name == name);
+    const auto serves = [&](const Volume* volume) {
+      return volume->storage_class == claim->storage_class.value_or(Symbol{}) && volume->bytes >= claim->bytes &&
+             can_mount(*volume, node);
     };
-    if (std::ranges::any_of(snapshot_.volumes, is_on_offer)) return;
+    if (std::ranges::any_of(directory_.volumes_kept_for(name), serves) ||
+        std::ranges::any_of(directory_.volumes_kept_for({}), serves))
+      return;
     if (maker == nullptr || maker->driver.empty() || !some_term_matches(maker->allowed_topologies, node))
       return object("can get no volume on that node");
     const auto is_elsewhere = [&](const Guest* other) {
       return other->host->node.labels.get(label::zone) != node.labels.get(label::zone);
     };
-    if (workloads::is_zonal(maker->driver) && std::ranges::any_of(users_[claim], is_elsewhere))
+    if (workloads::is_zonal(maker->driver) && std::ranges::any_of(directory_.users_of(*claim), is_elsewhere))
       object("is also mounted in another zone");
   }
 
-  Symbol driver_of(const Claim* claim) {
+  [[nodiscard]] Symbol driver_of(const Claim* claim) const {
     if (claim == nullptr) return {};
-    if (const Volume* volume = volumes_[claim->volume]) return volume->driver;
+    if (const Volume* volume = directory_.volume(claim->volume)) return volume->driver;
     return class_of(*claim) != nullptr ? class_of(*claim)->driver : Symbol{};
   }
 
@@ -88,7 +82,7 @@ class VolumeCheck {
       std::set<const Claim*> after;
       for (const Guest* guest : host.guests) {
         for (const Symbol name : guest->pod->claims) {
-          const Claim* claim = claims_[{guest->pod->ns, name}];
+          const Claim* claim = directory_.claim(guest->pod->ns, name);
           if (driver_of(claim) != driver) continue;
           after.insert(claim);
           if (!guest->planned) before.insert(claim);
@@ -102,10 +96,7 @@ class VolumeCheck {
   }
 
   World& world_;
-  const Snapshot& snapshot_;
-  std::map<std::pair<Symbol, Symbol>, const Claim*> claims_;
-  std::map<Symbol, const Volume*> volumes_;
-  std::map<const Claim*, std::vector<const Guest*>> users_;
+  const Directory& directory_;
 };
 
 }  // namespace

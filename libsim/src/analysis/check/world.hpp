@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <map>
 #include <set>
 #include <string>
@@ -10,40 +11,39 @@
 #include "sim/base/text.hpp"
 #include "sim/control/workloads/reconciler.hpp"
 
-// The checker's own picture of the cluster once a plan is carried out. It takes from the engine's side only which pods
-// exist and what instance types are; every rule of placement is written out a second time here.
+#include "analysis/check/directory.hpp"
+#include "control/autoscaler/fleet.hpp"
 
 namespace sim::detail::checker {
 
-struct Host;
+/// What the plan that is being checked does. It answers for nothing else, so the rules start from here.
+struct Changes {
+  std::vector<Guest*> arrivals;
+  std::vector<Host*> starting;
+  std::set<Labels> evicted;
 
-struct Guest {
-  const Pod* pod = nullptr;
-  const Host* host = nullptr;
-  bool planned = false;  ///< The plan put it there.
+  [[nodiscard]] std::vector<const Host*> hosts_of_arrivals() const;
+  [[nodiscard]] std::vector<std::size_t> replica_sets_of_arrivals() const;
+  [[nodiscard]] bool evicts_any(const std::optional<Selector>& selector) const;
 };
 
-struct Host {
-  Node node;
-  /// The most that it could turn out to have. For a new node that is above `node`'s if the estimate is too high.
-  Resources best_case;
-  FlatMap<Symbol, std::int64_t> best_case_attach_limits;
-  int round = 0;  ///< Zero for a node of the snapshot.
-  bool starting = false;
-  bool leaving = false;
-  std::set<Symbol> guessed_labels;  ///< Open labels that the plan gives no value for.
-  std::vector<const Guest*> guests;
-};
-
+/// The checker's own picture of the cluster. It takes from the engine's side only which pods exist and what instance
+/// types are; every rule of placement is written out a second time in this folder.
 struct World {
-  Snapshot& snapshot;
-  const Snapshot& evidence;  ///< Whose nodes show what a new one will have.
-  workloads::Population population;
-  std::deque<Host> hosts;
-  std::map<std::string, Host*> host_by_name;
-  std::deque<Guest> guests;
-  std::vector<const Pod*> evicted;
-  CheckReport report;
+  World(Snapshot given, const Catalog& given_catalog, const Options& given_options);
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+
+  /// Null if there is none, like the next.
+  [[nodiscard]] Host* find_host(const std::string& name) const;
+  [[nodiscard]] Guest* find_guest(const std::string& name) const;
+
+  Host& add_host(Host host);
+  /// Its pods are left without a node.
+  void remove_host(Host& host);
+  Guest& add_guest(std::string name, const Guest& guest);
+  /// Makes what has changed the starting point of another plan.
+  void settle();
 
   void object(std::string rule, std::string pod, std::string node, std::string message) {
     report.violations.push_back({std::move(rule), std::move(pod), std::move(node), std::move(message)});
@@ -51,36 +51,28 @@ struct World {
   void object(std::string rule, const Guest& guest, std::string message) {
     object(std::move(rule), guest.pod->full_name(), guest.host->node.name.str(), std::move(message));
   }
+
+  Snapshot snapshot;  ///< As it was before any plan.
+  const Catalog& catalog;
+  const Options& options;
+  CheckReport report;
+  workloads::Population population;
+
+  Machines machines;
+  autoscaler::Fleet groups;
+  std::map<Symbol, TypeTable> pool_tables;
+  std::map<Symbol, std::int64_t> reservations_used;
+  bool knows_free_addresses = true;  ///< Until it settles: what a removed node gives back is not known here.
+
+  std::list<Host> hosts;
+  std::map<std::string, Host*> host_by_name;
+  std::deque<Guest> guests;
+  std::map<std::string, Guest*> guest_by_name;
+  Directory directory;
+  Changes changes;
 };
 
-// actions.cpp
-/// Checks an action on a world without hosts, and makes its snapshot what the action leaves.
-void check_action(World& world, const Catalog& catalog, const Options& options, const Action& action);
-
-// fleet.cpp
-/// Adds the snapshot's nodes and the plan's, and checks that the latter can be bought.
-void build_fleet(World& world, const Catalog& catalog, const Options& options, const Plan& plan);
-
-/// That it is not unavailable, and has that price.
-void check_offering(World& world, const Options& options, const NewNode& wanted, HourlyPrice price);
-
-// groups.cpp
-void buy_from_groups(World& world, const Catalog& catalog, const Options& options,
-                     std::span<const NewNode* const> nodes);
-
-// roll_call.cpp
-/// Seats every pod, and checks that the plan accounts for each waiting one exactly once.
-void seat_pods(World& world, const Plan& plan);
-
-// node_rules.cpp
-bool node_suits(const PodSpec& spec, const Node& node);
-const Taint* untolerated(const PodSpec& spec, const Node& node);
-void check_nodes(World& world);
-
-// volume_rules.cpp
-void check_volumes(World& world);
-
-// topology_rules.cpp
-void check_topology(World& world);
+/// Takes a pod off its node, if it has one, and puts it on `host`, unless that is null.
+void move_to(Guest& guest, Host* host);
 
 }  // namespace sim::detail::checker

@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <cstdlib>
-#include <memory>
 
-#include "sim/cloud/machines.hpp"
+#include "sim/cloud/billing.hpp"
 #include "sim/cloud/vcpu_quotas.hpp"
 
-#include "analysis/check/world.hpp"
+#include "analysis/check/rules.hpp"
 
 namespace sim::detail::checker {
 namespace {
@@ -13,70 +12,21 @@ namespace {
 /// A plan may round its prices to a millionth of a dollar.
 constexpr std::int64_t price_tolerance = 1000;
 
-Host& add_host(World& world, Host host) {
-  Host& added = world.hosts.emplace_back(std::move(host));
-  world.host_by_name[added.node.name.str()] = &added;
-  return added;
-}
-
-void add_snapshot_nodes(World& world) {
-  std::map<std::string, Host*> by_provider;
-  for (const Node& node : world.snapshot.nodes) {
-    if (!node.fargate)
-      by_provider[node.provider_id] =
-          &add_host(world, {.node = node, .starting = node.upcoming, .leaving = node.terminating});
-  }
-  for (const NodeClaim& claim : world.snapshot.node_claims) {
-    if (claim.provider_id.empty()) continue;
-    Host*& host = by_provider[claim.provider_id];
-    if (host == nullptr) host = &add_host(world, {.node = {.name = claim.name}});
-    host->leaving |= claim.terminating;
-    Node& node = host->node;
-    host->starting = node.labels.get(label::initialized) != value::yes;
-    if (!host->starting) continue;
-    node.labels.fill_from(claim.labels);
-    for (const Symbol stage : {label::registered, label::initialized}) node.labels[stage] = value::yes;
-    add_joining_labels(node);
-    node.taints = claim.taints;
-    for (const auto& [own, promised] :
-         {std::pair(&node.capacity, &claim.capacity), std::pair(&node.allocatable, &claim.allocatable)}) {
-      promised->for_each([&, reported = own](Symbol name, std::int64_t amount) {
-        if (reported->get(name) == 0) reported->set(name, amount);
-      });
-    }
-  }
-  for (Host& host : world.hosts) {
-    host.best_case = host.node.allocatable;
-    host.best_case_attach_limits = host.node.attach_limits;
-  }
-}
-
+/// Buys the nodes of one plan from NodePools.
 class Buyer {
  public:
-  Buyer(World& world, const Catalog& catalog, const Options& options)
-      : world_(world),
-        snapshot_(world.snapshot),
-        catalog_(catalog),
-        options_(options),
-        machines_(world.evidence),
-        no_evidence_(Snapshot{}),
-        quotas_(snapshot_.account) {
+  explicit Buyer(World& world) : world_(world), snapshot_(world.snapshot), quotas_(snapshot_.account) {
     for (const Host& host : world.hosts) {
       const Labels& labels = host.node.labels;
-      const bool spot = labels.get(label::capacity_type) == value::spot ||
-                        labels.get(symbol("eks.amazonaws.com/capacityType")).text() == "SPOT";
-      quotas_.charge(labels.get(label::instance_type).text(), spot ? value::spot : value::on_demand,
-                     host.node.capacity.cpu / 1000);
+      quotas_.charge(labels.get(label::instance_type).text(), capacity_type_of(labels), host.node.capacity.cpu / 1000);
       if (!host.leaving) charge_pool(labels.get(label::pool), host.node.capacity, 0);
     }
-    for (const Pod& pod : snapshot_.pods) pods_[pod.full_name()] = &pod;
   }
 
   void buy(const NewNode& wanted) {
     const auto object = [&](const char* rule, const std::string& message) {
       world_.object(rule, "", wanted.name, message);
     };
-    if (world_.host_by_name.contains(wanted.name)) return object("Node", "another node has that name");
     const NodePool* pool = find_named(snapshot_.pools, symbol(wanted.pool));
     const NodeClass* node_class = pool != nullptr ? find_named(snapshot_.node_classes, pool->node_class) : nullptr;
     if (node_class == nullptr)
@@ -87,7 +37,8 @@ class Buyer {
     TypeTable& table = table_for(*pool, *node_class);
     const auto type = table.find(wanted.instance_type);
     const Market* market = find_if(table.markets(), [&](const Market& each) {
-      const bool spent = each.reservation != nullptr && used_[each.reservation->id] >= each.reservation->available;
+      const bool spent =
+          each.reservation != nullptr && world_.reservations_used[each.reservation->id] >= each.reservation->available;
       return type && !spent && each.zone.text() == wanted.zone && each.capacity_type.text() == wanted.capacity_type &&
              each.types.contains(*type);
     });
@@ -96,7 +47,7 @@ class Buyer {
                                             wanted.capacity_type, wanted.instance_type, wanted.zone));
     }
     check_purchase(wanted, table, *type, *market);
-    const Host& host = add_host(world_, build(wanted, *pool, table, *type, *market));
+    const Host& host = world_.add_host(build(wanted, *pool, table, *type, *market));
     for (const auto& [key, requirement] : pool->requirements) {
       if (!requirement.allows(host.node.labels.find(key)))
         object("PoolRequirement", fmt::format("NodePool {} does not allow its value of {}", wanted.pool, key));
@@ -105,7 +56,7 @@ class Buyer {
     capacity.memory = std::min(capacity.memory, host.node.capacity.memory);
     for (const Symbol name : charge_pool(pool->name, capacity, wanted.round))
       object("PoolLimit", fmt::format("it takes NodePool {} past its limit on {}", wanted.pool, name));
-    check_addresses(wanted, table.node_class(), market->zone);
+    if (world_.knows_free_addresses) check_addresses(wanted, table.node_class(), market->zone);
   }
 
  private:
@@ -114,8 +65,8 @@ class Buyer {
   TypeTable& table_for(const NodePool& pool, NodeClass node_class) {
     node_class.kubelet = pool.kubelet.value_or(node_class.kubelet);
     node_class.edited |= pool.kubelet.has_value();
-    const auto [entry, added] = tables_.try_emplace(pool.name, catalog_, std::move(node_class), snapshot_.karpenter,
-                                                    snapshot_.account, snapshot_.symbols);
+    const auto [entry, added] = world_.pool_tables.try_emplace(
+        pool.name, world_.catalog, std::move(node_class), snapshot_.karpenter, snapshot_.account, snapshot_.symbols);
     if (added) entry->second.apply(overlays_of(snapshot_), pool);
     return entry->second;
   }
@@ -124,9 +75,9 @@ class Buyer {
     const auto object = [&](const char* rule, const std::string& message) {
       world_.object(rule, "", wanted.name, message);
     };
-    check_offering(world_, options_, wanted, table.price(type, market));
+    check_offering(world_, wanted, table.price(type, market));
     if (market.reservation != nullptr) {
-      ++used_[market.reservation->id];
+      ++world_.reservations_used[market.reservation->id];
       return;
     }
     if (!quotas_.allows(table.type(type), market.capacity_type))
@@ -160,7 +111,7 @@ class Buyer {
 
     Node estimate;
     no_evidence_.equip(estimate, table, type);
-    machines_.equip(host.node, table, type);
+    world_.machines.equip(host.node, table, type);
     host.best_case = estimate.allocatable;
     host.best_case.memory += std::max<std::int64_t>(host.node.capacity.memory - estimate.capacity.memory, 0);
     host.best_case.raise_to(host.node.allocatable);
@@ -171,16 +122,8 @@ class Buyer {
 
   /// Karpenter also gives a node a value for a custom label that some pod only wants not to be certain values.
   [[nodiscard]] bool may_choose(const NodePool& pool, Symbol key) const {
-    if (find_type_label(key) != nullptr) return false;
-    if (key == label::tenancy || pool.requirements.find(key) != nullptr) return true;
-    const auto avoids_values = [&](const NodeTerm& term) {
-      return term.labels.find(key) != nullptr && term.labels.find(key)->is_complement() &&
-             !term.labels.find(key)->values().empty();
-    };
-    return std::ranges::any_of(snapshot_.pods, [&](const Pod& pod) {
-      return std::ranges::any_of(pod.spec->required_nodes, avoids_values) ||
-             std::ranges::any_of(pod.spec->preferred_nodes, avoids_values);
-    });
+    return find_type_label(key) == nullptr &&
+           (key == label::tenancy || pool.requirements.find(key) != nullptr || world_.directory.is_avoided(key));
   }
 
   /// Gives the label the value that suits most of the node's pods.
@@ -190,8 +133,9 @@ class Buyer {
     options.push_back(
         symbol(std::to_string(std::min(std::max<std::int64_t>(requirement.low(), 0), requirement.high()))));
     for (const PodRef& ref : wanted.pods) {
-      if (!pods_.contains(ref.name)) continue;
-      const PodSpec& spec = *specs.emplace_back(pods_[ref.name]->spec.get());
+      const Guest* guest = world_.find_guest(ref.name);
+      if (guest == nullptr) continue;
+      const PodSpec& spec = *specs.emplace_back(guest->pod->spec.get());
       if (spec.node_selector.contains(key)) options.push_back(spec.node_selector.get(key));
       for (const NodeTerm& term : spec.required_nodes) {
         if (const Requirement* named = term.labels.find(key)) append(options, named->values());
@@ -215,15 +159,15 @@ class Buyer {
     const NodePool* pool = find_named(snapshot_.pools, name);
     if (pool == nullptr) return {};
     Resources& total = pool_capacity_[name] += capacity;
-    std::vector<int>& rounds = pool_rounds_[name];
+    std::map<int, std::int64_t>& nodes_by_round = pool_nodes_[name];
+    std::int64_t nodes_before = 0;
+    for (const auto& [other, nodes] : nodes_by_round) nodes_before += other < round ? nodes : 0;
     std::vector<Symbol> exceeded;
     for (const auto& [resource_name, limit] : pool->limits) {
-      const bool over = resource_name == resource::nodes
-                            ? std::ranges::count_if(rounds, [&](int other) { return other < round; }) >= limit
-                            : total.get(resource_name) > limit;
+      const bool over = resource_name == resource::nodes ? nodes_before >= limit : total.get(resource_name) > limit;
       if (over) exceeded.push_back(resource_name);
     }
-    rounds.push_back(round);
+    ++nodes_by_round[round];
     return exceeded;
   }
 
@@ -239,7 +183,8 @@ class Buyer {
     }
     std::int64_t& taken = addresses_[subnets];
     taken += 1 + std::ranges::count_if(wanted.pods, [&](const PodRef& ref) {
-               return pods_.contains(ref.name) && !pods_[ref.name]->spec->host_network;
+               const Guest* guest = world_.find_guest(ref.name);
+               return guest != nullptr && !guest->pod->spec->host_network;
              });
     if (!subnets.empty() && taken > free)
       world_.object("Subnet", "", wanted.name,
@@ -248,23 +193,17 @@ class Buyer {
 
   World& world_;
   Snapshot& snapshot_;
-  const Catalog& catalog_;
-  const Options& options_;
-  Machines machines_;
-  Machines no_evidence_;
+  Machines no_evidence_{Snapshot{}};
   VcpuQuotas quotas_;
-  std::map<std::string, const Pod*> pods_;
-  std::map<Symbol, TypeTable> tables_;
-  std::map<Symbol, std::int64_t> used_;
   std::map<Symbol, Resources> pool_capacity_;
-  std::map<Symbol, std::vector<int>> pool_rounds_;
+  std::map<Symbol, std::map<int, std::int64_t>> pool_nodes_;
   std::map<std::vector<Symbol>, std::int64_t> addresses_;
 };
 
 }  // namespace
 
-void check_offering(World& world, const Options& options, const NewNode& wanted, HourlyPrice price) {
-  for (const OfferingPattern& each : options.unavailable) {
+void check_offering(World& world, const NewNode& wanted, HourlyPrice price) {
+  for (const OfferingPattern& each : world.options.unavailable) {
     if (glob_matches(each.capacity_type, wanted.capacity_type) && glob_matches(each.zone, wanted.zone) &&
         glob_matches(each.instance_type, wanted.instance_type))
       world.object("Unavailable", "", wanted.name,
@@ -274,21 +213,22 @@ void check_offering(World& world, const Options& options, const NewNode& wanted,
     world.object("Price", "", wanted.name, fmt::format("it costs {} an hour, not {}", price.usd(), wanted.price.usd()));
 }
 
-void build_fleet(World& world, const Catalog& catalog, const Options& options, const Plan& plan) {
-  add_snapshot_nodes(world);
-  Buyer buyer(world, catalog, options);
+void buy_nodes(World& world, const Plan& plan) {
+  std::optional<Buyer> buyer;  // it adds up the whole fleet, and most actions buy nothing
+  if (!plan.new_nodes.empty()) buyer.emplace(world);
   HourlyPrice total;
-  std::vector<const NewNode*> of_groups;
   for (const NewNode& node : plan.new_nodes) {
     const Symbol pool = world.snapshot.symbols.intern(node.pool);
-    if (find_named(world.snapshot.pools, pool) == nullptr && find_named(world.snapshot.node_groups, pool) != nullptr) {
-      of_groups.push_back(&node);
-    } else {
-      buyer.buy(node);
+    autoscaler::Member* group = find_named(world.snapshot.pools, pool) == nullptr ? world.groups.of(pool) : nullptr;
+    if (world.find_host(node.name) != nullptr) {
+      world.object("Node", "", node.name, "another node has that name");
+    } else if (group != nullptr) {
+      buy_from_group(world, *group, node);
+    } else if (buyer) {
+      buyer->buy(node);
     }
     total += node.price;
   }
-  buy_from_groups(world, catalog, options, of_groups);
   if (plan.lower_bound.nano_usd > total.nano_usd + price_tolerance)
     world.object("Price", "", "", fmt::format("its lower bound, {}, is above its own cost", plan.lower_bound.usd()));
   if (std::abs(total.nano_usd - plan.added_cost.nano_usd) > price_tolerance * (std::ssize(plan.new_nodes) + 1)) {

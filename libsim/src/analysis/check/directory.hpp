@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sim/model/snapshot.hpp"
+
+#include "analysis/check/guest.hpp"
+
+namespace sim::detail::checker {
+
+using Guests = std::vector<const Guest*>;
+
+/// Finds pods and storage without a search of the whole cluster. It counts nothing, so a move cannot put it out of
+/// date. The pods that it returns are those that have a node at the time.
+class Directory {
+ public:
+  explicit Directory(const Snapshot& snapshot);
+
+  /// Also gives it its replica set: the pods with the same spec, namespace and labels, whose rules mean the same.
+  void add(Guest& guest);
+
+  [[nodiscard]] Guests selected_by(const Selector& selector) const;
+  [[nodiscard]] Guests replicas(std::size_t replica_set) const;
+  /// The replica sets with a required anti-affinity term that may select these labels.
+  [[nodiscard]] std::vector<std::size_t> wary_of(const Labels& labels) const;
+  /// Whether some pod wants only that this label of its node has none of certain values.
+  [[nodiscard]] bool is_avoided(Symbol key) const { return avoided_keys_.contains(key); }
+  [[nodiscard]] Labels namespace_labels(Symbol name) const;
+
+  /// Null if there is none, like the next.
+  [[nodiscard]] const Claim* claim(Symbol ns, Symbol name) const;
+  [[nodiscard]] const Volume* volume(Symbol name) const;
+  [[nodiscard]] Guests users_of(const Claim& claim) const;
+  /// For an empty name, the volumes that any claim may take.
+  [[nodiscard]] const std::vector<const Volume*>& volumes_kept_for(Symbol claim_name) const;
+
+ private:
+  using Pair = std::pair<Symbol, Symbol>;
+
+  /// Labels of which whatever it selects has one, chosen so that few pods do. None if it names no such labels.
+  [[nodiscard]] std::optional<std::vector<Pair>> telling_labels(const Selector& selector) const;
+  void add_rules(const PodSpec& spec, std::size_t replica_set);
+
+  Guests everyone_;
+  std::map<Pair, Guests> by_label_;
+  std::map<Pair, Guests> by_claim_;
+  std::map<std::tuple<const PodSpec*, Symbol, Labels>, std::size_t> replica_set_of_;
+  std::vector<Guests> replica_sets_;
+  std::map<Pair, std::vector<std::size_t>> wary_by_label_;
+  std::vector<std::size_t> wary_of_any_;
+  std::set<Symbol> avoided_keys_;
+  std::map<Symbol, Labels> namespaces_;
+  std::map<Pair, const Claim*> claims_;
+  std::map<Symbol, const Volume*> volumes_;
+  std::map<Symbol, std::vector<const Volume*>> volumes_by_claim_;
+};
+
+}  // namespace sim::detail::checker

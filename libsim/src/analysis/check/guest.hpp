@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "sim/cluster/ids.hpp"
+#include "sim/model/node.hpp"
+#include "sim/model/pod.hpp"
+
+namespace sim::detail::checker {
+
+struct Host;
+
+/// A pod, and where it is.
+struct Guest {
+  const Pod* pod = nullptr;
+  std::optional<PodId> id;  ///< None for the pod that a DaemonSet starts on a new node.
+  Host* host = nullptr;
+  bool waiting = false;                    ///< A plan must place it, or list it as pending.
+  bool planned = false;                    ///< The plan that is being checked put it there.
+  std::optional<std::size_t> replica_set;  ///< If it has an affinity term or a spread constraint.
+};
+
+/// A node, and who is on it.
+struct Host {
+  Node node;
+  /// The most that it could turn out to have. For a new node that is above `node`'s if the estimate is too high.
+  Resources best_case;
+  FlatMap<Symbol, std::int64_t> best_case_attach_limits;
+  int round = 0;       ///< Zero unless the plan that is being checked buys it.
+  bool joined = true;  ///< False while it is only a NodeClaim.
+  bool starting = false;
+  bool leaving = false;
+  bool has_grace_period = false;
+  std::set<Symbol> guessed_labels;  ///< Open labels that the plan gives no value for.
+  std::vector<Guest*> guests;
+
+  /// Null if it lacks that label.
+  [[nodiscard]] const Symbol* domain(Symbol key) const { return node.labels.find(key); }
+
+  /// It has what `node` says, and no more.
+  void take_at_face_value() {
+    best_case = node.allocatable;
+    best_case_attach_limits = node.attach_limits;
+    guessed_labels.clear();
+  }
+};
+
+}  // namespace sim::detail::checker

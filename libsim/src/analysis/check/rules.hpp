@@ -1,0 +1,47 @@
+#pragma once
+
+#include "analysis/check/world.hpp"
+
+// A plan shows where pods end up, not the order in which they got there. So the rules object only to what no order
+// could have produced.
+
+namespace sim::detail::checker {
+
+// check.cpp
+/// Carries the plan out, and objects to each rule that it breaks.
+void check_plan(World& world, const Plan& plan);
+
+// actions.cpp
+void check_action(World& world, const Action& action);
+
+// purchases.cpp
+/// Adds the plan's nodes, and checks that they can be bought.
+void buy_nodes(World& world, const Plan& plan);
+/// That it is not unavailable, and has that price.
+void check_offering(World& world, const NewNode& wanted, HourlyPrice price);
+
+// groups.cpp
+void buy_from_group(World& world, autoscaler::Member& member, const NewNode& wanted);
+
+// roll_call.cpp
+/// Evicts and seats the plan's pods, and checks that each was waiting and is named once.
+void seat_pods(World& world, const Plan& plan);
+void check_none_is_missing(World& world, const Plan& plan);
+
+// node_rules.cpp
+bool node_suits(const PodSpec& spec, const Node& node);
+const Taint* untolerated(const PodSpec& spec, const Node& node);
+void check_nodes(World& world);
+
+// volume_rules.cpp
+void check_volumes(World& world);
+
+// affinity_rules.cpp
+/// Whether `other` has the same value as `owner`, or else another, for each of these keys that `owner` has.
+bool has_same(const std::vector<Symbol>& keys, const Pod& owner, const Pod& other, bool wanted);
+void check_affinities(World& world);
+
+// spread_rules.cpp
+void check_spreads(World& world);
+
+}  // namespace sim::detail::checker

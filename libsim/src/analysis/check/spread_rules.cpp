@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+
+#include "analysis/check/rules.hpp"
+
+namespace sim::detail::checker {
+namespace {
+
+/// What decides which nodes a constraint looks at. Most workloads agree on it.
+struct Reach {
+  Symbol key;
+  std::vector<Symbol> required_keys;
+  PodSpec node_rules;  // with only what the constraint honours
+  bool honor_node_taints = false;
+
+  static Reach of(const PodSpec& spec, const SpreadConstraint& constraint) {
+    Reach reach{.key = constraint.topology_key, .honor_node_taints = constraint.honor_node_taints};
+    for (const SpreadConstraint& each : spec.spread) {
+      if (each.required) reach.required_keys.push_back(each.topology_key);
+    }
+    if (constraint.honor_node_taints) reach.node_rules.tolerations = spec.tolerations;
+    if (constraint.honor_node_affinity) {
+      reach.node_rules.node_selector = spec.node_selector;
+      reach.node_rules.required_nodes = spec.required_nodes;
+    }
+    return reach;
+  }
+
+  [[nodiscard]] bool includes(const Host& host) const {
+    return std::ranges::all_of(required_keys, [&](Symbol each) { return host.domain(each) != nullptr; }) &&
+           node_suits(node_rules, host.node) && (!honor_node_taints || untolerated(node_rules, host.node) == nullptr);
+  }
+
+  auto operator<=>(const Reach&) const = default;
+};
+
+/// Each domain, after the round from which on it surely existed. The earliest come first.
+using DomainAges = std::vector<std::pair<int, Symbol>>;
+
+struct Headcount {
+  std::int64_t pods = 0;
+  std::int64_t pods_before = 0;
+};
+using Headcounts = std::unordered_map<Symbol, Headcount>;
+
+class SpreadCheck {
+ public:
+  explicit SpreadCheck(World& world) : world_(world) {
+    for (const Host* host : world.changes.starting)
+      guessed_keys_.insert(host->guessed_labels.begin(), host->guessed_labels.end());
+  }
+
+  void check(const Guests& replicas, const SpreadConstraint& constraint) {
+    const Symbol key = constraint.topology_key;
+    if (guessed_keys_.contains(key)) return;
+    std::map<Symbol, Guests> arrivals;
+    for (const Guest* guest : replicas) {
+      const Symbol* domain = guest->host->domain(key);
+      if (guest->planned && domain == nullptr)
+        world_.object("Spread", *guest, fmt::format("the node has no label {}", key));
+      if (guest->planned && domain != nullptr) arrivals[*domain].push_back(guest);
+    }
+    // Evictions lower counts that were higher at the time.
+    if (!world_.changes.evicts_any(constraint.selector)) check_skew(*replicas.front()->pod, constraint, arrivals);
+  }
+
+ private:
+  const DomainAges& domains_in(const Reach& reach) {
+    const auto [entry, added] = domains_.try_emplace(reach);
+    if (!added) return entry->second;
+    std::unordered_map<Symbol, int> first_rounds;
+    for (const Host& host : world_.hosts) {
+      if (!reach.includes(host)) continue;
+      int& first = first_rounds.try_emplace(*host.domain(reach.key), std::numeric_limits<int>::max()).first->second;
+      if (!host.leaving) first = std::min(first, host.starting ? std::max(host.round, 1) : 0);
+    }
+    for (const auto& [name, round] : first_rounds) entry->second.emplace_back(round, name);
+    std::ranges::sort(entry->second);
+    return entry->second;
+  }
+
+  [[nodiscard]] Headcounts count(const Pod& pod, const SpreadConstraint& constraint, const Reach& reach) const {
+    Headcounts counts;
+    if (!constraint.selector || constraint.selector->empty()) return counts;
+    for (const Guest* guest : world_.directory.selected_by(*constraint.selector)) {
+      const Pod& other = *guest->pod;
+      if (other.ns != pod.ns || other.terminating || !has_same(constraint.match_label_keys, pod, other, true) ||
+          !reach.includes(*guest->host))
+        continue;
+      Headcount& there = counts[*guest->host->domain(reach.key)];
+      ++there.pods;
+      there.pods_before += guest->planned ? 0 : 1;
+    }
+    return counts;
+  }
+
+  /// By round, the fewest pods in a domain that appeared then. It ends at the first empty domain.
+  static std::map<int, std::int64_t> fewest_by_round(const DomainAges& domains, Headcounts& counts) {
+    std::map<int, std::int64_t> fewest;
+    for (const auto& [round, name] : domains) {
+      std::int64_t& least = fewest.try_emplace(round, counts[name].pods).first->second;
+      least = std::min(least, counts[name].pods);
+      if (least == 0) break;
+    }
+    return fewest;
+  }
+
+  /// When the last of the replicas came to a domain, that held at least the pods that ran before and the replicas of
+  /// that round and earlier ones, while the emptiest domain held no more than it does in the end.
+  void check_skew(const Pod& pod, const SpreadConstraint& constraint, const std::map<Symbol, Guests>& arrivals) {
+    const Reach reach = Reach::of(*pod.spec, constraint);
+    const DomainAges& domains = domains_in(reach);
+    Headcounts counts = count(pod, constraint, reach);
+    const std::map<int, std::int64_t> fewest = fewest_by_round(domains, counts);
+    const bool counts_itself =
+        constraint.selector && !constraint.selector->empty() && constraint.selector->matches(pod.labels);
+    for (const auto& [name, guests] : arrivals) {
+      const Guest* last = std::ranges::max(guests, {}, [](const Guest* guest) { return guest->host->round; });
+      std::int64_t floor = counts[name].pods;
+      for (const auto& [round, pods] : fewest) {
+        if (round <= last->host->round) floor = std::min(floor, pods);
+      }
+      if (std::ssize(domains) < constraint.min_domains && last->host->round == 0) floor = 0;
+      const std::int64_t pods = counts[name].pods_before + (counts_itself ? std::ssize(guests) : 0);
+      if (pods - floor > constraint.max_skew) {
+        world_.object("Spread", *last,
+                      fmt::format("{} has {} of its pods and another {} has {}, but maxSkew is {}", name, pods,
+                                  reach.key, floor, constraint.max_skew));
+      }
+    }
+  }
+
+  World& world_;
+  std::set<Symbol> guessed_keys_;
+  std::map<Reach, DomainAges> domains_;
+};
+
+}  // namespace
+
+void check_spreads(World& world) {
+  SpreadCheck spreads(world);
+  for (const std::size_t replica_set : world.changes.replica_sets_of_arrivals()) {
+    const Guests replicas = world.directory.replicas(replica_set);
+    for (const SpreadConstraint& constraint : replicas.front()->pod->spec->spread) {
+      if (constraint.required) spreads.check(replicas, constraint);
+    }
+  }
+}
+
+}  // namespace sim::detail::checker
