@@ -22,6 +22,8 @@ struct NamedText {
 
 /// A file's bytes, unpacked if it is gzipped. `-` is standard input.
 std::string read_file(const std::filesystem::path& path);
+/// The same for what is left of an open file, which stays open.
+std::string read_descriptor(int descriptor, const std::string& name);
 
 /// Writes beside the file and then renames, so that a failure leaves neither half a file nor a hole for the old one.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

@@ -30,9 +30,9 @@ using ScratchFile = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { st
                   error == ENOENT ? "it is not on the PATH; install it" : std::generic_category().message(error)));
 }
 
-std::string contents_of(const ScratchFile& file) {
+std::string output_of(const std::string& program, const ScratchFile& file) {
   lseek(fileno(file.get()), 0, SEEK_SET);
-  return read_file(fmt::format("/dev/fd/{}", fileno(file.get())));
+  return read_descriptor(fileno(file.get()), "the output of " + program);
 }
 
 /// `streams` become its standard input, output and error.
@@ -84,7 +84,7 @@ ProgramResult run_program(std::vector<std::string> words, const ProgramOptions& 
     return {.failure = fmt::format("it was stopped after {:.1f} s", *seconds)};
   }
   const int status = ending.get();
-  ProgramResult result{contents_of(out), contents_of(errors)};
+  ProgramResult result{output_of(words.front(), out), output_of(words.front(), errors)};
   if (WIFSIGNALED(status)) {
     result.failure = fmt::format("it was ended by signal {}", WTERMSIG(status));
   } else if (WEXITSTATUS(status) != 0) {
