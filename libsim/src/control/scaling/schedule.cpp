@@ -1,8 +1,20 @@
 #include "control/scaling/schedule.hpp"
 
+#include <mutex>
+
 #include "sim/base/error.hpp"
 
 namespace sim::detail::scaling {
+namespace {
+
+/// Abseil has a lock of its own, but ThreadSanitizer cannot see how a packaged build of it makes that lock.
+bool load_time_zone(const std::string& name, absl::TimeZone& zone) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  return absl::LoadTimeZone(name, &zone);
+}
+
+}  // namespace
 
 Schedule::Schedule(std::string_view text, std::string time_zone, std::string_view owner) {
   if (text.starts_with("CRON_TZ=") || text.starts_with("TZ=")) {
@@ -17,7 +29,7 @@ Schedule::Schedule(std::string_view text, std::string time_zone, std::string_vie
   cron_ = *cron;
   // Abseil would also take the path of a file.
   const bool is_name = time_zone.find_first_of(".:") == std::string::npos && !time_zone.starts_with('/');
-  if (!time_zone.empty() && (!is_name || !absl::LoadTimeZone(time_zone, &zone_))) {
+  if (!time_zone.empty() && (!is_name || !load_time_zone(time_zone, zone_))) {
     throw InputError(
         fmt::format("{}: \"{}\" is not a time zone that tzdata has on this machine; write one such as Europe/Paris",
                     owner, time_zone));
