@@ -96,8 +96,9 @@ std::optional<Hold> Replacement::undercut(std::span<const NodeId> nodes, const L
 
 HourlyPrice Replacement::estimate() const {
   const std::vector<std::uint32_t> types = by_price();
+  if (types.empty()) return {};
   for (const Offer& offer : offers(draft_.requirements)) {
-    if (!types.empty() && offer.type == types.front()) return offer.price;
+    if (offer.type == types.front()) return offer.price;
   }
   return {};
 }

@@ -290,7 +290,7 @@ void Crews::leave(PodId id, NodeId node) {
   crew->members.pop_back();
   if (crew->workload == nullptr) return;
   if (life.returns) crew->absentees.insert_or_assign(workloads::ordinal_of(*life.pod), absentee_of(id));
-  if (life.is_daemon && node) world_.nodes.later(node, {}, [this, node] { staff(node); });
+  if (world_.cluster[id].is_daemon && node) world_.nodes.later(node, {}, [this, node] { staff(node); });
   const WorkloadKind kind = crew->workload->kind;
   if (kind == WorkloadKind::StatefulSet || kind == WorkloadKind::Job || crew->workload->recreates) mark(*crew);
 }

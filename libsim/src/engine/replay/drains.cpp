@@ -83,7 +83,7 @@ std::vector<PodId> Drains::next_wave(NodeId id) const {
   std::vector<PodId> pods = world_.cluster[id].pods;
   std::erase_if(pods, [&](PodId each) {
     const Pod& pod = *world_.pods[each].pod;
-    return world_.pods[each].is_daemon || pod.owner.kind == WorkloadKind::Node ||
+    return world_.cluster[each].is_daemon || pod.owner.kind == WorkloadKind::Node ||
            (by_karpenter && disruption::stays_to_the_end(pod));
   });
   const auto is_critical = [&](PodId each) {

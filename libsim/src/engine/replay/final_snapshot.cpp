@@ -58,7 +58,7 @@ void add_pods(World& world, Snapshot& snapshot) {
     const bool has_no_node = life.stage == PodStage::Pending;
     // What a controller lacks, it makes again.
     if (life.stage == PodStage::Vacant ||
-        (has_no_node && (life.is_daemon || (record.cause && life.lineage.crew != nullptr))))
+        (has_no_node && (world.cluster[id].is_daemon || (record.cause && life.lineage.crew != nullptr))))
       continue;
     Pod& pod = snapshot.pods.emplace_back(*life.pod);
     pod.admitted = true;

@@ -205,7 +205,7 @@ void Nodes::watch_for_refusal(NodeId id) {
   const auto check = [this, node = handle(id)] {
     if (!find(node) || world_.awaits_nodes()) return;
     const std::vector<PodId> waiting = world_.pods.still_pending(std::exchange((*this)[node.id].planned, {}));
-    const auto is_daemon = [&](PodId pod) { return world_.pods[pod].is_daemon; };
+    const auto is_daemon = [&](PodId pod) { return world_.cluster[pod].is_daemon; };
     if (waiting.empty() || !std::ranges::all_of(state_of(node.id).pods, is_daemon)) return;
     world_.chronicle.note_loop("kube-scheduler refuses it to the pods that it was launched for", (*this)[node.id].name);
   };

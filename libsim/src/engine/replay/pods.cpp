@@ -26,7 +26,7 @@ void Pods::adopt(PodId id) {
   life.lineage = world_.crews.lineage_of(pod);
   enrol(id);
   if (!node && record.phase != PodPhase::Untouched) {
-    if (life.is_daemon && record.node) world_.nodes[record.node].daemons.push_back(id);
+    if (world_.cluster[id].is_daemon && record.node) world_.nodes[record.node].daemons.push_back(id);
     if (!pod.admitted) note(id, Happening::PodCreated);
     pod.nominated_node = {};
     return submit(id);
@@ -36,7 +36,7 @@ void Pods::adopt(PodId id) {
   life.has_address = !pod.spec->host_network;
   if (node) {
     world_.chronicle.gauges.requested += world_.cluster.shape_of(id).requests;
-    if (life.is_daemon) world_.nodes[node].daemons.push_back(id);
+    if (world_.cluster[id].is_daemon) world_.nodes[node].daemons.push_back(id);
     world_.volumes.adopt(id);
   }
   if (pod.terminating) {
@@ -48,7 +48,6 @@ void Pods::adopt(PodId id) {
 
 void Pods::enrol(PodId id) {
   PodLife& life = (*this)[id];
-  life.is_daemon = life.pod->owner.kind == WorkloadKind::DaemonSet;
   life.born = world_.now();
   world_.ledger.forget(id);
   world_.budgets.enrol(id);
@@ -82,8 +81,8 @@ void Pods::submit(PodId id) {
   PodLife& life = (*this)[id];
   PodRecord& record = world_.record.pods[id];
   set_stage(id, PodStage::Pending);
-  life.is_waiting = !life.is_daemon;
-  set_pending(life, true);
+  life.is_waiting = !world_.cluster[id].is_daemon;
+  set_pending(id, true);
   if (life.lineage.mould != nullptr && life.own) record.cause = life.lineage.mould->refusal;
   if (record.cause && record.cause->reason == PendingReason::QuotaExceeded) record.cause.reset();
   if (!record.cause && !life.is_charged) {
@@ -97,7 +96,7 @@ void Pods::submit(PodId id) {
   if (record.cause) return blame(id, std::make_shared<const Blame>(Blame{*record.cause}));
   if (!life.pod->fargate) return world_.queue.add(id);
   record.phase = PodPhase::Untouched;
-  set_pending(life, false);
+  set_pending(id, false);
   life.is_waiting = false;
   run(id);
 }
@@ -106,7 +105,8 @@ void Pods::set_stage(PodId id, PodStage stage) {
   PodLife& life = (*this)[id];
   const auto count = [&](std::int64_t change) {
     Chronicle::Gauges& gauges = world_.chronicle.gauges;
-    if (life.stage == PodStage::Running) (life.is_daemon ? gauges.daemon_pods : gauges.running_pods) += change;
+    if (life.stage == PodStage::Running)
+      (world_.cluster[id].is_daemon ? gauges.daemon_pods : gauges.running_pods) += change;
     if (life.stage == PodStage::Starting || life.stage == PodStage::Stopping) in_transit_ += change;
     world_.budgets.count(id, change);
   };
@@ -115,8 +115,8 @@ void Pods::set_stage(PodId id, PodStage stage) {
   count(1);
 }
 
-void Pods::set_pending(PodLife& life, bool pending) {
-  if (life.is_daemon || std::exchange(life.counts_as_pending, pending) == pending) return;
+void Pods::set_pending(PodId id, bool pending) {
+  if (world_.cluster[id].is_daemon || std::exchange((*this)[id].counts_as_pending, pending) == pending) return;
   world_.chronicle.gauges.pending_pods += pending ? 1 : -1;
 }
 
@@ -128,9 +128,9 @@ void Pods::bind(PodId id, NodeId node) {
   life.pod->node = world_.cluster[node].node->name;
   life.pod->unschedulable = false;
   set_stage(id, PodStage::Starting);
-  set_pending(life, false);
+  set_pending(id, false);
   world_.chronicle.gauges.requested += world_.cluster.shape_of(id).requests;
-  if (!life.is_daemon) world_.nodes[node].last_pod_event = world_.now();
+  if (!world_.cluster[id].is_daemon) world_.nodes[node].last_pod_event = world_.now();
   if (world_.nodes[node].drain) world_.drains.nudge(node);
   note(id, Happening::PodScheduled);
   try_to_start(id);
@@ -149,7 +149,7 @@ void Pods::try_to_start(PodId id) {
     }
   }
   if (!obstacle) obstacle = world_.volumes.obstacle_to(id);
-  set_pending(life, obstacle.has_value());
+  set_pending(id, obstacle.has_value());
   if (obstacle) {
     held_.push_back(handle(id));
     return blame(id, std::make_shared<const Blame>(Blame{*obstacle}));
@@ -166,7 +166,7 @@ void Pods::run(PodId id) {
   life.pod->ready = true;
   life.available_at = world_.now();
   set_stage(id, PodStage::Running);
-  world_.chronicle.counts.pod_starts += life.is_daemon ? 0 : 1;
+  world_.chronicle.counts.pod_starts += world_.cluster[id].is_daemon ? 0 : 1;
   note(id, Happening::PodRunning);
   end_wait(id, true);
   world_.crews.note_running(id);
@@ -197,7 +197,7 @@ void Pods::evict(PodId id, const Reason& reason) {
   const PodLife& life = (*this)[id];
   if (life.stage == PodStage::Stopping) return;
   const WorkloadKind owner = life.pod->owner.kind;
-  world_.chronicle.counts.evictions += life.is_daemon || owner == WorkloadKind::Node ? 0 : 1;
+  world_.chronicle.counts.evictions += world_.cluster[id].is_daemon || owner == WorkloadKind::Node ? 0 : 1;
   if (owner == WorkloadKind::None)
     world_.warnings.add("pods without a controller are lost when they are evicted", "Pod " + life.pod->full_name());
   displace(id, Happening::PodEvicted, reason);
@@ -209,19 +209,19 @@ void Pods::displace(PodId id, Happening kind, const Reason& reason) {
   life.displaced_by = reason.blame;
   life.was_consolidated = reason.is_scale_in;
   begin_stop(id, kind, reason.word, time_to_stop(id));
-  if (has_controller(*life.pod) && !life.is_daemon && !life.returns) world_.crews.replace(id);
+  if (has_controller(*life.pod) && !world_.cluster[id].is_daemon && !life.returns) world_.crews.replace(id);
 }
 
 void Pods::begin_stop(PodId id, Happening kind, const std::string& reason, Duration grace) {
   PodLife& life = (*this)[id];
   note(id, kind, reason);
   end_wait(id, false);
-  set_pending(life, false);
+  set_pending(id, false);
   set_stage(id, PodStage::Stopping);
   life.available_at = Duration::max();
   if (const NodeId node = world_.cluster[id].node) {
     world_.cluster.restate(id, [&] { life.pod->terminating = true; });
-    if (!life.is_daemon) world_.nodes[node].last_pod_event = world_.now();
+    if (!world_.cluster[id].is_daemon) world_.nodes[node].last_pod_event = world_.now();
     world_.queue.note_room();
   } else {
     world_.record.pods[id].phase = PodPhase::Gone;
@@ -243,7 +243,7 @@ void Pods::remove(PodId id) {
     if (world_.nodes[node].drain) world_.drains.nudge(node);
     world_.queue.note_room();
   }
-  if (life.is_daemon && node) std::erase(world_.nodes[node].daemons, id);
+  if (world_.cluster[id].is_daemon && node) std::erase(world_.nodes[node].daemons, id);
   if (life.is_charged) world_.population.quotas.release(*life.pod);
   set_stage(id, PodStage::Vacant);
   world_.crews.leave(id, node);
@@ -287,7 +287,7 @@ std::vector<PodId> Pods::still_pending(std::span<const Handle<PodId>> handles) c
 
 void Pods::note(PodId id, Happening kind, const std::string& detail) {
   PodLife& life = (*this)[id];
-  if (life.is_daemon) return;
+  if (world_.cluster[id].is_daemon) return;
   Chronicle& chronicle = world_.chronicle;
   if (life.name == 0) life.name = chronicle.new_text(life.pod->full_name());
   Chronicle::Text& workload = has_controller(*life.pod) ? workload_texts_.grow_to(world_.cluster[id].shape) : life.name;

@@ -53,7 +53,6 @@ struct PodLife {
   std::shared_ptr<const Blame> blame;
   std::shared_ptr<const Blame> displaced_by;  ///< To blame only if no node has room.
   Chronicle::Text name = 0;
-  bool is_daemon = false;
   bool is_waiting = false;  ///< It has yet to run.
   bool counts_as_pending = false;
   bool is_charged = true;  ///< To its quotas.
@@ -119,7 +118,7 @@ class Pods {
   void enrol(PodId id);
   void submit(PodId id);
   void set_stage(PodId id, PodStage stage);
-  void set_pending(PodLife& life, bool pending);
+  void set_pending(PodId id, bool pending);
   void run(PodId id);
   void displace(PodId id, Happening kind, const Reason& reason);
   void begin_stop(PodId id, Happening kind, const std::string& reason, Duration grace);

@@ -39,8 +39,8 @@ void SchedulingQueue::offer_all(std::vector<PodId> ids) {
   if (!scheduler_ || node_version_ != world_.cluster.node_version()) scheduler_.emplace(world_.cluster, world_.dice);
   node_version_ = world_.cluster.node_version();
   std::ranges::sort(ids, [&](PodId a, PodId b) {
-    return pods[a].is_daemon != pods[b].is_daemon ? pods[a].is_daemon
-                                                  : scheduler::comes_first(*pods[a].pod, *pods[b].pod);
+    const bool is_daemon = world_.cluster[a].is_daemon;
+    return is_daemon != world_.cluster[b].is_daemon ? is_daemon : scheduler::comes_first(*pods[a].pod, *pods[b].pod);
   });
   const auto depends_on_others = [&](PodId id) {
     const PodSpec& spec = *pods[id].pod->spec;
@@ -63,7 +63,7 @@ void SchedulingQueue::offer_all(std::vector<PodId> ids) {
 
 bool SchedulingQueue::offer(PodId id) {
   PodRecord& record = world_.record.pods[id];
-  const NodeId only = world_.pods[id].is_daemon ? record.node : NodeId{};
+  const NodeId only = world_.cluster[id].is_daemon ? record.node : NodeId{};
   const scheduler::Decision decision = scheduler_->decide(id, world_.allowance, only);
   if (decision.node) {
     preempt(id, decision.victims);
@@ -77,7 +77,7 @@ bool SchedulingQueue::offer(PodId id) {
 
 void SchedulingQueue::refuse(PodId id) {
   PodLife& life = world_.pods[id];
-  if (life.is_daemon) return;
+  if (world_.cluster[id].is_daemon) return;
   life.refused_at = world_.now();
   if (life.displaced_by) world_.pods.blame(id, life.displaced_by);
   ++refusals_;
@@ -102,7 +102,7 @@ std::vector<PodId> SchedulingQueue::still_refused(std::vector<PodId> ids) {
 std::vector<PodId> SchedulingQueue::unschedulable() {
   std::vector<PodId> ids = world_.pods.still_pending(refused_);
   refused_ = map_to_vector(ids, [&](PodId id) { return world_.pods.handle(id); });
-  std::erase_if(ids, [&](PodId id) { return world_.pods[id].is_daemon || !world_.record.pods[id].refused; });
+  std::erase_if(ids, [&](PodId id) { return world_.cluster[id].is_daemon || !world_.record.pods[id].refused; });
   std::ranges::sort(ids);
   return ids;
 }
