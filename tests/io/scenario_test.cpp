@@ -189,6 +189,15 @@ TEST(ScenarioFile, AnAmbiguousCellIsRefusedWithItsLine) {
   EXPECT_THAT(error_of([] { metric_in("time,value\n0,1\n1772409600,2\n"); }), HasSubstr("line 3: time"));
 }
 
+TEST(ScenarioFile, APointThatMayMarkThousandsIsWarnedOf) {
+  const auto warnings = [](const std::string& table) {
+    return scenario_of("metrics: [{workload: shop/web, file: m.csv}]", {{"m.csv", table}}).snapshot.warnings;
+  };
+  EXPECT_THAT(warnings("time;value\n0;500\n9;1.100\n"), ElementsAre(HasSubstr("line 3: the point in 1.100")));
+  EXPECT_THAT(warnings("time;value\n0;8.5\n9;1.100\n"), IsEmpty());
+  EXPECT_THAT(warnings("time,value\n0,500\n9,1.100\n"), IsEmpty());
+}
+
 TEST(ScenarioFile, ATraceHasOneTemplateForEachShape) {
   const sim::Scenario scenario = scenario_of(
       "traces: [{file: pods.csv, namespace: ml, template: {labels: {a: b}, tolerations: [{operator: Exists}]}}]",

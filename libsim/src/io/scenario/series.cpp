@@ -37,10 +37,13 @@ void read_inline_point(const Field& item, Points& points) {
   if (!add_point(points, read_span(pair[0]), read_level(pair[1]))) pair[0].reject(second_value);
 }
 
-/// `8,5` has one, but `1,500` could be thousands.
-bool shows_decimal_comma(std::string_view cell) {
-  const std::size_t comma = cell.find(',');
-  return comma != std::string_view::npos && (cell.size() - comma != 4 || cell.starts_with("0,"));
+/// Whether some value proves that `mark` is the decimal mark. `8,5` does, but `1,500` could be thousands.
+bool shows_decimal_mark(const std::vector<CsvRow>& rows, char mark) {
+  return std::ranges::any_of(rows, [&](const CsvRow& row) {
+    const std::string& cell = row.cells[0];
+    const std::size_t at = cell.find(mark);
+    return at != std::string::npos && (cell.size() - at != 4 || cell.starts_with(std::string{'0', mark}));
+  });
 }
 
 /// In a table with decimal commas, a point may mark thousands.
@@ -57,7 +60,14 @@ Points read_table(ScenarioDraft& draft, std::string_view text, const std::string
   const auto* found = find_if(names, [&](const char* name) { return has_columns(text, {name, "value"}); });
   const std::string column = found != nullptr ? *found : names.front();
   const std::vector<CsvRow> rows = trace_rows(text, file, {"value", column}, {});
-  const bool commas = std::ranges::any_of(rows, [](const CsvRow& row) { return shows_decimal_comma(row.cells[0]); });
+  const bool commas = shows_decimal_mark(rows, ',');
+  // Where a point marks thousands, spreadsheets separate cells with something other than commas.
+  const CsvRow* pointed = find_if(rows, [](const CsvRow& row) { return contains(row.cells[0], '.'); });
+  if (pointed != nullptr && text.find_first_of(";\t|") != std::string_view::npos && !shows_decimal_mark(rows, '.')) {
+    draft.in.warnings.add(
+        fmt::format("{}: line {}: the point in {} is read as a decimal point; if it marks thousands, remove it", file,
+                    pointed->line, pointed->cells[0]));
+  }
   Points points;
   for (const CsvRow& row : rows) {
     const Duration at = stamps.read(row, 1, column);
