@@ -64,7 +64,8 @@ Scale parse_scale(std::string_view text) {
   std::string_view amount = sides.back();
   const bool multiply = amount.ends_with('x') || amount.ends_with('X');
   amount.remove_suffix(multiply ? 1 : 0);
-  const auto number = multiply || parse_integer(amount) ? parse_decimal(amount) : std::nullopt;
+  std::optional<double> number = multiply ? parse_decimal(amount) : std::nullopt;
+  if (const auto whole = parse_integer(amount); whole && *whole >= 0) number = static_cast<double>(*whole);
   if (sides.size() != 2 || names.size() < 2 || names.size() > 3 || !number) {
     throw InputError(fmt::format(
         "--scale is \"{}\"; write [KIND/]NAMESPACE/NAME=N, as in shop/web=90, or shop/*=3x to multiply", text));
