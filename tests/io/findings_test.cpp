@@ -29,6 +29,11 @@ TEST(Findings, AnEventThatAppliesTooManyPods) {
   EXPECT_THAT(error_of([&] { sim::parse_scenario({scenario}); }), HasSubstr("1200000 pods"));
 }
 
+TEST(Findings, ASyntaxErrorInTheMetadataOfADocument) {
+  EXPECT_THAT(error_of([] { sim::parse_snapshot({R"({"metadata": {"name": "a"~, "spec": {}}})"}); }),
+              HasSubstr("line 1, column 26"));
+}
+
 TEST(Findings, MergesWithinMerges) {
   const std::string text = "z: " + repeated("{<<: ", 150) + "{a: " + repeated("x", 200'000) + repeated("}", 151);
   EXPECT_THAT(error_of([&] { sim::parse_snapshot({text}); }), HasSubstr("16 times"));

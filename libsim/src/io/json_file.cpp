@@ -81,9 +81,9 @@ class Splitter {
         kind = raw_string(field.value());
       } else if (field.key() == "apiVersion") {
         api_version = raw_string(field.value());
-      } else if (field.key() == "metadata") {
-        ondemand::value token;
-        has_next_page = field.value()["continue"].get(token) == simdjson::SUCCESS && !raw_string(token).empty();
+      } else if (field.key() == "metadata" && field.value().type() == ondemand::json_type::object) {
+        for (ondemand::field each : field.value().get_object())
+          has_next_page |= each.key() == "continue" && !raw_string(each.value()).empty();
       } else if (field.key() == "items" && field.value().type() == ondemand::json_type::array) {
         has_items = true;
         add_items(field.value().get_array());
