@@ -109,6 +109,20 @@ void large_dump(benchmark::State& state, const Setup& setup, const std::string& 
       total.peak_mebibytes * 0x1p20 / static_cast<double>(std::filesystem::file_size(input));
 }
 
+/// `check` of what a command wrote, beside that command.
+void checked_run(benchmark::State& state, const Setup& setup, const char* maker, const std::string& input) {
+  const std::filesystem::path plan = setup.workloads / "plan";
+  const Usage peer = run_process(setup.command(maker, input, {}), plan);
+  Words command{PROVSIM_DRIVER, "check", "--plan", plan, input};
+  if (!setup.catalog.empty()) command.insert(command.end(), {"--catalog", setup.catalog});
+  for ([[maybe_unused]] const auto iteration : state) {
+    const Usage usage = run_process(command, setup.output());
+    state.SetIterationTime(usage.seconds);
+    state.counters["peak_MiB"] = usage.peak_mebibytes;
+    state.counters["time_to_its_maker"] = usage.seconds / peer.seconds;
+  }
+}
+
 /// `best` under a time limit, beside the Karpenter model and the bound.
 void packed_run(benchmark::State& state, const Setup& setup, const std::string& input, double seconds) {
   run_process(setup.command("predict", input, {"--advice", "never"}), setup.output());
@@ -198,6 +212,10 @@ void add_all(const Setup& setup) {
   }
   for (const std::string name : {"settled-15000", "settled-150000"})
     add("consolidate/" + name, 1, whole_run, setup, setup.command("consolidate", setup.workload(name), {}), loading);
+  for (const std::string name : {"fleet-10000", "fleet-100000"})
+    add("check/" + name, 1, checked_run, setup, "predict", setup.workload(name));
+  for (const std::string name : {"settled-15000", "settled-150000"})
+    add("check/" + name, 1, checked_run, setup, "consolidate", setup.workload(name));
   add("rehearse/running-15000", 3, whole_run, setup, setup.command("rehearse", setup.workload("running-15000"), {}),
       loading);
   for (const std::string name : {"fleet-10000", "mix-10000"}) {
