@@ -64,15 +64,15 @@ Scale parse_scale(std::string_view text) {
   std::string_view amount = sides.back();
   const bool multiply = amount.ends_with('x') || amount.ends_with('X');
   amount.remove_suffix(multiply ? 1 : 0);
-  std::optional<double> number = multiply ? parse_decimal(amount) : std::nullopt;
-  if (const auto whole = parse_integer(amount); whole && *whole >= 0) number = static_cast<double>(*whole);
-  if (sides.size() != 2 || names.size() < 2 || names.size() > 3 || !number) {
+  const double number =
+      multiply ? parse_decimal(amount).value_or(-1) : static_cast<double>(parse_integer(amount).value_or(-1));
+  if (sides.size() != 2 || names.size() < 2 || names.size() > 3 || number < 0) {
     throw InputError(fmt::format(
         "--scale is \"{}\"; write [KIND/]NAMESPACE/NAME=N, as in shop/web=90, or shop/*=3x to multiply", text));
   }
   Scale scale{.ns = std::string(names[names.size() - 2]),
               .name = std::string(names.back()),
-              .amount = *number,
+              .amount = number,
               .multiply = multiply};
   if (names.size() == 3) {
     const Kind* kind = find_kind_by_alias(names.front());
