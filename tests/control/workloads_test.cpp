@@ -98,8 +98,9 @@ TEST(Scale, PastAnAutoscalersBoundsIsAWarning) {
 TEST(Scale, RefusesAnUnknownNameAndAnAbsurdCount) {
   EXPECT_THAT(error_of([] { run({deployment("web", 1)}, scaled("default/wbe=2")); }),
               HasSubstr("the inputs have default/web"));
-  for (const char* scale : {"default/web=1000001", "default/web=999999999999"})
+  for (const char* scale : {"default/web=1000001", "default/web=999999999999", "default/web=999999999999x"})
     EXPECT_THAT(error_of([&] { run({deployment("web", 1)}, scaled(scale)); }), HasSubstr("0 to 1000000"));
+  EXPECT_THAT(error_of([] { scaled("default/web=+5"); }), HasSubstr("write [KIND/]NAMESPACE/NAME=N"));
   EXPECT_THAT(error_of([] { run({deployment("web", 2'000'000'000)}); }), HasSubstr("the limit is 1000000"));
 }
 

@@ -1,5 +1,6 @@
 #include "sim/io/arguments.hpp"
 
+#include <charconv>
 #include <regex>
 
 #include "sim/cloud/type_table.hpp"
@@ -12,9 +13,10 @@ namespace {
 using namespace detail;
 
 std::optional<double> parse_decimal(std::string_view text) {
-  const auto billionths =
-      text.find_first_not_of("0123456789.") == std::string_view::npos ? parse_quantity(text, 9) : std::nullopt;
-  return billionths ? std::optional(static_cast<double>(*billionths) / 1e9) : std::nullopt;
+  if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 bool is_second(std::string_view flag, std::string_view value, std::string_view first, std::string_view second) {
@@ -64,15 +66,14 @@ Scale parse_scale(std::string_view text) {
   std::string_view amount = sides.back();
   const bool multiply = amount.ends_with('x') || amount.ends_with('X');
   amount.remove_suffix(multiply ? 1 : 0);
-  const double number =
-      multiply ? parse_decimal(amount).value_or(-1) : static_cast<double>(parse_integer(amount).value_or(-1));
-  if (sides.size() != 2 || names.size() < 2 || names.size() > 3 || number < 0) {
+  const auto number = multiply || parse_integer(amount) ? parse_decimal(amount) : std::nullopt;
+  if (sides.size() != 2 || names.size() < 2 || names.size() > 3 || !number) {
     throw InputError(fmt::format(
         "--scale is \"{}\"; write [KIND/]NAMESPACE/NAME=N, as in shop/web=90, or shop/*=3x to multiply", text));
   }
   Scale scale{.ns = std::string(names[names.size() - 2]),
               .name = std::string(names.back()),
-              .amount = number,
+              .amount = *number,
               .multiply = multiply};
   if (names.size() == 3) {
     const Kind* kind = find_kind_by_alias(names.front());
