@@ -113,10 +113,8 @@ void large_dump(benchmark::State& state, const Setup& setup, const std::string& 
 void checked_run(benchmark::State& state, const Setup& setup, const char* maker, const std::string& input) {
   const std::filesystem::path plan = setup.workloads / "plan";
   const Usage peer = run_process(setup.command(maker, input, {}), plan);
-  Words command{PROVSIM_DRIVER, "check", "--plan", plan, input};
-  if (!setup.catalog.empty()) command.insert(command.end(), {"--catalog", setup.catalog});
   for ([[maybe_unused]] const auto iteration : state) {
-    const Usage usage = run_process(command, setup.output());
+    const Usage usage = run_process(setup.command("check", input, {"--plan", plan}), setup.output());
     state.SetIterationTime(usage.seconds);
     state.counters["peak_MiB"] = usage.peak_mebibytes;
     state.counters["time_to_its_maker"] = usage.seconds / peer.seconds;

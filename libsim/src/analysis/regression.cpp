@@ -44,19 +44,13 @@ std::set<std::string> keys_of_both(const std::map<std::string, Value>& a, const 
   return keys;
 }
 
-template <class Value>
-Value value_or_zero(const std::map<std::string, Value>& map, const std::string& key) {
-  const auto found = map.find(key);
-  return found != map.end() ? found->second : Value{};
-}
-
 std::vector<Difference::Figure> moved_figures(const Outcome& before, const Outcome& after) {
   std::vector<Difference::Figure> moved;
   for (const std::string& name : keys_of_both(before.figures, after.figures)) {
     // A mapping leaves out its zeros. Any other figure that one side lacks is from another release.
     const bool is_in_both =
         name != without_key(name) || (before.figures.contains(name) && after.figures.contains(name));
-    const Difference::Figure figure{name, value_or_zero(before.figures, name), value_or_zero(after.figures, name)};
+    const Difference::Figure figure{name, entry_or_empty(before.figures, name), entry_or_empty(after.figures, name)};
     // The bound is what a search could prove, and says nothing of the cluster.
     if (is_in_both && without_key(name) != "lowerBound" &&
         (is_above(figure.after, figure.before) || is_above(figure.before, figure.after)))
@@ -71,8 +65,8 @@ std::vector<Difference::Shift> shifted_tallies(const Outcome& before, const Outc
     const auto earlier = before.tallies.find(tally);
     if (earlier == before.tallies.end()) continue;
     for (const std::string& subject : keys_of_both(earlier->second, later)) {
-      const std::int64_t was = value_or_zero(earlier->second, subject).count;
-      const Outcome::Tally now = value_or_zero(later, subject);
+      const std::int64_t was = entry_or_empty(earlier->second, subject).count;
+      const Outcome::Tally& now = entry_or_empty(later, subject);
       if (was != now.count) shifts.push_back({tally, subject, was, now.count, now.pods});
     }
   }
@@ -134,7 +128,7 @@ Difference diff(const Outcome& before, const Outcome& after, const Gate& gate) {
   };
   const std::int64_t stranded = newly_pending(result.shifts);
   if (stranded > 0) {
-    judge("pendingPods", value_or_zero(before.figures, "pendingPods"), static_cast<double>(stranded),
+    judge("pendingPods", entry_or_empty(before.figures, "pendingPods"), static_cast<double>(stranded),
           fmt::format("{} newly Pending",
                       counted(static_cast<std::size_t>(stranded), "pod") + (stranded == 1 ? " is" : " are")));
   }
@@ -154,7 +148,7 @@ std::vector<Replay::Check> check_expectations(const Outcome& outcome, const std:
                                    name_nearest(expected.figure, figure_names(outcome))));
     }
     const double value =
-        value_or_zero(outcome.figures, expected.figure + (expected.key.empty() ? "" : ".") + expected.key);
+        entry_or_empty(outcome.figures, expected.figure + (expected.key.empty() ? "" : ".") + expected.key);
     return Replay::Check{expected, value,
                          value >= expected.min.value_or(value) && value <= expected.max.value_or(value)};
   });

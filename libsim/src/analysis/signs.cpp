@@ -112,8 +112,7 @@ class SignReader {
   };
 
   [[nodiscard]] const Node* node_of(const NodeClaim& claim) const {
-    const auto found = claim.provider_id.empty() ? nodes_.end() : nodes_.find(claim.provider_id);
-    return found != nodes_.end() ? found->second : nullptr;
+    return claim.provider_id.empty() ? nullptr : entry_or_empty(nodes_, claim.provider_id);
   }
 
   /// A NodeClaim that failed is soon deleted, but its name starts with its pool's.

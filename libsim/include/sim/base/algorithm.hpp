@@ -25,6 +25,14 @@ template <class Range, class Name>
   return find_if(range, [&](const auto& element) { return element.name == name; });
 }
 
+/// What a map holds for `key`, or else a value that is null, zero or empty.
+template <class Map>
+[[nodiscard]] const auto& entry_or_empty(const Map& map, const typename Map::key_type& key) {
+  static const typename Map::mapped_type empty{};
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : empty;
+}
+
 template <class Value, class Less = std::less<>>
 void sort_unique(std::vector<Value>& values, Less less = {}) {
   std::sort(values.begin(), values.end(), less);

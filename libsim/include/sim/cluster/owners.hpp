@@ -54,10 +54,7 @@ class Owners {
  private:
   using Key = std::tuple<WorkloadKind, Symbol, std::string_view>;
 
-  [[nodiscard]] const Workload* find(const Key& key) const {
-    const auto found = by_name_.find(key);
-    return found == by_name_.end() ? nullptr : found->second;
-  }
+  [[nodiscard]] const Workload* find(const Key& key) const { return entry_or_empty(by_name_, key); }
 
   std::map<Key, const Workload*> by_name_;
 };

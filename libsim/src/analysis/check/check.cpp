@@ -16,7 +16,7 @@ void detail::checker::check_plan(World& world, const Plan& plan) {
 CheckReport check(Snapshot snapshot, const Catalog& catalog, const Options& options, const Plan& plan) {
   detail::checker::World world(std::move(snapshot), catalog, options);
   check_plan(world, plan);
-  check_none_is_missing(world, plan);
+  check_none_is_missing(world);
   return std::move(world.report);
 }
 

@@ -3,13 +3,6 @@
 namespace sim::detail::checker {
 namespace {
 
-template <class Key, class Value>
-const Value& entry_or_empty(const std::map<Key, Value>& entries, const Key& key) {
-  static const Value empty{};
-  const auto found = entries.find(key);
-  return found != entries.end() ? found->second : empty;
-}
-
 Guests seated(Guests guests) {
   std::erase_if(guests, [](const Guest* guest) { return guest->host == nullptr; });
   return guests;

@@ -15,7 +15,7 @@ struct Host;
 /// A pod, and where it is.
 struct Guest {
   const Pod* pod = nullptr;
-  std::optional<PodId> id;  ///< None for the pod that a DaemonSet starts on a new node.
+  PodId id;  ///< None for the pod that a DaemonSet starts on a new node.
   Host* host = nullptr;
   bool waiting = false;                    ///< A plan must place it, or list it as pending.
   bool planned = false;                    ///< The plan that is being checked put it there.

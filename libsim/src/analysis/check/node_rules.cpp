@@ -65,9 +65,7 @@ bool node_suits(const PodSpec& spec, const Node& node) {
     some_term |=
         says_something && term.labels.matches(node.labels) && term.name.value_or(Requirement{}).allows(node.name);
   }
-  return some_term && std::ranges::all_of(spec.node_selector, [&](const auto& wanted) {
-           return node.labels.contains(wanted.first) && node.labels.get(wanted.first) == wanted.second;
-         });
+  return some_term && std::ranges::includes(node.labels, spec.node_selector);
 }
 
 const Taint* untolerated(const PodSpec& spec, const Node& node) {

@@ -214,8 +214,7 @@ void check_offering(World& world, const NewNode& wanted, HourlyPrice price) {
 }
 
 void buy_nodes(World& world, const Plan& plan) {
-  std::optional<Buyer> buyer;  // it adds up the whole fleet, and most actions buy nothing
-  if (!plan.new_nodes.empty()) buyer.emplace(world);
+  Buyer buyer(world);
   HourlyPrice total;
   for (const NewNode& node : plan.new_nodes) {
     const Symbol pool = world.snapshot.symbols.intern(node.pool);
@@ -224,8 +223,8 @@ void buy_nodes(World& world, const Plan& plan) {
       world.object("Node", "", node.name, "another node has that name");
     } else if (group != nullptr) {
       buy_from_group(world, *group, node);
-    } else if (buyer) {
-      buyer->buy(node);
+    } else {
+      buyer.buy(node);
     }
     total += node.price;
   }

@@ -62,7 +62,7 @@ class RollCall {
       world_.object("UnknownPod", name, "",
                     guest == nullptr ? "there is no such pod; was the plan made with other inputs, or with --scale?"
                                      : "it is not waiting for a node");
-    } else if (!answered_.insert(guest).second) {
+    } else if (!world_.changes.answered.insert(guest).second) {
       world_.object("Duplicate", name, "", "the plan has it more than once");
     } else {
       return guest;
@@ -84,12 +84,11 @@ class RollCall {
     const auto object = [&](const std::string& message) {
       world_.object("Admission", guest.pod->full_name(), "", message);
     };
-    if (!guest.id) return;
     const workloads::Population& population = world_.population;
-    if (population.refused.contains(*guest.id)) object(population.refused.at(*guest.id).message);
+    if (population.refused.contains(guest.id)) object(population.refused.at(guest.id).message);
     if (guest.pod->spec->gated) object("it has a scheduling gate");
-    if (!population.waits_for.contains(*guest.id)) return;
-    for (const PodId id : population.waits_for.at(*guest.id)) {
+    if (!population.waits_for.contains(guest.id)) return;
+    for (const PodId id : population.waits_for.at(guest.id)) {
       const std::string name = world_.snapshot.pods[id.index()].full_name();
       const Guest* before = world_.find_guest(name);
       if ((before == nullptr || before->host == nullptr) && !evicted_.contains(name))
@@ -100,14 +99,15 @@ class RollCall {
   void seat_daemons() {
     std::unordered_set<std::string_view> pending;
     for (const PendingPod& each : plan_.pending_daemon_pods) pending.insert(each.pod.name);
-    for (Host* host : world_.changes.starting) {
+    for (Host& host : world_.hosts) {
+      if (!host.starting) continue;
       for (const Pod& daemon : world_.population.daemons) {
-        if (!node_suits(*daemon.spec, host->node) || untolerated(*daemon.spec, host->node) != nullptr) continue;
-        const std::string name = fmt::format("{}-{}", daemon.full_name(), host->node.name);
-        const bool present = std::ranges::any_of(host->guests, [&](const Guest* each) {
+        if (!node_suits(*daemon.spec, host.node) || untolerated(*daemon.spec, host.node) != nullptr) continue;
+        const std::string name = fmt::format("{}-{}", daemon.full_name(), host.node.name);
+        const bool present = std::ranges::any_of(host.guests, [&](const Guest* each) {
           return each->pod->owner == daemon.owner && each->pod->ns == daemon.ns;
         });
-        if (!present && !pending.contains(name)) move_to(world_.add_guest(name, {.pod = &daemon}), host);
+        if (!present && !pending.contains(name)) move_to(world_.add_guest(name, {.pod = &daemon}), &host);
       }
     }
   }
@@ -115,7 +115,6 @@ class RollCall {
   World& world_;
   const Plan& plan_;
   std::unordered_set<std::string_view> evicted_;
-  std::unordered_set<const Guest*> answered_;
   Guests placed_;
 };
 
@@ -123,15 +122,9 @@ class RollCall {
 
 void seat_pods(World& world, const Plan& plan) { RollCall(world, plan).run(); }
 
-void check_none_is_missing(World& world, const Plan& plan) {
-  std::unordered_set<std::string_view> named;
-  for (const Placement& each : plan.placements) named.insert(each.pod.name);
-  for (const PendingPod& each : plan.pending) named.insert(each.pod.name);
-  for (const NewNode& node : plan.new_nodes) {
-    for (const PodRef& pod : node.pods) named.insert(pod.name);
-  }
+void check_none_is_missing(World& world) {
   for (const auto& [name, guest] : world.guest_by_name) {
-    if (guest->waiting && !named.contains(name))
+    if (guest->waiting && !world.changes.answered.contains(guest))
       world.object("Missing", name, "", "it waits for a node, and the plan neither places it nor lists it as pending");
   }
 }

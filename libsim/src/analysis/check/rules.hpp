@@ -26,7 +26,7 @@ void buy_from_group(World& world, autoscaler::Member& member, const NewNode& wan
 // roll_call.cpp
 /// Evicts and seats the plan's pods, and checks that each was waiting and is named once.
 void seat_pods(World& world, const Plan& plan);
-void check_none_is_missing(World& world, const Plan& plan);
+void check_none_is_missing(World& world);
 
 // node_rules.cpp
 bool node_suits(const PodSpec& spec, const Node& node);

@@ -47,8 +47,7 @@ using Headcounts = std::unordered_map<Symbol, Headcount>;
 class SpreadCheck {
  public:
   explicit SpreadCheck(World& world) : world_(world) {
-    for (const Host* host : world.changes.starting)
-      guessed_keys_.insert(host->guessed_labels.begin(), host->guessed_labels.end());
+    for (const Host& host : world.hosts) guessed_keys_.insert(host.guessed_labels.begin(), host.guessed_labels.end());
   }
 
   void check(const Guests& replicas, const SpreadConstraint& constraint) {

@@ -46,11 +46,7 @@ void add_snapshot_nodes(World& world) {
     host->starting = host->node.labels.get(label::initialized) != value::yes;
     if (host->starting) keep_promise(host->node, claim);
   }
-  world.changes.starting.clear();
-  for (Host& host : world.hosts) {
-    host.take_at_face_value();
-    if (host.starting) world.changes.starting.push_back(&host);
-  }
+  for (Host& host : world.hosts) host.take_at_face_value();
 }
 
 /// The pods that it preempted, and that are still shutting down, will be gone when it starts.
@@ -109,20 +105,13 @@ World::World(Snapshot given, const Catalog& given_catalog, const Options& given_
   add_snapshot_pods(*this);
 }
 
-Host* World::find_host(const std::string& name) const {
-  const auto found = host_by_name.find(name);
-  return found != host_by_name.end() ? found->second : nullptr;
-}
+Host* World::find_host(const std::string& name) const { return entry_or_empty(host_by_name, name); }
 
-Guest* World::find_guest(const std::string& name) const {
-  const auto found = guest_by_name.find(name);
-  return found != guest_by_name.end() ? found->second : nullptr;
-}
+Guest* World::find_guest(const std::string& name) const { return entry_or_empty(guest_by_name, name); }
 
 Host& World::add_host(Host host) {
   Host& added = hosts.emplace_back(std::move(host));
   host_by_name[added.node.name.str()] = &added;
-  if (added.starting) changes.starting.push_back(&added);
   return added;
 }
 
@@ -131,7 +120,6 @@ void World::remove_host(Host& host) {
   if (autoscaler::Member* member = groups.of(host.node.group)) --member->nodes;
   --reservations_used[host.node.labels.get(label::reservation_id)];
   host_by_name.erase(host.node.name.str());
-  std::erase(changes.starting, &host);
   hosts.remove_if([&](const Host& each) { return &each == &host; });
 }
 
@@ -144,11 +132,12 @@ Guest& World::add_guest(std::string name, const Guest& guest) {
 
 void World::settle() {
   for (Guest* guest : changes.arrivals) guest->planned = guest->waiting = false;
-  for (Host* host : changes.starting) {
-    host->take_at_face_value();
-    host->round = 0;
-    host->joined = true;
-    host->starting = host->node.upcoming;
+  for (Host& host : hosts) {
+    if (!host.starting) continue;
+    host.take_at_face_value();
+    host.round = 0;
+    host.joined = true;
+    host.starting = host.node.upcoming;
   }
   changes = {};
   knows_free_addresses = false;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "sim/analysis/check.hpp"
@@ -19,7 +20,7 @@ namespace sim::detail::checker {
 /// What the plan that is being checked does. It answers for nothing else, so the rules start from here.
 struct Changes {
   std::vector<Guest*> arrivals;
-  std::vector<Host*> starting;
+  std::unordered_set<const Guest*> answered;  ///< Those that it places, or lists as pending.
   std::set<Labels> evicted;
 
   [[nodiscard]] std::vector<const Host*> hosts_of_arrivals() const;
@@ -52,7 +53,7 @@ struct World {
     object(std::move(rule), guest.pod->full_name(), guest.host->node.name.str(), std::move(message));
   }
 
-  Snapshot snapshot;  ///< As it was before any plan.
+  Snapshot snapshot;  ///< Its nodes and pods stay as they were before any plan.
   const Catalog& catalog;
   const Options& options;
   CheckReport report;

@@ -69,10 +69,7 @@ std::optional<Delay> Crews::run_time_of(const Workload& job) const {
   return pattern != nullptr && pattern->run_time ? std::optional(Delay{{*pattern->run_time}}) : std::nullopt;
 }
 
-Crew* Crews::of(const Workload& workload) {
-  const auto found = by_workload_.find(&workload);
-  return found != by_workload_.end() ? found->second : nullptr;
-}
+Crew* Crews::of(const Workload& workload) { return entry_or_empty(by_workload_, &workload); }
 
 void Crews::mark(Crew& crew) {
   if (crew.workload != nullptr && !std::exchange(crew.is_due, true)) due_.push_back(&crew);

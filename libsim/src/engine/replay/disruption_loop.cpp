@@ -49,7 +49,7 @@ bool DisruptionLoop::may_succeed_now(NodeId node, std::span<const NodeId> change
   const Cluster& cluster = world_.cluster;
   return std::ranges::any_of(cluster[node].pods, [&](PodId pod) {
     const Shape& shape = cluster.shape_of(pod);
-    if (world_.cluster[pod].is_daemon) return false;
+    if (cluster[pod].is_daemon) return false;
     return !shape.terms.empty() || !shape.spread.empty() || std::ranges::any_of(changed, [&](NodeId other) {
       return shape.requests.fits_in(cluster[other].node->allocatable - cluster[other].usage.requested);
     });

@@ -192,8 +192,7 @@ std::vector<const Pod*> Foresight::cast_moulds(Snapshot& snapshot, Warnings& war
 }
 
 const Mould* Foresight::mould_of(const Workload& workload, const ScenarioEvent* event) const {
-  const auto found = of_workloads_.find({&workload, event});
-  return found != of_workloads_.end() ? found->second : nullptr;
+  return entry_or_empty(of_workloads_, {&workload, event});
 }
 
 }  // namespace sim::detail::timed
