@@ -34,15 +34,15 @@ Gates read_gates(const po::variables_map& flags) {
 
 /// `run` gets the wishes, with a line of progress that appears once a second has passed.
 template <class Run>
-auto with_progress(const Call& call, sim::ReplayOptions wishes, Run run) {
+auto with_progress(const Call& call, sim::ReplayOptions replay_options, Run run) {
   const ProgressLine line(*call.err);
   const sim::detail::Stopwatch stopwatch;
-  wishes.progress = [&, next = 1.0](sim::Duration at, sim::Duration end) mutable {
+  replay_options.progress = [&, next = 1.0](sim::Duration at, sim::Duration end) mutable {
     if (stopwatch.seconds() < next) return;
     next = stopwatch.seconds() + 0.1;
     line.show(fmt::format("replaying: {}%", 100 * at / std::max({end, at, sim::Duration(1)})));
   };
-  return run(wishes);
+  return run(replay_options);
 }
 
 ExitStatus run_replay(Call& call) {
@@ -64,19 +64,19 @@ ExitStatus run_replay(Call& call) {
     request.scenario.snapshot.warnings.emplace_back("--fail-on expect cannot fail, as there is no `expect`");
   printer.finish_reading();
 
-  const sim::ReplayOptions wishes{.timeline = timeline != "none", .final_snapshot = final_file.has_value()};
+  const sim::ReplayOptions replay_options{.timeline = timeline != "none", .final_snapshot = final_file.has_value()};
   const auto report = [&](const auto& result, const sim::Replay& shown) {
     if (final_file) sim::save_snapshot(*shown.final_snapshot, *final_file);
     printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds, timeline == "all");
   };
   if (!seeds) {
-    const sim::Replay result = with_progress(call, wishes, [&](const sim::ReplayOptions& watched) {
+    const sim::Replay result = with_progress(call, replay_options, [&](const sim::ReplayOptions& watched) {
       return sim::replay(std::move(request.scenario), request.catalog, request.options, watched);
     });
     report(result, result);
     return gates.judge(result.checks, result.figure("pendingPods") > 0);
   }
-  const sim::SeededReplays result = with_progress(call, wishes, [&](const sim::ReplayOptions& watched) {
+  const sim::SeededReplays result = with_progress(call, replay_options, [&](const sim::ReplayOptions& watched) {
     return sim::replay_seeds(request.scenario, request.catalog, *seeds, request.options, watched);
   });
   report(result, result.first);

@@ -1,4 +1,4 @@
-#include "sim/cluster/cluster.hpp"
+#include "sim/detail/cluster/cluster.hpp"
 
 #include "support/run.hpp"
 

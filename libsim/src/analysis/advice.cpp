@@ -2,6 +2,8 @@
 
 #include "sim/base/parallel.hpp"
 
+#include "engine/rounds.hpp"
+
 namespace sim::detail {
 namespace {
 
@@ -23,9 +25,9 @@ Selector selector_of(const Narrowing& narrowing, Symbols& symbols) {
   return selector;
 }
 
-const NodePool& dearest_pool(const Engine& engine) {
+const NodePool& dearest_pool(const RunView& view) {
   std::map<const NodePool*, HourlyPrice> spent;  // the pools lie in one array, so the order is theirs
-  for (const Launch& launch : engine.record().launches) spent[launch.pool] += launch.offer.price;
+  for (const Launch& launch : view.log().launches) spent[launch.pool] += launch.offer.price;
   return *std::ranges::max_element(spent, {}, [](const auto& each) { return each.second; })->first;
 }
 
@@ -77,11 +79,11 @@ std::vector<Narrowing> with_size_caps(const Narrowing& base, std::int64_t larges
 
 class Adviser {
  public:
-  Adviser(const Snapshot& snapshot, const Engine& engine)
+  Adviser(const Snapshot& snapshot, const RunView& view)
       : snapshot_(snapshot),
-        engine_(engine),
-        pool_(dearest_pool(engine)),
-        before_(engine.record().outcome()),
+        view_(view),
+        pool_(dearest_pool(view)),
+        before_(view.log().outcome()),
         best_{.pool = pool_.name.str(), .added_cost = before_.second} {}
 
   std::optional<Advice> run(std::vector<Yardstick::Purchase> thrifty) && {
@@ -90,7 +92,7 @@ class Adviser {
     std::erase_if(thrifty, [&](const Yardstick::Purchase& each) { return each.pool != &pool_; });
     if (!saves_much(thrifty_cost, before_.second)) return std::nullopt;
     std::int64_t largest = 0;
-    for (const Launch& launch : engine_.record().launches) {
+    for (const Launch& launch : view_.log().launches) {
       if (launch.pool == &pool_) largest = std::max(largest, launch.table->type(launch.offer.type).vcpus);
     }
     if (!thrifty.empty()) try_all(kinds_to_try(thrifty));
@@ -108,7 +110,7 @@ class Adviser {
  private:
   void try_all(const std::vector<Narrowing>& candidates) {
     std::vector<std::optional<HourlyPrice>> costs(candidates.size());
-    parallel_runs(candidates.size(), 1, engine_.options().budget.threads, [&](std::size_t begin, std::size_t end) {
+    parallel_runs(candidates.size(), 1, view_.options().budget.threads, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) costs[i] = cost_with(candidates[i]);
     });
     // The wider requirement comes first, and a later one must be clearly better to be worth what it gives up.
@@ -122,21 +124,22 @@ class Adviser {
   [[nodiscard]] std::optional<HourlyPrice> cost_with(const Narrowing& narrowing) const {
     Snapshot edited = snapshot_;
     find_named(edited.pools, pool_.name)->requirements.require(selector_of(narrowing, edited.symbols));
-    Engine trial(std::move(edited), engine_.catalog(), engine_.options());
-    trial.run();
-    const auto [pending, cost] = trial.record().outcome();
+    Rounds rounds(std::move(edited), view_.catalog(), view_.options());
+    rounds.run();
+    const RunView& trial = rounds.view();
+    const auto [pending, cost] = trial.log().outcome();
     const auto loses_a_pod = [&] {
       for (const PodId id : IdRange<PodId>{trial.snapshot().pods.size()}) {
-        if (engine_.record().pods[id].phase == PodPhase::Placed && trial.record().pods[id].phase != PodPhase::Placed)
+        if (view_.log().pods[id].phase == PodPhase::Placed && trial.log().pods[id].phase != PodPhase::Placed)
           return true;
       }
       return false;
     };
-    return pending > before_.first || trial.record().loops || loses_a_pod() ? std::nullopt : std::optional(cost);
+    return pending > before_.first || trial.log().loops || loses_a_pod() ? std::nullopt : std::optional(cost);
   }
 
   const Snapshot& snapshot_;
-  const Engine& engine_;
+  const RunView& view_;
   const NodePool& pool_;
   std::pair<std::size_t, HourlyPrice> before_;  // pods left Pending, and cost
   Advice best_;
@@ -144,8 +147,8 @@ class Adviser {
 
 }  // namespace
 
-std::optional<Advice> find_advice(const Snapshot& snapshot, const Engine& engine, const Yardstick& yardstick) {
-  return Adviser(snapshot, engine).run(yardstick.thrifty_fleet());
+std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view, const Yardstick& yardstick) {
+  return Adviser(snapshot, view).run(yardstick.thrifty_groups());
 }
 
 }  // namespace sim::detail

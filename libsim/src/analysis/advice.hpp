@@ -7,7 +7,7 @@
 namespace sim::detail {
 
 /// Runs the prediction again with narrower requirements on the NodePool that cost most, and returns those that saved
-/// most, if any saved much and left no more pods Pending. `snapshot` is what `engine` was made from.
-std::optional<Advice> find_advice(const Snapshot& snapshot, const Engine& engine, const Yardstick& yardstick);
+/// most, if any saved much and left no more pods Pending. `snapshot` is what `view` was made from.
+std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view, const Yardstick& yardstick);
 
 }  // namespace sim::detail

@@ -92,8 +92,8 @@ void check_pool(const NodePool& pool, const Snapshot& snapshot, const Catalog& c
   }
 }
 
-void check_overlays(const Engine& engine, Warnings& warnings) {
-  const Snapshot& snapshot = engine.snapshot();
+void check_overlays(const RunView& view, Warnings& warnings) {
+  const Snapshot& snapshot = view.snapshot();
   const auto add = [&](const char* message, Symbol name) { warnings.add(message, "NodeOverlay " + name.str()); };
   for (const NodeOverlay& overlay : snapshot.overlays) {
     if (overlays_of(snapshot).empty()) {
@@ -104,21 +104,21 @@ void check_overlays(const Engine& engine, Warnings& warnings) {
   }
   if (snapshot.overlays.empty()) return;
   Symbols symbols = snapshot.symbols;
-  karpenter::TypeKnowledge knowledge(engine.cluster(), engine.catalog(), symbols);
+  karpenter::InstanceTypeProvider instance_types(view.cluster(), view.catalog(), symbols);
   for (const NodePool& pool : snapshot.pools) {
-    const TypeTable* table = knowledge.table_for(pool);
+    const TypeTable* table = instance_types.table_for(pool);
     for (const Symbol name : table != nullptr ? table->overlays().dropped() : std::vector<Symbol>{})
       add("an overlay that changes what another of the same weight does has no effect; give each its own weight", name);
   }
 }
 
 /// kube-scheduler does not look at this, so the pods are bound, and then cannot attach the disk.
-void check_shared_disks(const Engine& engine, Warnings& warnings) {
-  const Cluster& cluster = engine.cluster();
+void check_shared_disks(const RunView& view, Warnings& warnings) {
+  const Cluster& cluster = view.cluster();
   std::map<ClaimId, NodeId> attached;
   for (const PodId pod : cluster.pods()) {
-    const bool placed = engine.record().pods[pod].phase == PodPhase::Placed;
-    const NodeId node = placed ? engine.record().pods[pod].node : cluster[pod].node;
+    const bool placed = view.log().pods[pod].phase == PodPhase::Placed;
+    const NodeId node = placed ? view.log().pods[pod].node : cluster[pod].node;
     for (const ClaimId id : cluster[pod].claims) {
       const Claim* claim = cluster.storage()[id].claim;
       if (!node || claim == nullptr || !claim->access.read_write_once || claim->access.read_write_many ||
@@ -132,11 +132,11 @@ void check_shared_disks(const Engine& engine, Warnings& warnings) {
 }
 
 /// What Karpenter would have weighed, and a packer does not.
-void check_packed_run(const Engine& engine, Warnings& warnings) {
-  const Record& record = engine.record();
-  const std::vector<NodePool>& pools = engine.snapshot().pools;
+void check_packed_run(const RunView& view, Warnings& warnings) {
+  const RunLog& record = view.log();
+  const std::vector<NodePool>& pools = view.snapshot().pools;
   if (record.rounds == 0) return;
-  if (const SchedulerSettings& scheduler = engine.snapshot().scheduler;
+  if (const SchedulerSettings& scheduler = view.snapshot().scheduler;
       !scheduler.profiles.empty() || !scheduler.plugins.filters.empty() || !scheduler.plugins.scores.empty())
     warnings.add("a packer binds pods itself, without the scheduler's profiles and plugins");
   for (const NodePool& pool : pools) {
@@ -148,8 +148,8 @@ void check_packed_run(const Engine& engine, Warnings& warnings) {
     if (std::ranges::count(pool.taints, TaintEffect::PreferNoSchedule, &Taint::effect) > 0)
       warnings.add("a packer does not avoid PreferNoSchedule taints", object);
   }
-  for (const PodId id : engine.cluster().pods()) {
-    const Pod& pod = *engine.cluster()[id].pod;
+  for (const PodId id : view.cluster().pods()) {
+    const Pod& pod = *view.cluster()[id].pod;
     if (record.pods[id].phase == PodPhase::Placed && pod.owner.kind != WorkloadKind::DaemonSet &&
         has_preferences(*pod.spec))
       warnings.add("a packer keeps a pod's hard rules, and not its preferences", "Pod " + pod.full_name());
@@ -157,7 +157,7 @@ void check_packed_run(const Engine& engine, Warnings& warnings) {
   for (const Launch& launch : record.launches) {
     if (launch.round > record.packed_rounds)
       warnings.add("Karpenter plans for the pods that the packer found no place for",
-                   fmt::format("Node {}", engine.cluster()[launch.node].node->name));
+                   fmt::format("Node {}", view.cluster()[launch.node].node->name));
   }
 }
 
@@ -187,20 +187,20 @@ bool has_preferences(const PodSpec& spec) {
          !std::ranges::all_of(spec.spread, &SpreadConstraint::required);
 }
 
-std::vector<std::string> unchecked_ceilings(const Engine& engine) {
-  const Snapshot& snapshot = engine.snapshot();
+std::vector<std::string> unchecked_ceilings(const RunView& view) {
+  const Snapshot& snapshot = view.snapshot();
   const VcpuQuotas quotas(snapshot.account);
   std::set<std::string_view> unknown_quotas;
   bool unknown_subnet = snapshot.account.subnets.empty();
-  for (const Launch& launch : engine.record().launches) {
+  for (const Launch& launch : view.log().launches) {
     const Market& market = launch.table->markets()[launch.offer.market];
     const std::string_view code = vcpu_quota_code(launch.table->type(launch.offer.type).name, market.capacity_type);
     if (market.reservation == nullptr && !code.empty() && !quotas.knows(code)) unknown_quotas.insert(code);
-    unknown_subnet |= engine.ec2().addresses().subnet_of(launch.node).empty();
+    unknown_subnet |= view.ec2().addresses().subnet_of(launch.node).empty();
   }
   std::vector<std::string> ceilings;
   if (snapshot.quotas.empty()) ceilings.emplace_back("ResourceQuotas");
-  if (engine.autoscales() && snapshot.account.quotas.empty()) {
+  if (view.autoscales() && snapshot.account.quotas.empty()) {
     ceilings.emplace_back("EC2 vCPU quotas");
   } else if (!unknown_quotas.empty()) {
     ceilings.push_back(fmt::format("EC2 vCPU quotas {}", fmt::join(unknown_quotas, " and ")));
@@ -250,24 +250,24 @@ void warn_of_signs(const Snapshot& snapshot, Warnings& warnings) {
                  sign.object);
 }
 
-void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings) {
-  const Snapshot& snapshot = engine.snapshot();
-  check_shared_disks(engine, warnings);
-  if (!engine.autoscales()) {
+void warn_of_mismatches(const RunView& view, const Options& options, Warnings& warnings) {
+  const Snapshot& snapshot = view.snapshot();
+  check_shared_disks(view, warnings);
+  if (!view.autoscales()) {
     if (!options.unavailable.empty()) warnings.add("unavailable capacity changes nothing, as no autoscaler runs");
     if (options.packer) warnings.add("a packer changes nothing, as no autoscaler runs");
     return;
   }
   for (const OfferingPattern& pattern : options.unavailable)
-    warn_of_pattern(pattern, snapshot, engine.catalog(), warnings);
-  if (options.packer && engine.scales_groups())
+    warn_of_pattern(pattern, snapshot, view.catalog(), warnings);
+  if (options.packer && view.scales_groups())
     warnings.add(
         "a packer buys only from NodePools, and leaves node groups to Cluster Autoscaler; `provsim compare` derives "
         "pools from them");
-  if (!engine.runs_karpenter()) return;
-  check_overlays(engine, warnings);
-  if (options.packer) check_packed_run(engine, warnings);
-  for (const NodePool& pool : snapshot.pools) check_pool(pool, snapshot, engine.catalog(), warnings);
+  if (!view.runs_karpenter()) return;
+  check_overlays(view, warnings);
+  if (options.packer) check_packed_run(view, warnings);
+  for (const NodePool& pool : snapshot.pools) check_pool(pool, snapshot, view.catalog(), warnings);
   for (const NodeClaim& claim : snapshot.node_claims) {
     if (claim.provider_id.empty())
       warnings.add("NodeClaims that have not been launched are planned afresh",

@@ -3,17 +3,17 @@
 #include <string>
 #include <vector>
 
-#include "sim/engine/engine.hpp"
+#include "engine/run_view.hpp"
 
 // What a reader must know before trusting a prediction.
 
 namespace sim::detail {
 
 /// The ceilings that the inputs gave no way to check.
-std::vector<std::string> unchecked_ceilings(const Engine& engine);
+std::vector<std::string> unchecked_ceilings(const RunView& view);
 
 /// Inputs that are valid each by itself, but probably do not mean together what the user intended.
-void warn_of_mismatches(const Engine& engine, const Options& options, Warnings& warnings);
+void warn_of_mismatches(const RunView& view, const Options& options, Warnings& warnings);
 
 /// If it names a zone or a type that there is not.
 void warn_of_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,

@@ -7,7 +7,7 @@
 #include "sim/model/edits.hpp"
 
 #include "analysis/equivalent_pools.hpp"
-#include "control/autoscaler/roster.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {
 namespace {
@@ -37,7 +37,8 @@ bool ever_has_pools(const Scenario& scenario) {
 std::vector<Variant> usual_variants(const Snapshot& snapshot, const Catalog& catalog, const Options& options) {
   Snapshot completed = snapshot;
   detail::Warnings given_by_the_runs;
-  const detail::autoscaler::Cast cast = detail::autoscaler::call_roll(completed, catalog, options, given_by_the_runs);
+  const detail::autoscaler::ActiveAutoscalers cast =
+      detail::autoscaler::discover_node_groups(completed, catalog, options, given_by_the_runs);
   std::vector<Variant> variants;
   const auto add = [&](const char* name, Autoscaler autoscaler) -> Options& {
     variants.push_back({name, snapshot, options});

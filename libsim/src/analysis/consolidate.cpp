@@ -18,19 +18,19 @@ using namespace detail;
 
 /// Nodes that something holds for good keep their pods and their price. The pods of the others may go anywhere, and
 /// each of those nodes is to be had once at its price.
-HourlyPrice cheapest_cluster(Engine& engine, const ScaleIn& scale_in) {
-  const disruption::Ledger& ledger = scale_in.ledger();
-  Cluster emptied = engine.cluster();
+HourlyPrice cheapest_cluster(const RunView& view, const ScaleIn& scale_in) {
+  const disruption::Candidates& candidates = scale_in.candidates();
+  Cluster emptied = view.cluster();
   HourlyPrice fixed;
   std::vector<PodId> pods;
   FlatMap<NodeId, HourlyPrice> optional_nodes;
   for (const NodeId id : emptied.nodes()) {
     if (emptied[id].phase == NodePhase::Gone) continue;
     if (scale_in.is_held_for_good(id)) {
-      fixed += ledger[id].cost();
+      fixed += candidates[id].cost();
       continue;
     }
-    optional_nodes[id] = ledger[id].cost();
+    optional_nodes[id] = candidates[id].cost();
     for (const PodId pod : std::vector(emptied[id].pods)) {
       const Pod& each = *emptied[pod].pod;
       if (each.owner.kind == WorkloadKind::DaemonSet || each.owner.kind == WorkloadKind::Node) continue;
@@ -38,20 +38,20 @@ HourlyPrice cheapest_cluster(Engine& engine, const ScaleIn& scale_in) {
       if (each.active()) pods.push_back(pod);
     }
   }
-  const Ec2 untouched(engine.snapshot().account, engine.options().unavailable);
-  optimizer::Setting setting = engine.setting_of(emptied, untouched);
-  setting.purpose = optimizer::Purpose::Bound;
-  setting.optional_nodes = std::move(optional_nodes);
-  return fixed += {packing::lower_bounds(optimizer::Translation(setting, pods).problem).best()};
+  const Ec2 untouched(view.snapshot().account, view.options().unavailable);
+  optimizer::PlanningContext context = view.planning_context(emptied, untouched);
+  context.purpose = optimizer::Purpose::Bound;
+  context.optional_nodes = std::move(optional_nodes);
+  return fixed += {packing::lower_bounds(optimizer::Translation(context, pods).problem).best()};
 }
 
-Action describe_step(const ScaleInStep& step, const Engine& engine, const ScaleIn& scale_in, PodNames& names) {
+Action describe_step(const ScaleInStep& step, const RunView& view, const ScaleIn& scale_in, PodNames& names) {
   Action action{.kind = step.kind, .saving = step.saving, .after = step.at};
-  for (const NodeId node : step.removed) action.remove.push_back(priced_node(engine, scale_in, node));
+  for (const NodeId node : step.removed) action.remove.push_back(priced_node(view, scale_in, node));
   std::ranges::sort(action.remove, {}, &PricedNode::name);
   if (step.kind == ActionKind::Drift && !step.removed.empty())
-    action.cause = scale_in.ledger()[step.removed.front()].drift.value_or("");
-  const auto name_of = [&](NodeId node) { return node ? engine.cluster()[node].node->name.str() : ""; };
+    action.cause = scale_in.candidates()[step.removed.front()].drift.value_or("");
+  const auto name_of = [&](NodeId node) { return node ? view.cluster()[node].node->name.str() : ""; };
   for (const auto& [pod, from, to] : step.moves) {
     action.moves.push_back({names(pod), name_of(from), name_of(to)});
     action.evictions += from ? 1 : 0;
@@ -59,7 +59,7 @@ Action describe_step(const ScaleInStep& step, const Engine& engine, const ScaleI
   std::ranges::sort(action.moves, [](const Move& a, const Move& b) { return a.pod.name < b.pod.name; });
   std::map<std::string, std::size_t> place_of;
   for (const auto& [launch, requested] : step.launches) {
-    NewNode& node = action.new_nodes.emplace_back(describe_launch(engine, engine.record().launches[launch]));
+    NewNode& node = action.new_nodes.emplace_back(describe_launch(view, view.log().launches[launch]));
     node.requested = to_amounts(requested);
     place_of[node.name] = action.new_nodes.size() - 1;
   }
@@ -70,20 +70,20 @@ Action describe_step(const ScaleInStep& step, const Engine& engine, const ScaleI
   return action;
 }
 
-void warn_of_assumptions(const Engine& engine, const ScaleIn& scale_in, std::vector<std::string>& lines) {
-  const Cluster& cluster = engine.cluster();
+void warn_of_assumptions(const RunView& view, const ScaleIn& scale_in, std::vector<std::string>& lines) {
+  const Cluster& cluster = view.cluster();
   Warnings warnings;
-  if (!engine.autoscales()) warnings.add("no autoscaler runs, so no node is removed");
+  if (!view.autoscales()) warnings.add("no autoscaler runs, so no node is removed");
   for (const NodeId id : cluster.nodes()) {
     const Node& node = *cluster[id].node;
-    if (!scale_in.ledger()[id].price && !node.fargate)
+    if (!scale_in.candidates()[id].price && !node.fargate)
       warnings.add("nodes that the catalog has no price for count as free", "Node " + node.name.str());
-    if (id.index() < engine.snapshot().nodes.size() && scale_in.ledger()[id].pool != nullptr &&
-        engine.snapshot().node_claims.empty())
+    if (id.index() < view.snapshot().nodes.size() && scale_in.candidates()[id].pool != nullptr &&
+        view.snapshot().node_claims.empty())
       warnings.add(
           "the inputs have no NodeClaims, so every node of a pool is taken to have served its consolidateAfter");
   }
-  for (const NodePool& pool : engine.snapshot().pools) {
+  for (const NodePool& pool : view.snapshot().pools) {
     for (const NodeBudget& budget : pool.budgets) {
       if ((!budget.schedule.empty() || budget.duration) && !Cron::parse(budget.schedule))
         warnings.add(fmt::format("the budget schedule \"{}\" is not five fields of cron, so it blocks all disruption",
@@ -91,7 +91,7 @@ void warn_of_assumptions(const Engine& engine, const ScaleIn& scale_in, std::vec
                      "NodePool " + pool.name.str());
     }
   }
-  for (const Displacement& each : engine.record().displacements) {
+  for (const Displacement& each : view.log().displacements) {
     if (const Pod& pod = *cluster[each.pod].pod; pod.owner.kind == WorkloadKind::None && !each.preemptor)
       warnings.add("pods without a controller are shown as moved, but nothing will create them again",
                    "Pod " + pod.full_name());
@@ -108,8 +108,8 @@ void measure_blockers(Consolidation& result, const Snapshot& original, const Cat
     for (std::size_t i = begin; i < end; ++i) {
       Snapshot without = original;
       lift(result.blockers[i], without);
-      Engine engine(std::move(without), catalog, options);
-      ScaleIn scale_in(engine);
+      Rounds rounds(std::move(without), catalog, options);
+      ScaleIn scale_in(rounds);
       scale_in.settle();
       scale_in.run();
       result.blockers[i].saving = HourlyPrice{with_all.nano_usd - scale_in.cost().nano_usd};
@@ -121,16 +121,17 @@ void measure_blockers(Consolidation& result, const Snapshot& original, const Cat
 /// One run, by Karpenter or by a packer, without the measure of its blockers. `spent` of a time limit is gone already.
 Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options& options, double spent = 0) {
   const Stopwatch whole;
-  Engine engine(std::move(snapshot), catalog, options);
-  ScaleIn scale_in(engine);
+  Rounds rounds(std::move(snapshot), catalog, options);
+  ScaleIn scale_in(rounds);
+  const RunView& view = rounds.view();
   Consolidation result{
-      .cost_before = scale_in.cost(), .price_source = catalog.price_source, .scene_before = draw_scene(engine)};
+      .cost_before = scale_in.cost(), .price_source = catalog.price_source, .scene_before = draw_scene(view)};
   scale_in.settle();
   const double settled = whole.seconds();
-  const HourlyPrice bound = cheapest_cluster(engine, scale_in);
+  const HourlyPrice bound = cheapest_cluster(view, scale_in);
   const Stopwatch running;
-  if (engine.scales_groups()) result.autoscaler = engine.runs_karpenter() ? "Scale-in" : "Cluster Autoscaler";
-  if (options.packer && (engine.runs_karpenter() || !engine.scales_groups())) {
+  if (view.scales_groups()) result.autoscaler = view.runs_karpenter() ? "Scale-in" : "Cluster Autoscaler";
+  if (options.packer && (view.runs_karpenter() || !view.scales_groups())) {
     const std::optional<double> limit = options.budget.seconds;
     scale_in.repack(limit ? std::optional(std::max(*limit - spent - settled, *limit / 2)) : std::nullopt);
     result.packer = options.packer->name;
@@ -140,20 +141,20 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   result.timing.solve_seconds = settled + running.seconds();
 
   result.cost_after = scale_in.cost();
-  result.scene_after = draw_scene(engine);
+  result.scene_after = draw_scene(view);
   result.lower_bound = std::min(bound, result.cost_after);  // an action may leave pods Pending
-  PodNames names(engine);
+  PodNames names(view);
   for (const ScaleInStep& step : scale_in.steps())
-    result.evictions += result.actions.emplace_back(describe_step(step, engine, scale_in, names)).evictions;
-  result.kept = explain_kept_nodes(engine, scale_in);
+    result.evictions += result.actions.emplace_back(describe_step(step, view, scale_in, names)).evictions;
+  result.kept = explain_kept_nodes(view, scale_in);
   result.blockers = find_blockers(result.kept);
   Plan troubles;
-  report_troubles(engine, troubles);
+  report_troubles(view, troubles);
   result.pending = std::move(troubles.pending);
   result.loop = std::move(troubles.loop);
   result.warnings = std::move(troubles.warnings);
-  warn_of_assumptions(engine, scale_in, result.warnings);
-  warn_of_timed_objects(engine.snapshot(), result.warnings);
+  warn_of_assumptions(view, scale_in, result.warnings);
+  warn_of_timed_objects(view.snapshot(), result.warnings);
   return result;
 }
 

@@ -1,10 +1,10 @@
 #include "analysis/equivalent_pools.hpp"
 
-#include "sim/control/karpenter/eligibility.hpp"
-#include "sim/rules/node_fit.hpp"
+#include "sim/detail/karpenter/eligibility.hpp"
+#include "sim/detail/rules/node_fit.hpp"
 
-#include "control/autoscaler/fleet.hpp"
-#include "control/autoscaler/roster.hpp"
+#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim::detail {
 namespace {
@@ -35,21 +35,21 @@ Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options o
   Snapshot completed = snapshot;
   Warnings warnings;
   options.autoscaler = Autoscaler::ClusterAutoscaler;
-  autoscaler::call_roll(completed, catalog, options, warnings);
+  autoscaler::discover_node_groups(completed, catalog, options, warnings);
   std::set<Symbol, ByText> selected;
   for (const Pod& pod : snapshot.pods) selected.merge(node_keys_of(*pod.spec));
   for (const Workload& workload : snapshot.workloads) selected.merge(node_keys_of(*workload.pod.spec));
 
-  const Machines machines(completed);
-  autoscaler::Fleet fleet(completed, catalog, machines);
+  const ObservedCapacity observed_capacity(completed);
+  autoscaler::AutoScalingGroups groups(completed, catalog, observed_capacity);
   const Symbol family_key = completed.symbols.intern("karpenter.k8s.aws/instance-family");
   const bool any_scales = std::ranges::any_of(completed.node_groups, &NodeGroup::autoscaled);
   std::vector<Kin> kins;
-  for (const autoscaler::Member& member : fleet.members()) {
-    const std::vector<Offer> offers = fleet.offers(member);
+  for (const autoscaler::GroupState& member : groups.all()) {
+    const std::vector<Offer> offers = groups.offers(member);
     if (offers.empty() || (any_scales && !member.group->autoscaled)) continue;
-    const TypeTable& table = fleet.table(member);
-    const Node node = fleet.make_node(member, offers.front(), {});
+    const TypeTable& table = groups.table(member);
+    const Node node = groups.make_node(member, offers.front(), {});
     const Labels labels = own_labels(node, selected);
     Kin* kin = find_if(kins, [&](const Kin& each) {
       return each.pool.labels == labels && each.pool.taints == node.taints &&

@@ -5,7 +5,7 @@
 namespace sim::detail {
 namespace {
 
-using autoscaler::Member;
+using autoscaler::GroupState;
 using autoscaler::Template;
 
 std::string labels_in_words(const Cluster& cluster, PodId pod, const Node& node) {
@@ -18,15 +18,12 @@ std::string labels_in_words(const Cluster& cluster, PodId pod, const Node& node)
 
 }  // namespace
 
-GroupObstacles::GroupObstacles(Engine& engine) : engine_(engine), sandbox_(engine.cluster(), engine.symbols()) {
-  Dice no_dice;
-  engine.templates().refresh(engine.fleet(), no_dice);
-}
+GroupObstacles::GroupObstacles(const RunView& view) : view_(view), sandbox_(view.cluster(), view.symbols()) {}
 
 Refusal GroupObstacles::try_on(const Template& model, PodId pod) {
-  if (const Refusal refusal = check_node_traits(*engine_.cluster().shape_of(pod).spec, model.node);
+  if (const Refusal refusal = check_node_traits(*view_.cluster().shape_of(pod).spec, model.node);
       refusal == Rule::Taint) {
-    return selects(*engine_.cluster().shape_of(pod).spec, model.node) ? refusal : Rule::NodeAffinity;
+    return selects(*view_.cluster().shape_of(pod).spec, model.node) ? refusal : Rule::NodeAffinity;
   }
   const Refusal refusal = sandbox_.check(pod, sandbox_.open(model));
   sandbox_.discard();
@@ -34,7 +31,7 @@ Refusal GroupObstacles::try_on(const Template& model, PodId pod) {
 }
 
 void GroupObstacles::explain_refusal(PodId pod, const Template& model, GroupFinding& finding) {
-  const Cluster& cluster = engine_.cluster();
+  const Cluster& cluster = view_.cluster();
   const Symbol zone = model.node.labels.get(label::zone);
   const Rule rule = finding.rule;
   if (rule == Rule::NodeAffinity) {
@@ -64,21 +61,21 @@ void GroupObstacles::explain_refusal(PodId pod, const Template& model, GroupFind
 
 /// Whether a node that the group can really launch takes the pod, though its template does not.
 bool GroupObstacles::blame_template(PodId pod, const Template& model, GroupFinding& finding) {
-  const Member& member = *finding.member;
+  const GroupState& member = *finding.member;
   const NodeGroup& group = *member.group;
-  for (const Offer& offer : engine_.fleet().offers(member)) {
-    const Template real{.node = engine_.fleet().make_node(member, offer, {}), .pods = model.pods};
+  for (const Offer& offer : view_.groups().offers(member)) {
+    const Template real{.node = view_.groups().make_node(member, offer, {}), .pods = model.pods};
     const Symbol zone = real.node.labels.get(label::zone);
     const bool same_zone = zone == model.node.labels.get(label::zone);
     if (real.node.labels.get(label::instance_type) != model.node.labels.get(label::instance_type) ||
         (same_zone && !model.copy_of.empty()) || try_on(real, pod))
       continue;
     for (const Symbol key :
-         same_zone ? node_keys_of(*engine_.cluster().shape_of(pod).spec) : std::set<Symbol, ByText>{}) {
+         same_zone ? node_keys_of(*view_.cluster().shape_of(pod).spec) : std::set<Symbol, ByText>{}) {
       if (real.node.labels.contains(key) && !model.node.labels.contains(key))
         finding.missing_tags[fmt::format("{}label/{}", template_tags, key)] = real.node.labels.get(key).str();
     }
-    for_each_shortfall(engine_.cluster().shape_of(pod).requests, model.node.allocatable, {}, [&](Symbol name) {
+    for_each_shortfall(view_.cluster().shape_of(pod).requests, model.node.allocatable, {}, [&](Symbol name) {
       if (same_zone)
         finding.missing_tags[fmt::format("{}resources/{}", template_tags, name)] =
             describe(name, real.node.allocatable.get(name));
@@ -101,17 +98,17 @@ bool GroupObstacles::blame_template(PodId pod, const Template& model, GroupFindi
   return false;
 }
 
-GroupFinding GroupObstacles::examine(const Member& member, PodId pod) {
+GroupFinding GroupObstacles::examine(const GroupState& member, PodId pod) {
   const NodeGroup& group = *member.group;
   GroupFinding finding{.member = &member};
   if (group.instance_types.empty() || group.zones.empty()) {
     finding.set(Hurdle::Labels, PendingReason::NoCapacity, "has no instance type that the inputs show");
     return finding;
   }
-  const Template model = member.can_scale() ? engine_.templates()[member] : engine_.templates().from_tags(group);
+  const Template model = member.can_scale() ? view_.templates()[member] : view_.templates().from_tags(group);
   finding.model = model.node;
-  finding.model.allocatable = model.free(engine_.cluster().shapes());
-  const std::int64_t most_nodes = engine_.snapshot().cluster_autoscaler.max_nodes_total;
+  finding.model.allocatable = model.free(view_.cluster().shapes());
+  const std::int64_t most_nodes = view_.snapshot().cluster_autoscaler.max_nodes_total;
   if (const Refusal refusal = try_on(model, pod)) {
     finding.rule = refusal.last();
     explain_refusal(pod, model, finding);
@@ -127,7 +124,7 @@ GroupFinding GroupObstacles::examine(const Member& member, PodId pod) {
     finding.set(Hurdle::Backoff, member.backoff->reason,
                 message.starts_with(subject) ? std::string(message.substr(subject.size()))
                                              : fmt::format("cannot grow: {}", message));
-  } else if (most_nodes > 0 && !engine_.record().cut_short) {
+  } else if (most_nodes > 0 && !view_.log().cut_short) {
     finding.set(Hurdle::NotScaled, PendingReason::PoolLimitReached,
                 fmt::format("may not take the cluster past --max-nodes-total={}", most_nodes));
   } else {
@@ -138,7 +135,7 @@ GroupFinding GroupObstacles::examine(const Member& member, PodId pod) {
 
 std::vector<GroupFinding> GroupObstacles::of(PodId pod) {
   std::vector<GroupFinding> findings;
-  for (const Member& member : engine_.fleet().members()) {
+  for (const GroupState& member : view_.groups().all()) {
     GroupFinding& finding = findings.emplace_back(examine(member, pod));
     finding.cause.message = fmt::format("node group {} {}", member.group->name, finding.fact);
     if (finding.hurdle == Hurdle::Backoff && member.backoff) finding.cause.message = member.backoff->message;

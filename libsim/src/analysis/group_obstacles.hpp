@@ -2,9 +2,8 @@
 
 #include <map>
 
-#include "sim/engine/engine.hpp"
-
-#include "control/autoscaler/sandbox.hpp"
+#include "control/cluster_autoscaler/sandbox.hpp"
+#include "engine/run_view.hpp"
 
 namespace sim::detail {
 
@@ -25,7 +24,7 @@ enum class Hurdle : std::uint8_t {
 struct GroupFinding {
   Hurdle hurdle = Hurdle::Labels;
   Cause cause;
-  const autoscaler::Member* member = nullptr;
+  const autoscaler::GroupState* member = nullptr;
   Rule rule = Rule::NodeAffinity;  ///< That its template breaks, up to `Hurdle::Template`.
   Node model;                      ///< Its template, less what DaemonSets take.
   std::string fact;                ///< Completes "node group NAME", as the rule on the group's side.
@@ -41,18 +40,18 @@ struct GroupFinding {
 /// Why Cluster Autoscaler grows no group for a pod, at the end of a run.
 class GroupObstacles {
  public:
-  explicit GroupObstacles(Engine& engine);
+  explicit GroupObstacles(const RunView& view);
 
   /// One for each group. That of the group that gets furthest comes first.
   std::vector<GroupFinding> of(PodId pod);
 
  private:
-  GroupFinding examine(const autoscaler::Member& member, PodId pod);
+  GroupFinding examine(const autoscaler::GroupState& member, PodId pod);
   Refusal try_on(const autoscaler::Template& model, PodId pod);
   void explain_refusal(PodId pod, const autoscaler::Template& model, GroupFinding& finding);
   bool blame_template(PodId pod, const autoscaler::Template& model, GroupFinding& finding);
 
-  Engine& engine_;
+  const RunView& view_;
   autoscaler::Sandbox sandbox_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/base/error.hpp"
-#include "sim/control/karpenter/blueprint.hpp"
+#include "sim/detail/karpenter/node_claim_template.hpp"
 
 #include "engine/amounts.hpp"
 
@@ -35,15 +35,16 @@ Labels certain_labels(TypeTable& table, std::size_t type) {
   return labels;
 }
 
-TypeListing::Entry describe(karpenter::Blueprint& blueprint, const Selector& wanted, std::size_t type) {
-  TypeTable& table = blueprint.table();
+TypeListing::Entry describe(karpenter::NodeClaimTemplate& node_template, const Selector& wanted, std::size_t type) {
+  TypeTable& table = node_template.table();
   TypeListing::Entry entry{.name = table.type(type).name,
                            .capacity = with_devices(table.capacity(type)),
                            .allocatable = with_devices(table.allocatable(type))};
   for (const auto& [key, value] : certain_labels(table, type)) entry.labels[key.str()] = value.str();
   for (std::size_t i = 0; i < table.markets().size(); ++i) {
     const Market& market = table.markets()[i];
-    if (!blueprint.available_in(i).contains(type) || !karpenter::Blueprint::can_buy_in(market, wanted)) continue;
+    if (!node_template.available_in(i).contains(type) || !karpenter::NodeClaimTemplate::can_buy_in(market, wanted))
+      continue;
     if (!contains(entry.zones, market.zone.text())) entry.zones.push_back(market.zone.str());
     if (market.reservation != nullptr) continue;
     auto& lowest = market.capacity_type == value::spot ? entry.spot_price : entry.on_demand_price;
@@ -75,22 +76,22 @@ TypeListing list_instance_types(Snapshot snapshot, const Catalog& catalog, const
   TypeTable table(catalog, std::move(node_class), snapshot.karpenter, snapshot.account, snapshot.symbols);
   table.apply(overlays_of(snapshot), pool);
   karpenter::RequirementSets sets;
-  karpenter::Blueprint blueprint(pool, table, Ec2(snapshot.account, filter.unavailable), sets, {});
+  karpenter::NodeClaimTemplate node_template(pool, table, Ec2(snapshot.account, filter.unavailable), sets, {});
   Selector wanted = karpenter::canonical(filter.labels);
   for (const auto& [key, requirement] : wanted) {
     if (table.column(key) != nullptr) continue;
     throw InputError(
         fmt::format("{} is not a label of instance types; try one such as karpenter.k8s.aws/instance-family", key));
   }
-  TypeSet types = blueprint.with_labels(wanted);
+  TypeSet types = node_template.with_labels(wanted);
   if (!filter.pool.empty()) {
-    wanted.require(sets[blueprint.requirements()]);
-    types &= blueprint.launchable(sets.intern(wanted));
+    wanted.require(sets[node_template.requirements()]);
+    types &= node_template.launchable(sets.intern(wanted));
   }
   types.for_each([&](std::size_t type) {
     const auto names_it = [&](const std::string& glob) { return glob_matches(glob, table.type(type).name); };
     if (filter.names.empty() || std::ranges::any_of(filter.names, names_it))
-      listing.types.push_back(describe(blueprint, wanted, type));
+      listing.types.push_back(describe(node_template, wanted, type));
   });
   return listing;
 }

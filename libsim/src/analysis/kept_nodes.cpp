@@ -14,25 +14,26 @@ std::string title_of(const NodePool& pool) { return fmt::format("NodePool {}", p
 
 class HoldWriter {
  public:
-  HoldWriter(Engine& engine, const disruption::Tenure& tenure, NodeId node, const disruption::Hold& hold)
-      : engine_(engine),
-        tenure_(tenure),
+  HoldWriter(const RunView& view, const disruption::Candidate& candidate, NodeId node,
+             const disruption::DisruptionBlocker& blocker)
+      : view_(view),
+        candidate_(candidate),
         node_(node),
-        hold_(hold),
-        pod_(hold.pod ? engine.cluster()[hold.pod].pod : nullptr) {}
+        blocker_(blocker),
+        pod_(blocker.pod ? view.cluster()[blocker.pod].pod : nullptr) {}
 
   [[nodiscard]] std::string object() const {
-    if (hold_.budget != nullptr) return title_of(*hold_.budget);
-    if (hold_.reason == KeepReason::SpotToSpotDisabled) return "feature gate SpotToSpotConsolidation";
-    if (pod_ != nullptr) return engine_.cluster().shapes().owners().workload_name(*pod_);
-    if (hold_.reason == KeepReason::DoNotDisruptNode)
-      return fmt::format("Node {}", engine_.cluster()[node_].node->name);
-    return tenure_.pool != nullptr ? title_of(*tenure_.pool) : "";
+    if (blocker_.budget != nullptr) return title_of(*blocker_.budget);
+    if (blocker_.reason == KeepReason::SpotToSpotDisabled) return "feature gate SpotToSpotConsolidation";
+    if (pod_ != nullptr) return view_.cluster().shapes().owners().workload_name(*pod_);
+    if (blocker_.reason == KeepReason::DoNotDisruptNode)
+      return fmt::format("Node {}", view_.cluster()[node_].node->name);
+    return candidate_.pool != nullptr ? title_of(*candidate_.pool) : "";
   }
 
   [[nodiscard]] std::string message() const {
     const std::string pod = pod_ != nullptr ? pod_->full_name() : "a pod";
-    switch (hold_.reason) {
+    switch (blocker_.reason) {
       case KeepReason::NotManaged: return "no NodePool that scales manages it";
       case KeepReason::NotInitialized:
         return pod_ != nullptr ? pod + " would go to a node that is still starting"
@@ -40,9 +41,9 @@ class HoldWriter {
       case KeepReason::DoNotDisruptNode: return "it has the annotation karpenter.sh/do-not-disrupt";
       case KeepReason::DoNotDisruptPod: return pod + " has the annotation karpenter.sh/do-not-disrupt";
       case KeepReason::PodDisruptionBudget:
-        return hold_.count > 1
+        return blocker_.count > 1
                    ? fmt::format("{} is under {} PodDisruptionBudgets, and a pod under several cannot be evicted", pod,
-                                 hold_.count)
+                                 blocker_.count)
                    : fmt::format("{} allows no eviction of {}", object(), pod);
       case KeepReason::ConsolidationDisabled: return object() + " has consolidateAfter: Never";
       case KeepReason::WhenEmptyPolicy: return object() + " removes only empty nodes";
@@ -60,7 +61,7 @@ class HoldWriter {
                            pod, aside());
       case KeepReason::TooFewSpotTypes:
         return fmt::format("it has {} to choose from, and spot replaces spot only with 15",
-                           counted(hold_.count, "cheaper type"));
+                           counted(blocker_.count, "cheaper type"));
       case KeepReason::MinValuesNotMet:
         return "the cheaper types are too few for the minValues of the pool that would replace it";
       case KeepReason::SavesTooLittle:
@@ -79,9 +80,9 @@ class HoldWriter {
 
  private:
   [[nodiscard]] std::string obstacle() const {
-    const karpenter::Demand* demand = engine_.last_decision()->demand_of(hold_.pod);
-    if (demand->objection) return demand->objection->message;
-    const Finding finding = find_obstacles(engine_, *demand).front();
+    const karpenter::PodData* pod_data = view_.last_decision()->pod_data_of(blocker_.pod);
+    if (pod_data->objection) return pod_data->objection->message;
+    const Finding finding = find_obstacles(view_, *pod_data).front();
     return finding.stage != Stage::Passed ? finding.cause.message
                                           : "no pool can launch a node for it beside the others";
   }
@@ -89,16 +90,16 @@ class HoldWriter {
   /// The rule, other than room, that may be keeping the pod off the nodes that stay.
   [[nodiscard]] std::string aside() const {
     const PodSpec& spec = *pod_->spec;
-    if (has_preferences(spec) && !engine_.snapshot().karpenter.ignore_preferences)
+    if (has_preferences(spec) && !view_.snapshot().karpenter.ignore_preferences)
       return " (Karpenter holds it to its preferences)";
     if (!spec.affinity.empty() || !spec.spread.empty()) return " (it has affinity or spread rules)";
     return pod_->claims.empty() ? "" : " (it must stay near its volumes)";
   }
 
-  Engine& engine_;
-  const disruption::Tenure& tenure_;
+  const RunView& view_;
+  const disruption::Candidate& candidate_;
   NodeId node_;
-  const disruption::Hold& hold_;
+  const disruption::DisruptionBlocker& blocker_;
   const Pod* pod_;
 };
 
@@ -114,25 +115,25 @@ void lift_from_pool(KeepReason reason, NodePool& pool) {
 
 }  // namespace
 
-PricedNode priced_node(const Engine& engine, const ScaleIn& scale_in, NodeId node) {
-  const Node& named = *engine.cluster()[node].node;
-  return {named.name.str(), named.labels.get(label::instance_type).str(), scale_in.ledger()[node].cost()};
+PricedNode priced_node(const RunView& view, const ScaleIn& scale_in, NodeId node) {
+  const Node& named = *view.cluster()[node].node;
+  return {named.name.str(), named.labels.get(label::instance_type).str(), scale_in.candidates()[node].cost()};
 }
 
-std::vector<KeptNode> explain_kept_nodes(Engine& engine, ScaleIn& scale_in) {
+std::vector<KeptNode> explain_kept_nodes(const RunView& view, ScaleIn& scale_in) {
   std::vector<KeptNode> kept;
-  scale_in.examine([&](NodeId node, const disruption::Hold& hold) {
-    const disruption::Tenure& tenure = scale_in.ledger()[node];
+  scale_in.examine([&](NodeId node, const disruption::DisruptionBlocker& blocker) {
+    const disruption::Candidate& candidate = scale_in.candidates()[node];
     if (const autoscaler::Verdict* verdict = scale_in.verdict_on(node)) {
-      kept.push_back(describe_verdict(engine, node, *verdict));
-      kept.back().node = priced_node(engine, scale_in, node);
+      kept.push_back(describe_verdict(view, node, *verdict));
+      kept.back().node = priced_node(view, scale_in, node);
       return;
     }
-    const HoldWriter writer(engine, tenure, node, hold);
-    kept.push_back({priced_node(engine, scale_in, node), hold.reason, writer.object(),
-                    tenure.drift ? fmt::format("it has drifted, as {}, but {}", *tenure.drift, writer.message())
-                                 : writer.message(),
-                    tenure.drift.has_value()});
+    const HoldWriter writer(view, candidate, node, blocker);
+    kept.push_back({priced_node(view, scale_in, node), blocker.reason, writer.object(),
+                    candidate.drift ? fmt::format("it has drifted, as {}, but {}", *candidate.drift, writer.message())
+                                    : writer.message(),
+                    candidate.drift.has_value()});
   });
   std::ranges::sort(kept, [](const KeptNode& a, const KeptNode& b) {
     return std::tie(b.node.price, a.node.name) < std::tie(a.node.price, b.node.name);

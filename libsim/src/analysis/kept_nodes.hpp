@@ -4,10 +4,10 @@
 
 namespace sim::detail {
 
-PricedNode priced_node(const Engine& engine, const ScaleIn& scale_in, NodeId node);
+PricedNode priced_node(const RunView& view, const ScaleIn& scale_in, NodeId node);
 
 /// Words the hold on each node that a finished run has left.
-std::vector<KeptNode> explain_kept_nodes(Engine& engine, ScaleIn& scale_in);
+std::vector<KeptNode> explain_kept_nodes(const RunView& view, ScaleIn& scale_in);
 
 /// Takes out of a snapshot what a blocker names.
 void lift(const Blocker& blocker, Snapshot& snapshot);

@@ -1,6 +1,6 @@
 #include "analysis/node_loss.hpp"
 
-#include "sim/control/workloads/displacement.hpp"
+#include "sim/detail/workloads/displacement.hpp"
 
 namespace sim::detail {
 

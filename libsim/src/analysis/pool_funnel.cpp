@@ -10,7 +10,7 @@
 namespace sim::detail {
 namespace {
 
-using karpenter::Blueprint;
+using karpenter::NodeClaimTemplate;
 using karpenter::SetId;
 using karpenter::Unmentioned;
 using Reason = PendingReason;
@@ -51,18 +51,18 @@ Finding out_of_service(const NodePool& pool, const Snapshot& snapshot) {
 /// Narrows one pool's instance types by one rule after another, until none is left.
 class PoolFunnel {
  public:
-  PoolFunnel(Engine& engine, Blueprint& blueprint, const karpenter::Demand& demand, const karpenter::Attempt& attempt,
-             SetId volumes)
-      : ec2_(engine.ec2()),
-        decision_(*engine.last_decision()),
+  PoolFunnel(const RunView& view, NodeClaimTemplate& node_template, const karpenter::PodData& pod_data,
+             const karpenter::Relaxation& relaxation, SetId volumes)
+      : ec2_(view.ec2()),
+        decision_(*view.last_decision()),
         sets_(decision_.sets()),
-        blueprint_(blueprint),
-        table_(blueprint.table()),
-        demand_(demand),
-        attempt_(attempt),
+        node_template_(node_template),
+        table_(node_template.table()),
+        pod_data_(pod_data),
+        relaxation_(relaxation),
         volumes_(volumes),
-        fault_(engine.faults().pools.find(blueprint.pool().name)),
-        strict_min_values_(!engine.snapshot().karpenter.best_effort_min_values) {}
+        fault_(view.faults().pools.find(node_template.pool().name)),
+        strict_min_values_(!view.snapshot().karpenter.best_effort_min_values) {}
 
   Finding run() {
     for (const auto step :
@@ -79,10 +79,11 @@ class PoolFunnel {
   static Result fail(Stage stage, Reason reason, std::string message) {
     return Finding{stage, {reason, std::move(message)}};
   }
-  [[nodiscard]] Symbol pool() const { return blueprint_.pool().name; }
+  [[nodiscard]] Symbol pool() const { return node_template_.pool().name; }
 
   [[nodiscard]] bool planned_here() const {
-    return std::ranges::count(decision_.drafts(), &blueprint_, &karpenter::Draft::blueprint) > 0;
+    return std::ranges::count(decision_.new_node_claims(), &node_template_,
+                              &karpenter::PlannedNodeClaim::node_template) > 0;
   }
 
   [[nodiscard]] std::string volume_place() const {
@@ -96,14 +97,14 @@ class PoolFunnel {
   TypeSet across_markets(SetId requirements, TypesIn types_in) const {
     TypeSet types(table_.size());
     for (const Market& market : table_.markets()) {
-      if (Blueprint::can_buy_in(market, sets_[requirements])) types |= types_in(market);
+      if (NodeClaimTemplate::can_buy_in(market, sets_[requirements])) types |= types_in(market);
     }
     return types;
   }
 
   [[nodiscard]] TypeSet sold(SetId requirements) const {
     return across_markets(requirements, [](const Market& market) { return market.types; }) &
-           blueprint_.with_labels(sets_[requirements]) & blueprint_.allowed();
+           node_template_.with_labels(sets_[requirements]) & node_template_.allowed();
   }
 
   /// "spot capacity in ap-northeast-2a".
@@ -111,7 +112,7 @@ class PoolFunnel {
     std::vector<Symbol> kinds;
     std::vector<Symbol> zones;
     for (const Market& market : table_.markets()) {
-      if (!Blueprint::can_buy_in(market, sets_[node_]) || !market.types.intersects(types_)) continue;
+      if (!NodeClaimTemplate::can_buy_in(market, sets_[node_]) || !market.types.intersects(types_)) continue;
       kinds.push_back(market.capacity_type);
       zones.push_back(market.zone);
     }
@@ -121,15 +122,15 @@ class PoolFunnel {
   }
 
   [[nodiscard]] std::string why_pool_is_empty() const {
-    const Selector& requirements = sets_[blueprint_.requirements()];
+    const Selector& requirements = sets_[node_template_.requirements()];
     for (const auto& [key, requirement] : requirements) {
-      if (blueprint_.with_labels({{key, requirement}}).empty())
+      if (node_template_.with_labels({{key, requirement}}).empty())
         return fmt::format("NodePool {} wants {}: {}, which no instance type in the zones of its subnets has", pool(),
                            key, describe(requirement));
     }
-    if (blueprint_.with_labels(requirements).empty())
+    if (node_template_.with_labels(requirements).empty())
       return fmt::format("no instance type meets all the requirements of NodePool {} at once", pool());
-    if (blueprint_.allowed().empty()) {
+    if (node_template_.allowed().empty()) {
       return fmt::format(
           "the kubelet's reservations exceed every node of NodePool {}; check the units in its class's kubelet "
           "settings and volumeSize",
@@ -140,19 +141,20 @@ class PoolFunnel {
   }
 
   Result by_labels() {
-    node_ = sets_.both(blueprint_.requirements(), attempt_.hard_requirements);
+    node_ = sets_.both(node_template_.requirements(), relaxation_.hard_requirements);
     types_ = sold(node_);
     if (!types_.empty()) return std::nullopt;
-    if (sold(blueprint_.requirements()).empty()) return fail(Stage::Labels, Reason::NoCapacity, why_pool_is_empty());
+    if (sold(node_template_.requirements()).empty())
+      return fail(Stage::Labels, Reason::NoCapacity, why_pool_is_empty());
     return fail(
         Stage::Labels, Reason::NoMatchingLabels,
-        fmt::format("NodePool {} can launch no node with {}", pool(), describe(sets_[attempt_.hard_requirements])));
+        fmt::format("NodePool {} can launch no node with {}", pool(), describe(sets_[relaxation_.hard_requirements])));
   }
 
   Result by_volumes() {
     const SetId before = std::exchange(node_, sets_.narrow(node_, volumes_, Unmentioned::OpenIfWellKnown));
     if (node_ && !(types_ = sold(node_)).empty()) return std::nullopt;
-    const bool own_fault = !karpenter::agree(sets_[attempt_.hard_requirements], sets_[volumes_]);
+    const bool own_fault = !karpenter::agree(sets_[relaxation_.hard_requirements], sets_[volumes_]);
     const Requirement* zones = sets_[before].find(label::zone);
     if (own_fault)
       return fail(Stage::VolumeZone, Reason::VolumeZoneNotAllowed,
@@ -166,14 +168,14 @@ class PoolFunnel {
     Resources most;
     Resources whole;
     candidates.for_each([&](std::size_t type) {
-      most.raise_to(blueprint_.room(type));
+      most.raise_to(node_template_.room(type));
       whole.raise_to(table_.allocatable(type));
     });
     std::string text;
-    for_each_shortfall(demand_.shape->requests, most, {}, [&](Symbol name) {
-      text =
-          fmt::format("it requests {} of {}, and no node of NodePool {} has more than {} for it",
-                      describe(name, demand_.shape->requests.get(name)), name, pool(), describe(name, most.get(name)));
+    for_each_shortfall(pod_data_.shape->requests, most, {}, [&](Symbol name) {
+      text = fmt::format("it requests {} of {}, and no node of NodePool {} has more than {} for it",
+                         describe(name, pod_data_.shape->requests.get(name)), name, pool(),
+                         describe(name, most.get(name)));
       if (most.get(name) < whole.get(name))
         text += fmt::format(" ({} before its DaemonSets)", describe(name, whole.get(name)));
     });
@@ -182,9 +184,9 @@ class PoolFunnel {
 
   Result by_size() {
     const TypeSet candidates = types_;
-    blueprint_.keep_with_room(types_, demand_.shape->requests);
+    node_template_.keep_with_room(types_, pod_data_.shape->requests);
     if (types_.empty()) return fail(Stage::Size, Reason::TooLarge, shortfall(candidates));
-    blueprint_.keep_with_free_ports(types_, demand_.ports);
+    node_template_.keep_with_free_ports(types_, pod_data_.ports);
     if (!types_.empty()) return std::nullopt;
     return fail(Stage::Size, Reason::HostPortInUse,
                 fmt::format("a DaemonSet takes its host port on every node of NodePool {}", pool()));
@@ -201,9 +203,9 @@ class PoolFunnel {
       return std::nullopt;
     }
     const std::string shortage = fmt::format("NodePool {} needs {}, which is unavailable", pool(), capacity_wanted());
-    const SetId without_volumes = sets_.both(blueprint_.requirements(), attempt_.hard_requirements);
+    const SetId without_volumes = sets_.both(node_template_.requirements(), relaxation_.hard_requirements);
     TypeSet elsewhere = sold(without_volumes) & in_stock(without_volumes);
-    blueprint_.keep_with_room(elsewhere, demand_.shape->requests);
+    node_template_.keep_with_room(elsewhere, pod_data_.shape->requests);
     if (elsewhere.empty()) return fail(Stage::Capacity, Reason::NoCapacity, shortage);
     return fail(Stage::Capacity, Reason::VolumeZoneHasNoCapacity, fmt::format("{}; {}", volume_place(), shortage));
   }
@@ -212,7 +214,7 @@ class PoolFunnel {
     Result first;
     TypeSet granted(table_.size());
     for (const Market& market : table_.markets()) {
-      if (!Blueprint::can_buy_in(market, sets_[node_])) continue;
+      if (!NodeClaimTemplate::can_buy_in(market, sets_[node_])) continue;
       (ec2_.in_stock(table_, market) & types_).for_each([&](std::size_t type) {
         const Denial denial = ec2_.denial(table_, type, market);
         if (denial == Denial::None) granted.insert(type);
@@ -225,12 +227,12 @@ class PoolFunnel {
   }
 
   Result by_limits() {
-    blueprint_.keep_within_limits(types_);
+    node_template_.keep_within_limits(types_);
     if (types_.empty()) {
       std::vector<std::string> left;
-      for (const auto& [name, limit] : blueprint_.pool().limits) {
+      for (const auto& [name, limit] : node_template_.pool().limits) {
         left.push_back(fmt::format("{} of {} {}",
-                                   describe(name, std::max<std::int64_t>(blueprint_.remaining().get(name), 0)),
+                                   describe(name, std::max<std::int64_t>(node_template_.remaining().get(name), 0)),
                                    describe(name, limit), name));
       }
       return fail(Stage::Limits, Reason::PoolLimitReached,
@@ -240,8 +242,8 @@ class PoolFunnel {
                                   ? "; until it is launched, a planned node counts as the largest type that it could be"
                                   : ""));
     }
-    for (const auto& [key, wanted] : blueprint_.min_values()) {
-      const std::int64_t count = blueprint_.count_values(key, types_, wanted);
+    for (const auto& [key, wanted] : node_template_.min_values()) {
+      const std::int64_t count = node_template_.count_values(key, types_, wanted);
       if (count >= wanted || !strict_min_values_) continue;
       return fail(Stage::Limits, Reason::MinValuesNotMet,
                   fmt::format("NodePool {} wants minValues {} of {}, and the types that hold it have {}", pool(),
@@ -251,21 +253,21 @@ class PoolFunnel {
   }
 
   Result by_topology() {
-    const karpenter::Host fresh = karpenter::planned_host(decision_.drafts().size());
-    for (const karpenter::Obligation& each : attempt_.by_host) {
+    const karpenter::Host fresh = karpenter::planned_host(decision_.new_node_claims().size());
+    for (const karpenter::TopologyConstraint& each : relaxation_.by_host) {
       if (each.required && !each.group->admits(fresh, each.counts_itself))
         return blame(each, "it must share a node with pods whose nodes have no room for it, or that do not run");
     }
-    std::vector<karpenter::Obligation> so_far;
-    for (const karpenter::Obligation& each : attempt_.by_domain) {
+    std::vector<karpenter::TopologyConstraint> so_far;
+    for (const karpenter::TopologyConstraint& each : relaxation_.by_domain) {
       if (!each.required) continue;
       so_far.push_back(each);
       const SetId confined =
-          decision_.narrower().confine(node_, so_far, attempt_.hard_requirements, Unmentioned::OpenIfWellKnown);
-      if (confined && types_.intersects(blueprint_.launchable(confined))) continue;
+          decision_.narrower().confine(node_, so_far, relaxation_.hard_requirements, Unmentioned::OpenIfWellKnown);
+      if (confined && types_.intersects(node_template_.launchable(confined))) continue;
       // Where the rule would send the pod if the pool set no bounds.
-      const SetId ideal = decision_.narrower().confine(attempt_.hard_requirements, {&each, 1},
-                                                       attempt_.hard_requirements, Unmentioned::OpenIfWellKnown);
+      const SetId ideal = decision_.narrower().confine(relaxation_.hard_requirements, {&each, 1},
+                                                       relaxation_.hard_requirements, Unmentioned::OpenIfWellKnown);
       const Requirement* domains =
           ideal ? sets_[confined ? confined : ideal].find(karpenter::canonical(each.group->key())) : nullptr;
       if (domains == nullptr)
@@ -278,7 +280,7 @@ class PoolFunnel {
     return std::nullopt;
   }
 
-  static Result blame(const karpenter::Obligation& obligation, const std::string& detail,
+  static Result blame(const karpenter::TopologyConstraint& obligation, const std::string& detail,
                       std::optional<Requirement> domains = {}) {
     const karpenter::GroupKind kind = obligation.group->kind();
     const bool spread = kind == karpenter::GroupKind::Spread;
@@ -294,10 +296,10 @@ class PoolFunnel {
   const Ec2& ec2_;
   karpenter::Provisioner& decision_;
   karpenter::RequirementSets& sets_;
-  Blueprint& blueprint_;
+  NodeClaimTemplate& node_template_;
   const TypeTable& table_;
-  const karpenter::Demand& demand_;
-  const karpenter::Attempt& attempt_;
+  const karpenter::PodData& pod_data_;
+  const karpenter::Relaxation& relaxation_;
   SetId volumes_;
   const Cause* fault_;
   bool strict_min_values_;
@@ -306,23 +308,23 @@ class PoolFunnel {
 };
 
 /// The first pool that would launch a node for the demand but for a taint.
-const NodePool* barred_only_by_taint(Engine& engine, const karpenter::Demand& demand) {
-  const karpenter::Attempt& attempt = demand.ladder.back();
-  for (Blueprint& blueprint : engine.last_decision()->blueprints()) {
-    const auto basic =
-        check_labels_and_taints(blueprint.pool(), attempt.wishes.alternatives().front(), *demand.shape->spec);
+const NodePool* barred_only_by_taint(const RunView& view, const karpenter::PodData& pod_data) {
+  const karpenter::Relaxation& relaxation = pod_data.relaxations.back();
+  for (NodeClaimTemplate& node_template : view.last_decision()->node_templates()) {
+    const auto basic = check_labels_and_taints(node_template.pool(), relaxation.preferences.alternatives().front(),
+                                               *pod_data.shape->spec);
     if (basic && basic->stage == Stage::Taints &&
-        PoolFunnel(engine, blueprint, demand, attempt, demand.volumes.front()).run().stage == Stage::Passed)
-      return &blueprint.pool();
+        PoolFunnel(view, node_template, pod_data, relaxation, pod_data.volumes.front()).run().stage == Stage::Passed)
+      return &node_template.pool();
   }
   return nullptr;
 }
 
 }  // namespace
 
-std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& demand) {
-  karpenter::Provisioner& decision = *engine.last_decision();
-  const PodSpec& spec = *demand.shape->spec;
+std::vector<Finding> find_obstacles(const RunView& view, const karpenter::PodData& pod_data) {
+  karpenter::Provisioner& decision = *view.last_decision();
+  const PodSpec& spec = *pod_data.shape->spec;
   std::vector<Finding> findings;
   const auto note = [&](const NodePool& pool, Finding finding) {
     finding.pool = &pool;
@@ -332,17 +334,19 @@ std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& dem
       findings.back() = std::move(finding);
     }
   };
-  for (Blueprint& blueprint : decision.blueprints()) {
-    for (const karpenter::Attempt& attempt : demand.ladder) {
-      const auto basic = check_labels_and_taints(blueprint.pool(), attempt.wishes.alternatives().front(), spec);
-      for (const SetId volumes : demand.volumes)
-        note(blueprint.pool(), basic ? *basic : PoolFunnel(engine, blueprint, demand, attempt, volumes).run());
+  for (NodeClaimTemplate& node_template : decision.node_templates()) {
+    for (const karpenter::Relaxation& relaxation : pod_data.relaxations) {
+      const auto basic =
+          check_labels_and_taints(node_template.pool(), relaxation.preferences.alternatives().front(), spec);
+      for (const SetId volumes : pod_data.volumes)
+        note(node_template.pool(),
+             basic ? *basic : PoolFunnel(view, node_template, pod_data, relaxation, volumes).run());
     }
   }
-  for (const NodePool& pool : engine.snapshot().pools) {
-    if (karpenter::is_in_service(pool, engine.snapshot())) continue;
+  for (const NodePool& pool : view.snapshot().pools) {
+    if (karpenter::is_in_service(pool, view.snapshot())) continue;
     for (const Selector& wanted : karpenter::node_alternatives(spec.node_selector, spec.required_nodes)) {
-      note(pool, check_labels_and_taints(pool, wanted, spec).value_or(out_of_service(pool, engine.snapshot())));
+      note(pool, check_labels_and_taints(pool, wanted, spec).value_or(out_of_service(pool, view.snapshot())));
     }
   }
   if (findings.empty())
@@ -350,7 +354,7 @@ std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& dem
   std::ranges::stable_sort(findings, std::greater{}, &Finding::stage);
   // A pod that wants a GPU is not too large for the general pool: it lacks the toleration of the pool with GPUs.
   if (const NodePool* pool =
-          findings.front().cause.reason == Reason::TooLarge ? barred_only_by_taint(engine, demand) : nullptr) {
+          findings.front().cause.reason == Reason::TooLarge ? barred_only_by_taint(view, pod_data) : nullptr) {
     const auto found = std::ranges::find(findings, pool, &Finding::pool);
     std::rotate(findings.begin(), found, found + 1);
   }

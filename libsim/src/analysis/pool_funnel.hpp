@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "sim/engine/engine.hpp"
+#include "engine/run_view.hpp"
 
 namespace sim::detail {
 
@@ -32,6 +32,6 @@ struct Finding {
 
 /// Why Karpenter's latest decision launched no node for a demand, judged by the pod's hard rules: a finding for each
 /// pool, and at least one. The pool that gets furthest comes first, since its obstacle is the last one in the way.
-std::vector<Finding> find_obstacles(Engine& engine, const karpenter::Demand& demand);
+std::vector<Finding> find_obstacles(const RunView& view, const karpenter::PodData& pod_data);
 
 }  // namespace sim::detail

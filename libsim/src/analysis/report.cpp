@@ -14,8 +14,8 @@ constexpr auto by_pod = [](const auto& a, const auto& b) { return a.pod.name < b
 
 class Reporter {
  public:
-  Reporter(const Engine& engine, Plan& plan)
-      : engine_(engine), cluster_(engine.cluster()), record_(engine.record()), ref_(engine), plan_(plan) {}
+  Reporter(const RunView& view, Plan& plan)
+      : view_(view), cluster_(view.cluster()), record_(view.log()), ref_(view), plan_(plan) {}
 
   void add_moves() {
     IdVector<NodeId, std::optional<std::size_t>> new_node_of(cluster_.nodes().count);
@@ -55,7 +55,7 @@ class Reporter {
   [[nodiscard]] std::string name_of(NodeId node) const { return cluster_[node].node->name.str(); }
 
   void add_node(const Launch& launch) {
-    NewNode& node = plan_.new_nodes.emplace_back(describe_launch(engine_, launch));
+    NewNode& node = plan_.new_nodes.emplace_back(describe_launch(view_, launch));
     node.pods.reserve(cluster_[launch.node].pods.size());
     plan_.added_cost += node.price;
     plan_.highest_added_cost += node.highest_price;
@@ -74,9 +74,9 @@ class Reporter {
         causes.disagreement(pod, launch.node));
   }
 
-  const Engine& engine_;
+  const RunView& view_;
   const Cluster& cluster_;
-  const Record& record_;
+  const RunLog& record_;
   PodNames ref_;
   Plan& plan_;
 };
@@ -84,21 +84,21 @@ class Reporter {
 }  // namespace
 
 PodRef PodNames::operator()(PodId id) {
-  const Cluster& cluster = engine_.cluster();
+  const Cluster& cluster = view_.cluster();
   const Pod& pod = *cluster[id].pod;
   if (!has_controller(pod)) return {pod.full_name(), pod.full_name()};
   std::string& workload = workloads_[cluster[id].shape];
   if (workload.empty()) workload = cluster.shapes().owners().workload_name(pod);
-  const bool from_template = id.index() >= engine_.snapshot().pods.size();
-  return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[engine_.record().pods[id].node].node->name)
+  const bool from_template = id.index() >= view_.snapshot().pods.size();
+  return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[view_.log().pods[id].node].node->name)
                         : pod.full_name(),
           workload};
 }
 
-NewNode describe_launch(const Engine& engine, const Launch& launch) {
+NewNode describe_launch(const RunView& view, const Launch& launch) {
   const TypeTable& table = *launch.table;
   const Market& market = table.markets()[launch.offer.market];
-  const NodeState& state = engine.cluster()[launch.node];
+  const NodeState& state = view.cluster()[launch.node];
   const bool spot = market.capacity_type == value::spot;
   NewNode node{.name = state.node->name.str(),
                .pool = launch.pool->name.str(),
@@ -108,7 +108,7 @@ NewNode describe_launch(const Engine& engine, const Launch& launch) {
                .price = launch.offer.price,
                .round = launch.round,
                .price_estimated = market.reservation == nullptr &&
-                                  (spot ? engine.catalog().spot_estimated : engine.catalog().on_demand_estimated),
+                                  (spot ? view.catalog().spot_estimated : view.catalog().on_demand_estimated),
                // EC2 takes the lowest price on demand, but weighs spare capacity too for spot.
                .highest_price = spot ? launch.options.back().price : launch.offer.price,
                .allocatable = to_amounts(state.node->allocatable),
@@ -124,8 +124,8 @@ NewNode describe_launch(const Engine& engine, const Launch& launch) {
   }
   Resources requested = state.usage.requested;
   if (state.phase == NodePhase::Launched) {
-    for (const PodId pod : launch.planned) requested += engine.cluster().shape_of(pod).requests;
-    for (const Pod& daemon : engine.population().daemons) {
+    for (const PodId pod : launch.planned) requested += view.cluster().shape_of(pod).requests;
+    for (const Pod& daemon : view.daemons()) {
       if (workloads::daemon_belongs_on(daemon, *state.node)) requested += requests_of(*daemon.spec);
     }
   }
@@ -133,22 +133,22 @@ NewNode describe_launch(const Engine& engine, const Launch& launch) {
   return node;
 }
 
-Plan report_moves(const Engine& engine) {
-  Plan plan{.rounds = engine.record().rounds, .price_source = engine.catalog().price_source};
-  if (const auto& packer = engine.options().packer; packer && engine.runs_karpenter()) plan.packer = packer->name;
-  plan.time_to_run = engine.record().last_placed_at;
-  Reporter(engine, plan).add_moves();
+Plan report_moves(const RunView& view) {
+  Plan plan{.rounds = view.log().rounds, .price_source = view.catalog().price_source};
+  if (const auto& packer = view.options().packer; packer && view.runs_karpenter()) plan.packer = packer->name;
+  plan.time_to_run = view.log().last_placed_at;
+  Reporter(view, plan).add_moves();
   return plan;
 }
 
-void report_troubles(Engine& engine, Plan& plan) {
-  RootCauses causes(engine);
-  Reporter(engine, plan).add_pending(causes);
-  plan.unchecked_ceilings = unchecked_ceilings(engine);
-  plan.warnings = engine.snapshot().warnings;
-  Warnings warnings = engine.warnings();
-  warn_of_mismatches(engine, engine.options(), warnings);
-  if (engine.autoscales()) warn_of_signs(engine.snapshot(), warnings);
+void report_troubles(const RunView& view, Plan& plan) {
+  RootCauses causes(view);
+  Reporter(view, plan).add_pending(causes);
+  plan.unchecked_ceilings = unchecked_ceilings(view);
+  plan.warnings = view.snapshot().warnings;
+  Warnings warnings = view.warnings();
+  warn_of_mismatches(view, view.options(), warnings);
+  if (view.autoscales()) warn_of_signs(view.snapshot(), warnings);
   warnings.append_to(plan.warnings);
 }
 

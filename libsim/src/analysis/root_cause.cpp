@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/wording.hpp"
-#include "control/autoscaler/loop.hpp"
+#include "control/cluster_autoscaler/loop.hpp"
 
 namespace sim::detail {
 namespace {
@@ -50,21 +50,21 @@ std::string unbound_because(const ClaimState& state) {
 
 }  // namespace
 
-RootCauses::RootCauses(Engine& engine) : engine_(engine), cluster_(engine.cluster()) {}
+RootCauses::RootCauses(const RunView& view) : view_(view), cluster_(view.cluster()) {}
 
 Cause RootCauses::of(PodId pod) {
   const PodId first = first_in_line(pod);
   if (first == pod) return diagnose(pod).cause;
   const std::string waiting = fmt::format("it is not created until {} runs", cluster_[first].pod->name);
-  if (engine_.record().pods[first].phase == PodPhase::Placed) return {Reason::NotYetPlanned, waiting};
+  if (view_.log().pods[first].phase == PodPhase::Placed) return {Reason::NotYetPlanned, waiting};
   const Cause cause = diagnose(first).cause;
   return {cause.reason, fmt::format("{}, and as to that one, {}", waiting, cause.message)};
 }
 
 PodId RootCauses::first_in_line(PodId pod) {
-  if (engine_.record().pods[pod].cause) return pod;
+  if (view_.log().pods[pod].cause) return pod;
   PodId first = pod;
-  while (const PodId before = engine_.held_back_by(first)) {
+  while (const PodId before = view_.held_back_by(first)) {
     const auto known = first_in_line_.find(before);
     first = known != first_in_line_.end() ? known->second : before;
   }
@@ -73,17 +73,18 @@ PodId RootCauses::first_in_line(PodId pod) {
 }
 
 Diagnosis RootCauses::diagnose(PodId pod) {
-  if (const auto& cause = engine_.record().pods[pod].cause) return {*cause};
+  if (const auto& cause = view_.log().pods[pod].cause) return {*cause};
   if (auto cause = from_claims(pod)) return {std::move(*cause), Seat::Claims};
-  const karpenter::Demand* demand =
-      engine_.last_decision() != nullptr ? engine_.last_decision()->demand_of(pod) : nullptr;
-  Diagnosis diagnosis = demand != nullptr ? from_autoscaler(pod, *demand) : Diagnosis{from_scheduler(pod), Seat::Nodes};
+  const karpenter::PodData* pod_data =
+      view_.last_decision() != nullptr ? view_.last_decision()->pod_data_of(pod) : nullptr;
+  Diagnosis diagnosis =
+      pod_data != nullptr ? from_autoscaler(pod, *pod_data) : Diagnosis{from_scheduler(pod), Seat::Nodes};
   const bool is_daemon = cluster_[pod].is_daemon;
-  return engine_.scales_groups() && !is_daemon ? with_groups(pod, std::move(diagnosis)) : diagnosis;
+  return view_.scales_groups() && !is_daemon ? with_groups(pod, std::move(diagnosis)) : diagnosis;
 }
 
 std::string RootCauses::scheduler_message(PodId pod) {
-  const PodRecord& record = engine_.record().pods[pod];
+  const PodRecord& record = view_.log().pods[pod];
   const Pod& source = *cluster_[pod].pod;
   if (record.cause && record.cause->reason == Reason::SchedulingGated) return std::string(scheduler::gated_message);
   if (source.unschedulable && source.node.empty() && !source.scheduler_message.empty()) return source.scheduler_message;
@@ -101,7 +102,7 @@ std::string RootCauses::disagreement(PodId pod, NodeId node) {
   std::string text = fmt::format("it requests {} of {}, and the node has {} free",
                                  describe(name, cluster_.shape_of(pod).requests.get(name)), name,
                                  describe(name, real - state.usage.requested.get(name)));
-  const Launch* launch = find_if(engine_.record().launches, [&](const Launch& each) { return each.node == node; });
+  const Launch* launch = find_if(view_.log().launches, [&](const Launch& each) { return each.node == node; });
   if (launch != nullptr && launch->estimate.get(name) > real) {
     text += fmt::format("; {} estimates {} allocatable, where running nodes of the type have {}",
                         launch->by_group ? "Cluster Autoscaler" : "Karpenter",
@@ -141,12 +142,12 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
 
 Cause RootCauses::from_scheduler(PodId pod) {
   const bool pinned = cluster_[pod].is_daemon;
-  const auto rejection = ask_scheduler(pod, pinned ? engine_.record().pods[pod].node : NodeId{});
+  const auto rejection = ask_scheduler(pod, pinned ? view_.log().pods[pod].node : NodeId{});
   if (!rejection)
     return {Reason::NotYetPlanned,
             "it was refused at its turn, but the pods placed since have opened a node to it, which a retry will find"};
   if (rejection->problem) return {Reason::NoMatchingLabels, *rejection->problem};
-  const std::string_view context = engine_.autoscales() ? "" : "; no autoscaler adds nodes";
+  const std::string_view context = view_.autoscales() ? "" : "; no autoscaler adds nodes";
   if (rejection->by_rule.empty()) return {Reason::NoCapacity, fmt::format("there is no node{}", context)};
 
   // Taints are asked about before labels, so a tainted node may be one that the pod selects.
@@ -167,15 +168,15 @@ Cause RootCauses::from_scheduler(PodId pod) {
 }
 
 std::optional<Cause> RootCauses::from_expected_node(PodId pod) {
-  const NodeId node = engine_.record().pods[pod].node;
+  const NodeId node = view_.log().pods[pod].node;
   if (!node) return std::nullopt;
   const NodeClaim* claim = cluster_[node].claim;
-  if (const Cause* fault = claim != nullptr ? engine_.faults().claims.find(claim->name) : nullptr) return *fault;
+  if (const Cause* fault = claim != nullptr ? view_.faults().claims.find(claim->name) : nullptr) return *fault;
   const auto rejection = ask_scheduler(pod, node);
   const Reason underlying =
       rejection && !rejection->by_rule.empty() ? reason_for(last_rule(*rejection)) : Reason::NoCapacity;
   const bool plain = underlying == Reason::NoCapacity || underlying == Reason::TaintNotTolerated;
-  const bool by_karpenter = engine_.runs_karpenter() && cluster_[node].node->group.empty();
+  const bool by_karpenter = view_.runs_karpenter() && cluster_[node].node->group.empty();
   return Cause{plain ? Reason::ControllersDisagree : underlying,
                fmt::format("{} expects it on {}, which kube-scheduler refuses: {}",
                            by_karpenter ? "Karpenter" : "Cluster Autoscaler", cluster_[node].node->name,
@@ -183,7 +184,7 @@ std::optional<Cause> RootCauses::from_expected_node(PodId pod) {
 }
 
 const std::vector<GroupFinding>& RootCauses::group_findings(PodId pod) {
-  if (!group_obstacles_) group_obstacles_.emplace(engine_);
+  if (!group_obstacles_) group_obstacles_.emplace(view_);
   const std::vector<ClaimId>& claims = cluster_[pod].claims;
   const auto [entry, added] =
       group_findings_.try_emplace({cluster_[pod].shape, karpenter::volume_alternatives(cluster_.storage(), claims)});
@@ -193,31 +194,31 @@ const std::vector<GroupFinding>& RootCauses::group_findings(PodId pod) {
 
 /// A group that is meant for the pod has the say, unless a pool is meant for it too.
 Diagnosis RootCauses::with_groups(PodId pod, Diagnosis of_pools) {
-  const ClusterAutoscalerSettings& settings = engine_.snapshot().cluster_autoscaler;
+  const ClusterAutoscalerSettings& settings = view_.snapshot().cluster_autoscaler;
   const bool pool_suits = of_pools.findings != nullptr && of_pools.findings->front().stage > Stage::Taints;
   if (autoscaler::is_expendable(*cluster_.shape_of(pod).spec, settings)) {
-    if (engine_.runs_karpenter()) return of_pools;
+    if (view_.runs_karpenter()) return of_pools;
     return {{Reason::NotSupported, fmt::format("Cluster Autoscaler adds no node for a pod whose priority is below {}",
                                                settings.expendable_below)}};
   }
   if (auto cause = from_expected_node(pod)) return {std::move(*cause)};
   const std::vector<GroupFinding>& findings = group_findings(pod);
   of_pools.group_findings = &findings;
-  if (findings.empty() || pool_suits || (engine_.runs_karpenter() && findings.front().hurdle <= Hurdle::Taints))
+  if (findings.empty() || pool_suits || (view_.runs_karpenter() && findings.front().hurdle <= Hurdle::Taints))
     return of_pools;
   return {.cause = findings.front().cause, .seat = Seat::Groups, .group_findings = &findings};
 }
 
-Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand) {
-  if (demand.objection) {  // only the nodes that run can help it, so their verdict comes first
+Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::PodData& pod_data) {
+  if (pod_data.objection) {  // only the nodes that run can help it, so their verdict comes first
     const Cause on_nodes = from_scheduler(pod);
     const bool telling = on_nodes.reason != Reason::NoMatchingLabels && !cluster_.snapshot().nodes.empty();
-    if (!telling) return {*demand.objection, Seat::Elsewhere};
-    return {{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, demand.objection->message)}, Seat::Nodes};
+    if (!telling) return {*pod_data.objection, Seat::Elsewhere};
+    return {{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, pod_data.objection->message)}, Seat::Nodes};
   }
   if (auto cause = from_expected_node(pod)) return {std::move(*cause)};
-  const auto [entry, added] = findings_.try_emplace(&demand);
-  if (added) entry->second = find_obstacles(engine_, demand);
+  const auto [entry, added] = findings_.try_emplace(&pod_data);
+  if (added) entry->second = find_obstacles(view_, pod_data);
   const Finding& finding = entry->second.front();
 
   if (finding.stage <= Stage::Taints) {  // no pool is meant for it, so the nodes that run may tell more
@@ -230,7 +231,7 @@ Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand
     }
   }
   if (finding.stage != Stage::Passed) return {finding.cause, Seat::Pools, &entry->second};
-  if (engine_.record().cut_short)
+  if (view_.log().cut_short)
     return {{Reason::NotYetPlanned, "a NodePool could launch a node for it, but this decision did not"}};
   return {{Reason::NotSupported,
            "a node could meet its hard rules, but Karpenter drops a pod's earlier node affinity terms before its "
@@ -238,7 +239,7 @@ Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::Demand& demand
 }
 
 std::shared_ptr<const scheduler::Rejection> RootCauses::ask_scheduler(PodId pod, NodeId only) {
-  if (!scheduler_) scheduler_.emplace(cluster_, dice_);
+  if (!scheduler_) scheduler_.emplace(cluster_, tie_breaker_);
   if (only && cluster_[only].phase != NodePhase::Joined) return {};
   return scheduler_->why_not(pod, only);
 }

@@ -4,10 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "sim/engine/engine.hpp"
-
 #include "analysis/group_obstacles.hpp"
 #include "analysis/pool_funnel.hpp"
+#include "engine/run_view.hpp"
 
 namespace sim::detail {
 
@@ -24,7 +23,7 @@ struct Diagnosis {
 /// Explains the pods that a finished run left without a node.
 class RootCauses {
  public:
-  explicit RootCauses(Engine& engine);
+  explicit RootCauses(const RunView& view);
 
   Cause of(PodId pod);
   /// The pod itself, or the first of those that must run before it is created.
@@ -39,17 +38,17 @@ class RootCauses {
  private:
   std::optional<Cause> from_claims(PodId pod) const;
   Cause from_scheduler(PodId pod);
-  Diagnosis from_autoscaler(PodId pod, const karpenter::Demand& demand);
+  Diagnosis from_autoscaler(PodId pod, const karpenter::PodData& pod_data);
   std::optional<Cause> from_expected_node(PodId pod);
   const std::vector<GroupFinding>& group_findings(PodId pod);
   Diagnosis with_groups(PodId pod, Diagnosis of_pools);
   std::shared_ptr<const scheduler::Rejection> ask_scheduler(PodId pod, NodeId only = {});
 
-  Engine& engine_;
+  const RunView& view_;
   const Cluster& cluster_;
-  Dice dice_;
+  TieBreaker tie_breaker_;
   std::optional<scheduler::Scheduler> scheduler_;
-  std::map<const karpenter::Demand*, std::vector<Finding>> findings_;
+  std::map<const karpenter::PodData*, std::vector<Finding>> findings_;
   std::optional<GroupObstacles> group_obstacles_;
   std::map<std::pair<ShapeId, std::vector<Selector>>, std::vector<GroupFinding>> group_findings_;
   std::map<PodId, PodId> first_in_line_;

@@ -5,15 +5,15 @@
 namespace sim::detail {
 namespace {
 
-Scene::Box box_of(Engine& engine, NodeId id) {
-  const Node& node = *engine.cluster()[id].node;
+Scene::Box box_of(const RunView& view, NodeId id) {
+  const Node& node = *view.cluster()[id].node;
   return {
       .name = node.name.str(),
       .pool = node.labels.get(label::pool, node.group.empty() ? node.labels.get(label::eks_group) : node.group).str(),
       .instance_type = node.labels.get(label::instance_type).str(),
       .zone = node.labels.get(label::zone).str(),
       .capacity_type = capacity_type_of(node.labels).str(),
-      .price = engine.price_of(id).value_or(HourlyPrice{}),
+      .price = view.price_of(id).value_or(HourlyPrice{}),
       .cpu = node.allocatable.cpu,
       .memory = node.allocatable.memory};
 }
@@ -39,19 +39,19 @@ void add_load(Scene::Box& box, std::size_t workload, const Resources& requests) 
 
 }  // namespace
 
-std::shared_ptr<const Scene> draw_scene(Engine& engine) {
-  if (!engine.options().keeps_scene) return nullptr;
-  const Cluster& cluster = engine.cluster();
+std::shared_ptr<const Scene> draw_scene(const RunView& view) {
+  if (!view.options().keeps_scene) return nullptr;
+  const Cluster& cluster = view.cluster();
   Scene scene;
   IdVector<NodeId, Scene::Box> boxes(cluster.nodes().count);
-  for (const NodeId id : cluster.nodes()) boxes[id] = box_of(engine, id);
-  for (const Launch& launch : engine.record().launches) boxes[launch.node].is_new = true;
+  for (const NodeId id : cluster.nodes()) boxes[id] = box_of(view, id);
+  for (const Launch& launch : view.log().launches) boxes[launch.node].is_new = true;
 
-  PodNames names(engine);
+  PodNames names(view);
   std::unordered_map<std::string, std::size_t> places;
   std::set<ClaimId> drawn;
   for (const PodId id : cluster.pods()) {
-    const PodRecord& record = engine.record().pods[id];
+    const PodRecord& record = view.log().pods[id];
     const Pod& pod = *cluster[id].pod;
     if (pod.finished || record.phase == PodPhase::Gone) continue;
     std::size_t workload = 0;

@@ -33,7 +33,7 @@ std::vector<SeededReplays::Range> ranges_over(const std::vector<SeededReplays::R
 }  // namespace
 
 SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std::size_t count, const Options& options,
-                           const ReplayOptions& wishes) {
+                           const ReplayOptions& replay_options) {
   if (count == 0 || count > most_seeds)
     throw InputError(fmt::format("there are {} seeds to replay; ask for 1 to {}", count, most_seeds));
   const detail::Stopwatch whole;
@@ -44,11 +44,12 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
       Options seeded = options;
       seeded.seed = seeded.budget.seed = options.seed.value_or(1) + i;
       if (count > 1) seeded.budget.threads = 1;
-      ReplayOptions wanted{.timeline = i == 0 && wishes.timeline, .final_snapshot = i == 0 && wishes.final_snapshot};
+      ReplayOptions wanted{.timeline = i == 0 && replay_options.timeline,
+                           .final_snapshot = i == 0 && replay_options.final_snapshot};
       // The caller's thread has as many runs as any other, so its progress stands for all.
-      if (begin == 0 && wishes.progress) {
+      if (begin == 0 && replay_options.progress) {
         wanted.progress = [&](Duration at, Duration last) {
-          wishes.progress((last * static_cast<std::int64_t>(i) + at) / static_cast<std::int64_t>(end), last);
+          replay_options.progress((last * static_cast<std::int64_t>(i) + at) / static_cast<std::int64_t>(end), last);
         };
       }
       Replay run = replay(scenario, catalog, seeded, wanted);

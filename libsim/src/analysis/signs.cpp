@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "sim/cluster/owners.hpp"
+#include "sim/detail/cluster/owners.hpp"
 
 #include "analysis/sign_words.hpp"
 #include "analysis/wording.hpp"

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/engine/record.hpp"
 #include "sim/model/snapshot.hpp"
+
+#include "engine/run_log.hpp"
 
 namespace sim::detail {
 

@@ -18,8 +18,8 @@ std::string why_it_blocks(const autoscaler::Verdict& verdict) {
 
 }  // namespace
 
-KeptNode describe_verdict(const Engine& engine, NodeId node, const autoscaler::Verdict& verdict) {
-  const Cluster& cluster = engine.cluster();
+KeptNode describe_verdict(const RunView& view, NodeId node, const autoscaler::Verdict& verdict) {
+  const Cluster& cluster = view.cluster();
   const Node& named = *cluster[node].node;
   const Pod* pod = verdict.pod ? cluster[verdict.pod].pod : nullptr;
   KeptNode kept{.reason = verdict.kept.value_or(KeepReason::NotUnneededOtherReason), .blocking = verdict.blocking};

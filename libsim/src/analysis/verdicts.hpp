@@ -1,15 +1,14 @@
 #pragma once
 
-#include "sim/engine/engine.hpp"
-
-#include "control/autoscaler/loop.hpp"
+#include "control/cluster_autoscaler/loop.hpp"
+#include "engine/run_view.hpp"
 
 // Why Cluster Autoscaler keeps a node.
 
 namespace sim::detail {
 
 /// Without the node's name and price.
-KeptNode describe_verdict(const Engine& engine, NodeId node, const autoscaler::Verdict& verdict);
+KeptNode describe_verdict(const RunView& view, NodeId node, const autoscaler::Verdict& verdict);
 
 /// Takes away one of its blockers. A PodDisruptionBudget is left to the caller.
 void lift_for_groups(const Blocker& blocker, Snapshot& snapshot);

@@ -3,17 +3,17 @@
 #include <cmath>
 
 #include "sim/base/error.hpp"
-#include "sim/control/workloads/displacement.hpp"
+#include "sim/detail/workloads/displacement.hpp"
 
 #include "analysis/node_loss.hpp"
-#include "control/autoscaler/roster.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {
 
 Snapshot without_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options) {
   using namespace detail;
   Warnings warnings;
-  const autoscaler::Cast cast = autoscaler::call_roll(snapshot, catalog, options, warnings);
+  const autoscaler::ActiveAutoscalers cast = autoscaler::discover_node_groups(snapshot, catalog, options, warnings);
   const auto is_autoscaled = [&](const Node& node) {
     const NodeGroup* group = find_named(snapshot.node_groups, node.group);
     const NodePool* pool = find_named(snapshot.pools, node.labels.get(label::pool));

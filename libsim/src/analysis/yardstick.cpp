@@ -1,15 +1,15 @@
 #include "analysis/yardstick.hpp"
 
-#include "sim/control/karpenter/launch.hpp"
+#include "sim/detail/karpenter/launch.hpp"
 #include "sim/packing/bounds.hpp"
 
 namespace sim::detail {
 
-Yardstick::Yardstick(Engine& engine) {
-  const Record& record = engine.record();
+Yardstick::Yardstick(const RunView& view) {
+  const RunLog& record = view.log();
   const std::size_t old_nodes =
-      record.launches.empty() ? engine.cluster().nodes().count : record.launches.front().node.index();
-  Cluster rewound = engine.cluster();
+      record.launches.empty() ? view.cluster().nodes().count : record.launches.front().node.index();
+  Cluster rewound = view.cluster();
   std::vector<PodId> placed;
   for (const PodId id : rewound.pods()) {
     const PodPhase phase = record.pods[id].phase;
@@ -27,21 +27,23 @@ Yardstick::Yardstick(Engine& engine) {
       rewound.set_node(id, std::make_shared<const Node>(karpenter::finish_starting(state)), NodePhase::Joined);
     }
   }
-  const Ec2 untouched(engine.snapshot().account, engine.options().unavailable);
-  optimizer::Setting setting = engine.setting_of(rewound, untouched);
-  setting.purpose = optimizer::Purpose::Bound;
-  translation_ = std::make_unique<optimizer::Translation>(setting, placed);
+  const Ec2 untouched(view.snapshot().account, view.options().unavailable);
+  optimizer::PlanningContext context = view.planning_context(rewound, untouched);
+  context.purpose = optimizer::Purpose::Bound;
+  translation_ = std::make_unique<optimizer::Translation>(context, placed);
 }
 
 HourlyPrice Yardstick::lower_bound() const { return {packing::lower_bounds(translation_->problem).best()}; }
 
-std::vector<Yardstick::Purchase> Yardstick::thrifty_fleet() const {
-  const optimizer::Sites& sites = translation_->sites;
+std::vector<Yardstick::Purchase> Yardstick::thrifty_groups() const {
+  const optimizer::BinOptions& bin_options = translation_->bin_options;
   std::vector<Purchase> fleet;
   for (const packing::Bin& bin : packing::pack(translation_->problem, "priced-greedy").bins) {
-    const optimizer::Site& site = sites.all[bin.type];
-    if (const karpenter::Blueprint* blueprint = sites.looks[site.look].blueprint)
-      fleet.push_back({&blueprint->pool(), &blueprint->table().type(site.offer.type), site.offer.price});
+    const optimizer::BinOption& bin_option = bin_options.all[bin.type];
+    if (const karpenter::NodeClaimTemplate* node_template =
+            bin_options.equivalence_classes[bin_option.equivalence_class].node_template)
+      fleet.push_back(
+          {&node_template->pool(), &node_template->table().type(bin_option.offer.type), bin_option.offer.price});
   }
   return fleet;
 }

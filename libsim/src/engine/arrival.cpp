@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/control/workloads/volume_provisioner.hpp"
-#include "sim/engine/engine.hpp"
+#include "sim/detail/workloads/volume_provisioner.hpp"
+
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 namespace {
@@ -17,7 +18,7 @@ Symbol own_node(const PodSpec& spec) {
 
 }  // namespace
 
-void Engine::classify_pods() {
+void Rounds::classify_pods() {
   record_.pods = IdVector<PodId, PodRecord>(snapshot_.pods.size());
   for (const PodId id : cluster_.pods()) {
     const Pod& pod = *cluster_[id].pod;
@@ -57,7 +58,7 @@ void Engine::classify_pods() {
   }
 }
 
-void Engine::survey_account() {
+void Rounds::survey_account() {
   const Account& account = snapshot_.account;
   if (account.quotas.empty() && account.subnets.empty()) return;
   const auto every_subnet = map_to_vector(account.subnets, [](const Subnet& each) {
@@ -74,7 +75,7 @@ void Engine::survey_account() {
     const InstanceType* type = find_type(catalog_, type_name);
     if (type == nullptr) continue;
     const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
-    const TypeTable* table = pool != nullptr ? knowledge_.table_for(*pool) : nullptr;
+    const TypeTable* table = pool != nullptr ? instance_types_.table_for(*pool) : nullptr;
     const Symbol subnet = ec2_.addresses().roomiest(table != nullptr ? table->node_class().subnets : every_subnet,
                                                     labels.get(label::zone));
     ec2_.addresses().add_running(id, subnet, *type, std::ranges::count_if(state.pods, [&](PodId pod) {
@@ -84,7 +85,7 @@ void Engine::survey_account() {
 }
 
 /// A claim that the snapshot shows unbound has had its chance, and stays so.
-void Engine::bind_new_claims() {
+void Rounds::bind_new_claims() {
   std::size_t turn = 0;
   for (const ClaimId id : IdRange<ClaimId>{snapshot_.claims.size()}) {
     if (!cluster_.storage()[id].claim->admitted) workloads::bind_at_once(cluster_, id, turn);
@@ -92,7 +93,7 @@ void Engine::bind_new_claims() {
 }
 
 /// A pod that has preempted others only waits for them to end, and the autoscaler leaves it alone.
-void Engine::seat_nominated_pods() {
+void Rounds::seat_nominated_pods() {
   std::optional<scheduler::Scheduler> scheduler;
   for (const PodId id : std::vector(queue_)) {
     const Pod& pod = *cluster_[id].pod;
@@ -104,7 +105,7 @@ void Engine::seat_nominated_pods() {
       if (cluster_[other].pod->terminating && cluster_.shape_of(other).spec->priority < pod.spec->priority)
         evict(other, id);
     }
-    if (!scheduler) scheduler.emplace(cluster_, dice_);
+    if (!scheduler) scheduler.emplace(cluster_, tie_breaker_);
     if (!scheduler->why_not(id, node)) bind(id, node);
   }
 }

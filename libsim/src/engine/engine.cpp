@@ -1,14 +1,13 @@
-#include "sim/engine/engine.hpp"
-
 #include <algorithm>
 #include <utility>
 
-#include "control/autoscaler/roster.hpp"
-#include "control/autoscaler/templates.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/templates.hpp"
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 
-Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults,
+Rounds::Rounds(Snapshot snapshot, const Catalog& catalog, const Options& options, LaunchFaults faults,
                const Foresight& foresee)
     : snapshot_(std::move(snapshot)),
       catalog_(catalog),
@@ -17,34 +16,34 @@ Engine::Engine(Snapshot snapshot, const Catalog& catalog, const Options& options
       population_(populate()),
       shapes_(snapshot_, list_templates(foresee)),
       cluster_(snapshot_, shapes_),
-      dice_(options.seed),
+      tie_breaker_(options.seed),
       ec2_(snapshot_.account, options.unavailable),
-      machines_(snapshot_),
-      knowledge_(cluster_, catalog, snapshot_.symbols),
+      observed_capacity_(snapshot_),
+      instance_types_(cluster_, catalog, snapshot_.symbols),
       allowance_(snapshot_),
-      fleet_(std::make_unique<autoscaler::Fleet>(snapshot_, catalog, machines_)),
+      groups_(std::make_unique<autoscaler::AutoScalingGroups>(snapshot_, catalog, observed_capacity_)),
       templates_(std::make_unique<autoscaler::Templates>(cluster_, population_.daemons, catalog, snapshot_.symbols)) {
   classify_pods();
   survey_account();
 }
 
-Engine::~Engine() = default;
+Rounds::~Rounds() = default;
 
-workloads::Population Engine::populate() {
+workloads::Population Rounds::populate() {
   snapshot_.scheduler.plugins = options_.plugins;
-  const autoscaler::Cast cast = autoscaler::call_roll(snapshot_, catalog_, options_, warnings_);
+  const autoscaler::ActiveAutoscalers cast = autoscaler::discover_node_groups(snapshot_, catalog_, options_, warnings_);
   runs_karpenter_ = cast.karpenter;
   scales_groups_ = cast.cluster_autoscaler;
   return workloads::reconcile(snapshot_, options_.scales, warnings_);
 }
 
-std::vector<const Pod*> Engine::list_templates(const Foresight& foresee) {
+std::vector<const Pod*> Rounds::list_templates(const Foresight& foresee) {
   std::vector<const Pod*> templates = map_to_vector(population_.daemons, [](const Pod& pod) { return &pod; });
   if (foresee) append(templates, foresee(snapshot_, warnings_));
   return templates;
 }
 
-void Engine::begin() {
+void Rounds::begin() {
   if (!autoscales()) finish_upcoming_nodes();
   bind_new_claims();
   seat_nominated_pods();
@@ -56,7 +55,7 @@ void Engine::begin() {
   schedule(false);
 }
 
-void Engine::run() {
+void Rounds::run() {
   begin();
   if (!autoscales()) return;
   if (options_.packer && runs_karpenter_) run_packer(*options_.packer);
@@ -64,7 +63,7 @@ void Engine::run() {
 }
 
 /// `first` is whether the snapshot's own transitions are still to be finished.
-void Engine::provision(bool first, std::optional<int> last_round) {
+void Rounds::provision(bool first, std::optional<int> last_round) {
   for (;; first = false) {
     const std::size_t first_node = first ? 0 : cluster_.nodes().count;
     const std::size_t first_launch = record_.launches.size();
@@ -81,17 +80,18 @@ void Engine::provision(bool first, std::optional<int> last_round) {
   }
 }
 
-std::unique_ptr<karpenter::Survey> Engine::survey_pools() {
-  return std::make_unique<karpenter::Survey>(cluster_, knowledge_, ec2_, snapshot_.symbols, std::span<const PodId>{});
+std::unique_ptr<karpenter::ClusterState> Rounds::fresh_cluster_state() {
+  return std::make_unique<karpenter::ClusterState>(cluster_, instance_types_, ec2_, snapshot_.symbols,
+                                                   std::span<const PodId>{});
 }
 
-std::optional<HourlyPrice> Engine::price_of(NodeId node) {
+std::optional<HourlyPrice> Rounds::price_of(NodeId node) {
   const Labels& labels = cluster_[node].node->labels;
   const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
-  return detail::price_of(labels, catalog_, pool != nullptr ? knowledge_.table_for(*pool) : nullptr);
+  return detail::price_of(labels, catalog_, pool != nullptr ? instance_types_.table_for(*pool) : nullptr);
 }
 
-PodId Engine::held_back_by(PodId pod) const {
+PodId Rounds::held_back_by(PodId pod) const {
   const auto found = population_.waits_for.find(pod);
   if (found == population_.waits_for.end()) return {};
   const PodId* blocker = find_if(found->second, [&](PodId other) {

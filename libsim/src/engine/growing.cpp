@@ -1,17 +1,17 @@
 // Carries out Cluster Autoscaler's scale-ups, with the groups' answers.
 
-#include "sim/engine/engine.hpp"
-
-#include "control/autoscaler/loop.hpp"
+#include "control/cluster_autoscaler/loop.hpp"
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 
-std::unique_ptr<autoscaler::Loop> Engine::consult_autoscaler(std::vector<PodId> pods) {
-  return std::make_unique<autoscaler::Loop>(cluster_, *fleet_, *templates_, snapshot_.symbols, dice_, std::move(pods));
+std::unique_ptr<autoscaler::Loop> Rounds::consult_autoscaler(std::vector<PodId> pods) {
+  return std::make_unique<autoscaler::Loop>(cluster_, *groups_, *templates_, snapshot_.symbols, tie_breaker_,
+                                            std::move(pods));
 }
 
 /// It makes one scale-up every ten seconds, so it has made them all before the first node is ready.
-void Engine::grow_groups(const std::vector<PodId>& pods, std::optional<int> last_round) {
+void Rounds::grow_groups(const std::vector<PodId>& pods, std::optional<int> last_round) {
   std::size_t nominated = 0;
   std::size_t launched = record_.launches.size();
   for (bool first = true; first || record_.rounds != last_round; first = false) {
@@ -32,20 +32,20 @@ void Engine::grow_groups(const std::vector<PodId>& pods, std::optional<int> last
   }
 }
 
-void Engine::grow(autoscaler::Member& member, const std::vector<PodId>& planned) {
+void Rounds::grow(autoscaler::GroupState& member, const std::vector<PodId>& planned) {
   if (!member.backoff) member.backoff = faults_.of_group(*member.group);
   if (member.backoff) return;
-  const std::optional<Offer> offer = fleet_->choose(member, ec2_, dice_);
+  const std::optional<Offer> offer = groups_->choose(member, ec2_, tie_breaker_);
   if (!offer) {
-    member.backoff = fleet_->why_no_launch(member, ec2_);
+    member.backoff = groups_->why_no_launch(member, ec2_);
     return;
   }
-  TypeTable& table = fleet_->table(member);
+  TypeTable& table = groups_->table(member);
   ec2_.launch(table, {&*offer, 1});
-  std::vector<Offer> options = fleet_->offers(member);
+  std::vector<Offer> options = groups_->offers(member);
   std::erase_if(options, [&](const Offer& each) { return each.market != offer->market; });
   std::sort(options.begin(), options.end());
-  Node node = fleet_->make_node(member, *offer, next_node_name(member.pool));
+  Node node = groups_->make_node(member, *offer, next_node_name(member.pool));
   member.count(node, 1);
   ++member.target;
   add_launch({.pool = &member.pool,
@@ -58,7 +58,7 @@ void Engine::grow(autoscaler::Member& member, const std::vector<PodId>& planned)
   record_.launches.back().estimate = (*templates_)[member].node.allocatable;
 }
 
-void Engine::finish_upcoming_nodes() {
+void Rounds::finish_upcoming_nodes() {
   for (const NodeId id : IdRange<NodeId>{snapshot_.nodes.size()}) {
     if (!autoscaler::is_upcoming(cluster_[id], snapshot_)) continue;
     auto node = std::make_shared<Node>(*cluster_[id].node);

@@ -1,31 +1,30 @@
 // Carries out a packer's decisions, in place of Karpenter's and kube-scheduler's.
 
-#include "sim/engine/engine.hpp"
-
-#include "control/optimizer/seating.hpp"
+#include "control/optimizer/assignment.hpp"
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 
-optimizer::Setting Engine::setting_of(const Cluster& cluster, const Ec2& ec2) {
+optimizer::PlanningContext Rounds::planning_context(const Cluster& cluster, const Ec2& ec2) {
   return {cluster,
           population_.daemons,
           ec2,
-          machines_,
-          knowledge_,
+          observed_capacity_,
+          instance_types_,
           snapshot_.symbols,
           runs_karpenter_ || !scales_groups_,
-          fleet_.get()};
+          groups_.get()};
 }
 
 /// A packer plans for the cluster as it will be when new nodes are ready.
-void Engine::prepare_to_pack() {
+void Rounds::prepare_to_pack() {
   finish_snapshot_transitions();
   start_daemons();
   schedule(false);
 }
 
 /// With the replicas of a StatefulSet that are yet to be created, since a packer can see them coming.
-std::vector<PodId> Engine::pods_to_pack() const {
+std::vector<PodId> Rounds::pods_to_pack() const {
   std::vector<PodId> pods;
   std::ranges::copy_if(queue_, std::back_inserter(pods),
                        [&](PodId id) { return record_.pods[id].phase == PodPhase::Waiting && !is_daemon(id); });
@@ -33,18 +32,18 @@ std::vector<PodId> Engine::pods_to_pack() const {
   return pods;
 }
 
-std::pair<packing::Problem, std::size_t> Engine::pose_problem() {
+std::pair<packing::Problem, std::size_t> Rounds::pose_problem() {
   begin();
   prepare_to_pack();
   const std::vector<PodId> pods = pods_to_pack();
-  optimizer::Translation translation(setting_of(cluster_, ec2_), pods);
+  optimizer::Translation translation(planning_context(cluster_, ec2_), pods);
   auto left_out = std::ssize(pods);
-  for (const optimizer::Party& party : translation.guests.parties) left_out -= party.count * std::ssize(party.groups);
+  for (const optimizer::Gang& gang : translation.items.gangs) left_out -= gang.count * std::ssize(gang.groups);
   return {std::move(translation.problem), static_cast<std::size_t>(left_out)};
 }
 
 /// What the packer cannot place is left for Karpenter, which finds a way or shows why there is none.
-void Engine::run_packer(const packing::NamedPacker& packer) {
+void Rounds::run_packer(const packing::NamedPacker& packer) {
   prepare_to_pack();
   while (record_.rounds != options_.rounds && pack(packer)) record_.packed_rounds = record_.rounds;
   schedule(record_.rounds != options_.rounds);
@@ -54,11 +53,11 @@ void Engine::run_packer(const packing::NamedPacker& packer) {
 }
 
 /// Returns false if it placed no pod.
-bool Engine::pack(const packing::NamedPacker& packer) {
+bool Rounds::pack(const packing::NamedPacker& packer) {
   const std::vector<PodId> pods = pods_to_pack();
   if (pods.empty()) return false;
-  const optimizer::Setting setting = setting_of(cluster_, ec2_);
-  const optimizer::Translation translation(setting, pods);
+  const optimizer::PlanningContext context = planning_context(cluster_, ec2_);
+  const optimizer::Translation translation(context, pods);
   if (translation.problem.items.empty()) return false;
 
   packing::Budget budget = options_.budget;
@@ -69,34 +68,36 @@ bool Engine::pack(const packing::NamedPacker& packer) {
     // Pods that must wait for these get a share too.
     budget.seconds = std::max(left, 0.0) * (translation.problem.copies() < std::ssize(pods) ? 0.8 : 1);
   }
-  const optimizer::Seating seating = optimizer::seat(
-      setting, translation, packing::pack(translation.problem, packer, budget).bins, population_.waits_for);
-  if (seating.seats.empty()) return false;
+  const optimizer::Assignment assignment = optimizer::assign(
+      context, translation, packing::pack(translation.problem, packer, budget).bins, population_.waits_for);
+  if (assignment.placements.empty()) return false;
   ++record_.rounds;
-  carry_out(translation.sites, seating);
+  carry_out(translation.bin_options, assignment);
   return true;
 }
 
 /// The site's node, which is launched unless it exists. Nothing if EC2 denies it.
-NodeId Engine::open_site(const optimizer::Sites& sites, std::size_t index, std::vector<PodId> planned) {
-  const optimizer::Site& site = sites.all[index];
-  const karpenter::Blueprint* blueprint = sites.looks[site.look].blueprint;
-  if (site.node || !ec2_.launch(blueprint->table(), {&site.offer, 1})) return site.node;
-  return add_launch({.pool = &blueprint->pool(),
-                     .table = &blueprint->table(),
-                     .offer = site.offer,
-                     .options = {site.offer},
-                     .planned = std::move(planned)},
-                    optimizer::node_for(setting_of(cluster_, ec2_), sites, index, next_node_name(blueprint->pool())));
+NodeId Rounds::launch_bin(const optimizer::BinOptions& bin_options, std::size_t index, std::vector<PodId> planned) {
+  const optimizer::BinOption& bin_option = bin_options.all[index];
+  const karpenter::NodeClaimTemplate* node_template =
+      bin_options.equivalence_classes[bin_option.equivalence_class].node_template;
+  if (bin_option.node || !ec2_.launch(node_template->table(), {&bin_option.offer, 1})) return bin_option.node;
+  return add_launch(
+      {.pool = &node_template->pool(),
+       .table = &node_template->table(),
+       .offer = bin_option.offer,
+       .options = {bin_option.offer},
+       .planned = std::move(planned)},
+      optimizer::node_for(planning_context(cluster_, ec2_), bin_options, index, next_node_name(node_template->pool())));
 }
 
-void Engine::carry_out(const optimizer::Sites& sites, const optimizer::Seating& seating) {
-  std::vector<std::vector<PodId>> planned(seating.sites.size());
-  for (const auto& [pod, place] : seating.seats) planned[place].push_back(pod);
+void Rounds::carry_out(const optimizer::BinOptions& bin_options, const optimizer::Assignment& assignment) {
+  std::vector<std::vector<PodId>> planned(assignment.bin_options.size());
+  for (const auto& [pod, place] : assignment.placements) planned[place].push_back(pod);
   const std::size_t first_launch = record_.launches.size();
   std::vector<NodeId> nodes;
-  for (const std::size_t index : seating.sites) {
-    nodes.push_back(open_site(sites, index, planned[nodes.size()]));
+  for (const std::size_t index : assignment.bin_options) {
+    nodes.push_back(launch_bin(bin_options, index, planned[nodes.size()]));
   }
   start_nodes(first_launch);
   // The DaemonSets' pods come first, and need not queue with the others.
@@ -104,7 +105,7 @@ void Engine::carry_out(const optimizer::Sites& sites, const optimizer::Seating& 
   start_daemons();
   schedule(false);
   append(queue_, others);
-  for (const auto& [pod, place] : seating.seats) {
+  for (const auto& [pod, place] : assignment.placements) {
     if (nodes[place]) bind(pod, nodes[place]);
   }
 }

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "sim/control/karpenter/launch.hpp"
-#include "sim/engine/engine.hpp"
+#include "sim/detail/karpenter/launch.hpp"
+
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 
-std::vector<PodId> Engine::unschedulable_pods() const {
+std::vector<PodId> Rounds::unschedulable_pods() const {
   std::vector<PodId> pods;
   std::ranges::copy_if(queue_, std::back_inserter(pods), [&](PodId id) {
     return record_.pods[id].phase == PodPhase::Waiting && record_.pods[id].refused && !is_daemon(id);
@@ -16,18 +17,19 @@ std::vector<PodId> Engine::unschedulable_pods() const {
   return pods;
 }
 
-void Engine::consult_karpenter(const std::vector<PodId>& pods) {
+void Rounds::consult_karpenter(const std::vector<PodId>& pods) {
   decision_.reset();
   if (survey_lasts_) {
-    survey_->refresh();
+    cluster_state_->refresh();
   } else {
-    survey_ = std::make_unique<karpenter::Survey>(cluster_, knowledge_, ec2_, snapshot_.symbols, pods);
+    cluster_state_ =
+        std::make_unique<karpenter::ClusterState>(cluster_, instance_types_, ec2_, snapshot_.symbols, pods);
   }
-  decision_ = std::make_unique<karpenter::Provisioner>(*survey_, dice_, pods);
+  decision_ = std::make_unique<karpenter::Provisioner>(*cluster_state_, tie_breaker_, pods);
 }
 
 /// Returns false if there was nothing to decide.
-bool Engine::decide(std::optional<int> last_round) {
+bool Rounds::decide(std::optional<int> last_round) {
   retry_ = false;
   const std::vector<PodId> pods = unschedulable_pods();
   if (pods.empty()) return false;
@@ -39,21 +41,21 @@ bool Engine::decide(std::optional<int> last_round) {
   if (runs_karpenter_) {
     consult_karpenter(pods);
     for (const auto& [pod, node] : decision_->nominations()) record_.pods[pod].node = node;
-    for (const karpenter::Draft& draft : decision_->drafts()) launch(draft);
+    for (const karpenter::PlannedNodeClaim& node_claim : decision_->new_node_claims()) launch(node_claim);
   }
   if (scales_groups_) grow_groups(pods, last_round);
   return true;
 }
 
-void Engine::launch(const karpenter::Draft& draft) {
-  const Selector& requirements = survey_->sets[draft.requirements];
-  TypeTable& table = draft.blueprint->table();
-  Launch launch{.pool = &draft.blueprint->pool(), .table = &table, .planned = draft.pods};
+void Rounds::launch(const karpenter::PlannedNodeClaim& node_claim) {
+  const Selector& requirements = cluster_state_->sets[node_claim.requirements];
+  TypeTable& table = node_claim.node_template->table();
+  Launch launch{.pool = &node_claim.node_template->pool(), .table = &table, .planned = node_claim.pods};
   const Cause* fault = faults_.pools.find(launch.pool->name);
   if (const auto cause = fault != nullptr ? *fault
-                                          : karpenter::FleetRequest(draft, requirements)
+                                          : karpenter::FleetRequest(node_claim, requirements)
                                                 .choose(!snapshot_.karpenter.best_effort_min_values, launch.options)) {
-    for (const PodId pod : draft.pods) record_.pods[pod].cause = cause;
+    for (const PodId pod : node_claim.pods) record_.pods[pod].cause = cause;
     return;
   }
   const std::optional<Offer> granted = ec2_.launch(table, launch.options);
@@ -62,18 +64,18 @@ void Engine::launch(const karpenter::Draft& draft) {
     const Market& market = table.markets()[first.market];
     const Cause cause = cause_of(ec2_.denial(table, first.type, market), table.type(first.type), market,
                                  "NodePool " + launch.pool->name.str());
-    for (const PodId pod : draft.pods) record_.pods[pod].cause = cause;
+    for (const PodId pod : node_claim.pods) record_.pods[pod].cause = cause;
     retry_ |= ec2_.learn_denials(table);
     return;
   }
   launch.offer = *granted;
-  Node node = karpenter::make_node(next_node_name(*launch.pool), *launch.pool, table, requirements, *granted, machines_,
-                                   snapshot_.symbols, dice_);
+  Node node = karpenter::make_node(next_node_name(*launch.pool), *launch.pool, table, requirements, *granted,
+                                   observed_capacity_, snapshot_.symbols, tie_breaker_);
   add_launch(std::move(launch), std::move(node));
 }
 
 /// Records an instance that EC2 has granted.
-NodeId Engine::add_launch(Launch launch, Node node) {
+NodeId Rounds::add_launch(Launch launch, Node node) {
   launch.round = record_.rounds;
   launch.estimate = launch.table->allocatable(launch.offer.type);
   launch.node = cluster_.add_node(std::make_shared<const Node>(std::move(node)), NodePhase::Launched);
@@ -82,7 +84,7 @@ NodeId Engine::add_launch(Launch launch, Node node) {
   return record_.launches.emplace_back(std::move(launch)).node;
 }
 
-Symbol Engine::next_node_name(const NodePool& pool) {
+Symbol Rounds::next_node_name(const NodePool& pool) {
   while (true) {
     const Symbol name = snapshot_.symbols.intern(fmt::format("{}-new-{}", pool.name, ++serials_[pool.name]));
     if (!cluster_.find_node(name)) return name;
@@ -91,7 +93,7 @@ Symbol Engine::next_node_name(const NodePool& pool) {
 
 /// If nothing has come of the launches since the last progress and the latest are the same again, they would go on
 /// for ever. They are then struck from the record, which keeps the earlier ones.
-bool Engine::repeats_itself(std::size_t first_launch) {
+bool Rounds::repeats_itself(std::size_t first_launch) {
   int patience = 10;  // for launches that chance keeps from repeating exactly
   if (std::exchange(progressed_, false) || retry_) fruitless_ = {};
   std::vector<Launch>& launches = record_.launches;
@@ -115,7 +117,7 @@ bool Engine::repeats_itself(std::size_t first_launch) {
 }
 
 /// Takes the autoscaler at its word, for a run that stops at this decision.
-void Engine::accept_plan(std::size_t first_launch) {
+void Rounds::accept_plan(std::size_t first_launch) {
   record_.cut_short = true;
   for (std::size_t i = first_launch; i < record_.launches.size(); ++i) {
     const NodeId node = record_.launches[i].node;
@@ -131,7 +133,7 @@ void Engine::accept_plan(std::size_t first_launch) {
 
 /// The nodes of one decision are taken to become ready together: 38 seconds after the pods came under Karpenter, and a
 /// minute after the last scan under Cluster Autoscaler.
-void Engine::start_nodes(std::size_t first_launch) {
+void Rounds::start_nodes(std::size_t first_launch) {
   using std::chrono::seconds;
   const Duration by_group = std::exchange(scale_ups_, 0) * seconds(10);
   if (first_launch < record_.launches.size()) elapsed_ += by_group > Duration{} ? by_group + seconds(60) : seconds(38);
@@ -139,13 +141,14 @@ void Engine::start_nodes(std::size_t first_launch) {
     const Launch& launch = record_.launches[i];
     cluster_.set_node(launch.node, cluster_[launch.node].node, NodePhase::Joined);
     if (!launch.by_group)
-      progressed_ |= knowledge_.learn(*launch.table, launch.offer.type, cluster_[launch.node].node->capacity.memory);
+      progressed_ |=
+          instance_types_.learn(*launch.table, launch.offer.type, cluster_[launch.node].node->capacity.memory);
   }
 }
 
 /// By the time that the first new nodes are ready, those that were starting are too, and those that were being deleted
 /// have been drained.
-void Engine::finish_snapshot_transitions() {
+void Rounds::finish_snapshot_transitions() {
   finish_upcoming_nodes();
   for (const NodeId id : cluster_.nodes()) {
     const NodeState& state = cluster_[id];

@@ -10,16 +10,16 @@ constexpr Duration time_of_an_action = std::chrono::minutes(1);
 
 }  // namespace
 
-ScaleIn::ScaleIn(Engine& engine)
+ScaleIn::ScaleIn(Rounds& engine)
     : engine_(engine),
       cluster_(engine.cluster_),
       record_(engine.record_),
-      ledger_(cluster_, engine.catalog_, engine.knowledge_) {}
+      candidates_(cluster_, engine.catalog_, engine.instance_types_) {}
 
 HourlyPrice ScaleIn::cost() const {
   HourlyPrice total;
   for (const NodeId id : cluster_.nodes()) {
-    if (cluster_[id].phase != NodePhase::Gone) total += ledger_[id].cost();
+    if (cluster_[id].phase != NodePhase::Gone) total += candidates_[id].cost();
   }
   return total;
 }
@@ -43,12 +43,12 @@ void ScaleIn::settle() {
 disruption::Disruptor ScaleIn::next_turn() {
   engine_.decision_.reset();
   if (std::exchange(engine_.survey_lasts_, true)) {
-    engine_.survey_->refresh();
+    engine_.cluster_state_->refresh();
   } else {
-    engine_.survey_ = std::make_unique<karpenter::Survey>(cluster_, engine_.knowledge_, engine_.ec2_,
-                                                          engine_.snapshot_.symbols, std::nullopt);
+    engine_.cluster_state_ = std::make_unique<karpenter::ClusterState>(cluster_, engine_.instance_types_, engine_.ec2_,
+                                                                       engine_.snapshot_.symbols, std::nullopt);
   }
-  return {*engine_.survey_, ledger_, engine_.dice_, engine_.unschedulable_pods(), now_};
+  return {*engine_.cluster_state_, candidates_, engine_.tie_breaker_, engine_.unschedulable_pods(), now_};
 }
 
 void ScaleIn::run() {
@@ -58,10 +58,10 @@ void ScaleIn::run() {
 }
 
 bool ScaleIn::is_held_for_good(NodeId node) const {
-  if (const autoscaler::Member* member = engine_.fleet_->of(cluster_[node].node->group))
+  if (const autoscaler::GroupState* member = engine_.groups_->of(cluster_[node].node->group))
     return !member->group->autoscaled || cluster_[node].node->scale_down_disabled;
-  const auto hold = ledger_.standing_hold(node, ledger_[node].drift.has_value());
-  return !engine_.runs_karpenter() || (hold && hold->reason != KeepReason::NotInitialized);
+  const auto blocker = candidates_.standing_blocker(node, candidates_[node].drift.has_value());
+  return !engine_.runs_karpenter() || (blocker && blocker->reason != KeepReason::NotInitialized);
 }
 
 void ScaleIn::disrupt() {
@@ -70,8 +70,8 @@ void ScaleIn::disrupt() {
   for (int actions = 0; engine_.runs_karpenter() && !record_.loops && actions != rounds;) {
     if (engine_.snapshot_.nodes.size() <= disruption::most_nodes_retried) failures.clear();
     const bool thorough = failures.empty();
-    if (const std::optional<disruption::Trial> trial = next_turn().decide(failures)) {
-      actions += carry_out(*trial, actions + 1 == rounds) ? 1 : 0;
+    if (const std::optional<disruption::Command> command = next_turn().decide(failures)) {
+      actions += carry_out(*command, actions + 1 == rounds) ? 1 : 0;
     } else if (rounds == 1 || !wait()) {
       if (thorough || rounds == 1) return;
       failures.clear();
@@ -82,26 +82,27 @@ void ScaleIn::disrupt() {
 void ScaleIn::repack(std::optional<double> seconds) {
   if (!engine_.runs_karpenter() || record_.loops) return;
   repacked_ = true;
-  const disruption::Repacking plan =
-      disruption::find_repacking(engine_.setting_of(cluster_, engine_.ec2_), ledger_, engine_.options_, seconds);
+  const disruption::Repacking plan = disruption::find_repacking(engine_.planning_context(cluster_, engine_.ec2_),
+                                                                candidates_, engine_.options_, seconds);
   // A node is launched for the first action that needs it, unless a spread counts on its zone being there.
-  const bool all_at_once = std::ranges::any_of(plan.seating.seats, [&](const auto& seat) {
+  const bool all_at_once = std::ranges::any_of(plan.assignment.placements, [&](const auto& seat) {
     return std::ranges::any_of(cluster_.shape_of(seat.first).spec->spread,
                                [](const SpreadConstraint& each) { return each.min_domains > 1; });
   });
-  std::vector<NodeId> nodes(plan.seating.sites.size());
+  std::vector<NodeId> nodes(plan.assignment.bin_options.size());
   for (const disruption::Repacking::Stage& stage : plan.stages) {
     const Mark start = mark();
     const std::size_t first_node = cluster_.nodes().count;
     record_.packed_rounds = ++record_.rounds;
-    for (const auto& [pod, place] : all_at_once ? plan.seating.seats : stage.seats) {
-      if (!nodes[place]) nodes[place] = engine_.open_site(plan.translation->sites, plan.seating.sites[place], {pod});
+    for (const auto& [pod, place] : all_at_once ? plan.assignment.placements : stage.placements) {
+      if (!nodes[place])
+        nodes[place] = engine_.launch_bin(plan.translation->bin_options, plan.assignment.bin_options[place], {pod});
     }
     engine_.start_nodes(start.launches);
     engine_.start_daemons(first_node);
     engine_.schedule(false);
     for (const NodeId node : stage.nodes) remove(node);
-    for (const auto& [pod, place] : stage.seats) {
+    for (const auto& [pod, place] : stage.placements) {
       if (nodes[place]) engine_.bind(pod, nodes[place]);
     }
     close_step({ActionKind::Repack, stage.nodes}, start);
@@ -112,7 +113,7 @@ void ScaleIn::repack(std::optional<double> seconds) {
 bool ScaleIn::wait() {
   std::optional<Duration> next;
   for (const NodeId id : cluster_.nodes()) {
-    for (const Duration end : {ledger_[id].consolidatable_at, ledger_[id].rests_until}) {
+    for (const Duration end : {candidates_[id].consolidatable_at, candidates_[id].rests_until}) {
       if (end > now_ && cluster_[id].phase != NodePhase::Gone) next = std::min(next.value_or(end), end);
     }
   }
@@ -121,47 +122,47 @@ bool ScaleIn::wait() {
 }
 
 /// Returns false if a replacement could not be launched, in which case the nodes stay.
-bool ScaleIn::carry_out(const disruption::Trial& trial, bool as_planned) {
+bool ScaleIn::carry_out(const disruption::Command& command, bool as_planned) {
   const Mark start = mark();
   ++record_.rounds;
   engine_.retry_ = false;
-  for (const karpenter::Draft& draft : trial.drafts) engine_.launch(draft);
+  for (const karpenter::PlannedNodeClaim& node_claim : command.new_node_claims) engine_.launch(node_claim);
   engine_.start_nodes(start.launches);
-  const bool launched = record_.launches.size() - start.launches == trial.drafts.size();
-  if (!launched) note_failed_launch(trial);
+  const bool launched = record_.launches.size() - start.launches == command.new_node_claims.size();
+  if (!launched) note_failed_launch(command);
   engine_.start_daemons(cluster_.nodes().count - (record_.launches.size() - start.launches));
   engine_.schedule(false);
-  const std::vector<NodeId> removed = launched ? trial.nodes : std::vector<NodeId>{};
+  const std::vector<NodeId> removed = launched ? command.nodes : std::vector<NodeId>{};
   for (const NodeId node : removed) remove(node);
 
-  if (as_planned && launched) bind_as_planned(trial, start);
+  if (as_planned && launched) bind_as_planned(command, start);
   engine_.schedule(true);
   const std::vector<PodId> refused = engine_.unschedulable_pods();
   engine_.progressed_ = true;
   if (!record_.cut_short && !refused.empty()) engine_.provision(false, std::nullopt);
   now_ += time_of_an_action;
-  close_step({trial.kind, removed}, start);
-  if (launched && trial.kind != ActionKind::Drift) watch_for_churn(steps_.back(), refused);
+  close_step({command.kind, removed}, start);
+  if (launched && command.kind != ActionKind::Drift) watch_for_churn(steps_.back(), refused);
   return launched;
 }
 
 /// Karpenter tries again with what it has learnt from EC2, but a removal makes it forget, so that needs an end.
-void ScaleIn::note_failed_launch(const disruption::Trial& trial) {
-  for (const karpenter::Draft& draft : trial.drafts) {
-    for (const PodId pod : draft.pods) record_.pods[pod].cause.reset();
+void ScaleIn::note_failed_launch(const disruption::Command& command) {
+  for (const karpenter::PlannedNodeClaim& node_claim : command.new_node_claims) {
+    for (const PodId pod : node_claim.pods) record_.pods[pod].cause.reset();
   }
-  for (const NodeId node : trial.nodes) {
+  for (const NodeId node : command.nodes) {
     if (!engine_.retry_ || ++failed_launches_[node] > 2)
-      ledger_[node].frozen = disruption::Hold{KeepReason::LaunchFailed};
+      candidates_[node].frozen = disruption::DisruptionBlocker{KeepReason::LaunchFailed};
   }
 }
 
-void ScaleIn::bind_as_planned(const disruption::Trial& trial, const Mark& start) {
-  std::vector<std::pair<PodId, NodeId>> seats = trial.nominations;
+void ScaleIn::bind_as_planned(const disruption::Command& command, const Mark& start) {
+  std::vector<std::pair<PodId, NodeId>> placements = command.nominations;
   for (std::size_t i = start.launches; i < record_.launches.size(); ++i) {
-    for (const PodId pod : record_.launches[i].planned) seats.emplace_back(pod, record_.launches[i].node);
+    for (const PodId pod : record_.launches[i].planned) placements.emplace_back(pod, record_.launches[i].node);
   }
-  for (const auto& [pod, node] : seats) {
+  for (const auto& [pod, node] : placements) {
     if (record_.pods[pod].phase == PodPhase::Waiting && !cluster_[pod].node) engine_.bind(pod, node);
   }
   record_.cut_short = true;
@@ -181,7 +182,7 @@ void ScaleIn::remove(NodeId node) {
   for (const PodId pod : engine_.queue_) {
     if (engine_.is_daemon(pod) && record_.pods[pod].node == node) record_.pods[pod] = {.phase = PodPhase::Gone};
   }
-  if (autoscaler::Member* member = engine_.fleet_->of(cluster_[node].node->group)) {
+  if (autoscaler::GroupState* member = engine_.groups_->of(cluster_[node].node->group)) {
     member->count(*cluster_[node].node, -1);
     --member->target;
   }
@@ -196,11 +197,11 @@ void ScaleIn::close_step(ScaleInStep step, const Mark& start) {
         cluster_[id].claim == nullptr)
       cluster_.set_node(id, cluster_[id].node, NodePhase::Gone);
   }
-  ledger_.catch_up(now_);
-  for (const NodeId node : step.removed) step.saving += ledger_[node].cost();
+  candidates_.catch_up(now_);
+  for (const NodeId node : step.removed) step.saving += candidates_[node].cost();
   for (std::size_t i = start.launches; i < record_.launches.size(); ++i) {
     step.launches.emplace_back(i, cluster_[record_.launches[i].node].usage.requested);
-    step.saving.nano_usd -= ledger_[record_.launches[i].node].cost().nano_usd;
+    step.saving.nano_usd -= candidates_[record_.launches[i].node].cost().nano_usd;
   }
   std::map<PodId, NodeId> origins;
   for (std::size_t i = start.displacements; i < record_.displacements.size(); ++i)
@@ -219,32 +220,32 @@ void ScaleIn::watch_for_churn(const ScaleInStep& step, const std::vector<PodId>&
   constexpr int most_strikes = 6;
   if (step.saving.nano_usd > 0 || step.launches.empty()) return;
   const bool is_repeat = !fruitless_.emplace(map_to_vector(step.moves, &ScaleInStep::Move::pod), step.saving).second;
-  std::optional<disruption::Hold> churn;
+  std::optional<disruption::DisruptionBlocker> churn;
   for (const PodId pod : refused) {
     if (cluster_[pod].node && (++strikes_[pod] > most_strikes || is_repeat))
-      churn = disruption::Hold{KeepReason::Churn, pod};
+      churn = disruption::DisruptionBlocker{KeepReason::Churn, pod};
   }
   if (std::ranges::none_of(refused, [&](PodId pod) { return static_cast<bool>(cluster_[pod].node); }))
-    churn = disruption::Hold{KeepReason::Churn};
-  for (const auto& launch : step.launches) ledger_[record_.launches[launch.first].node].frozen = churn;
+    churn = disruption::DisruptionBlocker{KeepReason::Churn};
+  for (const auto& launch : step.launches) candidates_[record_.launches[launch.first].node].frozen = churn;
 }
 
-disruption::Hold ScaleIn::hold_after_packing(NodeId node) const {
-  const disruption::Tenure& tenure = ledger_[node];
-  if (const auto hold = ledger_.standing_hold(node, tenure.drift.has_value())) return *hold;
-  return tenure.blocked.value_or(disruption::Hold{ledger_.budgets(tenure.reason_to_go())[tenure.pool] == 0
-                                                      ? KeepReason::NodePoolBudget
-                                                      : KeepReason::NoCheaperPacking});
+disruption::DisruptionBlocker ScaleIn::hold_after_packing(NodeId node) const {
+  const disruption::Candidate& candidate = candidates_[node];
+  if (const auto blocker = candidates_.standing_blocker(node, candidate.drift.has_value())) return *blocker;
+  return candidate.blocked.value_or(disruption::DisruptionBlocker{
+      candidates_.budgets(candidate.reason_to_go())[candidate.pool] == 0 ? KeepReason::NodePoolBudget
+                                                                         : KeepReason::NoCheaperPacking});
 }
 
-void ScaleIn::examine(const std::function<void(NodeId, const disruption::Hold&)>& visit) {
+void ScaleIn::examine(const std::function<void(NodeId, const disruption::DisruptionBlocker&)>& visit) {
   disruption::Disruptor disruptor = next_turn();
   for (const NodeId id : cluster_.nodes()) {
     if (cluster_[id].phase == NodePhase::Gone) continue;
-    disruption::Hold hold{KeepReason::NotManaged};
-    if (engine_.runs_karpenter()) hold = repacked_ ? hold_after_packing(id) : disruptor.examine(id);
+    disruption::DisruptionBlocker blocker{KeepReason::NotManaged};
+    if (engine_.runs_karpenter()) blocker = repacked_ ? hold_after_packing(id) : disruptor.examine(id);
     engine_.decision_ = disruptor.take_simulation();
-    visit(id, hold);
+    visit(id, blocker);
   }
   engine_.decision_.reset();
   if (engine_.runs_karpenter()) engine_.consult_karpenter(engine_.unschedulable_pods());

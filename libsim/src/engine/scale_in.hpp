@@ -1,9 +1,8 @@
 #pragma once
 
-#include "sim/engine/engine.hpp"
-
-#include "control/autoscaler/loop.hpp"
+#include "control/cluster_autoscaler/loop.hpp"
 #include "control/disruption/disruptor.hpp"
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 
@@ -28,7 +27,7 @@ struct ScaleInStep {
 /// that takes nodes away.
 class ScaleIn {
  public:
-  explicit ScaleIn(Engine& engine);
+  explicit ScaleIn(Rounds& engine);
 
   /// Lets what the snapshot has under way finish. With one round to go, the decision sees the snapshot as it is.
   void settle();
@@ -37,10 +36,10 @@ class ScaleIn {
   /// In place of `run`: carries out a packer's plan, found within `seconds` if they are given.
   void repack(std::optional<double> seconds);
   /// Calls `visit` with each node that is left and its hold, while the engine's last decision is the trial for it.
-  void examine(const std::function<void(NodeId, const disruption::Hold&)>& visit);
+  void examine(const std::function<void(NodeId, const disruption::DisruptionBlocker&)>& visit);
 
   [[nodiscard]] const std::vector<ScaleInStep>& steps() const { return steps_; }
-  [[nodiscard]] const disruption::Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const disruption::Candidates& candidates() const { return candidates_; }
   [[nodiscard]] HourlyPrice cost() const;
   /// Cluster Autoscaler's latest word on a node. Null if it does not run, or the node is Karpenter's.
   [[nodiscard]] const autoscaler::Verdict* verdict_on(NodeId node) const;
@@ -57,11 +56,11 @@ class ScaleIn {
   [[nodiscard]] Mark mark() const;
   void disrupt();
   disruption::Disruptor next_turn();
-  [[nodiscard]] disruption::Hold hold_after_packing(NodeId node) const;
+  [[nodiscard]] disruption::DisruptionBlocker hold_after_packing(NodeId node) const;
   bool wait();
-  bool carry_out(const disruption::Trial& trial, bool as_planned);
-  void note_failed_launch(const disruption::Trial& trial);
-  void bind_as_planned(const disruption::Trial& trial, const Mark& start);
+  bool carry_out(const disruption::Command& command, bool as_planned);
+  void note_failed_launch(const disruption::Command& command);
+  void bind_as_planned(const disruption::Command& command, const Mark& start);
   void remove(NodeId node);
   void close_step(ScaleInStep step, const Mark& start);
   void watch_for_churn(const ScaleInStep& step, const std::vector<PodId>& refused);
@@ -74,10 +73,10 @@ class ScaleIn {
   void wait_until_unneeded(NodeId node, Duration since);
   void drain(NodeId node, const autoscaler::Verdict& verdict, bool as_planned);
 
-  Engine& engine_;
+  Rounds& engine_;
   Cluster& cluster_;
-  Record& record_;
-  disruption::Ledger ledger_;
+  RunLog& record_;
+  disruption::Candidates candidates_;
   bool repacked_ = false;
   Duration now_{};
   std::vector<ScaleInStep> steps_;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "sim/control/workloads/volume_provisioner.hpp"
-#include "sim/engine/engine.hpp"
+#include "sim/detail/workloads/volume_provisioner.hpp"
+
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 
 /// Gives the nodes from one on the DaemonSet pods that they lack.
-void Engine::start_daemons(std::size_t first_node) {
+void Rounds::start_daemons(std::size_t first_node) {
   if (population_.daemons.empty()) return;
   std::map<NodeId, std::vector<PodId>> present;
   for (const PodId id :
@@ -35,14 +36,14 @@ void Engine::start_daemons(std::size_t first_node) {
 
 /// Offers the waiting pods to kube-scheduler, again and again while that places any. Without an autoscaler no time
 /// passes, so a refused pod's back-off never ends and its first verdict stands.
-void Engine::schedule(bool include_refused) {
+void Rounds::schedule(bool include_refused) {
   const auto is_due = [&](PodId id) {
     const PodRecord& record = record_.pods[id];
     const bool turn = autoscales() ? include_refused || !record.refused : !record.first_rejection;
     return record.phase == PodPhase::Waiting && turn && !held_back_by(id);
   };
   if (std::ranges::none_of(queue_, is_due)) return;
-  scheduler::Scheduler scheduler(cluster_, dice_);
+  scheduler::Scheduler scheduler(cluster_, tie_breaker_);
   for (bool placed = true; placed;) {
     std::erase_if(queue_, [&](PodId id) { return record_.pods[id].phase != PodPhase::Waiting; });
     // A DaemonSet's pod is there before the node is ready for others, whatever its priority.
@@ -54,7 +55,7 @@ void Engine::schedule(bool include_refused) {
   }
 }
 
-bool Engine::offer(scheduler::Scheduler& scheduler, PodId pod) {
+bool Rounds::offer(scheduler::Scheduler& scheduler, PodId pod) {
   PodRecord& record = record_.pods[pod];
   const NodeId only = is_daemon(pod) ? record.node : NodeId{};
   const scheduler::Decision decision = scheduler.decide(pod, allowance_, only);
@@ -66,14 +67,14 @@ bool Engine::offer(scheduler::Scheduler& scheduler, PodId pod) {
   return true;
 }
 
-void Engine::bind(PodId pod, NodeId node) {
+void Rounds::bind(PodId pod, NodeId node) {
   workloads::bind_with_volumes(cluster_, pod, node);
   place(pod, node);
   progressed_ |= !is_daemon(pod);
 }
 
 /// A pod that has a node still needs an address. No controller looks at that beforehand.
-void Engine::place(PodId pod, NodeId node) {
+void Rounds::place(PodId pod, NodeId node) {
   PodRecord& record = record_.pods[pod];
   record.node = node;
   record.phase = PodPhase::Placed;
@@ -85,7 +86,7 @@ void Engine::place(PodId pod, NodeId node) {
                                                          ec2_.addresses().subnet_of(node))};
 }
 
-void Engine::evict(PodId pod, PodId preemptor) {
+void Rounds::evict(PodId pod, PodId preemptor) {
   const Pod& victim = *cluster_[pod].pod;
   const NodeId node = cluster_[pod].node;
   PodRecord& record = record_.pods[pod];

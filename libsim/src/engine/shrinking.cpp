@@ -27,7 +27,7 @@ void ScaleIn::mark_candidates(std::span<const NodeId> nodes, bool on) {
 void ScaleIn::wait_until_unneeded(NodeId node, Duration since) {
   const ClusterAutoscalerSettings& settings = engine_.snapshot_.cluster_autoscaler;
   const ScaleDownSettings own =
-      autoscaler::scale_down_settings(*engine_.fleet_->of(cluster_[node].node->group)->group, settings.defaults);
+      autoscaler::scale_down_settings(*engine_.groups_->of(cluster_[node].node->group)->group, settings.defaults);
   now_ = std::max(now_, since + (cluster_[node].digest.ready ? own.unneeded_time : own.unready_time));
   if (grown_at_) now_ = std::max(now_, *grown_at_ + settings.delay_after_add);
 }
@@ -78,7 +78,7 @@ bool ScaleIn::shrink_groups() {
 
 const autoscaler::Verdict* ScaleIn::verdict_on(NodeId node) const {
   static const autoscaler::Verdict unexamined{KeepReason::NotUnneededOtherReason};
-  if (!engine_.scales_groups() || (engine_.runs_karpenter() && ledger_[node].pool != nullptr)) return nullptr;
+  if (!engine_.scales_groups() || (engine_.runs_karpenter() && candidates_[node].pool != nullptr)) return nullptr;
   const bool known = verdicts_ && node.index() < verdicts_->verdicts.size() && verdicts_->verdicts[node].kept;
   return known ? &verdicts_->verdicts[node] : &unexamined;
 }

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <regex>
 
-#include "sim/cloud/type_table.hpp"
+#include "sim/detail/cloud/type_table.hpp"
 
 #include "io/kinds.hpp"
 

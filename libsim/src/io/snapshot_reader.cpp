@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "sim/control/workloads/displacement.hpp"
-#include "sim/rules/taints.hpp"
+#include "sim/detail/rules/taints.hpp"
+#include "sim/detail/workloads/displacement.hpp"
 
 #include "io/groups/readers.hpp"
 #include "io/kinds.hpp"

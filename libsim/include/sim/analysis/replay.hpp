@@ -16,6 +16,7 @@ struct ReplayOptions {
 
 /// Runs a scenario on the clock, with scale-in on. Before it starts, it throws `InputError` if the scenario names a
 /// workload, zone, pool, metric or figure that there is not.
-Replay replay(Scenario scenario, const Catalog& catalog, const Options& options = {}, const ReplayOptions& wishes = {});
+Replay replay(Scenario scenario, const Catalog& catalog, const Options& options = {},
+              const ReplayOptions& replay_options = {});
 
 }  // namespace sim

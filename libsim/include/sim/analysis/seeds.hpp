@@ -46,8 +46,8 @@ struct SeededReplays {
 };
 
 /// Replays with `count` seeds, from `options.seed` or 1 upward, on the threads of `options.budget`. The result does not
-/// depend on those. Only the first run has the timeline and snapshot of `wishes`. It throws like `replay`.
+/// depend on those. Only the first run has the timeline and snapshot of `replay_options`. It throws like `replay`.
 SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std::size_t count,
-                           const Options& options = {}, const ReplayOptions& wishes = {});
+                           const Options& options = {}, const ReplayOptions& replay_options = {});
 
 }  // namespace sim

@@ -77,7 +77,7 @@ class ActionCheck {
     }
   }
 
-  void check_shrinking(const autoscaler::Member& member, const Host& host) {
+  void check_shrinking(const autoscaler::GroupState& member, const Host& host) {
     const NodeGroup& group = *member.group;
     const std::string name = host.node.name.str();
     if (!group.autoscaled || host.node.scale_down_disabled)
@@ -103,7 +103,7 @@ class ActionCheck {
     }
     const Node& node = host->node;
     const bool forced = host->leaving || (action_.kind == ActionKind::Drift && host->has_grace_period);
-    const autoscaler::Member* group = world_.groups.of(node.group);
+    const autoscaler::GroupState* group = world_.groups.of(node.group);
     if (group != nullptr) check_shrinking(*group, *host);
     if (group == nullptr && !host->leaving && (node.do_not_disrupt || !node.labels.contains(label::pool)))
       world_.object("Blocked", "", name,

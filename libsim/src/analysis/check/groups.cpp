@@ -5,7 +5,7 @@
 
 namespace sim::detail::checker {
 
-void buy_from_group(World& world, autoscaler::Member& member, const NewNode& wanted) {
+void buy_from_group(World& world, autoscaler::GroupState& member, const NewNode& wanted) {
   const auto object = [&](const char* rule, const std::string& message) {
     world.object(rule, "", wanted.name, message);
   };

@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "sim/cluster/ids.hpp"
+#include "sim/detail/cluster/ids.hpp"
 #include "sim/model/node.hpp"
 #include "sim/model/pod.hpp"
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "sim/cloud/billing.hpp"
-#include "sim/cloud/vcpu_quotas.hpp"
+#include "sim/detail/cloud/billing.hpp"
+#include "sim/detail/cloud/vcpu_quotas.hpp"
 
 #include "analysis/check/rules.hpp"
 
@@ -111,7 +111,7 @@ class Buyer {
 
     Node estimate;
     no_evidence_.equip(estimate, table, type);
-    world_.machines.equip(host.node, table, type);
+    world_.observed_capacity.equip(host.node, table, type);
     host.best_case = estimate.allocatable;
     host.best_case.memory += std::max<std::int64_t>(host.node.capacity.memory - estimate.capacity.memory, 0);
     host.best_case.raise_to(host.node.allocatable);
@@ -193,7 +193,7 @@ class Buyer {
 
   World& world_;
   Snapshot& snapshot_;
-  Machines no_evidence_{Snapshot{}};
+  ObservedCapacity no_evidence_{Snapshot{}};
   VcpuQuotas quotas_;
   std::map<Symbol, Resources> pool_capacity_;
   std::map<Symbol, std::map<int, std::int64_t>> pool_nodes_;
@@ -218,7 +218,7 @@ void buy_nodes(World& world, const Plan& plan) {
   HourlyPrice total;
   for (const NewNode& node : plan.new_nodes) {
     const Symbol pool = world.snapshot.symbols.intern(node.pool);
-    autoscaler::Member* group = find_named(world.snapshot.pools, pool) == nullptr ? world.groups.of(pool) : nullptr;
+    autoscaler::GroupState* group = find_named(world.snapshot.pools, pool) == nullptr ? world.groups.of(pool) : nullptr;
     if (world.find_host(node.name) != nullptr) {
       world.object("Node", "", node.name, "another node has that name");
     } else if (group != nullptr) {

@@ -21,7 +21,7 @@ void buy_nodes(World& world, const Plan& plan);
 void check_offering(World& world, const NewNode& wanted, HourlyPrice price);
 
 // groups.cpp
-void buy_from_group(World& world, autoscaler::Member& member, const NewNode& wanted);
+void buy_from_group(World& world, autoscaler::GroupState& member, const NewNode& wanted);
 
 // roll_call.cpp
 /// Evicts and seats the plan's pods, and checks that each was waiting and is named once.

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "sim/control/workloads/volume_provisioner.hpp"
+#include "sim/detail/workloads/volume_provisioner.hpp"
 
 #include "analysis/check/rules.hpp"
 

@@ -1,6 +1,6 @@
 #include "analysis/check/world.hpp"
 
-#include "control/autoscaler/roster.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim::detail::checker {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 workloads::Population populate(Snapshot& snapshot, const Catalog& catalog, const Options& options,
                                CheckReport& report) {
   Warnings warnings;
-  autoscaler::call_roll(snapshot, catalog, options, warnings);
+  autoscaler::discover_node_groups(snapshot, catalog, options, warnings);
   workloads::Population population = workloads::reconcile(snapshot, options.scales, warnings);
   report.warnings = snapshot.warnings;
   warnings.append_to(report.warnings);
@@ -98,8 +98,8 @@ World::World(Snapshot given, const Catalog& given_catalog, const Options& given_
       options(given_options),
       report{.price_source = catalog.price_source},
       population(populate(snapshot, catalog, options, report)),
-      machines(snapshot),
-      groups(snapshot, catalog, machines),
+      observed_capacity(snapshot),
+      groups(snapshot, catalog, observed_capacity),
       directory(snapshot) {
   add_snapshot_nodes(*this);
   add_snapshot_pods(*this);
@@ -117,7 +117,7 @@ Host& World::add_host(Host host) {
 
 void World::remove_host(Host& host) {
   for (Guest* guest : host.guests) guest->host = nullptr;
-  if (autoscaler::Member* member = groups.of(host.node.group)) --member->nodes;
+  if (autoscaler::GroupState* member = groups.of(host.node.group)) --member->nodes;
   --reservations_used[host.node.labels.get(label::reservation_id)];
   host_by_name.erase(host.node.name.str());
   hosts.remove_if([&](const Host& each) { return &each == &host; });

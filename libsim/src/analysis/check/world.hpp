@@ -10,10 +10,10 @@
 
 #include "sim/analysis/check.hpp"
 #include "sim/base/text.hpp"
-#include "sim/control/workloads/reconciler.hpp"
+#include "sim/detail/workloads/reconciler.hpp"
 
 #include "analysis/check/directory.hpp"
-#include "control/autoscaler/fleet.hpp"
+#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 
 namespace sim::detail::checker {
 
@@ -59,8 +59,8 @@ struct World {
   CheckReport report;
   workloads::Population population;
 
-  Machines machines;
-  autoscaler::Fleet groups;
+  ObservedCapacity observed_capacity;
+  autoscaler::AutoScalingGroups groups;
   std::map<Symbol, TypeTable> pool_tables;
   std::map<Symbol, std::int64_t> reservations_used;
   bool knows_free_addresses = true;  ///< Until it settles: what a removed node gives back is not known here.

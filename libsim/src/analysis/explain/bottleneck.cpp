@@ -65,7 +65,7 @@ std::optional<std::string> among_limits(Run& run, const Group& group) {
   for (const Clause& clause : group.conflict) {
     if (clause.origin != Origin::Limit || clause.key == resource::nodes) continue;
     Contest contest;
-    for (const karpenter::Blueprint& each : run.pools().blueprints())
+    for (const karpenter::NodeClaimTemplate& each : run.pools().node_templates())
       contest.supply(each.pool().name, each.remaining().get(clause.key, Contest::unlimited));
     for (const PodId pod : group.pods) {
       contest.claim(map_to_vector(run.pools().reach(pod).pools, &NodePool::name),
@@ -89,7 +89,7 @@ std::optional<std::string> among_zones(Run& run, const karpenter::TopologyGroup&
   for (const auto& [zone, pods] : rule.counts()) fixed[zone] = pods;
   std::size_t contenders = 0;
   for (const PodId pod : IdRange<PodId>{run.snapshot().pods.size()}) {
-    const bool placed = run.engine().record().pods[pod].phase == PodPhase::Placed;
+    const bool placed = run.view().log().pods[pod].phase == PodPhase::Placed;
     if ((!placed && !run.is_pending(pod)) || !cluster.shape_of(pod).is_selected_by(rule.query())) continue;
     auto zones = map_to_vector(run.pools().reach(pod).stocked, &Market::zone);
     if (placed && cluster[pod].node) {

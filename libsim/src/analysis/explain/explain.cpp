@@ -51,7 +51,7 @@ std::vector<PodId> stuck_pods(Run& run) {
   std::vector<PodId> pods;
   for (const PodId id : IdRange<PodId>{run.snapshot().pods.size()}) {
     const Pod& pod = *run.cluster()[id].pod;
-    if (pod.unschedulable && pod.node.empty() && run.engine().record().pods[id].phase == PodPhase::Placed)
+    if (pod.unschedulable && pod.node.empty() && run.view().log().pods[id].phase == PodPhase::Placed)
       pods.push_back(id);
   }
   return pods;
@@ -69,7 +69,7 @@ class Inquiry {
       std::ranges::copy_if(stuck, std::back_inserter(explained), [&](PodId pod) { return short_run->is_pending(pod); });
       std::erase_if(stuck, [&](PodId pod) { return short_run->is_pending(pod); });
       add_causes(*short_run, explained);
-      scene = draw_scene(short_run->engine());
+      scene = draw_scene(short_run->view());
     }
     if (focus_) std::erase_if(stuck, [&](PodId pod) { return pod != focus_; });
     append(causes_, about_to_be_placed(base_, stuck));
@@ -96,7 +96,7 @@ Explanation explain(const Snapshot& snapshot, const Catalog& catalog, const Opti
   const Stopwatch whole;
   Run base(snapshot, catalog, options);
   Explanation result{
-      .price_source = catalog.price_source, .warnings = base.warnings(), .scene = draw_scene(base.engine())};
+      .price_source = catalog.price_source, .warnings = base.warnings(), .scene = draw_scene(base.view())};
   result.timing.solve_seconds = whole.seconds();
 
   const PodId pod = focus.pod.empty() ? PodId{} : find_pod(base.snapshot(), focus.pod);

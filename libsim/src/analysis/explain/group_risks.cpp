@@ -1,27 +1,27 @@
 #include "analysis/explain/risks.hpp"
 #include "analysis/wording.hpp"
-#include "control/autoscaler/loop.hpp"
-#include "control/autoscaler/roster.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/loop.hpp"
 
 namespace sim::detail {
 namespace {
 
-using autoscaler::Member;
+using autoscaler::GroupState;
 
 void add_risk(std::vector<Risk>& risks, RiskKind kind, const std::string& object, const std::string& predicate) {
   risks.push_back({kind, {object}, object + " " + predicate});
 }
 
-std::string title_of(const Member& member) { return fmt::format("Node group {}", member.group->name); }
+std::string title_of(const GroupState& member) { return fmt::format("Node group {}", member.group->name); }
 
 /// The first workload that is tied to a zone by a volume, and that runs on the group or could.
-std::optional<std::string> tied_tenant(Run& run, const Member& member) {
+std::optional<std::string> tied_tenant(Run& run, const GroupState& member) {
   const Cluster& cluster = run.cluster();
   for (const PodId pod : IdRange<PodId>{run.snapshot().pods.size()}) {
     if (cluster[pod].claims.empty()) continue;
     const bool its_own = cluster[pod].node
                              ? cluster[cluster[pod].node].node->group == member.group->name
-                             : !check_node_traits(*cluster.shape_of(pod).spec, run.engine().templates()[member].node);
+                             : !check_node_traits(*cluster.shape_of(pod).spec, run.view().templates()[member].node);
     if (its_own && std::ranges::any_of(volume_clauses(cluster, pod), [](const LabelClause& each) {
           return each.clause.wanted.only_value() != nullptr;
         }))
@@ -31,11 +31,12 @@ std::optional<std::string> tied_tenant(Run& run, const Member& member) {
 }
 
 /// A group that may empty is known only by its tags after the autoscaler's next restart.
-void check_tags(Run& run, const Member& member, const std::set<Symbol, ByText>& selected, std::vector<Risk>& risks) {
-  const std::vector<Offer> offers = run.engine().fleet().offers(member);
+void check_tags(Run& run, const GroupState& member, const std::set<Symbol, ByText>& selected,
+                std::vector<Risk>& risks) {
+  const std::vector<Offer> offers = run.view().groups().offers(member);
   if (member.group->min_size > 0 || offers.empty()) return;
-  const Node real = run.engine().fleet().make_node(member, offers.front(), {});
-  const Node told = run.engine().templates().from_tags(*member.group).node;
+  const Node real = run.view().groups().make_node(member, offers.front(), {});
+  const Node told = run.view().templates().from_tags(*member.group).node;
   std::vector<std::string> missing;
   for (const Symbol key : selected) {
     if (real.labels.contains(key) && !told.labels.contains(key) && key != label::hostname)
@@ -51,10 +52,10 @@ void check_tags(Run& run, const Member& member, const std::set<Symbol, ByText>& 
                          list_some(missing)));
 }
 
-void check_balance(Run& run, const Member& a, const Member& b, std::vector<Risk>& risks) {
+void check_balance(Run& run, const GroupState& a, const GroupState& b, std::vector<Risk>& risks) {
   const NodeGroup& x = *a.group;
   const NodeGroup& y = *b.group;
-  const auto& templates = run.engine().templates();
+  const auto& templates = run.view().templates();
   const bool look_alike = x.zones.size() == 1 && y.zones.size() == 1 && x.zones != y.zones &&
                           x.instance_types == y.instance_types && x.on_demand_percent == y.on_demand_percent &&
                           templates[a].node.taints == templates[b].node.taints;
@@ -93,12 +94,10 @@ void check_priorities(const Snapshot& snapshot, std::vector<Risk>& risks) {
 
 std::vector<Risk> find_group_risks(Run& run) {
   std::vector<Risk> risks;
-  Dice no_dice;
-  run.engine().templates().refresh(run.engine().fleet(), no_dice);
   std::set<Symbol, ByText> selected;
   for (const ShapeId id : IdRange<ShapeId>{run.cluster().shapes().size()})
     selected.merge(node_keys_of(*run.cluster().shapes()[id].spec));
-  const std::deque<Member>& members = run.engine().fleet().members();
+  const std::deque<GroupState>& members = run.view().groups().all();
   for (auto member = members.begin(); member != members.end(); ++member) {
     const NodeGroup& group = *member->group;
     if (!member->can_scale()) continue;

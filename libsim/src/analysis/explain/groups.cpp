@@ -39,7 +39,7 @@ Group examine(Run& run, PodId pod, Diagnosis diagnosis) {
   group.reason = group.diagnosis.cause.reason;
   const Finding* finding = group.diagnosis.findings != nullptr ? &group.diagnosis.findings->front() : nullptr;
   const bool sifted = finding != nullptr && finding->pool != nullptr &&
-                      run.pools().blueprint_of(finding->pool->name) != nullptr &&
+                      run.pools().node_template_of(finding->pool->name) != nullptr &&
                       run.signs().behind(group.diagnosis.cause) == nullptr;
   if (sifted) group.sieve = run.pools().for_finding(pod, *finding);
   if (group.diagnosis.seat == Seat::Nodes) group.sieve = sieve_nodes(run.domains(), pod);
@@ -99,7 +99,7 @@ std::vector<Group> find_groups(Run& run, std::span<const PodId> pending) {
       known;  // the group, and whether it is a peer
   for (const PodId lead : leads) {
     Diagnosis diagnosis =
-        run.engine().held_back_by(lead) ? Diagnosis{run.causes().of(lead)} : run.causes().diagnose(lead);
+        run.view().held_back_by(lead) ? Diagnosis{run.causes().of(lead)} : run.causes().diagnose(lead);
     const auto [entry, added] = known.try_emplace({likeness_of(run.cluster(), lead), diagnosis.cause.message});
     if (added) {
       Group own = examine(run, lead, std::move(diagnosis));

@@ -1,8 +1,8 @@
-#include "sim/control/karpenter/launch.hpp"
+#include "sim/detail/karpenter/launch.hpp"
 
 #include "analysis/explain/stories.hpp"
 #include "analysis/wording.hpp"
-#include "control/autoscaler/fleet.hpp"
+#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 #include "engine/amounts.hpp"
 
 namespace sim::detail {
@@ -19,14 +19,14 @@ class NodeTeller {
       : run_(run),
         cluster_(run.cluster()),
         state_(cluster_[id]),
-        launch_(find_if(run.engine().record().launches, [&](const Launch& each) { return each.node == id; })) {
+        launch_(find_if(run.view().log().launches, [&](const Launch& each) { return each.node == id; })) {
     const Labels& labels = state_.node->labels;
     story_ = {.node = state_.node->name.str(),
               .pool = labels.get(label::pool, state_.node->group).str(),
               .offering = {labels.get(label::instance_type).str(), labels.get(label::zone).str(),
-                           capacity_type_of(labels).str(), run.engine().price_of(id).value_or(HourlyPrice{})},
+                           capacity_type_of(labels).str(), run.view().price_of(id).value_or(HourlyPrice{})},
               .is_new = launch_ != nullptr,
-              .requested = launch_ != nullptr ? describe_launch(run.engine(), *launch_).requested
+              .requested = launch_ != nullptr ? describe_launch(run.view(), *launch_).requested
                                               : to_amounts(state_.usage.requested),
               .allocatable = to_amounts(state_.node->allocatable)};
     for (const PodId pod : launch_ != nullptr ? launch_->planned : state_.pods) {
@@ -38,14 +38,14 @@ class NodeTeller {
 
   NodeStory run() && {
     story_.why_so_large = fullness();
-    karpenter::Blueprint* blueprint = run_.pools().blueprint_of(state_.node->labels.get(label::pool));
-    if (const autoscaler::Member* member = run_.engine().fleet().of(state_.node->group)) return of_group(*member);
-    if (blueprint == nullptr || pods_.empty()) {
+    karpenter::NodeClaimTemplate* node_template = run_.pools().node_template_of(state_.node->labels.get(label::pool));
+    if (const autoscaler::GroupState* member = run_.view().groups().of(state_.node->group)) return of_group(*member);
+    if (node_template == nullptr || pods_.empty()) {
       story_.why_this_type =
-          blueprint == nullptr ? "No NodePool in service chose its type." : "It holds no pod that needs it.";
+          node_template == nullptr ? "No NodePool in service chose its type." : "It holds no pod that needs it.";
       return std::move(story_);
     }
-    Sieve sieve = run_.pools().for_pods(*blueprint, pods_);
+    Sieve sieve = run_.pools().for_pods(*node_template, pods_);
     add_choices(sieve);
     const auto sized = [](const Clause& each) { return each.origin == Origin::Request; };
     story_.funnel =
@@ -61,7 +61,7 @@ class NodeTeller {
   }
 
  private:
-  NodeStory of_group(const autoscaler::Member& member) {
+  NodeStory of_group(const autoscaler::GroupState& member) {
     const NodeGroup& group = *member.group;
     story_.why_this_type = fmt::format("Node group {} has {}, and puts each new instance in the emptiest of {}.",
                                        group.name, list_some(group.instance_types), list_some(group.zones));
@@ -73,10 +73,10 @@ class NodeTeller {
 
   /// What narrowed it beyond its pods' own rules.
   void add_choices(Sieve& sieve) const {
-    const karpenter::Blueprint& blueprint = *sieve.blueprint();
+    const karpenter::NodeClaimTemplate& node_template = *sieve.node_template();
     const auto keep = [&](Symbol key, std::string why) {
       sieve.add({.predicate = std::move(why)},
-                PoolSieves::agreeing(blueprint, Selector::of({{key, state_.node->labels.get(key)}})));
+                PoolSieves::agreeing(node_template, Selector::of({{key, state_.node->labels.get(key)}})));
     };
     const auto in_its_zone = [&](const Offer& each) {
       return launch_->table->markets()[each.market].zone.text() == story_.offering.zone;
@@ -89,7 +89,7 @@ class NodeTeller {
                                                     : "it is " + story_.offering.capacity_type);
     BitSet ordinary = sieve.members();
     sieve.members().for_each([&](std::size_t member) {
-      if (karpenter::is_exotic(blueprint.table(), sieve.offer(member).type)) ordinary.erase(member);
+      if (karpenter::is_exotic(node_template.table(), sieve.offer(member).type)) ordinary.erase(member);
     });
     if (ordinary.intersects(sieve.survivors()))
       sieve.add({.predicate = "metal and accelerated types are a last resort"}, ordinary);
@@ -99,7 +99,7 @@ class NodeTeller {
     std::vector<Offer> offers;
     members.for_each([&](std::size_t member) { offers.push_back(sieve.offer(member)); });
     std::sort(offers.begin(), offers.end());
-    const TypeTable& table = sieve.blueprint()->table();
+    const TypeTable& table = sieve.node_template()->table();
     return map_to_vector(offers, [&](const Offer& each) {
       const Market& market = table.markets()[each.market];
       return Offering{table.type(each.type).name, market.zone.str(), market.capacity_type.str(), each.price};
@@ -165,11 +165,11 @@ class NodeTeller {
     for (const Offering& each : too_small) {
       if (each.price < story_.offering.price && family(each) == family(story_.offering)) smaller = &each;
     }
-    const auto type = smaller != nullptr ? sieve.blueprint()->table().find(smaller->instance_type) : std::nullopt;
+    const auto type = smaller != nullptr ? sieve.node_template()->table().find(smaller->instance_type) : std::nullopt;
     if (!type) return;
     Resources total;
     for (const PodId pod : pods_) total += cluster_.shape_of(pod).requests;
-    const Resources& room = sieve.blueprint()->room(*type);
+    const Resources& room = sieve.node_template()->room(*type);
     std::vector<std::string> lacks;
     for_each_shortfall(total, room, {}, [&](Symbol name) {
       lacks.push_back(fmt::format("{} of {} for the {} that they request", describe(name, room.get(name)), name,

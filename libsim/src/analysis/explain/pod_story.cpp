@@ -7,7 +7,7 @@ namespace {
 /// Without the pod, and without what the run did after placing it.
 Cluster cluster_at_turn(Run& run, PodId pod) {
   Cluster cluster = run.cluster();
-  const Record& record = run.engine().record();
+  const RunLog& record = run.view().log();
   const auto turn = std::ranges::find(record.placements, pod);
   std::vector<PodId> later(turn != record.placements.end() ? turn : record.placements.begin(), record.placements.end());
   later.push_back(pod);
@@ -50,7 +50,7 @@ std::string verdict_on(const std::vector<PodStory::Score>& ranking, const std::s
 }  // namespace
 
 PodStory tell_of_pod(Run& run, PodId pod) {
-  const PodRecord& record = run.engine().record().pods[pod];
+  const PodRecord& record = run.view().log().pods[pod];
   const bool placed = record.phase == PodPhase::Placed;
   const NodeId node = placed ? record.node : run.cluster()[pod].node;
   PodStory story{.pod = run.cluster()[pod].pod->full_name(), .node = node ? run.cluster()[node].node->name.str() : ""};
@@ -63,8 +63,8 @@ PodStory tell_of_pod(Run& run, PodId pod) {
   if (!claim_problem(cluster.storage(), cluster[pod]))
     story.funnel =
         sieve_nodes(domains, pod).funnel([&](const Clause& clause) { return trace(clause, cluster).statement; });
-  Dice dice;
-  for (const scheduler::Candidate& each : scheduler::Scheduler(cluster, dice).rank(pod))
+  TieBreaker tie_breaker;
+  for (const scheduler::Candidate& each : scheduler::Scheduler(cluster, tie_breaker).rank(pod))
     story.ranking.push_back({cluster[each.node].node->name.str(), each.total, each.score.fixed});
   std::ranges::stable_sort(story.ranking, std::greater{}, &PodStory::Score::total);
 

@@ -1,13 +1,13 @@
 #include "analysis/explain/pool_sieves.hpp"
 
-#include "sim/control/karpenter/launch.hpp"
+#include "sim/detail/karpenter/launch.hpp"
 
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
 namespace {
 
-using karpenter::Blueprint;
+using karpenter::NodeClaimTemplate;
 
 /// An offering is a type's place in its market's stretch of the set.
 template <class TypesIn>
@@ -44,8 +44,8 @@ Clause requirement_clause(const NodePool& pool, Symbol key, const Requirement* g
 }
 
 /// Whether the offerings settle the label, rather than the pool.
-bool is_of_offerings(const Blueprint& blueprint, Symbol key) {
-  return key != label::tenancy && blueprint.table().column(key) != nullptr;
+bool is_of_offerings(const NodeClaimTemplate& node_template, Symbol key) {
+  return key != label::tenancy && node_template.table().column(key) != nullptr;
 }
 
 Origin origin_of(karpenter::GroupKind kind) {
@@ -71,7 +71,7 @@ void add_topology(Sieve& sieve, PodId pod, const Finding& finding) {
   Clause clause = topology_clause(origin_of(group.kind()), pod, group.key(), detail + counts_in_words(group));
   if (!finding.domains) return sieve.add_impossible(std::move(clause));
   clause.wanted = *finding.domains;
-  const BitSet admitted = PoolSieves::agreeing(*sieve.blueprint(), {{key, *finding.domains}});
+  const BitSet admitted = PoolSieves::agreeing(*sieve.node_template(), {{key, *finding.domains}});
   sieve.add(std::move(clause), admitted.intersects(sieve.survivors()) ? sieve.nothing() : admitted);
 }
 
@@ -87,28 +87,30 @@ Likeness likeness_of(const Cluster& cluster, PodId pod) {
           })};
 }
 
-PoolSieves::PoolSieves(Engine& engine) : engine_(engine), cluster_(engine.cluster()), survey_(engine.survey_pools()) {}
+PoolSieves::PoolSieves(const RunView& view)
+    : view_(view), cluster_(view.cluster()), cluster_state_(view.fresh_cluster_state()) {}
 
-Blueprint* PoolSieves::blueprint_of(Symbol pool) {
-  return find_if(survey_->blueprints, [&](const Blueprint& each) { return each.pool().name == pool; });
+NodeClaimTemplate* PoolSieves::node_template_of(Symbol pool) {
+  return find_if(cluster_state_->node_templates,
+                 [&](const NodeClaimTemplate& each) { return each.pool().name == pool; });
 }
 
-BitSet PoolSieves::agreeing(const Blueprint& blueprint, const Selector& selector) {
-  const TypeSet types = blueprint.with_labels(selector);
-  const TypeSet none(blueprint.table().size());
-  return offerings(blueprint.table(), [&](const Market& market) -> const TypeSet& {
-    return Blueprint::can_buy_in(market, selector) ? types : none;
+BitSet PoolSieves::agreeing(const NodeClaimTemplate& node_template, const Selector& selector) {
+  const TypeSet types = node_template.with_labels(selector);
+  const TypeSet none(node_template.table().size());
+  return offerings(node_template.table(), [&](const Market& market) -> const TypeSet& {
+    return NodeClaimTemplate::can_buy_in(market, selector) ? types : none;
   });
 }
 
-const Sieve& PoolSieves::of_pool(Blueprint& blueprint) {
-  const NodePool& pool = blueprint.pool();
+const Sieve& PoolSieves::of_pool(NodeClaimTemplate& node_template) {
+  const NodePool& pool = node_template.pool();
   if (const auto known = pools_.find(&pool); known != pools_.end()) return known->second;
-  const TypeTable& table = blueprint.table();
+  const TypeTable& table = node_template.table();
   auto zones = map_to_vector(table.markets(), &Market::zone);
   sort_unique(zones, ByText{});
   Sieve sieve(
-      &blueprint, offerings(table, [](const Market& market) -> const TypeSet& { return market.types; }),
+      &node_template, offerings(table, [](const Market& market) -> const TypeSet& { return market.types; }),
       {.origin = Origin::Subnets,
        .subject = Clause::Subject::Object,
        .predicate = zones.empty() ? "has no subnet in a zone of the catalog" : "has subnets in " + list_some(zones, 4),
@@ -118,13 +120,13 @@ const Sieve& PoolSieves::of_pool(Blueprint& blueprint) {
   auto keys = map_to_vector(std::vector(declared.begin(), declared.end()), [](const auto& each) { return each.first; });
   std::ranges::sort(keys, ByText{});
   for (const Symbol key : keys)
-    sieve.add(requirement_clause(pool, key, declared.find(key)), agreeing(blueprint, {{key, *declared.find(key)}}));
+    sieve.add(requirement_clause(pool, key, declared.find(key)), agreeing(node_template, {{key, *declared.find(key)}}));
   return pools_.emplace(&pool, std::move(sieve)).first->second;
 }
 
 void PoolSieves::add_labels(Sieve& sieve, const LabelClause& rule) {
-  const Blueprint& blueprint = *sieve.blueprint();
-  const Selector& offered = survey_->sets[blueprint.requirements()];
+  const NodeClaimTemplate& node_template = *sieve.node_template();
+  const Selector& offered = cluster_state_->sets[node_template.requirements()];
   BitSet admitted = sieve.nothing();
   std::optional<Symbol> lacking;
   for (const Selector& written : rule.alternatives) {
@@ -133,26 +135,26 @@ void PoolSieves::add_labels(Sieve& sieve, const LabelClause& rule) {
         cluster_.storage()[cluster_[rule.clause.pod].claims[rule.clause.place]].volume->local)
       wanted.erase(label::hostname);
     const auto* conflict = find_if(wanted, [&](const auto& each) {
-      return !is_of_offerings(blueprint, each.first) &&
+      return !is_of_offerings(node_template, each.first) &&
              karpenter::find_conflict(offered, {each}, karpenter::Unmentioned::OpenIfWellKnown) != nullptr;
     });
-    if (conflict == nullptr) admitted |= agreeing(blueprint, wanted);
+    if (conflict == nullptr) admitted |= agreeing(node_template, wanted);
     if (conflict != nullptr) lacking = conflict->first;
   }
   if (lacking && admitted.empty())
-    sieve.add_premise(requirement_clause(blueprint.pool(), *lacking, offered.find(*lacking)));
+    sieve.add_premise(requirement_clause(node_template.pool(), *lacking, offered.find(*lacking)));
   sieve.add(rule.clause, std::move(admitted));
 }
 
 void PoolSieves::add_room(Sieve& sieve, std::span<const PodId> pods) {
-  const Blueprint& blueprint = *sieve.blueprint();
-  const TypeTable& table = blueprint.table();
+  const NodeClaimTemplate& node_template = *sieve.node_template();
+  const TypeTable& table = node_template.table();
   Resources total;
   for (const PodId pod : pods) total += cluster_.shape_of(pod).requests;
   total.for_each([&](Symbol name, std::int64_t amount) {
     if (amount == 0) return;
     const auto room = [&](std::size_t type) {
-      return (blueprint.allowed().contains(type) ? blueprint.room(type) : table.allocatable(type)).get(name);
+      return (node_template.allowed().contains(type) ? node_template.room(type) : table.allocatable(type)).get(name);
     };
     TypeSet types(table.size());
     for (std::size_t type = 0; type < table.size(); ++type) {
@@ -177,8 +179,8 @@ void PoolSieves::add_room(Sieve& sieve, std::span<const PodId> pods) {
 }
 
 void PoolSieves::add_shortages(Sieve& sieve) {
-  const TypeTable& table = sieve.blueprint()->table();
-  const std::vector<OfferingPattern>& patterns = engine_.options().unavailable;
+  const TypeTable& table = sieve.node_template()->table();
+  const std::vector<OfferingPattern>& patterns = view_.options().unavailable;
   std::vector<BitSet>& stocks = in_stock_[&table];
   for (std::size_t i = 0; i < patterns.size(); ++i) {
     if (stocks.size() == i)
@@ -191,9 +193,9 @@ void PoolSieves::add_shortages(Sieve& sieve) {
   }
 }
 
-Sieve PoolSieves::for_pods(Blueprint& blueprint, std::span<const PodId> pods) {
-  Sieve sieve = of_pool(blueprint);
-  const NodePool& pool = blueprint.pool();
+Sieve PoolSieves::for_pods(NodeClaimTemplate& node_template, std::span<const PodId> pods) {
+  Sieve sieve = of_pool(node_template);
+  const NodePool& pool = node_template.pool();
   std::set<Likeness> seen;
   for (const PodId pod : pods) {
     if (pods.size() > 1 && !seen.insert(likeness_of(cluster_, pod)).second) continue;
@@ -208,10 +210,10 @@ Sieve PoolSieves::for_pods(Blueprint& blueprint, std::span<const PodId> pods) {
     for (const LabelClause& rule : volume_clauses(cluster_, pod)) add_labels(sieve, rule);
     const std::vector<HostPort> ports = karpenter::ports_of(*cluster_.shape_of(pod).spec);
     if (ports.empty()) continue;
-    TypeSet types = TypeSet::full(blueprint.table().size());
-    blueprint.keep_with_free_ports(types, ports);
+    TypeSet types = TypeSet::full(node_template.table().size());
+    node_template.keep_with_free_ports(types, ports);
     sieve.add(workload_clause(Origin::Other, pod, {}, "needs a host port that a DaemonSet takes", "containers[].ports"),
-              everywhere(blueprint.table(), types));
+              everywhere(node_template.table(), types));
   }
   add_room(sieve, pods);
   add_shortages(sieve);
@@ -219,10 +221,10 @@ Sieve PoolSieves::for_pods(Blueprint& blueprint, std::span<const PodId> pods) {
 }
 
 void PoolSieves::add_limits(Sieve& sieve) {
-  const NodePool& pool = sieve.blueprint()->pool();
-  const TypeTable& table = sieve.blueprint()->table();
-  const Blueprint& planned =
-      *find_if(engine_.last_decision()->blueprints(), [&](const Blueprint& each) { return &each.pool() == &pool; });
+  const NodePool& pool = sieve.node_template()->pool();
+  const TypeTable& table = sieve.node_template()->table();
+  const NodeClaimTemplate& planned = *find_if(view_.last_decision()->node_templates(),
+                                              [&](const NodeClaimTemplate& each) { return &each.pool() == &pool; });
   for (const auto& [name, left] : planned.remaining()) {
     TypeSet types(table.size());
     for (std::size_t type = 0; type < table.size(); ++type) {
@@ -238,14 +240,14 @@ void PoolSieves::add_limits(Sieve& sieve) {
 }
 
 Sieve PoolSieves::for_finding(PodId pod, const Finding& finding) {
-  Blueprint& blueprint = *blueprint_of(finding.pool->name);
-  const TypeTable& table = blueprint.table();
-  Sieve sieve = for_pods(blueprint, {&pod, 1});
+  NodeClaimTemplate& node_template = *node_template_of(finding.pool->name);
+  const TypeTable& table = node_template.table();
+  Sieve sieve = for_pods(node_template, {&pod, 1});
   if (finding.stage == Stage::Ceilings) {
     sieve.add({.predicate = finding.cause.message}, offerings(table, [&](const Market& market) {
                 TypeSet granted = market.types;
                 market.types.for_each([&](std::size_t type) {
-                  if (engine_.ec2().denial(table, type, market) != Denial::None) granted.erase(type);
+                  if (view_.ec2().denial(table, type, market) != Denial::None) granted.erase(type);
                 });
                 return granted;
               }));
@@ -266,21 +268,21 @@ const Reach& PoolSieves::reach(PodId pod) {
   const auto [entry, added] = reaches_.try_emplace(likeness_of(cluster_, pod));
   Reach& reach = entry->second;
   if (!added) return reach;
-  reach.types = TypeSet(engine_.catalog().types.size());
-  for (Blueprint& blueprint : survey_->blueprints) {
-    const Sieve sieve = for_pods(blueprint, {&pod, 1});
+  reach.types = TypeSet(view_.catalog().types.size());
+  for (NodeClaimTemplate& node_template : cluster_state_->node_templates) {
+    const Sieve sieve = for_pods(node_template, {&pod, 1});
     const BitSet sold = sieve.survivors([](const Clause& each) { return each.origin == Origin::Shortage; });
     const BitSet stocked = sieve.survivors();
-    if (!sold.empty()) reach.pools.push_back(&blueprint.pool());
-    TypeSet types(blueprint.table().size());
-    for (std::size_t i = 0; i < blueprint.table().markets().size(); ++i) {
+    if (!sold.empty()) reach.pools.push_back(&node_template.pool());
+    TypeSet types(node_template.table().size());
+    for (std::size_t i = 0; i < node_template.table().markets().size(); ++i) {
       const TypeSet here = sold.slice(i, types.stride());
-      if (!here.empty()) reach.markets.push_back(&blueprint.table().markets()[i]);
-      if (!stocked.slice(i, types.stride()).empty()) reach.stocked.push_back(&blueprint.table().markets()[i]);
+      if (!here.empty()) reach.markets.push_back(&node_template.table().markets()[i]);
+      if (!stocked.slice(i, types.stride()).empty()) reach.stocked.push_back(&node_template.table().markets()[i]);
       types |= here;
     }
     types.for_each([&](std::size_t type) {
-      reach.only_exotic = reach.only_exotic && karpenter::is_exotic(blueprint.table(), type);
+      reach.only_exotic = reach.only_exotic && karpenter::is_exotic(node_template.table(), type);
     });
     reach.types |= types;
   }

@@ -24,33 +24,33 @@ struct Reach {
 /// Makes sieves of the offerings of a finished run's pools.
 class PoolSieves {
  public:
-  explicit PoolSieves(Engine& engine);
+  explicit PoolSieves(const RunView& view);
 
   /// Null for a pool that is not in service.
-  karpenter::Blueprint* blueprint_of(Symbol pool);
-  std::deque<karpenter::Blueprint>& blueprints() { return survey_->blueprints; }
+  karpenter::NodeClaimTemplate* node_template_of(Symbol pool);
+  std::deque<karpenter::NodeClaimTemplate>& node_templates() { return cluster_state_->node_templates; }
 
-  const std::vector<karpenter::PoolDomains::Domain>& domains(Symbol key) { return survey_->pool_domains[key]; }
+  const std::vector<karpenter::PoolDomains::Domain>& domains(Symbol key) { return cluster_state_->pool_domains[key]; }
 
   /// For a node that is to hold all these pods.
-  Sieve for_pods(karpenter::Blueprint& blueprint, std::span<const PodId> pods);
+  Sieve for_pods(karpenter::NodeClaimTemplate& node_template, std::span<const PodId> pods);
   /// With whatever else stopped the finding's pool, which must be in service.
   Sieve for_finding(PodId pod, const Finding& finding);
   const Reach& reach(PodId pod);
 
   /// The offerings whose labels agree with a selector.
-  static BitSet agreeing(const karpenter::Blueprint& blueprint, const Selector& selector);
+  static BitSet agreeing(const karpenter::NodeClaimTemplate& node_template, const Selector& selector);
 
  private:
-  const Sieve& of_pool(karpenter::Blueprint& blueprint);
+  const Sieve& of_pool(karpenter::NodeClaimTemplate& node_template);
   void add_labels(Sieve& sieve, const LabelClause& rule);
   void add_room(Sieve& sieve, std::span<const PodId> pods);
   void add_shortages(Sieve& sieve);
   void add_limits(Sieve& sieve);
 
-  Engine& engine_;
+  const RunView& view_;
   const Cluster& cluster_;
-  std::unique_ptr<karpenter::Survey> survey_;
+  std::unique_ptr<karpenter::ClusterState> cluster_state_;
   std::map<const NodePool*, Sieve> pools_;
   std::map<const TypeTable*, std::vector<BitSet>> in_stock_;  // for each unavailable pattern
   std::map<Likeness, Reach> reaches_;

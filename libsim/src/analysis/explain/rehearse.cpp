@@ -1,14 +1,14 @@
 #include "sim/analysis/rehearse.hpp"
 
 #include "sim/base/parallel.hpp"
-#include "sim/control/workloads/displacement.hpp"
+#include "sim/detail/workloads/displacement.hpp"
 
 #include "analysis/caveats.hpp"
 #include "analysis/explain/risks.hpp"
 #include "analysis/fixes/trials.hpp"
 #include "analysis/node_loss.hpp"
 #include "analysis/scene.hpp"
-#include "control/autoscaler/roster.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {
 namespace {
@@ -71,7 +71,7 @@ Snapshot after(const OfferingPattern& fault, Snapshot snapshot, FaultOutcome& ou
 HourlyPrice cost_of_nodes(Run& run) {
   HourlyPrice total = run.added_cost();
   for (const NodeId id : IdRange<NodeId>{run.snapshot().nodes.size()})
-    total += run.engine().price_of(id).value_or(HourlyPrice{});
+    total += run.view().price_of(id).value_or(HourlyPrice{});
   return total;
 }
 
@@ -92,11 +92,11 @@ FaultOutcome play(const OfferingPattern& fault, const Snapshot& healthy, const C
     return pod.owner.kind == WorkloadKind::DaemonSet || baseline.pending.contains(pod.full_name());
   });
   outcome.pending_pods = pending.size();
-  outcome.new_nodes = run.engine().record().launches.size();
+  outcome.new_nodes = run.view().log().launches.size();
   outcome.added_cost = run.added_cost();
   for (NodeId id(snapshot.nodes.size()); id.index() < run.snapshot().nodes.size(); id = NodeId(id.index() + 1)) {
     ++outcome.new_nodes;  // a group has replaced an instance by itself
-    outcome.added_cost += run.engine().price_of(id).value_or(HourlyPrice{});
+    outcome.added_cost += run.view().price_of(id).value_or(HourlyPrice{});
   }
   outcome.extra_cost = {cost_of_nodes(run).nano_usd - baseline.cost.nano_usd};
   outcome.causes = explain_with_fixes(snapshot, run, find_groups(run, pending));
@@ -112,7 +112,7 @@ Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Optio
   // A group must outlive its nodes, though it may be known only from them.
   Snapshot completed = snapshot;
   Warnings given_by_the_base;
-  autoscaler::call_roll(completed, catalog, options, given_by_the_base);
+  autoscaler::discover_node_groups(completed, catalog, options, given_by_the_base);
   for (Node& node : completed.nodes) node.upcoming = false;
   Baseline baseline{.cost = cost_of_nodes(base)};
   for (const PodId id : base.pending()) {
@@ -123,7 +123,7 @@ Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Optio
                    .already_pending = baseline.pending.size(),
                    .price_source = catalog.price_source,
                    .warnings = base.warnings(),
-                   .scene = draw_scene(base.engine())};
+                   .scene = draw_scene(base.view())};
   Warnings warnings;
   for (const OfferingPattern& fault : faults) warn_of_pattern(fault, completed, catalog, warnings);
   warnings.append_to(result.warnings);

@@ -1,6 +1,6 @@
 #include "analysis/explain/risks.hpp"
 
-#include "sim/control/workloads/volume_provisioner.hpp"
+#include "sim/detail/workloads/volume_provisioner.hpp"
 
 #include "analysis/wording.hpp"
 
@@ -26,8 +26,8 @@ class RiskFinder {
     }
     for (const StorageClass& each : snapshot_.storage_classes) check_storage_class(each);
     check_addresses();
-    if (run_.engine().runs_karpenter()) {
-      for (karpenter::Blueprint& blueprint : run_.pools().blueprints()) check_estimates(blueprint);
+    if (run_.view().runs_karpenter()) {
+      for (karpenter::NodeClaimTemplate& node_template : run_.pools().node_templates()) check_estimates(node_template);
     }
     std::vector<Risk> risks;
     for (const auto& [key, objects] : found_) {
@@ -35,7 +35,7 @@ class RiskFinder {
                        {objects.begin(), objects.end()},
                        fmt::format("{}{} {}", *objects.begin(), and_more(objects.size()), key.second)});
     }
-    if (run_.engine().scales_groups()) append(risks, find_group_risks(run_));
+    if (run_.view().scales_groups()) append(risks, find_group_risks(run_));
     return risks;
   }
 
@@ -97,7 +97,7 @@ class RiskFinder {
   }
 
   bool has_subnet(Symbol zone) {
-    return std::ranges::any_of(run_.pools().blueprints(), [&](const karpenter::Blueprint& each) {
+    return std::ranges::any_of(run_.pools().node_templates(), [&](const karpenter::NodeClaimTemplate& each) {
       return std::ranges::count(each.table().markets(), zone, &Market::zone) > 0;
     });
   }
@@ -167,7 +167,7 @@ class RiskFinder {
              (has_subnet(zone) &&
               std::ranges::count(run_.pools().domains(label::zone), zone, &karpenter::PoolDomains::Domain::value) > 0);
     });
-    if (!zones.empty() && !run_.pools().blueprints().empty())
+    if (!zones.empty() && !run_.pools().node_templates().empty())
       add(RiskKind::StorageClassZoneNotAllowed, object,
           fmt::format("allows volumes in {}, where no NodePool launches nodes", list_some(zones)));
   }
@@ -184,20 +184,20 @@ class RiskFinder {
           pods, type.name, addresses(type));
     };
     std::set<Symbol> pools;
-    for (const karpenter::Blueprint& blueprint : run_.pools().blueprints()) {
-      const TypeTable& table = blueprint.table();
+    for (const karpenter::NodeClaimTemplate& node_template : run_.pools().node_templates()) {
+      const TypeTable& table = node_template.table();
       std::optional<std::size_t> worst;
       const auto excess = [&](std::size_t type) { return table.capacity(type).pods - addresses(table.type(type)); };
-      blueprint.allowed().for_each([&](std::size_t type) {
+      node_template.allowed().for_each([&](std::size_t type) {
         if (table.node_class().kubelet.max_pods && excess(type) > (worst ? excess(*worst) : 0)) worst = type;
       });
       if (!worst || !uses_vpc_cni()) continue;
-      pools.insert(blueprint.pool().name);
+      pools.insert(node_template.pool().name);
       add(RiskKind::MaxPodsAboveAddresses, fmt::format("EC2NodeClass {}", table.node_class().name),
           "has a maxPods that " + predicate(table.capacity(*worst).pods, table.type(*worst)));
     }
     for (const Node& node : snapshot_.nodes) {
-      const InstanceType* type = find_type(run_.engine().catalog(), node.labels.get(label::instance_type).text());
+      const InstanceType* type = find_type(run_.view().catalog(), node.labels.get(label::instance_type).text());
       if (type != nullptr && node.allocatable.pods > addresses(*type) &&
           !pools.contains(node.labels.get(label::pool)) && uses_vpc_cni())
         add(RiskKind::MaxPodsAboveAddresses, "Node " + node.name.str(),
@@ -208,34 +208,33 @@ class RiskFinder {
   /// It is EKS's default, so it is taken to unless another network plugin runs in its place.
   [[nodiscard]] bool uses_vpc_cni() const {
     const auto runs = [&](std::string_view prefix) {
-      return std::ranges::any_of(run_.engine().population().daemons,
-                                 [&](const Pod& each) { return each.name.starts_with(prefix); });
+      return std::ranges::any_of(run_.view().daemons(), [&](const Pod& each) { return each.name.starts_with(prefix); });
     };
     return runs("aws-node") || (!runs("cilium") && !runs("calico-node"));
   }
 
-  void check_estimates(karpenter::Blueprint& blueprint) {
-    const TypeTable& table = blueprint.table();
+  void check_estimates(karpenter::NodeClaimTemplate& node_template) {
+    const TypeTable& table = node_template.table();
     std::set<std::size_t> witnessed;
     for (const Node& node : snapshot_.nodes) {
       if (const auto type = table.find(node.labels.get(label::instance_type).text());
-          type && blueprint.allowed().contains(*type))
+          type && node_template.allowed().contains(*type))
         witnessed.insert(*type);
     }
     for (const std::size_t type : witnessed) {
       Node real;
-      run_.engine().machines().equip(real, table, type);
-      const Resources real_room = blueprint.room(type) + real.allocatable - table.allocatable(type);
+      run_.view().observed_capacity().equip(real, table, type);
+      const Resources real_room = node_template.room(type) + real.allocatable - table.allocatable(type);
       for (const auto& [id, pods] : by_shape_) {
         const Resources& requests = cluster_.shapes()[id].requests;
-        if (!requests.fits_in(blueprint.room(type)) || requests.fits_in(real_room)) continue;
+        if (!requests.fits_in(node_template.room(type)) || requests.fits_in(real_room)) continue;
         const Reach& reach = run_.pools().reach(pods.front());
-        if (!reach.types.contains(type) || !contains(reach.pools, &blueprint.pool())) continue;
+        if (!reach.types.contains(type) || !contains(reach.pools, &node_template.pool())) continue;
         for_each_shortfall(requests, real_room, {}, [&, pod = pods.front()](Symbol name) {
           add(RiskKind::FitsOnlyTheEstimate, workload(pod),
               fmt::format("fits Karpenter's estimate of a {} ({} of {} for pods), but not a real one ({}), so "
                           "Karpenter may launch them for ever",
-                          table.type(type).name, describe(name, blueprint.room(type).get(name)), name,
+                          table.type(type).name, describe(name, node_template.room(type).get(name)), name,
                           describe(name, real_room.get(name))));
         });
       }

@@ -1,6 +1,7 @@
 #include "analysis/explain/run.hpp"
 
 #include "analysis/caveats.hpp"
+#include "engine/rounds.hpp"
 
 namespace sim::detail {
 namespace {
@@ -14,19 +15,20 @@ Options with_assumptions(Options options, const std::vector<OfferingPattern>& as
 /// Whether kube-scheduler finds the autoscaler a node without its help.
 bool autoscaler_comes_back(const Snapshot& snapshot, const Catalog& catalog, Options options) {
   options.autoscaler = Autoscaler::None;
-  Engine engine(snapshot, catalog, options);
-  engine.run();
-  return std::ranges::any_of(engine.record().placements, [&](PodId id) {
-    const Pod& pod = *engine.cluster()[id].pod;
-    const Workload* top = engine.cluster().shapes().owners().top_of(pod);
+  Rounds rounds(snapshot, catalog, options);
+  rounds.run();
+  const RunView& view = rounds.view();
+  return std::ranges::any_of(view.log().placements, [&](PodId id) {
+    const Pod& pod = *view.cluster()[id].pod;
+    const Workload* top = view.cluster().shapes().owners().top_of(pod);
     return is_autoscaler(*pod.spec, top != nullptr ? top->name.text() : "");
   });
 }
 
-Engine start(Snapshot& snapshot, const Catalog& catalog, const Options& options, const Signs& signs) {
+std::unique_ptr<Rounds> start(Snapshot& snapshot, const Catalog& catalog, const Options& options, const Signs& signs) {
   const bool recovers = signs.outage && signs.outage_may_end && autoscaler_comes_back(snapshot, catalog, options);
   LaunchFaults faults = signs.faults(snapshot, recovers);
-  return {std::move(snapshot), catalog, options, std::move(faults)};
+  return std::make_unique<Rounds>(std::move(snapshot), catalog, options, std::move(faults));
 }
 
 }  // namespace
@@ -36,17 +38,20 @@ Run::Run(Snapshot snapshot, const Catalog& catalog, const Options& options, std:
       assumed_(std::move(assumed)),
       options_(with_assumptions(options, assumed_)),
       signs_(snapshot),
-      engine_(start(snapshot, catalog, options_, signs_)),
-      causes_(engine_),
-      names_(engine_),
-      domains_(engine_.cluster()) {
-  engine_.run();
+      rounds_(start(snapshot, catalog, options_, signs_)),
+      view_(rounds_->view()),
+      causes_(view_),
+      names_(view_),
+      domains_(view_.cluster()) {
+  rounds_->run();
 }
 
-PoolSieves& Run::pools() { return pools_ ? *pools_ : pools_.emplace(engine_); }
+Run::~Run() = default;
+
+PoolSieves& Run::pools() { return pools_ ? *pools_ : pools_.emplace(view_); }
 
 bool Run::is_pending(PodId pod) const {
-  const PodPhase phase = engine_.record().pods[pod].phase;
+  const PodPhase phase = view_.log().pods[pod].phase;
   return phase == PodPhase::Waiting || phase == PodPhase::Blocked;
 }
 
@@ -60,8 +65,8 @@ std::vector<PodId> Run::pending() const {
 
 std::vector<std::string> Run::warnings() const {
   std::vector<std::string> lines = snapshot().warnings;
-  Warnings warnings = engine_.warnings();
-  warn_of_mismatches(engine_, options_, warnings);
+  Warnings warnings = view_.warnings();
+  warn_of_mismatches(view_, options_, warnings);
   if (given_.packer) warnings.add("a packer is not used here, as the question is what the real controllers do");
   warnings.append_to(lines);
   warn_of_timed_objects(snapshot(), lines);

@@ -11,6 +11,8 @@
 
 namespace sim::detail {
 
+class Rounds;
+
 /// A finished run of the engine, in which launches fail where the inputs show them failing, with the means to examine
 /// it.
 class Run {
@@ -18,9 +20,13 @@ class Run {
   /// `assumed` is unavailable too, though no input says so.
   Run(Snapshot snapshot, const Catalog& catalog, const Options& options, std::vector<OfferingPattern> assumed = {});
 
-  Engine& engine() { return engine_; }
-  [[nodiscard]] const Cluster& cluster() const { return engine_.cluster(); }
-  [[nodiscard]] const Snapshot& snapshot() const { return engine_.snapshot(); }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();
+
+  [[nodiscard]] const RunView& view() const { return view_; }
+  [[nodiscard]] const Cluster& cluster() const { return view_.cluster(); }
+  [[nodiscard]] const Snapshot& snapshot() const { return view_.snapshot(); }
   [[nodiscard]] const Signs& signs() const { return signs_; }
   /// The options as they were given, without what is assumed.
   [[nodiscard]] const Options& given() const { return given_; }
@@ -34,7 +40,7 @@ class Run {
   [[nodiscard]] bool is_pending(PodId pod) const;
   /// Of DaemonSets' pods, only those that the snapshot has.
   [[nodiscard]] std::vector<PodId> pending() const;
-  [[nodiscard]] HourlyPrice added_cost() const { return engine_.record().outcome().second; }
+  [[nodiscard]] HourlyPrice added_cost() const { return view_.log().outcome().second; }
   /// The warnings that `predict` would give, but for those about what this run takes into account.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -43,7 +49,8 @@ class Run {
   std::vector<OfferingPattern> assumed_;
   Options options_;
   Signs signs_;
-  Engine engine_;
+  std::unique_ptr<Rounds> rounds_;
+  const RunView& view_;
   RootCauses causes_;
   PodNames names_;
   Domains domains_;

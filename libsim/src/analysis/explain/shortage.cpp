@@ -10,7 +10,7 @@ constexpr Duration time_to_act = std::chrono::seconds(15);
 
 std::map<PodId, const Launch*> launches_by_pod(Run& run) {
   std::map<PodId, const Launch*> launches;
-  for (const Launch& launch : run.engine().record().launches) {
+  for (const Launch& launch : run.view().log().launches) {
     for (const PodId pod : launch.planned) launches.try_emplace(pod, &launch);
   }
   return launches;
@@ -54,9 +54,9 @@ class Hypothesis {
   /// Writes `*` where it stands for every zone that a pool sells in.
   void tidy() {
     std::vector<std::string> zones;
-    for (const karpenter::Blueprint& blueprint : base_.pools().blueprints()) {
-      for (const Market& market : blueprint.table().markets()) {
-        if (karpenter::declared_requirements(blueprint.pool()).allows(label::zone, market.zone))
+    for (const karpenter::NodeClaimTemplate& node_template : base_.pools().node_templates()) {
+      for (const Market& market : node_template.table().markets()) {
+        if (karpenter::declared_requirements(node_template.pool()).allows(label::zone, market.zone))
           zones.push_back(market.zone.str());
       }
     }
@@ -88,7 +88,7 @@ class Hypothesis {
     std::vector<OfferingPattern> families;
     reach.types.for_each([&](std::size_t type) {
       families.push_back(
-          {kind, market.zone.str(), fmt::format("{}.*", TypeName(base_.engine().catalog().types[type].name).family)});
+          {kind, market.zone.str(), fmt::format("{}.*", TypeName(base_.view().catalog().types[type].name).family)});
     });
     return families;
   }
@@ -142,7 +142,7 @@ std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::
   for (int turn = 0; turn < most_runs; ++turn) {
     hypothesis.tidy();
     if (!hypothesis.patterns().empty())
-      run = std::make_unique<Run>(snapshot, base.engine().catalog(), base.given(), hypothesis.patterns());
+      run = std::make_unique<Run>(snapshot, base.view().catalog(), base.given(), hypothesis.patterns());
     const auto launches = launches_by_pod(run ? *run : base);
     const PodId* pod = find_if(suspects, [&](PodId each) { return launches.contains(each); });
     if (pod == nullptr) break;
@@ -160,9 +160,9 @@ std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> st
   auto& [unlaunched, starting, retried] = causes;
   const Reach* widest = nullptr;
   for (const PodId pod : stuck) {
-    const NodeState& node = cluster[base.engine().record().pods[pod].node];
+    const NodeState& node = cluster[base.view().log().pods[pod].node];
     const bool is_new =
-        node.claim == nullptr && base.engine().record().pods[pod].node.index() >= base.snapshot().nodes.size();
+        node.claim == nullptr && base.view().log().pods[pod].node.index() >= base.snapshot().nodes.size();
     const bool is_starting = node.node->upcoming || (node.claim != nullptr && node.claim->stage);
     (is_new ? unlaunched : is_starting ? starting : retried).pods.push_back(base.names()(pod));
     constexpr std::size_t sample = 50;

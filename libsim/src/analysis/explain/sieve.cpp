@@ -25,8 +25,8 @@ TracedRule trace(const Clause& clause, const Cluster& cluster, std::span<const P
   return rule;
 }
 
-Sieve::Sieve(karpenter::Blueprint* blueprint, BitSet members, Clause source)
-    : blueprint_(blueprint), members_(std::move(members)), source_(std::move(source)) {}
+Sieve::Sieve(karpenter::NodeClaimTemplate* node_template, BitSet members, Clause source)
+    : node_template_(node_template), members_(std::move(members)), source_(std::move(source)) {}
 
 void Sieve::add(Clause clause, BitSet admitted) {
   if (!admitted.includes(members_) || members_.empty()) entries_.push_back({std::move(clause), std::move(admitted)});
@@ -35,12 +35,12 @@ void Sieve::add(Clause clause, BitSet admitted) {
 void Sieve::add_premise(Clause clause) { entries_.push_back({std::move(clause), members_, true}); }
 
 const Market& Sieve::market(std::size_t member) const {
-  return blueprint_->table().markets()[member / blueprint_->allowed().stride()];
+  return node_template_->table().markets()[member / node_template_->allowed().stride()];
 }
 
 Offer Sieve::offer(std::size_t member) const {
-  const std::size_t stride = blueprint_->allowed().stride();
-  return {blueprint_->table().price(member % stride, market(member)), static_cast<std::uint32_t>(member % stride),
+  const std::size_t stride = node_template_->allowed().stride();
+  return {node_template_->table().price(member % stride, market(member)), static_cast<std::uint32_t>(member % stride),
           static_cast<std::uint32_t>(member / stride)};
 }
 
@@ -53,9 +53,9 @@ BitSet Sieve::survivors(const Filter& waived) const {
 }
 
 bool Sieve::names_a_zone_without_subnet(const Clause& clause) const {
-  if (blueprint_ == nullptr || clause.key != label::zone || clause.wanted.is_complement()) return false;
+  if (node_template_ == nullptr || clause.key != label::zone || clause.wanted.is_complement()) return false;
   return std::ranges::any_of(clause.wanted.values(), [&](Symbol zone) {
-    return std::ranges::count(blueprint_->table().markets(), zone, &Market::zone) == 0;
+    return std::ranges::count(node_template_->table().markets(), zone, &Market::zone) == 0;
   });
 }
 
@@ -85,7 +85,7 @@ std::vector<Clause> Sieve::conflict() const {
 
 Funnel Sieve::funnel(const std::function<std::string(const Clause&)>& state,
                      const std::function<std::optional<Offering>(const Clause&)>& cheaper) const {
-  Funnel funnel{blueprint_ != nullptr ? "offerings" : "nodes", {{state(source_), members_.size()}}};
+  Funnel funnel{node_template_ != nullptr ? "offerings" : "nodes", {{state(source_), members_.size()}}};
   BitSet left = members_;
   for (const Entry& entry : entries_) {
     left &= entry.admitted;

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "sim/engine/engine.hpp"
 #include "sim/model/explanation.hpp"
+
+#include "engine/run_view.hpp"
 
 namespace sim::detail {
 
@@ -58,7 +59,7 @@ class Sieve {
   using Filter = std::function<bool(const Clause&)>;
 
   /// Without a blueprint the members are the ids of nodes.
-  Sieve(karpenter::Blueprint* blueprint, BitSet members, Clause source);
+  Sieve(karpenter::NodeClaimTemplate* node_template, BitSet members, Clause source);
 
   void add(Clause clause, BitSet admitted);
   void add_impossible(Clause clause) { add(std::move(clause), nothing()); }
@@ -67,7 +68,7 @@ class Sieve {
   [[nodiscard]] BitSet nothing() const { return BitSet(members_.stride()); }
   [[nodiscard]] const BitSet& members() const { return members_; }
 
-  [[nodiscard]] karpenter::Blueprint* blueprint() const { return blueprint_; }
+  [[nodiscard]] karpenter::NodeClaimTemplate* node_template() const { return node_template_; }
   [[nodiscard]] Offer offer(std::size_t member) const;
   [[nodiscard]] const Market& market(std::size_t member) const;
 
@@ -87,7 +88,7 @@ class Sieve {
 
   [[nodiscard]] bool names_a_zone_without_subnet(const Clause& clause) const;
 
-  karpenter::Blueprint* blueprint_;
+  karpenter::NodeClaimTemplate* node_template_;
   BitSet members_;
   Clause source_;
   std::vector<Entry> entries_;

@@ -39,10 +39,10 @@ std::map<Symbol, std::set<Symbol, ByText>> vocabulary(Run& run, Symbol key) {
     for (const auto& [name, allowed] : karpenter::declared_requirements(pool))
       words[name].insert(allowed.values().begin(), allowed.values().end());
   }
-  for (karpenter::Blueprint& blueprint : run.pools().blueprints()) {
-    for (const auto& entry : blueprint.table().labels(0)) words[entry.first];
+  for (karpenter::NodeClaimTemplate& node_template : run.pools().node_templates()) {
+    for (const auto& entry : node_template.table().labels(0)) words[entry.first];
     for (const Symbol name : market_labels) words[name];
-    if (const LabelColumn* column = blueprint.table().column(key)) {
+    if (const LabelColumn* column = node_template.table().column(key)) {
       for (const auto& entry : column->values) words[key].insert(entry.first);
     }
   }
@@ -63,7 +63,7 @@ std::optional<Correction> find_correction(Run& run, const Clause& selector) {
   if (selector.wanted.is_complement()) return std::nullopt;
   for (const Symbol value : selector.wanted.values()) {
     // Another zone of the region is no slip of the finger.
-    if (selector.key == label::zone && find_named(run.engine().catalog().zones, value.text()) != nullptr) continue;
+    if (selector.key == label::zone && find_named(run.view().catalog().zones, value.text()) != nullptr) continue;
     if (const auto meant = nearest(value, words.at(selector.key))) return Correction{selector.key, value, *meant};
   }
   return std::nullopt;

@@ -87,7 +87,7 @@ class Writer {
       cause_.hint = "a subnet in that zone, which the class's subnetSelectorTerms pick, would open it";
     if (clause.origin != Origin::Shortage) return;
 
-    const OfferingPattern& pattern = run_.engine().options().unavailable[clause.place];
+    const OfferingPattern& pattern = run_.view().options().unavailable[clause.place];
     const bool assumed = clause.place >= run_.given().unavailable.size();
     const Sign* sign = witness_of(pattern);
     if (sign == nullptr && assumed)
@@ -122,18 +122,19 @@ class Writer {
 
   void add_why_no_other_node() {
     const bool daemon = cluster_[group_.sample()].is_daemon;
-    const char* who = run_.engine().autoscales() ? "the autoscaler adds none for such a pod" : "no autoscaler adds one";
+    const char* who = run_.view().autoscales() ? "the autoscaler adds none for such a pod" : "no autoscaler adds one";
     if (!daemon) cause_.rules.push_back({fmt::format("no node that runs is left for it, and {}", who)});
   }
 
   void clear_limits() {
-    const karpenter::Blueprint* blueprint = pool() != nullptr ? run_.pools().blueprint_of(pool()->name) : nullptr;
-    if (blueprint == nullptr || pool()->limits.empty() || group_.involves(Origin::Limit) ||
+    const karpenter::NodeClaimTemplate* node_template =
+        pool() != nullptr ? run_.pools().node_template_of(pool()->name) : nullptr;
+    if (node_template == nullptr || pool()->limits.empty() || group_.involves(Origin::Limit) ||
         group_.diagnosis.findings->front().stage < Stage::VolumeZone || group_.reason == PendingReason::TooLarge)
       return;
     std::vector<std::string> uses;
     for (const auto& [name, limit] : pool()->limits) {
-      const std::int64_t left = blueprint->remaining().get(name);
+      const std::int64_t left = node_template->remaining().get(name);
       if (left <= cluster_.shape_of(group_.sample()).requests.get(name)) return;
       uses.push_back(fmt::format("{} of {} {}", describe(name, limit - left), describe(name, limit), name));
     }

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "sim/cluster/owners.hpp"
-#include "sim/control/karpenter/requirements.hpp"
+#include "sim/detail/cluster/owners.hpp"
+#include "sim/detail/karpenter/requirements.hpp"
 #include "sim/model/edits.hpp"
 
 namespace sim::detail {

@@ -19,7 +19,7 @@ Step raise_maxima(std::vector<GroupPatch> full) {
     std::vector<std::string> changes;
     for (const GroupPatch& each : full) {
       const std::int64_t before = each.max_size.value_or(0);
-      const std::int64_t lacking = run.engine().fleet().of(run.engine().symbols().intern(each.name))->target - before;
+      const std::int64_t lacking = run.view().groups().of(run.view().symbols().intern(each.name))->target - before;
       if (lacking <= 0) continue;
       raised.push_back({.name = each.name, .max_size = before + (lacking << slack)});
       changes.push_back(fmt::format("{} from {} to {}", each.name, before, before + (lacking << slack)));

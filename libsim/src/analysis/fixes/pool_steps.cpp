@@ -1,4 +1,4 @@
-#include "sim/control/karpenter/launch.hpp"
+#include "sim/detail/karpenter/launch.hpp"
 
 #include "analysis/fixes/steps.hpp"
 #include "analysis/wording.hpp"
@@ -33,10 +33,10 @@ Requirement widened(const Requirement& old, const std::vector<Symbol>& values) {
 
 /// The label's values on the offerings that are most like the pool's own, and then cheapest. None if they lack it.
 std::vector<Symbol> values_to_add(const Sieve& sieve, const BitSet& open, Symbol key) {
-  TypeTable& table = sieve.blueprint()->table();
+  TypeTable& table = sieve.node_template()->table();
   std::set<std::string_view> categories;
   std::int64_t oldest = std::numeric_limits<std::int64_t>::max();
-  sieve.blueprint()->allowed().for_each([&](std::size_t type) {
+  sieve.node_template()->allowed().for_each([&](std::size_t type) {
     const TypeName name(table.type(type).name);
     categories.insert(name.category);
     oldest = std::min(oldest, parse_integer(name.generation).value_or(0));
@@ -66,7 +66,7 @@ void add_widening(const Impasse& impasse, const Clause& clause, std::vector<Step
   const NodePool& pool = *impasse.pool();
   const Symbol key = clause.key;
   if (key == label::pool || karpenter::is_restricted(key)) return;
-  const bool custom = impasse.sieve->blueprint()->table().column(key) == nullptr;
+  const bool custom = impasse.sieve->node_template()->table().column(key) == nullptr;
   const BitSet open = custom ? BitSet{} : impasse.open_without(clause);
   if (!custom && open.empty()) return;
   const std::vector<Symbol> values = custom ? values_asked(impasse, key) : values_to_add(*impasse.sieve, open, key);
@@ -127,7 +127,7 @@ void add_raising(const NodePool& pool, std::vector<Step>& steps) {
   lift.settle = [pool](Run& lifted, int slack) {
     ResourceList limits = pool.limits;
     std::vector<std::string> changes;
-    for (const auto& [name, left] : lifted.pools().blueprint_of(pool.name)->remaining()) {
+    for (const auto& [name, left] : lifted.pools().node_template_of(pool.name)->remaining()) {
       const std::int64_t lacking = boundless - left - pool.limits.get(name);
       if (lacking <= 0) continue;
       limits[name] = rounded_up(name, limits[name] + (lacking << slack));
@@ -142,15 +142,15 @@ void add_raising(const NodePool& pool, std::vector<Step>& steps) {
 }
 
 void add_larger_disk(const Impasse& impasse, std::vector<Step>& steps) {
-  const karpenter::Blueprint& blueprint = *impasse.sieve->blueprint();
-  const TypeTable& table = blueprint.table();
+  const karpenter::NodeClaimTemplate& node_template = *impasse.sieve->node_template();
+  const TypeTable& table = node_template.table();
   std::int64_t wanted = 0;
   for (const PodId pod : impasse.group.pods)
     wanted = std::max(wanted, impasse.run.cluster().shape_of(pod).requests.ephemeral_storage);
   std::optional<std::size_t> sample;
-  blueprint.allowed().for_each([&](std::size_t type) { sample = sample.value_or(type); });
+  node_template.allowed().for_each([&](std::size_t type) { sample = sample.value_or(type); });
   if (!sample) return;
-  wanted += table.allocatable(*sample).ephemeral_storage - blueprint.room(*sample).ephemeral_storage;
+  wanted += table.allocatable(*sample).ephemeral_storage - node_template.room(*sample).ephemeral_storage;
 
   constexpr std::int64_t largest_volume = 64 * kibibyte * gibibyte;
   constexpr std::int64_t step = 10 * gibibyte;

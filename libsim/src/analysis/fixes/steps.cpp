@@ -37,9 +37,8 @@ void add_restart(Run& run, std::vector<Step>& steps) {
 
 /// Where real nodes of a type are smaller than Karpenter's estimate, it can only be kept from launching them.
 void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
-  const NodeId expected = run.engine().record().pods[group.sample()].node;
-  const Launch* launch =
-      find_if(run.engine().record().launches, [&](const Launch& each) { return each.node == expected; });
+  const NodeId expected = run.view().log().pods[group.sample()].node;
+  const Launch* launch = find_if(run.view().log().launches, [&](const Launch& each) { return each.node == expected; });
   if (launch == nullptr || launch->by_group) return;
   const Symbol type = run.cluster()[expected].node->labels.get(label::instance_type);
   steps.push_back(
@@ -89,7 +88,7 @@ std::vector<Step> find_steps(Run& run, const Group& group) {
   merge_steps(steps, {run, group, group.conflict, group.sieve ? &*group.sieve : nullptr});
   if (const auto* findings = group.diagnosis.findings) {
     for (const Finding& finding : std::span(*findings).subspan(1)) {
-      if (run.pools().blueprint_of(finding.pool->name) == nullptr) continue;
+      if (run.pools().node_template_of(finding.pool->name) == nullptr) continue;
       const Sieve sieve = run.pools().for_finding(group.sample(), finding);
       merge_steps(steps, {run, group, sieve.conflict(), &sieve});
     }

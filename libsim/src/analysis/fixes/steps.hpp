@@ -44,7 +44,7 @@ struct Impasse {
 
   /// Null unless it is over offerings.
   [[nodiscard]] const NodePool* pool() const {
-    return sieve != nullptr && sieve->blueprint() != nullptr ? &sieve->blueprint()->pool() : nullptr;
+    return sieve != nullptr && sieve->node_template() != nullptr ? &sieve->node_template()->pool() : nullptr;
   }
   /// What would be open without the clause. If other conflicts leave nothing, they are waived too.
   [[nodiscard]] BitSet open_without(const Clause& clause) const;

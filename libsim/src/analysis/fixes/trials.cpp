@@ -51,7 +51,7 @@ struct Proof {
 class Prover {
  public:
   Prover(const Snapshot& snapshot, Run& run, const Backlog& all, Backlog own)
-      : snapshot_(snapshot), catalog_(run.engine().catalog()), run_(run), all_(all), own_(std::move(own)) {
+      : snapshot_(snapshot), catalog_(run.view().catalog()), run_(run), all_(all), own_(std::move(own)) {
     for (const auto& entry : own_) wanted_ += entry.second.size();
     for (const auto& entry : all_) pending_ += entry.second.size();
   }

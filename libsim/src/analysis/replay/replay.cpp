@@ -3,11 +3,11 @@
 #include "analysis/caveats.hpp"
 #include "analysis/replay/vetting.hpp"
 #include "analysis/root_cause.hpp"
-#include "engine/replay/world.hpp"
+#include "engine/timed/timed_run.hpp"
 
 namespace sim {
 
-Replay replay(Scenario scenario, const Catalog& catalog, const Options& options, const ReplayOptions& wishes) {
+Replay replay(Scenario scenario, const Catalog& catalog, const Options& options, const ReplayOptions& replay_options) {
   using namespace detail;
   if (options.packer) throw InputError("a replay runs the autoscalers themselves, so it takes no packer");
   if (options.rounds) throw InputError("a replay ends with its duration, and not after some rounds");
@@ -15,23 +15,24 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
   Replay result{.name = scenario.name, .seed = options.seed, .price_source = catalog.price_source};
   if (!scenario.spot.prices.empty())
     result.price_source += "; spot prices that the scenario's history has replace those";
-  timed::World world(scenario, catalog, options, wishes.timeline, result,
-                     [](Engine& engine, std::span<const PodId> pods) {
-                       RootCauses causes(engine);
-                       return map_to_vector(pods, [&](PodId pod) { return causes.of(pod); });
-                     });
+  timed::TimedRun world(scenario, catalog, options, replay_options.timeline, result,
+                        [](const RunView& view, std::span<const PodId> pods) {
+                          RootCauses causes(view);
+                          return map_to_vector(pods, [&](PodId pod) { return causes.of(pod); });
+                        });
   vet(scenario, world.snapshot, catalog);
-  warn_of_mismatches(world.engine, options, world.warnings);
+  warn_of_mismatches(world.engine.view(), options, world.warnings);
   if (world.engine.autoscales()) warn_of_signs(world.snapshot, world.warnings);
 
-  world.run(wishes.progress);
+  world.run(replay_options.progress);
   result.timing.solve_seconds = stopwatch.seconds();
   for (const Expectation& expected : scenario.expectations) {
     const double value = result.figure(expected.figure, expected.key);
     result.checks.push_back(
         {expected, value, value >= expected.min.value_or(value) && value <= expected.max.value_or(value)});
   }
-  if (wishes.final_snapshot) result.final_snapshot = std::make_shared<const Snapshot>(timed::take_snapshot(world));
+  if (replay_options.final_snapshot)
+    result.final_snapshot = std::make_shared<const Snapshot>(timed::take_snapshot(world));
   result.warnings = world.snapshot.warnings;
   world.warnings.append_to(result.warnings);
   result.timing.analysis_seconds = stopwatch.seconds() - result.timing.solve_seconds;

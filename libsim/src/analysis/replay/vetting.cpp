@@ -2,7 +2,7 @@
 
 #include "sim/base/nearest.hpp"
 
-#include "engine/replay/world.hpp"
+#include "engine/timed/timed_run.hpp"
 
 namespace sim::detail {
 namespace {

@@ -22,111 +22,114 @@ std::string_view reason_of(ActionKind kind) {
   return kind == ActionKind::Drift ? "Drifted" : "Underutilized";
 }
 
-Disruptor::Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std::vector<PodId> pending, Duration now)
-    : survey_(survey),
-      cluster_(survey.cluster),
-      ledger_(ledger),
-      dice_(dice),
+Disruptor::Disruptor(karpenter::ClusterState& cluster_state, Candidates& candidates, TieBreaker& tie_breaker,
+                     std::vector<PodId> pending, Duration now)
+    : cluster_state_(cluster_state),
+      cluster_(cluster_state.cluster),
+      candidates_(candidates),
+      tie_breaker_(tie_breaker),
       pending_(std::move(pending)),
       now_(now),
       resting_(cluster_.nodes().count) {
-  for (const karpenter::Blueprint& each : survey.blueprints)
+  for (const karpenter::NodeClaimTemplate& each : cluster_state.node_templates)
     room_.raise_to({.cpu = each.most_cpu(each.allowed()), .memory = each.most_memory(each.allowed())});
   for (const NodeId id : cluster_.nodes()) {
-    const Tenure& tenure = ledger[id];
+    const Candidate& candidate = candidates[id];
     if (cluster_[id].phase == NodePhase::Gone) continue;
     if (cluster_[id].leaving()) leaving_.push_back(id);
     room_ += room_on(cluster_[id]);
-    resting_[id] = tenure.rests_until > now ? 1 : 0;
-    if (tenure.pool == nullptr || tenure.pool->consolidation != ConsolidationPolicy::Balanced) continue;
-    totals_[tenure.pool].price += tenure.cost().usd();
-    totals_[tenure.pool].disruption_cost += tenure.disruption_cost;
+    resting_[id] = candidate.rests_until > now ? 1 : 0;
+    if (candidate.pool == nullptr || candidate.pool->consolidation != ConsolidationPolicy::Balanced) continue;
+    totals_[candidate.pool].price += candidate.cost().usd();
+    totals_[candidate.pool].disruption_cost += candidate.disruption_cost;
   }
 }
 
-std::optional<Trial> Disruptor::decide(Failures& failures, const Effort& effort) {
+std::optional<Command> Disruptor::decide(Failures& failures, const Effort& effort) {
   effort_ = effort;
-  if (auto empty = within(candidates(ActionKind::Empty), ledger_.budgets("Empty")); !empty.empty())
-    return Trial{ActionKind::Empty, std::move(empty)};
-  if (auto trial = first_alone(ActionKind::Drift, candidates(ActionKind::Drift), failures)) return trial;
-  const std::vector<NodeId> underused = candidates(ActionKind::SingleNode);
-  if (auto trial = most_together(within(underused, ledger_.budgets("Underutilized")), failures)) return trial;
+  if (auto empty = within(eligible_nodes(ActionKind::Empty), candidates_.budgets("Empty")); !empty.empty())
+    return Command{ActionKind::Empty, std::move(empty)};
+  if (auto command = first_alone(ActionKind::Drift, eligible_nodes(ActionKind::Drift), failures)) return command;
+  const std::vector<NodeId> underused = eligible_nodes(ActionKind::SingleNode);
+  if (auto command = most_together(within(underused, candidates_.budgets("Underutilized")), failures)) return command;
   return first_alone(ActionKind::SingleNode, by_turns(underused), failures);
 }
 
-std::optional<Trial> Disruptor::confirm(const Trial& earlier) {
+std::optional<Command> Disruptor::confirm(const Command& earlier) {
   std::vector<NodeId> nodes = earlier.nodes;
   std::erase_if(nodes, [&](NodeId node) { return !is_candidate(node, earlier.kind); });
-  nodes = within(std::move(nodes), ledger_.budgets(reason_of(earlier.kind)));
-  if (earlier.kind == ActionKind::Empty && !nodes.empty()) return Trial{ActionKind::Empty, std::move(nodes)};
+  nodes = within(std::move(nodes), candidates_.budgets(reason_of(earlier.kind)));
+  if (earlier.kind == ActionKind::Empty && !nodes.empty()) return Command{ActionKind::Empty, std::move(nodes)};
   if (nodes.size() < earlier.nodes.size()) return std::nullopt;
-  Trial trial = attempt(earlier.kind, nodes);
-  if (trial.hold || (trial.kind != ActionKind::Drift && trial.drafts.size() != earlier.drafts.size()))
+  Command command = attempt(earlier.kind, nodes);
+  if (command.blocker ||
+      (command.kind != ActionKind::Drift && command.new_node_claims.size() != earlier.new_node_claims.size()))
     return std::nullopt;
-  return trial;
+  return command;
 }
 
 bool Disruptor::is_candidate(NodeId node, ActionKind kind) const {
-  const Tenure& tenure = ledger_[node];
+  const Candidate& candidate = candidates_[node];
   const bool drift = kind == ActionKind::Drift;
-  const bool due = drift ? tenure.drift.has_value()
-                         : tenure.consolidatable_at <= now_ && tenure.is_empty() == (kind == ActionKind::Empty);
-  return due && cluster_[node].phase != NodePhase::Gone && !ledger_.standing_hold(node, drift);
+  const bool due = drift ? candidate.drift.has_value()
+                         : candidate.consolidatable_at <= now_ && candidate.is_empty() == (kind == ActionKind::Empty);
+  return due && cluster_[node].phase != NodePhase::Gone && !candidates_.standing_blocker(node, drift);
 }
 
 /// Drifted nodes go empty ones first, and then by how long they have drifted. Others go by price for each pod evicted.
-std::vector<NodeId> Disruptor::candidates(ActionKind kind) const {
+std::vector<NodeId> Disruptor::eligible_nodes(ActionKind kind) const {
   std::vector<std::tuple<double, Time, std::size_t, std::size_t, NodeId>> ranked;
   for (const NodeId id : cluster_.nodes_by_name()) {
     if (!is_candidate(id, kind)) continue;
-    const Tenure& tenure = ledger_[id];
+    const Candidate& candidate = candidates_[id];
     const bool drift = kind == ActionKind::Drift;
-    const double rank = drift ? std::min<double>(static_cast<double>(tenure.movable_pods), 1)
-                              : -tenure.cost().usd() / tenure.disruption_cost;
-    ranked.emplace_back(rank, drift ? tenure.drifted_at : Time{}, dice_.pick(cluster_.nodes().count), ranked.size(),
-                        id);
+    const double rank = drift ? std::min<double>(static_cast<double>(candidate.movable_pods), 1)
+                              : -candidate.cost().usd() / candidate.disruption_cost;
+    ranked.emplace_back(rank, drift ? candidate.drifted_at : Time{}, tie_breaker_.pick(cluster_.nodes().count),
+                        ranked.size(), id);
   }
   std::ranges::sort(ranked);
   return map_to_vector(ranked, [](const auto& each) { return std::get<NodeId>(each); });
 }
 
 std::vector<NodeId> Disruptor::within(std::vector<NodeId> nodes, Budgets left) const {
-  std::erase_if(nodes, [&](NodeId node) { return left[ledger_[node].pool]-- <= 0; });
+  std::erase_if(nodes, [&](NodeId node) { return left[candidates_[node].pool]-- <= 0; });
   return nodes;
 }
 
 /// The pools take turns, in an order that Karpenter leaves to chance.
 std::vector<NodeId> Disruptor::by_turns(const std::vector<NodeId>& nodes) const {
   std::map<const NodePool*, std::pair<std::size_t, std::size_t>> pools;  // the next turn, and the place within a turn
-  if (std::ranges::all_of(nodes, [&](NodeId node) { return ledger_[node].pool == ledger_[nodes.front()].pool; }))
+  if (std::ranges::all_of(nodes,
+                          [&](NodeId node) { return candidates_[node].pool == candidates_[nodes.front()].pool; }))
     return nodes;
   auto ranked = map_to_vector(nodes, [&](NodeId node) {
-    const NodePool* pool = ledger_[node].pool;
-    if (!pools.contains(pool)) pools[pool] = {0, dice_.pick(1000)};
+    const NodePool* pool = candidates_[node].pool;
+    if (!pools.contains(pool)) pools[pool] = {0, tie_breaker_.pick(1000)};
     return std::tuple(pools[pool].first++, pools[pool].second, pool->name.text(), node);
   });
   std::ranges::sort(ranked);
   return map_to_vector(ranked, [](const auto& each) { return std::get<NodeId>(each); });
 }
 
-std::optional<Trial> Disruptor::first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
-  Budgets left = nodes.empty() ? Budgets{} : ledger_.budgets(reason_of(kind));
+std::optional<Command> Disruptor::first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
+  Budgets left = nodes.empty() ? Budgets{} : candidates_.budgets(reason_of(kind));
   for (const NodeId& node : nodes) {
     if (trials_ >= effort_.most_trials) break;
-    if (left[ledger_[node].pool] == 0) continue;
-    if (auto trial = try_afresh(kind, {&node, 1}, failures)) return trial;
+    if (left[candidates_[node].pool] == 0) continue;
+    if (auto command = try_afresh(kind, {&node, 1}, failures)) return command;
   }
   return std::nullopt;
 }
 
 /// A binary search for the longest run of the best candidates that can go, though a shorter run may fail too.
-std::optional<Trial> Disruptor::most_together(const std::vector<NodeId>& nodes, Failures& failures) {
+std::optional<Command> Disruptor::most_together(const std::vector<NodeId>& nodes, Failures& failures) {
   constexpr std::size_t most = 101;
-  std::optional<Trial> best;
+  std::optional<Command> best;
   for (std::size_t low = 2, high = std::min(nodes.size(), most); low <= high;) {
     const std::size_t count = (low + high) / 2;
-    if (auto trial = try_afresh(ActionKind::MultiNode, std::span(nodes).first(count), failures)) {
-      best = std::move(trial);
+    if (auto command = try_afresh(ActionKind::MultiNode, std::span(nodes).first(count), failures)) {
+      best = std::move(command);
       low = count + 1;
     } else {
       high = count - 1;
@@ -135,13 +138,13 @@ std::optional<Trial> Disruptor::most_together(const std::vector<NodeId>& nodes, 
   return best;
 }
 
-std::optional<Trial> Disruptor::try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures) {
+std::optional<Command> Disruptor::try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures) {
   auto key = map_to_vector(nodes, [&](NodeId node) { return std::pair(node, cluster_[node].version); });
   key.emplace_back(NodeId{}, static_cast<std::uint64_t>(kind));
   if (failures.contains(key)) return std::nullopt;
   ++trials_;
   if (kind == ActionKind::Drift || !(is_plainly_too_much(nodes) || (effort_.samples && fails_at_first(kind, nodes)))) {
-    if (Trial trial = attempt(kind, nodes); !trial.hold) return trial;
+    if (Command command = attempt(kind, nodes); !command.blocker) return command;
   }
   failures.insert(std::move(key));
   return std::nullopt;
@@ -151,8 +154,8 @@ std::optional<Trial> Disruptor::try_afresh(ActionKind kind, std::span<const Node
 bool Disruptor::is_plainly_too_much(std::span<const NodeId> nodes) const {
   Resources needed;
   for (const NodeId node : nodes)
-    needed +=
-        room_on(cluster_[node]) + Resources{.cpu = ledger_[node].movable_cpu, .memory = ledger_[node].movable_memory};
+    needed += room_on(cluster_[node]) +
+              Resources{.cpu = candidates_[node].movable_cpu, .memory = candidates_[node].movable_memory};
   return needed.cpu > room_.cpu || needed.memory > room_.memory;
 }
 
@@ -169,48 +172,51 @@ bool Disruptor::fails_at_first(ActionKind kind, std::span<const NodeId> nodes) {
   sizes.erase(end, sizes.end());
   std::vector<PodId> largest = map_to_vector(sizes, [](const auto& each) { return std::get<PodId>(each); });
   std::erase_if(largest, [&](PodId pod) { return !needs_another_node(*cluster_[pod].pod); });
-  return !largest.empty() && attempt(kind, nodes, largest).hold;
+  return !largest.empty() && attempt(kind, nodes, largest).blocker;
 }
 
-Trial Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes, std::span<const PodId> sample) {
-  Trial trial{kind, {nodes.begin(), nodes.end()}};
-  if (kind != ActionKind::Drift && !is_worthwhile(nodes, {})) trial.hold = Hold{KeepReason::SavesTooLittle};
-  if (!trial.hold) simulate(trial, sample);
-  if (trial.hold || kind == ActionKind::Drift || trial.drafts.empty()) return trial;
-  Replacement replacement(trial.drafts.front(), survey_.sets);
-  trial.hold = replacement.undercut(nodes, ledger_, cluster_);
-  if (!trial.hold && !totals_.empty() && !is_worthwhile(nodes, replacement.estimate()))
-    trial.hold = Hold{KeepReason::SavesTooLittle};
-  return trial;
+Command Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes, std::span<const PodId> sample) {
+  Command command{kind, {nodes.begin(), nodes.end()}};
+  if (kind != ActionKind::Drift && !is_worthwhile(nodes, {}))
+    command.blocker = DisruptionBlocker{KeepReason::SavesTooLittle};
+  if (!command.blocker) simulate(command, sample);
+  if (command.blocker || kind == ActionKind::Drift || command.new_node_claims.empty()) return command;
+  Replacement replacement(command.new_node_claims.front(), cluster_state_.sets);
+  command.blocker = replacement.undercut(nodes, candidates_, cluster_);
+  if (!command.blocker && !totals_.empty() && !is_worthwhile(nodes, replacement.estimate()))
+    command.blocker = DisruptionBlocker{KeepReason::SavesTooLittle};
+  return command;
 }
 
-void Disruptor::simulate(Trial& trial, std::span<const PodId> sample) {
-  std::vector<NodeId> absent = trial.nodes;
+void Disruptor::simulate(Command& command, std::span<const PodId> sample) {
+  std::vector<NodeId> absent = command.nodes;
   append(absent, leaving_);
   std::vector<PodId> pods(sample.begin(), sample.end());
   if (sample.empty()) {
     pods = pending_;
-    for (const NodeId node : absent) ledger_.list_moving_pods(node, pods);
+    for (const NodeId node : absent) candidates_.list_moving_pods(node, pods);
   }
   std::sort(pods.begin(), pods.end());
-  const bool drift = trial.kind == ActionKind::Drift;
+  const bool drift = command.kind == ActionKind::Drift;
   simulation_.reset();
   simulation_ = std::make_unique<karpenter::Provisioner>(
-      survey_, dice_, pods, karpenter::Premise{absent, drift ? nullptr : &resting_, !drift, !sample.empty()});
-  if (!drift && simulation_->drafts().size() > 1) {
-    trial.hold = Hold{KeepReason::NeedsSeveralNodes, simulation_->drafts().back().pods.front()};
+      cluster_state_, tie_breaker_, pods,
+      karpenter::SimulatedRemoval{absent, drift ? nullptr : &resting_, !drift, !sample.empty()});
+  if (!drift && simulation_->new_node_claims().size() > 1) {
+    command.blocker =
+        DisruptionBlocker{KeepReason::NeedsSeveralNodes, simulation_->new_node_claims().back().pods.front()};
     return;
   }
   for (const PodId pod : simulation_->unplaced()) {
-    if (cluster_[pod].node && !trial.hold) trial.hold = Hold{KeepReason::PodCannotMove, pod};
+    if (cluster_[pod].node && !command.blocker) command.blocker = DisruptionBlocker{KeepReason::PodCannotMove, pod};
   }
   for (const auto& [pod, node] : simulation_->nominations()) {
     const bool evicted = cluster_[pod].node && !cluster_[cluster_[pod].node].leaving();
-    if (evicted && !trial.hold && !karpenter::NodeView(cluster_[node]).initialized())
-      trial.hold = Hold{KeepReason::NotInitialized, pod};
+    if (evicted && !command.blocker && !karpenter::NodeView(cluster_[node]).initialized())
+      command.blocker = DisruptionBlocker{KeepReason::NotInitialized, pod};
   }
-  trial.drafts = simulation_->drafts();
-  trial.nominations = simulation_->nominations();
+  command.new_node_claims = simulation_->new_node_claims();
+  command.nominations = simulation_->nominations();
 }
 
 /// A Balanced pool wants its share of the cost to fall by at least half the share of its pods that is disrupted.
@@ -218,10 +224,10 @@ bool Disruptor::is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replace
   std::map<const NodePool*, Totals> removed;
   double price = 0;
   for (const NodeId node : nodes) {
-    const Tenure& tenure = ledger_[node];
-    removed[tenure.pool].price += tenure.cost().usd();
-    removed[tenure.pool].disruption_cost += tenure.disruption_cost;
-    price += tenure.cost().usd();
+    const Candidate& candidate = candidates_[node];
+    removed[candidate.pool].price += candidate.cost().usd();
+    removed[candidate.pool].disruption_cost += candidate.disruption_cost;
+    price += candidate.cost().usd();
   }
   return std::ranges::all_of(removed, [&](const auto& each) {
     const auto whole = totals_.find(each.first);
@@ -232,16 +238,17 @@ bool Disruptor::is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replace
   });
 }
 
-Hold Disruptor::examine(NodeId node) {
-  const Tenure& tenure = ledger_[node];
-  const bool drift = tenure.drift.has_value();
-  if (const auto hold = ledger_.standing_hold(node, drift)) return *hold;
-  const ActionKind usual = tenure.is_empty() ? ActionKind::Empty : ActionKind::SingleNode;
+DisruptionBlocker Disruptor::examine(NodeId node) {
+  const Candidate& candidate = candidates_[node];
+  const bool drift = candidate.drift.has_value();
+  if (const auto blocker = candidates_.standing_blocker(node, drift)) return *blocker;
+  const ActionKind usual = candidate.is_empty() ? ActionKind::Empty : ActionKind::SingleNode;
   const ActionKind kind = drift ? ActionKind::Drift : usual;
   // A budget or a wait is to blame only for a node that could otherwise go.
-  if (const auto hold = kind != ActionKind::Empty ? attempt(kind, {&node, 1}).hold : std::nullopt) return *hold;
-  if (ledger_.budgets(tenure.reason_to_go())[tenure.pool] == 0) return {KeepReason::NodePoolBudget};
-  return {!drift && tenure.consolidatable_at > now_ ? KeepReason::ConsolidateAfter : KeepReason::NotYetConsidered};
+  if (const auto blocker = kind != ActionKind::Empty ? attempt(kind, {&node, 1}).blocker : std::nullopt)
+    return *blocker;
+  if (candidates_.budgets(candidate.reason_to_go())[candidate.pool] == 0) return {KeepReason::NodePoolBudget};
+  return {!drift && candidate.consolidatable_at > now_ ? KeepReason::ConsolidateAfter : KeepReason::NotYetConsidered};
 }
 
 }  // namespace sim::detail::disruption

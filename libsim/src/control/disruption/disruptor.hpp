@@ -4,18 +4,18 @@
 #include <memory>
 #include <set>
 
-#include "sim/control/karpenter/provisioner.hpp"
+#include "sim/detail/karpenter/provisioner.hpp"
 
-#include "control/disruption/ledger.hpp"
+#include "control/disruption/candidates.hpp"
 
 namespace sim::detail::disruption {
 
 /// The outcome of trying to do without some nodes.
-struct Trial {
+struct Command {
   ActionKind kind = ActionKind::Empty;
   std::vector<NodeId> nodes;
-  std::optional<Hold> hold;  ///< Nothing if they may go.
-  std::vector<karpenter::Draft> drafts;
+  std::optional<DisruptionBlocker> blocker;  ///< Nothing if they may go.
+  std::vector<karpenter::PlannedNodeClaim> new_node_claims;
   std::vector<std::pair<PodId, NodeId>> nominations;
 };
 
@@ -37,15 +37,16 @@ struct Effort {
 /// One turn of Karpenter's disruption loop. The cluster must not change while it lives.
 class Disruptor {
  public:
-  Disruptor(karpenter::Survey& survey, Ledger& ledger, Dice& dice, std::vector<PodId> pending, Duration now);
+  Disruptor(karpenter::ClusterState& cluster_state, Candidates& candidates, TieBreaker& tie_breaker,
+            std::vector<PodId> pending, Duration now);
 
   /// Trials that are among the failures are passed over, and those that fail are added.
-  std::optional<Trial> decide(Failures& failures, const Effort& effort = {});
+  std::optional<Command> decide(Failures& failures, const Effort& effort = {});
   /// The same action as things are now, if it still stands.
-  std::optional<Trial> confirm(const Trial& earlier);
+  std::optional<Command> confirm(const Command& earlier);
   [[nodiscard]] std::size_t trials() const { return trials_; }
   /// Why a node stays.
-  Hold examine(NodeId node);
+  DisruptionBlocker examine(NodeId node);
   /// The provisioner's part in the latest trial.
   std::unique_ptr<karpenter::Provisioner> take_simulation() { return std::move(simulation_); }
 
@@ -53,23 +54,23 @@ class Disruptor {
   using Budgets = std::map<const NodePool*, std::int64_t>;
 
   [[nodiscard]] bool is_candidate(NodeId node, ActionKind kind) const;
-  [[nodiscard]] std::vector<NodeId> candidates(ActionKind kind) const;
+  [[nodiscard]] std::vector<NodeId> eligible_nodes(ActionKind kind) const;
   [[nodiscard]] std::vector<NodeId> within(std::vector<NodeId> nodes, Budgets left) const;
   [[nodiscard]] std::vector<NodeId> by_turns(const std::vector<NodeId>& nodes) const;
-  std::optional<Trial> first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures);
-  std::optional<Trial> most_together(const std::vector<NodeId>& nodes, Failures& failures);
-  std::optional<Trial> try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures);
+  std::optional<Command> first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures);
+  std::optional<Command> most_together(const std::vector<NodeId>& nodes, Failures& failures);
+  std::optional<Command> try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures);
   [[nodiscard]] bool is_plainly_too_much(std::span<const NodeId> nodes) const;
   bool fails_at_first(ActionKind kind, std::span<const NodeId> nodes);
   /// With `sample`, for those of the nodes' pods alone.
-  Trial attempt(ActionKind kind, std::span<const NodeId> nodes, std::span<const PodId> sample = {});
-  void simulate(Trial& trial, std::span<const PodId> sample);
+  Command attempt(ActionKind kind, std::span<const NodeId> nodes, std::span<const PodId> sample = {});
+  void simulate(Command& command, std::span<const PodId> sample);
   [[nodiscard]] bool is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replacement) const;
 
-  karpenter::Survey& survey_;
+  karpenter::ClusterState& cluster_state_;
   const Cluster& cluster_;
-  Ledger& ledger_;
-  Dice& dice_;
+  Candidates& candidates_;
+  TieBreaker& tie_breaker_;
   std::vector<PodId> pending_;
   Duration now_;
   Resources room_;  // on all nodes and the largest new one together

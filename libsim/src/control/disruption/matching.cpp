@@ -7,13 +7,14 @@ namespace {
 /// Pool, instance type, zone and capacity type.
 using Offering = std::array<std::string_view, 4>;
 
-std::optional<Offering> offering_of(const optimizer::Sites& sites, std::size_t index) {
-  const optimizer::Site& site = sites.all[index];
-  const karpenter::Blueprint* blueprint = sites.looks[site.look].blueprint;
-  if (blueprint == nullptr) return std::nullopt;
-  const Market& market = blueprint->table().markets()[site.offer.market];
-  return Offering{blueprint->pool().name.text(), blueprint->table().type(site.offer.type).name, market.zone.text(),
-                  market.capacity_type.text()};
+std::optional<Offering> offering_of(const optimizer::BinOptions& bin_options, std::size_t index) {
+  const optimizer::BinOption& bin_option = bin_options.all[index];
+  const karpenter::NodeClaimTemplate* node_template =
+      bin_options.equivalence_classes[bin_option.equivalence_class].node_template;
+  if (node_template == nullptr) return std::nullopt;
+  const Market& market = node_template->table().markets()[bin_option.offer.market];
+  return Offering{node_template->pool().name.text(), node_template->table().type(bin_option.offer.type).name,
+                  market.zone.text(), market.capacity_type.text()};
 }
 
 Offering offering_of(const Labels& labels) {
@@ -28,8 +29,9 @@ std::vector<NodeId> match_old_to_new(const Cluster& cluster, const Repacking& re
   FlowNetwork network;
   // Each offering has a vertex through which any old node reaches any new one, at the cost of having nothing in common.
   std::map<Offering, std::size_t> hubs;
-  const auto offerings = map_to_vector(
-      repacking.seating.sites, [&](std::size_t site) { return offering_of(repacking.translation->sites, site); });
+  const auto offerings = map_to_vector(repacking.assignment.bin_options, [&](std::size_t bin_option) {
+    return offering_of(repacking.translation->bin_options, bin_option);
+  });
   const auto vertices = map_to_vector(offerings, [&](const std::optional<Offering>& offering) {
     const std::size_t vertex = network.add_vertex();
     if (!offering) return vertex;
@@ -39,7 +41,7 @@ std::vector<NodeId> match_old_to_new(const Cluster& cluster, const Repacking& re
     return vertex;
   });
   std::map<ShapeId, std::map<std::size_t, std::int64_t>> seats_of;
-  for (const auto& [pod, place] : repacking.seating.seats) ++seats_of[cluster[pod].shape][place];
+  for (const auto& [pod, place] : repacking.assignment.placements) ++seats_of[cluster[pod].shape][place];
 
   std::vector<std::tuple<std::int64_t, NodeId, std::size_t>> pairings;  // pods in common, and the arc
   for (const NodeId node : repacking.removed) {
@@ -49,8 +51,8 @@ std::vector<NodeId> match_old_to_new(const Cluster& cluster, const Repacking& re
     for (const PodId pod : tenants_of(cluster, node)) ++own[cluster[pod].shape];
     std::map<std::size_t, std::int64_t> common;
     for (const auto& [shape, pods] : own) {
-      for (const auto& [place, seats] : seats_of[shape]) {
-        if (offerings[place] == offering) common[place] += std::min(pods, seats);
+      for (const auto& [place, placements] : seats_of[shape]) {
+        if (offerings[place] == offering) common[place] += std::min(pods, placements);
       }
     }
     const std::size_t vertex = network.add_vertex();

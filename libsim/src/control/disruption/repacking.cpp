@@ -19,11 +19,11 @@ Nodes without(Nodes nodes, const Nodes& others) {
 
 class RepackingSearch {
  public:
-  RepackingSearch(const optimizer::Setting& setting, const Ledger& ledger, const packing::NamedPacker& packer,
-                  const Options& options, std::optional<double> seconds)
-      : setting_(setting),
-        cluster_(setting.cluster),
-        ledger_(ledger),
+  RepackingSearch(const optimizer::PlanningContext& context, const Candidates& candidates,
+                  const packing::NamedPacker& packer, const Options& options, std::optional<double> seconds)
+      : context_(context),
+        cluster_(context.cluster),
+        candidates_(candidates),
         packer_(packer),
         budget_(options.budget),
         seconds_(seconds),
@@ -31,13 +31,14 @@ class RepackingSearch {
         glances_(std::clamp<std::size_t>(200'000 / (cluster_.pods().count + 1), 3, 100)) {
     std::map<std::string_view, std::map<const NodePool*, std::int64_t>> budgets;
     for (const NodeId id : cluster_.nodes()) {
-      const Tenure& tenure = ledger[id];
+      const Candidate& candidate = candidates[id];
       // A drift that would override its pods' blockers is left to Karpenter.
-      if (cluster_[id].phase == NodePhase::Gone || ledger.standing_hold(id, tenure.drift.has_value()) || tenure.blocked)
+      if (cluster_[id].phase == NodePhase::Gone || candidates.standing_blocker(id, candidate.drift.has_value()) ||
+          candidate.blocked)
         continue;
-      const auto [entry, added] = budgets.try_emplace(tenure.reason_to_go());
-      if (added) entry->second = ledger.budgets(entry->first);
-      if (entry->second[tenure.pool] > 0) movable_.push_back(id);
+      const auto [entry, added] = budgets.try_emplace(candidate.reason_to_go());
+      if (added) entry->second = candidates.budgets(entry->first);
+      if (entry->second[candidate.pool] > 0) movable_.push_back(id);
     }
   }
 
@@ -64,9 +65,10 @@ class RepackingSearch {
   template <class Worth>
   Nodes ranked(Worth worth) const {
     auto keys = map_to_vector(movable_, [&](NodeId node) {
-      const Tenure& tenure = ledger_[node];
-      return std::tuple(!tenure.drift,
-                        (worth(node) - tenure.cost().usd()) / (static_cast<double>(tenure.movable_pods) + 1e-6), node);
+      const Candidate& candidate = candidates_[node];
+      return std::tuple(!candidate.drift,
+                        (worth(node) - candidate.cost().usd()) / (static_cast<double>(candidate.movable_pods) + 1e-6),
+                        node);
     });
     std::ranges::sort(keys);
     return map_to_vector(keys, [](const auto& each) { return std::get<NodeId>(each); });
@@ -79,7 +81,7 @@ class RepackingSearch {
     };
     double rate = std::numeric_limits<double>::max();
     for (const NodeId node : movable_)
-      rate = std::min(rate, ledger_[node].cost().usd() / std::max(bulk(cluster_[node].node->allocatable), 1e-9));
+      rate = std::min(rate, candidates_[node].cost().usd() / std::max(bulk(cluster_[node].node->allocatable), 1e-9));
     return ranked([&](NodeId node) { return rate * bulk(cluster_[node].usage.requested); });
   }
 
@@ -88,8 +90,8 @@ class RepackingSearch {
     Nodes nodes;
     std::size_t evictions = 0;
     for (const NodeId node : order) {
-      if (nodes.size() == most || evictions + ledger_[node].movable_pods > most_evictions_) continue;
-      evictions += ledger_[node].movable_pods;
+      if (nodes.size() == most || evictions + candidates_[node].movable_pods > most_evictions_) continue;
+      evictions += candidates_[node].movable_pods;
       nodes.push_back(node);
     }
     return nodes;
@@ -113,7 +115,7 @@ class RepackingSearch {
   void spare_like_nodes() {
     if (best_.removed.empty()) return;
     Nodes matched = match_old_to_new(cluster_, best_);
-    std::erase_if(matched, [&](NodeId node) { return ledger_[node].drift.has_value(); });
+    std::erase_if(matched, [&](NodeId node) { return candidates_[node].drift.has_value(); });
     for (int tries = 0; tries < 3 && !matched.empty(); ++tries, matched.resize(matched.size() / 2)) {
       if (consider(without(best_.removed, matched), share_of_time(0.5), {best_.saving.nano_usd / 1000})) return;
     }
@@ -128,7 +130,7 @@ class RepackingSearch {
       Repacking found{.removed = nodes};
       Nodes stuck = pack(found, budget);
       if (stuck.empty() && score(found, allowance) <= score(best_, {})) return false;
-      if (stuck.empty()) stuck = stage(setting_, ledger_, found);
+      if (stuck.empty()) stuck = stage(context_, candidates_, found);
       if (stuck.empty()) {
         best_ = std::move(found);
         return true;
@@ -148,33 +150,33 @@ class RepackingSearch {
       append(pods, tenants_of(cluster_, node));
       for (const PodId pod : cluster_[node].pods) emptied.unbind(pod);
       emptied.set_node(node, cluster_[node].node, NodePhase::Gone);
-      found.saving += ledger_[node].cost();
-      found.drifted += ledger_[node].drift ? 1 : 0;
+      found.saving += candidates_[node].cost();
+      found.drifted += candidates_[node].drift ? 1 : 0;
     }
     std::sort(pods.begin(), pods.end());
     found.evictions = pods.size();
-    const optimizer::Setting after{.cluster = emptied,
-                                   .daemons = setting_.daemons,
-                                   .ec2 = setting_.ec2,
-                                   .machines = setting_.machines,
-                                   .knowledge = setting_.knowledge,
-                                   .symbols = setting_.symbols,
-                                   .draining_nodes = {found.removed.begin(), found.removed.end()}};
+    const optimizer::PlanningContext after{.cluster = emptied,
+                                           .daemons = context_.daemons,
+                                           .ec2 = context_.ec2,
+                                           .observed_capacity = context_.observed_capacity,
+                                           .instance_types = context_.instance_types,
+                                           .symbols = context_.symbols,
+                                           .draining_nodes = {found.removed.begin(), found.removed.end()}};
     found.translation = std::make_unique<optimizer::Translation>(after, pods);
     overhead_ = std::max(overhead_, 3 * whole.seconds());
-    found.seating =
-        optimizer::seat(after, *found.translation, packing::pack(found.translation->problem, packer_, budget).bins, {});
-    for (const std::size_t site : found.seating.sites)
-      found.saving.nano_usd -= found.translation->sites.types[site].cost;
+    found.assignment = optimizer::assign(after, *found.translation,
+                                         packing::pack(found.translation->problem, packer_, budget).bins, {});
+    for (const std::size_t bin_option : found.assignment.bin_options)
+      found.saving.nano_usd -= found.translation->bin_options.types[bin_option].cost;
     std::set<PodId> left(pods.begin(), pods.end());
-    for (const auto& seat : found.seating.seats) left.erase(seat.first);
+    for (const auto& seat : found.assignment.placements) left.erase(seat.first);
     return map_to_vector(left, [&](PodId pod) { return cluster_[pod].node; });
   }
 
   Stopwatch stopwatch_;
-  const optimizer::Setting& setting_;
+  const optimizer::PlanningContext& context_;
   const Cluster& cluster_;
-  const Ledger& ledger_;
+  const Candidates& candidates_;
   const packing::NamedPacker& packer_;
   packing::Budget budget_;
   std::optional<double> seconds_;
@@ -197,10 +199,10 @@ std::vector<PodId> tenants_of(const Cluster& cluster, NodeId node) {
   return pods;
 }
 
-Repacking find_repacking(const optimizer::Setting& setting, const Ledger& ledger, const Options& options,
-                         std::optional<double> seconds) {
+Repacking find_repacking(const optimizer::PlanningContext& context, const Candidates& candidates,
+                         const Options& options, std::optional<double> seconds) {
   const packing::NamedPacker packer = options.packer.value_or(packing::Registry::built_in()["best"]);
-  return RepackingSearch(setting, ledger, packer, options, seconds).run();
+  return RepackingSearch(context, candidates, packer, options, seconds).run();
 }
 
 }  // namespace sim::detail::disruption

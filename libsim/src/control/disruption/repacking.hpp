@@ -4,8 +4,8 @@
 
 #include "sim/model/options.hpp"
 
-#include "control/disruption/ledger.hpp"
-#include "control/optimizer/seating.hpp"
+#include "control/disruption/candidates.hpp"
+#include "control/optimizer/assignment.hpp"
 
 namespace sim::detail::disruption {
 
@@ -15,12 +15,12 @@ struct Repacking {
   /// The nodes that go in one action, and the seats of their pods.
   struct Stage {
     std::vector<NodeId> nodes;
-    optimizer::Seats seats;
+    optimizer::Placements placements;
   };
 
   std::vector<NodeId> removed;
   std::unique_ptr<optimizer::Translation> translation;
-  optimizer::Seating seating;
+  optimizer::Assignment assignment;
   std::vector<Stage> stages;
   std::size_t drifted = 0;  ///< Among those removed.
   HourlyPrice saving;
@@ -28,8 +28,8 @@ struct Repacking {
 };
 
 /// The best that the options' packer finds in `seconds`, if they are given. It may be to do nothing.
-Repacking find_repacking(const optimizer::Setting& setting, const Ledger& ledger, const Options& options,
-                         std::optional<double> seconds);
+Repacking find_repacking(const optimizer::PlanningContext& context, const Candidates& candidates,
+                         const Options& options, std::optional<double> seconds);
 
 /// The pods of a node that its removal evicts.
 std::vector<PodId> tenants_of(const Cluster& cluster, NodeId node);
@@ -37,7 +37,8 @@ std::vector<PodId> tenants_of(const Cluster& cluster, NodeId node);
 // staging.cpp
 /// Cuts the removals into actions that keep the budgets, and after each of which every pod has a node. Returns the
 /// nodes for which it finds no such turn.
-std::vector<NodeId> stage(const optimizer::Setting& setting, const Ledger& ledger, Repacking& repacking);
+std::vector<NodeId> stage(const optimizer::PlanningContext& context, const Candidates& candidates,
+                          Repacking& repacking);
 
 // matching.cpp
 /// The removed nodes that are just like one that is bought, paired off so that they have the most pods in common. Those

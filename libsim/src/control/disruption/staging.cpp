@@ -5,22 +5,24 @@ namespace {
 
 class Stager {
  public:
-  Stager(const optimizer::Setting& setting, const Ledger& ledger, const Repacking& repacking)
-      : ledger_(ledger), guests_(repacking.translation->guests), usher_(setting.cluster, guests_, no_precedence_) {
-    const optimizer::Sites& sites = repacking.translation->sites;
-    for (const std::size_t index : repacking.seating.sites) {
-      const optimizer::Site& site = sites.all[index];
-      usher_.nodes.push_back(site.node ? site.node
-                                       : optimizer::add_with_daemons(usher_.cluster, setting, sites.looks[site.look],
-                                                                     optimizer::node_for(setting, sites, index, {})));
+  Stager(const optimizer::PlanningContext& context, const Candidates& candidates, const Repacking& repacking)
+      : candidates_(candidates), items_(repacking.translation->items), usher_(context.cluster, items_, no_precedence_) {
+    const optimizer::BinOptions& bin_options = repacking.translation->bin_options;
+    for (const std::size_t index : repacking.assignment.bin_options) {
+      const optimizer::BinOption& bin_option = bin_options.all[index];
+      usher_.nodes.push_back(
+          bin_option.node ? bin_option.node
+                          : optimizer::add_with_daemons(usher_.cluster, context,
+                                                        bin_options.equivalence_classes[bin_option.equivalence_class],
+                                                        optimizer::node_for(context, bin_options, index, {})));
     }
-    for (std::size_t group = 0; group < guests_.groups.size(); ++group) {
-      for (const PodId pod : guests_.groups[group].pods) group_of_[pod] = group;
+    for (std::size_t group = 0; group < items_.groups.size(); ++group) {
+      for (const PodId pod : items_.groups[group].pods) group_of_[pod] = group;
     }
-    for (const auto& [pod, place] : repacking.seating.seats)
+    for (const auto& [pod, place] : repacking.assignment.placements)
       usher_.queues[group_of_.at(pod)].free_seats.push_back(place);
     // Seats are taken from the back, so the new nodes fill one after another, and are needed no sooner.
-    for (optimizer::Usher::Queue& queue : usher_.queues) std::ranges::sort(queue.free_seats, std::greater{});
+    for (optimizer::PlanBinder::Queue& queue : usher_.queues) std::ranges::sort(queue.free_seats, std::greater{});
   }
 
   /// Takes as many of the nodes as may go together, or else fewer, or else any one.
@@ -40,58 +42,59 @@ class Stager {
     std::map<std::string_view, std::map<const NodePool*, std::int64_t>> allowed;
     std::map<const NodePool*, std::int64_t> taken;
     std::erase_if(nodes, [&](NodeId node) {
-      const Tenure& tenure = ledger_[node];
-      const auto [entry, added] = allowed.try_emplace(tenure.reason_to_go());
-      if (added) entry->second = ledger_.budgets(entry->first, gone_);
-      const bool fits = taken[tenure.pool] < entry->second[tenure.pool];
-      taken[tenure.pool] += fits ? 1 : 0;
+      const Candidate& candidate = candidates_[node];
+      const auto [entry, added] = allowed.try_emplace(candidate.reason_to_go());
+      if (added) entry->second = candidates_.budgets(entry->first, gone_);
+      const bool fits = taken[candidate.pool] < entry->second[candidate.pool];
+      taken[candidate.pool] += fits ? 1 : 0;
       return !fits;
     });
     return nodes;
   }
 
   std::optional<Repacking::Stage> drain(const std::vector<NodeId>& nodes) {
-    optimizer::Usher trial = usher_;
+    optimizer::PlanBinder command = usher_;
     std::size_t evicted = 0;
     for (const NodeId node : nodes) {
-      for (const PodId pod : tenants_of(trial.cluster, node)) {
-        line_up(trial, pod, trial.cluster[node].node->labels.get(label::zone));
+      for (const PodId pod : tenants_of(command.cluster, node)) {
+        line_up(command, pod, command.cluster[node].node->labels.get(label::zone));
         ++evicted;
       }
-      for (const PodId pod : std::vector(trial.cluster[node].pods)) trial.cluster.unbind(pod);
-      trial.cluster.set_node(node, trial.cluster[node].node, NodePhase::Gone);
+      for (const PodId pod : std::vector(command.cluster[node].pods)) command.cluster.unbind(pod);
+      command.cluster.set_node(node, command.cluster[node].node, NodePhase::Gone);
     }
-    Repacking::Stage done{nodes, trial.run()};
-    if (done.seats.size() < evicted) return std::nullopt;
-    usher_ = std::move(trial);
+    Repacking::Stage done{nodes, command.run()};
+    if (done.placements.size() < evicted) return std::nullopt;
+    usher_ = std::move(command);
     append(gone_, nodes);
     return done;
   }
 
   /// A pod with a spread is offered a seat in the zone that it leaves first, which keeps the balance as it is.
-  void line_up(optimizer::Usher& usher, PodId pod, Symbol zone) const {
-    optimizer::Usher::Queue& queue = usher.queues[group_of_.at(pod)];
+  void line_up(optimizer::PlanBinder& binder, PodId pod, Symbol zone) const {
+    optimizer::PlanBinder::Queue& queue = binder.queues[group_of_.at(pod)];
     const auto unclaimed = queue.free_seats.rbegin() + std::ssize(queue.pods);
     queue.pods.push_back(pod);
-    if (usher.cluster.shape_of(pod).spec->spread.empty()) return;
+    if (binder.cluster.shape_of(pod).spec->spread.empty()) return;
     const auto seat = std::find_if(unclaimed, queue.free_seats.rend(), [&](std::size_t place) {
-      return usher.cluster[usher.nodes[place]].node->labels.get(label::zone) == zone;
+      return binder.cluster[binder.nodes[place]].node->labels.get(label::zone) == zone;
     });
     if (seat != queue.free_seats.rend()) std::rotate(unclaimed, seat, seat + 1);
   }
 
-  const Ledger& ledger_;
-  const optimizer::Guests& guests_;
+  const Candidates& candidates_;
+  const optimizer::Items& items_;
   optimizer::Precedence no_precedence_;
-  optimizer::Usher usher_;
+  optimizer::PlanBinder usher_;
   std::map<PodId, std::size_t> group_of_;
   std::vector<NodeId> gone_;
 };
 
 }  // namespace
 
-std::vector<NodeId> stage(const optimizer::Setting& setting, const Ledger& ledger, Repacking& repacking) {
-  Stager stager(setting, ledger, repacking);
+std::vector<NodeId> stage(const optimizer::PlanningContext& context, const Candidates& candidates,
+                          Repacking& repacking) {
+  Stager stager(context, candidates, repacking);
   std::vector<NodeId> waiting = repacking.removed;
   while (std::optional<Repacking::Stage> next = stager.next(waiting)) {
     std::erase_if(waiting, [&](NodeId node) { return contains(next->nodes, node); });

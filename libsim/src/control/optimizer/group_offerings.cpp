@@ -1,41 +1,42 @@
 // What the node groups can launch, as bin types for the bound.
 
-#include "sim/control/workloads/templates.hpp"
+#include "sim/detail/workloads/templates.hpp"
 
-#include "control/autoscaler/fleet.hpp"
-#include "control/optimizer/sites.hpp"
+#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
+#include "control/optimizer/bin_options.hpp"
 
 namespace sim::detail::optimizer {
 
-void add_group_offerings(const Setting& setting, const Needs& needs, Sites& sites) {
-  const Symbol placeholder = setting.symbols.intern("(new node)");
-  for (const autoscaler::Member& member : setting.fleet->members()) {
+void add_group_offerings(const PlanningContext& context, const Needs& needs, BinOptions& bin_options) {
+  const Symbol placeholder = context.symbols.intern("(new node)");
+  for (const autoscaler::GroupState& member : context.groups->all()) {
     if (!member.can_scale()) continue;
     std::int64_t left = member.group->max_size;
-    for (const NodeId id : setting.cluster.nodes()) {
-      const NodeState& state = setting.cluster[id];
+    for (const NodeId id : context.cluster.nodes()) {
+      const NodeState& state = context.cluster[id];
       if (state.phase != NodePhase::Gone && state.node->group == member.group->name &&
-          !setting.optional_nodes.contains(id))
+          !context.optional_nodes.contains(id))
         --left;
     }
-    sites.supplies.push_back(
+    bin_options.supplies.push_back(
         {fmt::format("the maximum of node group {}", member.group->name), std::max<std::int64_t>(left, 0)});
-    for (const Offer& offer : setting.fleet->offers(member)) {
-      const Node node = setting.fleet->make_node(member, offer, placeholder);
-      Look look{.node = {.labels = project(node.labels, needs), .taints = node.taints}, .sites = {sites.all.size()}};
+    for (const Offer& offer : context.groups->offers(member)) {
+      const Node node = context.groups->make_node(member, offer, placeholder);
+      NodeEquivalenceClass equivalence_class{.node = {.labels = project(node.labels, needs), .taints = node.taints},
+                                             .bin_options = {bin_options.all.size()}};
       Resources room = node.allocatable;
-      for (std::size_t i = 0; i < setting.daemons.size(); ++i) {
-        if (workloads::daemon_belongs_on(setting.daemons[i], node))
-          room -= setting.cluster.shapes()[setting.cluster.shapes().of_template(i)].requests;
+      for (std::size_t i = 0; i < context.daemons.size(); ++i) {
+        if (workloads::daemon_belongs_on(context.daemons[i], node))
+          room -= context.cluster.shapes()[context.cluster.shapes().of_template(i)].requests;
       }
-      packing::BinType type{.name = fmt::format("{}/{}", member.group->name, sites.all.size()),
+      packing::BinType type{.name = fmt::format("{}/{}", member.group->name, bin_options.all.size()),
                             .capacity = needs.size_of(room),
                             .cost = offer.price.nano_usd,
-                            .uses = {{sites.supplies.size() - 1, 1}}};
+                            .uses = {{bin_options.supplies.size() - 1, 1}}};
       for (packing::Amount& amount : type.capacity) amount = std::max<packing::Amount>(amount, 0);
-      sites.all.push_back({.look = sites.looks.size(), .offer = offer});
-      sites.looks.push_back(std::move(look));
-      sites.types.push_back(std::move(type));
+      bin_options.all.push_back({.equivalence_class = bin_options.equivalence_classes.size(), .offer = offer});
+      bin_options.equivalence_classes.push_back(std::move(equivalence_class));
+      bin_options.types.push_back(std::move(type));
     }
   }
 }

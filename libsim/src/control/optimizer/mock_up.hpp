@@ -3,18 +3,19 @@
 #include <memory>
 #include <vector>
 
-#include "sim/rules/domains.hpp"
+#include "sim/detail/rules/domains.hpp"
 
-#include "control/optimizer/sites.hpp"
+#include "control/optimizer/bin_options.hpp"
 
 namespace sim::detail::optimizer {
 
 /// Adds a node to a copy of the cluster, with the DaemonSet pods that it would run.
-inline NodeId add_with_daemons(Cluster& cluster, const Setting& setting, const Look& look, Node node) {
-  node.name = node.labels[label::hostname] = setting.symbols.intern(fmt::format("(node {})", cluster.nodes().count));
+inline NodeId add_with_daemons(Cluster& cluster, const PlanningContext& context,
+                               const NodeEquivalenceClass& equivalence_class, Node node) {
+  node.name = node.labels[label::hostname] = context.symbols.intern(fmt::format("(node {})", cluster.nodes().count));
   const NodeId id = cluster.add_node(std::make_shared<const Node>(std::move(node)));
-  for (const std::size_t daemon : look.daemons)
-    cluster.bind(cluster.add_pod(setting.daemons[daemon], cluster.shapes().of_template(daemon)), id);
+  for (const std::size_t daemon : equivalence_class.daemons)
+    cluster.bind(cluster.add_pod(context.daemons[daemon], cluster.shapes().of_template(daemon)), id);
   return id;
 }
 
@@ -23,14 +24,16 @@ inline NodeId add_with_daemons(Cluster& cluster, const Setting& setting, const L
 struct MockUp {
   struct Place {
     NodeId node;
-    std::vector<std::size_t> sites;
+    std::vector<std::size_t> bin_options;
   };
 
-  MockUp(const Setting& setting, const Sites& sites) : cluster(setting.cluster), domains(cluster) {
-    for (std::size_t site = 0; site < sites.first_for_sale; ++site) places.push_back({sites.all[site].node, {site}});
-    for (const Look& look : sites.looks) {
-      if (look.blueprint != nullptr && !look.sites.empty())
-        places.push_back({add_with_daemons(cluster, setting, look, look.node), look.sites});
+  MockUp(const PlanningContext& context, const BinOptions& bin_options) : cluster(context.cluster), domains(cluster) {
+    for (std::size_t bin_option = 0; bin_option < bin_options.first_for_sale; ++bin_option)
+      places.push_back({bin_options.all[bin_option].node, {bin_option}});
+    for (const NodeEquivalenceClass& equivalence_class : bin_options.equivalence_classes) {
+      if (equivalence_class.node_template != nullptr && !equivalence_class.bin_options.empty())
+        places.push_back({add_with_daemons(cluster, context, equivalence_class, equivalence_class.node),
+                          equivalence_class.bin_options});
     }
   }
   MockUp(const MockUp&) = delete;
@@ -38,10 +41,10 @@ struct MockUp {
   ~MockUp() = default;
 
   template <class Test>
-  void rule_out(BitSet& sites, Test refuses) const {
+  void rule_out(BitSet& bin_options, Test refuses) const {
     for (const Place& place : places) {
       if (!refuses(place.node)) continue;
-      for (const std::size_t site : place.sites) sites.erase(site);
+      for (const std::size_t bin_option : place.bin_options) bin_options.erase(bin_option);
     }
   }
 

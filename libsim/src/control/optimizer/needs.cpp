@@ -1,6 +1,6 @@
 #include "control/optimizer/needs.hpp"
 
-#include "sim/rules/volumes.hpp"
+#include "sim/detail/rules/volumes.hpp"
 
 namespace sim::detail::optimizer {
 namespace {
@@ -17,7 +17,7 @@ void read_node_rules(const PodSpec& spec, Needs& needs) {
   }
 }
 
-void read_shape(const Setting& setting, const Shape& shape, Needs& needs) {
+void read_shape(const PlanningContext& context, const Shape& shape, Needs& needs) {
   read_node_rules(*shape.spec, needs);
   shape.requests.for_each([&](Symbol name, std::int64_t amount) {
     if (amount > 0 && !contains(needs.resources, name)) needs.resources.push_back(name);
@@ -26,12 +26,12 @@ void read_shape(const Setting& setting, const Shape& shape, Needs& needs) {
     if (key != label::hostname) needs.labels[key];
   };
   const auto read_term = [&](TermId id) {
-    if (const Term& term = setting.cluster.shapes()[id]; term.required()) read_key(term.key);
+    if (const Term& term = context.cluster.shapes()[id]; term.required()) read_key(term.key);
   };
   std::ranges::for_each(shape.terms, read_term);
-  setting.cluster.shapes().for_each_term_selecting(shape, read_term);
+  context.cluster.shapes().for_each_term_selecting(shape, read_term);
   for (const SpreadConstraint& constraint : shape.spec->spread) {
-    if (constraint.required && setting.plans()) read_key(constraint.topology_key);
+    if (constraint.required && context.plans()) read_key(constraint.topology_key);
   }
 }
 
@@ -45,16 +45,16 @@ void read_volume(const Volume& volume, Needs& needs) {
   }
 }
 
-void read_claims(const Setting& setting, std::span<const PodId> pods, Needs& needs) {
-  const Storage& storage = setting.cluster.storage();
+void read_claims(const PlanningContext& context, std::span<const PodId> pods, Needs& needs) {
+  const Storage& storage = context.cluster.storage();
   std::set<const StorageClass*> classes;
   for (const PodId pod : pods) {
-    for (const ClaimId id : setting.cluster[pod].claims) {
+    for (const ClaimId id : context.cluster[pod].claims) {
       const ClaimState& state = storage[id];
       if (state.volume) read_volume(*state.volume, needs);
       if (state.waits_for_consumer()) classes.insert(state.storage_class);
       needs.names |= state.claim != nullptr && !state.bound && !state.claim->selected_node.empty();
-      if (setting.plans() && !state.driver().empty() && !contains(needs.drivers, state.driver()))
+      if (context.plans() && !state.driver().empty() && !contains(needs.drivers, state.driver()))
         needs.drivers.push_back(state.driver());
     }
   }
@@ -66,21 +66,21 @@ void read_claims(const Setting& setting, std::span<const PodId> pods, Needs& nee
 
 }  // namespace
 
-Needs::Needs(const Setting& setting, std::span<const PodId> pods)
+Needs::Needs(const PlanningContext& context, std::span<const PodId> pods)
     : resources{resource::cpu, resource::memory, resource::pods} {
-  IdVector<ShapeId, std::uint8_t> seen(setting.cluster.shapes().size());
+  IdVector<ShapeId, std::uint8_t> seen(context.cluster.shapes().size());
   for (const PodId pod : pods) {
-    const Shape& shape = setting.cluster.shape_of(pod);
-    if (std::exchange(seen[setting.cluster[pod].shape], 1) == 0) read_shape(setting, shape, *this);
+    const Shape& shape = context.cluster.shape_of(pod);
+    if (std::exchange(seen[context.cluster[pod].shape], 1) == 0) read_shape(context, shape, *this);
     mean_cpu += static_cast<double>(shape.requests.cpu) / static_cast<double>(pods.size());
     mean_memory += static_cast<double>(shape.requests.memory) / static_cast<double>(pods.size());
   }
-  read_claims(setting, pods, *this);
-  for (const Pod& daemon : setting.daemons) read_node_rules(*daemon.spec, *this);
+  read_claims(context, pods, *this);
+  for (const Pod& daemon : context.daemons) read_node_rules(*daemon.spec, *this);
   // These decide which of the account's ceilings a node counts against.
-  const Account& account = setting.cluster.snapshot().account;
-  if (setting.plans() && !account.quotas.empty()) labels[label::capacity_type];
-  if (setting.plans() && !account.subnets.empty()) labels[label::zone];
+  const Account& account = context.cluster.snapshot().account;
+  if (context.plans() && !account.quotas.empty()) labels[label::capacity_type];
+  if (context.plans() && !account.subnets.empty()) labels[label::zone];
 }
 
 Size Needs::size_of(const Resources& amounts) const {

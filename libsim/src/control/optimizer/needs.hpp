@@ -7,7 +7,7 @@
 
 #include "sim/packing/problem.hpp"
 
-#include "control/optimizer/setting.hpp"
+#include "control/optimizer/planning_context.hpp"
 
 namespace sim::detail::optimizer {
 
@@ -15,7 +15,7 @@ using Size = std::vector<packing::Amount>;
 
 /// What it is about a node that matters to some pods. Nodes that differ in nothing else count as one.
 struct Needs {
-  Needs(const Setting& setting, std::span<const PodId> pods);
+  Needs(const PlanningContext& context, std::span<const PodId> pods);
 
   /// The dimensions are the resources, and then the volumes of each driver.
   [[nodiscard]] Size size_of(const Resources& amounts) const;

@@ -1,9 +1,9 @@
 // What a NodePool can launch, as bin types.
 
-#include "sim/control/karpenter/launch.hpp"
-#include "sim/control/workloads/templates.hpp"
+#include "sim/detail/karpenter/launch.hpp"
+#include "sim/detail/workloads/templates.hpp"
 
-#include "control/optimizer/sites.hpp"
+#include "control/optimizer/bin_options.hpp"
 
 namespace sim::detail::optimizer {
 namespace {
@@ -11,10 +11,10 @@ namespace {
 /// The values worth telling apart, for a label that a pool leaves open.
 std::vector<Symbol> values_for(const Requirement& allowed, const std::set<Requirement>& asked, Symbols& symbols) {
   std::vector<Symbol> values;
-  Dice no_dice;
+  TieBreaker first_of_ties;
   const auto add = [&](const Requirement& requirement) {
     if (!requirement.is_complement()) return append(values, requirement.values());
-    values.push_back(karpenter::settle(requirement, symbols, no_dice).value_or(Symbol{}));
+    values.push_back(karpenter::settle(requirement, symbols, first_of_ties).value_or(Symbol{}));
   };
   add(allowed);
   for (const Requirement& each : asked) add(allowed & each);
@@ -24,45 +24,47 @@ std::vector<Symbol> values_for(const Requirement& allowed, const std::set<Requir
 
 class OfferingList {
  public:
-  OfferingList(const Setting& setting, const Needs& needs, karpenter::Blueprint& blueprint, Sites& sites)
-      : setting_(setting),
+  OfferingList(const PlanningContext& context, const Needs& needs, karpenter::NodeClaimTemplate& node_template,
+               BinOptions& bin_options)
+      : context_(context),
         needs_(needs),
-        blueprint_(blueprint),
-        table_(blueprint.table()),
-        sites_(sites),
-        machines_(table_.size()) {
-    for (const NodeId id : setting.cluster.nodes()) {
-      const NodeState& state = setting.cluster[id];
-      const bool counts = (karpenter::NodeView::counts(state) && !setting.optional_nodes.contains(id)) ||
-                          setting.draining_nodes.contains(id);
-      if (counts && state.node->labels.get(label::pool) == blueprint.pool().name)
-        blueprint.charge_running(state.node->capacity);
+        node_template_(node_template),
+        table_(node_template.table()),
+        bin_options_(bin_options),
+        observed_capacity_(table_.size()) {
+    for (const NodeId id : context.cluster.nodes()) {
+      const NodeState& state = context.cluster[id];
+      const bool counts = (karpenter::NodeView::counts(state) && !context.optional_nodes.contains(id)) ||
+                          context.draining_nodes.contains(id);
+      if (counts && state.node->labels.get(label::pool) == node_template.pool().name)
+        node_template.charge_running(state.node->capacity);
     }
-    for (const auto& [name, left] : blueprint.remaining()) {
+    for (const auto& [name, left] : node_template.remaining()) {
       // Karpenter itself may overshoot a limit on nodes.
-      if (name != resource::nodes || setting.plans())
-        limits_.emplace_back(name,
-                             supply(fmt::format("the limit of NodePool {} on {}", blueprint.pool().name, name), left));
+      if (name != resource::nodes || context.plans())
+        limits_.emplace_back(
+            name, supply(fmt::format("the limit of NodePool {} on {}", node_template.pool().name, name), left));
     }
     for (const Market& market : table_.markets()) market_views_.push_back(views_.intern(visible(market.labels)));
-    const TypeSet bootable = karpenter::with_an_image(blueprint, blueprint.allowed());
-    bootable.for_each([&](std::size_t type) { machines_[type] = describe(type); });
+    const TypeSet bootable = karpenter::with_an_image(node_template, node_template.allowed());
+    bootable.for_each([&](std::size_t type) { observed_capacity_[type] = describe(type); });
     for (const auto& [key, asked] : needs.labels) learn_type_label(karpenter::canonical(key));
-    bootable.for_each([&](std::size_t type) { machines_[type].view = views_.intern(machines_[type].labels); });
+    bootable.for_each(
+        [&](std::size_t type) { observed_capacity_[type].view = views_.intern(observed_capacity_[type].labels); });
   }
 
   void add_all() {
     for (const Labels& choice : choices()) {
       std::map<std::pair<ViewId, ViewId>, std::size_t> look_of;
       std::vector<TypeSet> listed(views_.size(), TypeSet(table_.size()));
-      for (const Offer& offer : blueprint_.offers()) {
-        const ViewId of_type = machines_[offer.type].view;
+      for (const Offer& offer : node_template_.offers()) {
+        const ViewId of_type = observed_capacity_[offer.type].view;
         const ViewId of_market = market_views_[offer.market];
         // Of markets that no rule tells apart the cheapest will do, unless it can run out.
         if (!of_type || listed[of_market.index()].contains(offer.type)) continue;
         if (table_.markets()[offer.market].reservation == nullptr) listed[of_market.index()].insert(offer.type);
-        const auto [entry, added] = look_of.try_emplace({of_type, of_market}, sites_.looks.size());
-        if (added) sites_.looks.push_back(make_look(choice, views_[of_type], views_[of_market]));
+        const auto [entry, added] = look_of.try_emplace({of_type, of_market}, bin_options_.equivalence_classes.size());
+        if (added) bin_options_.equivalence_classes.push_back(make_look(choice, views_[of_type], views_[of_market]));
         add_site(entry->second, offer);
       }
     }
@@ -89,26 +91,26 @@ class OfferingList {
   void learn_type_label(Symbol key) {
     if (find_type_label(key) == nullptr && key != label::region) return;
     for (const auto& entry : table_.column(key)->values)
-      entry.second.for_each([&](std::size_t type) { machines_[type].labels[key] = entry.first; });
+      entry.second.for_each([&](std::size_t type) { observed_capacity_[type].labels[key] = entry.first; });
   }
 
   std::size_t supply(const std::string& name, std::int64_t amount) {
-    const packing::Supply* known = find_named(sites_.supplies, name);
+    const packing::Supply* known = find_named(bin_options_.supplies, name);
     if (known == nullptr)
-      known = &sites_.supplies.emplace_back(packing::Supply{name, std::max<std::int64_t>(amount, 0)});
-    return static_cast<std::size_t>(known - sites_.supplies.data());
+      known = &bin_options_.supplies.emplace_back(packing::Supply{name, std::max<std::int64_t>(amount, 0)});
+    return static_cast<std::size_t>(known - bin_options_.supplies.data());
   }
 
   [[nodiscard]] Machine describe(std::size_t type) const {
     Node real;
-    setting_.machines.equip(real, table_, type);
-    if (!setting_.plans()) real.allocatable.raise_to(table_.allocatable(type));
+    context_.observed_capacity.equip(real, table_, type);
+    if (!context_.plans()) real.allocatable.raise_to(table_.allocatable(type));
     Machine machine{.room = needs_.size_of(real.allocatable)};
     for (std::size_t i = 0; i < needs_.drivers.size(); ++i)
       machine.room[needs_.resources.size() + i] = real.attach_limits.get(needs_.drivers[i], packing::max_copies);
     for (const auto& [name, index] : limits_) {
       const auto [low, high] = std::minmax({real.capacity.get(name), table_.capacity(type).get(name)});
-      machine.uses.push_back({index, name == resource::nodes ? 1 : setting_.plans() ? high : low});
+      machine.uses.push_back({index, name == resource::nodes ? 1 : context_.plans() ? high : low});
     }
     return machine;
   }
@@ -116,16 +118,16 @@ class OfferingList {
   /// Each combination of values for the labels that are read, and that the pool leaves to the launch.
   [[nodiscard]] std::vector<Labels> choices() const {
     constexpr std::size_t most = 256;
-    const Selector& requirements = sites_.sets[blueprint_.requirements()];
+    const Selector& requirements = bin_options_.sets[node_template_.requirements()];
     std::vector<Labels> all(1);
     for (const auto& [key, asked] : needs_.labels) {
       const Requirement* named = requirements.find(key);
       const Requirement allowed = named != nullptr ? *named : Requirement{};
       std::vector<Symbol> values;
       if (key == label::tenancy) {
-        values = (allowed & Requirement::in({value::default_name, setting_.symbols.intern("dedicated")})).values();
+        values = (allowed & Requirement::in({value::default_name, context_.symbols.intern("dedicated")})).values();
       } else if (named != nullptr && !karpenter::is_well_known(key)) {
-        values = values_for(allowed, asked, setting_.symbols);
+        values = values_for(allowed, asked, context_.symbols);
       }
       if (values.empty()) continue;
       for (const Labels& so_far : std::exchange(all, {})) {
@@ -137,53 +139,55 @@ class OfferingList {
     return all;
   }
 
-  [[nodiscard]] Look make_look(const Labels& choice, const Labels& of_type, const Labels& of_market) const {
-    const NodePool& pool = blueprint_.pool();
-    Look look{.node = {.labels = pool.labels, .taints = pool.taints},
-              .blueprint = &blueprint_,
-              .requirements = sites_.sets[blueprint_.requirements()]};
-    look.requirements.require(Selector::of(choice));
+  [[nodiscard]] NodeEquivalenceClass make_look(const Labels& choice, const Labels& of_type,
+                                               const Labels& of_market) const {
+    const NodePool& pool = node_template_.pool();
+    NodeEquivalenceClass equivalence_class{.node = {.labels = pool.labels, .taints = pool.taints},
+                                           .node_template = &node_template_,
+                                           .requirements = bin_options_.sets[node_template_.requirements()]};
+    equivalence_class.requirements.require(Selector::of(choice));
     for (const Labels& more : {karpenter::identity_labels(pool), of_type, of_market, choice})
-      look.node.labels.fill_from(more);
-    add_joining_labels(look.node);
+      equivalence_class.node.labels.fill_from(more);
+    add_joining_labels(equivalence_class.node);
     Resources overhead;
-    for (std::size_t i = 0; i < setting_.daemons.size(); ++i) {
-      if (!workloads::daemon_belongs_on(setting_.daemons[i], look.node)) continue;
-      const Shape& shape = setting_.cluster.shapes()[setting_.cluster.shapes().of_template(i)];
-      look.daemons.push_back(i);
+    for (std::size_t i = 0; i < context_.daemons.size(); ++i) {
+      if (!workloads::daemon_belongs_on(context_.daemons[i], equivalence_class.node)) continue;
+      const Shape& shape = context_.cluster.shapes()[context_.cluster.shapes().of_template(i)];
+      equivalence_class.daemons.push_back(i);
       overhead += shape.requests;
-      append(look.daemon_ports, shape.ports);
+      append(equivalence_class.daemon_ports, shape.ports);
     }
-    look.daemon_size = needs_.size_of(overhead);
-    return look;
+    equivalence_class.daemon_size = needs_.size_of(overhead);
+    return equivalence_class;
   }
 
-  void add_site(std::size_t look, const Offer& offer) {
-    const Machine& machine = machines_[offer.type];
-    if (!fits_in(sites_.looks[look].daemon_size, machine.room)) return;
+  void add_site(std::size_t equivalence_class, const Offer& offer) {
+    const Machine& machine = observed_capacity_[offer.type];
+    if (!fits_in(bin_options_.equivalence_classes[equivalence_class].daemon_size, machine.room)) return;
     const Market& market = table_.markets()[offer.market];
     packing::BinType type{.name = table_.type(offer.type).name,
                           .capacity = machine.room,
                           .cost = offer.price.nano_usd,
                           .uses = machine.uses};
-    std::ranges::transform(type.capacity, sites_.looks[look].daemon_size, type.capacity.begin(), std::minus{});
+    std::ranges::transform(type.capacity, bin_options_.equivalence_classes[equivalence_class].daemon_size,
+                           type.capacity.begin(), std::minus{});
     if (const CapacityReservation* held = market.reservation)
       type.uses.push_back(
-          {supply(fmt::format("capacity reservation {}", held->id), setting_.ec2.reserved().get(held->id)), 1});
-    if (setting_.plans()) {
-      type.name = fmt::format("{}/{}/{}/{}", blueprint_.pool().name, market.capacity_type, market.zone, type.name);
+          {supply(fmt::format("capacity reservation {}", held->id), context_.ec2.reserved().get(held->id)), 1});
+    if (context_.plans()) {
+      type.name = fmt::format("{}/{}/{}/{}", node_template_.pool().name, market.capacity_type, market.zone, type.name);
       charge_account(table_.type(offer.type), market, type);
     }
-    sites_.looks[look].sites.push_back(sites_.all.size());
-    sites_.all.push_back({.look = look, .offer = offer});
-    sites_.types.push_back(std::move(type));
+    bin_options_.equivalence_classes[equivalence_class].bin_options.push_back(bin_options_.all.size());
+    bin_options_.all.push_back({.equivalence_class = equivalence_class, .offer = offer});
+    bin_options_.types.push_back(std::move(type));
   }
 
   void charge_account(const InstanceType& sold, const Market& market, packing::BinType& type) {
     const std::string_view code = vcpu_quota_code(sold.name, market.capacity_type);
-    if (const auto left = setting_.ec2.quotas().left(code); left && market.reservation == nullptr)
+    if (const auto left = context_.ec2.quotas().left(code); left && market.reservation == nullptr)
       type.uses.push_back({supply(fmt::format("the EC2 vCPU quota {}", code), *left), sold.vcpus});
-    const auto free = setting_.ec2.addresses().free_in(table_.node_class().subnets, market.zone);
+    const auto free = context_.ec2.addresses().free_in(table_.node_class().subnets, market.zone);
     if (!free) return;
     // What a node takes depends on its pods, so it is charged for a load of average ones.
     const auto holds = [&](std::size_t dimension, double mean) {
@@ -193,28 +197,29 @@ class OfferingList {
     type.uses.push_back(
         {supply(fmt::format("the free addresses of EC2NodeClass {} in {}", table_.node_class().name, market.zone),
                 *free),
-         Addresses::needed(sold, static_cast<std::int64_t>(pods) + std::ssize(setting_.daemons))});
+         Addresses::needed(sold, static_cast<std::int64_t>(pods) + std::ssize(context_.daemons))});
   }
 
-  const Setting& setting_;
+  const PlanningContext& context_;
   const Needs& needs_;
-  karpenter::Blueprint& blueprint_;
+  karpenter::NodeClaimTemplate& node_template_;
   TypeTable& table_;
-  Sites& sites_;
+  BinOptions& bin_options_;
   std::vector<std::pair<Symbol, std::size_t>> limits_;  // each with its supply
   Interner<ViewId, Labels> views_;
   std::vector<ViewId> market_views_;
-  std::vector<Machine> machines_;
+  std::vector<Machine> observed_capacity_;
 };
 
 }  // namespace
 
-void add_offerings(const Setting& setting, const Needs& needs, const NodePool& pool, Sites& sites) {
-  karpenter::Blueprint& blueprint = sites.blueprints.emplace_back(pool, *setting.knowledge.table_for(pool), setting.ec2,
-                                                                  sites.sets, setting.symbols.intern("(new node)"));
-  if (setting.cluster.snapshot().karpenter.best_effort_min_values ||
-      blueprint.spans(blueprint.min_values(), blueprint.launchable(blueprint.requirements())))
-    OfferingList(setting, needs, blueprint, sites).add_all();
+void add_offerings(const PlanningContext& context, const Needs& needs, const NodePool& pool, BinOptions& bin_options) {
+  karpenter::NodeClaimTemplate& node_template =
+      bin_options.node_templates.emplace_back(pool, *context.instance_types.table_for(pool), context.ec2,
+                                              bin_options.sets, context.symbols.intern("(new node)"));
+  if (context.cluster.snapshot().karpenter.best_effort_min_values ||
+      node_template.spans(node_template.min_values(), node_template.launchable(node_template.requirements())))
+    OfferingList(context, needs, node_template, bin_options).add_all();
 }
 
 }  // namespace sim::detail::optimizer

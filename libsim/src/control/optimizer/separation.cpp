@@ -9,19 +9,19 @@ struct Sides {
   std::vector<std::size_t> targets;
 };
 
-void enlist(std::vector<std::size_t>& side, std::size_t party) {
-  if (side.empty() || side.back() != party) side.push_back(party);
+void enlist(std::vector<std::size_t>& side, std::size_t gang) {
+  if (side.empty() || side.back() != gang) side.push_back(gang);
 }
 
-std::map<TermId, Sides> feuds_among(const Guests& guests) {
+std::map<TermId, Sides> feuds_among(const Items& items) {
   std::map<TermId, Sides> feuds;
-  const auto is_feud = [&](TermId id) { return guests.shapes[id].required() && guests.shapes[id].anti; };
-  for (std::size_t i = 0; i < guests.parties.size(); ++i) {
-    guests.for_each_shape(guests.parties[i], [&](const Shape& shape) {
+  const auto is_feud = [&](TermId id) { return items.shapes[id].required() && items.shapes[id].anti; };
+  for (std::size_t i = 0; i < items.gangs.size(); ++i) {
+    items.for_each_shape(items.gangs[i], [&](const Shape& shape) {
       for (const TermId id : shape.terms) {
         if (is_feud(id)) enlist(feuds[id].holders, i);
       }
-      guests.shapes.for_each_term_selecting(shape, [&](TermId id) {
+      items.shapes.for_each_term_selecting(shape, [&](TermId id) {
         if (is_feud(id)) enlist(feuds[id].targets, i);
       });
     });
@@ -30,10 +30,10 @@ std::map<TermId, Sides> feuds_among(const Guests& guests) {
   return feuds;
 }
 
-std::map<HostPort, Sides> port_clashes_among(const Guests& guests) {
+std::map<HostPort, Sides> port_clashes_among(const Items& items) {
   std::map<HostPort, Sides> clashes;
-  for (std::size_t i = 0; i < guests.parties.size(); ++i) {
-    guests.for_each_shape(guests.parties[i], [&](const Shape& shape) {
+  for (std::size_t i = 0; i < items.gangs.size(); ++i) {
+    items.for_each_shape(items.gangs[i], [&](const Shape& shape) {
       for (const HostPort& port : shape.ports) enlist(clashes[port].holders, i);
     });
   }
@@ -56,33 +56,33 @@ void keep_off_one_node(const Sides& sides, packing::Problem& problem) {
 
 }  // namespace
 
-void defer_zonal_foes(Guests& guests) {
-  for (auto& [id, sides] : feuds_among(guests)) {
+void defer_zonal_foes(Items& items) {
+  for (auto& [id, sides] : feuds_among(items)) {
     for (std::vector<std::size_t>* side : {&sides.holders, &sides.targets})
-      std::erase_if(*side, [&](std::size_t party) { return guests.parties[party].count == 0; });
-    if (guests.shapes[id].key == label::hostname || sides.holders.empty() || sides.targets.empty()) continue;
+      std::erase_if(*side, [&](std::size_t gang) { return items.gangs[gang].count == 0; });
+    if (items.shapes[id].key == label::hostname || sides.holders.empty() || sides.targets.empty()) continue;
     std::vector<std::size_t> first;  // those that also repel each other, who have the fewest choices
     std::ranges::set_intersection(sides.holders, sides.targets, std::back_inserter(first));
     if (first.empty()) first = sides.holders;
     append(sides.targets, sides.holders);
-    for (const std::size_t party : sides.targets) {
-      if (!std::ranges::binary_search(first, party)) guests.parties[party].count = 0;
+    for (const std::size_t gang : sides.targets) {
+      if (!std::ranges::binary_search(first, gang)) items.gangs[gang].count = 0;
     }
   }
 }
 
-void add_separation(const Setting& setting, Translation& translation) {
+void add_separation(const PlanningContext& context, Translation& translation) {
   packing::Problem& problem = translation.problem;
-  for (const auto& [port, sides] : port_clashes_among(translation.guests)) keep_off_one_node(sides, problem);
-  for (const auto& [id, sides] : feuds_among(translation.guests)) {
-    const Symbol key = translation.guests.shapes[id].key;
+  for (const auto& [port, sides] : port_clashes_among(translation.items)) keep_off_one_node(sides, problem);
+  for (const auto& [id, sides] : feuds_among(translation.items)) {
+    const Symbol key = translation.items.shapes[id].key;
     // For a bound, pods that keep out of each other's zone at least keep off each other's node.
-    if (key == label::hostname || (!setting.plans() && !translation.sites.by_label(key).contains({}))) {
+    if (key == label::hostname || (!context.plans() && !translation.bin_options.by_label(key).contains({}))) {
       keep_off_one_node(sides, problem);
-    } else if (setting.plans()) {
+    } else if (context.plans()) {
       packing::ZoneQuota& quota = problem.zone_quotas.emplace_back(packing::ZoneQuota{sides.holders});
-      for (const auto& [value, sites] : translation.sites.by_label(key))
-        quota.zones.push_back({translation.type_set(sites), 0, value.empty() ? packing::max_copies : 1});
+      for (const auto& [value, bin_options] : translation.bin_options.by_label(key))
+        quota.zones.push_back({translation.type_set(bin_options), 0, value.empty() ? packing::max_copies : 1});
     }
   }
 }

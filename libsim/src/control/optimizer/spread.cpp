@@ -1,4 +1,4 @@
-#include "sim/rules/spread.hpp"
+#include "sim/detail/rules/spread.hpp"
 
 #include "control/optimizer/translation.hpp"
 
@@ -37,8 +37,8 @@ void limit_hosts(const Balance& balance, const std::vector<std::size_t>& items, 
     const MockUp::Place& place = mock_up.places[i];
     const auto held = balance.pods.find(mock_up.cluster[place.node].node->labels.get(label::hostname).text());
     if (held == balance.pods.end()) continue;
-    for (const std::size_t site : place.sites)
-      problem.types[site].holds.push_back({problem.bin_limits.size(), held->second});
+    for (const std::size_t bin_option : place.bin_options)
+      problem.types[bin_option].holds.push_back({problem.bin_limits.size(), held->second});
   }
   problem.bin_limits.push_back({items, std::min(balance.max_skew, packing::max_copies)});
 }
@@ -46,9 +46,9 @@ void limit_hosts(const Balance& balance, const std::vector<std::size_t>& items, 
 class QuotaMaker {
  public:
   QuotaMaker(const Balance& balance, const std::vector<std::size_t>& items, Translation& translation)
-      : balance_(balance), items_(items), translation_(translation), sites_(translation.sites) {
-    for (const std::size_t item : items) copies_ += translation.guests.parties[item].count;
-    for (const auto& [value, members] : sites_.by_label(balance.key)) {
+      : balance_(balance), items_(items), translation_(translation), bin_options_(translation.bin_options) {
+    for (const std::size_t item : items) copies_ += translation.items.gangs[item].count;
+    for (const auto& [value, members] : bin_options_.by_label(balance.key)) {
       const auto found = balance.pods.find(value.text());
       if (value.empty() || found == balance.pods.end()) continue;
       const Domain domain{&members, found->second, room_in(members)};
@@ -61,21 +61,21 @@ class QuotaMaker {
     const Count level = lowest_sufficient_level();
     packing::ZoneQuota quota{items_};
     for (const Domain& domain : domains_)
-      quota.zones.push_back(
-          {translation_.type_set(*domain.sites), std::max<Count>(level - domain.pods, 0), most_at(level, domain)});
+      quota.zones.push_back({translation_.type_set(*domain.bin_options), std::max<Count>(level - domain.pods, 0),
+                             most_at(level, domain)});
     return quota;
   }
 
  private:
   struct Domain {
-    const BitSet* sites;
+    const BitSet* bin_options;
     Count pods;
     Count room;
   };
 
   [[nodiscard]] bool has_a_node(const BitSet& domain) const {
-    for (std::size_t site = 0; site < sites_.first_for_sale; ++site) {
-      if (domain.contains(site)) return true;
+    for (std::size_t bin_option = 0; bin_option < bin_options_.first_for_sale; ++bin_option) {
+      if (domain.contains(bin_option)) return true;
     }
     return false;
   }
@@ -84,18 +84,19 @@ class QuotaMaker {
   [[nodiscard]] Count room_in(const BitSet& domain) const {
     Count total = 0;
     for (const std::size_t item : items_) {
-      const Party& party = translation_.guests.parties[item];
+      const Gang& gang = translation_.items.gangs[item];
       Count room = 0;
-      for (std::size_t site = 0; site < sites_.all.size() && room < party.count; ++site) {
-        const Size& capacity = sites_.types[site].capacity;
-        if (!domain.contains(site) || !party.sites.contains(site) || !fits_in(party.size, capacity)) continue;
-        Count here = party.count;
-        for (std::size_t d = 0; d < capacity.size() && site < sites_.first_for_sale; ++d) {
-          if (party.size[d] > 0) here = std::min(here, capacity[d] / party.size[d]);
+      for (std::size_t bin_option = 0; bin_option < bin_options_.all.size() && room < gang.count; ++bin_option) {
+        const Size& capacity = bin_options_.types[bin_option].capacity;
+        if (!domain.contains(bin_option) || !gang.bin_options.contains(bin_option) || !fits_in(gang.size, capacity))
+          continue;
+        Count here = gang.count;
+        for (std::size_t d = 0; d < capacity.size() && bin_option < bin_options_.first_for_sale; ++d) {
+          if (gang.size[d] > 0) here = std::min(here, capacity[d] / gang.size[d]);
         }
         room += here;
       }
-      total += std::min(room, party.count);
+      total += std::min(room, gang.count);
     }
     return total;
   }
@@ -121,17 +122,17 @@ class QuotaMaker {
   const Balance& balance_;
   const std::vector<std::size_t>& items_;
   Translation& translation_;
-  Sites& sites_;
+  BinOptions& bin_options_;
   Count copies_ = 0;
   std::vector<Domain> domains_;
 };
 
 }  // namespace
 
-void heed_standing_skew(MockUp& mock_up, Guests& guests) {
-  for (Party& party : guests.parties) {
-    for (const SpreadCounts& counts : count_spread(mock_up.domains, guests.shape_of(party.groups.front()), true)) {
-      mock_up.rule_out(party.sites, [&](NodeId node) {
+void heed_standing_skew(MockUp& mock_up, Items& items) {
+  for (Gang& gang : items.gangs) {
+    for (const SpreadCounts& counts : count_spread(mock_up.domains, items.shape_of(gang.groups.front()), true)) {
+      mock_up.rule_out(gang.bin_options, [&](NodeId node) {
         return !counts.map().of[node] || (!counts.counts_itself() && counts.check(node));
       });
     }
@@ -140,20 +141,20 @@ void heed_standing_skew(MockUp& mock_up, Guests& guests) {
 
 void add_spread(MockUp& mock_up, Translation& translation) {
   std::map<Balance, std::vector<std::size_t>> balances;
-  const Guests& guests = translation.guests;
-  for (std::size_t i = 0; i < guests.parties.size(); ++i) {
-    guests.for_each_shape(guests.parties[i], [&](const Shape& shape) {
+  const Items& items = translation.items;
+  for (std::size_t i = 0; i < items.gangs.size(); ++i) {
+    items.for_each_shape(items.gangs[i], [&](const Shape& shape) {
       for (const SpreadCounts& counts : count_spread(mock_up.domains, shape, true)) {
         if (counts.counts_itself()) balances[balance_of(counts, mock_up)].push_back(i);
       }
     });
   }
-  for (auto& [balance, items] : balances) {
-    sort_unique(items);
+  for (auto& [balance, members] : balances) {
+    sort_unique(members);
     if (balance.key == label::hostname) {
-      limit_hosts(balance, items, mock_up, translation.problem);
+      limit_hosts(balance, members, mock_up, translation.problem);
     } else {
-      translation.problem.zone_quotas.push_back(QuotaMaker(balance, items, translation).make());
+      translation.problem.zone_quotas.push_back(QuotaMaker(balance, members, translation).make());
     }
   }
 }

@@ -5,10 +5,10 @@
 namespace sim::detail::optimizer {
 namespace {
 
-std::string name_of(const Party& party, const Guests& guests, const Cluster& cluster) {
+std::string name_of(const Gang& gang, const Items& items, const Cluster& cluster) {
   std::vector<std::string> names;
-  for (const std::size_t group : party.groups) {
-    const Pod& pod = *cluster[guests.groups[group].pods.front()].pod;
+  for (const std::size_t group : gang.groups) {
+    const Pod& pod = *cluster[items.groups[group].pods.front()].pod;
     names.push_back(cluster.shapes().owners().workload_name(pod));
   }
   return list_some(names);
@@ -16,35 +16,39 @@ std::string name_of(const Party& party, const Guests& guests, const Cluster& clu
 
 }  // namespace
 
-Translation::Translation(const Setting& setting, std::span<const PodId> pods)
-    : needs(setting, pods), sites(setting, needs), guests(gather_guests(setting, needs, sites, pods)) {
+Translation::Translation(const PlanningContext& context, std::span<const PodId> pods)
+    : needs(context, pods), bin_options(context, needs), items(make_items(context, needs, bin_options, pods)) {
   const auto drop_hopeless = [&] {
-    std::erase_if(guests.parties,
-                  [&](const Party& party) { return party.count == 0 || !sites.first_fit(party.sites, party.size); });
+    std::erase_if(items.gangs, [&](const Gang& gang) {
+      return gang.count == 0 || !bin_options.first_fit(gang.bin_options, gang.size);
+    });
   };
-  MockUp mock_up(setting, sites);
-  heed_running_foes(mock_up, guests);
-  if (setting.plans()) {
-    heed_standing_skew(mock_up, guests);
-    heed_affinity(mock_up, sites, guests);
+  MockUp mock_up(context, bin_options);
+  heed_running_foes(mock_up, items);
+  if (context.plans()) {
+    heed_standing_skew(mock_up, items);
+    heed_affinity(mock_up, bin_options, items);
     drop_hopeless();
-    defer_zonal_foes(guests);
+    defer_zonal_foes(items);
   }
   drop_hopeless();
 
-  problem = {
-      .types = sites.types, .supplies = sites.supplies, .dimensions = needs.dimension_names(), .cost_decimals = 9};
-  for (const Party& party : guests.parties)
-    problem.items.push_back({setting.plans() ? name_of(party, guests, setting.cluster) : "", party.size, party.count,
-                             type_set(party.sites)});
-  add_separation(setting, *this);
-  if (setting.plans()) add_spread(mock_up, *this);
+  problem = {.types = bin_options.types,
+             .supplies = bin_options.supplies,
+             .dimensions = needs.dimension_names(),
+             .cost_decimals = 9};
+  for (const Gang& gang : items.gangs)
+    problem.items.push_back({context.plans() ? name_of(gang, items, context.cluster) : "", gang.size, gang.count,
+                             type_set(gang.bin_options)});
+  add_separation(context, *this);
+  if (context.plans()) add_spread(mock_up, *this);
 }
 
 std::size_t Translation::type_set(const BitSet& members) {
   const auto [entry, added] = type_sets_.try_emplace(members, problem.type_sets.size());
   if (added)
-    members.for_each([&types = problem.type_sets.emplace_back().types](std::size_t site) { types.push_back(site); });
+    members.for_each(
+        [&types = problem.type_sets.emplace_back().types](std::size_t bin_option) { types.push_back(bin_option); });
   return entry->second;
 }
 

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "sim/cloud/type_labels.hpp"
+#include "sim/detail/cloud/type_labels.hpp"
 
 namespace sim::detail {
 namespace {

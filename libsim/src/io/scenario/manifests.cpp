@@ -1,7 +1,7 @@
 #include <array>
 
 #include "sim/base/nearest.hpp"
-#include "sim/control/workloads/scaling.hpp"
+#include "sim/detail/workloads/scaling.hpp"
 
 #include "io/files.hpp"
 #include "io/kinds.hpp"

@@ -1,0 +1,273 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "sim/base/bit_set.hpp"
+#include "sim/detail/cloud/overlays.hpp"
+#include "sim/detail/cloud/type_labels.hpp"
+#include "sim/model/account.hpp"
+
+namespace sim::detail {
+
+/// A set of instance types, by their places in the catalog.
+using TypeSet = BitSet;
+
+/// One way to buy instances in one zone: on demand, as spot, or from one capacity reservation.
+struct Market {
+  Symbol zone;
+  Symbol zone_id;
+  Symbol capacity_type;
+  std::size_t catalog_zone = 0;
+  const CapacityReservation* reservation = nullptr;
+  Labels labels;
+  TypeSet types;  ///< Those that are offered, and have a price.
+};
+
+inline constexpr std::array market_labels{
+    label::zone,           label::zone_id,          label::capacity_type,
+    label::reservation_id, label::reservation_type, label::reservation_interruptible};
+
+/// Which types have which values of one label.
+struct LabelColumn {
+  std::vector<std::pair<Symbol, TypeSet>> values;
+  TypeSet absent;
+};
+
+inline const InstanceType* find_type(const Catalog& catalog, std::string_view name) {
+  const auto found = std::ranges::lower_bound(catalog.types, name, {}, &InstanceType::name);
+  return found != catalog.types.end() && found->name == name ? &*found : nullptr;
+}
+
+/// Whether one of the terms picks an AWS resource.
+inline bool picks(const std::vector<AwsSelectorTerm>& terms, Symbol id, const Labels& tags) {
+  return std::ranges::any_of(terms, [&](const AwsSelectorTerm& term) {
+    if (!term.id.empty()) return term.id == id;
+    return !term.tags.empty() && std::ranges::all_of(term.tags, [&](const auto& wanted) {
+      const Symbol* value = tags.find(wanted.first);
+      return value != nullptr && glob_matches(wanted.second.str(), value->text());
+    });
+  });
+}
+
+/// The catalog as one node class sees it: each type's resources, its labels, and the markets that sell it.
+class TypeTable {
+ public:
+  TypeTable(const Catalog& catalog, NodeClass node_class, const KarpenterSettings& settings, const Account& account,
+            Symbols& symbols)
+      : catalog_(catalog), class_(std::move(node_class)), symbols_(symbols) {
+    capacity_.reserve(size());
+    allocatable_.reserve(size());
+    for (const InstanceType& type : catalog.types) {
+      capacity_.push_back(estimate_capacity(type, class_, settings));
+      allocatable_.push_back(capacity_.back() - estimate_overhead(type, class_, capacity_.back()));
+    }
+    if (class_.subnets.empty()) find_subnets(account);
+    std::ranges::stable_sort(class_.subnets, ByText{}, &NodeClass::Subnet::zone);
+    for (const NodeClass::Subnet& subnet : class_.subnets) {
+      if (markets_.empty() || markets_.back().zone != subnet.zone) open_markets(subnet, settings, account);
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return catalog_.types.size(); }
+  [[nodiscard]] const InstanceType& type(std::size_t index) const { return catalog_.types[index]; }
+  /// With its subnets filled in.
+  [[nodiscard]] const NodeClass& node_class() const { return class_; }
+  [[nodiscard]] const Resources& capacity(std::size_t type) const { return capacity_[type]; }
+  [[nodiscard]] const Resources& allocatable(std::size_t type) const { return allocatable_[type]; }
+  /// In the order of their zones' names.
+  [[nodiscard]] const std::vector<Market>& markets() const { return markets_; }
+
+  [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const {
+    const InstanceType* found = find_type(catalog_, name);
+    return found != nullptr ? std::optional(static_cast<std::size_t>(found - catalog_.types.data())) : std::nullopt;
+  }
+
+  /// A reservation is paid for whether or not it is used, so using it adds nothing.
+  [[nodiscard]] HourlyPrice price(std::size_t index, const Market& market) const {
+    if (market.reservation != nullptr) return {};
+    const InstanceType& sold = type(index);
+    return overlaid(
+        index, market,
+        (market.capacity_type == value::spot ? sold.offers[market.catalog_zone].spot_price : sold.on_demand_price)
+            .value_or(HourlyPrice{}));
+  }
+
+  /// What the overlays make of an offering's price.
+  [[nodiscard]] HourlyPrice overlaid(std::size_t index, const Market& market, HourlyPrice listed) const {
+    const auto* change = overlays_.price_change({index, static_cast<std::size_t>(&market - markets_.data())});
+    return change != nullptr ? adjusted(listed, *change) : listed;
+  }
+
+  [[nodiscard]] const OverlayVerdicts& overlays() const { return overlays_; }
+
+  /// An overlay may select a pool's labels, so the table then serves that pool alone.
+  void apply(std::span<const NodeOverlay> overlays, const NodePool& pool) {
+    overlays_ =
+        OverlayVerdicts(overlays, [&](const NodeOverlay& each) { return selected_by(each.requirements, pool); });
+    overlays_.for_each_capacity([&](std::size_t type, Symbol name, std::int64_t amount) {
+      capacity_[type].set(name, amount);
+      allocatable_[type].set(name, amount);
+      if (is_huge_pages(name)) allocatable_[type].memory -= std::min(amount, allocatable_[type].memory);
+    });
+  }
+
+  /// Replaces the estimate of a type's memory with what a node reports. The overhead stays as it was estimated.
+  void set_memory_capacity(std::size_t type, std::int64_t bytes) {
+    allocatable_[type].memory += bytes - capacity_[type].memory;
+    capacity_[type].memory = bytes;
+  }
+
+  /// The labels that every node of a type has, wherever it is launched.
+  Labels labels(std::size_t index) {
+    Labels labels{{label::region, symbols_.intern(catalog_.region)}};
+    for (const TypeLabel& each : type_labels) {
+      if (const auto text = each.value(type(index), class_.family))
+        labels[symbols_.intern(each.key)] = symbols_.intern(*text);
+    }
+    return labels;
+  }
+
+  /// Null for a label that says nothing about instance types. A column is made when a selector first names its key.
+  const LabelColumn* column(Symbol key) {
+    const auto [entry, added] = columns_.try_emplace(key);
+    if (added) entry->second = make_column(key);
+    return entry->second ? &*entry->second : nullptr;
+  }
+
+ private:
+  std::vector<OverlayVerdicts::Offering> selected_by(const Selector& selector, const NodePool& pool) {
+    TypeSet types = TypeSet::full(size());
+    Selector of_market;
+    for (const auto& [key, requirement] : selector) {
+      if (contains(market_labels, key)) {
+        of_market.require(key, requirement);
+      } else if (const LabelColumn* values = column(key)) {
+        TypeSet allowed = requirement.allows_absence() ? values->absent : TypeSet(size());
+        for (const auto& [value, having] : values->values) {
+          if (requirement.allows(value)) allowed |= having;
+        }
+        types &= allowed;
+      } else if (!requirement.allows(key == label::pool ? &pool.name : pool.labels.find(key))) {
+        return {};
+      }
+    }
+    std::vector<OverlayVerdicts::Offering> offerings;
+    for (std::size_t i = 0; i < markets_.size(); ++i) {
+      if (of_market.matches(markets_[i].labels))
+        types.for_each([&](std::size_t type) { offerings.emplace_back(type, i); });
+    }
+    return offerings;
+  }
+
+  /// For a class without a status: the subnets that its terms pick, or else one in every zone.
+  void find_subnets(const Account& account) {
+    for (const Subnet& subnet : account.subnets) {
+      if (picks(class_.subnet_terms, subnet.id, subnet.tags))
+        class_.subnets.push_back({subnet.id, subnet.zone, subnet.zone_id});
+    }
+    if (!class_.subnets.empty()) return;
+    for (const Zone& zone : catalog_.zones)
+      class_.subnets.push_back({{}, symbols_.intern(zone.name), symbols_.intern(zone.id)});
+  }
+
+  [[nodiscard]] const Zone* catalog_zone(const NodeClass::Subnet& subnet) const {
+    const Zone* by_id = find_if(catalog_.zones, [&](const Zone& zone) { return zone.id == subnet.zone_id.text(); });
+    return catalog_.generic_zone_names && by_id != nullptr ? by_id : find_named(catalog_.zones, subnet.zone.text());
+  }
+
+  void open_markets(const NodeClass::Subnet& subnet, const KarpenterSettings& settings, const Account& account) {
+    const Zone* zone = catalog_zone(subnet);
+    if (zone == nullptr) return;
+    const auto open = [&](Symbol capacity_type, auto sells) -> Market& {
+      Market market{.zone = subnet.zone,
+                    .zone_id = subnet.zone_id.empty() ? symbols_.intern(zone->id) : subnet.zone_id,
+                    .capacity_type = capacity_type,
+                    .catalog_zone = static_cast<std::size_t>(zone - catalog_.zones.data()),
+                    .types = TypeSet(size())};
+      market.labels = {
+          {label::zone, market.zone}, {label::zone_id, market.zone_id}, {label::capacity_type, capacity_type}};
+      for (std::size_t i = 0; i < size(); ++i) {
+        const ZoneOffer& offer = type(i).offers[market.catalog_zone];
+        const bool boots = class_.family != AmiFamily::Al2023 || !type(i).name.starts_with("a1.");
+        if (offer.offered && boots && sells(type(i), offer)) market.types.insert(i);
+      }
+      return markets_.emplace_back(std::move(market));
+    };
+    open(value::on_demand,
+         [](const InstanceType& each, const ZoneOffer&) { return each.supports_on_demand && each.on_demand_price; });
+    open(value::spot,
+         [](const InstanceType& each, const ZoneOffer& offer) { return each.supports_spot && offer.spot_price; });
+    for (const CapacityReservation& held : account.reservations) {
+      const bool selected =
+          contains(class_.reservations, held.id) || picks(class_.reservation_terms, held.id, held.tags);
+      if (!settings.reserved_capacity || !selected || held.zone != subnet.zone) continue;
+      Market& market = open(value::reserved, [&](const InstanceType& each, const ZoneOffer&) {
+        return each.name == held.instance_type.text();
+      });
+      market.reservation = &held;
+      market.labels[label::reservation_id] = held.id;
+      market.labels[label::reservation_type] = held.kind;
+      market.labels[label::reservation_interruptible] = held.interruptible ? value::yes : value::no;
+    }
+  }
+
+  /// Whether a market's label is among a type's own. That is so whether or not the type has a price there.
+  static bool describes(const Market& market, Symbol key, const InstanceType& type) {
+    if (market.reservation != nullptr) return type.name == market.reservation->instance_type.text();
+    if (key != label::capacity_type) return type.offers[market.catalog_zone].offered;
+    return market.capacity_type == value::spot ? type.supports_spot : type.supports_on_demand;
+  }
+
+  std::optional<LabelColumn> make_column(Symbol key) {
+    LabelColumn column{.absent = TypeSet::full(size())};
+    std::unordered_map<Symbol, std::size_t> places;
+    const auto with_value = [&](Symbol value) -> TypeSet& {
+      const auto [place, added] = places.try_emplace(value, places.size());
+      if (added) column.values.emplace_back(value, TypeSet(size()));
+      return column.values[place->second].second;
+    };
+    const auto add_where = [&](Symbol value, auto test) {
+      for (std::size_t i = 0; i < size(); ++i) {
+        if (test(type(i))) with_value(value).insert(i);
+      }
+    };
+    const auto always = [](const InstanceType&) { return true; };
+
+    if (const TypeLabel* source = find_type_label(key)) {
+      for (std::size_t i = 0; i < size(); ++i) {
+        if (const auto text = source->value(type(i), class_.family)) with_value(symbols_.intern(*text)).insert(i);
+      }
+    } else if (key == label::region) {
+      add_where(symbols_.intern(catalog_.region), always);
+    } else if (key == label::tenancy) {
+      add_where(value::default_name, always);
+      add_where(symbols_.intern("dedicated"), always);
+    } else if (contains(market_labels, key)) {
+      for (const Market& market : markets_) {
+        if (market.labels.contains(key))
+          add_where(market.labels.get(key), [&](const InstanceType& each) { return describes(market, key, each); });
+      }
+    } else {
+      return std::nullopt;
+    }
+    for (const auto& [value, types] : column.values) column.absent -= types;
+    return column;
+  }
+
+  const Catalog& catalog_;
+  NodeClass class_;
+  Symbols& symbols_;
+  std::vector<Resources> capacity_;
+  std::vector<Resources> allocatable_;
+  std::vector<Market> markets_;
+  OverlayVerdicts overlays_;
+  std::map<Symbol, std::optional<LabelColumn>> columns_;
+};
+
+}  // namespace sim::detail

@@ -1,0 +1,269 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sim/detail/cluster/ids.hpp"
+#include "sim/detail/cluster/owners.hpp"
+#include "sim/model/requests.hpp"
+
+namespace sim::detail {
+
+/// A set of pods that some rule counts.
+struct Query {
+  std::vector<Symbol> namespaces;    ///< Sorted.
+  std::optional<Selector> selector;  ///< Without one, it selects no pod.
+  QueryId whole_namespaces;          ///< Only without a selector: every pod in those namespaces.
+
+  auto operator<=>(const Query&) const = default;
+};
+
+/// An affinity term with its namespaces and label keys resolved.
+struct Term {
+  QueryId query;
+  Symbol key;
+  bool anti = false;
+  std::int32_t weight = 0;
+
+  [[nodiscard]] bool required() const { return weight == 0; }
+  auto operator<=>(const Term&) const = default;
+};
+
+/// All that is the same for pods that no rule can tell apart, their volumes aside.
+struct Shape {
+  const PodSpec* spec = nullptr;
+  Symbol ns;
+  Labels labels;  ///< Only those that some selector reads.
+  Resources requests;
+  Resources scored_requests;  ///< With kube-scheduler's stand-ins for missing requests.
+  /// The same while the pod is being scored itself, when kube-scheduler overlooks its pod-level requests.
+  Resources scored_on_arrival;
+  std::vector<HostPort> ports;
+  bool plain = false;  ///< It asks a node for cpu, memory and a slot, and nothing else.
+
+  std::vector<QueryId> spread;       ///< One for each of `spec->spread`.
+  std::vector<TermId> terms;         ///< One for each of `spec->affinity`.
+  QueryId companions;                ///< The pods that match all of its required affinity terms at once.
+  QueryId siblings;                  ///< The pods from which it is spread by default.
+  std::vector<QueryId> selected_by;  ///< Sorted.
+
+  [[nodiscard]] bool is_selected_by(QueryId query) const { return std::ranges::binary_search(selected_by, query); }
+};
+
+/// The shapes of a snapshot's pods, and which rule selects which. Selectors meet labels here, once, and nowhere else.
+class Shapes {
+ public:
+  /// `templates` stand for pods that are yet to be made.
+  Shapes(const Snapshot& snapshot, std::span<const Pod* const> templates) : snapshot_(snapshot), owners_(snapshot) {
+    std::vector<const Pod*> pods = map_to_vector(snapshot.pods, [](const Pod& pod) { return &pod; });
+    append(pods, templates);
+    survey(pods);
+    for (const Pod* pod : pods) shape_ids_.push_back(intern(*pod));
+    match_queries();
+  }
+
+  [[nodiscard]] ShapeId of_pod(std::size_t index) const { return shape_ids_[index]; }
+  [[nodiscard]] ShapeId of_template(std::size_t index) const { return shape_ids_[snapshot_.pods.size() + index]; }
+
+  /// For one of the pods or templates that it was made from.
+  [[nodiscard]] ShapeId of(const Pod& pod) const { return by_key_.at(key_of(pod)); }
+
+  const Shape& operator[](ShapeId id) const { return shapes_[id]; }
+  const Query& operator[](QueryId id) const { return queries_[id]; }
+  const Term& operator[](TermId id) const { return terms_[id]; }
+  [[nodiscard]] std::size_t size() const { return shapes_.size(); }
+  [[nodiscard]] std::size_t query_count() const { return queries_.size(); }
+  [[nodiscard]] std::size_t term_count() const { return terms_.size(); }
+  [[nodiscard]] const Owners& owners() const { return owners_; }
+
+  /// Calls `visit` with each term, whoever holds it, that selects pods of this shape.
+  template <class Visit>
+  void for_each_term_selecting(const Shape& shape, Visit visit) const {
+    for (const QueryId query : shape.selected_by) std::ranges::for_each(terms_by_query_[query], visit);
+  }
+
+ private:
+  using Key = std::tuple<const PodSpec*, Symbol, Owner, Labels>;
+
+  /// Finds the namespaces, and the label keys that matter.
+  void survey(const std::vector<const Pod*>& pods) {
+    for (const Namespace& ns : snapshot_.namespaces) namespaces_[ns.name] = ns.labels;
+    const auto read = [&](const std::optional<Selector>& selector) {
+      if (!selector) return;
+      for (const auto& [key, requirement] : *selector) read_keys_.insert(key);
+    };
+    for (const Workload& workload : snapshot_.workloads) {
+      if (spreads_by_default(workload.kind)) read(workload.selector);
+    }
+    for (const Service& service : snapshot_.services) {
+      read(Selector::of(service.selector));
+      services_[service.ns].push_back(&service);
+    }
+    const PodSpec* previous = nullptr;
+    for (const Pod* pod : pods) {
+      namespaces_[pod->ns][label::namespace_name] = pod->ns;
+      if (std::exchange(previous, pod->spec.get()) == pod->spec.get()) continue;
+      for (const SpreadConstraint& constraint : pod->spec->spread) {
+        read(constraint.selector);
+        read_keys_.insert(constraint.match_label_keys.begin(), constraint.match_label_keys.end());
+      }
+      for (const AffinityTerm& term : pod->spec->affinity) {
+        read(term.selector);
+        read_keys_.insert(term.match_label_keys.begin(), term.match_label_keys.end());
+        read_keys_.insert(term.mismatch_label_keys.begin(), term.mismatch_label_keys.end());
+      }
+    }
+  }
+
+  static bool spreads_by_default(WorkloadKind kind) {
+    return kind != WorkloadKind::DaemonSet && kind != WorkloadKind::Job;
+  }
+
+  [[nodiscard]] Key key_of(const Pod& pod) const {
+    Labels labels;
+    for (const auto& [key, value] : pod.labels) {
+      if (read_keys_.contains(key)) labels[key] = value;
+    }
+    return {pod.spec.get(), pod.ns, pod.owner, std::move(labels)};
+  }
+
+  ShapeId intern(const Pod& pod) {
+    const auto [entry, added] = by_key_.try_emplace(key_of(pod));
+    if (added) entry->second = shapes_.add(make_shape(pod, std::get<Labels>(entry->first)));
+    return entry->second;
+  }
+
+  Shape make_shape(const Pod& pod, const Labels& labels) {
+    const PodSpec& spec = *pod.spec;
+    Shape shape{.spec = &spec, .ns = pod.ns, .labels = labels, .requests = requests_of(spec)};
+    shape.scored_on_arrival = Resources::from(spec.overhead) + container_peak(spec, [](const Container& container) {
+                                return Resources{.cpu = container.requests.get(resource::cpu, 100),
+                                                 .memory = container.requests.get(resource::memory, 200 * mebibyte)};
+                              });
+    shape.scored_requests = shape.scored_on_arrival;
+    if (!spec.pod_requests.empty()) {  // then a stand-in serves only for a resource that is requested nowhere
+      if (shape.requests.cpu > 0) shape.scored_requests.cpu = shape.requests.cpu;
+      if (shape.requests.memory > 0) shape.scored_requests.memory = shape.requests.memory;
+    }
+    for (const Container& container : spec.containers) {
+      if (container.role != ContainerRole::Init) append(shape.ports, container.host_ports);
+    }
+    shape.plain = shape.ports.empty() && shape.requests.extended.empty() && shape.requests.ephemeral_storage == 0 &&
+                  spec.node_selector.empty() && spec.required_nodes.empty() && spec.preferred_nodes.empty();
+    for (const SpreadConstraint& constraint : spec.spread) {
+      shape.spread.push_back(
+          query({pod.ns}, with_own_labels(constraint.selector, labels, constraint.match_label_keys)));
+    }
+    for (const AffinityTerm& term : spec.affinity) {
+      const QueryId selected =
+          query(namespaces_of(term, pod.ns),
+                with_own_labels(term.selector, labels, term.match_label_keys, term.mismatch_label_keys));
+      shape.terms.push_back(terms_.intern({selected, term.topology_key, term.anti, term.weight}));
+      if (term.required() && !term.anti)
+        shape.companions = shape.companions ? both(shape.companions, selected) : selected;
+    }
+    if (spec.spread.empty()) shape.siblings = siblings_of(pod);
+    return shape;
+  }
+
+  static std::optional<Selector> with_own_labels(std::optional<Selector> selector, const Labels& labels,
+                                                 const std::vector<Symbol>& same,
+                                                 const std::vector<Symbol>& other = {}) {
+    if (!selector) return selector;
+    for (const auto& [key, value] : labels) {
+      if (contains(same, key)) selector->require(key, Requirement::in({value}));
+      if (contains(other, key)) selector->require(key, Requirement::not_in({value}));
+    }
+    return selector;
+  }
+
+  [[nodiscard]] std::vector<Symbol> namespaces_of(const AffinityTerm& term, Symbol own) const {
+    if (term.namespaces.empty() && !term.namespace_selector) return {own};
+    std::vector<Symbol> names = term.namespaces;
+    for (const auto& [name, labels] : namespaces_) {
+      if (term.namespace_selector && term.namespace_selector->matches(labels)) names.push_back(name);
+    }
+    sort_unique(names);
+    return names;
+  }
+
+  QueryId siblings_of(const Pod& pod) {
+    Selector selector;
+    for (const Service* service : services_[pod.ns]) {
+      const auto is_on_pod = [&](const auto& wanted) {
+        const Symbol* value = pod.labels.find(wanted.first);
+        return value != nullptr && *value == wanted.second;
+      };
+      if (std::ranges::all_of(service->selector, is_on_pod)) selector.require(Selector::of(service->selector));
+    }
+    if (const Workload* owner = owners_.find(pod.ns, pod.owner); owner != nullptr && spreads_by_default(owner->kind)) {
+      selector.require(owner->selector);
+    } else if (const Workload* top = owners_.top_of(pod); top != nullptr && top->kind == WorkloadKind::Deployment) {
+      selector.require(*with_own_labels(top->selector, pod.labels, {label::template_hash}));
+    }
+    return selector.empty() ? QueryId{} : query({pod.ns}, selector);
+  }
+
+  QueryId query(const std::vector<Symbol>& namespaces, const std::optional<Selector>& selector) {
+    const QueryId whole = selector ? QueryId{} : queries_.intern({namespaces, Selector{}, {}});
+    return queries_.intern({namespaces, selector, whole});
+  }
+
+  QueryId both(QueryId first, QueryId second) {
+    const Query& a = queries_[first];
+    const Query& b = queries_[second];
+    std::vector<Symbol> namespaces;
+    std::ranges::set_intersection(a.namespaces, b.namespaces, std::back_inserter(namespaces));
+    std::optional<Selector> selector = b.selector ? a.selector : std::nullopt;
+    if (selector) selector->require(*b.selector);
+    return query(namespaces, selector);
+  }
+
+  void match_queries() {
+    std::map<std::pair<Symbol, Symbol>, std::vector<ShapeId>> by_label;
+    std::vector<ShapeId> everyone;
+    for (const ShapeId id : shapes_.ids()) {
+      everyone.push_back(id);
+      for (const auto& entry : shapes_[id].labels) by_label[entry].push_back(id);
+    }
+    for (const QueryId id : queries_.ids()) {
+      const Query& query = queries_[id];
+      if (!query.selector) continue;
+      const std::vector<ShapeId>* candidates = &everyone;
+      for (const auto& [key, requirement] : *query.selector) {
+        if (requirement.only_value() == nullptr || requirement.allows_absence()) continue;
+        const std::vector<ShapeId>& labelled = by_label[{key, *requirement.only_value()}];
+        if (labelled.size() < candidates->size()) candidates = &labelled;
+      }
+      for (const ShapeId candidate : *candidates) {
+        Shape& shape = shapes_[candidate];
+        if (std::ranges::binary_search(query.namespaces, shape.ns) && query.selector->matches(shape.labels)) {
+          shape.selected_by.push_back(id);
+        }
+      }
+    }
+    terms_by_query_ = IdVector<QueryId, std::vector<TermId>>(queries_.size());
+    for (const TermId id : terms_.ids()) terms_by_query_[terms_[id].query].push_back(id);
+  }
+
+  const Snapshot& snapshot_;
+  Owners owners_;
+  std::map<Symbol, Labels> namespaces_;
+  std::map<Symbol, std::vector<const Service*>> services_;
+  std::set<Symbol> read_keys_{label::template_hash};
+  std::map<Key, ShapeId> by_key_;
+
+  std::vector<ShapeId> shape_ids_;
+  IdVector<ShapeId, Shape> shapes_;
+  Interner<QueryId, Query> queries_;
+  Interner<TermId, Term> terms_;
+  IdVector<QueryId, std::vector<TermId>> terms_by_query_;
+};
+
+}  // namespace sim::detail

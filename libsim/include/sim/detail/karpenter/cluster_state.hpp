@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "sim/detail/karpenter/existing_nodes.hpp"
+#include "sim/detail/karpenter/instance_type_provider.hpp"
+
+namespace sim::detail::karpenter {
+
+/// Whether Karpenter launches nodes for pending pods from this pool.
+inline bool is_in_service(const NodePool& pool, const Snapshot& snapshot) {
+  const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class);
+  return !pool.is_static && !pool.terminating && !pool.not_ready && node_class != nullptr && !node_class->not_ready;
+}
+
+/// In the order in which Karpenter tries them: by weight, and then by name from Z to A.
+inline std::vector<const NodePool*> pools_in_service(const Snapshot& snapshot) {
+  auto pools = map_to_vector(snapshot.pools, [](const NodePool& pool) { return &pool; });
+  std::erase_if(pools, [&](const NodePool* pool) { return !is_in_service(*pool, snapshot); });
+  std::ranges::sort(pools, std::greater{},
+                    [](const NodePool* pool) { return std::pair(pool->weight, pool->name.text()); });
+  return pools;
+}
+
+/// What Karpenter knows of the nodes and pools before it looks at any pod. Many trial decisions can share one, so that
+/// a trial costs what it moves and not what the cluster holds.
+class ClusterState {
+ public:
+  /// It serves decisions about any of these pods, or without them about any pod at all.
+  ClusterState(const Cluster& surveyed, InstanceTypeProvider& instance_types, const Ec2& account, Symbols& symbols,
+               std::optional<std::span<const PodId>> pods)
+      : cluster(surveyed),
+        ec2(account),
+        daemons(find_daemons(surveyed)),
+        kinds(pods ? KeysRead(surveyed, daemons).for_pods(*pods) : KeysRead(surveyed, daemons).for_any_pod(), sets),
+        existing(surveyed, kinds, daemons, sets),
+        instance_types_(instance_types),
+        placeholder_(symbols.intern("(new node)")) {
+    refresh();
+  }
+  ClusterState(const ClusterState&) = delete;
+  ClusterState& operator=(const ClusterState&) = delete;
+  ~ClusterState() = default;
+
+  /// Catches up with the nodes and, unless they are known to be as they were, with the pools and with EC2. Earlier
+  /// decisions must be gone.
+  void refresh(bool pools_too = true) {
+    begin_trial({});
+    std::vector<NodeId> changed;
+    for (const NodeId id : cluster.nodes()) {
+      if (cluster[id].version > version_) changed.push_back(id);
+    }
+    version_ = cluster.version();
+    for (const NodeId id : changed) kinds.update(id, cluster[id]);
+    if (pools_too) build_node_templates();
+    charge_limits();
+    existing.update(changed);
+  }
+
+  /// Forgets the previous trial, and takes some nodes to be gone.
+  void begin_trial(std::span<const NodeId> absent) {
+    for (const NodeId id : absent_) kinds.count_in_service(id, 1);
+    absent_.assign(absent.begin(), absent.end());
+    for (const NodeId id : absent_) kinds.count_in_service(id, -1);
+    existing.begin_trial(absent);
+    for (NodeClaimTemplate& node_template : node_templates) node_template.forget_planned();
+    for (const NodeId id : absent) {
+      if (NodeClaimTemplate* node_template = node_template_of(id))
+        node_template->release(NodeView(cluster[id]).capacity());
+    }
+  }
+
+  const Cluster& cluster;
+  const Ec2& ec2;
+  RequirementSets sets;
+  std::vector<Daemon> daemons;
+  NodeKinds kinds;
+  ExistingNodes existing;
+  PoolDomains pool_domains;
+  std::deque<NodeClaimTemplate> node_templates;  ///< In the order in which they are tried.
+  bool soft_taints = false;
+
+ private:
+  /// Null unless the node counts against the limits of a pool in service.
+  NodeClaimTemplate* node_template_of(NodeId id) {
+    if (!NodeView::counts(cluster[id])) return nullptr;
+    const Symbol pool = NodeView(cluster[id]).labels().get(label::pool);
+    return find_if(node_templates, [&](const NodeClaimTemplate& each) { return each.pool().name == pool; });
+  }
+
+  void build_node_templates() {
+    node_templates.clear();
+    pool_domains = {};
+    const std::vector<const NodePool*> pools = pools_in_service(cluster.snapshot());
+    for (const NodePool* pool : pools) {
+      soft_taints |= std::ranges::count(pool->taints, TaintEffect::PreferNoSchedule, &Taint::effect) > 0;
+      TypeTable& table = *instance_types_.table_for(*pool);
+      pool_domains.add_pool(*pool, table);
+      node_templates.emplace_back(*pool, table, ec2, sets, placeholder_).set_daemons(daemons);
+    }
+  }
+
+  void charge_limits() {
+    if (std::ranges::all_of(node_templates, [](const NodeClaimTemplate& each) { return each.pool().limits.empty(); }))
+      return;
+    for (NodeClaimTemplate& node_template : node_templates) node_template.forget_running();
+    for (const NodeId id : cluster.nodes()) {
+      if (NodeClaimTemplate* node_template = node_template_of(id))
+        node_template->charge_running(NodeView(cluster[id]).capacity());
+    }
+  }
+
+  InstanceTypeProvider& instance_types_;
+  Symbol placeholder_;
+  std::uint64_t version_ = 0;
+  std::vector<NodeId> absent_;
+};
+
+}  // namespace sim::detail::karpenter

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sim/detail/karpenter/pod_data.hpp"
+#include "sim/detail/rules/volumes.hpp"
+
+namespace sim::detail::karpenter {
+
+/// The room on nodes that run or are starting. A pod goes to the first that takes it: running ones first, by name.
+class ExistingNodes {
+ public:
+  ExistingNodes(const Cluster& cluster, NodeKinds& kinds, std::span<const Daemon> daemons, RequirementSets& sets)
+      : cluster_(cluster), kinds_(kinds), daemons_(daemons), sets_(sets) {}
+
+  /// Takes in nodes that are new or have changed. No trial may be under way.
+  void update(std::span<const NodeId> changed) {
+    for (const NodeId id : changed) {
+      slots_.grow_to(id) = NodeView::counts(cluster_[id]) ? make_slot(id) : Slot{};
+    }
+    const auto before = [&](const Entry& a, const Entry& b) {
+      return std::tie(slots_[a.node].starting, slots_[a.node].name, a.node) <
+             std::tie(slots_[b.node].starting, slots_[b.node].name, b.node);
+    };
+    std::erase_if(order_,
+                  [&](const Entry& entry) { return std::binary_search(changed.begin(), changed.end(), entry.node); });
+    const auto kept = std::ssize(order_);
+    for (const NodeId id : changed) {
+      if (slots_[id].node) order_.push_back(entry_for(id));
+    }
+    std::sort(order_.begin() + kept, order_.end(), before);
+    std::inplace_merge(order_.begin(), order_.begin() + kept, order_.end(), before);
+    for (std::size_t i = 0; i < order_.size(); ++i) slots_[order_[i].node].position = i;
+  }
+
+  /// Takes back what the previous trial placed, and closes some nodes.
+  void begin_trial(std::span<const NodeId> absent) {
+    for (auto& [id, slot] : std::exchange(saved_, {})) {
+      slots_[id] = std::move(slot);
+      order_[slots_[id].position] = entry_for(id);
+    }
+    for (Entry& entry : order_) entry.refused = {};
+    for (const NodeId id : absent) {
+      if (!slots_[id].node) continue;
+      saved_.try_emplace(id, slots_[id]);
+      order_[slots_[id].position].cpu = -1;
+    }
+  }
+
+  /// Returns the node that took the pod, or nothing. `closed` marks nodes that are not for this pod.
+  NodeId place(PodId pod, const PodData& pod_data, const Relaxation& relaxation, Narrower& narrower, Topology& topology,
+               const IdVector<NodeId, std::uint8_t>* closed) {
+    const std::int64_t cpu = pod_data.shape->requests.cpu;
+    const std::int64_t memory = pod_data.shape->requests.memory;
+    for (Entry& entry : order_) {
+      if (((entry.cpu - cpu) | (entry.memory - memory)) < 0 || entry.refused == relaxation.id) continue;
+      if (closed != nullptr && (*closed)[entry.node] != 0) continue;
+      Slot& slot = slots_[entry.node];
+      const SetId base = lasting_verdict(slot, pod_data, relaxation);
+      if (!base) {
+        entry.refused = relaxation.id;
+        continue;
+      }
+      if (over_attach_limit(slot, cluster_[pod].claims)) continue;
+      for (const SetId volumes : pod_data.volumes) {
+        const SetId narrowed = narrower.narrow(base, volumes, Unmentioned::Absent);
+        if (!narrowed) continue;
+        saved_.try_emplace(slot.node, slot);
+        slot.requirements = narrowed;
+        slot.room -= pod_data.shape->requests;
+        append(slot.ports, pod_data.ports);
+        append(slot.claims, cluster_[pod].claims);
+        topology.record(*pod_data.shape, kinds_[slot.kind].taints, narrowed, slot.host);
+        entry = entry_for(slot.node);
+        return slot.node;
+      }
+    }
+    return {};
+  }
+
+ private:
+  struct Slot {
+    NodeId node;
+    KindId kind;
+    Host host{};
+    SetId requirements;
+    Resources room;
+    bool overdrawn = false;  // in any resource, even one that the pod does not ask for
+    std::vector<HostPort> ports;
+    std::vector<ClaimId> claims;
+    bool starting = false;
+    std::string_view name;
+    std::size_t position = 0;  // in `order_`
+  };
+
+  /// What a scan needs to pass over a node without touching its slot.
+  struct Entry {
+    std::int64_t cpu;
+    std::int64_t memory;
+    NodeId node;
+    RelaxationId refused;
+  };
+
+  [[nodiscard]] Entry entry_for(NodeId id) const { return {slots_[id].room.cpu, slots_[id].room.memory, id, {}}; }
+
+  Slot make_slot(NodeId id) {
+    const NodeState& state = cluster_[id];
+    const NodeView view(state);
+    Slot slot{.node = id,
+              .kind = kinds_.of(id),
+              .host = host_named(view.hostname()),
+              .claims = state.usage.claims,
+              .starting = !view.initialized(),
+              .name = view.name().text()};
+    if (!view.initialized() || !slot.kind) slot.kind = kinds_.intern(view.labels(), view.taints());
+    slot.requirements = kinds_[slot.kind].requirements;
+
+    Resources daemons_to_come = daemon_total(slot.kind);
+    for (const PodId pod : state.pods) {
+      const Shape& shape = cluster_.shape_of(pod);
+      if (cluster_[pod].is_daemon) daemons_to_come -= shape.requests;
+      if (!shape.ports.empty()) append(slot.ports, ports_of(*shape.spec));
+    }
+    Resources reserved;
+    reserved.raise_to(daemons_to_come);
+    const Resources allocatable = view.allocatable();
+    slot.room = allocatable - state.usage.requested - reserved;
+    allocatable.for_each(
+        [&](Symbol name, std::int64_t amount) { slot.overdrawn |= amount > 0 && slot.room.get(name) < 0; });
+    return slot;
+  }
+
+  const Resources& daemon_total(KindId id) {
+    const auto [entry, added] = daemon_totals_.try_emplace(id);
+    if (!added) return entry->second;
+    for (const Daemon& daemon : daemons_) {
+      if (tolerates_all(daemon.tolerations, kinds_[id].taints) &&
+          find_conflict(sets_[kinds_[id].requirements], daemon.alternatives.front(), Unmentioned::Absent) == nullptr) {
+        entry->second += daemon.requests;
+      }
+    }
+    return entry->second;
+  }
+
+  /// The part of the verdict that stands until the node takes another pod.
+  SetId lasting_verdict(const Slot& slot, const PodData& pod_data, const Relaxation& relaxation) {
+    const bool possible = !slot.overdrawn && pod_data.shape->requests.fits_in(slot.room) &&
+                          tolerates_all(relaxation.preferences.tolerations(), kinds_[slot.kind].taints) &&
+                          !ports_clash(pod_data.ports, slot.ports) && relaxation.admitted_on(slot.host);
+    return possible ? sets_.narrow(slot.requirements, relaxation.requirements, Unmentioned::Absent) : SetId{};
+  }
+
+  [[nodiscard]] bool over_attach_limit(const Slot& slot, std::span<const ClaimId> claims) const {
+    return std::ranges::any_of(cluster_[slot.node].node->attach_limits, [&](const auto& limit) {
+      return std::ssize(claims) + std::ssize(slot.claims) > limit.second &&
+             count_volumes(cluster_.storage(), limit.first, {claims, slot.claims}) > limit.second;
+    });
+  }
+
+  const Cluster& cluster_;
+  NodeKinds& kinds_;
+  std::span<const Daemon> daemons_;
+  RequirementSets& sets_;
+  IdVector<NodeId, Slot> slots_;
+  std::vector<Entry> order_;
+  std::map<NodeId, Slot> saved_;  // as they were before the trial
+  std::map<KindId, Resources> daemon_totals_;
+};
+
+}  // namespace sim::detail::karpenter

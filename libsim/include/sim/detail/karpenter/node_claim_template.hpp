@@ -1,0 +1,241 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/detail/cloud/ec2.hpp"
+#include "sim/detail/karpenter/daemons.hpp"
+#include "sim/detail/karpenter/thresholds.hpp"
+#include "sim/detail/rules/node_fit.hpp"
+
+namespace sim::detail::karpenter {
+
+/// How many distinct values of each label the launch options must span.
+using MinValues = FlatMap<Symbol, std::int64_t>;
+
+/// What a pool's own `requirements` and `labels` ask.
+inline Selector declared_requirements(const NodePool& pool) {
+  Selector selector = canonical(pool.requirements);
+  selector.require(canonical(Selector::of(pool.labels)));
+  return selector;
+}
+
+/// The labels that Karpenter puts on every node of a pool that has started.
+inline Labels identity_labels(const NodePool& pool) {
+  return {{label::pool, pool.name},
+          {label::node_class, pool.node_class},
+          {label::registered, value::yes},
+          {label::initialized, value::yes}};
+}
+
+/// The nodes that one NodePool could launch in one decision. It turns requirements and requests into sets of types.
+class NodeClaimTemplate {
+ public:
+  /// `placeholder` is the host name of a node that does not exist yet.
+  NodeClaimTemplate(const NodePool& pool, TypeTable& table, const Ec2& ec2, RequirementSets& sets, Symbol placeholder)
+      : pool_(pool), table_(table), sets_(sets), remaining_(pool.limits), unplanned_(pool.limits) {
+    Selector selector = declared_requirements(pool);
+    selector.require(Selector::of(identity_labels(pool)));
+    selector.require(label::hostname, Requirement::in({placeholder}));
+    requirements_ = sets.intern(selector);
+    for (const auto& [key, count] : pool.min_values) min_values_[canonical(key)] = count;
+    available_ =
+        map_to_vector(table.markets(), [&](const Market& market) { return ec2.believed_available(table, market); });
+    allowed_ = with_labels(selector);
+    allowed_.for_each([&](std::size_t type) {
+      const Resources& room = table.allocatable(type);
+      if (std::min({room.cpu, room.memory, room.ephemeral_storage}) < 0) allowed_.erase(type);
+    });
+  }
+
+  [[nodiscard]] const NodePool& pool() const { return pool_; }
+  [[nodiscard]] TypeTable& table() const { return table_; }
+  [[nodiscard]] SetId requirements() const { return requirements_; }
+  [[nodiscard]] const MinValues& min_values() const { return min_values_; }
+  /// The types that the pool's requirements allow, whether or not EC2 has any.
+  [[nodiscard]] const TypeSet& allowed() const { return allowed_; }
+  [[nodiscard]] const TypeSet& available_in(std::size_t market) const { return available_[market]; }
+
+  /// The types whose labels agree with a selector.
+  TypeSet with_labels(const Selector& selector) const {
+    TypeSet types = TypeSet::full(table_.size());
+    for (const auto& [key, requirement] : selector) {
+      const LabelColumn* column = table_.column(key);
+      if (column == nullptr) continue;
+      TypeSet agreeing = reads_as_negative(requirement) ? column->absent : TypeSet(table_.size());
+      for (const auto& [value, having] : column->values) {
+        if (requirement.allows(value)) agreeing |= having;
+      }
+      types &= agreeing;
+    }
+    return types;
+  }
+
+  static bool can_buy_in(const Market& market, const Selector& selector) {
+    return std::ranges::all_of(market_labels, [&](Symbol key) {
+      const Requirement* requirement = selector.find(key);
+      const Symbol* value = market.labels.find(key);
+      return requirement == nullptr ||
+             (value != nullptr ? requirement->allows(*value) : reads_as_negative(*requirement));
+    });
+  }
+
+  /// The types that agree with a set of requirements, and are available in a market that does too.
+  const TypeSet& launchable(SetId id) {
+    std::unique_ptr<TypeSet>& known = launchable_.grow_to(id);
+    if (!known) {
+      known = std::make_unique<TypeSet>(table_.size());
+      for (std::size_t i = 0; i < available_.size(); ++i) {
+        if (can_buy_in(table_.markets()[i], sets_[id])) *known |= available_[i];
+      }
+      *known &= with_labels(sets_[id]) & allowed_;
+    }
+    return *known;
+  }
+
+  /// Works out which DaemonSets each type would run, and what room they leave. Call it once, before asking about room.
+  void set_daemons(std::span<Daemon> daemons) {
+    room_.resize(table_.size());
+    allowed_.for_each([&](std::size_t type) { room_[type] = table_.allocatable(type); });
+    for (Daemon& daemon : daemons) {
+      if (!tolerates_all(daemon.tolerations, pool_.taints)) continue;
+      TypeSet hosts = hosts_of(daemon.alternatives.front());
+      while (daemon.alternatives.size() > 1 && !(launchable(requirements_) - hosts).empty()) {
+        daemon.alternatives.erase(daemon.alternatives.begin());
+        hosts = hosts_of(daemon.alternatives.front());
+      }
+      hosts.for_each([&](std::size_t type) { room_[type] -= daemon.requests; });
+      if (!daemon.ports.empty()) daemon_ports_.emplace_back(daemon.ports, hosts);
+    }
+    TypeSet viable = allowed_;
+    allowed_.for_each([&](std::size_t type) {
+      if (std::ranges::any_of(room_[type].extended, [](const auto& each) { return each.second < 0; }))
+        viable.erase(type);
+    });
+    cpu_ = {viable, [&](std::size_t type) { return room_[type].cpu; }};
+    memory_ = {viable, [&](std::size_t type) { return room_[type].memory; }};
+    disk_ = {viable, [&](std::size_t type) { return room_[type].ephemeral_storage; }};
+    pods_ = {viable, [&](std::size_t type) { return room_[type].pods; }};
+  }
+
+  /// What a type has left for pods after its DaemonSets.
+  [[nodiscard]] const Resources& room(std::size_t type) const { return room_[type]; }
+  [[nodiscard]] std::int64_t most_cpu(const TypeSet& types) const { return cpu_.most(types); }
+  [[nodiscard]] std::int64_t most_memory(const TypeSet& types) const { return memory_.most(types); }
+
+  void keep_with_room(TypeSet& types, const Resources& requests) {
+    types &= cpu_.at_least(requests.cpu);
+    types &= memory_.at_least(requests.memory);
+    types &= disk_.at_least(requests.ephemeral_storage);
+    types &= pods_.at_least(requests.pods);
+    for (const auto& entry : requests.extended) {
+      const Symbol name = entry.first;
+      const auto thresholds =
+          extended_.try_emplace(name, allowed_, [&](std::size_t type) { return room_[type].get(name); });
+      types &= thresholds.first->second.at_least(entry.second);
+    }
+  }
+
+  void keep_with_free_ports(TypeSet& types, std::span<const HostPort> ports) const {
+    for (const auto& [taken, hosts] : daemon_ports_) {
+      if (ports_clash(ports, taken)) types -= hosts;
+    }
+  }
+
+  /// How many values of a label the types span, counting no further than `enough`.
+  [[nodiscard]] std::int64_t count_values(Symbol key, const TypeSet& types, std::int64_t enough) const {
+    const LabelColumn* column = table_.column(key);
+    std::int64_t count = 0;
+    if (column == nullptr) return count;
+    for (const auto& [value, having] : column->values) {
+      if (having.intersects(types) && ++count >= enough) break;
+    }
+    return count;
+  }
+
+  [[nodiscard]] bool spans(const MinValues& wanted, const TypeSet& types) const {
+    return std::ranges::all_of(
+        wanted, [&](const auto& each) { return count_values(each.first, types, each.second) >= each.second; });
+  }
+
+  /// What is left of the pool's limits.
+  [[nodiscard]] const ResourceList& remaining() const { return remaining_; }
+
+  void keep_within_limits(TypeSet& types) {
+    for (const auto& [name, left] : remaining_) {
+      if (name == resource::nodes && left <= 0) types.clear();
+      types -= capacities(name).at_least(left + 1);
+    }
+  }
+
+  void forget_running() { remaining_ = unplanned_ = pool_.limits; }
+  void charge_running(const Resources& capacity) {
+    for (const auto& [name, limit] : pool_.limits)
+      unplanned_[name] = remaining_[name] -= name == resource::nodes ? 1 : capacity.get(name);
+  }
+
+  /// For one trial, in which a running node is gone.
+  void release(const Resources& capacity) {
+    for (const auto& [name, limit] : pool_.limits) remaining_[name] += name == resource::nodes ? 1 : capacity.get(name);
+  }
+  void forget_planned() { remaining_ = unplanned_; }
+
+  /// A planned node is charged as the largest type that it could become, and not at all against a limit on `nodes`.
+  void charge_planned(const TypeSet& types) {
+    for (const auto& [name, limit] : pool_.limits) remaining_[name] -= capacities(name).most(types);
+  }
+
+  /// Every offer that the pool could launch, cheapest first.
+  const std::vector<Offer>& offers() {
+    if (!offers_.empty()) return offers_;
+    for (std::uint32_t i = 0; i < available_.size(); ++i) {
+      const Market& market = table_.markets()[i];
+      if (!can_buy_in(market, sets_[requirements_])) continue;
+      (available_[i] & allowed_).for_each([&](std::size_t type) {
+        offers_.push_back({table_.price(type, market), static_cast<std::uint32_t>(type), i});
+      });
+    }
+    std::sort(offers_.begin(), offers_.end());
+    return offers_;
+  }
+
+ private:
+  TypeSet hosts_of(const Selector& daemon) const {
+    const bool conflict = find_conflict(sets_[requirements_], daemon, Unmentioned::OpenIfWellKnown) != nullptr;
+    return conflict ? TypeSet(table_.size()) : with_labels(daemon) & allowed_;
+  }
+
+  const Thresholds& capacities(Symbol name) {
+    return capacities_.try_emplace(name, allowed_, [&](std::size_t type) { return table_.capacity(type).get(name); })
+        .first->second;
+  }
+
+  const NodePool& pool_;
+  TypeTable& table_;
+  RequirementSets& sets_;
+  SetId requirements_;
+  MinValues min_values_;
+  ResourceList remaining_;
+  ResourceList unplanned_;  // what the running nodes leave
+
+  std::vector<TypeSet> available_;  // by market
+  TypeSet allowed_;
+  IdVector<SetId, std::unique_ptr<TypeSet>> launchable_;
+  std::vector<Offer> offers_;
+
+  std::vector<Resources> room_;
+  std::vector<std::pair<std::vector<HostPort>, TypeSet>> daemon_ports_;
+  Thresholds cpu_;
+  Thresholds memory_;
+  Thresholds disk_;
+  Thresholds pods_;
+  std::map<Symbol, Thresholds> extended_;
+  std::map<Symbol, Thresholds> capacities_;
+};
+
+}  // namespace sim::detail::karpenter

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <unordered_map>
+
+#include "sim/detail/cluster/cluster.hpp"
+
+namespace sim::detail {
+
+using DomainId = Id<struct DomainTag>;
+
+/// The values of one topology key, numbered, and which of them each node has.
+struct DomainMap {
+  IdVector<NodeId, DomainId> of;  ///< Nothing for a node without the label, or one that has not joined.
+  std::size_t size = 0;
+};
+
+/// Makes each key's `DomainMap` on first use. It holds for as long as the cluster's nodes stay the same.
+class Domains {
+ public:
+  explicit Domains(const Cluster& cluster) : cluster_(cluster) {}
+
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+
+  const DomainMap& operator[](Symbol key) {
+    const auto [entry, added] = maps_.try_emplace(key);
+    DomainMap& map = entry->second;
+    if (!added) return map;
+    std::unordered_map<Symbol, DomainId> ids;
+    for (const NodeId id : cluster_.nodes()) {
+      const Symbol* value = cluster_[id].phase == NodePhase::Joined ? cluster_[id].label_value(key) : nullptr;
+      map.of.add(value != nullptr ? ids.try_emplace(*value, ids.size()).first->second : DomainId{});
+    }
+    map.size = ids.size();
+    return map;
+  }
+
+ private:
+  const Cluster& cluster_;
+  std::map<Symbol, DomainMap> maps_;
+};
+
+}  // namespace sim::detail

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "sim/detail/rules/domains.hpp"
+#include "sim/detail/rules/refusal.hpp"
+
+namespace sim::detail {
+
+/// A weighted count of pods in each domain, over one or more topology keys.
+class DomainSums {
+ public:
+  /// Counts the pods that a query selects.
+  void add_selected(Domains& domains, QueryId query, Symbol key, std::int64_t weight = 1) {
+    feed({.query = query, .column = column_for(domains[key]), .weight = weight}, domains.cluster().selected(query));
+  }
+  /// Counts the pods that hold a term.
+  void add_holders(Domains& domains, TermId term, std::int64_t weight = 1) {
+    const Cluster& cluster = domains.cluster();
+    feed({.term = term, .column = column_for(domains[cluster.shapes()[term].key]), .weight = weight},
+         cluster.holders(term));
+  }
+
+  void adjust(const Shape& pod, NodeId node, std::int64_t change) {
+    for (const Feed& each : feeds_) {
+      add(each, node,
+          change *
+              (each.query ? std::int64_t{pod.is_selected_by(each.query)} : std::ranges::count(pod.terms, each.term)));
+    }
+  }
+
+  /// The sum over the domains that the node is in.
+  [[nodiscard]] std::int64_t at(NodeId node) const {
+    std::int64_t sum = 0;
+    for (const Column& column : columns_) {
+      if (const DomainId domain = column.map->of[node]) sum += column.sums[domain];
+    }
+    return sum;
+  }
+
+  [[nodiscard]] bool has_every_key(NodeId node) const {
+    return std::ranges::all_of(columns_, [&](const Column& column) { return static_cast<bool>(column.map->of[node]); });
+  }
+  [[nodiscard]] std::int64_t total() const { return total_; }
+  [[nodiscard]] bool empty() const { return feeds_.empty(); }
+
+ private:
+  struct Column {
+    const DomainMap* map;
+    IdVector<DomainId, std::int64_t> sums;
+  };
+  struct Feed {
+    QueryId query;
+    TermId term;
+    std::size_t column = 0;
+    std::int64_t weight = 0;
+  };
+
+  std::size_t column_for(const DomainMap& map) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(columns_, &map, &Column::map) - columns_.begin());
+    if (index == columns_.size()) columns_.push_back({&map, IdVector<DomainId, std::int64_t>(map.size)});
+    return index;
+  }
+
+  void feed(const Feed& source, const Tally& tally) {
+    feeds_.push_back(source);
+    for (const auto& [node, count] : tally) add(source, node, count.all);
+  }
+
+  void add(const Feed& source, NodeId node, std::int64_t pods) {
+    Column& column = columns_[source.column];
+    if (const DomainId domain = column.map->of[node]) {
+      column.sums[domain] += pods * source.weight;
+      total_ += pods * source.weight;
+    }
+  }
+
+  std::vector<Column> columns_;
+  std::vector<Feed> feeds_;
+  std::int64_t total_ = 0;
+};
+
+/// Required affinity and anti-affinity between a pod of one shape and the pods on nodes, in both directions.
+class AffinityCounts {
+ public:
+  AffinityCounts(Domains& domains, const Shape& shape)
+      : may_go_first_(shape.companions && shape.is_selected_by(shape.companions)) {
+    const Shapes& shapes = domains.cluster().shapes();
+    for (const TermId id : shape.terms) {
+      const Term& term = shapes[id];
+      if (!term.required()) continue;
+      if (term.anti) {
+        avoided_.add_selected(domains, term.query, term.key);
+      } else {
+        wanted_.emplace_back().add_selected(domains, shape.companions, term.key);
+      }
+    }
+    shapes.for_each_term_selecting(shape, [&](TermId id) {
+      if (shapes[id].required() && shapes[id].anti) repelling_.add_holders(domains, id);
+    });
+  }
+
+  [[nodiscard]] bool empty() const { return wanted_.empty() && avoided_.empty() && repelling_.empty(); }
+  /// Whether no node has a pod that it wants.
+  [[nodiscard]] bool has_no_company() const {
+    return std::ranges::all_of(wanted_, [](const DomainSums& sums) { return sums.total() == 0; });
+  }
+  /// Whether any has one that it must keep from.
+  [[nodiscard]] bool has_foes() const { return avoided_.total() + repelling_.total() > 0; }
+
+  [[nodiscard]] Refusal check(NodeId node) const {
+    return !wanted_.empty() && !has_company(node) ? Refusal(Rule::PodAffinity) : check_foes(node);
+  }
+
+  [[nodiscard]] Refusal check_foes(NodeId node) const {
+    if (avoided_.at(node) > 0) return Rule::PodAntiAffinity;
+    return repelling_.at(node) > 0 ? Refusal(Rule::RepelledByPods) : Refusal();
+  }
+
+  void adjust(const Shape& pod, NodeId node, std::int64_t change) {
+    for (DomainSums& sums : wanted_) sums.adjust(pod, node, change);
+    avoided_.adjust(pod, node, change);
+    repelling_.adjust(pod, node, change);
+  }
+
+ private:
+  [[nodiscard]] bool has_company(NodeId node) const {
+    const auto all = [&](auto test) { return std::ranges::all_of(wanted_, test); };
+    if (all([&](const DomainSums& sums) { return sums.at(node) > 0; })) return true;
+    // The first of a group of pods that want each other may go anywhere.
+    return may_go_first_ && has_no_company() && all([&](const DomainSums& sums) { return sums.has_every_key(node); });
+  }
+
+  bool may_go_first_;
+  std::vector<DomainSums> wanted_;
+  DomainSums avoided_;
+  DomainSums repelling_;
+};
+
+}  // namespace sim::detail

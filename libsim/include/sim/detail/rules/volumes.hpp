@@ -1,0 +1,164 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/base/text.hpp"
+#include "sim/detail/cluster/cluster.hpp"
+#include "sim/detail/rules/refusal.hpp"
+
+namespace sim::detail {
+
+/// What keeps a pod off every node before any is looked at, in kube-scheduler's words.
+inline std::optional<std::string> claim_problem(const Storage& storage, const PodState& pod) {
+  const auto first = [&](auto test) -> const ClaimState* {
+    const ClaimId* id = find_if(pod.claims, [&](ClaimId each) { return test(storage[each]); });
+    return id != nullptr ? &storage[*id] : nullptr;
+  };
+  if (const auto* missing = first([&](const ClaimState& each) {
+        return each.claim == nullptr && !contains(pod.pod->ephemeral_claims, each.name);
+      })) {
+    return fmt::format("persistentvolumeclaim \"{}\" not found", missing->name);
+  }
+  if (const auto* bad = first([](const ClaimState& each) {
+        return each.claim == nullptr || each.claim->lost || each.claim->terminating;
+      })) {
+    if (bad->claim == nullptr) {
+      return fmt::format("waiting for ephemeral volume controller to create the persistentvolumeclaim \"{}\"",
+                         bad->name);
+    }
+    return bad->claim->lost ? fmt::format(R"(persistentvolumeclaim "{}" bound to non-existent persistentvolume "{}")",
+                                          bad->name, bad->claim->volume)
+                            : fmt::format("persistentvolumeclaim \"{}\" is being deleted", bad->name);
+  }
+  if (first([](const ClaimState& each) { return !each.bound && !each.waits_for_consumer(); }) != nullptr) {
+    return "pod has unbound immediate PersistentVolumeClaims";
+  }
+  if (const auto* dangling = first([](const ClaimState& each) { return each.bound && !each.volume; })) {
+    return fmt::format("persistentvolume \"{}\" not found", dangling->claim->volume);
+  }
+  return std::nullopt;
+}
+
+/// For a volume's node affinity or a class's allowed topologies.
+inline bool reaches(const std::vector<Selector>& alternatives, const Labels& node) {
+  return alternatives.empty() ||
+         std::ranges::any_of(alternatives, [&](const Selector& each) { return !each.empty() && each.matches(node); });
+}
+
+/// How many distinct volumes of a driver the lists hold between them.
+inline std::int64_t count_volumes(const Storage& storage, Symbol driver,
+                                  std::initializer_list<std::span<const ClaimId>> lists) {
+  std::vector<ClaimId> distinct;
+  for (const auto list : lists) {
+    std::ranges::copy_if(list, std::back_inserter(distinct),
+                         [&](ClaimId id) { return storage[id].driver() == driver; });
+  }
+  sort_unique(distinct);
+  return std::ssize(distinct);
+}
+
+inline bool exceeds_attach_limit(const Storage& storage, std::span<const ClaimId> wanted, const Node& node,
+                                 std::span<const ClaimId> mounted) {
+  const std::vector<ClaimId>& attached = storage.attached_to(node.name);
+  return std::ranges::any_of(node.attach_limits, [&](const auto& limit) {
+    const auto& [driver, most] = limit;
+    if (std::ssize(wanted) + std::ssize(mounted) + std::ssize(attached) <= most) return false;
+    const auto is_new = [&](ClaimId id) { return storage[id].driver() == limit.first && !contains(mounted, id); };
+    return std::ranges::any_of(wanted, is_new) && count_volumes(storage, driver, {wanted, mounted, attached}) > most;
+  });
+}
+
+/// The zone and region labels that older volumes carry in place of node affinity. `a__b` means either.
+inline bool zone_labels_agree(const Volume& volume, const Labels& node) {
+  using Key = std::pair<Symbol, Symbol>;  // on the volume, and its successor on the node
+  constexpr std::array keys{Key{label::zone, label::zone}, Key{label::region, label::region},
+                            Key{label::beta_zone, label::zone}, Key{label::beta_region, label::region}};
+  if (volume.labels.empty() || std::ranges::none_of(keys, [&](const Key& key) { return node.contains(key.first); }))
+    return true;
+  return std::ranges::all_of(keys, [&](const Key& key) {
+    const Symbol* wanted = volume.labels.find(key.first);
+    const Symbol actual = node.get(key.first, node.get(key.second));
+    return wanted == nullptr || wanted->empty() || contains(split(wanted->text(), "__"), actual.text());
+  });
+}
+
+inline bool offers_modes(AccessModes has, AccessModes wanted) {
+  return (has.read_write_once || !wanted.read_write_once) && (has.read_write_once_pod || !wanted.read_write_once_pod) &&
+         (has.read_only_many || !wanted.read_only_many) && (has.read_write_many || !wanted.read_write_many);
+}
+
+/// A claim, and the volume to bind it to. Without a volume, one is to be provisioned.
+struct VolumeBinding {
+  ClaimId claim;
+  VolumeId volume;
+};
+
+/// The smallest free volume that suits the claim, unless one is set aside for it. With no `node`, any place will do.
+inline VolumeId find_volume(const Storage& storage, const Claim& claim, const Labels* node,
+                            std::span<const VolumeBinding> taken = {}) {
+  VolumeId best;
+  for (const VolumeId id : storage.unbound_volumes(claim.storage_class.value_or(Symbol{}))) {
+    const Volume& volume = storage.volume(id);
+    if (volume.bytes < claim.bytes || volume.block != claim.block || volume.terminating) continue;
+    if (std::ranges::any_of(taken, [&](const VolumeBinding& binding) { return binding.volume == id; })) continue;
+    const bool reachable = node == nullptr || reaches(volume.node_affinity, *node);
+    if (volume.claim_name == claim.name && volume.claim_ns == claim.ns) return reachable ? id : VolumeId{};
+    const bool suits = reachable && volume.claim_name.empty() && volume.available &&
+                       offers_modes(volume.access, claim.access) &&
+                       (!claim.selector || claim.selector->matches(volume.labels));
+    if (suits && (!best || volume.bytes < storage.volume(best).bytes)) best = id;
+  }
+  return best;
+}
+
+/// Volumes for the pod's WaitForFirstConsumer claims if it runs on `node`, or nothing if one of them cannot have any.
+inline std::optional<std::vector<VolumeBinding>> plan_bindings(const Storage& storage, std::span<const ClaimId> claims,
+                                                               const Node& node) {
+  std::vector<ClaimId> waiting;
+  std::ranges::copy_if(claims, std::back_inserter(waiting), [&](ClaimId id) { return !storage[id].bound; });
+  std::ranges::stable_sort(waiting, {}, [&](ClaimId id) { return storage[id].claim->bytes; });
+  std::vector<VolumeBinding> bindings;
+  for (const ClaimId id : waiting) {
+    const Claim& claim = *storage[id].claim;
+    const bool underway = !claim.selected_node.empty();
+    if (underway && claim.selected_node != node.name) return std::nullopt;
+    const VolumeId volume = underway ? VolumeId{} : find_volume(storage, claim, &node.labels, bindings);
+    const StorageClass& maker = *storage[id].storage_class;
+    if (!volume && (maker.driver.empty() || !reaches(maker.allowed_topologies, node.labels))) return std::nullopt;
+    bindings.push_back({id, volume});
+  }
+  return bindings;
+}
+
+/// The volume filters, for a pod without a `claim_problem`. `usage` may be the node's with some pods left out.
+inline Refusal check_volumes(const Storage& storage, std::span<const ClaimId> claims, const NodeState& state,
+                             const NodeUsage& usage) {
+  const Node& node = *state.node;
+  const auto any = [&](auto test) { return std::ranges::any_of(claims, test); };
+  const auto held_by_another = [&](ClaimId id) {
+    return storage[id].claim->access.read_write_once_pod &&
+           storage[id].users > std::ranges::count(state.usage.claims, id) - std::ranges::count(usage.claims, id);
+  };
+  if (any(held_by_another)) return Rule::ClaimInUse;
+  if (exceeds_attach_limit(storage, claims, node, usage.claims)) return Rule::AttachLimit;
+
+  Refusal refusal;
+  if (any([&](ClaimId id) { return storage[id].bound && !reaches(storage[id].volume->node_affinity, node.labels); })) {
+    refusal.add(Rule::VolumeAffinity);
+  }
+  if (any([&](ClaimId id) { return !storage[id].bound; }) && !plan_bindings(storage, claims, node))
+    refusal.add(Rule::NoVolumeToBind);
+  if (!refusal &&
+      any([&](ClaimId id) { return storage[id].bound && !zone_labels_agree(*storage[id].volume, node.labels); })) {
+    return Rule::VolumeZone;
+  }
+  return refusal;
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/detail/rules/node_fit.hpp"
+#include "sim/detail/rules/pod_affinity.hpp"
+#include "sim/detail/rules/spread.hpp"
+#include "sim/detail/rules/volumes.hpp"
+#include "sim/detail/scheduler/profile_rules.hpp"
+
+namespace sim::detail::scheduler {
+
+/// The filters that come after `check_node`, for pods of one shape. They depend on the pods of other nodes too.
+class Filter {
+ public:
+  Filter(Domains& domains, const Shape& shape)
+      : cluster_(domains.cluster()), spread_(count_spread(domains, shape, true)), affinity_(domains, shape) {}
+
+  /// With the profile's default constraints and the plugins, which only kube-scheduler itself knows of.
+  void add_profile(Domains& domains, const Shape& shape) {
+    if (spread_.empty()) spread_ = count_default_spread(domains, shape, true);
+    asks_plugins_ = !cluster_.snapshot().scheduler.plugins.filters.empty();
+  }
+
+  /// Whether it passes every node for this pod, as it does for most.
+  [[nodiscard]] bool is_idle(const PodState& pod) const {
+    return pod.claims.empty() && spread_.empty() && affinity_.empty() && !asks_plugins_;
+  }
+
+  [[nodiscard]] Refusal check(const PodState& pod, NodeId node, const NodeUsage& usage) const {
+    if (!pod.claims.empty()) {
+      if (const Refusal refusal = check_volumes(cluster_.storage(), pod.claims, cluster_[node], usage)) return refusal;
+    }
+    for (const SpreadCounts& counts : spread_) {
+      if (const Refusal refusal = counts.check(node)) return refusal;
+    }
+    const Refusal refusal = affinity_.check(node);
+    const bool by_plugin = asks_plugins_ && !refusal && refusing_plugin(cluster_, pod, node, usage, absent_) != nullptr;
+    return by_plugin ? Rule::Plugin : refusal;
+  }
+
+  /// Accounts for a pod coming to a node (+1) or leaving it (-1).
+  void adjust(PodId pod, NodeId node, std::int32_t change) {
+    const Shape& shape = cluster_.shape_of(pod);
+    affinity_.adjust(shape, node, change);
+    if (asks_plugins_ && std::erase(absent_, pod) == 0 && change < 0) absent_.push_back(pod);
+    if (cluster_[pod].pod->terminating) return;
+    for (SpreadCounts& counts : spread_) counts.adjust(shape, node, change);
+  }
+
+ private:
+  const Cluster& cluster_;
+  std::vector<SpreadCounts> spread_;
+  AffinityCounts affinity_;
+  bool asks_plugins_ = false;
+  std::vector<PodId> absent_;  // still on their nodes, but to be counted as gone
+};
+
+}  // namespace sim::detail::scheduler

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "sim/detail/scheduler/filter.hpp"
+
+namespace sim::detail::scheduler {
+
+/// How many more evictions each PodDisruptionBudget allows.
+class EvictionAllowance {
+ public:
+  explicit EvictionAllowance(const Snapshot& snapshot) : budgets_(&snapshot.disruption_budgets) {
+    for (const DisruptionBudget& budget : *budgets_) {
+      left_.push_back(budget.disruptions_allowed ? *budget.disruptions_allowed : derive(budget, snapshot));
+    }
+  }
+
+  /// By its place in the snapshot.
+  [[nodiscard]] std::int64_t left(std::size_t budget) const { return left_[budget]; }
+  void set(std::size_t budget, std::int64_t left) { left_[budget] = left; }
+
+  /// Counts one eviction, and returns whether every budget allowed it.
+  bool spend(const Pod& pod) {
+    bool allowed = true;
+    for (std::size_t i = 0; i < left_.size(); ++i) {
+      if (covers((*budgets_)[i], pod) && --left_[i] < 0) allowed = false;
+    }
+    return allowed;
+  }
+
+ private:
+  /// kube-scheduler takes an empty selector to cover no pod.
+  static bool covers(const DisruptionBudget& budget, const Pod& pod) {
+    return budget.ns == pod.ns && budget.selector && !budget.selector->empty() && !pod.labels.empty() &&
+           budget.selector->matches(pod.labels);
+  }
+
+  /// For a manifest, which has no status.
+  static std::int64_t derive(const DisruptionBudget& budget, const Snapshot& snapshot) {
+    std::int64_t expected = 0;
+    std::int64_t healthy = 0;
+    for (const Pod& pod : snapshot.pods) {
+      if (!pod.active() || budget.ns != pod.ns || !budget.selector || !budget.selector->matches(pod.labels)) continue;
+      ++expected;
+      healthy += pod.ready ? 1 : 0;
+    }
+    if (budget.max_unavailable) return healthy - (expected - budget.max_unavailable->of(expected));
+    return healthy - budget.min_available.value_or(CountOrPercent{}).of(expected);
+  }
+
+  const std::vector<DisruptionBudget>* budgets_;
+  std::vector<std::int64_t> left_;
+};
+
+/// The pods that must leave a node for a more important one.
+struct Victims {
+  std::vector<PodId> pods;
+  /// The less the better: broken budgets, the highest priority, the sum of priorities, the count, and how long the
+  /// most important one has run.
+  std::tuple<std::int64_t, std::int32_t, std::int64_t, std::size_t, Duration> harm;
+};
+
+/// Takes every pod of lower priority off the node, then lets back as many as leave room for `pod`: first those whose
+/// budget forbids their eviction, then the most important. `filter` ends as it began.
+inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& filter, PodId pod, NodeId node,
+                                             EvictionAllowance allowance) {
+  const Shape& shape = cluster.shape_of(pod);
+  const auto priority = [&](PodId id) { return cluster.shape_of(id).spec->priority; };
+  const auto age = [&](PodId id) {
+    const Time now = cluster.snapshot().now;
+    return now - cluster[id].pod->started.value_or(now);
+  };
+  const auto importance = [&](PodId id) { return std::pair(priority(id), age(id)); };
+
+  std::vector<PodId> lesser;
+  std::ranges::copy_if(cluster[node].pods, std::back_inserter(lesser),
+                       [&](PodId id) { return priority(id) < priority(pod); });
+  if (lesser.empty()) return std::nullopt;
+
+  NodeUsage usage = cluster[node].usage;
+  const auto take_off = [&](PodId id) {
+    usage.remove(cluster.shape_of(id), cluster[id].claims);
+    filter.adjust(id, node, -1);
+  };
+  const auto put_back = [&](PodId id) {
+    usage.add(cluster.shape_of(id), cluster[id].claims);
+    filter.adjust(id, node, 1);
+  };
+  const auto fits = [&] {
+    return !check_node(shape, *cluster[node].node, usage) && !filter.check(cluster[pod], node, usage);
+  };
+
+  std::ranges::for_each(lesser, take_off);
+  if (!fits()) {
+    std::ranges::for_each(lesser, put_back);
+    return std::nullopt;
+  }
+  // Among equals the order is that in which the API server lists pods.
+  std::ranges::sort(lesser, {}, [&](PodId id) {
+    return std::pair(cluster[id].pod->ns.text(), std::string_view(cluster[id].pod->name));
+  });
+  std::ranges::stable_sort(lesser, std::greater{}, importance);
+  auto queue = map_to_vector(lesser, [&](PodId id) { return std::pair(allowance.spend(*cluster[id].pod), id); });
+  std::stable_partition(queue.begin(), queue.end(), [](const auto& entry) { return !entry.first; });
+
+  Victims victims;
+  std::int64_t broken_budgets = 0;
+  std::int64_t priorities = 0;
+  for (const auto& [allowed, id] : queue) {
+    put_back(id);
+    if (fits()) continue;
+    take_off(id);
+    victims.pods.push_back(id);
+    broken_budgets += allowed ? 0 : 1;
+    priorities += priority(id) + (std::int64_t{1} << 31);  // shifted, so that one more victim never lowers the sum
+  }
+  std::ranges::for_each(victims.pods, put_back);
+  if (victims.pods.empty()) return std::nullopt;
+  const PodId foremost = std::ranges::max(victims.pods, {}, importance);
+  victims.harm = {broken_budgets, priority(foremost), priorities, victims.pods.size(), age(foremost)};
+  return victims;
+}
+
+}  // namespace sim::detail::scheduler

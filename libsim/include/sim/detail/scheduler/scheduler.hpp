@@ -1,0 +1,297 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "sim/base/tie_breaker.hpp"
+#include "sim/detail/scheduler/message.hpp"
+#include "sim/detail/scheduler/preemption.hpp"
+#include "sim/detail/scheduler/ranking.hpp"
+
+namespace sim::detail::scheduler {
+
+/// The order in which pods are offered: by priority, then age, then name.
+inline bool comes_first(const Pod& a, const Pod& b) {
+  if (a.spec->priority != b.spec->priority) return a.spec->priority > b.spec->priority;
+  if (a.created != b.created) return a.created < b.created;
+  return a.ns == b.ns ? a.name < b.name : a.full_name() < b.full_name();
+}
+
+struct Decision {
+  NodeId node;                 ///< Nothing if the pod stays unbound.
+  std::vector<PodId> victims;  ///< To be evicted first.
+};
+
+/// kube-scheduler, with all its profiles. Pods may come and go between decisions, but the nodes must stay the same.
+///
+/// Replicas follow each other in the queue, and binding one changes one node. So the verdicts and scores of the other
+/// nodes are kept from one pod of a shape to the next, and topology counts are adjusted rather than made again.
+class Scheduler {
+ public:
+  Scheduler(const Cluster& cluster, TieBreaker& tie_breaker)
+      : cluster_(cluster),
+        tie_breaker_(tie_breaker),
+        domains_(cluster),
+        images_(cluster),
+        verdicts_(cluster.nodes().count) {
+    order_nodes();
+    candidates_.resize(order_.size());
+    for (const ShapeId id : IdRange<ShapeId>{cluster.shapes().size()}) {
+      lowest_priority_ = std::min(lowest_priority_, cluster.shapes()[id].spec->priority);
+    }
+  }
+
+  /// Where the pod goes. With `only`, no other node is considered.
+  Decision decide(PodId id, const EvictionAllowance& allowance, NodeId only = {}) {
+    const PodState& pod = cluster_[id];
+    prepare(pod.shape);
+    const bool typical = is_typical(pod, only);
+    if ((typical && hopeless_) || find_problem(pod)) return {};
+
+    const std::span<const NodeId> nodes = nodes_for(pod, only);
+    if (const auto candidates = find_candidates(pod, nodes); !candidates.empty())
+      return {.node = best_of(pod, candidates)};
+    const PodSpec& spec = *pod.pod->spec;
+    Decision decision = profile_->preempts && spec.may_preempt && spec.priority > lowest_priority_
+                            ? preempt(id, nodes, allowance)
+                            : Decision{};
+    hopeless_ |= typical && !decision.node;
+    return decision;
+  }
+
+  /// Every node that takes the pod, with its score, in the order in which they are asked.
+  std::vector<Candidate> rank(PodId id) {
+    const PodState& pod = cluster_[id];
+    prepare(pod.shape);
+    std::vector<Candidate> all;
+    if (find_problem(pod)) return all;
+    for (const NodeId node : nodes_for(pod, {})) {
+      if (!check(pod, node)) all.push_back({node, verdict_on(node).score});
+    }
+    if (!all.empty()) score(pod, all);
+    return all;
+  }
+
+  /// Why no node takes the pod as things stand, or null if one does.
+  std::shared_ptr<const Rejection> why_not(PodId id, NodeId only = {}) {
+    const PodState& pod = cluster_[id];
+    prepare(pod.shape);
+    const bool typical = is_typical(pod, only);
+    if (typical && rejection_) return rejection_;
+    Rejection rejection{.nodes = order_.size(), .problem = find_problem(pod)};
+    if (!rejection.problem && !count_refusals(pod, nodes_for(pod, only), rejection)) return nullptr;
+    auto shared = std::make_shared<const Rejection>(std::move(rejection));
+    if (typical) rejection_ = shared;
+    return shared;
+  }
+
+ private:
+  struct Verdict {
+    std::uint32_t epoch = 0;
+    Refusal refusal;
+    NodeScore score;
+  };
+
+  static constexpr std::size_t min_sample = 100;
+
+  /// Whether what holds for this pod holds for every such pod of its shape.
+  [[nodiscard]] bool is_typical(const PodState& pod, NodeId only) const {
+    return pod.claims.empty() && !only && cluster_.snapshot().scheduler.plugins.filters.empty();
+  }
+
+  /// Zone by zone in turn, so that a sample of a large cluster has nodes of every zone.
+  void order_nodes() {
+    for (const NodeId id : cluster_.nodes_by_name()) {
+      if (cluster_[id].phase == NodePhase::Joined) order_.push_back(id);
+    }
+    std::map<Symbol, std::size_t> seen_in_zone;
+    IdVector<NodeId, std::size_t> turn(cluster_.nodes().count);
+    for (const NodeId id : order_) turn[id] = seen_in_zone[cluster_[id].digest.zone.value_or(Symbol{})]++;
+    std::ranges::stable_sort(order_, {}, [&](NodeId id) { return turn[id]; });
+  }
+
+  void prepare(ShapeId shape) {
+    if (shape == shape_ && version_ == cluster_.version()) return;
+    const PodId bound = cluster_.just_bound();
+    if (shape == shape_ && bound && version_ + 1 == cluster_.version()) {
+      const NodeId node = cluster_[bound].node;
+      filter_->adjust(bound, node, 1);
+      ranking_->add(cluster_.shape_of(bound), node);
+      verdicts_[node].epoch = 0;
+    } else {
+      filter_ = std::make_unique<Filter>(domains_, cluster_.shapes()[shape]);
+      filter_->add_profile(domains_, cluster_.shapes()[shape]);
+      profile_ = &profile_of(cluster_, cluster_.shapes()[shape]);
+      ranking_ = std::make_unique<Ranking>(domains_, cluster_.shapes()[shape], *profile_);
+      ++epoch_;
+    }
+    shape_ = shape;
+    version_ = cluster_.version();
+    hopeless_ = false;
+    rejection_.reset();
+  }
+
+  static bool names_nodes(const PodSpec& spec) {
+    return !spec.required_nodes.empty() && std::ranges::all_of(spec.required_nodes, [](const NodeTerm& term) {
+      return term.name && !term.name->is_complement();
+    });
+  }
+
+  [[nodiscard]] std::optional<std::string> find_problem(const PodState& pod) const {
+    const PodSpec& spec = *pod.pod->spec;
+    const auto names_none = [](const NodeTerm& term) { return term.name->values().empty(); };
+    if (names_nodes(spec) && std::ranges::all_of(spec.required_nodes, names_none)) return "pod affinity terms conflict";
+    return claim_problem(cluster_.storage(), pod);
+  }
+
+  /// If every required term names its nodes, only those are asked.
+  std::span<const NodeId> nodes_for(const PodState& pod, NodeId only) {
+    const PodSpec& spec = *pod.pod->spec;
+    if (!only && !names_nodes(spec)) return order_;
+    named_.assign(1, only);
+    for (const NodeTerm& term : only ? std::span<const NodeTerm>{} : spec.required_nodes) {
+      for (const Symbol name : term.name->values()) named_.push_back(cluster_.find_node(name));
+    }
+    std::erase_if(named_, [&](NodeId id) { return !id || cluster_[id].phase != NodePhase::Joined; });
+    sort_unique(named_);
+    return named_;
+  }
+
+  void judge(NodeId node) {
+    const Shape& shape = cluster_.shapes()[shape_];
+    const NodeState& state = cluster_[node];
+    const bool plainly_fits = shape.plain && state.digest.plain && !state.is_plainly_full(shape.requests) &&
+                              state.usage.requested.pods < state.digest.pods;
+    Verdict& verdict = verdicts_[node] = {
+        .epoch = epoch_, .refusal = plainly_fits ? Refusal() : check_node(shape, *state.node, state.usage)};
+    if (!admits(*profile_, *state.node) && (!verdict.refusal || verdict.refusal.last() > Rule::Taint))
+      verdict.refusal = Rule::EnforcedAffinity;
+    if (!verdict.refusal) verdict.score = score_node(*profile_, shape, state, images_);
+  }
+
+  const Verdict& verdict_on(NodeId node) {
+    if (verdicts_[node].epoch != epoch_) judge(node);
+    return verdicts_[node];
+  }
+
+  Refusal check(const PodState& pod, NodeId node) {
+    const Refusal refusal = verdict_on(node).refusal;
+    return refusal ? refusal : filter_->check(pod, node, cluster_[node].usage);
+  }
+
+  /// In a large cluster the search stops at a share of the nodes, and the next one goes on from there.
+  std::span<Candidate> find_candidates(const PodState& pod, std::span<const NodeId> nodes) {
+    const std::size_t count = nodes.size();
+    if (count == 0) return {};
+    const std::size_t percent =
+        profile_->percent_of_nodes > 0 ? profile_->percent_of_nodes : 50 - std::min<std::size_t>(count / 125, 45);
+    const std::size_t enough = std::max(count * percent / 100, min_sample);
+    const bool idle = filter_->is_idle(pod);
+    const Resources& wanted = cluster_.shapes()[pod.shape].requests;
+    std::size_t seen = 0;
+    std::size_t found = 0;
+    for (std::size_t at = start_ % count; seen < count && found < enough; ++seen) {
+      const NodeId node = nodes[at];
+      if (++at == count) at = 0;
+      if (verdicts_[node].epoch != epoch_ && cluster_[node].is_plainly_full(wanted)) continue;
+      const Verdict& verdict = verdict_on(node);
+      if (!verdict.refusal && (idle || !filter_->check(pod, node, cluster_[node].usage))) {
+        candidates_[found].node = node;
+        candidates_[found++].score = verdict.score;
+      }
+    }
+    if (count == order_.size()) start_ = (start_ + seen) % count;  // so that DaemonSet pods move no tie
+    return std::span(candidates_).first(found);
+  }
+
+  void score(const PodState& pod, std::span<Candidate> candidates) {
+    ranking_->rank(candidates);
+    const auto& plugins = cluster_.snapshot().scheduler.plugins.scores;
+    for (Candidate& each : plugins.empty() ? std::span<Candidate>{} : candidates) {
+      propose(cluster_, pod, each.node, cluster_[each.node].usage, {}, [&](const Proposal& proposal) {
+        for (const auto& plugin : plugins)
+          each.total += plugin.weight * std::clamp<std::int64_t>(plugin.rate(proposal), 0, max_score);
+      });
+    }
+  }
+
+  NodeId best_of(const PodState& pod, std::span<Candidate> candidates) {
+    score(pod, candidates);
+    const Candidate* best = candidates.data();
+    std::size_t ties = 0;
+    for (const Candidate& each : candidates) {
+      if (each.total < best->total) continue;
+      if (each.total > best->total) ties = 0;
+      if (tie_breaker_.prefers_newcomer(++ties)) best = &each;
+    }
+    return best->node;
+  }
+
+  /// Returns false as soon as a node takes the pod.
+  bool count_refusals(const PodState& pod, std::span<const NodeId> nodes, Rejection& rejection) {
+    if (nodes.size() < order_.size()) rejection.by_rule[Rule::NotNamed] = order_.size() - nodes.size();
+    for (const NodeId node : nodes) {
+      const Refusal refusal = check(pod, node);
+      if (!refusal) return false;
+      refusal.for_each([&](Rule rule) { ++rejection.by_rule[rule]; });
+      if (refusal != Rule::Resources) continue;
+      for_each_shortfall(cluster_.shapes()[shape_].requests, cluster_[node].node->allocatable,
+                         cluster_[node].usage.requested, [&](Symbol name) { ++rejection.by_resource[name]; });
+    }
+    return true;
+  }
+
+  /// Compares a tenth of the nodes, or a hundred, and more only while all of those break a budget.
+  Decision preempt(PodId pod, std::span<const NodeId> nodes, const EvictionAllowance& allowance) {
+    std::vector<NodeId> hopeful;
+    std::ranges::copy_if(nodes, std::back_inserter(hopeful),
+                         [&](NodeId node) { return check(cluster_[pod], node).eviction_may_help(); });
+    std::rotate(hopeful.begin(), hopeful.begin() + static_cast<std::ptrdiff_t>(tie_breaker_.pick(hopeful.size())),
+                hopeful.end());
+    const std::size_t enough = std::max(hopeful.size() / 10, min_sample);
+    std::optional<Victims> best;
+    NodeId chosen;
+    std::size_t found = 0;
+    for (const NodeId node : hopeful) {
+      auto victims = choose_victims(cluster_, *filter_, pod, node, allowance);
+      if (!victims) continue;
+      if (!best || victims->harm < best->harm) {
+        best = std::move(victims);
+        chosen = node;
+      }
+      if (++found >= enough && std::get<0>(best->harm) == 0) break;
+    }
+    return best ? Decision{chosen, std::move(best->pods)} : Decision{};
+  }
+
+  const Cluster& cluster_;
+  TieBreaker& tie_breaker_;
+  Domains domains_;
+  ImageLocality images_;
+  std::vector<NodeId> order_;
+  std::size_t start_ = 0;
+  std::int32_t lowest_priority_ = std::numeric_limits<std::int32_t>::max();
+
+  // What is remembered for the latest shape.
+  ShapeId shape_;
+  std::uint64_t version_ = 0;
+  std::uint32_t epoch_ = 0;
+  IdVector<NodeId, Verdict> verdicts_;
+  const SchedulerProfile* profile_ = nullptr;
+  std::unique_ptr<Filter> filter_;
+  std::unique_ptr<Ranking> ranking_;
+  bool hopeless_ = false;  // for a typical pod, like the next
+  std::shared_ptr<const Rejection> rejection_;
+  std::vector<NodeId> named_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace sim::detail::scheduler

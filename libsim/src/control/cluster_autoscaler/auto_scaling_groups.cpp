@@ -1,0 +1,168 @@
+#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
+
+#include "control/cluster_autoscaler/templates.hpp"
+
+namespace sim::detail::autoscaler {
+namespace {
+
+Symbol next_capacity_type(const GroupState& member) {
+  const NodeGroup& group = *member.group;
+  const std::int64_t above_base = std::max<std::int64_t>(member.nodes + 1 - group.on_demand_base, 0);
+  const std::int64_t on_demand = member.nodes + 1 - above_base + (above_base * group.on_demand_percent + 99) / 100;
+  const bool never = group.on_demand_base == 0 && group.on_demand_percent == 0;
+  return !never && (member.on_demand_nodes < on_demand || group.on_demand_percent == 100) ? value::on_demand
+                                                                                          : value::spot;
+}
+
+}  // namespace
+
+void GroupState::count(const Node& node, int change) {
+  nodes += change;
+  by_zone[node.labels.get(label::zone)] += change;
+  on_demand_nodes += capacity_type_of(node.labels) != value::spot ? change : 0;
+}
+
+AutoScalingGroups::AutoScalingGroups(Snapshot& snapshot, const Catalog& catalog,
+                                     const ObservedCapacity& observed_capacity)
+    : snapshot_(snapshot), catalog_(catalog), observed_capacity_(observed_capacity) {
+  auto groups = map_to_vector(snapshot.node_groups, [](const NodeGroup& each) { return &each; });
+  std::ranges::sort(groups, ByText{}, &NodeGroup::name);
+  for (const NodeGroup* group : groups)
+    states_.push_back({.group = group, .pool = {.name = group->name}, .target = group->desired_size});
+  for (const Node& node : snapshot.nodes) {
+    GroupState* member = of(node.group);
+    if (member == nullptr) continue;
+    member->count(node, 1);
+    if (!node.presumed && node.ready &&
+        (member->sample_node == nullptr || node.name.text() < member->sample_node->name.text()))
+      member->sample_node = &node;
+  }
+  for (GroupState& member : states_) member.target = std::max(member.target, member.nodes);
+}
+
+const GroupState* AutoScalingGroups::of(Symbol group) const {
+  if (group.empty()) return nullptr;
+  const auto found =
+      std::ranges::lower_bound(states_, group, ByText{}, [](const GroupState& each) { return each.group->name; });
+  return found != states_.end() && found->group->name == group ? &*found : nullptr;
+}
+
+TypeTable& AutoScalingGroups::table(const GroupState& member) const {
+  std::unique_ptr<TypeTable>& table = tables_[&member];
+  if (table) return *table;
+  const NodeGroup& group = *member.group;
+  // It has no NodeClass, and no node is its twin by one.
+  NodeClass setup{.family = group.family, .kubelet = {.max_pods = group.max_pods}, .edited = true};
+  if (group.disk_bytes) setup.block_devices.push_back({.bytes = group.disk_bytes, .root = true});
+  for (const Symbol zone : group.zones) {
+    const Subnet* subnet = find_if(snapshot_.account.subnets, [&](const Subnet& each) {
+      return each.zone == zone && contains(group.subnets, each.id);
+    });
+    setup.subnets.push_back(subnet != nullptr ? NodeClass::Subnet{subnet->id, zone, subnet->zone_id}
+                                              : NodeClass::Subnet{.zone = zone});
+  }
+  table = std::make_unique<TypeTable>(catalog_, std::move(setup), KarpenterSettings{}, snapshot_.account,
+                                      snapshot_.symbols);
+  return *table;
+}
+
+std::vector<Offer> AutoScalingGroups::offers_as(const GroupState& member, Symbol capacity_type) const {
+  const TypeTable& types = table(member);
+  std::vector<Offer> offers;
+  for (const Symbol name : member.group->instance_types) {
+    const auto type = static_cast<std::uint32_t>(types.find(name.text()).value_or(0));
+    for (std::uint32_t i = 0; i < types.markets().size(); ++i) {
+      const Market& market = types.markets()[i];
+      if (market.capacity_type == capacity_type && market.types.contains(type))
+        offers.push_back({types.price(type, market), type, i});
+    }
+  }
+  if (capacity_type == value::spot) std::sort(offers.begin(), offers.end());
+  return offers;
+}
+
+std::vector<Offer> AutoScalingGroups::offers(const GroupState& member) const {
+  const NodeGroup& group = *member.group;
+  std::vector<Offer> all;
+  if (group.on_demand_base > 0 || group.on_demand_percent > 0) all = offers_as(member, value::on_demand);
+  if (group.on_demand_percent < 100) append(all, offers_as(member, value::spot));
+  return all;
+}
+
+std::optional<Offer> AutoScalingGroups::choose(const GroupState& member, const Ec2& ec2,
+                                               TieBreaker& tie_breaker) const {
+  const TypeTable& types = table(member);
+  const std::vector<Offer> offers = offers_as(member, next_capacity_type(member));
+  std::optional<Offer> best;
+  std::int64_t fewest = 0;
+  std::size_t ties = 0;
+  for (const Symbol zone : member.group->zones) {
+    const Offer* offer = find_if(offers, [&](const Offer& each) {
+      const Market& market = types.markets()[each.market];
+      return market.zone == zone && ec2.in_stock(types, market).contains(each.type) &&
+             ec2.denial(types, each.type, market) == Denial::None;
+    });
+    if (offer == nullptr || (best && member.by_zone.get(zone) > fewest)) continue;
+    if (!best || member.by_zone.get(zone) < fewest) ties = 0;
+    fewest = member.by_zone.get(zone);
+    if (tie_breaker.prefers_newcomer(++ties)) best = *offer;
+  }
+  return best;
+}
+
+Cause AutoScalingGroups::why_no_launch(const GroupState& member, const Ec2& ec2) const {
+  const TypeTable& types = table(member);
+  const NodeGroup& group = *member.group;
+  const Symbol capacity_type = next_capacity_type(member);
+  const std::vector<Offer> offers = offers_as(member, capacity_type);
+  for (const Offer& offer : offers) {
+    const Market& market = types.markets()[offer.market];
+    if (!ec2.in_stock(types, market).contains(offer.type)) continue;
+    return cause_of(ec2.denial(types, offer.type, market), types.type(offer.type), market,
+                    fmt::format("node group {}", group.name));
+  }
+  return {PendingReason::NoCapacity, fmt::format("node group {} needs {} {} in {}, which {}", group.name, capacity_type,
+                                                 list_some(group.instance_types), list_some(group.zones),
+                                                 offers.empty() ? "the catalog does not offer" : "is unavailable")};
+}
+
+Node AutoScalingGroups::make_node(const GroupState& member, const Offer& offer, Symbol name) const {
+  TypeTable& types = table(member);
+  const NodeGroup& group = *member.group;
+  const Market& market = types.markets()[offer.market];
+  const TagTemplate told = read_tags(group, snapshot_.symbols);
+  Node node{.name = name, .provider_id = name.str(), .taints = group.taints, .group = group.name};
+  const Labels of_type = types.labels(offer.type);
+  for (const Symbol key : {label::instance_type, label::arch, label::os, label::region}) {
+    if (of_type.contains(key)) node.labels[key] = of_type.get(key);
+  }
+  node.labels.fill_from({{label::zone, market.zone}, {label::zone_id, market.zone_id}});
+  if (group.managed || market.capacity_type == value::spot)
+    node.labels[label::eks_capacity_type] =
+        snapshot_.symbols.intern(market.capacity_type == value::spot ? "SPOT" : "ON_DEMAND");
+  if (!group.label_name.empty()) node.labels[group.managed ? label::eks_group : label::eksctl_group] = group.label_name;
+  add_joining_labels(node);
+  node.labels.fill_from(group.labels);
+  observed_capacity_.equip(node, types, offer.type);
+
+  // A running node shows what the others get. Without one, the tags are taken to be true.
+  const Node* sample_node = member.sample_node;
+  node.labels.fill_from(sample_node != nullptr ? sample_node->labels : told.labels);
+  for (const Taint& taint : sample_node != nullptr ? lasting_taints(*sample_node) : told.taints) {
+    if (!contains(node.taints, taint)) node.taints.push_back(taint);
+  }
+  if (sample_node != nullptr && sample_node->labels.get(label::instance_type) == of_type.get(label::instance_type)) {
+    std::tie(node.capacity, node.allocatable) = std::tie(sample_node->capacity, sample_node->allocatable);
+    return node;
+  }
+  for (const auto& [resource_name, amount] : told.resources) {
+    const bool is_known = resource_name == resource::ephemeral_storage ? group.disk_bytes.has_value()
+                                                                       : node.capacity.get(resource_name) > 0;
+    if (is_known) continue;
+    node.capacity.set(resource_name, amount);
+    node.allocatable.set(resource_name, amount);
+  }
+  return node;
+}
+
+}  // namespace sim::detail::autoscaler

@@ -1,0 +1,292 @@
+#include "control/cluster_autoscaler/discovery.hpp"
+
+#include "sim/base/error.hpp"
+
+#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
+
+namespace sim::detail::autoscaler {
+namespace {
+
+/// The most that EKS allows a managed group by default.
+constexpr std::int64_t assumed_max_size = 450;
+
+std::string title_of(const NodeGroup& group) { return fmt::format("node group {}", group.name); }
+
+/// EKS and eksctl put a group's name inside that of its Auto Scaling group.
+bool is_named_after(std::string_view scaling_group, std::string_view name) {
+  return scaling_group == name || scaling_group.starts_with(fmt::format("eks-{}-", name)) ||
+         scaling_group.find(fmt::format("-nodegroup-{}-NodeGroup", name)) != std::string_view::npos;
+}
+
+Symbol group_label(const Node& node) { return node.labels.get(label::eks_group, node.labels.get(label::eksctl_group)); }
+
+class RollCall {
+ public:
+  RollCall(Snapshot& snapshot, const Catalog& catalog, Warnings& warnings)
+      : snapshot_(snapshot),
+        groups_(snapshot.node_groups),
+        settings_(snapshot.cluster_autoscaler),
+        catalog_(catalog),
+        warnings_(warnings) {}
+
+  void assign_nodes() {
+    std::unordered_map<std::string_view, Symbol> by_instance;
+    for (const NodeGroup& group : groups_) {
+      for (const std::string& instance : group.instances) by_instance[instance] = group.name;
+    }
+    for (Node& node : snapshot_.nodes) {
+      if (!node.group.empty() || node.fargate || node.labels.contains(label::pool)) continue;
+      const auto listed = by_instance.find(std::string_view(node.provider_id).substr(node.provider_id.rfind('/') + 1));
+      const NodeGroup* named = find_if(groups_, [&](const NodeGroup& each) {
+        return !each.label_name.empty() && each.label_name == group_label(node);
+      });
+      node.group = listed != by_instance.end() ? listed->second : named != nullptr ? named->name : Symbol{};
+    }
+  }
+
+  void infer_groups() {
+    for (Node& node : snapshot_.nodes) {
+      const Symbol name = group_label(node);
+      if (!node.group.empty() || name.empty() || node.fargate || node.labels.contains(label::pool)) continue;
+      NodeGroup* group = find_named(groups_, name);
+      if (group == nullptr) {
+        group = &groups_.emplace_back(NodeGroup{.name = name,
+                                                .label_name = name,
+                                                .managed = node.labels.contains(label::eks_group),
+                                                .min_size = 1,
+                                                .max_size = assumed_max_size});
+        inferred_.push_back(name);
+        group->on_demand_percent = capacity_type_of(node.labels) == value::spot ? 0 : 100;
+      }
+      node.group = name;
+      ++group->desired_size;
+    }
+    std::vector<GroupStatus> statuses = snapshot_.group_statuses;
+    std::vector<NodeGroup*> longest_first;
+    for (NodeGroup& group : groups_) longest_first.push_back(&group);
+    std::ranges::stable_sort(longest_first, std::greater{},
+                             [](const NodeGroup* each) { return each->name.text().size(); });
+    for (NodeGroup* group : longest_first) take_status(*group, statuses);
+    for (const GroupStatus& status : statuses) {
+      groups_.push_back({.name = snapshot_.symbols.intern(status.name),
+                         .scaling_group = status.name,
+                         .min_size = status.min_size,
+                         .max_size = status.max_size,
+                         .desired_size = status.desired_size,
+                         .tags = {{std::string(enabled_tag), "true"}},
+                         .autoscaled = true});
+    }
+    if (groups_.empty())
+      warnings_.add(
+          "Cluster Autoscaler has no node group; add the output of `aws autoscaling describe-auto-scaling-groups`");
+  }
+
+  void patch_groups() {
+    for (const GroupPatch& patch : snapshot_.group_patches) {
+      NodeGroup* group = find_if(groups_, [&](const NodeGroup& each) {
+        return each.name.text() == patch.name || each.scaling_group == patch.name;
+      });
+      if (group == nullptr) {
+        throw InputError(
+            fmt::format("a patch is for NodeGroup {}, and the inputs have {}", patch.name,
+                        groups_.empty() ? "none" : list_some(map_to_vector(groups_, &NodeGroup::name), 6)));
+      }
+      group->min_size = patch.min_size.value_or(group->min_size);
+      group->max_size = patch.max_size.value_or(group->max_size);
+      for (const auto& [key, value] : patch.tags) group->tags[key] = value;
+    }
+  }
+
+  void complete(NodeGroup& group) {
+    const bool knows_types = !group.instance_types.empty();
+    for (const Symbol id : group.subnets) {
+      const Subnet* subnet = find_if(snapshot_.account.subnets, [&](const Subnet& each) { return each.id == id; });
+      if (subnet != nullptr && !contains(group.zones, subnet->zone)) group.zones.push_back(subnet->zone);
+    }
+    const bool knows_zones = !group.zones.empty();
+    for (const Node& node : snapshot_.nodes) {
+      if (node.group != group.name) continue;
+      const auto learn = [&](std::vector<Symbol>& list, Symbol key) {
+        if (node.labels.contains(key) && !contains(list, node.labels.get(key))) list.push_back(node.labels.get(key));
+      };
+      if (!knows_zones) learn(group.zones, label::zone);
+      if (!knows_types) learn(group.instance_types, label::instance_type);
+    }
+    if (!knows_zones) std::ranges::sort(group.zones, ByText{});
+    if (group.zones.empty()) guess_zones(group);
+    std::erase_if(group.instance_types, [&](Symbol type) {
+      if (find_type(catalog_, type.text()) != nullptr) return false;
+      warnings_.add(
+          fmt::format("the catalog has no instance type {}, so none is launched; correct it, or pass --catalog", type),
+          title_of(group));
+      return true;
+    });
+    if (group.instance_types.empty()) {
+      warnings_.add(
+          "a node group whose instance type cannot be known does not grow; add the output of `aws autoscaling "
+          "describe-auto-scaling-groups`, and of `aws ec2 describe-launch-template-versions` for its launch template",
+          title_of(group));
+    }
+  }
+
+  void discover(NodeGroup& group) const {
+    const auto has = [&](const auto& wanted) {
+      const auto found = group.tags.find(wanted.first);
+      return found != group.tags.end() && (wanted.second.empty() || found->second == wanted.second);
+    };
+    if (const auto* listed = find_if(settings_.listed, [&](const auto& each) {
+          return each.name == group.scaling_group || is_named_after(each.name, group.name.text());
+        })) {
+      std::tie(group.autoscaled, group.min_size, group.max_size) = std::tuple(true, listed->min_size, listed->max_size);
+    } else if (settings_.discovery.empty()) {
+      group.autoscaled |= settings_.listed.empty() && group.tags.contains(std::string(enabled_tag));
+    } else {
+      group.autoscaled |=
+          std::ranges::any_of(settings_.discovery, [&](const Tags& each) { return std::ranges::all_of(each, has); });
+    }
+  }
+
+  /// A group that is only configured, and has no node, is taken to run already. Otherwise they are on their way.
+  void add_missing_nodes(const Options& options) {
+    if (groups_.empty()) return;
+    const ObservedCapacity observed_capacity(snapshot_);
+    Ec2 ec2(snapshot_.account, options.unavailable);
+    AutoScalingGroups groups(snapshot_, catalog_, observed_capacity);
+    TieBreaker first_of_ties;
+    std::vector<Node> added;
+    for (GroupState& member : groups.all()) {
+      const bool runs = member.group->planned && member.nodes == 0;
+      const auto is_taken = [&](Symbol name) { return find_named(snapshot_.nodes, name) != nullptr; };
+      for (int serial = 1; member.nodes < member.group->desired_size; ++serial) {
+        const Symbol name = snapshot_.symbols.intern(fmt::format("{}-{}", member.group->name, serial));
+        if (is_taken(name)) continue;
+        const std::optional<Offer> offer = groups.choose(member, ec2, first_of_ties);
+        if (!offer) break;
+        added.push_back(groups.make_node(member, *offer, name));
+        added.back().presumed = true;
+        added.back().upcoming = !runs;
+        member.count(added.back(), 1);
+        if (runs)
+          warnings_.add("a node group with no node in the inputs is taken to run at its desired size",
+                        title_of(*member.group));
+      }
+    }
+    append(snapshot_.nodes, added);
+    for (NodeGroup& group : groups_) group.planned = false;
+  }
+
+ private:
+  void take_status(NodeGroup& group, std::vector<GroupStatus>& statuses) {
+    const auto status = std::ranges::find_if(statuses, [&](const GroupStatus& each) {
+      return group.scaling_group.empty() ? is_named_after(each.name, group.name.text())
+                                         : each.name == group.scaling_group;
+    });
+    const bool inferred = contains(inferred_, group.name);
+    if (inferred && status != statuses.end())
+      std::tie(group.min_size, group.max_size, group.desired_size) =
+          std::tie(status->min_size, status->max_size, status->desired_size);
+    if (inferred) {
+      const bool unscaled = status == statuses.end() && !snapshot_.group_statuses.empty();
+      group.autoscaled = !unscaled;
+      warnings_.add(status != statuses.end() ? "node groups are inferred from their nodes and the autoscaler's status, "
+                                               "and taken to have only those nodes' types and zones"
+                    : unscaled ? "node groups that the autoscaler's status does not list are taken to be fixed"
+                               : fmt::format("node groups are inferred from their nodes, and taken to have only those "
+                                             "nodes' types and zones, and from 1 to {} "
+                                             "nodes; add the ConfigMap cluster-autoscaler-status for their sizes",
+                                             assumed_max_size),
+                    title_of(group));
+    }
+    if (status == statuses.end()) return;
+    group.scaling_group = status->name;
+    group.autoscaled = true;
+    statuses.erase(status);
+  }
+
+  /// Each subnet that nothing describes is taken to be in the next zone.
+  void guess_zones(NodeGroup& group) {
+    if (catalog_.zones.empty()) return;
+    constexpr std::size_t usual_zones = 3;
+    for (std::size_t i = 0; i < (group.subnets.empty() ? usual_zones : group.subnets.size()); ++i) {
+      if (!group.subnets.empty() && !contains(unknown_subnets_, group.subnets[i]))
+        unknown_subnets_.push_back(group.subnets[i]);
+      const auto place = group.subnets.empty()
+                             ? i
+                             : static_cast<std::size_t>(std::ranges::find(unknown_subnets_, group.subnets[i]) -
+                                                        unknown_subnets_.begin());
+      const Symbol zone = snapshot_.symbols.intern(catalog_.zones[place % catalog_.zones.size()].name);
+      if (!contains(group.zones, zone)) group.zones.push_back(zone);
+    }
+    warnings_.add(
+        fmt::format(
+            "the zones of a node group are not known, and taken to be {}; add the output of `aws ec2 describe-subnets`",
+            list_some(group.zones)),
+        title_of(group));
+  }
+
+  Snapshot& snapshot_;
+  std::vector<NodeGroup>& groups_;
+  const ClusterAutoscalerSettings& settings_;
+  const Catalog& catalog_;
+  Warnings& warnings_;
+  std::vector<Symbol> inferred_;
+  std::vector<Symbol> unknown_subnets_;
+};
+
+/// EKS tags every managed group for the autoscaler, so beside Karpenter that tag alone does not show that it runs.
+bool is_configured(const Snapshot& snapshot, Warnings& warnings) {
+  if (snapshot.cluster_autoscaler.present) return true;
+  const auto is_tagged = [](const NodeGroup& each) { return each.tags.contains(std::string(enabled_tag)); };
+  const bool shows_controllers = std::ranges::any_of(snapshot.workloads, [](const Workload& each) {
+    return std::ranges::any_of(each.pod.spec->containers, [&](const Container& container) {
+      return runs_karpenter(container.image.text(), container.name.text(), each.name.text());
+    });
+  });
+  if (std::ranges::any_of(snapshot.node_groups, [&](const NodeGroup& each) {
+        return is_tagged(each) && (snapshot.pools.empty() || (!each.managed && !shows_controllers));
+      }))
+    return true;
+  for (const NodeGroup& each : snapshot.node_groups) {
+    if (is_tagged(each) && each.min_size < each.max_size)
+      warnings.add(
+          "the inputs do not show Cluster Autoscaler, so node groups keep their size; pass --autoscaler "
+          "karpenter,cluster-autoscaler if it runs",
+          title_of(each));
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string scaling_name(const NodeGroup& group) {
+  if (!group.scaling_group.empty()) return group.scaling_group;
+  if (group.managed) return fmt::format("eks-{}-id", group.name);
+  return group.cluster.empty() ? group.name.str()
+                               : fmt::format("eksctl-{}-nodegroup-{}-NodeGroup-id", group.cluster, group.name);
+}
+
+ActiveAutoscalers discover_node_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options,
+                                       Warnings& warnings) {
+  const Autoscaler wish = options.autoscaler;
+  const ActiveAutoscalers cast{wish == Autoscaler::Karpenter || wish == Autoscaler::Both ||
+                                   (wish == Autoscaler::Detect && !snapshot.pools.empty()),
+                               wish == Autoscaler::ClusterAutoscaler || wish == Autoscaler::Both ||
+                                   (wish == Autoscaler::Detect && is_configured(snapshot, warnings))};
+  if (snapshot.node_groups.empty() && snapshot.group_patches.empty() && !cast.cluster_autoscaler) return cast;
+  RollCall roll(snapshot, catalog, warnings);
+  roll.assign_nodes();
+  if (cast.cluster_autoscaler) roll.infer_groups();
+  roll.patch_groups();
+  for (NodeGroup& group : snapshot.node_groups) {
+    roll.complete(group);
+    roll.discover(group);
+    group.autoscaled &= cast.cluster_autoscaler;
+    if (cast.cluster_autoscaler && !group.autoscaled && group.min_size < group.max_size)
+      warnings.add("Cluster Autoscaler does not find node groups that lack its discovery tags, so they keep their size",
+                   title_of(group));
+  }
+  roll.add_missing_nodes(options);
+  return cast;
+}
+
+}  // namespace sim::detail::autoscaler

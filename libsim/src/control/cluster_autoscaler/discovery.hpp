@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sim/base/warnings.hpp"
+#include "sim/model/catalog.hpp"
+#include "sim/model/options.hpp"
+#include "sim/model/snapshot.hpp"
+
+namespace sim::detail::autoscaler {
+
+/// Which autoscalers run.
+struct ActiveAutoscalers {
+  bool karpenter = false;
+  bool cluster_autoscaler = false;
+};
+
+/// Completes a snapshot's node groups: infers those that only nodes show, fills in zones and types, gives each node its
+/// group, and adds the nodes that a group should have and the snapshot lacks. A second call changes nothing more,
+/// unless nodes have been taken away.
+ActiveAutoscalers discover_node_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options,
+                                       Warnings& warnings);
+
+/// The name by which the autoscaler knows a group. That of a managed one starts like this, and ends in an id.
+std::string scaling_name(const NodeGroup& group);
+
+}  // namespace sim::detail::autoscaler

@@ -1,0 +1,78 @@
+#include "control/cluster_autoscaler/drainability.hpp"
+
+namespace sim::detail::autoscaler {
+
+Drainability::Drainability(const Cluster& cluster, const scheduler::EvictionAllowance& allowance, Time now)
+    : cluster_(cluster), snapshot_(cluster.snapshot()), now_(now) {
+  for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i) left_.push_back(allowance.left(i));
+  for (const Workload& workload : snapshot_.workloads) {
+    if (!workload.absent) kinds_given_.insert(workload.kind);
+  }
+}
+
+std::vector<std::size_t> Drainability::budgets_of(const Pod& pod) const {
+  std::vector<std::size_t> matching;
+  for (std::size_t i = 0; i < left_.size(); ++i) {
+    const DisruptionBudget& budget = snapshot_.disruption_budgets[i];
+    if (budget.ns == pod.ns && budget.selector && budget.selector->matches(pod.labels)) matching.push_back(i);
+  }
+  return matching;
+}
+
+/// A dump that leaves out a whole kind does not show that a controller is gone, unless it is thorough enough to have
+/// ReplicaSets. A pod that the run made has a ReplicaSet that the run did not.
+bool Drainability::has_lost_its_controller(const Pod& pod) const {
+  const Owners& owners = cluster_.shapes().owners();
+  if (!has_controller(pod) || pod.owner.kind == WorkloadKind::Other || owners.find(pod.ns, pod.owner) != nullptr)
+    return false;
+  if (pod.uid.empty() && owners.top_of(pod) != nullptr) return false;
+  return kinds_given_.contains(pod.owner.kind) || kinds_given_.contains(WorkloadKind::ReplicaSet);
+}
+
+/// The first rule that applies decides.
+BlockingReason Drainability::judge(const Pod& pod, Verdict& verdict) const {
+  const ClusterAutoscalerSettings& settings = snapshot_.cluster_autoscaler;
+  if (pod.owner.kind == WorkloadKind::Node || pod.terminating) return BlockingReason::None;
+  if (settings.skip_custom_controllers && has_lost_its_controller(pod)) return BlockingReason::ControllerNotFound;
+  if (pod.owner.kind == WorkloadKind::DaemonSet || pod.safe_to_evict.value_or(false)) return BlockingReason::None;
+  if (pod.owner.kind == WorkloadKind::None ||
+      (pod.owner.kind == WorkloadKind::Other && settings.skip_custom_controllers))
+    return BlockingReason::NotReplicated;
+  const std::vector<std::size_t> budgets = budgets_of(pod);
+  if (settings.skip_system_pods && pod.ns.text() == "kube-system" && budgets.empty()) {
+    const bool is_old = pod.created != Time{} && now_ > pod.created + std::chrono::hours(1);
+    return is_old ? BlockingReason::None : BlockingReason::UnmovableKubeSystemPod;
+  }
+  if (pod.safe_to_evict) return BlockingReason::NotSafeToEvictAnnotation;
+  if (settings.skip_local_storage && pod.has_local_storage) return BlockingReason::LocalStorageRequested;
+  const std::size_t* spent = find_if(budgets, [&](std::size_t each) { return left_[each] < 1; });
+  if (spent == nullptr) return BlockingReason::None;
+  verdict.budget = &snapshot_.disruption_budgets[*spent];
+  return BlockingReason::NotEnoughPdb;
+}
+
+bool Drainability::find_blocker(NodeId node, Verdict& verdict) const {
+  for (const PodId pod : cluster_[node].pods) {
+    verdict.blocking = judge(*cluster_[pod].pod, verdict);
+    if (verdict.blocking == BlockingReason::None) continue;
+    verdict.kept = KeepReason::BlockedByPod;
+    verdict.pod = pod;
+    return true;
+  }
+  return false;
+}
+
+std::vector<PodId> Drainability::pods_to_move(NodeId node) const {
+  std::vector<PodId> pods = cluster_[node].pods;
+  std::erase_if(pods, [&](PodId id) {
+    const Pod& pod = *cluster_[id].pod;
+    return pod.terminating || pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node;
+  });
+  return pods;
+}
+
+void Drainability::spend(PodId pod) {
+  for (const std::size_t budget : budgets_of(*cluster_[pod].pod)) --left_[budget];
+}
+
+}  // namespace sim::detail::autoscaler

@@ -1,0 +1,82 @@
+#include "control/cluster_autoscaler/loop.hpp"
+
+#include <set>
+
+namespace sim::detail::autoscaler {
+namespace {
+
+/// It takes pods by priority, and then in the order of a hash table. Without a seed each kind of pod is spaced evenly,
+/// which is the most typical of those orders.
+void put_in_order(std::vector<PodId>& pods, const Cluster& cluster, TieBreaker& tie_breaker) {
+  std::map<ShapeId, std::vector<PodId>> kinds;
+  for (const PodId pod : pods) kinds[cluster[pod].shape].push_back(pod);
+  std::vector<std::tuple<std::int64_t, double, PodId>> places;
+  for (const auto& [shape, alike] : kinds) {
+    for (std::size_t i = 0; i < alike.size(); ++i) {
+      const double even = (static_cast<double>(i) + 0.5) / static_cast<double>(alike.size());
+      places.emplace_back(-std::int64_t{cluster.shape_of(alike[i]).spec->priority},
+                          tie_breaker.seeded() ? static_cast<double>(tie_breaker.pick(1U << 30U)) : even, alike[i]);
+    }
+  }
+  std::ranges::sort(places);
+  pods = map_to_vector(places, [](const auto& each) { return std::get<PodId>(each); });
+}
+
+}  // namespace
+
+bool is_upcoming(const NodeState& state, const Snapshot& snapshot) {
+  constexpr Duration time_to_start = std::chrono::minutes(15);
+  const Node& node = *state.node;
+  if (node.group.empty() || state.phase == NodePhase::Gone) return false;
+  return state.phase == NodePhase::Launched ||
+         (!is_ready(node, snapshot.symbols) && node.created + time_to_start > snapshot.now);
+}
+
+Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templates, Symbols& symbols,
+           TieBreaker& tie_breaker, std::vector<PodId> pending)
+    : cluster_(cluster),
+      settings_(cluster.snapshot().cluster_autoscaler),
+      groups_(groups),
+      templates_(templates),
+      tie_breaker_(tie_breaker),
+      sandbox_(cluster, symbols) {
+  templates.refresh(groups, tie_breaker);
+  std::vector<NodeId> nodes;
+  std::int64_t unready = 0;
+  for (const NodeId id : cluster.nodes_by_name()) {
+    const NodeState& state = cluster[id];
+    const GroupState* member = groups.of(state.node->group);
+    if (member != nullptr && member->can_scale() && is_upcoming(state, cluster.snapshot())) {
+      sandbox_.impersonate(id, templates[*member]);
+    } else if (state.phase == NodePhase::Joined) {
+      started_.push_back(id);
+      unready += state.digest.ready ? 0 : 1;
+    }
+    if (sandbox_.cluster()[id].phase == NodePhase::Joined) nodes.push_back(id);
+  }
+  node_count_ = std::ssize(nodes);
+  halted_ = unready > 3 && 100 * unready > 45 * std::ssize(started_);
+  if (halted_) return;
+
+  const auto is_spared = [&](PodId pod) { return is_expendable(*cluster.shape_of(pod).spec, settings_); };
+  for (const PodId pod : cluster.pods()) {
+    if (sandbox_.cluster()[pod].node && is_spared(pod)) sandbox_.unbind(pod);
+  }
+  std::erase_if(pending, is_spared);
+  put_in_order(pending, cluster, tie_breaker);
+  std::size_t turn = 0;
+  std::set<ShapeId> hopeless;
+  for (const PodId pod : pending) {
+    const bool typical = cluster[pod].claims.empty();
+    if (const NodeId node =
+            typical && hopeless.contains(cluster[pod].shape) ? NodeId{} : sandbox_.deal(pod, nodes, turn)) {
+      nominations_.emplace_back(pod, node);
+    } else {
+      unplaced_.push_back(pod);
+      if (typical) hopeless.insert(cluster[pod].shape);
+    }
+  }
+  std::ranges::sort(unplaced_);
+}
+
+}  // namespace sim::detail::autoscaler

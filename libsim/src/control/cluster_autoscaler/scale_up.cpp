@@ -1,0 +1,188 @@
+#include <regex>
+
+#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/loop.hpp"
+
+namespace sim::detail::autoscaler {
+namespace {
+
+/// Pods with one controller, and the same labels and spec.
+using PodClass = std::vector<PodId>;
+
+std::vector<PodClass> classify(const Cluster& cluster, std::span<const PodId> pods) {
+  std::vector<PodClass> classes;
+  std::map<std::tuple<ShapeId, const Labels&, const std::vector<ClaimId>&>, std::size_t> known;
+  for (const PodId id : pods) {
+    const PodState& pod = cluster[id];
+    const std::size_t index =
+        has_controller(*pod.pod)
+            ? known.try_emplace({pod.shape, pod.pod->labels, pod.claims}, classes.size()).first->second
+            : classes.size();
+    if (index == classes.size()) classes.emplace_back();
+    classes[index].push_back(id);
+  }
+  return classes;
+}
+
+/// What growing one group would do.
+struct Option {
+  GroupState* member = nullptr;
+  const Template* model = nullptr;
+  std::vector<const PodClass*> classes;  // those that fit a fresh node, in their first order
+  std::vector<GroupState*> similar;
+  std::vector<std::vector<PodId>> nodes;
+  std::size_t pods = 0;
+  Resources requested;
+};
+
+/// The binpacking estimator. Each class, the largest first, is dealt out over the nodes so far, and then fills new
+/// ones.
+class Estimator {
+ public:
+  Estimator(Sandbox& sandbox, Option& option, std::int64_t most_nodes)
+      : sandbox_(sandbox), option_(option), most_nodes_(most_nodes) {}
+
+  void run() {
+    const Resources& room = option_.model->node.allocatable;
+    const auto share = [](std::int64_t part, std::int64_t whole) {
+      return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+    };
+    std::vector<const PodClass*> classes = option_.classes;
+    std::ranges::stable_sort(classes, std::greater{}, [&](const PodClass* each) {
+      const Resources& requests = sandbox_.cluster().shape_of(each->front()).requests;
+      return share(requests.cpu, room.cpu) + share(requests.memory, room.memory);
+    });
+    std::size_t turn = 0;
+    bool may_open = true;
+    for (const PodClass* pods : classes) {
+      auto pod = pods->begin();
+      for (NodeId node; pod != pods->end() && (node = sandbox_.deal(*pod, opened_, turn)); ++pod) note(*pod, node);
+      may_open = may_open && fill({pod, pods->end()});
+    }
+    std::erase_if(option_.nodes, [](const auto& each) { return each.empty(); });
+    sandbox_.discard();
+  }
+
+ private:
+  void note(PodId pod, NodeId node) {
+    option_.nodes[node.index() - opened_.front().index()].push_back(pod);
+    option_.requested += sandbox_.cluster().shape_of(pod).requests;
+    ++option_.pods;
+  }
+
+  /// Returns false once it may open no more nodes.
+  bool fill(std::span<const PodId> pods) {
+    for (const PodId pod : pods) {
+      if (opened_.empty() || sandbox_.check(pod, opened_.back())) {
+        if (!opened_.empty() && option_.nodes.back().empty()) return true;
+        if (std::ssize(opened_) == most_nodes_) return false;
+        opened_.push_back(sandbox_.open(*option_.model));
+        option_.nodes.emplace_back();
+        if (sandbox_.check(pod, opened_.back())) return true;
+      }
+      sandbox_.bind(pod, opened_.back());
+      note(pod, opened_.back());
+    }
+    return true;
+  }
+
+  Sandbox& sandbox_;
+  Option& option_;
+  std::int64_t most_nodes_;
+  std::vector<NodeId> opened_;
+};
+
+/// Lower is better.
+double score_of(const Option& option, Expander expander, const ClusterAutoscalerSettings& settings) {
+  const auto nodes = static_cast<std::int64_t>(option.nodes.size());
+  const auto unused = [&](std::int64_t Resources::*resource) {
+    const std::int64_t available = option.model->node.capacity.*resource * nodes;
+    return static_cast<double>(available - option.requested.*resource) /
+           static_cast<double>(std::max<std::int64_t>(available, 1));
+  };
+  switch (expander) {
+    case Expander::LeastWaste: return unused(&Resources::cpu) + unused(&Resources::memory);
+    case Expander::MostPods: return -static_cast<double>(option.pods);
+    case Expander::LeastNodes: return static_cast<double>(nodes);
+    case Expander::Priority: {
+      // It takes no notice of a number below -1.
+      const auto priority =
+          settings.priorities ? priority_of(*option.member->group, *settings.priorities) : std::nullopt;
+      return -static_cast<double>(std::max<std::int64_t>(priority.value_or(-2), -2));
+    }
+    case Expander::Random: break;
+  }
+  return 0;
+}
+
+Option& expand(std::vector<Option*> options, const ClusterAutoscalerSettings& settings, TieBreaker& tie_breaker) {
+  for (const Expander expander : settings.expanders) {
+    if (expander == Expander::Random) break;
+    std::map<double, std::vector<Option*>> by_score;
+    for (Option* each : options) by_score[score_of(*each, expander, settings)].push_back(each);
+    options = by_score.begin()->second;
+  }
+  return *options[tie_breaker.pick(options.size())];
+}
+
+/// Each node goes to the smallest of the similar groups that is below its maximum.
+std::vector<Increase> share_out(Option& chosen) {
+  std::vector<std::pair<GroupState*, std::int64_t>> sizes{{chosen.member, chosen.member->target}};
+  for (GroupState* each : chosen.similar) sizes.emplace_back(each, each->target);
+  std::ranges::stable_sort(sizes, {}, [](const auto& each) { return each.second; });
+  std::vector<Increase> increases;
+  for (std::vector<PodId>& pods : chosen.nodes) {
+    std::erase_if(sizes, [](const auto& each) { return each.second >= each.first->group->max_size; });
+    auto& [member, size] = *std::ranges::min_element(sizes, {}, [](const auto& each) { return each.second; });
+    ++size;
+    increases.push_back({member, std::move(pods)});
+  }
+  return increases;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> priority_of(const NodeGroup& group,
+                                        const std::multimap<std::int64_t, std::string>& priorities) {
+  std::optional<std::int64_t> highest;
+  for (const auto& [priority, pattern] : priorities) {
+    if (std::regex_search(scaling_name(group), std::regex(pattern))) highest = priority;
+  }
+  return highest;
+}
+
+std::vector<Increase> Loop::scale_up() {
+  constexpr std::int64_t most_nodes_at_once = 1000;
+  const std::int64_t allowed = settings_.max_nodes_total > 0
+                                   ? std::min(settings_.max_nodes_total - node_count_, most_nodes_at_once)
+                                   : most_nodes_at_once;
+  if (unplaced_.empty() || allowed <= 0) return {};
+  const std::vector<PodClass> classes = classify(cluster_, unplaced_);
+  std::vector<Option> options;
+  for (GroupState& member : groups_.all()) {
+    if (!member.can_scale() || member.backoff || member.headroom() == 0) continue;
+    Option& option = options.emplace_back(Option{&member, &templates_[member]});
+    const NodeId fresh = sandbox_.open(*option.model);
+    for (const PodClass& each : classes) {
+      if (!sandbox_.check(each.front(), fresh)) option.classes.push_back(&each);
+    }
+    sandbox_.discard();
+  }
+
+  std::vector<Option*> helpful;
+  for (Option& option : options) {
+    std::int64_t headroom = option.member->headroom();
+    for (const Option& other : settings_.balance ? std::span<const Option>(options) : std::span<const Option>{}) {
+      if (&other == &option || !std::ranges::includes(other.classes, option.classes) ||
+          difference_between(*option.model, *other.model, cluster_))
+        continue;
+      option.similar.push_back(other.member);
+      headroom += other.member->headroom();
+    }
+    Estimator(sandbox_, option, std::min(headroom, allowed)).run();
+    if (option.pods > 0) helpful.push_back(&option);
+  }
+  return helpful.empty() ? std::vector<Increase>{} : share_out(expand(std::move(helpful), settings_, tie_breaker_));
+}
+
+}  // namespace sim::detail::autoscaler

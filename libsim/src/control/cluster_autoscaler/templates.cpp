@@ -1,0 +1,229 @@
+#include "control/cluster_autoscaler/templates.hpp"
+
+#include <charconv>
+
+#include "sim/detail/workloads/templates.hpp"
+
+namespace sim::detail::autoscaler {
+namespace {
+
+/// The tags that start so, by the rest of their keys.
+std::map<std::string_view, std::string_view> tags_under(const Tags& tags, const std::string& prefix) {
+  std::map<std::string_view, std::string_view> found;
+  for (auto tag = tags.upper_bound(prefix); tag != tags.end() && tag->first.starts_with(prefix); ++tag)
+    found.emplace(std::string_view(tag->first).substr(prefix.size()), tag->second);
+  return found;
+}
+
+auto template_tags_under(const NodeGroup& group, std::string_view part) {
+  return tags_under(group.tags, fmt::format("{}{}/", template_tags, part));
+}
+
+bool is_startup_taint(const Taint& taint) {
+  return taint.key.text().starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
+         taint.key.text().starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
+}
+
+bool has_gpu_label(const Node& node, const Symbols& symbols) {
+  const auto key = symbols.find("k8s.amazonaws.com/accelerator");
+  return key && node.labels.contains(*key);
+}
+
+bool are_close(std::int64_t a, std::int64_t b, double share) {
+  return static_cast<double>(std::abs(a - b)) <= share * static_cast<double>(std::max(a, b));
+}
+
+}  // namespace
+
+TagTemplate read_tags(const NodeGroup& group, Symbols& symbols) {
+  TagTemplate told;
+  for (const auto& tags : {template_tags_under(group, "label"), tags_under(group.tags, "eks:")}) {
+    for (const auto& [key, value] : tags) told.labels.try_emplace(symbols.intern(key), symbols.intern(value));
+  }
+  for (const auto& [key, text] : template_tags_under(group, "taint")) {
+    const auto parts = split(text, ":");
+    if (const auto effect = parts.size() > 1 ? taint_effect_named(parts[1]) : std::nullopt)
+      told.taints.push_back({symbols.intern(key), symbols.intern(parts[0]), *effect});
+  }
+  for (const auto& [name, text] : template_tags_under(group, "resources")) {
+    if (const auto amount = parse_quantity(text, name == "cpu" ? 3 : 0); amount && *amount <= std::int64_t{1} << 50)
+      told.resources[symbols.intern(name)] = *amount;
+  }
+  if (!group.managed) return told;
+  told.labels.fill_from(group.labels_in_api);
+  told.labels.fill_from(
+      {{label::eks_group, group.label_name},
+       {label::eks_capacity_type, symbols.intern(group.on_demand_percent == 0 ? "SPOT" : "ON_DEMAND")}});
+  append(told.taints, group.taints_in_api);
+  return told;
+}
+
+ScaleDownSettings scale_down_settings(const NodeGroup& group, ScaleDownSettings defaults) {
+  for (const auto& [name, text] : template_tags_under(group, "autoscaling-options")) {
+    const auto set_number = [&, digits = text](double& number) {
+      std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    };
+    if (name == "scaledownutilizationthreshold") set_number(defaults.utilization_threshold);
+    if (name == "scaledowngpuutilizationthreshold") set_number(defaults.gpu_utilization_threshold);
+    if (name == "ignoredaemonsetsutilization") defaults.ignore_daemon_sets = lower_case(text) == "true";
+    if (name == "scaledownunneededtime") defaults.unneeded_time = parse_duration(text).value_or(defaults.unneeded_time);
+    if (name == "scaledownunreadytime") defaults.unready_time = parse_duration(text).value_or(defaults.unready_time);
+  }
+  return defaults;
+}
+
+std::vector<Taint> lasting_taints(const Node& node) {
+  constexpr std::array<std::string_view, 6> passing{"node.kubernetes.io/",
+                                                    "node.cloudprovider.kubernetes.io/",
+                                                    "status-taint.cluster-autoscaler.kubernetes.io/",
+                                                    "ToBeDeletedByClusterAutoscaler",
+                                                    "DeletionCandidateOfClusterAutoscaler",
+                                                    "NodeWithImpairedVolumes"};
+  std::vector<Taint> taints = node.taints;
+  std::erase_if(taints, [&](const Taint& taint) {
+    return is_startup_taint(taint) ||
+           std::ranges::any_of(passing, [&](std::string_view start) { return taint.key.text().starts_with(start); });
+  });
+  return taints;
+}
+
+bool is_ready(const Node& node, const Symbols& symbols) {
+  return node.ready && std::ranges::none_of(node.taints, is_startup_taint) &&
+         (!has_gpu_label(node, symbols) || node.allocatable.get(resource::nvidia_gpu) > 0);
+}
+
+bool has_gpu(const Node& node, const Symbols& symbols) {
+  return has_gpu_label(node, symbols) || node.allocatable.get(resource::nvidia_gpu) > 0;
+}
+
+Resources Template::free(const Shapes& shapes) const {
+  Resources left = node.allocatable - phantom;
+  for (const auto& [pod, shape] : pods) left -= shapes[shape].requests;
+  return left;
+}
+
+Template Templates::from_tags(const NodeGroup& group) const {
+  const InstanceType& type = *find_type(catalog_, group.instance_types.front().text());
+  const TagTemplate told = read_tags(group, symbols_);
+  const Symbol zone = group.zones.front();
+  Template result{.node = {.labels = told.labels, .taints = told.taints}, .phantom = {.cpu = 100, .pods = 1}};
+  Node& node = result.node;
+  node.labels.fill_from({{label::os, symbols_.intern("linux")},
+                         {label::arch, symbols_.intern(type.architecture)},
+                         {label::instance_type, group.instance_types.front()},
+                         {label::zone, zone},
+                         {label::ebs_zone, zone},
+                         {label::region, symbols_.intern(zone.text().substr(0, zone.text().size() - 1))}});
+  for (const auto& [key, old] : {std::pair{label::zone, label::beta_zone}, std::pair{label::region, label::beta_region},
+                                 std::pair{label::instance_type, label::beta_instance_type}})
+    node.labels[old] = node.labels.get(key);
+  constexpr std::int64_t assumed_pods = 110;
+  node.capacity = {.cpu = type.vcpus * 1000, .memory = type.memory_mib * mebibyte, .pods = assumed_pods};
+  node.capacity.set(resource::nvidia_gpu, type.gpu.count);
+  for (const auto& [name, amount] : told.resources) node.capacity.set(name, amount);
+  node.allocatable = node.capacity;
+  node.taints = lasting_taints(node);
+  for (const Pod& daemon : daemons_) {
+    if (workloads::daemon_belongs_on(daemon, node))
+      result.pods.emplace_back(std::make_shared<Pod>(daemon), cluster_.shapes().of(daemon));
+  }
+  return result;
+}
+
+Template Templates::from_node(const NodeGroup& group, NodeId id) const {
+  const Node& live = *cluster_[id].node;
+  Template result{.node = {.labels = live.labels,
+                           .taints = lasting_taints(live),
+                           .capacity = live.capacity,
+                           .allocatable = live.allocatable},
+                  .copy_of = live.name};
+  from_tags(group).node.capacity.for_each([&](Symbol name, std::int64_t amount) {
+    if (result.node.capacity.get(name) == 0) result.node.capacity.set(name, amount);
+    if (result.node.allocatable.get(name) == 0) result.node.allocatable.set(name, amount);
+  });
+  for (const PodId each : cluster_[id].pods) {
+    const Pod& pod = *cluster_[each].pod;
+    if (!pod.terminating && (pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node))
+      result.pods.emplace_back(std::make_shared<Pod>(pod), cluster_[each].shape);
+  }
+  for (const Pod& daemon : daemons_) {
+    const bool runs = std::ranges::any_of(result.pods, [&](const auto& each) {
+      return each.first->owner == daemon.owner && each.first->ns == daemon.ns;
+    });
+    const bool is_critical = daemon.spec->priority_class.text() == "system-node-critical" && daemon.spec->may_preempt;
+    if (!runs && is_critical && workloads::daemon_belongs_on(daemon, result.node))
+      result.pods.emplace_back(std::make_shared<Pod>(daemon), cluster_.shapes().of(daemon));
+  }
+  return result;
+}
+
+void Templates::refresh(const AutoScalingGroups& groups, TieBreaker& tie_breaker) {
+  const Time settled = cluster_.snapshot().now - std::chrono::minutes(1);
+  std::map<Symbol, std::pair<NodeId, std::size_t>> samples;  // and how many there were to choose from
+  for (const NodeId id : cluster_.nodes()) {
+    const Node& node = *cluster_[id].node;
+    const NodeGroup* group = find_named(cluster_.snapshot().node_groups, node.group);
+    if (group == nullptr || cluster_[id].phase != NodePhase::Joined || node.cordoned || node.terminating ||
+        !is_ready(node, symbols_))
+      continue;
+    // The inputs may lack a group's tags, or what EKS tells the autoscaler. Even a young node then shows more.
+    const bool is_described = !group->tags.empty() && !group->managed;
+    if (is_described && node.ready_since != Time{} && node.ready_since >= settled) continue;
+    auto& [sample, count] = samples[node.group];
+    if (tie_breaker.prefers_newcomer(++count)) sample = id;
+  }
+  for (const GroupState& member : groups.all()) {
+    if (!member.can_scale()) continue;
+    if (const auto sample = samples.find(member.group->name); sample != samples.end()) {
+      templates_[&member] = from_node(*member.group, sample->second.first);
+    } else if (!templates_.contains(&member)) {
+      templates_[&member] = from_tags(*member.group);
+    }
+  }
+}
+
+std::optional<std::string> difference_between(const Template& a, const Template& b, const Cluster& cluster) {
+  std::optional<std::string> difference;
+  const auto compare = [&](const char* what, const Resources& x, const Resources& y, double memory_share,
+                           double share) {
+    Resources either = x;
+    either.raise_to(y);
+    either.for_each([&](Symbol name, std::int64_t) {
+      const bool close = x.get(name) == y.get(name) ||
+                         are_close(x.get(name), y.get(name), name == resource::memory ? memory_share : share);
+      if (!close && !difference) difference = fmt::format("{} {}", what, name);
+    });
+  };
+  compare("capacity of", a.node.capacity, b.node.capacity, 0.015, 0);
+  compare("allocatable", a.node.allocatable, b.node.allocatable, 0.05, 0.05);
+  Resources free_a = a.free(cluster.shapes());
+  Resources free_b = b.free(cluster.shapes());
+  free_a.pods = free_b.pods = 0;
+  compare("free", free_a, free_b, 0.05, 0.05);
+
+  constexpr std::array<std::string_view, 14> ignored{"kubernetes.io/hostname",
+                                                     "topology.kubernetes.io/zone",
+                                                     "topology.kubernetes.io/region",
+                                                     "failure-domain.beta.kubernetes.io/zone",
+                                                     "failure-domain.beta.kubernetes.io/region",
+                                                     "topology.ebs.csi.aws.com/zone",
+                                                     "lifecycle",
+                                                     "eks.amazonaws.com/nodegroup",
+                                                     "k8s.amazonaws.com/eniConfig",
+                                                     "alpha.eksctl.io/instance-id",
+                                                     "alpha.eksctl.io/nodegroup-name",
+                                                     "kops.k8s.io/instancegroup",
+                                                     "beta.kubernetes.io/fluentd-ds-ready",
+                                                     "topology.k8s.aws/zone-id"};
+  Labels either = a.node.labels;
+  either.fill_from(b.node.labels);
+  for (const auto& [key, value] : either) {
+    const bool same = a.node.labels.contains(key) && b.node.labels.contains(key) && b.node.labels.get(key) == value;
+    if (!same && !difference && !contains(ignored, key.text()) &&
+        !contains(cluster.snapshot().cluster_autoscaler.balancing_ignores, key.text()))
+      difference = fmt::format("label {}", key);
+  }
+  return difference;
+}
+
+}  // namespace sim::detail::autoscaler

@@ -1,0 +1,257 @@
+#include "control/disruption/candidates.hpp"
+
+#include <limits>
+
+#include "sim/base/cron.hpp"
+#include "sim/detail/cloud/billing.hpp"
+#include "sim/detail/karpenter/node_view.hpp"
+#include "sim/detail/rules/taints.hpp"
+
+namespace sim::detail::disruption {
+namespace {
+
+/// One for most pods. Priority and `pod-deletion-cost` move it by up to ten.
+double eviction_cost(const Pod& pod) {
+  return std::clamp(1 + pod.deletion_cost / 0x1p27 + pod.spec->priority / 0x1p25, 0.0, 10.0);
+}
+
+bool forbids_all(const DisruptionBudget& budget) {
+  return (budget.max_unavailable && budget.max_unavailable->value == 0) ||
+         (budget.min_available && budget.min_available->percent && budget.min_available->value == 100);
+}
+
+std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels, const NodePool& pool,
+                                    const NodeClass& node_class) {
+  if (pool.edited_field) return fmt::format("NodePool {} changes its {}", pool.name, *pool.edited_field);
+  if (pool.edited_requirements) {
+    if (const Selector wanted = karpenter::canonical(pool.requirements);
+        const Symbol* key = karpenter::find_conflict(Selector::of(labels), wanted, karpenter::Unmentioned::Absent))
+      return fmt::format("NodePool {} no longer allows its {}", pool.name, *key);
+  }
+  if (node_class.edited_field)
+    return fmt::format("EC2NodeClass {} changes its {}", node_class.name, *node_class.edited_field);
+  if (claim == nullptr || !claim->drifted || (pool.edited_requirements && claim->drifted == "RequirementsDrifted"))
+    return std::nullopt;
+  return fmt::format("its NodeClaim is marked {}", *claim->drifted);
+}
+
+}  // namespace
+
+bool needs_another_node(const Pod& pod) {
+  return (pod.active() || (pod.terminating && pod.owner.kind == WorkloadKind::StatefulSet)) &&
+         pod.owner.kind != WorkloadKind::DaemonSet && pod.owner.kind != WorkloadKind::Node;
+}
+
+bool stays_to_the_end(const Pod& pod) {
+  return std::ranges::any_of(pod.spec->tolerations, [](const Toleration& each) {
+    return (each.key.empty() || each.key.text() == disrupted_taint) && tolerates({&each, 1}, {.key = each.key});
+  });
+}
+
+bool refuses_disruption(const Pod& pod, Time now) {
+  return pod.do_not_disrupt && (!pod.started || now - *pod.started < *pod.do_not_disrupt);
+}
+
+Candidates::Candidates(const Cluster& cluster, const Catalog& catalog, karpenter::InstanceTypeProvider& instance_types)
+    : cluster_(cluster),
+      snapshot_(cluster.snapshot()),
+      catalog_(catalog),
+      instance_types_(instance_types),
+      allowance_(snapshot_),
+      snapshot_nodes_(cluster.nodes().count) {
+  reread_budgets();
+  find_active_budgets();
+  catch_up({});
+}
+
+void Candidates::reread_budgets() {
+  budgets_by_namespace_.clear();
+  for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i)
+    budgets_by_namespace_[snapshot_.disruption_budgets[i].ns].push_back(i);
+  guards_ = {};
+  for (const NodeId id : nodes_.ids()) summarise(id);
+}
+
+void Candidates::find_active_budgets() {
+  static const NodeBudget closed{.nodes = {0, false}};  // which Karpenter takes a schedule that it cannot read for
+  for (const NodePool& pool : snapshot_.pools) {
+    std::vector<const NodeBudget*>& active = active_budgets_[&pool] = {};
+    for (const NodeBudget& budget : pool.budgets) {
+      const std::optional<Cron> cron = Cron::parse(budget.schedule);
+      if (!cron || cron->fires_between(snapshot_.now - budget.duration.value_or(Duration{}), snapshot_.now))
+        active.push_back(cron || (budget.schedule.empty() && !budget.duration) ? &budget : &closed);
+    }
+  }
+}
+
+void Candidates::review(const scheduler::EvictionAllowance& allowance) {
+  bool flipped = has_timed_holds_;
+  for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i)
+    flipped |= (allowance.left(i) > 0) != (allowance_.left(i) > 0);
+  allowance_ = allowance;
+  find_active_budgets();
+  for (const NodeId id : flipped ? nodes_.ids() : IdRange<NodeId>{}) summarise(id);
+}
+
+void Candidates::reopen(NodeId node, Duration now) {
+  nodes_.grow_to(node) = open(node, now, true);
+  summarise(node);
+}
+
+void Candidates::look_for_drift() {
+  for (const NodeId id : nodes_.ids()) {
+    Candidate& candidate = nodes_[id];
+    const TypeTable* table = candidate.pool != nullptr ? instance_types_.table_for(*candidate.pool) : nullptr;
+    if (table == nullptr || candidate.drift) continue;
+    const NodeClass& node_class = *find_named(snapshot_.node_classes, candidate.pool->node_class);
+    candidate.drift = drift_of(nullptr, karpenter::NodeView(cluster_[id]).labels(), *candidate.pool, node_class);
+    candidate.drifted_at = snapshot_.now;
+  }
+}
+
+void Candidates::catch_up(Duration now) {
+  for (const NodeId id : cluster_.nodes()) {
+    if (id.index() == nodes_.size()) {
+      nodes_.add(open(id, now, id.index() >= snapshot_nodes_));
+      summarise(id);
+    }
+    Candidate& candidate = nodes_[id];
+    if (candidate.version == cluster_[id].version) continue;
+    const std::size_t pods_before = candidate.movable_pods;
+    summarise(id);
+    if (candidate.pool != nullptr && candidate.movable_pods != pods_before)
+      candidate.consolidatable_at = candidate.rests_until =
+          now + candidate.pool->consolidate_after.value_or(Duration{});
+  }
+}
+
+Candidate Candidates::open(NodeId node, Duration now, bool launched) {
+  const NodeState& state = cluster_[node];
+  const Labels& labels = karpenter::NodeView(state).labels();
+  const NodePool* pool = find_named(snapshot_.pools, labels.get(label::pool));
+  const TypeTable* table = pool != nullptr ? instance_types_.table_for(*pool) : nullptr;
+  Candidate candidate{.drifted_at = snapshot_.now};
+  candidate.type = find_type(catalog_, labels.get(label::instance_type).text());
+  candidate.price = price_of(labels, catalog_, table);
+  if (table == nullptr || (state.claim == nullptr && !launched && !snapshot_.node_claims.empty())) return candidate;
+  candidate.pool = pool;
+  if (launched) {
+    candidate.has_grace_period = pool->grace_period.has_value();
+    candidate.consolidatable_at = candidate.rests_until = now + pool->consolidate_after.value_or(Duration{});
+    return candidate;
+  }
+  candidate.drift = drift_of(state.claim, labels, *pool, table->node_class());
+  if (state.claim != nullptr) read_claim(*state.claim, candidate);
+  return candidate;
+}
+
+void Candidates::read_claim(const NodeClaim& claim, Candidate& candidate) const {
+  candidate.has_grace_period = claim.has_grace_period;
+  candidate.drifted_at = claim.drifted_at.value_or(snapshot_.now);
+  if (claim.last_pod_event)
+    candidate.rests_until =
+        *claim.last_pod_event + candidate.pool->consolidate_after.value_or(Duration{}) - snapshot_.now;
+  if (candidate.pool->consolidate_after == Duration{}) candidate.rests_until = {};
+  if (!claim.consolidatable || candidate.pool->edited_wait) candidate.consolidatable_at = candidate.rests_until;
+}
+
+void Candidates::summarise(NodeId node) {
+  Candidate& candidate = nodes_[node];
+  candidate.version = cluster_[node].version;
+  candidate.disruption_cost = 1;
+  candidate.movable_pods = 0;
+  candidate.movable_cpu = candidate.movable_memory = 0;
+  candidate.blocked.reset();
+  for (const PodId id : cluster_[node].pods) {
+    const Pod& pod = *cluster_[id].pod;
+    const std::optional<DisruptionBlocker> blocker = blocker_of(id);
+    if (blocker && (!candidate.blocked || blocker->reason < candidate.blocked->reason)) candidate.blocked = blocker;
+    if (!needs_another_node(pod)) continue;
+    candidate.disruption_cost += eviction_cost(pod);
+    ++candidate.movable_pods;
+    candidate.movable_cpu += cluster_.shape_of(id).requests.cpu;
+    candidate.movable_memory += cluster_.shape_of(id).requests.memory;
+  }
+}
+
+Candidates::Guard Candidates::guard_of(PodId id) {
+  std::optional<Guard>& known = guards_.grow_to(id);
+  if (known) return *known;
+  Guard& guard = known.emplace();
+  const Pod& pod = *cluster_[id].pod;
+  const auto in_namespace = budgets_by_namespace_.find(pod.ns);
+  if (stays_to_the_end(pod) || pod.owner.kind == WorkloadKind::Node || in_namespace == budgets_by_namespace_.end())
+    return guard;
+  for (const std::size_t i : in_namespace->second) {
+    const std::optional<Selector>& selector = snapshot_.disruption_budgets[i].selector;
+    if (selector && selector->matches(pod.labels) && guard.covering++ == 0) guard.budget = i;
+  }
+  return guard;
+}
+
+std::optional<DisruptionBlocker> Candidates::blocker_of(PodId id) {
+  const Pod& pod = *cluster_[id].pod;
+  if (!pod.active() || (!pod.do_not_disrupt && budgets_by_namespace_.empty())) return std::nullopt;
+  if (refuses_disruption(pod, snapshot_.now)) {
+    has_timed_holds_ |= pod.do_not_disrupt != Duration::max();
+    return DisruptionBlocker{KeepReason::DoNotDisruptPod, id};
+  }
+  const Guard guard = guard_of(id);
+  if (guard.covering == 0) return std::nullopt;
+  const DisruptionBudget& budget = snapshot_.disruption_budgets[guard.budget];
+  const bool several = guard.covering > 1;  // which the eviction API refuses
+  if (!several && ((budget.evicts_unhealthy && pod.unready) || allowance_.left(guard.budget) > 0)) return std::nullopt;
+  return DisruptionBlocker{KeepReason::PodDisruptionBudget, id, &budget, guard.covering};
+}
+
+void Candidates::list_moving_pods(NodeId node, std::vector<PodId>& pods) {
+  for (const PodId id : cluster_[node].pods) {
+    if (!needs_another_node(*cluster_[id].pod)) continue;
+    const std::optional<DisruptionBlocker> blocker = blocker_of(id);
+    const bool never_yields = blocker && (blocker->count != 1 || forbids_all(*blocker->budget));
+    if (!never_yields) pods.push_back(id);
+  }
+}
+
+std::optional<DisruptionBlocker> Candidates::standing_blocker(NodeId node, bool for_drift) const {
+  const NodeState& state = cluster_[node];
+  const Candidate& candidate = nodes_[node];
+  if (candidate.pool == nullptr || candidate.pool->is_static) return DisruptionBlocker{KeepReason::NotManaged};
+  if (state.phase != NodePhase::Joined || state.leaving() || !karpenter::NodeView(state).initialized())
+    return DisruptionBlocker{KeepReason::NotInitialized};
+  if (state.node->do_not_disrupt) return DisruptionBlocker{KeepReason::DoNotDisruptNode};
+  if (candidate.blocked && !(for_drift && candidate.has_grace_period)) return candidate.blocked;
+  if (candidate.frozen || for_drift) return candidate.frozen;
+  if (!candidate.pool->consolidate_after) return DisruptionBlocker{KeepReason::ConsolidationDisabled};
+  if (candidate.is_empty()) return std::nullopt;
+  if (candidate.pool->consolidation == ConsolidationPolicy::WhenEmpty)
+    return DisruptionBlocker{KeepReason::WhenEmptyPolicy};
+  return candidate.type == nullptr ? std::optional(DisruptionBlocker{KeepReason::UnknownPrice}) : std::nullopt;
+}
+
+std::map<const NodePool*, std::int64_t> Candidates::budgets(std::string_view reason,
+                                                            std::span<const NodeId> gone) const {
+  std::map<const NodePool*, std::pair<std::int64_t, std::int64_t>>
+      counts;  // of nodes, and of those that are out already
+  for (const NodeId id : cluster_.nodes()) {
+    const NodeState& state = cluster_[id];
+    if (nodes_[id].pool == nullptr || state.phase != NodePhase::Joined || !karpenter::NodeView(state).initialized())
+      continue;
+    auto& [nodes, out] = counts[nodes_[id].pool];
+    ++nodes;
+    out += state.leaving() || !state.digest.ready ? 1 : 0;
+  }
+  for (const NodeId id : gone) --counts[nodes_[id].pool].first;
+  std::map<const NodePool*, std::int64_t> allowed;
+  for (const auto& [pool, active] : active_budgets_) {
+    std::int64_t most = std::numeric_limits<std::int32_t>::max();
+    for (const NodeBudget* budget : active) {
+      if (budget->reasons.empty() || contains(budget->reasons, reason))
+        most = std::min(most, budget->nodes.of(counts[pool].first));
+    }
+    allowed[pool] = std::max<std::int64_t>(most - counts[pool].second, 0);
+  }
+  return allowed;
+}
+
+}  // namespace sim::detail::disruption

@@ -1,0 +1,78 @@
+#include "control/optimizer/bin_options.hpp"
+
+#include "sim/detail/karpenter/provisioner.hpp"
+
+namespace sim::detail::optimizer {
+namespace {
+
+Size room_on(const PlanningContext& context, const Needs& needs, const NodeState& state) {
+  const Storage& storage = context.cluster.storage();
+  Size room = needs.size_of(state.node->allocatable - state.usage.requested);
+  for (std::size_t i = 0; i < needs.drivers.size(); ++i) {
+    const Symbol driver = needs.drivers[i];
+    room[needs.resources.size() + i] =
+        state.node->attach_limits.get(driver, packing::max_copies) -
+        count_volumes(storage, driver, {state.usage.claims, storage.attached_to(state.node->name)});
+  }
+  for (packing::Amount& amount : room) amount = std::max<packing::Amount>(amount, 0);
+  return room;
+}
+
+void add_nodes(const PlanningContext& context, const Needs& needs, BinOptions& bin_options) {
+  std::map<std::tuple<Symbol, Labels, std::vector<Taint>, bool>, std::size_t> look_of;
+  for (const NodeId id : context.cluster.nodes()) {
+    const NodeState& state = context.cluster[id];
+    if (state.phase != NodePhase::Joined || (context.plans() && state.leaving())) continue;
+    Node seen{.name = needs.names ? state.node->name : Symbol{},
+              .labels = project(state.node->labels, needs),
+              .taints = state.node->taints};
+    seen.cordoned = state.node->cordoned;
+    const auto [entry, added] = look_of.try_emplace({seen.name, seen.labels, seen.taints, seen.cordoned},
+                                                    bin_options.equivalence_classes.size());
+    if (added) bin_options.equivalence_classes.push_back({.node = std::move(seen)});
+    bin_options.equivalence_classes[entry->second].bin_options.push_back(bin_options.all.size());
+    bin_options.all.push_back({.equivalence_class = entry->second, .node = id});
+    bin_options.types.push_back(packing::open_bin(state.node->name.str(), room_on(context, needs, state)));
+    bin_options.types.back().cost = context.optional_nodes.get(id).nano_usd;
+  }
+}
+
+}  // namespace
+
+Labels project(const Labels& labels, const Needs& needs) {
+  Labels kept;
+  for (const auto& [key, asked] : needs.labels) {
+    if (const Symbol* value = labels.find(key)) kept[key] = *value;
+  }
+  return kept;
+}
+
+BinOptions::BinOptions(const PlanningContext& context, const Needs& needs) {
+  add_nodes(context, needs, *this);
+  first_for_sale = all.size();
+  const Snapshot& snapshot = context.cluster.snapshot();
+  // Of two that cost the same, a packer takes the earlier.
+  for (const NodePool* pool : karpenter::pools_in_service(snapshot)) {
+    if (context.buys_from_pools) add_offerings(context, needs, *pool, *this);
+  }
+  if (!context.plans()) add_group_offerings(context, needs, *this);
+}
+
+std::optional<std::size_t> BinOptions::first_fit(const BitSet& among, const Size& size) const {
+  for (std::size_t bin_option = 0; bin_option < all.size(); ++bin_option) {
+    if (among.contains(bin_option) && fits_in(size, types[bin_option].capacity)) return bin_option;
+  }
+  return std::nullopt;
+}
+
+const std::map<Symbol, BitSet, ByText>& BinOptions::by_label(Symbol key) {
+  const auto [entry, added] = by_label_.try_emplace(key);
+  if (!added) return entry->second;
+  for (const NodeEquivalenceClass& equivalence_class : equivalence_classes) {
+    BitSet& having = entry->second.try_emplace(equivalence_class.node.labels.get(key), all.size()).first->second;
+    for (const std::size_t bin_option : equivalence_class.bin_options) having.insert(bin_option);
+  }
+  return entry->second;
+}
+
+}  // namespace sim::detail::optimizer

@@ -1,0 +1,112 @@
+#include "control/optimizer/items.hpp"
+
+#include "sim/detail/karpenter/eligibility.hpp"
+#include "sim/detail/rules/volumes.hpp"
+
+namespace sim::detail::optimizer {
+namespace {
+
+class Gatherer {
+ public:
+  Gatherer(const PlanningContext& context, const Needs& needs, const BinOptions& bin_options)
+      : context_(context),
+        needs_(needs),
+        bin_options_(bin_options),
+        storage_(context.cluster.storage()),
+        plain_(context.cluster.shapes().size()),
+        items_{context.cluster.shapes()} {}
+
+  void add(PodId id) {
+    const PodState& pod = context_.cluster[id];
+    if (context_.plans() && !pod.claims.empty() && claim_problem(storage_, pod)) return;
+    GroupId& group = pod.claims.empty()
+                         ? plain_[pod.shape]
+                         : mounting_[{pod.shape, looks_for(pod.claims), needs_.size_of(context_.cluster, id)}];
+    if (!group) group = open_group(id);
+    items_.groups[group.index()].pods.push_back(id);
+    ++items_.gangs[group.index()].count;
+  }
+
+  Items finish() && { return std::move(items_); }
+
+ private:
+  using GroupId = Id<Group>;
+
+  template <class Test>
+  [[nodiscard]] BitSet looks_where(Test test) const {
+    BitSet equivalence_classes(bin_options_.equivalence_classes.size());
+    for (std::size_t i = 0; i < bin_options_.equivalence_classes.size(); ++i) {
+      if (test(bin_options_.equivalence_classes[i])) equivalence_classes.insert(i);
+    }
+    return equivalence_classes;
+  }
+
+  [[nodiscard]] BitSet looks_for(const std::vector<ClaimId>& claims) const {
+    return looks_where([&](const NodeEquivalenceClass& equivalence_class) {
+      const auto is_out_of_reach = [&](ClaimId id) {
+        const ClaimState& state = storage_[id];
+        // A volume that the run itself has made could have been made elsewhere.
+        const bool fixed = state.volume && (context_.plans() || !state.claim->volume.empty());
+        return fixed && !(reaches(state.volume->node_affinity, equivalence_class.node.labels) &&
+                          zone_labels_agree(*state.volume, equivalence_class.node.labels));
+      };
+      return std::ranges::none_of(claims, is_out_of_reach) &&
+             (!context_.plans() || plan_bindings(storage_, claims, equivalence_class.node));
+    });
+  }
+
+  const BitSet& sites_of(const BitSet& equivalence_classes) {
+    const auto [entry, added] = sites_of_.try_emplace(equivalence_classes, bin_options_.all.size());
+    BitSet& bin_options = entry->second;
+    if (added) {
+      equivalence_classes.for_each([&](std::size_t equivalence_class) {
+        for (const std::size_t bin_option : bin_options_.equivalence_classes[equivalence_class].bin_options)
+          bin_options.insert(bin_option);
+      });
+    }
+    return bin_options;
+  }
+
+  GroupId open_group(PodId id) {
+    const PodState& pod = context_.cluster[id];
+    const Shape& shape = items_.shapes[pod.shape];
+    const PodSpec& spec = *shape.spec;
+    const bool may_launch = !context_.plans() || !karpenter::objection_to(spec);
+    BitSet equivalence_classes = looks_where([&](const NodeEquivalenceClass& equivalence_class) {
+      return (may_launch || equivalence_class.node_template == nullptr) &&
+             !check_node_traits(spec, equivalence_class.node) &&
+             !ports_clash(shape.ports, equivalence_class.daemon_ports);
+    });
+    if (!pod.claims.empty()) equivalence_classes &= looks_for(pod.claims);
+    Gang gang{.groups = {items_.groups.size()},
+              .size = needs_.size_of(context_.cluster, id),
+              .bin_options = sites_of(equivalence_classes)};
+    for (std::size_t bin_option = 0; bin_option < bin_options_.first_for_sale && !shape.ports.empty(); ++bin_option) {
+      if (ports_clash(shape.ports, context_.cluster[bin_options_.all[bin_option].node].usage.ports))
+        gang.bin_options.erase(bin_option);
+    }
+    items_.gangs.push_back(std::move(gang));
+    items_.groups.push_back({.shape = pod.shape});
+    return GroupId(items_.groups.size() - 1);
+  }
+
+  const PlanningContext& context_;
+  const Needs& needs_;
+  const BinOptions& bin_options_;
+  const Storage& storage_;
+  IdVector<ShapeId, GroupId> plain_;
+  std::map<std::tuple<ShapeId, BitSet, Size>, GroupId> mounting_;
+  std::map<BitSet, BitSet> sites_of_;
+  Items items_;
+};
+
+}  // namespace
+
+Items make_items(const PlanningContext& context, const Needs& needs, const BinOptions& bin_options,
+                 std::span<const PodId> pods) {
+  Gatherer gatherer(context, needs, bin_options);
+  for (const PodId pod : pods) gatherer.add(pod);
+  return std::move(gatherer).finish();
+}
+
+}  // namespace sim::detail::optimizer

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "control/optimizer/bin_options.hpp"
+
+namespace sim::detail::optimizer {
+
+/// Pods of one shape whose volumes let them go to the same places, so that any of them may take another's seat.
+struct Group {
+  ShapeId shape;
+  std::vector<PodId> pods;
+};
+
+/// An item in the making. Each copy is one pod, or a few that must share a node.
+struct Gang {
+  std::vector<std::size_t> groups;  ///< One for each pod of a copy.
+  packing::Count count = 0;
+  Size size;
+  BitSet bin_options;
+};
+
+struct Items {
+  const Shapes& shapes;
+  std::vector<Group> groups;
+  std::vector<Gang> gangs;
+
+  [[nodiscard]] const Shape& shape_of(std::size_t group) const { return shapes[groups[group].shape]; }
+
+  /// Calls `visit` once with each shape of a party.
+  template <class Visit>
+  void for_each_shape(const Gang& gang, Visit visit) const {
+    for (std::size_t i = 0; i < gang.groups.size(); ++i) {
+      if (i == 0 || gang.groups[i] != gang.groups[i - 1]) visit(shape_of(gang.groups[i]));
+    }
+  }
+};
+
+/// One party for each group, with the sites that its selectors, tolerations, ports and volumes allow.
+Items make_items(const PlanningContext& context, const Needs& needs, const BinOptions& bin_options,
+                 std::span<const PodId> pods);
+
+}  // namespace sim::detail::optimizer

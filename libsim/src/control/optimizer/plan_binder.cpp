@@ -1,0 +1,86 @@
+#include "control/optimizer/plan_binder.hpp"
+
+#include "sim/detail/scheduler/filter.hpp"
+#include "sim/detail/workloads/volume_provisioner.hpp"
+
+namespace sim::detail::optimizer {
+namespace {
+
+template <class Step>
+void until_stuck(const Placements& placements, Step step) {
+  for (std::size_t before = placements.size() + 1; std::exchange(before, placements.size()) != placements.size();)
+    step();
+}
+
+bool is_created(PodId pod, const Cluster& cluster, const Precedence& precedence) {
+  const auto found = precedence.find(pod);
+  return found == precedence.end() ||
+         std::ranges::all_of(found->second, [&](PodId other) { return static_cast<bool>(cluster[other].node); });
+}
+
+void seat_group(PlanBinder& binder, PlanBinder::Queue& queue, scheduler::Filter& filter, const Precedence& precedence,
+                Placements& placements) {
+  Cluster& cluster = binder.cluster;
+  for (std::size_t i = queue.pods.size(); i-- > 0 && !queue.free_seats.empty();) {
+    const PodId pod = queue.pods[i];
+    if (!is_created(pod, cluster, precedence)) continue;
+    const auto found = std::find_if(queue.free_seats.rbegin(), queue.free_seats.rend(), [&](std::size_t place) {
+      const NodeState& state = cluster[binder.nodes[place]];
+      return !check_node(cluster.shape_of(pod), *state.node, state.usage) &&
+             !filter.check(cluster[pod], binder.nodes[place], state.usage);
+    });
+    if (found == queue.free_seats.rend()) {
+      if (cluster[pod].claims.empty()) return;  // the others would fare the same
+      continue;
+    }
+    const std::size_t place = *found;
+    queue.free_seats.erase(std::next(found).base());
+    queue.pods.erase(queue.pods.begin() + static_cast<std::ptrdiff_t>(i));
+    workloads::bind_with_volumes(cluster, pod, binder.nodes[place]);
+    filter.adjust(pod, binder.nodes[place], 1);
+    placements.emplace_back(pod, place);
+  }
+}
+
+}  // namespace
+
+void PlanBinder::alternate_zones(std::size_t group) {
+  const std::vector<SpreadConstraint>& spread = items_->shape_of(group).spec->spread;
+  const SpreadConstraint* wide = find_if(
+      spread, [](const SpreadConstraint& each) { return each.required && each.topology_key != label::hostname; });
+  if (wide == nullptr) return;
+  FlatMap<Symbol, std::size_t> seen;
+  auto turns = map_to_vector(queues[group].free_seats, [&](std::size_t place) {
+    return std::pair(seen[cluster[nodes[place]].node->labels.get(wide->topology_key)]++, place);
+  });
+  std::ranges::sort(turns, std::greater{});
+  queues[group].free_seats = map_to_vector(turns, [](const auto& each) { return each.second; });
+}
+
+Placements PlanBinder::run() {
+  // Spread, and affinity to pods like itself, are easiest for a pod to meet before others come that the rule counts.
+  std::map<std::pair<bool, ShapeId>, std::vector<std::size_t>> turns;
+  for (std::size_t group = 0; group < queues.size(); ++group) {
+    const Shape& shape = items_->shape_of(group);
+    if (!queues[group].pods.empty())
+      turns[{shape.spec->spread.empty() && !shape.companions, items_->groups[group].shape}].push_back(group);
+  }
+  Domains domains(cluster);
+  Placements placements;
+  const auto has_work = [&](std::size_t group) {
+    return !queues[group].free_seats.empty() && !queues[group].pods.empty();
+  };
+  until_stuck(placements, [&] {
+    for (const auto& entry : turns) {
+      const std::vector<std::size_t>& groups = entry.second;
+      if (std::ranges::none_of(groups, has_work)) continue;
+      scheduler::Filter filter(domains, items_->shape_of(groups.front()));
+      until_stuck(placements, [&] {
+        for (const std::size_t group : groups) seat_group(*this, queues[group], filter, *precedence_, placements);
+      });
+    }
+  });
+  return placements;
+}
+
+}  // namespace sim::detail::optimizer

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/timed/pods.hpp"
+
+namespace sim::detail::timed {
+
+/// Keeps the status of the PodDisruptionBudgets, and answers for the eviction API.
+class Budgets {
+ public:
+  explicit Budgets(TimedRun& world);
+
+  /// Once the snapshot's pods are counted.
+  void begin();
+  /// After a budget was applied or deleted.
+  void reread(std::size_t budget);
+
+  void enrol(PodId id);
+  /// Adds a pod as it stands, or takes it away.
+  void count(PodId id, std::int64_t change);
+  [[nodiscard]] bool allows_evicting(PodId id) const;
+
+ private:
+  struct Status {
+    std::int64_t expected = 0;
+    std::int64_t healthy = 0;
+    std::int64_t correction = 0;  // for what the snapshot's status knew and its pods do not show
+  };
+
+  [[nodiscard]] std::int64_t spare(std::size_t budget) const;
+  void publish(std::size_t budget);
+
+  TimedRun& world_;
+  std::vector<Status> statuses_;
+  std::map<Symbol, std::vector<std::size_t>> by_namespace_;
+  IdVector<PodId, std::vector<std::size_t>> covering_;
+};
+
+}  // namespace sim::detail::timed

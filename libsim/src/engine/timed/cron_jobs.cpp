@@ -1,0 +1,81 @@
+#include "engine/timed/timed_run.hpp"
+
+namespace sim::detail::timed {
+
+void CronJobs::begin() {
+  for (const CronJob& cron : world_.snapshot.cron_jobs)
+    apply(cron, world_.future.template_of(*find_namesake(world_.snapshot.workloads, cron.job)));
+  for (const Workload& job : world_.snapshot.workloads) {
+    const auto cron = entries_.find({job.ns, job.owner.name});
+    WorkloadState* owner =
+        job.kind == WorkloadKind::Job && cron != entries_.end() ? world_.controllers.of(job) : nullptr;
+    if (owner == nullptr || owner->active == 0) continue;
+    cron->second.jobs[job.name] = owner;
+    owner->on_done = [this, &entry = cron->second, name = job.name] { finish(entry, name); };
+  }
+}
+
+void CronJobs::apply(const CronJob& cron, const PodTemplate* pod_template) {
+  Entry& entry = entries_[{cron.job.ns, cron.job.name}];
+  entry.cron = &cron;
+  entry.pattern = find_namesake(world_.snapshot.workloads, cron.job);
+  if (!entry.pattern->absent)
+    throw InputError(fmt::format("a Job and a CronJob are both called {}/{}; rename one", cron.job.ns, cron.job.name));
+  *entry.pattern = cron.job;
+  entry.pattern->absent = true;
+  if (pod_template != nullptr) entry.pod_template = pod_template;
+  entry.schedule.emplace(cron.schedule, cron.time_zone, fmt::format("CronJob {}/{}", cron.job.ns, cron.job.name));
+  ++entry.version;
+  if (!cron.suspended) await(entry);
+}
+
+bool CronJobs::remove(Symbol ns, Symbol name) {
+  const auto found = entries_.find({ns, name});
+  if (found == entries_.end() || std::exchange(found->second.cron, nullptr) == nullptr) return false;
+  ++found->second.version;
+  for (const auto& [job, owner] : found->second.jobs) world_.controllers.dismiss(*owner, "Deleted");
+  return true;
+}
+
+std::vector<CronJob> CronJobs::all() const {
+  std::vector<CronJob> crons;
+  for (const auto& [key, entry] : entries_) {
+    if (entry.cron != nullptr) crons.push_back(*entry.cron);
+  }
+  return crons;
+}
+
+void CronJobs::await(Entry& entry) {
+  const std::optional<Time> next = entry.schedule ? entry.schedule->next(world_.snapshot.now) : std::nullopt;
+  if (!next) return;
+  world_.events.at(*next - world_.start, [this, &entry, version = entry.version] {
+    if (entry.version != version) return;
+    fire(entry, world_.snapshot.now);
+    await(entry);
+  });
+}
+
+void CronJobs::fire(Entry& entry, Time scheduled) {
+  entry.missed.reset();
+  if (entry.cron->overlap == CronJob::Overlap::Forbid && !entry.jobs.empty()) {
+    entry.missed = scheduled;
+    return;
+  }
+  if (entry.cron->overlap == CronJob::Overlap::Replace) {
+    for (const auto& [job, owner] : entry.jobs) world_.controllers.dismiss(*owner, "Replaced");
+  }
+  const Symbol name = world_.snapshot.symbols.intern(fmt::format(
+      "{}-{}", entry.pattern->name, std::chrono::floor<std::chrono::minutes>(scheduled).time_since_epoch().count()));
+  world_.disturb();
+  entry.jobs[name] = &world_.controllers.start_job(*entry.pattern, name, *entry.pod_template,
+                                                   [this, &entry, name] { finish(entry, name); });
+}
+
+void CronJobs::finish(Entry& entry, Symbol job) {
+  entry.jobs.erase(job);
+  if (entry.cron == nullptr || entry.cron->suspended || !entry.missed) return;
+  if (world_.snapshot.now - *entry.missed <= entry.cron->starting_deadline.value_or(Duration::max()))
+    fire(entry, *entry.missed);
+}
+
+}  // namespace sim::detail::timed

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "sim/model/replay.hpp"
+
+namespace sim::detail::timed {
+
+/// Writes down what happens: the timeline, the bills, and the series.
+class Recorder {
+ public:
+  using Text = std::uint32_t;
+
+  /// The present state, which the others keep up to date. It is summed over time.
+  struct Gauges {
+    std::int64_t running_pods = 0;
+    std::int64_t daemon_pods = 0;
+    std::int64_t pending_pods = 0;
+    Resources requested;
+  } gauges;
+
+  struct Counts {
+    std::int64_t pod_starts = 0;
+    std::int64_t evictions = 0;
+    std::int64_t launch_failures = 0;
+    std::int64_t interruptions = 0;
+    std::int64_t loops = 0;
+  } counts;
+
+  /// `expected` is how long the run will be, about.
+  Recorder(Replay& result, bool keeps_timeline, Duration expected);
+
+  /// For a text that recurs, and for one that does not.
+  Text text(const std::string& words);
+  Text new_text(std::string words);
+  void note(Replay::Event event);
+  void note(Happening kind, const std::string& detail, Text node = 0) {
+    note({.kind = kind, .node = node, .detail = text(detail)});
+  }
+
+  void note_loop(const std::string& what, Text node = 0) {
+    ++counts.loops;
+    note(Happening::Loop, what, node);
+  }
+  void note_undone_scale_in() { note_loop("pods that scale-in evicted find no place, so a node is launched for them"); }
+
+  /// Those that are being paid for.
+  [[nodiscard]] std::int64_t nodes() const { return nodes_; }
+  /// Returns its place among the result's nodes.
+  std::size_t open_bill(Replay::Node node, const Resources& allocatable);
+  Replay::Node& bill(std::size_t index) { return result_.nodes[index]; }
+  void reprice(std::size_t index, HourlyPrice price);
+  void close_bill(std::size_t index, const std::string& reason);
+
+  /// For every pod that was created or was Pending. `record` is for one that has a cause.
+  void note_wait(Duration lasted) { waits_.push_back(lasted); }
+  void record_wait(Replay::Wait wait) { result_.waits.push_back(std::move(wait)); }
+
+  /// The gauges have held since the time before. Returns whether that completed a sample.
+  bool advance(Duration time);
+  /// Writes the summary.
+  void finish();
+
+ private:
+  struct Meter {
+    HourlyPrice price;
+    Duration since;
+    std::int64_t cpu;
+    std::int64_t memory;
+  };
+
+  void read_meter(std::size_t index);
+  void take_sample(Duration time);
+  void summarise_nodes(std::map<std::string_view, double>& figures);
+
+  Replay& result_;
+  bool keeps_timeline_;
+  std::unordered_map<std::string, Text> known_texts_;
+  Duration now_{};
+  Duration step_;
+  Duration next_sample_{};
+
+  std::vector<Meter> meters_;  // beside the result's nodes
+  std::int64_t nodes_ = 0;
+  HourlyPrice hourly_cost_;
+  Resources allocatable_;
+  std::vector<Duration> waits_;
+
+  struct {
+    double cost = 0;
+    double pending_seconds = 0;
+    double cpu_requested = 0;
+    double cpu_allocatable = 0;
+    double memory_requested = 0;
+    double memory_allocatable = 0;
+  } sums_;
+  std::int64_t peak_nodes_ = 0;
+  std::int64_t peak_pending_ = 0;
+  std::int64_t pending_since_sample_ = 0;
+};
+
+}  // namespace sim::detail::timed

@@ -1,0 +1,166 @@
+#include "sim/detail/workloads/scaling.hpp"
+
+#include "engine/timed/series.hpp"
+#include "engine/timed/timed_run.hpp"
+
+namespace sim::detail::timed {
+namespace {
+
+using Target = ScalingMetric::Target;
+
+std::string_view kind_of(const Scaler& scaler) { return scaler.keda ? "ScaledObject" : "HorizontalPodAutoscaler"; }
+std::string title_of(const Scaler& scaler) { return fmt::format("{} {}/{}", kind_of(scaler), scaler.ns, scaler.name); }
+
+/// In cores or bytes. Zero if a container that counts has none, and then the metric cannot be worked out.
+double request_for(const ScalingMetric& metric, const PodSpec& spec) {
+  const Symbol resource = metric.name == "cpu" ? resource::cpu : resource::memory;
+  std::int64_t total = metric.container.empty() ? spec.pod_requests.get(resource) : 0;
+  for (const Container& container : total > 0 ? std::span<const Container>{} : spec.containers) {
+    if (container.role == ContainerRole::Init || (!metric.container.empty() && container.name != metric.container))
+      continue;
+    if (!container.requests.contains(resource)) return 0;
+    total += container.requests.get(resource);
+  }
+  return static_cast<double>(total) / (resource == resource::cpu ? 1000 : 1);
+}
+
+}  // namespace
+
+bool feeds(const MetricSeries& series, const Scaler& scaler, const ScalingMetric& metric) {
+  const auto is_measured = [](const ScalingMetric& each) { return each.kind != Target::Schedule; };
+  return is_measured(metric) &&
+         workloads::matches(series.workloads,
+                            {.kind = scaler.target.kind, .name = scaler.target.name, .ns = scaler.ns}) &&
+         (series.name.empty() ? std::ranges::count_if(scaler.metrics, is_measured) == 1 : series.name == metric.name);
+}
+
+Scalers::Entry::Entry(Scalers& parent, const Scaler& settings, WorkloadState* target)
+    : scaler(&settings),
+      owner(target),
+      hpa(settings),
+      created(parent.world_.now()),
+      turn(parent.world_.events, [&parent, this] { parent.run_hpa(*this); }),
+      poll(parent.world_.events, [&parent, this] { parent.run_keda(*this); }) {
+  if (settings.keda) activator.emplace(*settings.keda, settings.min, created);
+}
+
+void Scalers::begin() {
+  for (const Scaler& scaler : world_.snapshot.scalers) apply(scaler);
+}
+
+void Scalers::apply(const Scaler& scaler) {
+  remove(scaler.ns, scaler.name, scaler.keda.has_value());
+  const Workload* workload = world_.cluster.shapes().owners().find(scaler.ns, scaler.target);
+  Entry& entry = entries_.emplace_back(*this, scaler, workload != nullptr ? world_.controllers.of(*workload) : nullptr);
+  if (entry.owner == nullptr)
+    return world_.warnings.add("scalers whose workload is not in the inputs do nothing", title_of(scaler));
+  by_workload_.emplace(entry.owner, &entry);
+  find_sources(entry);
+  entry.poll.set(world_.now());
+  entry.turn.set(world_.now());
+}
+
+void Scalers::find_sources(Entry& entry) {
+  const Scaler& scaler = *entry.scaler;
+  for (const ScalingMetric& metric : scaler.metrics) {
+    const MetricSeries* given =
+        find_if(world_.scenario.metrics, [&](const MetricSeries& each) { return feeds(each, scaler, metric); });
+    if (metric.kind == Target::Schedule) {
+      entry.sources.push_back({.metric = &metric,
+                               .window = {{{metric.start, metric.time_zone, title_of(scaler)},
+                                           {metric.end, metric.time_zone, title_of(scaler)}}}});
+    } else if (given != nullptr) {
+      entry.sources.push_back({&metric, &given->series});
+    } else {
+      world_.warnings.add(fmt::format("the metric {} has no series under `metrics`, and is left out", metric.name),
+                          title_of(scaler));
+    }
+  }
+}
+
+bool Scalers::remove(Symbol ns, Symbol name, bool is_keda) {
+  Entry* entry = find_if(entries_, [&](const Entry& each) {
+    return each.scaler != nullptr && each.scaler->name == name && each.scaler->ns == ns &&
+           each.scaler->keda.has_value() == is_keda;
+  });
+  return entry != nullptr && std::exchange(entry->scaler, nullptr) != nullptr;
+}
+
+std::vector<Scaler> Scalers::all() const {
+  std::vector<Scaler> scalers;
+  for (const Entry& entry : entries_) {
+    if (entry.scaler != nullptr) scalers.push_back(*entry.scaler);
+  }
+  return scalers;
+}
+
+void Scalers::wake_at(Timer& timer, Duration time, Duration period, Duration origin) const {
+  if (time != Duration::max()) timer.set(tick_from(std::max(time, world_.now() + Duration(1)), period, origin));
+}
+
+void Scalers::wake(const WorkloadState& owner) {
+  const auto [first, last] = by_workload_.equal_range(&owner);
+  for (auto each = first; each != last; ++each) {
+    Entry& entry = *each->second;
+    if (entry.scaler == nullptr) continue;
+    wake_at(entry.turn, {}, world_.delays.scaler_period, entry.created);
+    if (entry.scaler->keda) wake_at(entry.poll, {}, entry.scaler->keda->polling, entry.created);
+  }
+}
+
+/// A schedule is on if it ends before it starts again.
+std::pair<double, Duration> Scalers::read(const Source& source) const {
+  if (!source.window) return {value_at(*source.series, world_.now()), next_change(*source.series, world_.now())};
+  const Time start = source.window->first.next(world_.snapshot.now).value_or(Time::max());
+  const Time end = source.window->second.next(world_.snapshot.now).value_or(Time::max());
+  return {end < start ? source.metric->target : 0, std::min(start, end) - world_.start};
+}
+
+void Scalers::run_hpa(Entry& entry) {
+  if (entry.scaler == nullptr || !entry.owner->exists) return;
+  const Scaler& scaler = *entry.scaler;
+  if (scaler.keda && (scaler.keda->paused || scaler.keda->paused_replicas)) return;
+  WorkloadState& owner = *entry.owner;
+  const scaling::Headcount count{owner.replicas, owner.active, std::ranges::count_if(owner.members, [&](PodId id) {
+                                   return world_.pods[id].available_at != Duration::max();
+                                 })};
+  std::vector<scaling::Reading> readings;
+  Duration change = Duration::max();
+  for (const Source& source : entry.sources) {
+    const auto [value, until] = read(source);
+    const bool is_share = source.metric->kind == Target::Utilization;
+    readings.push_back(
+        {source.metric, value, is_share ? request_for(*source.metric, *owner.pod_template->pod.spec) : 0});
+    if (is_share && readings.back().request == 0)
+      world_.warnings.add(fmt::format("a container requests no {}, so its utilisation is unknown", source.metric->name),
+                          title_of(scaler));
+    change = std::min(change, until);
+  }
+  const Duration period = world_.delays.scaler_period;
+  if (entry.hpa.is_steady()) entry.hpa.skip_to(world_.now() - period);
+  world_.controllers.scale(owner, entry.hpa.decide(world_.now(), count, readings),
+                           fmt::format("{} {}", kind_of(scaler), scaler.name));
+  wake_at(entry.turn, entry.hpa.is_steady() ? change : Duration{}, period, entry.created);
+}
+
+void Scalers::run_keda(Entry& entry) {
+  if (entry.scaler == nullptr || !entry.scaler->keda || !entry.activator || !entry.owner->exists) return;
+  const Scaler& scaler = *entry.scaler;
+  std::optional<bool> active;  // CPU and memory have no say in it
+  Duration change = Duration::max();
+  for (const Source& source : entry.sources) {
+    if (source.metric->kind == Target::Utilization || source.metric->kind == Target::PodAverage) continue;
+    const auto [value, until] = read(source);
+    active = active.value_or(false) || value > source.metric->activation;
+    change = std::min(change, until);
+  }
+  const bool has_a_say = !entry.sources.empty() || scaler.keda->paused_replicas;
+  if (!has_a_say) return;
+  world_.controllers.scale(*entry.owner,
+                           entry.activator->poll(world_.now(), active.value_or(true), entry.owner->replicas),
+                           fmt::format("ScaledObject {}", scaler.name));
+  wake_at(entry.poll, std::min(change, entry.activator->cools_at(world_.now()).value_or(change)), scaler.keda->polling,
+          entry.created);
+}
+
+}  // namespace sim::detail::timed

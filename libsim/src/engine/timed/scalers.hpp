@@ -1,0 +1,58 @@
+#pragma once
+
+#include "control/pod_autoscaling/hpa.hpp"
+#include "control/pod_autoscaling/keda.hpp"
+#include "control/pod_autoscaling/schedule.hpp"
+#include "engine/timed/workload_controller.hpp"
+
+namespace sim::detail::timed {
+
+/// Gives HorizontalPodAutoscalers and ScaledObjects their turns, but none while those could change nothing.
+class Scalers {
+ public:
+  explicit Scalers(TimedRun& world) : world_(world) {}
+
+  void begin();
+  void apply(const Scaler& scaler);
+  /// Returns false if there is none of that name.
+  bool remove(Symbol ns, Symbol name, bool is_keda);
+  /// A workload's replicas or ready pods have changed.
+  void wake(const WorkloadState& owner);
+  [[nodiscard]] std::vector<Scaler> all() const;
+
+ private:
+  struct Source {
+    const ScalingMetric* metric = nullptr;
+    const Series* series = nullptr;
+    std::optional<std::pair<scaling::Schedule, scaling::Schedule>> window;
+  };
+
+  struct Entry {
+    Entry(Scalers& parent, const Scaler& settings, WorkloadState* target);
+
+    const Scaler* scaler;  // null once it is deleted
+    WorkloadState* owner;
+    std::vector<Source> sources;
+    scaling::Hpa hpa;
+    std::optional<scaling::Activator> activator;
+    Duration created;
+    Timer turn;
+    Timer poll;
+  };
+
+  void find_sources(Entry& entry);
+  /// Its value, and until when that holds.
+  [[nodiscard]] std::pair<double, Duration> read(const Source& source) const;
+  void run_hpa(Entry& entry);
+  void run_keda(Entry& entry);
+  void wake_at(Timer& timer, Duration time, Duration period, Duration origin) const;
+
+  TimedRun& world_;
+  std::deque<Entry> entries_;
+  std::multimap<const WorkloadState*, Entry*> by_workload_;
+};
+
+/// Whether a series is meant for a metric of a scaler.
+bool feeds(const MetricSeries& series, const Scaler& scaler, const ScalingMetric& metric);
+
+}  // namespace sim::detail::timed
