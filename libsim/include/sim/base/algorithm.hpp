@@ -25,7 +25,7 @@ template <class Range, class Name>
   return find_if(range, [&](const auto& element) { return element.name == name; });
 }
 
-/// What a map holds for `key`, or else a value that is null, zero or empty.
+/// The map's value for `key`, or a value-initialised one if the key is missing.
 template <class Map>
 [[nodiscard]] const auto& entry_or_empty(const Map& map, const typename Map::key_type& key) {
   static const typename Map::mapped_type empty{};

@@ -9,7 +9,7 @@
 
 namespace sim::detail {
 
-/// A set of small integers whose bound is fixed when it is made. Operands must have the same bound.
+/// A set of integers below a bound that is fixed at construction. Operands must have the same bound.
 class BitSet {
  public:
   BitSet() = default;
@@ -24,10 +24,10 @@ class BitSet {
 
   void insert(std::size_t member) { words_[member / bits] |= bit(member); }
   void erase(std::size_t member) { words_[member / bits] &= ~bit(member); }
-  /// The bound, rounded up to where the members of an appended set start.
+  /// The bound, rounded up to whole words. The members of an appended set start at this offset.
   [[nodiscard]] std::size_t stride() const { return words_.size() * bits; }
   void append(const BitSet& other) { words_.insert(words_.end(), other.words_.begin(), other.words_.end()); }
-  /// The `index`th of the sets that were appended, each of that stride.
+  /// The `index`th of the appended sets, which must all have the same `stride`.
   [[nodiscard]] BitSet slice(std::size_t index, std::size_t stride) const {
     BitSet part(stride);
     std::copy_n(words_.begin() + static_cast<std::ptrdiff_t>(index * part.words_.size()), part.words_.size(),

@@ -13,7 +13,7 @@
 
 namespace sim::detail {
 
-/// A schedule of five fields in UTC, or a word such as `@daily`.
+/// A cron schedule in UTC: five fields, or a macro such as `@daily`.
 class Cron {
  public:
   static std::optional<Cron> parse(std::string_view text) {
@@ -41,7 +41,7 @@ class Cron {
     return cron;
   }
 
-  /// The first time later than `after` at which it fires. Nothing for a date that never comes.
+  /// The first firing later than `after`; nullopt for a date that never comes, such as 30 February.
   [[nodiscard]] std::optional<Time> next(Time after) const {
     using namespace std::chrono;
     constexpr days longest_gap(8 * 366);  // between two leap days
@@ -94,7 +94,7 @@ class Cron {
     }
   };
 
-  /// If both the day of the month and the weekday are restricted, either will do.
+  /// If both the day of the month and the weekday are restricted, matching either is enough.
   [[nodiscard]] bool fires_on(std::chrono::sys_days day) const {
     const std::chrono::year_month_day date(day);
     const bool by_date = fields_[2].has(static_cast<unsigned>(date.day()));

@@ -21,11 +21,11 @@ class FlatMap {
 
   [[nodiscard]] const Value* find(const Key& key) const {
     const std::size_t at = position(key);
-    return holds(at, key) ? &entries_[at].second : nullptr;
+    return has_key_at(at, key) ? &entries_[at].second : nullptr;
   }
   [[nodiscard]] Value* find(const Key& key) {
     const std::size_t at = position(key);
-    return holds(at, key) ? &entries_[at].second : nullptr;
+    return has_key_at(at, key) ? &entries_[at].second : nullptr;
   }
   [[nodiscard]] bool contains(const Key& key) const { return find(key) != nullptr; }
   [[nodiscard]] Value get(const Key& key, Value fallback = {}) const {
@@ -36,19 +36,19 @@ class FlatMap {
   /// Stores `value` unless the key is present, and returns what is stored.
   Value& try_emplace(const Key& key, Value value) {
     const std::size_t at = position(key);
-    if (!holds(at, key)) entries_.emplace(begin() + static_cast<std::ptrdiff_t>(at), key, std::move(value));
+    if (!has_key_at(at, key)) entries_.emplace(begin() + static_cast<std::ptrdiff_t>(at), key, std::move(value));
     return entries_[at].second;
   }
   Value& operator[](const Key& key) { return try_emplace(key, Value{}); }
 
-  /// Takes the entries of `other` whose keys are missing here.
+  /// Copies the entries of `other` whose keys this map lacks.
   void fill_from(const FlatMap& other) {
     for (const auto& [key, value] : other) try_emplace(key, value);
   }
 
   void erase(const Key& key) {
     const std::size_t at = position(key);
-    if (holds(at, key)) entries_.erase(begin() + static_cast<std::ptrdiff_t>(at));
+    if (has_key_at(at, key)) entries_.erase(begin() + static_cast<std::ptrdiff_t>(at));
   }
 
   [[nodiscard]] auto begin() const { return entries_.begin(); }
@@ -64,7 +64,9 @@ class FlatMap {
     const auto before = [&](const value_type& entry) { return entry.first < key; };
     return static_cast<std::size_t>(std::partition_point(begin(), end(), before) - begin());
   }
-  [[nodiscard]] bool holds(std::size_t at, const Key& key) const { return at < size() && entries_[at].first == key; }
+  [[nodiscard]] bool has_key_at(std::size_t at, const Key& key) const {
+    return at < size() && entries_[at].first == key;
+  }
 
   std::vector<value_type> entries_;
 };

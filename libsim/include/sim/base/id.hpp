@@ -10,7 +10,7 @@
 
 namespace sim::detail {
 
-/// An index with a type of its own. The default value refers to nothing.
+/// A strongly typed index. The default value is the null id, which converts to false.
 template <class Tag>
 class Id {
  public:
@@ -72,7 +72,7 @@ class IdVector {
   std::vector<Value> values_;
 };
 
-/// Gives equal values one id. References to the values stay valid as it grows.
+/// Gives equal values the same id. References to the values stay valid as more are added.
 template <class Key, class Value>
 class Interner {
  public:

@@ -10,7 +10,7 @@
 
 namespace sim::detail {
 
-/// Insertions, deletions, changes and swaps of neighbours.
+/// The edit distance, counting insertions, deletions, substitutions and swaps of adjacent characters.
 inline std::size_t typing_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   std::iota(cost[0].begin(), cost[0].end(), 0);
@@ -26,7 +26,7 @@ inline std::size_t typing_distance(std::string_view a, std::string_view b) {
   return cost[a.size()][b.size()];
 }
 
-/// The end of a message about a name that is none of `known`: "the nearest is shop/web".
+/// A suggestion to end an error about an unknown name: "the nearest is shop/web".
 template <class Range>
 std::string name_nearest(std::string_view typed, const Range& known) {
   constexpr std::size_t most_compared = 200;

@@ -9,8 +9,8 @@
 
 namespace sim::detail {
 
-/// Splits `[0, count)` into runs of at least `grain` and calls `work(begin, end)` for each, on up to `threads` threads
-/// (zero for all cores). If several runs throw, the earliest one's exception is the one that comes out.
+/// Splits `[0, count)` into ranges of at least `grain` and calls `work(begin, end)` for each, on up to `threads`
+/// threads (zero for all cores). If several calls throw, the exception of the earliest range is rethrown.
 template <class Work>
 void parallel_runs(std::size_t count, std::size_t grain, unsigned threads, const Work& work) {
   const std::size_t most = threads != 0 ? threads : std::thread::hardware_concurrency();
@@ -23,7 +23,7 @@ void parallel_runs(std::size_t count, std::size_t grain, unsigned threads, const
   for (std::future<void>& other : others) other.get();
 }
 
-/// Calls `work(i)` for each of `[0, count)`, where the calls may differ much in length.
+/// Calls `work(i)` for each `i` in `[0, count)`. Threads take one job at a time, so jobs may differ widely in length.
 template <class Work>
 void parallel_jobs(std::size_t count, unsigned threads, const Work& work) {
   std::atomic<std::size_t> next = 0;

@@ -14,11 +14,11 @@ namespace sim::detail {
 inline constexpr std::int64_t kibibyte = 1024;
 inline constexpr std::int64_t mebibyte = kibibyte * kibibyte;
 inline constexpr std::int64_t gibibyte = kibibyte * mebibyte;
-/// The largest amount that is read: 4 EiB.
+/// The largest quantity accepted: 4 EiB.
 inline constexpr std::int64_t max_quantity = std::int64_t{1} << 62;
 
 /// Reads a Kubernetes quantity (`250m`, `1.5Gi`, `12e6`) in units of 10^-decimals, rounded up as the API server does.
-/// Returns nothing for text that is not a quantity, is negative, or comes to more than `max_quantity`.
+/// Returns nullopt for text that is not a quantity, is negative, or exceeds `max_quantity`.
 inline std::optional<std::int64_t> parse_quantity(std::string_view text, int decimals = 0) {
   __extension__ using Wide = unsigned __int128;
   constexpr Wide digit_limit = Wide{1} << 66;  // leaves room for the 60 bits of "Ei"

@@ -4,7 +4,7 @@
 
 namespace sim::detail {
 
-/// Real time since it was made, as opposed to the simulated clock.
+/// Measures wall time since construction, as opposed to simulated time.
 class Stopwatch {
  public:
   [[nodiscard]] double seconds() const {

@@ -23,7 +23,7 @@ struct SymbolEntry {
 
 inline constexpr SymbolEntry empty_symbol{};
 
-/// A whole decimal number with an optional sign, and nothing else.
+/// Parses a decimal integer with an optional sign; nullopt if the text contains anything else.
 inline std::optional<std::int64_t> parse_integer(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::int64_t value = 0;
@@ -59,7 +59,7 @@ struct ByText {
   constexpr bool operator()(Symbol a, Symbol b) const { return a.text() < b.text(); }
 };
 
-/// Makes symbols. A copy shares the entries made so far and adds its own, so copies may grow on separate threads.
+/// A symbol table. A copy shares the existing entries and adds its own, so copies may grow on separate threads.
 class Symbols {
  public:
   /// `known` are static entries with the ids 1, 2, 3 and so on, which code can then name as constants.

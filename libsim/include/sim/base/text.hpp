@@ -36,7 +36,7 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
   return parts;
 }
 
-/// A line keeps the `\r` of a CRLF.
+/// Splits at LF, or at CR if there is no LF. A line keeps the `\r` of a CRLF.
 inline std::vector<std::string_view> split_lines(std::string_view text) {
   return split(text, text.find('\n') != std::string_view::npos ? "\n" : "\r");
 }

@@ -7,7 +7,7 @@
 
 namespace sim::detail {
 
-/// Settles the choices that the real controllers make at random. Without a seed it always takes the first option.
+/// Makes the choices that the real controllers make at random. Without a seed it always takes the first option.
 class TieBreaker {
  public:
   explicit TieBreaker(std::optional<std::uint64_t> seed = std::nullopt) {
@@ -16,10 +16,10 @@ class TieBreaker {
 
   [[nodiscard]] bool seeded() const { return generator_.has_value(); }
 
-  /// One of `count` options. The standard fixes this generator's output but not its distributions, hence the modulo.
+  /// An index below `count`. It uses a modulo because the standard's distributions differ between libraries.
   std::size_t pick(std::size_t count) { return generator_ && count > 1 ? (*generator_)() % count : 0; }
 
-  /// Whether the `nth` of several tied options, met one by one, displaces the choice so far.
+  /// Reservoir sampling: whether the `nth` tied option, counted from 1, replaces the current choice.
   bool prefers_newcomer(std::size_t nth) { return pick(nth) + 1 == nth; }
 
  private:

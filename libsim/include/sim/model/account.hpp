@@ -32,7 +32,7 @@ struct CapacityReservation {
   Labels tags;
 };
 
-/// What is known of the AWS account, from the AWS CLI's output.
+/// The AWS account, as read from the AWS CLI's output.
 struct Account {
   std::vector<Subnet> subnets;
   std::vector<ServiceQuota> quotas;

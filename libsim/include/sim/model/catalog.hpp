@@ -17,7 +17,7 @@ struct Device {
   std::int64_t memory_mib = 0;
 };
 
-/// What one zone offers of one instance type.
+/// The availability and spot price of one instance type in one zone.
 struct ZoneOffer {
   bool offered = false;
   std::optional<HourlyPrice> spot_price;
@@ -33,7 +33,7 @@ struct InstanceType {
   std::string cpu_manufacturer;
   std::int64_t cpu_mhz = 0;
 
-  std::int64_t network_interfaces = 0;  ///< Of the default network card.
+  std::int64_t network_interfaces = 0;  ///< On the default network card.
   std::int64_t addresses_per_interface = 0;
   std::int64_t efa_interfaces = 0;
   std::int64_t branch_interfaces = 0;  ///< For pods with security groups.
@@ -44,7 +44,7 @@ struct InstanceType {
   bool instance_store_nvme = false;
   std::optional<std::int64_t> ebs_mbps;  ///< Only for types that are EBS-optimised by default.
   std::optional<std::int64_t> ebs_attachments;
-  bool ebs_shares_attachments = false;  ///< With network interfaces.
+  bool ebs_shares_attachments = false;  ///< EBS volumes and network interfaces share the attachment limit.
 
   Device gpu;
   Device accelerator;
@@ -69,7 +69,7 @@ struct Catalog {
   std::string price_source;
   bool on_demand_estimated = false;
   bool spot_estimated = false;
-  /// Accounts give different names to the same zone. If set, the names here are not the user's, so ids decide.
+  /// Zone names differ between AWS accounts. If set, these names are not the user's, so zones are matched by id.
   bool generic_zone_names = false;
 };
 

@@ -12,7 +12,7 @@ struct Revision {
   Object after;
 };
 
-/// The objects that a fix changes. It outlives the snapshot.
+/// The objects that a fix changes. They stay valid after the snapshot is destroyed.
 struct Edits {
   Symbols symbols;
   std::vector<Revision<NodePool>> pools;
@@ -22,7 +22,7 @@ struct Edits {
   std::vector<Revision<Volume>> volumes;
   std::vector<Revision<Workload>> workloads;
   std::vector<Revision<Pod>> pods;
-  std::vector<std::pair<GroupPatch, NodeGroup>> node_groups;  ///< Each with the group that it is for.
+  std::vector<std::pair<GroupPatch, NodeGroup>> node_groups;  ///< Each patch with the group that it applies to.
 };
 
 }  // namespace sim::detail

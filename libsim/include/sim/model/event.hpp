@@ -7,9 +7,9 @@
 
 namespace sim {
 
-/// An Event that may tell why pods have no node.
+/// A Kubernetes Event that may explain why pods are Pending.
 struct Event {
-  Symbol kind;  ///< Of the object that it is about, like the next two.
+  Symbol kind;  ///< `kind`, `ns` and `name` identify the `involvedObject`.
   Symbol ns;
   std::string name;
   std::string reason;

@@ -40,10 +40,10 @@ struct BlockDevice {
   std::string name;
   std::optional<std::int64_t> bytes;
   bool root = false;
-  std::string written;  ///< The whole mapping as JSON, for a patch must restate it.
+  std::string written;  ///< The whole mapping as JSON, because a patch must repeat it.
 };
 
-/// Picks AWS resources by id, or by tags where the value `*` stands for any.
+/// Selects AWS resources by id or by tags. The tag value `*` matches any value.
 struct AwsSelectorTerm {
   Symbol id;
   Labels tags;
@@ -63,19 +63,19 @@ struct NodeClass {
 
   Symbol name;
   AmiFamily family = AmiFamily::Al2023;
-  bool uses_alias = true;  ///< An alias has an image for every type; other terms have only those in `images`.
+  bool uses_alias = true;  ///< An AMI alias covers every instance type; other selector terms cover only `images`.
   KubeletSettings kubelet;
   std::vector<BlockDevice> block_devices;
   bool instance_store_raid0 = false;
   std::vector<AwsSelectorTerm> subnet_terms;
   std::vector<AwsSelectorTerm> reservation_terms;
 
-  std::vector<Subnet> subnets;  ///< From its status, like the next three.
+  std::vector<Subnet> subnets;  ///< `subnets`, `images`, `reservations` and `not_ready` come from the status.
   std::vector<Image> images;
   std::vector<Symbol> reservations;
   std::optional<std::string> not_ready;     ///< Why its Ready condition is not true.
   bool edited = false;                      ///< A later input changed it, so its running nodes may be out of date.
-  std::optional<std::string> edited_field;  ///< One that a later input changed, which makes its nodes drift.
+  std::optional<std::string> edited_field;  ///< A field that a later input changed, causing drift.
   bool is_template = false;                 ///< It was read from the v1alpha1 kind.
 };
 
@@ -83,7 +83,7 @@ enum class ConsolidationPolicy : std::uint8_t { WhenEmpty, WhenEmptyOrUnderutili
 
 struct NodeBudget {
   CountOrPercent nodes{10, true};
-  std::vector<std::string> reasons;  ///< None means every reason.
+  std::vector<std::string> reasons;  ///< Empty means every reason.
   std::string schedule;
   std::optional<Duration> duration;
 };
@@ -98,10 +98,10 @@ struct NodePool {
   std::vector<Taint> taints;
   std::vector<Taint> startup_taints;
   ResourceList limits;
-  std::optional<KubeletSettings> kubelet;  ///< Before v1, the pool held these in place of the class.
+  std::optional<KubeletSettings> kubelet;  ///< Before v1, the kubelet settings were on the pool.
 
   ConsolidationPolicy consolidation = ConsolidationPolicy::WhenEmptyOrUnderutilized;
-  std::optional<Duration> consolidate_after = Duration{};  ///< Nothing for `Never`, like the next.
+  std::optional<Duration> consolidate_after = Duration{};  ///< nullopt means `Never`, as for `expire_after`.
   std::optional<Duration> expire_after = std::chrono::hours(720);
   std::vector<NodeBudget> budgets{NodeBudget{}};
 
@@ -110,9 +110,9 @@ struct NodePool {
   bool terminating = false;
 
   // What later inputs changed.
-  std::optional<std::string> edited_field;  ///< Of the template, which makes all its nodes drift.
+  std::optional<std::string> edited_field;  ///< A changed template field, which makes all the pool's nodes drift.
   bool edited_requirements = false;
-  bool edited_wait = false;  ///< `consolidateAfter`.
+  bool edited_wait = false;  ///< `consolidateAfter` changed.
 
   bool is_provisioner = false;                         ///< It was read from the v1alpha5 kind.
   std::optional<UnmetCondition> registration_failure;  ///< `NodeRegistrationHealthy`, if that is false.
@@ -127,20 +127,20 @@ struct NodeClaim {
   Labels labels;
   std::vector<Taint> taints;
   std::vector<Taint> startup_taints;
-  Resources capacity;  ///< Karpenter's estimates.
+  Resources capacity;  ///< `capacity` and `allocatable` are Karpenter's estimates.
   Resources allocatable;
   bool terminating = false;
   bool consolidatable = false;
   bool has_grace_period = false;
-  std::optional<Time> last_pod_event;  ///< Or else when it was initialised.
+  std::optional<Time> last_pod_event;  ///< `lastPodEventTime`, or else the time of initialisation.
   std::optional<std::string> drifted;  ///< The reason of its Drifted condition, if that is true.
   std::optional<Time> drifted_at;
   Time created;
-  Resources requested;                  ///< By the pods and DaemonSets that it was launched for.
-  std::optional<UnmetCondition> stage;  ///< The first of Launched, Registered and Initialized that it has not reached.
+  Resources requested;                  ///< The requests of the pods and DaemonSets that it was launched for.
+  std::optional<UnmetCondition> stage;  ///< The first unmet condition of Launched, Registered and Initialized.
 };
 
-/// Changes what Karpenter believes of the offerings that it selects.
+/// Overrides the price or capacity that Karpenter assumes for the selected offerings.
 struct NodeOverlay {
   /// The new price is `factor` times the old one, plus `offset`, and at least zero.
   struct Price {
@@ -163,8 +163,7 @@ struct KarpenterSettings {
   double vm_memory_overhead = 0.075;
   std::int64_t reserved_enis = 0;
   bool spot_to_spot = false;
-  std::optional<bool>
-      node_overlay;  ///< The feature gate. If it is not known, overlays in the inputs are taken to count.
+  std::optional<bool> node_overlay;  ///< The feature gate. If it is unknown, the overlays in the inputs apply.
 };
 
 namespace detail {

@@ -5,7 +5,7 @@
 
 #include "sim/base/symbol.hpp"
 
-// The strings that Kubernetes, Karpenter and AWS give a meaning, as constants that every symbol table knows.
+// Well-known strings of Kubernetes, Karpenter and AWS, as constants that every symbol table contains.
 
 namespace sim::detail {
 
@@ -69,7 +69,7 @@ inline constexpr auto known_entries = [] {
   return entries;
 }();
 
-/// Does not compile for a text that is missing above.
+/// The constant for `text`. Fails to compile if `known_entries` lacks it.
 constexpr Symbol known(std::string_view text) {
   std::size_t index = 0;
   while (known_entries.at(index).text != text) ++index;

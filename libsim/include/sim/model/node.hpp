@@ -29,10 +29,10 @@ struct Node {
   Time created;
   Time ready_since;
 
-  // A run sets these.
+  // Set by the simulation, not by the readers.
   Symbol group;
-  bool presumed = false;  ///< It is not in the inputs, but its group's size calls for it.
-  bool upcoming = false;  ///< And it has not joined yet.
+  bool presumed = false;  ///< Missing from the inputs, but implied by its node group's size.
+  bool upcoming = false;  ///< A presumed node that has not joined yet.
 };
 
 }  // namespace sim

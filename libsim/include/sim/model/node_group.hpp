@@ -14,15 +14,15 @@ namespace sim {
 
 using Tags = std::map<std::string, std::string>;
 
-/// An Auto Scaling group, or an EKS managed node group with the one behind it.
+/// An Auto Scaling group, or an EKS managed node group together with its Auto Scaling group.
 struct NodeGroup {
   Symbol name;
   std::string scaling_group;  ///< The Auto Scaling group's own name, if it is known.
-  Symbol label_name;          ///< What EKS or eksctl calls it in its nodes' labels.
+  Symbol label_name;          ///< The group's name in the node labels that EKS or eksctl sets.
   std::string cluster;
   std::string region;
   bool managed = false;
-  bool planned = false;  ///< It is known from a configuration, and not from AWS.
+  bool planned = false;  ///< Read from a configuration file, not from AWS.
 
   std::int64_t min_size = 0;
   std::int64_t max_size = 0;
@@ -35,28 +35,28 @@ struct NodeGroup {
   std::vector<std::string> instances;
   Tags tags;
 
-  // What its nodes get, whether or not the tags say so.
+  // The real settings of its nodes, whether or not the node-template tags declare them.
   AmiFamily family = AmiFamily::Al2023;
   std::optional<std::int64_t> disk_bytes;
   std::optional<std::int64_t> max_pods;
   Labels labels;
   std::vector<Taint> taints;
-  Labels labels_in_api;  ///< Those of a managed group that the autoscaler learns from EKS, like the next.
+  Labels labels_in_api;  ///< The labels and taints of a managed group that the autoscaler reads from the EKS API.
   std::vector<Taint> taints_in_api;
 
-  bool autoscaled = false;  ///< A run sets it, if the autoscaler runs and finds the group.
+  bool autoscaled = false;  ///< Set by the simulation if Cluster Autoscaler runs and discovers the group.
 };
 
-/// A group as the autoscaler's status ConfigMap has it.
+/// A group's entry in Cluster Autoscaler's status ConfigMap.
 struct GroupStatus {
   std::string name;
   std::int64_t min_size = 0;
   std::int64_t max_size = 0;
   std::int64_t desired_size = 0;
-  std::optional<std::string> backoff;  ///< The error for which it has backed off.
+  std::optional<std::string> backoff;  ///< The error that put the group in backoff.
 };
 
-/// A change to a group, made once the groups are known.
+/// A change to a node group, applied after the groups are discovered.
 struct GroupPatch {
   std::string name;
   std::optional<std::int64_t> min_size;
@@ -83,12 +83,12 @@ struct ClusterAutoscalerSettings {
   };
 
   bool present = false;  ///< The inputs have its Deployment or its status.
-  /// A group is found if it has all the tags of one of these. An empty value stands for any.
+  /// `--node-group-auto-discovery`: a group must have all the tags of one entry. An empty value matches any value.
   std::vector<Tags> discovery;
   std::vector<Listed> listed;
 
   std::vector<Expander> expanders{Expander::LeastWaste};
-  std::optional<std::multimap<std::int64_t, std::string>> priorities;  ///< Patterns, from a valid ConfigMap.
+  std::optional<std::multimap<std::int64_t, std::string>> priorities;  ///< The priority expander's patterns, if valid.
   bool balance = false;
   std::vector<std::string> balancing_ignores;
   std::int64_t max_nodes_total = 0;  ///< Zero for no limit.

@@ -48,27 +48,28 @@ struct Discount {
   double percent = 0;
 };
 
-/// When to look for narrower NodePool requirements that would make Karpenter cheaper. It takes up to nine more runs.
-/// For `explain` and `rehearse` it is about fixes, and `Auto` tries fewer the larger the cluster is.
+/// When to search for narrower NodePool requirements that would make Karpenter cheaper, at up to nine more runs. For
+/// `explain` and `rehearse` it governs the search for fixes, and `Auto` tries fewer fixes on larger clusters.
 enum class Advise : std::uint8_t {
-  Auto,  ///< If the cost is a tenth above the bound, and the cluster has at most `most_pods_rerun` pods.
+  Auto,  ///< If the cost is 10% above the lower bound, and the cluster has at most `most_pods_rerun` pods.
   Always,
   Never
 };
 
-/// Past this many pods, a prediction is not run a second time unless that is asked for.
+/// Above this many pods, a prediction is rerun only on request.
 inline constexpr std::size_t most_pods_rerun = 20'000;
 
-/// The question that is put to a snapshot.
+/// What to simulate on a snapshot.
 struct Options {
   Autoscaler autoscaler = Autoscaler::Detect;
   std::vector<Scale> scales;
   std::vector<OfferingPattern> unavailable;  ///< EC2 has no capacity there, and the autoscaler knows.
   std::optional<int> rounds;                 ///< Stop after this many decisions, and report the last one as planned.
-  std::optional<std::uint64_t> seed;         ///< Without one, the ties that controllers settle by chance end on names.
-  /// Plans in place of the autoscaler, and its pods are bound as planned.
+  std::optional<std::uint64_t> seed;         ///< Without a seed, the controllers' random ties are broken by name.
+  /// Plans nodes in place of the autoscaler. Pods are then bound where the packer put them.
   std::optional<packing::NamedPacker> packer;
-  packing::Budget budget;  ///< The packer's, with a time limit for the whole run. Analysis keeps to its threads too.
+  /// The packer's budget. Its time limit covers the whole run, and its thread count also applies to analysis.
+  packing::Budget budget;
   Advise advise = Advise::Auto;
   std::optional<std::size_t> max_evictions;  ///< For `consolidate`, which then uses a packer; `best` if none is given.
 

@@ -29,7 +29,7 @@ struct Container {
   ContainerRole role = ContainerRole::Main;
   Symbol name;
   Symbol image;
-  ResourceList requests;  ///< During an in-place resize, the larger of what is asked for and what is held.
+  ResourceList requests;  ///< During an in-place resize, the larger of the desired and the allocated amounts.
   ResourceList limits;
   std::vector<HostPort> host_ports;
 
@@ -50,7 +50,7 @@ struct AffinityTerm {
   bool anti = false;
   std::int32_t weight = 0;  ///< Zero for a required term.
   Symbol topology_key;
-  std::optional<Selector> selector;  ///< Without one, the term selects no pod.
+  std::optional<Selector> selector;  ///< nullopt selects no pod.
   std::vector<Symbol> namespaces;
   std::optional<Selector> namespace_selector;
   std::vector<Symbol> match_label_keys;
@@ -67,7 +67,7 @@ struct SpreadConstraint {
   bool required = true;  ///< `DoNotSchedule` rather than `ScheduleAnyway`.
   bool honor_node_affinity = true;
   bool honor_node_taints = false;
-  std::optional<Selector> selector;  ///< Without one, the constraint counts no pod.
+  std::optional<Selector> selector;  ///< nullopt counts no pod.
   std::vector<Symbol> match_label_keys;
 
   auto operator<=>(const SpreadConstraint&) const = default;
@@ -81,7 +81,7 @@ struct PodSpec {
   ResourceList overhead;
 
   Labels node_selector;
-  std::vector<NodeTerm> required_nodes;  ///< Alternatives. None means any node.
+  std::vector<NodeTerm> required_nodes;  ///< One term must match. Empty means any node.
   std::vector<NodeTerm> preferred_nodes;
   std::vector<AffinityTerm> affinity;
   std::vector<SpreadConstraint> spread;
@@ -129,7 +129,7 @@ struct Pod {
   Owner owner;
   std::shared_ptr<const PodSpec> spec;
   std::vector<Symbol> claims;            ///< The PersistentVolumeClaims that it mounts.
-  std::vector<Symbol> ephemeral_claims;  ///< Those among them that exist only for this pod.
+  std::vector<Symbol> ephemeral_claims;  ///< The subset of `claims` that belongs to generic ephemeral volumes.
 
   Symbol node;
   Symbol nominated_node;
@@ -141,12 +141,12 @@ struct Pod {
   bool fargate = false;
   bool unschedulable = false;  ///< kube-scheduler has refused it, with `scheduler_message`.
   std::string scheduler_message;
-  std::optional<Duration> do_not_disrupt;  ///< For how long after its start Karpenter must leave it; the most for ever.
+  std::optional<Duration> do_not_disrupt;  ///< How long after its start Karpenter must spare it; `max()` is for ever.
   double deletion_cost = 0;
   bool unready = false;               ///< Its Ready condition is false, and not merely absent.
-  Symbol trouble;                     ///< Why a container of it waits, such as `CrashLoopBackOff`.
-  std::optional<bool> safe_to_evict;  ///< By its annotation for Cluster Autoscaler.
-  bool has_local_storage = false;     ///< A hostPath, or an emptyDir on disk, that no annotation gives up.
+  Symbol trouble;                     ///< A container's waiting reason, such as `CrashLoopBackOff`.
+  std::optional<bool> safe_to_evict;  ///< Cluster Autoscaler's `safe-to-evict` annotation.
+  bool has_local_storage = false;     ///< A hostPath or disk emptyDir that is not annotated as safe to evict.
   Duration grace_period = std::chrono::seconds(30);
 
   [[nodiscard]] std::string full_name() const {

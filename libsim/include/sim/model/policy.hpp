@@ -41,7 +41,7 @@ struct LimitRange {
   struct Bounds {
     ResourceList min;
     ResourceList max;
-    ResourceList max_ratio;  ///< Of limit to request, in thousandths.
+    ResourceList max_ratio;  ///< `maxLimitRequestRatio`, in thousandths.
   };
 
   Symbol name;
@@ -56,9 +56,9 @@ struct LimitRange {
 struct ResourceQuota {
   Symbol name;
   Symbol ns = detail::value::default_name;
-  ResourceList hard;  ///< By the quota's own names, such as `requests.cpu`.
+  ResourceList hard;  ///< Keyed by the quota's own resource names, such as `requests.cpu`.
   ResourceList used;
-  Selector scopes;  ///< Over pseudo-labels named after the scopes; `PriorityClass` has the class as its value.
+  Selector scopes;  ///< Each scope is a label key. The value of `PriorityClass` is the class's name.
 };
 
 struct PriorityClass {

@@ -58,9 +58,9 @@ constexpr std::string_view to_string(Happening kind) {
   return "Loop";
 }
 
-/// What happened in a scenario. Times count from its start. DaemonSet pods are left out, except where it says so.
+/// The result of a scenario. Times count from its start. DaemonSet pods are left out unless a field says otherwise.
 struct Replay {
-  /// A timeline has millions of these, so their texts are places in `texts`, where 0 is the empty one.
+  /// A timeline has millions of events, so their strings are indexes into `texts`, where 0 is the empty string.
   struct Event {
     Duration at{};
     Happening kind = Happening::Loop;
@@ -78,23 +78,23 @@ struct Replay {
     std::string zone;
     std::string capacity_type;
     HourlyPrice price;                 ///< At its launch, or at the start.
-    std::optional<Duration> launched;  ///< Nothing for a node of the snapshot, like `ready`.
+    std::optional<Duration> launched;  ///< nullopt for a node of the snapshot, as is `ready`.
     std::optional<Duration> ready;
     std::optional<Duration> removed;
     std::string removed_for;  ///< Such as `Empty`, `Underutilized`, `Expired` or `Interrupted`.
-    Amounts requested;        ///< What it was launched for, with DaemonSet pods.
+    Amounts requested;        ///< The requests that it was launched for, DaemonSet pods included.
     Amounts allocatable;
     double cost = 0;
   };
 
-  /// A pod that waited for more than the usual start of a node.
+  /// A pod that waited longer than a node usually takes to start.
   struct Wait {
     PodRef pod;
     Duration since{};
     Duration lasted{};
-    bool ran = false;  ///< Otherwise it was deleted first, or still waits at the end.
+    bool ran = false;  ///< False if the pod was deleted first, or is still waiting at the end.
     Cause cause;
-    std::string fault;  ///< The one of the scenario that is to blame, if any is.
+    std::string fault;  ///< The scenario's fault that caused the wait, if any.
   };
 
   /// The state at one moment. CPU is in cores and memory in bytes, with DaemonSet pods.
@@ -102,9 +102,9 @@ struct Replay {
     Duration at{};
     std::int64_t nodes = 0;
     std::int64_t running_pods = 0;
-    std::int64_t pending_pods = 0;  ///< The most since the sample before.
+    std::int64_t pending_pods = 0;  ///< The peak since the previous sample.
     HourlyPrice hourly_cost;
-    double cost = 0;  ///< So far.
+    double cost = 0;  ///< Cumulative.
     double cpu_requested = 0;
     double cpu_allocatable = 0;
     double memory_requested = 0;
@@ -143,7 +143,7 @@ struct Replay {
   std::vector<std::string> warnings;
   Plan::Timing timing;
 
-  /// Zero for a key that a mapping lacks.
+  /// A figure of the summary, or zero if there is none with that name and key.
   [[nodiscard]] double figure(std::string_view figure_name, std::string_view key = {}) const {
     for (const Figure& each : summary) {
       if (each.name == figure_name && each.key == key) return each.value;

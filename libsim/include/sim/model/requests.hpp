@@ -26,7 +26,7 @@ inline Resources container_requests(const PodSpec& spec) {
   return container_peak(spec, [](const Container& container) { return Resources::from(container.requests); });
 }
 
-/// The room that a pod takes on a node, its pod slot included.
+/// A pod's effective requests, including its slot in the node's pod count.
 inline Resources requests_of(const PodSpec& spec) {
   Resources total = container_requests(spec);
   for (const auto& [name, amount] : spec.pod_requests) total.set(name, amount);

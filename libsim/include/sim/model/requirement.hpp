@@ -44,15 +44,15 @@ class Requirement {
   [[nodiscard]] bool allows(Symbol value) const {
     return std::binary_search(values_.begin(), values_.end(), value) != complement_ && within_bounds(value);
   }
-  /// For a label that is null when absent.
+  /// `value` is null if the label is absent.
   [[nodiscard]] bool allows(const Symbol* value) const { return value != nullptr ? allows(*value) : absence_; }
 
   /// Whether some value satisfies both. Absence is not a value.
   [[nodiscard]] bool overlaps(const Requirement& other) const {
     if (complement_ && other.complement_) return std::max(low_, other.low_) <= std::min(high_, other.high_);
     const Requirement& listed = complement_ ? other : *this;
-    const Requirement& judge = complement_ ? *this : other;
-    return std::ranges::any_of(listed.values_, [&](Symbol value) { return judge.allows(value); });
+    const Requirement& checked = complement_ ? *this : other;
+    return std::ranges::any_of(listed.values_, [&](Symbol value) { return checked.allows(value); });
   }
 
   friend Requirement operator&(const Requirement& a, const Requirement& b) {
@@ -108,7 +108,7 @@ class Selector {
     for (const auto& [key, requirement] : requirements) require(key, requirement);
   }
 
-  /// Selects whatever has all these labels.
+  /// The equivalent of `matchLabels`.
   static Selector of(const Labels& labels) {
     Selector selector;
     for (const auto& [key, value] : labels) selector.require(key, Requirement::in({value}));

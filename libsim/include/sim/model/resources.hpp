@@ -16,7 +16,7 @@ namespace sim {
 /// An entry of zero is not the same as no entry, as in a limit or a container's requests.
 using ResourceList = FlatMap<Symbol, std::int64_t>;
 
-/// The same amounts for arithmetic, where a missing resource is zero.
+/// Resource amounts for arithmetic, in the units of `ResourceList`. A missing resource is zero.
 struct Resources {
   std::int64_t cpu = 0;
   std::int64_t memory = 0;

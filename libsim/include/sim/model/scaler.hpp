@@ -14,18 +14,18 @@ namespace sim {
 /// A metric of a HorizontalPodAutoscaler, or a trigger of a ScaledObject.
 struct ScalingMetric {
   enum class Target : std::uint8_t {
-    Utilization,   ///< Percent of what the ready pods request of the resource `name`.
-    PodAverage,    ///< For each ready pod. CPU is in cores.
-    Value,         ///< Of a metric from outside the pods, like the next.
-    AverageValue,  ///< For each replica.
-    Schedule       ///< KEDA's cron trigger: so many replicas from `start` to `end`.
+    Utilization,   ///< The percentage of the ready pods' requests for the resource `name`.
+    PodAverage,    ///< A resource or pod metric, averaged over the ready pods. CPU is in cores.
+    Value,         ///< An object or external metric.
+    AverageValue,  ///< An object or external metric, divided by the replicas.
+    Schedule       ///< KEDA's cron trigger: `target` replicas from `start` to `end`.
   };
 
-  std::string name;  ///< Of the resource or the metric; for a trigger its name, or else its type.
+  std::string name;  ///< The resource or metric; for a trigger, its name or else its type.
   Target kind = Target::AverageValue;
   double target = 1;
-  Symbol container;       ///< The only one whose request counts.
-  double activation = 0;  ///< A trigger is active above this.
+  Symbol container;       ///< If set, only this container's request counts.
+  double activation = 0;  ///< A trigger is active above this value.
   std::string start;
   std::string end;
   std::string time_zone;
@@ -45,7 +45,7 @@ struct ScalingRules {
   double tolerance = 0.1;
 };
 
-/// A HorizontalPodAutoscaler, or a KEDA ScaledObject with the one that it makes.
+/// A HorizontalPodAutoscaler, or a KEDA ScaledObject together with the HPA that it creates.
 struct Scaler {
   struct Behavior {
     ScalingRules up{.policies = {{{4, false}, std::chrono::seconds(15)}, {{100, true}, std::chrono::seconds(15)}}};
@@ -66,14 +66,14 @@ struct Scaler {
   std::int64_t min = 1;
   std::int64_t max = 1;
   std::vector<ScalingMetric> metrics;
-  std::optional<Behavior> behavior;  ///< Without one, older rules limit the rate.
+  std::optional<Behavior> behavior;  ///< If unset, the HPA's legacy rate limits apply.
   std::optional<Keda> keda;
 };
 
 struct CronJob {
   enum class Overlap : std::uint8_t { Allow, Forbid, Replace };
 
-  Workload job;  ///< Its template, under its own name.
+  Workload job;  ///< The job template, named after the CronJob.
   std::string schedule;
   std::string time_zone;  ///< Empty for UTC.
   Overlap overlap = Overlap::Allow;

@@ -15,12 +15,12 @@
 
 namespace sim {
 
-/// A time that something takes. One that is drawn from a range is rounded to the second.
+/// A distribution of durations. A value drawn from a range is rounded to the second.
 struct Delay {
   enum class Law : std::uint8_t {
-    OneOf,     ///< Any of `values`, so a single one is a constant.
-    Uniform,   ///< From the first of `values` to the second.
-    LogNormal  ///< With the first as its median, and the second as its 95th percentile.
+    OneOf,     ///< Any of `values`. A single value makes a constant.
+    Uniform,   ///< Between `values[0]` and `values[1]`.
+    LogNormal  ///< The median is `values[0]`, and the 95th percentile is `values[1]`.
   };
 
   std::vector<Duration> values{Duration{}};
@@ -31,7 +31,7 @@ struct Delay {
 
 /// docs/replay.md says where each default comes from.
 struct Delays {
-  // Each step of a new node counts from the one before.
+  // Each step in the start of a node counts from the previous step.
   Delay launch = Delay::of_seconds(3);
   Delay group_launch = Delay::of_seconds(26);  ///< In place of `launch`, for an instance of a node group.
   Delay registration = Delay::of_seconds(23);
@@ -58,7 +58,7 @@ struct Delays {
   Duration scaler_period = std::chrono::seconds(15);
 };
 
-/// A value that holds from each point to the next. The first also holds before its time.
+/// A value over time. Each point holds until the next, and the first point also holds before its time.
 struct Series {
   struct Point {
     Duration at{};
@@ -66,13 +66,13 @@ struct Series {
   };
 
   std::vector<Point> points;  ///< At least one, in order of time.
-  bool linear = false;        ///< The value moves in a straight line to the next point.
+  bool linear = false;        ///< Interpolate linearly between points.
 };
 
 struct ScenarioEvent {
-  /// Their symbols are those of the scenario's snapshot. What they say of a change, such as `Workload::outdated_spec`
-  /// or `NodePool::edited_field`, compares with the object as the event finds it. `resized` means that the manifest
-  /// gives `replicas`.
+  /// `kubectl apply`. The objects use the symbols of the scenario's snapshot. Fields that describe a change, such as
+  /// `Workload::outdated_spec` or `NodePool::edited_field`, are relative to the object at the time of the event.
+  /// `Workload::resized` means that the manifest sets `replicas`.
   struct Apply {
     std::shared_ptr<const Snapshot> objects;
   };
@@ -83,7 +83,7 @@ struct ScenarioEvent {
   };
   /// `kubectl rollout restart`.
   struct Restart {
-    Scale workloads;  ///< Only its globs count.
+    Scale workloads;  ///< Only the globs are used.
   };
   struct Unavailable {
     OfferingPattern offerings;
@@ -93,7 +93,7 @@ struct ScenarioEvent {
     std::optional<std::int64_t> count;  ///< By default every spot node that matches.
   };
   struct DenyLaunches {
-    std::string pools = "*";  ///< A glob over the names of NodePools and node groups, like the next.
+    std::string pools = "*";  ///< A glob over the names of NodePools and node groups, as in `FailJoins`.
   };
   struct FailJoins {
     std::string pools = "*";
@@ -101,7 +101,7 @@ struct ScenarioEvent {
   struct LoseZone {
     std::string zone;
   };
-  /// A node group of the inputs, which does not exist until then.
+  /// Creates a node group that the inputs describe. The group does not exist before this event.
   struct CreateGroup {
     std::string name;
   };
@@ -112,14 +112,14 @@ struct ScenarioEvent {
   /// For `Unavailable`, `DenyLaunches`, `FailJoins` and `LoseZone`. By default they last to the end.
   std::optional<Duration> lasts;
   Action action;
-  std::string origin;  ///< Where it is written, for messages, like every `origin` below.
+  std::string origin;  ///< Where the scenario defines it, for messages. The same goes for every `origin` below.
 };
 
-/// What the autoscalers of some workloads measure. For a resource or a metric of pods it is the sum over all pods, in
-/// cores or bytes, since the share of each depends on how many there are.
+/// A metric that the autoscalers of some workloads read. A resource or pod metric is given as the sum over all pods, in
+/// cores or bytes, because each pod's share depends on the number of replicas.
 struct MetricSeries {
-  Scale workloads;   ///< Only its globs count, like the next.
-  std::string name;  ///< A `ScalingMetric::name`. It may be empty if the scaler has one metric, schedules aside.
+  Scale workloads;   ///< Only the globs are used, as in `JobDuration`.
+  std::string name;  ///< A `ScalingMetric::name`. May be empty if the scaler has one metric besides schedules.
   Series series;
   std::string origin;
 };
@@ -130,11 +130,11 @@ struct JobDuration {
   std::string origin;
 };
 
-/// Pods that come and go at recorded times. One that is evicted meanwhile is created again.
+/// Pods that are created and deleted at recorded times. A pod that is evicted in between is recreated.
 struct PodTrace {
   struct Row {
     std::string name;
-    std::size_t pod = 0;  ///< Its place in `templates`.
+    std::size_t pod = 0;  ///< An index into `templates`.
     Duration created{};
     std::optional<Duration> deleted;
   };
@@ -145,25 +145,25 @@ struct PodTrace {
 };
 
 struct SpotMarket {
-  /// How many instances EC2 has for us among some offerings together. If it falls below those that run, the newest are
-  /// interrupted.
+  /// How many instances EC2 can supply across the matching offerings. If the number falls below the running instances,
+  /// the newest are interrupted.
   struct Pool {
     OfferingPattern offerings;
     Series instances;
     std::string origin;
   };
   struct Price {
-    Duration at{};  ///< Negative for one that was set before the start.
+    Duration at{};  ///< Negative for a price that was set before the start.
     std::string zone;
     std::string instance_type;
     HourlyPrice price;
   };
-  /// The share of spot instances that is interrupted in a month. The first that matches a node counts.
+  /// The share of spot instances that is interrupted in a month. A node gets the first matching rate.
   struct InterruptionRate {
     std::string region = "*";
     std::string instance_type = "*";
     double monthly = 0;
-    double scale = 1;  ///< They come so many times as often as that share means.
+    double scale = 1;  ///< Multiplies the frequency that `monthly` implies.
   };
 
   std::vector<Pool> pools;
@@ -183,7 +183,7 @@ struct Expectation {
 struct Scenario {
   std::string name;
   Snapshot snapshot;
-  /// By default it ends an hour after the last event, or after the last node that came or went in the day after that.
+  /// By default, an hour after the last event, or after the last node launch or removal within a day of that event.
   std::optional<Duration> duration;
   std::vector<ScenarioEvent> events;  ///< In order of time.
   std::vector<MetricSeries> metrics;

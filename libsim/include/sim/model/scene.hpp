@@ -7,7 +7,7 @@
 
 namespace sim::detail {
 
-/// A cluster as a page draws it. It owns its text.
+/// A cluster as the HTML report draws it. It owns its strings.
 struct Scene {
   /// The pods of one workload on one node.
   struct Load {
@@ -25,7 +25,7 @@ struct Scene {
     std::string capacity_type;
     HourlyPrice price;
     bool is_new = false;
-    std::int64_t cpu = 0;  ///< Allocatable, like the next.
+    std::int64_t cpu = 0;  ///< `cpu` and `memory` are allocatable amounts.
     std::int64_t memory = 0;
     std::vector<Load> loads;
   };
@@ -38,7 +38,7 @@ struct Scene {
     bool is_stranded = false;  ///< Its pod has no node.
   };
 
-  std::vector<std::string> workloads{"DaemonSets"};  ///< The first stands for all of those.
+  std::vector<std::string> workloads{"DaemonSets"};  ///< The first entry stands for all DaemonSets.
   std::vector<Box> nodes;
   std::vector<Disk> disks;
 };

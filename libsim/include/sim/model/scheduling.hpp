@@ -24,7 +24,7 @@ struct SchedulerProfile {
     std::int32_t images = 1;
   };
 
-  /// Of `RequestedToCapacityRatio`: a percentage, and its score from 0 to 10.
+  /// A point of `RequestedToCapacityRatio`'s shape: a percentage, and its score from 0 to 10.
   struct Point {
     std::int32_t utilization = 0;
     std::int32_t score = 0;
@@ -33,34 +33,34 @@ struct SchedulerProfile {
   Symbol name;  ///< Empty for the default scheduler.
   Weights weights;
   Strategy strategy = Strategy::LeastAllocated;
-  std::vector<std::pair<Symbol, std::int32_t>> scored_resources;  ///< With their weights. None means CPU and memory.
+  std::vector<std::pair<Symbol, std::int32_t>> scored_resources;  ///< With their weights. Empty means CPU and memory.
   std::vector<Point> curve;                                       ///< In order of utilization.
-  std::vector<Symbol> balanced_resources;                         ///< None means CPU and memory.
+  std::vector<Symbol> balanced_resources;                         ///< Empty means CPU and memory.
 
-  /// In place of the built-in ones, for pods that have no constraint of their own.
+  /// `defaultConstraints`: they replace the built-in constraints for pods that have none of their own.
   std::optional<std::vector<SpreadConstraint>> default_spread;
-  std::vector<NodeTerm> required_nodes;  ///< `addedAffinity`, like the next.
+  std::vector<NodeTerm> required_nodes;  ///< `required_nodes` and `preferred_nodes` come from `addedAffinity`.
   std::vector<NodeTerm> preferred_nodes;
   std::int32_t hard_pod_affinity_weight = 1;
-  bool ignores_terms_of_running_pods = false;  ///< For a pod with no preferred pod affinity of its own.
-  std::int32_t percent_of_nodes = 0;           ///< Zero to go by the size of the cluster.
+  bool ignores_terms_of_running_pods = false;  ///< Applies to a pod with no preferred pod affinity of its own.
+  std::int32_t percent_of_nodes = 0;           ///< Zero chooses by the size of the cluster.
   bool preempts = true;
 };
 
-/// What a plugin is asked about. The references last as long as the call.
+/// The pod and node that a plugin is asked about. The references are valid only during the call.
 struct Proposal {
   const Pod& pod;
-  const Resources& requests;  ///< The pod's, with its init containers and overhead.
+  const Resources& requests;  ///< The pod's requests, with init containers and overhead.
   const Node& node;
-  const Resources& requested;              ///< By the pods that the node has already.
-  std::span<const Pod* const> neighbours;  ///< Those pods.
+  const Resources& requested;              ///< The total requests of `neighbours`.
+  std::span<const Pod* const> neighbours;  ///< The pods already on the node.
 };
 
 /// Says whether the node may take the pod.
 template <class Plugin>
 concept FilterPlugin = std::is_invocable_r_v<bool, const Plugin&, const Proposal&>;
 
-/// Says how well the node suits the pod, from 0 to 100. Anything beyond counts as that end.
+/// Says how well the node suits the pod, from 0 to 100. Other values are clamped to that range.
 template <class Plugin>
 concept ScorePlugin = std::is_invocable_r_v<std::int64_t, const Plugin&, const Proposal&>;
 
@@ -92,7 +92,7 @@ struct SchedulerPlugins {
 
 struct SchedulerSettings {
   std::vector<SchedulerProfile> profiles;
-  SchedulerPlugins plugins;  ///< A run sets them, from its options.
+  SchedulerPlugins plugins;  ///< The simulation copies them from `Options::plugins`.
 
   /// Whether the scheduler that a pod names is the default one, or has a profile.
   [[nodiscard]] bool serves(const PodSpec& spec) const {

@@ -43,7 +43,7 @@ struct Snapshot {
   KarpenterSettings karpenter;
 
   Account account;
-  std::vector<std::string> warnings;  ///< From reading it.
+  std::vector<std::string> warnings;  ///< Given while reading the inputs.
 
   std::vector<Event> events;
   bool has_ample_addresses = false;  ///< The VPC CNI delegates prefixes, or uses IPv6.

@@ -19,11 +19,11 @@ struct AccessModes {
 
 struct StorageClass {
   Symbol name;
-  Symbol driver;  ///< The CSI driver, also for an in-tree provisioner's name. Empty if nothing provisions.
+  Symbol driver;  ///< The CSI driver; in-tree provisioners are translated. Empty if there is no provisioner.
   bool waits_for_consumer = false;
   bool is_default = false;
   Time created;                              ///< Of several default classes, the newest is used.
-  std::vector<Selector> allowed_topologies;  ///< Alternatives. None means anywhere.
+  std::vector<Selector> allowed_topologies;  ///< One must match. Empty means anywhere.
 };
 
 /// A PersistentVolume.
@@ -36,7 +36,7 @@ struct Volume {
   AccessModes access;
   bool block = false;
   bool local = false;                   ///< A local or hostPath volume.
-  std::vector<Selector> node_affinity;  ///< Alternatives. None means anywhere.
+  std::vector<Selector> node_affinity;  ///< One must match. Empty means anywhere.
   Symbol claim_ns;
   Symbol claim_name;
   bool available = true;
@@ -47,14 +47,14 @@ struct Volume {
 struct Claim {
   Symbol name;
   Symbol ns = detail::value::default_name;
-  std::optional<Symbol> storage_class;  ///< Admission gives the default class to a claim without one.
+  std::optional<Symbol> storage_class;  ///< If unset, admission fills in the default class.
   std::int64_t bytes = 0;
   AccessModes access;
   bool block = false;
   std::optional<Selector> selector;
 
   Symbol volume;
-  Symbol selected_node;  ///< Where kube-scheduler has asked for the volume to be made.
+  Symbol selected_node;  ///< The node for which kube-scheduler has asked to provision the volume.
   bool bind_completed = false;
   bool admitted = true;
   bool lost = false;

@@ -24,20 +24,20 @@ struct Workload {
 
   Pod pod;                              ///< The template: labels, spec, claims and perhaps a node.
   std::vector<Claim> ephemeral_claims;  ///< Each is named after its volume.
-  /// Set if a later input changed the template, so that its pods are out of date: the spec that they were made from.
+  /// The spec of the existing pods, if a later input changed the template and so made them out of date.
   std::shared_ptr<const PodSpec> outdated_spec;
-  bool resized = false;  ///< A later input changed `replicas`, so surplus pods are to go.
+  bool resized = false;  ///< A later input changed `replicas`, so surplus pods are deleted.
 
   std::vector<Claim> claim_templates;  ///< StatefulSet.
   std::int64_t first_ordinal = 0;      ///< StatefulSet.
-  std::int64_t partition = 0;          ///< StatefulSet: so many pods keep the old template.
-  bool ordered = false;                ///< StatefulSet: a pod is made only once those before it run.
+  std::int64_t partition = 0;          ///< StatefulSet: this many pods keep the old template.
+  bool ordered = false;                ///< StatefulSet: a pod is created only once its predecessors run.
 
   std::optional<std::int64_t> completions_left;  ///< Job. Zero once it is finished or suspended.
   bool terminating = false;
   bool rolls_out = true;  ///< Its controller replaces the pods when the template changes.
 
-  // What matters only as time passes.
+  // Used only by a replay.
   bool recreates = false;  ///< Deployment: the old pods are gone before any new one is made.
   CountOrPercent max_surge{25, true};
   CountOrPercent max_unavailable{25, true};  ///< Also for a DaemonSet, whose default is one.

@@ -15,15 +15,15 @@
 
 namespace sim::packing {
 
-/// How long a search may go on. With both limits the first to be reached ends it; with neither, the
-/// effort is `default_effort` and one more for every 50 copies.
+/// How long a search may run. If both limits are set, it stops at the first one reached. If neither is, the effort is
+/// `default_effort` plus one for every 50 copies.
 struct Budget {
-  /// Counted work, roughly a millisecond each. The answer is the same on every run and thread count.
+  /// Units of counted work, roughly a millisecond each. The answer is the same on every run and thread count.
   std::optional<std::int64_t> effort;
   std::optional<double> seconds;
   unsigned threads = 0;  ///< Zero for all cores.
   std::uint64_t seed = 0;
-  const std::atomic<bool>* stop = nullptr;  ///< Once it is set, a search ends with the best that it has.
+  const std::atomic<bool>* stop = nullptr;  ///< Once true, the search returns its best solution so far.
 
   static constexpr std::int64_t default_effort = 250;
 };
@@ -41,7 +41,7 @@ struct NamedPacker {
 /// Packers by name.
 class Registry {
  public:
-  /// Those that come with the library. Copy it to add your own.
+  /// The library's own packers. Copy the registry to add yours.
   static const Registry& built_in();
 
   /// Replaces any packer of that name.
@@ -50,7 +50,7 @@ class Registry {
     packers_.push_back({std::move(name), std::move(summary), std::move(packer)});
   }
 
-  /// Throws an `InputError` that lists the names.
+  /// For an unknown name, throws an `InputError` that lists the known ones.
   [[nodiscard]] const NamedPacker& operator[](std::string_view name) const;
   [[nodiscard]] const std::vector<NamedPacker>& all() const { return packers_; }
 

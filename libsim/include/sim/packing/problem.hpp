@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-// Priced, variable-sized vector bin packing. The parts of a problem refer to each other by their places in its lists.
-// Names serve only messages and reports.
+// Priced, variable-sized vector bin packing. The parts of a problem refer to each other by index. Names appear only in
+// messages and reports.
 
 namespace sim::packing {
 
@@ -16,12 +16,12 @@ using Amount = std::int64_t;
 using Cost = std::int64_t;
 using Count = std::int64_t;
 
-/// Some copies of one shape.
+/// `count` identical copies to pack.
 struct Item {
   std::string name;
   std::vector<Amount> size;  ///< One amount for each dimension.
   Count count = 1;
-  std::optional<std::size_t> type_set;  ///< The types that may hold it. Without one, any that it fits.
+  std::optional<std::size_t> type_set;  ///< The types that may hold it. nullopt allows any type that it fits.
 };
 
 /// How much of one of the problem's `supplies` a bin takes.
@@ -40,12 +40,12 @@ struct BinType {
   std::string name;
   std::vector<Amount> capacity;
   Cost cost = 1;
-  std::optional<Count> available;  ///< How many bins of it there are. Without it, no end of them.
+  std::optional<Count> available;  ///< How many bins of this type exist. nullopt means unlimited.
   std::vector<SupplyUse> uses;
   std::vector<LimitUse> holds;
 };
 
-/// A bin that is open already: there is one of it, and using the room that it has left costs nothing.
+/// A single bin that is already open, so that using its remaining room costs nothing.
 inline BinType open_bin(std::string name, std::vector<Amount> room) {
   return {.name = std::move(name), .capacity = std::move(room), .cost = 0, .available = 1};
 }
@@ -73,8 +73,8 @@ struct Conflict {
   std::vector<std::size_t> others;
 };
 
-/// How the copies of some items must lie over zones. They may go to no other place. A copy that is left out counts
-/// towards the `least` of whichever zone lacks one.
+/// How the copies of some items must be spread over zones. They may not go outside these zones. An unplaced copy counts
+/// towards the `least` of any zone that is short.
 struct ZoneQuota {
   struct Zone {
     std::size_t type_set = 0;  ///< The zones of one quota share no type.
@@ -95,7 +95,7 @@ struct Problem {
   std::vector<Conflict> conflicts;
   std::vector<ZoneQuota> zone_quotas;
 
-  std::vector<std::string> dimensions;  ///< Their names, if they have any.
+  std::vector<std::string> dimensions;  ///< Optional names for the dimensions.
   int cost_decimals = 0;                ///< Reports show a cost of 1 as 10^-cost_decimals.
 
   [[nodiscard]] Count copies() const {
@@ -107,10 +107,10 @@ struct Problem {
 
 inline constexpr std::size_t max_dimensions = 128;
 inline constexpr Count max_copies = 5'000'000;
-/// For a size, a capacity, a supply, and the cost of giving every copy the dearest bin.
+/// The limit on a size, a capacity, a supply, and the cost of giving every copy the most expensive bin.
 inline constexpr Amount max_amount = Amount{1} << 62;
 
-/// Throws an `InputError` that names the first part that makes no sense, or an item that fits no type.
+/// Throws an `InputError` that names the first invalid part, or an item that fits no type.
 void validate(const Problem& problem);
 
 }  // namespace sim::packing

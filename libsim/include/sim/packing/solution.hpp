@@ -21,13 +21,13 @@ struct Solution {
   Cost lower_bound = 0;  ///< No packing of all the copies costs less.
 
   Cost cost = 0;
-  std::vector<std::size_t> unplaced;  ///< Listed like a bin's items.
+  std::vector<std::size_t> unplaced;  ///< An item is listed once for each unplaced copy.
 
   bool operator==(const Solution&) const = default;
 };
 
-/// A sentence for each rule of a valid problem that the bins break. Leaving copies out breaks none. The check is plain,
-/// and shares no code with the packers.
+/// A sentence for each rule of a valid problem that the bins break. Unplaced copies break no rule. The check shares no
+/// code with the packers.
 std::vector<std::string> violations(const Problem& problem, const std::vector<Bin>& bins);
 
 }  // namespace sim::packing
