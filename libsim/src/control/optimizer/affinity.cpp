@@ -27,7 +27,7 @@ class Matchmaker {
     const packing::Count waiting = parties_[follower].count;
     for (std::size_t i = 0; i < leaders.size() && by_host; ++i) attach(follower, leaders[i]);
     if (counts.has_no_company() && parties_[follower].count == waiting) {
-      if (shape.is_selected_by(shape.companions)) return by_host ? huddle(follower) : pin(follower, follower, keys);
+      if (shape.is_selected_by(shape.affinity_query)) return by_host ? huddle(follower) : pin(follower, follower, keys);
       if (!by_host && !leaders.empty() && !spreads) return pin(follower, split_off(leaders.front(), 1), keys);
     }
     if (counts.has_no_company())
@@ -52,7 +52,7 @@ class Matchmaker {
       const Gang& gang = parties_[i];
       const auto is_wanted = [&](std::size_t group) {
         const Shape& shape = items_.shape_of(group);
-        return shape.is_selected_by(follower.companions) && shape.companions != follower.companions;
+        return shape.is_selected_by(follower.affinity_query) && shape.affinity_query != follower.affinity_query;
       };
       if (gang.count > 0 && std::ranges::any_of(gang.groups, is_wanted) &&
           bin_options_.first_fit(gang.bin_options, gang.size))
@@ -69,7 +69,7 @@ class Matchmaker {
 
   /// Gives both the domain of the cheapest site that suits them, or the one that others with that company have.
   void pin(std::size_t follower, std::size_t leader, const std::vector<Symbol>& keys) {
-    BitSet& domain = domain_for_[items_.shape_of(follower).companions];
+    BitSet& domain = domain_for_[items_.shape_of(follower).affinity_query];
     if (domain == BitSet()) {
       const BitSet both = parties_[follower].bin_options & parties_[leader].bin_options;
       BitSet for_sale = both;
@@ -125,10 +125,10 @@ class Matchmaker {
 
   /// Pods that want each other's node have only one, which the first of them picks.
   void huddle(std::size_t follower) {
-    const QueryId companions = items_.shape_of(follower).companions;
+    const QueryId affinity_query = items_.shape_of(follower).affinity_query;
     if (parties_[follower].count == 0) return;
-    if (!huddles_.contains(companions)) huddles_[companions] = split_off(follower, 1);
-    std::size_t& gang = huddles_[companions];
+    if (!huddles_.contains(affinity_query)) huddles_[affinity_query] = split_off(follower, 1);
+    std::size_t& gang = huddles_[affinity_query];
     while (const auto grown = grow(gang, follower)) gang = *grown;
     parties_[follower].count = 0;
   }
@@ -146,7 +146,7 @@ class Matchmaker {
 void heed_running_foes(MockUp& mock_up, Items& items) {
   for (Gang& gang : items.gangs) {
     const AffinityCounts counts(mock_up.domains, items.shape_of(gang.groups.front()));
-    if (counts.has_foes())
+    if (counts.has_anti_affinity_matches())
       mock_up.rule_out(gang.bin_options, [&](NodeId node) { return static_cast<bool>(counts.check_foes(node)); });
   }
 }
@@ -154,7 +154,7 @@ void heed_running_foes(MockUp& mock_up, Items& items) {
 void heed_affinity(MockUp& mock_up, BinOptions& bin_options, Items& items) {
   Matchmaker matchmaker(mock_up, bin_options, items);
   for (std::size_t group = 0; group < items.groups.size(); ++group) {
-    if (items.shape_of(group).companions) matchmaker.settle(group);
+    if (items.shape_of(group).affinity_query) matchmaker.settle(group);
   }
 }
 

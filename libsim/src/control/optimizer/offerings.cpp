@@ -14,7 +14,7 @@ std::vector<Symbol> values_for(const Requirement& allowed, const std::set<Requir
   TieBreaker first_of_ties;
   const auto add = [&](const Requirement& requirement) {
     if (!requirement.is_complement()) return append(values, requirement.values());
-    values.push_back(karpenter::settle(requirement, symbols, first_of_ties).value_or(Symbol{}));
+    values.push_back(karpenter::pick_label_value(requirement, symbols, first_of_ties).value_or(Symbol{}));
   };
   add(allowed);
   for (const Requirement& each : asked) add(allowed & each);

@@ -63,7 +63,7 @@ Placements PlanBinder::run() {
   for (std::size_t group = 0; group < queues.size(); ++group) {
     const Shape& shape = items_->shape_of(group);
     if (!queues[group].pods.empty())
-      turns[{shape.spec->spread.empty() && !shape.companions, items_->groups[group].shape}].push_back(group);
+      turns[{shape.spec->spread.empty() && !shape.affinity_query, items_->groups[group].shape}].push_back(group);
   }
   Domains domains(cluster);
   Placements placements;

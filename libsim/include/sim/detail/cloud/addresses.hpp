@@ -21,7 +21,7 @@ class Addresses {
     for (const Subnet& subnet : account.subnets) free_[subnet.id] = subnet.free_addresses;
   }
 
-  /// Of a class's subnets in a zone, the one with the most free addresses. Empty if none of them is known.
+  /// The subnet in `zone` with the most free addresses. Empty if the account has none of these subnets.
   [[nodiscard]] Symbol roomiest(std::span<const NodeClass::Subnet> subnets, Symbol zone) const {
     Symbol best;
     for (const NodeClass::Subnet& subnet : subnets) {
@@ -30,7 +30,7 @@ class Addresses {
     return best;
   }
 
-  /// The sum over those subnets, if any is known.
+  /// The free addresses of the subnets in `zone`; nullopt if the account has none of these subnets.
   [[nodiscard]] std::optional<std::int64_t> free_in(std::span<const NodeClass::Subnet> subnets, Symbol zone) const {
     std::optional<std::int64_t> total;
     for (const NodeClass::Subnet& subnet : subnets) {
@@ -39,10 +39,10 @@ class Addresses {
     return total;
   }
 
-  /// How many a new node takes, once it has some pods.
+  /// How many addresses a new node takes once it runs `pods` pods.
   static std::int64_t needed(const InstanceType& type, std::int64_t pods) {
-    const Holding holding{.type = &type, .used = pods};
-    return wanted(holding) + (wanted(holding) + per_interface(holding) - 1) / per_interface(holding);
+    const Allocation allocation{.type = &type, .used = pods};
+    return wanted(allocation) + (wanted(allocation) + per_interface(allocation) - 1) / per_interface(allocation);
   }
 
   [[nodiscard]] std::int64_t free_in(Symbol subnet) const { return free_.get(subnet); }
@@ -50,70 +50,72 @@ class Addresses {
 
   /// The subnet from which a node's pods take addresses. Empty if it is not known.
   [[nodiscard]] Symbol subnet_of(NodeId node) const {
-    const auto found = holdings_.find(node);
-    return found == holdings_.end() ? Symbol{} : found->second.subnet;
+    const auto found = allocations_.find(node);
+    return found == allocations_.end() ? Symbol{} : found->second.subnet;
   }
 
-  /// A node of the snapshot, whose addresses are already missing from the free ones.
+  /// Adds a node of the snapshot. The subnet's free count already excludes its addresses.
   void add_running(NodeId node, Symbol subnet, const InstanceType& type, std::int64_t pods) {
     if (!free_.contains(subnet)) return;
-    Holding& holding = holdings_[node] = {.subnet = subnet, .type = &type, .used = pods};
-    holding.held = wanted(holding);
+    Allocation& allocation = allocations_[node] = {.subnet = subnet, .type = &type, .used = pods};
+    allocation.held = wanted(allocation);
   }
 
   void add_new(NodeId node, Symbol subnet, const InstanceType& type) {
     if (!free_.contains(subnet)) return;
     --free_[subnet];
-    top_up(holdings_[node] = {.subnet = subnet, .type = &type});
+    top_up(allocations_[node] = {.subnet = subnet, .type = &type});
   }
 
-  /// Gives a pod on the node an address, unless there is none left.
+  /// Gives a pod on the node an address. Returns false if none is left.
   bool take(NodeId node) {
-    const auto found = holdings_.find(node);
-    if (found == holdings_.end()) return true;
-    Holding& holding = found->second;
-    ++holding.used;
-    top_up(holding);
-    const bool served = holding.used <= holding.held;
-    holding.used = std::min(holding.used, holding.held);
+    const auto found = allocations_.find(node);
+    if (found == allocations_.end()) return true;
+    Allocation& allocation = found->second;
+    ++allocation.used;
+    top_up(allocation);
+    const bool served = allocation.used <= allocation.held;
+    allocation.used = std::min(allocation.used, allocation.held);
     return served;
   }
 
   void remove(NodeId node) {
-    const auto found = holdings_.find(node);
-    if (found == holdings_.end()) return;
-    const Holding& holding = found->second;
-    free_[holding.subnet] +=
-        holding.held + std::max<std::int64_t>((holding.held + per_interface(holding) - 1) / per_interface(holding), 1);
-    holdings_.erase(found);
+    const auto found = allocations_.find(node);
+    if (found == allocations_.end()) return;
+    const Allocation& allocation = found->second;
+    free_[allocation.subnet] +=
+        allocation.held +
+        std::max<std::int64_t>((allocation.held + per_interface(allocation) - 1) / per_interface(allocation), 1);
+    allocations_.erase(found);
   }
 
   void release(NodeId node) {
-    if (const auto found = holdings_.find(node); found != holdings_.end()) --found->second.used;
+    if (const auto found = allocations_.find(node); found != allocations_.end()) --found->second.used;
   }
 
  private:
-  struct Holding {
+  struct Allocation {
     Symbol subnet;
     const InstanceType* type = nullptr;
     std::int64_t used = 0;
-    std::int64_t held = 0;  // for pods; each interface has one more of its own
+    std::int64_t held = 0;  // addresses for pods; each interface also takes a primary address
   };
 
-  static std::int64_t per_interface(const Holding& holding) {
-    return std::max<std::int64_t>(holding.type->addresses_per_interface - 1, 1);
+  static std::int64_t per_interface(const Allocation& allocation) {
+    return std::max<std::int64_t>(allocation.type->addresses_per_interface - 1, 1);
   }
 
-  static std::int64_t wanted(const Holding& holding) {
-    const std::int64_t each = per_interface(holding);
-    const std::int64_t interfaces = std::min((holding.used + each - 1) / each + 1, holding.type->network_interfaces);
-    return std::max(interfaces * each, holding.used);
+  static std::int64_t wanted(const Allocation& allocation) {
+    const std::int64_t each = per_interface(allocation);
+    const std::int64_t interfaces =
+        std::min((allocation.used + each - 1) / each + 1, allocation.type->network_interfaces);
+    return std::max(interfaces * each, allocation.used);
   }
 
-  void top_up(Holding& holding) {
-    std::int64_t& free = free_[holding.subnet];
-    for (const std::int64_t target = wanted(holding); holding.held < target; ++holding.held) {
-      const bool new_interface = holding.held > 0 && holding.held % per_interface(holding) == 0;
+  void top_up(Allocation& allocation) {
+    std::int64_t& free = free_[allocation.subnet];
+    for (const std::int64_t target = wanted(allocation); allocation.held < target; ++allocation.held) {
+      const bool new_interface = allocation.held > 0 && allocation.held % per_interface(allocation) == 0;
       const std::int64_t cost = new_interface ? 2 : 1;
       if (free < cost) return;
       free -= cost;
@@ -121,7 +123,7 @@ class Addresses {
   }
 
   FlatMap<Symbol, std::int64_t> free_;
-  std::map<NodeId, Holding> holdings_;
+  std::map<NodeId, Allocation> allocations_;
 };
 
 }  // namespace sim::detail

@@ -4,17 +4,17 @@
 
 #include "sim/detail/cloud/type_table.hpp"
 
-// What a running node is, and what it costs, by its labels.
+// The capacity type and price of a running node, read from its labels.
 
 namespace sim::detail {
 
-/// Karpenter and managed node groups each have a label for it.
+/// Karpenter and managed node groups use different labels for the capacity type.
 inline Symbol capacity_type_of(const Labels& labels) {
   if (const Symbol* given = labels.find(label::capacity_type)) return *given;
   return labels.get(label::eks_capacity_type).text() == "SPOT" ? value::spot : value::on_demand;
 }
 
-/// `table` is that of the node's pool, if it has one, and knows which of the catalog's zones the node is in.
+/// `table` belongs to the node's pool, or is null. It maps the node's zone to the catalog's, and applies overlays.
 inline std::optional<HourlyPrice> price_of(const Labels& labels, const Catalog& catalog, const TypeTable* table) {
   const InstanceType* type = find_type(catalog, labels.get(label::instance_type).text());
   if (type == nullptr) return std::nullopt;

@@ -10,7 +10,7 @@
 
 namespace sim::detail {
 
-/// What a new node turns out to have, as opposed to what was estimated. The snapshot's nodes are the evidence.
+/// The real capacity of a new node, as opposed to Karpenter's estimate, inferred from the snapshot's nodes.
 class ObservedCapacity {
  public:
   explicit ObservedCapacity(const Snapshot& snapshot) {
@@ -19,7 +19,7 @@ class ObservedCapacity {
       const bool starting = node.labels.contains(label::pool) && node.labels.get(label::initialized) != value::yes;
       if (node.fargate || node.presumed || starting || node.capacity.memory == 0) continue;
       const Node*& smallest =
-          witnesses_[node.labels.get(label::instance_type).text()][node.labels.get(label::node_class)];
+          samples_[node.labels.get(label::instance_type).text()][node.labels.get(label::node_class)];
       if (smallest == nullptr || node.allocatable.memory < smallest->allocatable.memory) smallest = &node;
     }
   }
@@ -32,26 +32,26 @@ class ObservedCapacity {
     if (type.ebs_attachments) {  // less the root volume, and the first network interface where they share slots
       node.attach_limits[value::ebs_driver] = *type.ebs_attachments - (type.ebs_shares_attachments ? 2 : 1);
     }
-    const auto found = witnesses_.find(type.name);
-    if (found == witnesses_.end()) return;
+    const auto found = samples_.find(type.name);
+    if (found == samples_.end()) return;
 
-    const Node* twin = table.node_class().edited ? nullptr : found->second.get(table.node_class().name);
-    const Node& witness = twin != nullptr ? *twin : *found->second.begin()->second;
-    for (const auto& [driver, limit] : witness.attach_limits) node.attach_limits[driver] = limit;
-    if (twin != nullptr) {
-      node.capacity = twin->capacity;
-      node.allocatable = twin->allocatable;
-      // These appear only once a device plugin or the VPC controller has had cause to report them.
+    const Node* same_class = table.node_class().edited ? nullptr : found->second.get(table.node_class().name);
+    const Node& sample = same_class != nullptr ? *same_class : *found->second.begin()->second;
+    for (const auto& [driver, limit] : sample.attach_limits) node.attach_limits[driver] = limit;
+    if (same_class != nullptr) {
+      node.capacity = same_class->capacity;
+      node.allocatable = same_class->allocatable;
+      // Extended resources appear only after a device plugin or the VPC controller has reported them.
       node.capacity.extended.fill_from(table.capacity(index).extended);
       node.allocatable.extended.fill_from(table.allocatable(index).extended);
-    } else {  // set up differently, so it shows only how much memory the hardware leaves
-      node.allocatable.memory += witness.capacity.memory - node.capacity.memory;
-      node.capacity.memory = witness.capacity.memory;
+    } else {  // a node that is configured differently shows only the hardware's usable memory
+      node.allocatable.memory += sample.capacity.memory - node.capacity.memory;
+      node.capacity.memory = sample.capacity.memory;
     }
   }
 
  private:
-  std::map<std::string_view, FlatMap<Symbol, const Node*>> witnesses_;  // by instance type, then node class
+  std::map<std::string_view, FlatMap<Symbol, const Node*>> samples_;  // by instance type, then node class
 };
 
 /// The labels that the kubelet, the cloud controller and the EBS driver add to a node that joins.

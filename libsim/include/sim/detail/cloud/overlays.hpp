@@ -8,7 +8,7 @@
 
 namespace sim::detail {
 
-/// Those that Karpenter heeds.
+/// The NodeOverlays in effect: none if the feature gate is off.
 inline std::span<const NodeOverlay> overlays_of(const Snapshot& snapshot) {
   return std::span(snapshot.overlays)
       .first(snapshot.karpenter.node_overlay.value_or(true) ? snapshot.overlays.size() : 0);
@@ -19,32 +19,32 @@ inline HourlyPrice adjusted(HourlyPrice price, const NodeOverlay::Price& change)
       std::llround(static_cast<double>(price.nano_usd) * change.factor) + change.offset.nano_usd, 0)};
 }
 
-/// Which NodeOverlay has the say on each offering's price, and on each resource of a type. The heaviest has, and of
-/// two that weigh the same and change the same thing, the one whose name comes first is dropped whole.
-class OverlayVerdicts {
+/// Which NodeOverlay sets each offering's price, and each resource of an instance type. The highest weight wins. If two
+/// overlays of equal weight change the same thing, the one whose name sorts first is dropped entirely.
+class OverlayStore {
  public:
-  /// A type's place in the catalog, and a market's in the table.
+  /// An instance type's index in the catalog, and a market's index in the `TypeTable`.
   using Offering = std::pair<std::size_t, std::size_t>;
 
-  OverlayVerdicts() = default;
+  OverlayStore() = default;
 
   /// `selected(overlay)` lists the offerings that its requirements match.
   template <class Select>
-  OverlayVerdicts(std::span<const NodeOverlay> overlays, Select selected) {
+  OverlayStore(std::span<const NodeOverlay> overlays, Select selected) {
     auto order = map_to_vector(overlays, [](const NodeOverlay& each) { return &each; });
     std::ranges::sort(order, std::greater{},
                       [](const NodeOverlay* each) { return std::pair(each->weight, each->name.text()); });
     for (const NodeOverlay* overlay : order) {
       const std::vector<Offering> offerings = selected(*overlay);
-      if (std::ranges::any_of(offerings, [&](const Offering& each) { return clashes(*overlay, each); })) {
+      if (std::ranges::any_of(offerings, [&](const Offering& each) { return conflicts(*overlay, each); })) {
         dropped_.push_back(overlay->name);
       } else {
-        for (const Offering& each : offerings) enter(*overlay, each);
+        for (const Offering& each : offerings) store(*overlay, each);
       }
     }
   }
 
-  /// Null if no overlay changes it.
+  /// Null if no overlay changes the offering's price.
   [[nodiscard]] const NodeOverlay::Price* price_change(const Offering& offering) const {
     const auto found = prices_.find(offering);
     return found != prices_.end() ? &found->second.value : nullptr;
@@ -53,22 +53,22 @@ class OverlayVerdicts {
   /// Calls `visit(type, resource, amount)`.
   template <class Visit>
   void for_each_capacity(Visit visit) const {
-    for (const auto& [key, say] : capacities_) visit(key.first, key.second, say.value);
+    for (const auto& [key, update] : capacities_) visit(key.first, key.second, update.value);
   }
 
   [[nodiscard]] const std::vector<Symbol>& dropped() const { return dropped_; }
 
  private:
   template <class Value>
-  struct Say {
+  struct Update {
     Value value;
-    std::int32_t lightest = 0;  ///< The weight of the last overlay that wanted it.
+    std::int32_t lowest_weight = 0;  ///< The weight of the last overlay that tried to set the value.
   };
 
-  [[nodiscard]] bool clashes(const NodeOverlay& overlay, const Offering& offering) const {
-    const auto is_tied = [&](const auto& says, const auto& key) {
-      const auto found = says.find(key);
-      return found != says.end() && found->second.lightest == overlay.weight;
+  [[nodiscard]] bool conflicts(const NodeOverlay& overlay, const Offering& offering) const {
+    const auto is_tied = [&](const auto& updates, const auto& key) {
+      const auto found = updates.find(key);
+      return found != updates.end() && found->second.lowest_weight == overlay.weight;
     };
     return (overlay.price && is_tied(prices_, offering)) ||
            std::ranges::any_of(overlay.capacity, [&](const auto& each) {
@@ -76,14 +76,14 @@ class OverlayVerdicts {
            });
   }
 
-  void enter(const NodeOverlay& overlay, const Offering& offering) {
-    if (overlay.price) prices_.insert({offering, {*overlay.price}}).first->second.lightest = overlay.weight;
+  void store(const NodeOverlay& overlay, const Offering& offering) {
+    if (overlay.price) prices_.insert({offering, {*overlay.price}}).first->second.lowest_weight = overlay.weight;
     for (const auto& [name, amount] : overlay.capacity)
-      capacities_.insert({{offering.first, name}, {amount}}).first->second.lightest = overlay.weight;
+      capacities_.insert({{offering.first, name}, {amount}}).first->second.lowest_weight = overlay.weight;
   }
 
-  std::map<Offering, Say<NodeOverlay::Price>> prices_;
-  std::map<std::pair<std::size_t, Symbol>, Say<std::int64_t>> capacities_;
+  std::map<Offering, Update<NodeOverlay::Price>> prices_;
+  std::map<std::pair<std::size_t, Symbol>, Update<std::int64_t>> capacities_;
   std::vector<Symbol> dropped_;
 };
 

@@ -15,7 +15,7 @@
 
 namespace sim::detail {
 
-/// A set of instance types, by their places in the catalog.
+/// A set of instance types, by their indexes in the catalog.
 using TypeSet = BitSet;
 
 /// One way to buy instances in one zone: on demand, as spot, or from one capacity reservation.
@@ -26,7 +26,7 @@ struct Market {
   std::size_t catalog_zone = 0;
   const CapacityReservation* reservation = nullptr;
   Labels labels;
-  TypeSet types;  ///< Those that are offered, and have a price.
+  TypeSet types;  ///< The types that are offered here, and have a price.
 };
 
 inline constexpr std::array market_labels{
@@ -44,7 +44,7 @@ inline const InstanceType* find_type(const Catalog& catalog, std::string_view na
   return found != catalog.types.end() && found->name == name ? &*found : nullptr;
 }
 
-/// Whether one of the terms picks an AWS resource.
+/// Whether any of the terms selects the AWS resource with this id and these tags.
 inline bool picks(const std::vector<AwsSelectorTerm>& terms, Symbol id, const Labels& tags) {
   return std::ranges::any_of(terms, [&](const AwsSelectorTerm& term) {
     if (!term.id.empty()) return term.id == id;
@@ -76,7 +76,7 @@ class TypeTable {
 
   [[nodiscard]] std::size_t size() const { return catalog_.types.size(); }
   [[nodiscard]] const InstanceType& type(std::size_t index) const { return catalog_.types[index]; }
-  /// With its subnets filled in.
+  /// The node class, with its subnets filled in.
   [[nodiscard]] const NodeClass& node_class() const { return class_; }
   [[nodiscard]] const Resources& capacity(std::size_t type) const { return capacity_[type]; }
   [[nodiscard]] const Resources& allocatable(std::size_t type) const { return allocatable_[type]; }
@@ -98,18 +98,17 @@ class TypeTable {
             .value_or(HourlyPrice{}));
   }
 
-  /// What the overlays make of an offering's price.
+  /// An offering's price after NodeOverlays.
   [[nodiscard]] HourlyPrice overlaid(std::size_t index, const Market& market, HourlyPrice listed) const {
     const auto* change = overlays_.price_change({index, static_cast<std::size_t>(&market - markets_.data())});
     return change != nullptr ? adjusted(listed, *change) : listed;
   }
 
-  [[nodiscard]] const OverlayVerdicts& overlays() const { return overlays_; }
+  [[nodiscard]] const OverlayStore& overlays() const { return overlays_; }
 
-  /// An overlay may select a pool's labels, so the table then serves that pool alone.
+  /// Applies NodeOverlays. They may select on the pool's labels, so the table is then valid only for that pool.
   void apply(std::span<const NodeOverlay> overlays, const NodePool& pool) {
-    overlays_ =
-        OverlayVerdicts(overlays, [&](const NodeOverlay& each) { return selected_by(each.requirements, pool); });
+    overlays_ = OverlayStore(overlays, [&](const NodeOverlay& each) { return selected_by(each.requirements, pool); });
     overlays_.for_each_capacity([&](std::size_t type, Symbol name, std::int64_t amount) {
       capacity_[type].set(name, amount);
       allocatable_[type].set(name, amount);
@@ -141,7 +140,7 @@ class TypeTable {
   }
 
  private:
-  std::vector<OverlayVerdicts::Offering> selected_by(const Selector& selector, const NodePool& pool) {
+  std::vector<OverlayStore::Offering> selected_by(const Selector& selector, const NodePool& pool) {
     TypeSet types = TypeSet::full(size());
     Selector of_market;
     for (const auto& [key, requirement] : selector) {
@@ -157,7 +156,7 @@ class TypeTable {
         return {};
       }
     }
-    std::vector<OverlayVerdicts::Offering> offerings;
+    std::vector<OverlayStore::Offering> offerings;
     for (std::size_t i = 0; i < markets_.size(); ++i) {
       if (of_market.matches(markets_[i].labels))
         types.for_each([&](std::size_t type) { offerings.emplace_back(type, i); });
@@ -165,7 +164,7 @@ class TypeTable {
     return offerings;
   }
 
-  /// For a class without a status: the subnets that its terms pick, or else one in every zone.
+  /// For a class without a status: uses the subnets that its terms select, or else assumes one in every zone.
   void find_subnets(const Account& account) {
     for (const Subnet& subnet : account.subnets) {
       if (picks(class_.subnet_terms, subnet.id, subnet.tags))
@@ -217,7 +216,7 @@ class TypeTable {
     }
   }
 
-  /// Whether a market's label is among a type's own. That is so whether or not the type has a price there.
+  /// Whether the market's value for `key` is among the type's requirements. The type need not have a price there.
   static bool describes(const Market& market, Symbol key, const InstanceType& type) {
     if (market.reservation != nullptr) return type.name == market.reservation->instance_type.text();
     if (key != label::capacity_type) return type.offers[market.catalog_zone].offered;
@@ -226,11 +225,11 @@ class TypeTable {
 
   std::optional<LabelColumn> make_column(Symbol key) {
     LabelColumn column{.absent = TypeSet::full(size())};
-    std::unordered_map<Symbol, std::size_t> places;
+    std::unordered_map<Symbol, std::size_t> indexes;
     const auto with_value = [&](Symbol value) -> TypeSet& {
-      const auto [place, added] = places.try_emplace(value, places.size());
+      const auto [slot, added] = indexes.try_emplace(value, indexes.size());
       if (added) column.values.emplace_back(value, TypeSet(size()));
-      return column.values[place->second].second;
+      return column.values[slot->second].second;
     };
     const auto add_where = [&](Symbol value, auto test) {
       for (std::size_t i = 0; i < size(); ++i) {
@@ -266,7 +265,7 @@ class TypeTable {
   std::vector<Resources> capacity_;
   std::vector<Resources> allocatable_;
   std::vector<Market> markets_;
-  OverlayVerdicts overlays_;
+  OverlayStore overlays_;
   std::map<Symbol, std::optional<LabelColumn>> columns_;
 };
 

@@ -13,7 +13,7 @@ inline bool has_controller(const Pod& pod) {
   return pod.owner.kind != WorkloadKind::None && pod.owner.kind != WorkloadKind::Node;
 }
 
-/// Finds the workloads that own pods. It refers into the snapshot's list of workloads.
+/// Finds the workloads that own pods. It points into the snapshot's list of workloads.
 class Owners {
  public:
   explicit Owners(const Snapshot& snapshot) {
@@ -44,7 +44,7 @@ class Owners {
     return pod.ns.str().append("/").append((top != nullptr ? top->name : pod.owner.name).text());
   }
 
-  /// The same after its kind.
+  /// `workload_name` preceded by the kind: "Deployment shop/web".
   [[nodiscard]] std::string workload_title(const Pod& pod) const {
     const Workload* top = top_of(pod);
     const WorkloadKind kind = top != nullptr ? top->kind : has_controller(pod) ? pod.owner.kind : WorkloadKind::None;

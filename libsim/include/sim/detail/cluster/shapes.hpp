@@ -18,8 +18,8 @@ namespace sim::detail {
 /// A set of pods that some rule counts.
 struct Query {
   std::vector<Symbol> namespaces;    ///< Sorted.
-  std::optional<Selector> selector;  ///< Without one, it selects no pod.
-  QueryId whole_namespaces;          ///< Only without a selector: every pod in those namespaces.
+  std::optional<Selector> selector;  ///< nullopt selects no pod.
+  QueryId whole_namespaces;          ///< Set if `selector` is nullopt: the query for every pod in `namespaces`.
 
   auto operator<=>(const Query&) const = default;
 };
@@ -35,35 +35,35 @@ struct Term {
   auto operator<=>(const Term&) const = default;
 };
 
-/// All that is the same for pods that no rule can tell apart, their volumes aside.
+/// What pods have in common when no scheduling rule can tell them apart, ignoring their volumes.
 struct Shape {
   const PodSpec* spec = nullptr;
   Symbol ns;
   Labels labels;  ///< Only those that some selector reads.
   Resources requests;
-  Resources scored_requests;  ///< With kube-scheduler's stand-ins for missing requests.
-  /// The same while the pod is being scored itself, when kube-scheduler overlooks its pod-level requests.
+  Resources scored_requests;  ///< With kube-scheduler's non-zero defaults for missing requests.
+  /// `scored_requests` for the pod being scheduled, whose pod-level requests kube-scheduler overlooks.
   Resources scored_on_arrival;
   std::vector<HostPort> ports;
-  bool plain = false;  ///< It asks a node for cpu, memory and a slot, and nothing else.
+  bool plain = false;  ///< It needs only CPU, memory and a pod slot, and has no node selector or node affinity.
 
   std::vector<QueryId> spread;       ///< One for each of `spec->spread`.
   std::vector<TermId> terms;         ///< One for each of `spec->affinity`.
-  QueryId companions;                ///< The pods that match all of its required affinity terms at once.
-  QueryId siblings;                  ///< The pods from which it is spread by default.
+  QueryId affinity_query;            ///< The pods that match all of its required affinity terms at once.
+  QueryId default_spread_query;      ///< The pods that the default spread constraints count.
   std::vector<QueryId> selected_by;  ///< Sorted.
 
   [[nodiscard]] bool is_selected_by(QueryId query) const { return std::ranges::binary_search(selected_by, query); }
 };
 
-/// The shapes of a snapshot's pods, and which rule selects which. Selectors meet labels here, once, and nowhere else.
+/// The shapes of a snapshot's pods, and the queries that select each. Selectors are matched once, and only here.
 class Shapes {
  public:
   /// `templates` stand for pods that are yet to be made.
   Shapes(const Snapshot& snapshot, std::span<const Pod* const> templates) : snapshot_(snapshot), owners_(snapshot) {
     std::vector<const Pod*> pods = map_to_vector(snapshot.pods, [](const Pod& pod) { return &pod; });
     append(pods, templates);
-    survey(pods);
+    index_selectors(pods);
     for (const Pod* pod : pods) shape_ids_.push_back(intern(*pod));
     match_queries();
   }
@@ -71,7 +71,7 @@ class Shapes {
   [[nodiscard]] ShapeId of_pod(std::size_t index) const { return shape_ids_[index]; }
   [[nodiscard]] ShapeId of_template(std::size_t index) const { return shape_ids_[snapshot_.pods.size() + index]; }
 
-  /// For one of the pods or templates that it was made from.
+  /// `pod` must be one of the pods or templates given to the constructor.
   [[nodiscard]] ShapeId of(const Pod& pod) const { return by_key_.at(key_of(pod)); }
 
   const Shape& operator[](ShapeId id) const { return shapes_[id]; }
@@ -82,7 +82,7 @@ class Shapes {
   [[nodiscard]] std::size_t term_count() const { return terms_.size(); }
   [[nodiscard]] const Owners& owners() const { return owners_; }
 
-  /// Calls `visit` with each term, whoever holds it, that selects pods of this shape.
+  /// Calls `visit` with each affinity term, of any pod, that selects this shape.
   template <class Visit>
   void for_each_term_selecting(const Shape& shape, Visit visit) const {
     for (const QueryId query : shape.selected_by) std::ranges::for_each(terms_by_query_[query], visit);
@@ -91,8 +91,8 @@ class Shapes {
  private:
   using Key = std::tuple<const PodSpec*, Symbol, Owner, Labels>;
 
-  /// Finds the namespaces, and the label keys that matter.
-  void survey(const std::vector<const Pod*>& pods) {
+  /// Collects the namespaces, the Services, and the label keys that selectors read.
+  void index_selectors(const std::vector<const Pod*>& pods) {
     for (const Namespace& ns : snapshot_.namespaces) namespaces_[ns.name] = ns.labels;
     const auto read = [&](const std::optional<Selector>& selector) {
       if (!selector) return;
@@ -108,7 +108,8 @@ class Shapes {
     const PodSpec* previous = nullptr;
     for (const Pod* pod : pods) {
       namespaces_[pod->ns][label::namespace_name] = pod->ns;
-      if (std::exchange(previous, pod->spec.get()) == pod->spec.get()) continue;
+      if (pod->spec.get() == previous) continue;
+      previous = pod->spec.get();
       for (const SpreadConstraint& constraint : pod->spec->spread) {
         read(constraint.selector);
         read_keys_.insert(constraint.match_label_keys.begin(), constraint.match_label_keys.end());
@@ -147,7 +148,7 @@ class Shapes {
                                                  .memory = container.requests.get(resource::memory, 200 * mebibyte)};
                               });
     shape.scored_requests = shape.scored_on_arrival;
-    if (!spec.pod_requests.empty()) {  // then a stand-in serves only for a resource that is requested nowhere
+    if (!spec.pod_requests.empty()) {  // with pod-level requests, a default applies only to an unrequested resource
       if (shape.requests.cpu > 0) shape.scored_requests.cpu = shape.requests.cpu;
       if (shape.requests.memory > 0) shape.scored_requests.memory = shape.requests.memory;
     }
@@ -166,9 +167,9 @@ class Shapes {
                 with_own_labels(term.selector, labels, term.match_label_keys, term.mismatch_label_keys));
       shape.terms.push_back(terms_.intern({selected, term.topology_key, term.anti, term.weight}));
       if (term.required() && !term.anti)
-        shape.companions = shape.companions ? both(shape.companions, selected) : selected;
+        shape.affinity_query = shape.affinity_query ? both(shape.affinity_query, selected) : selected;
     }
-    if (spec.spread.empty()) shape.siblings = siblings_of(pod);
+    if (spec.spread.empty()) shape.default_spread_query = default_query_of(pod);
     return shape;
   }
 
@@ -193,7 +194,7 @@ class Shapes {
     return names;
   }
 
-  QueryId siblings_of(const Pod& pod) {
+  QueryId default_query_of(const Pod& pod) {
     Selector selector;
     for (const Service* service : services_[pod.ns]) {
       const auto is_on_pod = [&](const auto& wanted) {
@@ -227,15 +228,15 @@ class Shapes {
 
   void match_queries() {
     std::map<std::pair<Symbol, Symbol>, std::vector<ShapeId>> by_label;
-    std::vector<ShapeId> everyone;
+    std::vector<ShapeId> all_shapes;
     for (const ShapeId id : shapes_.ids()) {
-      everyone.push_back(id);
+      all_shapes.push_back(id);
       for (const auto& entry : shapes_[id].labels) by_label[entry].push_back(id);
     }
     for (const QueryId id : queries_.ids()) {
       const Query& query = queries_[id];
       if (!query.selector) continue;
-      const std::vector<ShapeId>* candidates = &everyone;
+      const std::vector<ShapeId>* candidates = &all_shapes;
       for (const auto& [key, requirement] : *query.selector) {
         if (requirement.only_value() == nullptr || requirement.allows_absence()) continue;
         const std::vector<ShapeId>& labelled = by_label[{key, *requirement.only_value()}];

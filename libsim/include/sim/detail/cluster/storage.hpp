@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/algorithm.hpp"
 #include "sim/detail/cluster/ids.hpp"
 #include "sim/model/snapshot.hpp"
 
@@ -18,7 +19,7 @@ struct ClaimState {
   std::shared_ptr<const Volume> volume;         ///< Null if it names none, or one that does not exist.
   bool names_volume = false;
   bool bound = false;
-  std::int32_t users = 0;  ///< Pods on nodes that mount it.
+  std::int32_t users = 0;  ///< How many bound pods mount the claim.
 
   /// The driver whose attach limit it counts against.
   [[nodiscard]] Symbol driver() const {
@@ -65,30 +66,30 @@ class Storage {
 
   /// The volumes of a class that no claim names.
   [[nodiscard]] const std::vector<VolumeId>& unbound_volumes(Symbol storage_class) const {
-    return listed(unbound_, storage_class);
+    return entry_or_empty(unbound_, storage_class);
   }
   /// What VolumeAttachments say is attached to a node, whether or not a pod there still uses it.
-  [[nodiscard]] const std::vector<ClaimId>& attached_to(Symbol node) const { return listed(attached_, node); }
+  [[nodiscard]] const std::vector<ClaimId>& attached_to(Symbol node) const { return entry_or_empty(attached_, node); }
 
-  /// The claim of that name, or a stand-in for it if there is none.
+  /// The claim with this name, or a new placeholder if there is none.
   ClaimId resolve(Symbol ns, Symbol name) {
     ClaimId& id = by_name_[{ns, name}];
     if (id) return id;
-    if (vacant_.empty()) return id = claims_.add({.name = name});
-    claims_[id = vacant_.back()].name = name;
-    vacant_.pop_back();
+    if (free_ids_.empty()) return id = claims_.add({.name = name});
+    claims_[id = free_ids_.back()].name = name;
+    free_ids_.pop_back();
     return id;
   }
 
   [[nodiscard]] IdRange<ClaimId> claims() const { return claims_.ids(); }
 
-  /// Puts a claim in the place of its stand-in. It must stay where it is until it is forgotten.
+  /// Replaces a placeholder with its claim, which must keep its address until `forget`.
   void add(ClaimId id, const Claim& claim) { claims_[id] = state_of(claim); }
   /// Deletes a claim that no pod names, with its volume.
   void forget(ClaimId id) {
     by_name_.erase({claims_[id].claim->ns, claims_[id].name});
     claims_[id] = {};
-    vacant_.push_back(id);
+    free_ids_.push_back(id);
   }
 
   void add_users(ClaimId id, std::int32_t count) { claims_[id].users += count; }
@@ -117,16 +118,9 @@ class Storage {
             .bound = !claim.volume.empty() && claim.bind_completed};
   }
 
-  template <class Item>
-  static const std::vector<Item>& listed(const std::map<Symbol, std::vector<Item>>& lists, Symbol key) {
-    static const std::vector<Item> none;
-    const auto found = lists.find(key);
-    return found == lists.end() ? none : found->second;
-  }
-
   const Snapshot* snapshot_;
   IdVector<ClaimId, ClaimState> claims_;
-  std::vector<ClaimId> vacant_;
+  std::vector<ClaimId> free_ids_;
   std::map<std::pair<Symbol, Symbol>, ClaimId> by_name_;
   std::map<Symbol, std::vector<VolumeId>> unbound_;
   std::map<Symbol, std::vector<ClaimId>> attached_;

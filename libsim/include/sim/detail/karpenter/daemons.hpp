@@ -28,16 +28,16 @@ inline std::vector<Selector> node_alternatives(const Labels& node_selector, std:
   return alternatives;
 }
 
-/// A DaemonSet, as Karpenter sets room aside for it.
+/// A DaemonSet, as Karpenter counts it in a node's overhead.
 struct Daemon {
   Resources requests;
   std::vector<HostPort> ports;
   std::vector<Toleration> tolerations;
-  /// Karpenter tests only the first, and drops it for the rest of the decision once any instance type fails it.
+  /// Karpenter tests only the first selector, and drops it for the whole decision once an instance type fails it.
   std::vector<Selector> alternatives;
 };
 
-/// Each DaemonSet is judged by its newest pod, which has been through admission, or else by its template.
+/// Reads each DaemonSet from its newest pod, which has been through admission, or else from its template.
 inline std::vector<Daemon> find_daemons(const Cluster& cluster) {
   std::map<std::pair<Symbol, Symbol>, const Pod*> newest;
   for (const PodId id : cluster.pods()) {

@@ -8,7 +8,7 @@
 #include "sim/detail/karpenter/daemons.hpp"
 #include "sim/model/plan.hpp"
 
-// What Karpenter reads from a pod before it plans: whether to take it on at all, and where its volumes let it go.
+// What Karpenter checks before it plans for a pod: whether to ignore the pod, and where its volumes allow it to run.
 
 namespace sim::detail::karpenter {
 
@@ -46,7 +46,7 @@ inline std::optional<Cause> objection_to_term(const Selector& term) {
   return std::nullopt;
 }
 
-/// Why Karpenter leaves such a pod alone, if it does.
+/// Why Karpenter ignores a pod with this spec; nullopt if it does not.
 inline std::optional<Cause> objection_to(const PodSpec& spec) {
   if (spec.claims_devices) {
     return Cause{PendingReason::NotSupported, "Karpenter ignores pods with dynamic resource claims"};
@@ -72,7 +72,7 @@ inline bool is_usable(const ClaimState& state) {
   return state.names_volume ? state.bound && state.volume && !state.volume->terminating : state.waits_for_consumer();
 }
 
-/// Where one claim's volume is, or may be made. None means anywhere.
+/// The topologies in which a claim's volume exists or may be provisioned. Empty means anywhere.
 inline std::vector<Selector> places_of(const ClaimState& state) {
   std::vector<Selector> places;
   for (const Selector& term : state.volume ? state.volume->node_affinity : state.storage_class->allowed_topologies) {
@@ -84,8 +84,8 @@ inline std::vector<Selector> places_of(const ClaimState& state) {
   return places;
 }
 
-/// The alternative sets of requirements that suit all of a pod's usable claims. There is always at least one, though
-/// for volumes in different zones it contradicts itself.
+/// The alternative sets of requirements that suit all of a pod's usable claims. There is always at least one set, but
+/// it is unsatisfiable if the volumes are in different zones.
 inline std::vector<Selector> volume_alternatives(const Storage& storage, const std::vector<ClaimId>& claims) {
   std::vector<Selector> alternatives(1);
   for (const ClaimId claim : claims) {

@@ -12,13 +12,13 @@
 
 namespace sim::detail::karpenter {
 
-/// The room on nodes that run or are starting. A pod goes to the first that takes it: running ones first, by name.
+/// The free room on running and starting nodes. A pod goes to the first that fits: running nodes first, then by name.
 class ExistingNodes {
  public:
   ExistingNodes(const Cluster& cluster, NodeKinds& kinds, std::span<const Daemon> daemons, RequirementSets& sets)
       : cluster_(cluster), kinds_(kinds), daemons_(daemons), sets_(sets) {}
 
-  /// Takes in nodes that are new or have changed. No trial may be under way.
+  /// Refreshes new or changed nodes. Must not be called during a simulation.
   void update(std::span<const NodeId> changed) {
     for (const NodeId id : changed) {
       slots_.grow_to(id) = NodeView::counts(cluster_[id]) ? make_slot(id) : Slot{};
@@ -38,7 +38,7 @@ class ExistingNodes {
     for (std::size_t i = 0; i < order_.size(); ++i) slots_[order_[i].node].position = i;
   }
 
-  /// Takes back what the previous trial placed, and closes some nodes.
+  /// Undoes the previous simulation's placements, and excludes the `absent` nodes from the next.
   void begin_trial(std::span<const NodeId> absent) {
     for (auto& [id, slot] : std::exchange(saved_, {})) {
       slots_[id] = std::move(slot);
@@ -52,7 +52,7 @@ class ExistingNodes {
     }
   }
 
-  /// Returns the node that took the pod, or nothing. `closed` marks nodes that are not for this pod.
+  /// Returns the node that took the pod, or the null id. `closed`, if given, marks the nodes that the pod may not use.
   NodeId place(PodId pod, const PodData& pod_data, const Relaxation& relaxation, Narrower& narrower, Topology& topology,
                const IdVector<NodeId, std::uint8_t>* closed) {
     const std::int64_t cpu = pod_data.shape->requests.cpu;
@@ -61,7 +61,7 @@ class ExistingNodes {
       if (((entry.cpu - cpu) | (entry.memory - memory)) < 0 || entry.refused == relaxation.id) continue;
       if (closed != nullptr && (*closed)[entry.node] != 0) continue;
       Slot& slot = slots_[entry.node];
-      const SetId base = lasting_verdict(slot, pod_data, relaxation);
+      const SetId base = check_node_local(slot, pod_data, relaxation);
       if (!base) {
         entry.refused = relaxation.id;
         continue;
@@ -90,7 +90,7 @@ class ExistingNodes {
     Host host{};
     SetId requirements;
     Resources room;
-    bool overdrawn = false;  // in any resource, even one that the pod does not ask for
+    bool overcommitted = false;  // in any resource, even one that the pod does not ask for
     std::vector<HostPort> ports;
     std::vector<ClaimId> claims;
     bool starting = false;
@@ -98,7 +98,7 @@ class ExistingNodes {
     std::size_t position = 0;  // in `order_`
   };
 
-  /// What a scan needs to pass over a node without touching its slot.
+  /// A compact copy of what the scan needs to skip a node without reading its `Slot`.
   struct Entry {
     std::int64_t cpu;
     std::int64_t memory;
@@ -131,7 +131,7 @@ class ExistingNodes {
     const Resources allocatable = view.allocatable();
     slot.room = allocatable - state.usage.requested - reserved;
     allocatable.for_each(
-        [&](Symbol name, std::int64_t amount) { slot.overdrawn |= amount > 0 && slot.room.get(name) < 0; });
+        [&](Symbol name, std::int64_t amount) { slot.overcommitted |= amount > 0 && slot.room.get(name) < 0; });
     return slot;
   }
 
@@ -147,9 +147,9 @@ class ExistingNodes {
     return entry->second;
   }
 
-  /// The part of the verdict that stands until the node takes another pod.
-  SetId lasting_verdict(const Slot& slot, const PodData& pod_data, const Relaxation& relaxation) {
-    const bool possible = !slot.overdrawn && pod_data.shape->requests.fits_in(slot.room) &&
+  /// The checks whose result holds until the node takes another pod. Returns the narrowed requirements, or the null id.
+  SetId check_node_local(const Slot& slot, const PodData& pod_data, const Relaxation& relaxation) {
+    const bool possible = !slot.overcommitted && pod_data.shape->requests.fits_in(slot.room) &&
                           tolerates_all(relaxation.preferences.tolerations(), kinds_[slot.kind].taints) &&
                           !ports_clash(pod_data.ports, slot.ports) && relaxation.admitted_on(slot.host);
     return possible ? sets_.narrow(slot.requirements, relaxation.requirements, Unmentioned::Absent) : SetId{};
@@ -168,7 +168,7 @@ class ExistingNodes {
   RequirementSets& sets_;
   IdVector<NodeId, Slot> slots_;
   std::vector<Entry> order_;
-  std::map<NodeId, Slot> saved_;  // as they were before the trial
+  std::map<NodeId, Slot> saved_;  // the slots as they were before the simulation
   std::map<KindId, Resources> daemon_totals_;
 };
 

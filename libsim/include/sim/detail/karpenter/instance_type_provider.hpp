@@ -10,8 +10,8 @@
 
 namespace sim::detail::karpenter {
 
-/// What Karpenter believes about instance types, from one decision to the next. It starts from estimates, and replaces
-/// a type's memory with the least that a node on one of the class's current images has reported.
+/// Karpenter's view of instance types, kept between decisions. It starts from estimates, and replaces a type's memory
+/// with the least that a node on one of the class's current AMIs has reported.
 class InstanceTypeProvider {
  public:
   InstanceTypeProvider(const Cluster& cluster, const Catalog& catalog, Symbols& symbols)
@@ -36,12 +36,12 @@ class InstanceTypeProvider {
     return table.get();
   }
 
-  /// After a class has changed. The tables that were handed out stay valid.
+  /// Call after a node class has changed. Tables that were already returned stay valid.
   void forget_tables() {
     for (auto& [key, table] : std::exchange(tables_, {})) retired_.push_back(std::move(table));
   }
 
-  /// Returns whether that changed the belief.
+  /// Records the memory capacity that a node reported. Returns whether the table changed.
   bool learn(TypeTable& table, std::size_t type, std::int64_t memory) {
     const std::int64_t before = table.capacity(type).memory;
     if (reported_.insert({&table, type}).second || memory < before) table.set_memory_capacity(type, memory);

@@ -9,22 +9,22 @@
 #include "sim/detail/cloud/observed_capacity.hpp"
 #include "sim/detail/karpenter/planned_node_claims.hpp"
 
-// From a draft to a request for EC2 Fleet, and from the instance that is granted to a node.
+// Turns a planned NodeClaim into an EC2 Fleet request, and the granted instance into a node.
 
 namespace sim::detail::karpenter {
 
-/// A NodeClaim names at most this many types, and a fleet request at most that many.
+/// The most instance types that a NodeClaim lists, and the most that a fleet request lists.
 inline constexpr std::size_t types_per_claim = 600;
 inline constexpr std::size_t types_per_fleet = 60;
 
-/// Bare metal and accelerated types, which are launched only if nothing else will do.
+/// Bare metal and accelerated types, which Karpenter launches only if no other type fits.
 inline bool is_exotic(const TypeTable& table, std::size_t type) {
   constexpr std::array devices{resource::nvidia_gpu, resource::amd_gpu, resource::gaudi, resource::neuron};
   return table.type(type).name.find("metal") != std::string::npos ||
          std::ranges::any_of(devices, [&](Symbol name) { return table.capacity(type).extended.contains(name); });
 }
 
-/// Those of some types for which the pool's class has an AMI, as far as is known.
+/// The subset of `types` for which the pool's class has an AMI. All of them if its AMIs are unknown.
 inline TypeSet with_an_image(const NodeClaimTemplate& node_template, const TypeSet& types) {
   const NodeClass& node_class = node_template.table().node_class();
   if (node_class.uses_alias || node_class.images.empty()) return types;
@@ -33,7 +33,7 @@ inline TypeSet with_an_image(const NodeClaimTemplate& node_template, const TypeS
   return bootable & types;
 }
 
-/// Narrows a draft's offers step by step, as Karpenter does between planning and the call to EC2.
+/// Filters a planned NodeClaim's offers step by step, as Karpenter does between planning and the call to EC2.
 class FleetRequest {
  public:
   FleetRequest(const PlannedNodeClaim& node_claim, const Selector& requirements)
@@ -48,7 +48,7 @@ class FleetRequest {
     });
   }
 
-  /// The offers, best first, or the reason why there are none.
+  /// Fills `chosen` with the offers, best first, or returns the reason why there are none.
   std::optional<Cause> choose(bool strict_min_values, std::vector<Offer>& chosen) {
     const TypeSet named = keep_cheapest_types(types_per_claim);
     if (strict_min_values && !node_claim_.node_template->spans(node_claim_.min_values, named)) {
@@ -117,8 +117,9 @@ class FleetRequest {
   std::vector<Offer> offers_;
 };
 
-/// The value that Karpenter gives a custom label that the requirements leave open, if it gives one.
-inline std::optional<Symbol> settle(const Requirement& requirement, Symbols& symbols, TieBreaker& tie_breaker) {
+/// The value that Karpenter picks for a custom label that the requirements leave open; nullopt if it sets none.
+inline std::optional<Symbol> pick_label_value(const Requirement& requirement, Symbols& symbols,
+                                              TieBreaker& tie_breaker) {
   if (requirement.is_complement()) {  // any number will do
     std::int64_t number = std::min(std::max<std::int64_t>(requirement.low(), 0), requirement.high());
     while (number < requirement.high() && !requirement.allows(symbols.intern(std::to_string(number)))) ++number;
@@ -130,7 +131,7 @@ inline std::optional<Symbol> settle(const Requirement& requirement, Symbols& sym
   return values[tie_breaker.pick(values.size())];
 }
 
-/// The node that a launch becomes once it has started, and shed its startup taints.
+/// The node that a launch becomes once it is initialised and has lost its startup taints.
 inline Node make_node(Symbol name, const NodePool& pool, TypeTable& table, const Selector& requirements,
                       const Offer& offer, const ObservedCapacity& observed_capacity, Symbols& symbols,
                       TieBreaker& tie_breaker) {
@@ -143,7 +144,7 @@ inline Node make_node(Symbol name, const NodePool& pool, TypeTable& table, const
   add_joining_labels(node);
   for (const auto& [key, requirement] : requirements) {
     if (node.labels.contains(key) || is_well_known(key)) continue;
-    if (const auto value = settle(requirement, symbols, tie_breaker)) node.labels[key] = *value;
+    if (const auto value = pick_label_value(requirement, symbols, tie_breaker)) node.labels[key] = *value;
   }
   observed_capacity.equip(node, table, offer.type);
   return node;

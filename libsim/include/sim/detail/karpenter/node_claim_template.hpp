@@ -18,7 +18,7 @@ namespace sim::detail::karpenter {
 /// How many distinct values of each label the launch options must span.
 using MinValues = FlatMap<Symbol, std::int64_t>;
 
-/// What a pool's own `requirements` and `labels` ask.
+/// A pool's `requirements` and `labels`, as one selector.
 inline Selector declared_requirements(const NodePool& pool) {
   Selector selector = canonical(pool.requirements);
   selector.require(canonical(Selector::of(pool.labels)));
@@ -98,7 +98,7 @@ class NodeClaimTemplate {
     return *known;
   }
 
-  /// Works out which DaemonSets each type would run, and what room they leave. Call it once, before asking about room.
+  /// Computes which DaemonSets each type would run, and the room that they leave. Call once, before any query on room.
   void set_daemons(std::span<Daemon> daemons) {
     room_.resize(table_.size());
     allowed_.for_each([&](std::size_t type) { room_[type] = table_.allocatable(type); });
@@ -179,7 +179,7 @@ class NodeClaimTemplate {
       unplanned_[name] = remaining_[name] -= name == resource::nodes ? 1 : capacity.get(name);
   }
 
-  /// For one trial, in which a running node is gone.
+  /// Returns a running node's capacity to the limits, for one simulation that removes the node.
   void release(const Resources& capacity) {
     for (const auto& [name, limit] : pool_.limits) remaining_[name] += name == resource::nodes ? 1 : capacity.get(name);
   }
@@ -221,7 +221,7 @@ class NodeClaimTemplate {
   SetId requirements_;
   MinValues min_values_;
   ResourceList remaining_;
-  ResourceList unplanned_;  // what the running nodes leave
+  ResourceList unplanned_;  // the limits less the running nodes
 
   std::vector<TypeSet> available_;  // by market
   TypeSet allowed_;

@@ -10,12 +10,12 @@
 
 namespace sim::detail::karpenter {
 
-/// Nodes that look alike to every rule of one decision.
+/// An equivalence class of nodes: no rule of one decision can tell them apart.
 struct NodeKind {
   Labels labels;
   std::vector<Taint> taints;
   SetId requirements;
-  int in_service = 0;  ///< The nodes of this kind that have joined, and are not leaving.
+  int in_service = 0;  ///< How many of these nodes have joined, and are not leaving.
 };
 
 using KindId = Id<struct NodeKindTag>;
@@ -26,7 +26,7 @@ class NodeKinds {
   /// `keys` are in their canonical form.
   NodeKinds(std::set<Symbol> keys, RequirementSets& sets) : keys_(std::move(keys)), sets_(sets) {}
 
-  /// Takes in a node that is new or has changed.
+  /// Refreshes a new or changed node.
   void update(NodeId id, const NodeState& state) {
     in_service_.grow_to(id);
     of_node_.grow_to(id);
@@ -50,7 +50,7 @@ class NodeKinds {
     return entry->second;
   }
 
-  /// By the Node object itself. Nothing for a node that has not joined.
+  /// The kind according to the Node object, not its NodeClaim. The null id for a node that has not joined.
   [[nodiscard]] KindId of(NodeId node) const { return of_node_[node]; }
   const NodeKind& operator[](KindId id) const { return kinds_[id]; }
   [[nodiscard]] const IdVector<KindId, NodeKind>& all() const { return kinds_; }

@@ -7,8 +7,8 @@
 
 namespace sim::detail::karpenter {
 
-/// Whether a taint is one that a starting node sheds by itself.
-inline bool is_passing(const Taint& taint, const NodeClaim& claim) {
+/// Whether a taint is a known ephemeral or startup taint, which a starting node loses by itself.
+inline bool is_ephemeral(const Taint& taint, const NodeClaim& claim) {
   const std::string_view key = taint.key.text();
   const auto same = [&](const Taint& other) { return other.key == taint.key && other.effect == taint.effect; };
   return taint.key == value::not_ready_taint ||
@@ -17,7 +17,7 @@ inline bool is_passing(const Taint& taint, const NodeClaim& claim) {
          key.starts_with("readiness.k8s.io/") || std::ranges::any_of(claim.startup_taints, same);
 }
 
-/// A node as Karpenter sees it. While one of its own is starting, it goes by what the NodeClaim promises.
+/// A node as Karpenter sees it. While a Karpenter node is starting, its NodeClaim fills in for it.
 class NodeView {
  public:
   explicit NodeView(const NodeState& state) : node_(*state.node), claim_(state.claim) {
@@ -39,7 +39,7 @@ class NodeView {
 
   [[nodiscard]] std::vector<Taint> taints() const {
     std::vector<Taint> taints = registered_ ? node_.taints : claim_->taints;
-    if (!initialized_) std::erase_if(taints, [&](const Taint& taint) { return is_passing(taint, *claim_); });
+    if (!initialized_) std::erase_if(taints, [&](const Taint& taint) { return is_ephemeral(taint, *claim_); });
     return taints;
   }
 

@@ -10,7 +10,7 @@
 
 namespace sim::detail::karpenter {
 
-/// A node being planned. It is every instance type that could hold its pods, until it is launched.
+/// A NodeClaim being planned. Until launch it keeps every instance type that could hold its pods.
 struct PlannedNodeClaim {
   NodeClaimTemplate* node_template = nullptr;
   Host host{};
@@ -19,19 +19,18 @@ struct PlannedNodeClaim {
   TypeSet types;
   Resources requests;
   std::vector<HostPort> ports;
-  std::vector<Symbol> reservations;  ///< It holds one instance of each until it is launched from one of them.
+  std::vector<Symbol> reservations;  ///< It holds one instance of each of these reservations until it is launched.
   std::vector<PodId> pods;
 };
 
-/// The new nodes of one decision. A pod joins the one with the fewest pods that can take it, whatever that does to the
-/// price.
+/// The new NodeClaims of one decision. A pod joins the feasible NodeClaim with the fewest pods, regardless of price.
 class PlannedNodeClaims {
  public:
   enum class Outcome : std::uint8_t {
     Placed,
-    Refused,         ///< And will be until the draft changes.
-    RefusedForNow,   ///< Pods placed elsewhere may change that.
-    ReservationHeld  ///< It could use a reservation that other drafts hold, so it must wait for the next decision.
+    Refused,         ///< The refusal stands until the NodeClaim changes.
+    RefusedForNow,   ///< Placing pods elsewhere may lift the refusal.
+    ReservationHeld  ///< Other NodeClaims hold a reservation that the pod could use; it waits for the next decision.
   };
 
   PlannedNodeClaims(RequirementSets& sets, Narrower& narrower, Topology& topology, TieBreaker& tie_breaker,
@@ -84,17 +83,17 @@ class PlannedNodeClaims {
   }
 
  private:
-  /// What a scan needs to pass over a draft without touching it.
+  /// A compact copy of what the scan needs to skip a NodeClaim without reading it.
   struct Entry {
-    std::int64_t spare_cpu = 0;  // never too low
+    std::int64_t spare_cpu = 0;  // an upper bound, as is `spare_memory`
     std::int64_t spare_memory = 0;
     std::uint32_t node_claim = 0;
     std::uint32_t pods = 0;
     RelaxationId refused;
   };
 
-  /// Karpenter orders its drafts with an unstable sort, which at these sizes scrambles those with as many pods. With a
-  /// seed that is left to chance; without one they keep their order, as they do upstream at other sizes.
+  /// Karpenter orders its NodeClaims with an unstable sort, which for 13 to 49 of them scrambles those with equal pod
+  /// counts. With a seed they are shuffled; without one they keep their order, as they do upstream at other sizes.
   void shuffle_ties() {
     if (!tie_breaker_.seeded() || queue_.size() <= 12 || queue_.size() >= 50) return;
     for (std::size_t i = 1, first_tied = 0; i < queue_.size(); ++i) {
@@ -143,8 +142,8 @@ class PlannedNodeClaims {
                                                                                                   : outcome;
   }
 
-  /// A draft holds every reservation that it could be launched from. It may neither pass over one that it could use,
-  /// nor lose its last.
+  /// Makes the NodeClaim hold every reservation that it could be launched from. Returns false if it would hold none
+  /// although it held one before, or although it is compatible with one.
   bool reserve(PlannedNodeClaim& node_claim, SetId requirements) {
     if (reserved_.empty()) return true;
     const std::vector<Market>& markets = node_claim.node_template->table().markets();
@@ -186,10 +185,10 @@ class PlannedNodeClaims {
   Narrower& narrower_;
   Topology& topology_;
   TieBreaker& tie_breaker_;
-  FlatMap<Symbol, std::int64_t> reserved_;  // instances that no draft holds
+  FlatMap<Symbol, std::int64_t> reserved_;  // reserved instances that no NodeClaim holds
   std::vector<PlannedNodeClaim> new_node_claims_;
   std::vector<Entry> queue_;  // by number of pods
-  TypeSet types_;             // scratch, like the next
+  TypeSet types_;             // `types_` and `total_` are scratch space for `add`
   Resources total_;
 };
 

@@ -16,12 +16,12 @@ namespace sim::detail::karpenter {
 
 using RelaxationId = Id<struct RelaxationTag>;
 
-/// One rung of a pod's ladder of relaxations, ready to be tried against nodes.
+/// A pod's constraints after some of its preferences are dropped, prepared for testing against nodes.
 struct Relaxation {
   RelaxationId id;
   Preferences preferences;
-  SetId requirements;       ///< With the heaviest preference.
-  SetId hard_requirements;  ///< Without it.
+  SetId requirements;       ///< Including the heaviest preferred node affinity term.
+  SetId hard_requirements;  ///< Required terms only.
   std::vector<TopologyConstraint> by_host;
   std::vector<TopologyConstraint> by_domain;
 
@@ -31,20 +31,20 @@ struct Relaxation {
   }
 };
 
-/// What pods that look the same to Karpenter ask for.
+/// The scheduling data shared by pods that Karpenter cannot tell apart.
 struct PodData {
   const Shape* shape = nullptr;
   std::vector<SetId> volumes;  ///< Alternatives; at least one.
   std::vector<HostPort> ports;
   std::optional<Cause> objection;
-  std::vector<Relaxation> relaxations;  ///< Grows as pods get further down it.
+  std::vector<Relaxation> relaxations;  ///< Strictest first; extended on demand.
   bool fully_relaxed = false;
 };
 
-/// The node labels that a decision can ask about.
+/// Collects the node label keys that a decision can read.
 class KeysRead {
  public:
-  /// Those of the DaemonSets, and of the affinity of running pods.
+  /// Starts with the keys that DaemonSets and pod affinity terms read.
   KeysRead(const Cluster& cluster, std::span<const Daemon> daemons) : cluster_(cluster) {
     for (const Daemon& daemon : daemons) read_each(daemon.alternatives);
     for (const TermId term : IdRange<TermId>{cluster.shapes().term_count()}) read_topology(cluster.shapes()[term].key);
@@ -61,7 +61,7 @@ class KeysRead {
     return std::move(keys_);
   }
 
-  /// Pods and volumes that are yet to be made included.
+  /// Also covers the pods and volumes that are yet to be created.
   std::set<Symbol> for_any_pod() && {
     for (const ShapeId id : IdRange<ShapeId>{cluster_.shapes().size()}) read_spec(*cluster_.shapes()[id].spec);
     for (const StorageClass& each : cluster_.snapshot().storage_classes) read_each(each.allowed_topologies);
@@ -94,7 +94,7 @@ class KeysRead {
   std::set<Symbol> keys_;
 };
 
-/// Sorts the pods of one decision into demands. They must come in the order of their ids.
+/// Maps the pods of one decision to their `PodData`. The pods must be sorted by id.
 class PodDataCache {
  public:
   PodDataCache(const Cluster& cluster, std::span<const PodId> pods, RequirementSets& sets)
@@ -115,10 +115,10 @@ class PodDataCache {
       PodData*& pod_data = known[{pod.shape, !pod.node, volumes}];
       if (pod_data == nullptr) {
         const Shape& shape = cluster.shape_of(id);
-        // Karpenter screens only the pods that are pending, and not those that it means to evict.
-        const bool screened = !pod.node || shape.spec->claims_devices;
-        pod_data = &pod_data_cache_.emplace_back(
-            PodData{&shape, volumes, ports_of(*shape.spec), screened ? objection_to(*shape.spec) : std::nullopt, {}});
+        // Karpenter validates only Pending pods, not those that it plans to evict.
+        const bool validated = !pod.node || shape.spec->claims_devices;
+        pod_data = &entries_.emplace_back(
+            PodData{&shape, volumes, ports_of(*shape.spec), validated ? objection_to(*shape.spec) : std::nullopt, {}});
         if (volumes.empty())
           pod_data->objection = {PendingReason::ClaimNotBound, "one of its volumes is missing or being deleted"};
       }
@@ -132,39 +132,39 @@ class PodDataCache {
     return at != pods_.end() && *at == pod ? of_pod_[static_cast<std::size_t>(at - pods_.begin())] : nullptr;
   }
   /// In the order of their first pods.
-  std::deque<PodData>& all() { return pod_data_cache_; }
+  std::deque<PodData>& all() { return entries_; }
 
  private:
-  std::deque<PodData> pod_data_cache_;
+  std::deque<PodData> entries_;
   std::vector<PodId> pods_;
-  std::vector<PodData*> of_pod_;  // beside `pods_`
+  std::vector<PodData*> of_pod_;  // parallel to `pods_`
 };
 
-/// Applies a pod's volumes and domain rules to nodes' requirements. Between two placements the answer depends only on
-/// those requirements, which most nodes share, so it is worked out once for each set.
+/// Narrows a node's requirements by a pod's volumes and topology constraints. Between two placements the result depends
+/// only on those requirements, which most nodes share, so it is cached for each set.
 class Narrower {
  public:
   Narrower(RequirementSets& sets, TieBreaker& tie_breaker) : sets_(sets), tie_breaker_(tie_breaker) {}
 
-  /// Forgets the answers for the previous attempt.
+  /// Clears the cache, and selects the relaxation that `narrow` applies.
   void begin(const Relaxation& relaxation) {
     relaxation_ = &relaxation;
     ++epoch_;
   }
 
-  /// `node` already has the pod's own requirements. Returns nothing if the pod cannot go there.
+  /// `node` already includes the pod's own requirements. Returns the null id if the pod cannot go there.
   SetId narrow(SetId node, SetId volumes, Unmentioned unmentioned) {
     node = sets_.narrow(node, volumes, unmentioned);
     if (!node || relaxation_->by_domain.empty()) return node;
     Answer& answer = answers_.grow_to(node);
     if (answer.epoch == epoch_ && answer.unmentioned == unmentioned) return answer.set;
     const SetId confined = confine(node, relaxation_->by_domain, relaxation_->hard_requirements, unmentioned);
-    // Each node gets its own throw of the dice.
+    // With a seed each node gets its own random choice, so only failures are cached.
     if (!confined || !tie_breaker_.seeded()) answer = {epoch_, unmentioned, confined};
     return confined;
   }
 
-  /// Each group chooses without regard to the others, so two that could be met together may still clash.
+  /// Each topology group picks its domains independently, so two that could both be satisfied may still conflict.
   SetId confine(SetId node, std::span<const TopologyConstraint> constraints, SetId pod, Unmentioned unmentioned) {
     SetId confined = node;
     for (const TopologyConstraint& each : constraints) {

@@ -8,9 +8,8 @@
 
 namespace sim::detail::karpenter {
 
-/// The values of a topology key that the pools could give a node. Each key is judged alone, so a pool brings in a
-/// domain though its other requirements, its limits or EC2 rule it out, and even one that it names but has no subnet
-/// in.
+/// The values of a topology key that the pools could give a node. Each key is considered alone, so a pool contributes a
+/// domain even if its other requirements, its limits or EC2 rule it out, or it has no subnet there.
 class PoolDomains {
  public:
   struct Domain {
@@ -34,7 +33,7 @@ class PoolDomains {
     const LabelColumn* column = table.column(key);
     if (const Requirement* named = declared.find(key);
         named != nullptr && (column == nullptr || !named->is_complement())) {
-      // For a custom label, that includes the values that NotIn excludes.
+      // For a custom label, this includes the values that NotIn excludes.
       for (const Symbol value : named->values()) domains.push_back({value, &pool});
     } else if (column != nullptr) {
       for (const auto& [value, types] : column->values) {

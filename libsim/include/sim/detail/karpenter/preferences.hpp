@@ -9,8 +9,8 @@
 
 namespace sim::detail::karpenter {
 
-/// The rules of a pod that Karpenter still holds it to. It treats preferences as hard rules, and gives them up one at a
-/// time while the pod fits nowhere.
+/// The constraints that Karpenter still enforces for a pod. It treats preferences as hard constraints, and drops them
+/// one at a time while the pod fits nowhere.
 class Preferences {
  public:
   Preferences(const PodSpec& spec, bool ignore_preferences)
@@ -29,7 +29,7 @@ class Preferences {
   /// The `nodeSelector` with each remaining required term. Only the first is planned for.
   [[nodiscard]] const std::vector<Selector>& alternatives() const { return alternatives_; }
   [[nodiscard]] const std::vector<Toleration>& tolerations() const { return tolerations_; }
-  /// Places in the spec's lists.
+  /// `affinity` and `spread` are indexes into the `PodSpec` lists of the same names.
   [[nodiscard]] const std::vector<std::size_t>& affinity() const { return affinity_; }
   [[nodiscard]] const std::vector<std::size_t>& spread() const { return spread_; }
 
@@ -40,8 +40,8 @@ class Preferences {
     return selector;
   }
 
-  /// Gives up one wish, or returns false if none is left. Required terms are used up before any preference is dropped,
-  /// so only the last of them is ever tried on its own.
+  /// Drops one constraint, or returns false if none is left to drop. Alternative required terms are dropped before any
+  /// preference, so only the last term is ever tried without the preferences.
   bool relax(bool pools_have_soft_taints) {
     return drop_first(alternatives_, 1) || drop_heaviest_affinity(false) || drop_heaviest_affinity(true) ||
            drop_first(preferred_, 0) || drop_soft_spread() || (pools_have_soft_taints && tolerate_soft_taints());
@@ -63,7 +63,7 @@ class Preferences {
     return true;
   }
 
-  /// The last constraint takes the place of the one that goes, which decides what goes next.
+  /// As upstream, the last constraint moves into the gap, which affects which one is dropped next.
   bool drop_soft_spread() {
     std::size_t* soft = find_if(spread_, [&](std::size_t i) { return !spec_->spread[i].required; });
     if (soft == nullptr) return false;

@@ -12,19 +12,19 @@
 
 namespace sim::detail::karpenter {
 
-/// What a trial of consolidation or drift supposes.
+/// The nodes that a consolidation or drift simulation treats as removed.
 struct SimulatedRemoval {
   std::span<const NodeId> absent;
-  const IdVector<NodeId, std::uint8_t>* resting = nullptr;  ///< Nodes that evicted pods may not go to.
+  const IdVector<NodeId, std::uint8_t>* excluded_targets = nullptr;  ///< Nodes that evicted pods may not go to.
   bool stops_at_second_node = false;
-  bool leaves_none_behind = false;  ///< The other pods of the absent nodes go too, and are not planned for.
+  bool drops_other_pods = false;  ///< The absent nodes' other pods also disappear, and need no new place.
 };
 
 /// One decision of Karpenter's provisioner: which pods it expects on which nodes, and which nodes it asks for.
 /// It reads the cluster, which must not change while the decision is made or examined.
 class Provisioner {
  public:
-  /// The pods come in the order of their ids. Making another decision from the survey ends the life of this one.
+  /// `pods` must be sorted by id. Making another decision from `cluster_state` invalidates this one.
   Provisioner(ClusterState& cluster_state, TieBreaker& tie_breaker, std::span<const PodId> pods,
               const SimulatedRemoval& removal = {})
       : cluster_state_(cluster_state),
@@ -32,7 +32,7 @@ class Provisioner {
         settings_(cluster_.snapshot().karpenter),
         sets_(cluster_state.sets),
         pod_data_cache_(cluster_, pods, sets_),
-        topology_(cluster_, cluster_state.kinds, cluster_state.pool_domains, sets_, vacancies_of(removal, pods)),
+        topology_(cluster_, cluster_state.kinds, cluster_state.pool_domains, sets_, remaining_pods_of(removal, pods)),
         narrower_(sets_, tie_breaker),
         new_node_claims_(sets_, narrower_, topology_, tie_breaker, cluster_state.ec2.reserved()) {
     cluster_state.begin_trial(removal.absent);
@@ -41,7 +41,7 @@ class Provisioner {
     });
     if (cluster_state.node_templates.empty()) return;
     for (PodData& pod_data : pod_data_cache_.all()) {
-      if (!pod_data.objection) topology_.announce(*pod_data.shape);
+      if (!pod_data.objection) topology_.add_inverse_groups(*pod_data.shape);
     }
     for (PodData& pod_data : pod_data_cache_.all()) {
       if (!pod_data.objection)
@@ -54,7 +54,7 @@ class Provisioner {
   [[nodiscard]] const Selector& requirements_of(const PlannedNodeClaim& node_claim) const {
     return sets_[node_claim.requirements];
   }
-  /// The pods that it expects kube-scheduler to put on nodes that run or are starting.
+  /// The pods that Karpenter expects kube-scheduler to put on running or starting nodes.
   [[nodiscard]] const std::vector<std::pair<PodId, NodeId>>& nominations() const { return nominations_; }
   [[nodiscard]] const std::vector<PodId>& unplaced() const { return unplaced_; }
 
@@ -65,15 +65,15 @@ class Provisioner {
   Narrower& narrower() { return narrower_; }
 
  private:
-  [[nodiscard]] Vacancies vacancies_of(const SimulatedRemoval& removal, std::span<const PodId> moving) const {
-    Vacancies vacancies;
+  [[nodiscard]] RemainingPods remaining_pods_of(const SimulatedRemoval& removal, std::span<const PodId> moving) const {
+    RemainingPods remaining;
     for (const NodeId node : removal.absent) {
-      std::vector<PodId>& staying = vacancies[node];
-      if (removal.leaves_none_behind) continue;
+      std::vector<PodId>& staying = remaining[node];
+      if (removal.drops_other_pods) continue;
       std::ranges::copy_if(cluster_[node].pods, std::back_inserter(staying),
                            [&](PodId pod) { return !std::binary_search(moving.begin(), moving.end(), pod); });
     }
-    return vacancies;
+    return remaining;
   }
 
   [[nodiscard]] std::vector<PodId> largest_first(std::span<const PodId> pods) const {
@@ -97,16 +97,16 @@ class Provisioner {
     return map_to_vector(keys, &Key::pod);
   }
 
-  /// A pod that fits nowhere goes to the back, since later pods may open a way for it. The decision ends when every
-  /// pod that is left has failed since the last one was placed.
+  /// A pod that fits nowhere goes to the back of the queue, since placing other pods may unblock it. The decision ends
+  /// when every remaining pod has failed since the last placement.
   void plan(const std::vector<PodId>& pods, const SimulatedRemoval& removal) {
     std::deque<PodId> queue(pods.begin(), pods.end());
     for (std::size_t failures = 0; failures < queue.size();) {
       if (removal.stops_at_second_node && new_node_claims_.all().size() > 1) return;
       const PodId pod = queue.front();
-      const NodeId home = cluster_[pod].node;
+      const NodeId current_node = cluster_[pod].node;
       queue.pop_front();
-      if (place(pod, home && !cluster_[home].leaving() ? removal.resting : nullptr)) {
+      if (place(pod, current_node && !cluster_[current_node].leaving() ? removal.excluded_targets : nullptr)) {
         failures = 0;
       } else {
         queue.push_back(pod);
@@ -118,8 +118,8 @@ class Provisioner {
 
   bool place(PodId pod, const IdVector<NodeId, std::uint8_t>* closed) {
     PodData& pod_data = *pod_data_cache_.of(pod);
-    for (std::size_t rung = 0; rung < pod_data.relaxations.size() || relax_further(pod_data); ++rung) {
-      const Relaxation& relaxation = pod_data.relaxations[rung];
+    for (std::size_t level = 0; level < pod_data.relaxations.size() || relax_further(pod_data); ++level) {
+      const Relaxation& relaxation = pod_data.relaxations[level];
       narrower_.begin(relaxation);
       if (const NodeId node = cluster_state_.existing.place(pod, pod_data, relaxation, narrower_, topology_, closed)) {
         nominations_.emplace_back(pod, node);
@@ -146,7 +146,7 @@ class Provisioner {
 
   void add_relaxation(PodData& pod_data, Preferences preferences) {
     Relaxation& relaxation = pod_data.relaxations.emplace_back(
-        Relaxation{.id = RelaxationId(attempts_++), .preferences = std::move(preferences)});
+        Relaxation{.id = RelaxationId(relaxation_count_++), .preferences = std::move(preferences)});
     relaxation.requirements = sets_.intern(relaxation.preferences.node_requirements());
     relaxation.hard_requirements = sets_.intern(relaxation.preferences.alternatives().front());
     for (const TopologyConstraint& each : topology_.constraints(*pod_data.shape, relaxation.preferences)) {
@@ -164,7 +164,7 @@ class Provisioner {
   PlannedNodeClaims new_node_claims_;
   std::vector<std::pair<PodId, NodeId>> nominations_;
   std::vector<PodId> unplaced_;
-  std::size_t attempts_ = 0;
+  std::size_t relaxation_count_ = 0;
 };
 
 }  // namespace sim::detail::karpenter

@@ -13,7 +13,7 @@
 
 namespace sim::detail::karpenter {
 
-/// The label that an older or driver-specific one stands for.
+/// Normalises a beta or driver-specific label key to its well-known equivalent.
 inline Symbol canonical(Symbol key) {
   if (key == label::ebs_zone || key == label::beta_zone) return label::zone;
   if (key == label::beta_region) return label::region;
@@ -28,14 +28,14 @@ inline Selector canonical(const Selector& selector) {
   return result;
 }
 
-/// Whether the cloud provider gives this label, so that a pod may ask for it though the pool does not mention it.
+/// Whether the cloud provider sets this label, so that a pod may select on it even if the pool does not mention it.
 inline bool is_well_known(Symbol key) {
   return key == label::pool || key == label::region || key == label::tenancy || contains(market_labels, key) ||
          find_type_label(key) != nullptr || key.text().starts_with("karpenter.k8s.aws/placement-group-");
 }
 
-/// Karpenter does not track whether a label may be absent. It infers that from the form of a requirement, and so takes
-/// a contradiction for `DoesNotExist`, and `Exists` with exclusions for `NotIn`.
+/// Whether Karpenter lets an absent label satisfy the requirement. It infers this from the requirement's form, and so
+/// mistakes a contradiction for `DoesNotExist`, and `Exists` with exclusions for `NotIn`.
 inline bool reads_as_negative(const Requirement& requirement) {
   return requirement.is_complement() != requirement.values().empty();
 }
@@ -44,7 +44,7 @@ inline bool agree(const Requirement& a, const Requirement& b) {
   return a.overlaps(b) || (reads_as_negative(a) && reads_as_negative(b));
 }
 
-/// Whether they agree on every label that both mention.
+/// Whether two selectors are compatible on every label that both mention.
 inline bool agree(const Selector& a, const Selector& b) {
   return std::ranges::all_of(b, [&](const auto& entry) {
     const Requirement* other = a.find(entry.first);
@@ -52,10 +52,10 @@ inline bool agree(const Selector& a, const Selector& b) {
   });
 }
 
-/// What a label that a node's requirements do not mention means.
+/// How to treat a label that a node's requirements do not mention.
 enum class Unmentioned : std::uint8_t {
-  Absent,           ///< The node exists, and lacks it.
-  OpenIfWellKnown,  ///< The node is yet to be launched.
+  Absent,           ///< The node exists, and lacks the label.
+  OpenIfWellKnown,  ///< The node is not launched yet, so a well-known label may take any value.
 };
 
 /// The first label on which the node cannot give the pod what it wants, or null.
@@ -72,8 +72,8 @@ inline const Symbol* find_conflict(const Selector& node, const Selector& pod, Un
 
 using SetId = Id<struct RequirementSetTag>;
 
-/// Numbers the distinct sets of requirements, and remembers what is worked out for each pair of them. Thousands of pods
-/// and nodes have only dozens of sets between them, so the algebra all but drops out of the planning loop.
+/// Interns sets of requirements, and caches the intersection and compatibility of each pair. Thousands of pods and
+/// nodes share only dozens of sets, so the planning loop rarely computes either.
 class RequirementSets {
  public:
   RequirementSets() { sets_.intern({}); }
@@ -101,7 +101,7 @@ class RequirementSets {
     return *known;
   }
 
-  /// What is left of the node's requirements once it has the pod, or nothing if they conflict.
+  /// The node's requirements after it takes the pod, or the null id if they conflict.
   SetId narrow(SetId node, SetId pod, Unmentioned unmentioned) {
     return compatible(node, pod, unmentioned) ? both(node, pod) : SetId{};
   }

@@ -36,7 +36,7 @@ class Thresholds {
     return step < sets_.size() ? sets_[step] : none_;
   }
 
-  /// The most that any of `types` has, or zero if there are none.
+  /// The largest amount among `types`, or zero if `types` is empty.
   [[nodiscard]] std::int64_t most(const TypeSet& types) const {
     const auto end = std::ranges::partition_point(sets_, [&](const TypeSet& set) { return set.intersects(types); });
     return end == sets_.begin() ? 0 : amounts_[static_cast<std::size_t>(end - sets_.begin()) - 1];

@@ -23,28 +23,28 @@ struct TopologyConstraint {
   bool required = true;
 };
 
-/// The nodes that a trial empties, each with the pods that stay to the end, which still count.
-using Vacancies = FlatMap<NodeId, std::vector<PodId>>;
+/// For each node that a simulation removes, the pods that are not moved. Topology groups still count them.
+using RemainingPods = FlatMap<NodeId, std::vector<PodId>>;
 
-/// The spread and affinity groups of one decision. A group starts from the pods that run, and then counts those that
-/// are planned. One that first appears when a pod is relaxed therefore misses the pods planned before it.
+/// The spread and affinity groups of one decision. A group starts from the running pods, and then counts planned pods.
+/// A group that is first created when a pod is relaxed therefore misses the pods planned before it.
 class Topology {
  public:
   Topology(const Cluster& cluster, const NodeKinds& kinds, PoolDomains& pool_domains, RequirementSets& sets,
-           Vacancies vacancies)
+           RemainingPods remaining_pods)
       : cluster_(cluster),
         shapes_(cluster.shapes()),
         kinds_(kinds),
         pool_domains_(pool_domains),
         sets_(sets),
-        vacancies_(std::move(vacancies)),
+        remaining_pods_(std::move(remaining_pods)),
         lists_(shapes_.query_count()),
-        repellers_(shapes_.term_count()) {}
+        inverse_groups_(shapes_.term_count()) {}
 
-  /// To be called for every pod of the decision before the first call of `constraints`.
-  void announce(const Shape& shape) {
+  /// Registers a pod's required anti-affinity terms. Call it for every pod before the first call of `constraints`.
+  void add_inverse_groups(const Shape& shape) {
     for (const TermId id : shape.terms) {
-      if (repels(id)) repeller(id, shape);
+      if (is_required_anti(id)) inverse_group(id, shape);
     }
   }
 
@@ -60,7 +60,8 @@ class Topology {
       add(affinity_group(shapes_[shape.terms[i]], preferences), shapes_[shape.terms[i]].required());
     }
     shapes_.for_each_term_selecting(shape, [&](TermId id) {
-      if (repels(id) && (repellers_[id] != nullptr || !cluster_.holders(id).empty())) add(repeller(id, shape), true);
+      if (is_required_anti(id) && (inverse_groups_[id] != nullptr || !cluster_.holders(id).empty()))
+        add(inverse_group(id, shape), true);
     });
     return all;
   }
@@ -72,15 +73,15 @@ class Topology {
       }
     }
     for (const TermId id : shape.terms) {
-      if (repellers_[id] != nullptr) repellers_[id]->record(sets_[node], host);
+      if (inverse_groups_[id] != nullptr) inverse_groups_[id]->record(sets_[node], host);
     }
   }
 
  private:
   /// Which nodes a spread group counts.
   struct NodeFilter {
-    std::vector<SetId> alternatives;                     // none means every node
-    std::optional<std::vector<Toleration>> tolerations;  // without them, taints are ignored
+    std::vector<SetId> alternatives;                     // empty means every node
+    std::optional<std::vector<Toleration>> tolerations;  // nullopt means that taints are ignored
   };
 
   struct Counter {
@@ -88,8 +89,8 @@ class Topology {
     NodeFilter filter;
   };
 
-  /// Pods share a group if they agree on this much. It has the keys of their node selectors but not the values, nor
-  /// `minDomains`, so in those the first pod decides for all.
+  /// Pods with the same identity share a group. As upstream, it has the keys of their node selectors but neither the
+  /// values nor `minDomains`, so the first pod decides those for all.
   struct Identity {
     GroupKind kind;
     Symbol key;
@@ -103,7 +104,7 @@ class Topology {
     auto operator<=>(const Identity&) const = default;
   };
 
-  [[nodiscard]] bool repels(TermId id) const { return shapes_[id].anti && shapes_[id].required(); }
+  [[nodiscard]] bool is_required_anti(TermId id) const { return shapes_[id].anti && shapes_[id].required(); }
 
   bool passes(const NodeFilter& filter, std::span<const Taint> taints, SetId node) {
     const auto suits = [&](SetId wanted) { return sets_.compatible(node, wanted, Unmentioned::Absent); };
@@ -153,11 +154,11 @@ class Topology {
     return *group;
   }
 
-  /// The group that counts the holders of a required anti-affinity term, for the pods that it selects to avoid.
-  TopologyGroup& repeller(TermId id, const Shape& fallback_holder) {
-    if (repellers_[id] != nullptr) return *repellers_[id];
-    TopologyGroup& group = *(
-        repellers_[id] = &groups_.emplace_back(&memory_, GroupKind::AntiAffinity, shapes_[id].key, shapes_[id].query));
+  /// The group that counts the pods with a required anti-affinity term, which the pods that it selects must avoid.
+  TopologyGroup& inverse_group(TermId id, const Shape& fallback_holder) {
+    if (inverse_groups_[id] != nullptr) return *inverse_groups_[id];
+    TopologyGroup& group = *(inverse_groups_[id] = &groups_.emplace_back(&memory_, GroupKind::AntiAffinity,
+                                                                         shapes_[id].key, shapes_[id].query));
     const Shape* holder = &fallback_holder;
     for (const auto& [node, count] : cluster_.holders(id)) {
       const std::int32_t pods =
@@ -205,7 +206,7 @@ class Topology {
 
   template <class Test>
   [[nodiscard]] std::int32_t staying_on(NodeId node, std::int32_t usual, Test counts) const {
-    const std::vector<PodId>* left = vacancies_.find(node);
+    const std::vector<PodId>* left = remaining_pods_.find(node);
     if (left == nullptr) return usual;
     return static_cast<std::int32_t>(std::ranges::count_if(
         *left, [&](PodId pod) { return !cluster_[pod].pod->terminating && counts(cluster_.shape_of(pod)); }));
@@ -225,14 +226,14 @@ class Topology {
   const NodeKinds& kinds_;
   PoolDomains& pool_domains_;
   RequirementSets& sets_;
-  Vacancies vacancies_;
+  RemainingPods remaining_pods_;
   std::pmr::monotonic_buffer_resource memory_;  // a replay makes and drops millions of small groups
   std::pmr::deque<TopologyGroup> groups_{&memory_};
   std::pmr::map<Identity, TopologyGroup*> by_identity_{&memory_};
-  // A trial meets few of the queries, so those that it does not share the first list, which is empty.
+  // Indexes into `counters_`. A simulation uses few of the queries; the rest share list 0, which is empty.
   IdVector<QueryId, std::uint32_t> lists_;
   std::pmr::vector<std::pmr::vector<Counter>> counters_{1, &memory_};
-  IdVector<TermId, TopologyGroup*> repellers_;
+  IdVector<TermId, TopologyGroup*> inverse_groups_;
 };
 
 }  // namespace sim::detail::karpenter

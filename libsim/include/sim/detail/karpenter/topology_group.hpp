@@ -13,14 +13,14 @@
 
 namespace sim::detail::karpenter {
 
-/// A host name: the id of its symbol, or for a planned node a number beyond those.
+/// A host name: the id of its symbol, or for a planned node a number above all symbol ids.
 enum class Host : std::uint64_t {};
 inline Host host_named(Symbol name) { return Host{name.id()}; }
 inline Host planned_host(std::size_t index) { return Host{(std::uint64_t{1} << 32) + index}; }
 
 enum class GroupKind : std::uint8_t { Spread, Affinity, AntiAffinity };
 
-/// One spread or affinity rule, and where the pods lie that it counts.
+/// One spread or affinity rule, with the number of matching pods in each domain.
 class TopologyGroup {
  public:
   TopologyGroup(std::pmr::memory_resource* memory, GroupKind kind, Symbol key, QueryId query, std::int32_t max_skew = 0,
@@ -43,7 +43,7 @@ class TopologyGroup {
   [[nodiscard]] std::vector<std::pair<Symbol, std::int32_t>> counts() const {
     return map_to_vector(domains_, [](const Domain& each) { return std::pair(each.value, each.pods); });
   }
-  /// There is always one more host to be had, so that key has a logic of its own.
+  /// Another host can always be launched, so the hostname key is handled separately.
   [[nodiscard]] bool by_host() const { return key_ == label::hostname; }
 
   /// Makes the domain known, even with no pods.
@@ -71,7 +71,7 @@ class TopologyGroup {
     return kind_ == GroupKind::Affinity ? pods > 0 || (counts_itself && hosts_.empty()) : pods == 0;
   }
 
-  /// For any other group: the domains to which it confines a node that takes the pod. Nothing if there are none.
+  /// For a group not `by_host()`: the domains that a node must be in to take the pod, or the null id if there are none.
   SetId confine(const Selector& pod, const Selector& node, bool counts_itself, RequirementSets& sets,
                 TieBreaker& tie_breaker) {
     const Scope scope{pod.find(key_), node.find(key_)};
@@ -145,7 +145,7 @@ class TopologyGroup {
     choose_all([&](const Domain& each) { return each.pods > 0 && scope.both_allow(each); });
     const auto within_reach = [&](const Domain& each) { return each.pods > 0 && scope.pod_allows(each); };
     if (!counts_itself || std::ranges::any_of(domains_, within_reach)) return;
-    // The first pod of its group. Karpenter draws twice, and leaves the domain open if the draws differ.
+    // This is the group's first pod. Karpenter draws twice, and leaves the domain open if the draws differ.
     choose_one([&](const Domain& each) { return scope.both_allow(each); }, tie_breaker);
     choose_one([&](const Domain& each) { return scope.pod_allows(each); }, tie_breaker);
   }

@@ -12,11 +12,11 @@ using DomainId = Id<struct DomainTag>;
 
 /// The values of one topology key, numbered, and which of them each node has.
 struct DomainMap {
-  IdVector<NodeId, DomainId> of;  ///< Nothing for a node without the label, or one that has not joined.
+  IdVector<NodeId, DomainId> of;  ///< The null id for a node that lacks the label or has not joined.
   std::size_t size = 0;
 };
 
-/// Makes each key's `DomainMap` on first use. It holds for as long as the cluster's nodes stay the same.
+/// Builds each key's `DomainMap` on first use. Valid only while the cluster's nodes stay the same.
 class Domains {
  public:
   explicit Domains(const Cluster& cluster) : cluster_(cluster) {}

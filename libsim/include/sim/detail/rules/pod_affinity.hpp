@@ -14,17 +14,18 @@ class DomainSums {
  public:
   /// Counts the pods that a query selects.
   void add_selected(Domains& domains, QueryId query, Symbol key, std::int64_t weight = 1) {
-    feed({.query = query, .column = column_for(domains[key]), .weight = weight}, domains.cluster().selected(query));
+    add_source({.query = query, .column = column_for(domains[key]), .weight = weight},
+               domains.cluster().selected(query));
   }
-  /// Counts the pods that hold a term.
+  /// Counts the pods that have an affinity term.
   void add_holders(Domains& domains, TermId term, std::int64_t weight = 1) {
     const Cluster& cluster = domains.cluster();
-    feed({.term = term, .column = column_for(domains[cluster.shapes()[term].key]), .weight = weight},
-         cluster.holders(term));
+    add_source({.term = term, .column = column_for(domains[cluster.shapes()[term].key]), .weight = weight},
+               cluster.holders(term));
   }
 
   void adjust(const Shape& pod, NodeId node, std::int64_t change) {
-    for (const Feed& each : feeds_) {
+    for (const Source& each : sources_) {
       add(each, node,
           change *
               (each.query ? std::int64_t{pod.is_selected_by(each.query)} : std::ranges::count(pod.terms, each.term)));
@@ -44,14 +45,14 @@ class DomainSums {
     return std::ranges::all_of(columns_, [&](const Column& column) { return static_cast<bool>(column.map->of[node]); });
   }
   [[nodiscard]] std::int64_t total() const { return total_; }
-  [[nodiscard]] bool empty() const { return feeds_.empty(); }
+  [[nodiscard]] bool empty() const { return sources_.empty(); }
 
  private:
   struct Column {
     const DomainMap* map;
     IdVector<DomainId, std::int64_t> sums;
   };
-  struct Feed {
+  struct Source {
     QueryId query;
     TermId term;
     std::size_t column = 0;
@@ -64,12 +65,12 @@ class DomainSums {
     return index;
   }
 
-  void feed(const Feed& source, const Tally& tally) {
-    feeds_.push_back(source);
+  void add_source(const Source& source, const Tally& tally) {
+    sources_.push_back(source);
     for (const auto& [node, count] : tally) add(source, node, count.all);
   }
 
-  void add(const Feed& source, NodeId node, std::int64_t pods) {
+  void add(const Source& source, NodeId node, std::int64_t pods) {
     Column& column = columns_[source.column];
     if (const DomainId domain = column.map->of[node]) {
       column.sums[domain] += pods * source.weight;
@@ -78,7 +79,7 @@ class DomainSums {
   }
 
   std::vector<Column> columns_;
-  std::vector<Feed> feeds_;
+  std::vector<Source> sources_;
   std::int64_t total_ = 0;
 };
 
@@ -86,57 +87,61 @@ class DomainSums {
 class AffinityCounts {
  public:
   AffinityCounts(Domains& domains, const Shape& shape)
-      : may_go_first_(shape.companions && shape.is_selected_by(shape.companions)) {
+      : may_go_first_(shape.affinity_query && shape.is_selected_by(shape.affinity_query)) {
     const Shapes& shapes = domains.cluster().shapes();
     for (const TermId id : shape.terms) {
       const Term& term = shapes[id];
       if (!term.required()) continue;
       if (term.anti) {
-        avoided_.add_selected(domains, term.query, term.key);
+        anti_affinity_.add_selected(domains, term.query, term.key);
       } else {
-        wanted_.emplace_back().add_selected(domains, shape.companions, term.key);
+        affinity_.emplace_back().add_selected(domains, shape.affinity_query, term.key);
       }
     }
     shapes.for_each_term_selecting(shape, [&](TermId id) {
-      if (shapes[id].required() && shapes[id].anti) repelling_.add_holders(domains, id);
+      if (shapes[id].required() && shapes[id].anti) existing_anti_affinity_.add_holders(domains, id);
     });
   }
 
-  [[nodiscard]] bool empty() const { return wanted_.empty() && avoided_.empty() && repelling_.empty(); }
-  /// Whether no node has a pod that it wants.
-  [[nodiscard]] bool has_no_company() const {
-    return std::ranges::all_of(wanted_, [](const DomainSums& sums) { return sums.total() == 0; });
+  [[nodiscard]] bool empty() const {
+    return affinity_.empty() && anti_affinity_.empty() && existing_anti_affinity_.empty();
   }
-  /// Whether any has one that it must keep from.
-  [[nodiscard]] bool has_foes() const { return avoided_.total() + repelling_.total() > 0; }
+  /// Whether no pod on any node matches the required affinity terms.
+  [[nodiscard]] bool has_no_company() const {
+    return std::ranges::all_of(affinity_, [](const DomainSums& sums) { return sums.total() == 0; });
+  }
+  /// Whether required anti-affinity, in either direction, matches any pod on a node.
+  [[nodiscard]] bool has_anti_affinity_matches() const {
+    return anti_affinity_.total() + existing_anti_affinity_.total() > 0;
+  }
 
   [[nodiscard]] Refusal check(NodeId node) const {
-    return !wanted_.empty() && !has_company(node) ? Refusal(Rule::PodAffinity) : check_foes(node);
+    return !affinity_.empty() && !satisfies_affinity(node) ? Refusal(Rule::PodAffinity) : check_foes(node);
   }
 
   [[nodiscard]] Refusal check_foes(NodeId node) const {
-    if (avoided_.at(node) > 0) return Rule::PodAntiAffinity;
-    return repelling_.at(node) > 0 ? Refusal(Rule::RepelledByPods) : Refusal();
+    if (anti_affinity_.at(node) > 0) return Rule::PodAntiAffinity;
+    return existing_anti_affinity_.at(node) > 0 ? Refusal(Rule::RepelledByPods) : Refusal();
   }
 
   void adjust(const Shape& pod, NodeId node, std::int64_t change) {
-    for (DomainSums& sums : wanted_) sums.adjust(pod, node, change);
-    avoided_.adjust(pod, node, change);
-    repelling_.adjust(pod, node, change);
+    for (DomainSums& sums : affinity_) sums.adjust(pod, node, change);
+    anti_affinity_.adjust(pod, node, change);
+    existing_anti_affinity_.adjust(pod, node, change);
   }
 
  private:
-  [[nodiscard]] bool has_company(NodeId node) const {
-    const auto all = [&](auto test) { return std::ranges::all_of(wanted_, test); };
+  [[nodiscard]] bool satisfies_affinity(NodeId node) const {
+    const auto all = [&](auto test) { return std::ranges::all_of(affinity_, test); };
     if (all([&](const DomainSums& sums) { return sums.at(node) > 0; })) return true;
-    // The first of a group of pods that want each other may go anywhere.
+    // The first of a group of pods with affinity to each other may go anywhere.
     return may_go_first_ && has_no_company() && all([&](const DomainSums& sums) { return sums.has_every_key(node); });
   }
 
   bool may_go_first_;
-  std::vector<DomainSums> wanted_;
-  DomainSums avoided_;
-  DomainSums repelling_;
+  std::vector<DomainSums> affinity_;
+  DomainSums anti_affinity_;
+  DomainSums existing_anti_affinity_;
 };
 
 }  // namespace sim::detail

@@ -5,7 +5,7 @@
 
 namespace sim::detail {
 
-/// Why a node cannot take a pod, in the order in which kube-scheduler asks.
+/// Why a node cannot take a pod, in the order of kube-scheduler's filters.
 enum class Rule : std::uint8_t {
   NotNamed,
   Cordoned,
@@ -37,7 +37,7 @@ class Refusal {
   constexpr bool operator==(const Refusal&) const = default;
   constexpr void add(Refusal other) { rules_ |= other.rules_; }
 
-  /// The rule that is asked last. The refusal must not be empty.
+  /// The broken rule that comes last in filter order. The refusal must not be empty.
   [[nodiscard]] constexpr Rule last() const { return static_cast<Rule>(std::bit_width(rules_) - 1); }
 
   template <class Visit>
@@ -45,7 +45,7 @@ class Refusal {
     for (std::uint32_t left = rules_; left != 0; left &= left - 1) visit(static_cast<Rule>(std::countr_zero(left)));
   }
 
-  /// Whether evicting pods from the node could lift it.
+  /// Whether preempting pods on the node could resolve the refusal.
   [[nodiscard]] constexpr bool eviction_may_help() const {
     switch (last()) {
       case Rule::HostPort:

@@ -11,7 +11,7 @@
 
 namespace sim::detail {
 
-/// How the pods that one spread constraint selects lie over its domains, as kube-scheduler counts them.
+/// The number of matching pods in each domain of one spread constraint, as kube-scheduler counts them.
 class SpreadCounts {
  public:
   /// Only nodes that have all the keys of `also_needed` count.
@@ -54,7 +54,7 @@ class SpreadCounts {
     return count(domain) + self_ - floor_ > constraint_->max_skew ? Refusal(Rule::Spread) : Refusal();
   }
 
-  /// Accounts for a pod that is not terminating coming to a node, or leaving it.
+  /// Accounts for a non-terminating pod that is added to a node or removed from it.
   void adjust(const Shape& pod, NodeId node, std::int32_t change) {
     if (!query_ || counted_[node] == 0 || !pod.is_selected_by(query_)) return;
     counts_[map_->of[node]] += change;
@@ -83,7 +83,7 @@ class SpreadCounts {
   std::int32_t floor_ = 0;
 };
 
-/// The counts for the hard ones among some constraints, or for the soft ones. Each has its query.
+/// The counts for either the hard or the soft `constraints`. `queries` is parallel to `constraints`.
 inline std::vector<SpreadCounts> count_spread(Domains& domains, const Shape& shape,
                                               const std::vector<SpreadConstraint>& constraints,
                                               const std::vector<QueryId>& queries, bool required) {
@@ -98,7 +98,7 @@ inline std::vector<SpreadCounts> count_spread(Domains& domains, const Shape& sha
   return counts;
 }
 
-/// The same for a pod's own.
+/// The counts for a pod's own hard or soft constraints.
 inline std::vector<SpreadCounts> count_spread(Domains& domains, const Shape& shape, bool required) {
   return count_spread(domains, shape, shape.spec->spread, shape.spread, required);
 }

@@ -16,7 +16,7 @@ inline bool tolerates(std::span<const Toleration> tolerations, const Taint& tain
   });
 }
 
-/// The first taint that keeps such a pod off, or null. `PreferNoSchedule` does not.
+/// The first untolerated taint, or null. `PreferNoSchedule` taints are ignored.
 inline const Taint* blocking_taint(std::span<const Toleration> tolerations, std::span<const Taint> taints) {
   return find_if(taints, [&](const Taint& taint) {
     return taint.effect != TaintEffect::PreferNoSchedule && !tolerates(tolerations, taint);

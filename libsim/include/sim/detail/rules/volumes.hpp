@@ -14,7 +14,7 @@
 
 namespace sim::detail {
 
-/// What keeps a pod off every node before any is looked at, in kube-scheduler's words.
+/// kube-scheduler's message if the pod's claims fail PreFilter, before any node is considered; otherwise nullopt.
 inline std::optional<std::string> claim_problem(const Storage& storage, const PodState& pod) {
   const auto first = [&](auto test) -> const ClaimState* {
     const ClaimId* id = find_if(pod.claims, [&](ClaimId each) { return test(storage[each]); });
@@ -45,7 +45,7 @@ inline std::optional<std::string> claim_problem(const Storage& storage, const Po
   return std::nullopt;
 }
 
-/// For a volume's node affinity or a class's allowed topologies.
+/// Whether a node's labels satisfy a volume's node affinity or a class's allowed topologies.
 inline bool reaches(const std::vector<Selector>& alternatives, const Labels& node) {
   return alternatives.empty() ||
          std::ranges::any_of(alternatives, [&](const Selector& each) { return !each.empty() && each.matches(node); });
@@ -74,9 +74,9 @@ inline bool exceeds_attach_limit(const Storage& storage, std::span<const ClaimId
   });
 }
 
-/// The zone and region labels that older volumes carry in place of node affinity. `a__b` means either.
+/// Checks the zone and region labels that older volumes have in place of node affinity. `a__b` means `a` or `b`.
 inline bool zone_labels_agree(const Volume& volume, const Labels& node) {
-  using Key = std::pair<Symbol, Symbol>;  // on the volume, and its successor on the node
+  using Key = std::pair<Symbol, Symbol>;  // the volume's label, and the newer node label that may replace it
   constexpr std::array keys{Key{label::zone, label::zone}, Key{label::region, label::region},
                             Key{label::beta_zone, label::zone}, Key{label::beta_region, label::region}};
   if (volume.labels.empty() || std::ranges::none_of(keys, [&](const Key& key) { return node.contains(key.first); }))
@@ -99,7 +99,7 @@ struct VolumeBinding {
   VolumeId volume;
 };
 
-/// The smallest free volume that suits the claim, unless one is set aside for it. With no `node`, any place will do.
+/// The volume that is pre-bound to the claim, or else the smallest free one that suits it. A null `node` is any node.
 inline VolumeId find_volume(const Storage& storage, const Claim& claim, const Labels* node,
                             std::span<const VolumeBinding> taken = {}) {
   VolumeId best;
@@ -117,7 +117,7 @@ inline VolumeId find_volume(const Storage& storage, const Claim& claim, const La
   return best;
 }
 
-/// Volumes for the pod's WaitForFirstConsumer claims if it runs on `node`, or nothing if one of them cannot have any.
+/// Volumes for the pod's WaitForFirstConsumer claims if it runs on `node`; nullopt if some claim cannot get one.
 inline std::optional<std::vector<VolumeBinding>> plan_bindings(const Storage& storage, std::span<const ClaimId> claims,
                                                                const Node& node) {
   std::vector<ClaimId> waiting;
@@ -129,8 +129,9 @@ inline std::optional<std::vector<VolumeBinding>> plan_bindings(const Storage& st
     const bool underway = !claim.selected_node.empty();
     if (underway && claim.selected_node != node.name) return std::nullopt;
     const VolumeId volume = underway ? VolumeId{} : find_volume(storage, claim, &node.labels, bindings);
-    const StorageClass& maker = *storage[id].storage_class;
-    if (!volume && (maker.driver.empty() || !reaches(maker.allowed_topologies, node.labels))) return std::nullopt;
+    const StorageClass& storage_class = *storage[id].storage_class;
+    if (!volume && (storage_class.driver.empty() || !reaches(storage_class.allowed_topologies, node.labels)))
+      return std::nullopt;
     bindings.push_back({id, volume});
   }
   return bindings;

@@ -17,13 +17,13 @@ class Filter {
   Filter(Domains& domains, const Shape& shape)
       : cluster_(domains.cluster()), spread_(count_spread(domains, shape, true)), affinity_(domains, shape) {}
 
-  /// With the profile's default constraints and the plugins, which only kube-scheduler itself knows of.
+  /// Adds the profile's default constraints and the filter plugins, which the autoscalers do not know of.
   void add_profile(Domains& domains, const Shape& shape) {
     if (spread_.empty()) spread_ = count_default_spread(domains, shape, true);
     asks_plugins_ = !cluster_.snapshot().scheduler.plugins.filters.empty();
   }
 
-  /// Whether it passes every node for this pod, as it does for most.
+  /// Whether no filter applies to this pod, so that every node passes. That is the usual case.
   [[nodiscard]] bool is_idle(const PodState& pod) const {
     return pod.claims.empty() && spread_.empty() && affinity_.empty() && !asks_plugins_;
   }

@@ -18,7 +18,7 @@ inline constexpr std::string_view gated_message = "Scheduling is blocked due to 
 /// Why no node took a pod.
 struct Rejection {
   std::size_t nodes = 0;
-  std::optional<std::string> problem;  ///< With the pod itself, in which case no node was asked.
+  std::optional<std::string> problem;  ///< A PreFilter failure, in which case no node was checked.
   FlatMap<Rule, std::size_t> by_rule;
   FlatMap<Symbol, std::size_t> by_resource;  ///< For `Rule::Resources`.
 };

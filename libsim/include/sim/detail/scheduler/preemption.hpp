@@ -20,7 +20,7 @@ class EvictionAllowance {
     }
   }
 
-  /// By its place in the snapshot.
+  /// `budget` is an index into the snapshot's `disruption_budgets`.
   [[nodiscard]] std::int64_t left(std::size_t budget) const { return left_[budget]; }
   void set(std::size_t budget, std::int64_t left) { left_[budget] = left; }
 
@@ -40,7 +40,7 @@ class EvictionAllowance {
            budget.selector->matches(pod.labels);
   }
 
-  /// For a manifest, which has no status.
+  /// Computes `disruptionsAllowed` for a manifest, which has no status.
   static std::int64_t derive(const DisruptionBudget& budget, const Snapshot& snapshot) {
     std::int64_t expected = 0;
     std::int64_t healthy = 0;
@@ -57,16 +57,16 @@ class EvictionAllowance {
   std::vector<std::int64_t> left_;
 };
 
-/// The pods that must leave a node for a more important one.
+/// The pods to preempt on one node.
 struct Victims {
   std::vector<PodId> pods;
-  /// The less the better: broken budgets, the highest priority, the sum of priorities, the count, and how long the
-  /// most important one has run.
+  /// Lower is better. In order: PDB violations, the highest priority, the sum of priorities, the number of victims, and
+  /// how long the most important victim has run.
   std::tuple<std::int64_t, std::int32_t, std::int64_t, std::size_t, Duration> harm;
 };
 
-/// Takes every pod of lower priority off the node, then lets back as many as leave room for `pod`: first those whose
-/// budget forbids their eviction, then the most important. `filter` ends as it began.
+/// Removes every pod of lower priority from the node, then reprieves as many as leave room for `pod`: first those whose
+/// budget forbids their eviction, then the most important. `filter` is restored before returning.
 inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& filter, PodId pod, NodeId node,
                                              EvictionAllowance allowance) {
   const Shape& shape = cluster.shape_of(pod);
@@ -77,10 +77,10 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
   };
   const auto importance = [&](PodId id) { return std::pair(priority(id), age(id)); };
 
-  std::vector<PodId> lesser;
-  std::ranges::copy_if(cluster[node].pods, std::back_inserter(lesser),
+  std::vector<PodId> lower_priority;
+  std::ranges::copy_if(cluster[node].pods, std::back_inserter(lower_priority),
                        [&](PodId id) { return priority(id) < priority(pod); });
-  if (lesser.empty()) return std::nullopt;
+  if (lower_priority.empty()) return std::nullopt;
 
   NodeUsage usage = cluster[node].usage;
   const auto take_off = [&](PodId id) {
@@ -95,17 +95,18 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
     return !check_node(shape, *cluster[node].node, usage) && !filter.check(cluster[pod], node, usage);
   };
 
-  std::ranges::for_each(lesser, take_off);
+  std::ranges::for_each(lower_priority, take_off);
   if (!fits()) {
-    std::ranges::for_each(lesser, put_back);
+    std::ranges::for_each(lower_priority, put_back);
     return std::nullopt;
   }
   // Among equals the order is that in which the API server lists pods.
-  std::ranges::sort(lesser, {}, [&](PodId id) {
+  std::ranges::sort(lower_priority, {}, [&](PodId id) {
     return std::pair(cluster[id].pod->ns.text(), std::string_view(cluster[id].pod->name));
   });
-  std::ranges::stable_sort(lesser, std::greater{}, importance);
-  auto queue = map_to_vector(lesser, [&](PodId id) { return std::pair(allowance.spend(*cluster[id].pod), id); });
+  std::ranges::stable_sort(lower_priority, std::greater{}, importance);
+  auto queue =
+      map_to_vector(lower_priority, [&](PodId id) { return std::pair(allowance.spend(*cluster[id].pod), id); });
   std::stable_partition(queue.begin(), queue.end(), [](const auto& entry) { return !entry.first; });
 
   Victims victims;
@@ -121,8 +122,8 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
   }
   std::ranges::for_each(victims.pods, put_back);
   if (victims.pods.empty()) return std::nullopt;
-  const PodId foremost = std::ranges::max(victims.pods, {}, importance);
-  victims.harm = {broken_budgets, priority(foremost), priorities, victims.pods.size(), age(foremost)};
+  const PodId most_important = std::ranges::max(victims.pods, {}, importance);
+  victims.harm = {broken_budgets, priority(most_important), priorities, victims.pods.size(), age(most_important)};
   return victims;
 }
 

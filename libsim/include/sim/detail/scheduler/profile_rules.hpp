@@ -18,11 +18,12 @@ inline bool admits(const SchedulerProfile& profile, const Node& node) {
 /// The counts for a profile's own default constraints, hard or soft.
 inline std::vector<SpreadCounts> count_default_spread(Domains& domains, const Shape& shape, bool required) {
   const auto& constraints = profile_of(domains.cluster(), shape).default_spread;
-  if (!shape.siblings || !constraints) return {};
-  return count_spread(domains, shape, *constraints, std::vector(constraints->size(), shape.siblings), required);
+  if (!shape.default_spread_query || !constraints) return {};
+  return count_spread(domains, shape, *constraints, std::vector(constraints->size(), shape.default_spread_query),
+                      required);
 }
 
-/// Calls `ask` with what a plugin gets to see of a node, less its `absent` pods.
+/// Calls `ask` with the `Proposal` for a pod and a node, leaving out the node's `absent` pods.
 template <class Ask>
 auto propose(const Cluster& cluster, const PodState& pod, NodeId node, const NodeUsage& usage,
              std::span<const PodId> absent, Ask ask) {

@@ -65,18 +65,19 @@ class Ranking {
     static const std::array built_in{
         SpreadConstraint{.topology_key = label::hostname, .max_skew = 3, .required = false},
         SpreadConstraint{.topology_key = label::zone, .max_skew = 5, .required = false}};
-    spread_ = shape.siblings ? count_default_spread(domains, shape, false) : count_spread(domains, shape, false);
-    if (!shape.siblings || profile.default_spread) return;
+    spread_ =
+        shape.default_spread_query ? count_default_spread(domains, shape, false) : count_spread(domains, shape, false);
+    if (!shape.default_spread_query || profile.default_spread) return;
     needs_every_key_ = false;
     for (const SpreadConstraint& constraint : built_in)
-      spread_.push_back({domains, shape, constraint, shape.siblings, {}});
+      spread_.push_back({domains, shape, constraint, shape.default_spread_query, {}});
   }
 
   void sum_affinities(Domains& domains, const Shape& shape, const SchedulerProfile& profile) {
     const Shapes& shapes = domains.cluster().shapes();
     if (profile.ignores_terms_of_running_pods && std::ranges::all_of(shape.spec->affinity, &AffinityTerm::required))
       return;
-    // Other pods draw this one with their required affinity too.
+    // The required affinity terms of running pods also attract the incoming pod.
     const auto signed_weight = [&](const Term& term) {
       return term.anti ? -term.weight : term.required() ? profile.hard_pod_affinity_weight : term.weight;
     };
@@ -96,7 +97,7 @@ class Ranking {
     if (counts.constraint().topology_key == label::hostname) {
       domains = std::ranges::count(candidates, 0, &Candidate::raw);
     } else {
-      std::vector<std::uint32_t> seen(map.size + 1);  // the last stands for the nodes without the label
+      std::vector<std::uint32_t> seen(map.size + 1);  // the last entry is for the nodes without the label
       for (const Candidate& each : candidates) {
         if (each.raw != ignored) seen[std::min(map.of[each.node].index(), map.size)] = 1;
       }
