@@ -21,11 +21,11 @@ class FlatMap {
 
   [[nodiscard]] const Value* find(const Key& key) const {
     const std::size_t at = position(key);
-    return has_key_at(at, key) ? &entries_[at].second : nullptr;
+    return holds(at, key) ? &entries_[at].second : nullptr;
   }
   [[nodiscard]] Value* find(const Key& key) {
     const std::size_t at = position(key);
-    return has_key_at(at, key) ? &entries_[at].second : nullptr;
+    return holds(at, key) ? &entries_[at].second : nullptr;
   }
   [[nodiscard]] bool contains(const Key& key) const { return find(key) != nullptr; }
   [[nodiscard]] Value get(const Key& key, Value fallback = {}) const {
@@ -36,7 +36,7 @@ class FlatMap {
   /// Stores `value` unless the key is present, and returns what is stored.
   Value& try_emplace(const Key& key, Value value) {
     const std::size_t at = position(key);
-    if (!has_key_at(at, key)) entries_.emplace(begin() + static_cast<std::ptrdiff_t>(at), key, std::move(value));
+    if (!holds(at, key)) entries_.emplace(begin() + static_cast<std::ptrdiff_t>(at), key, std::move(value));
     return entries_[at].second;
   }
   Value& operator[](const Key& key) { return try_emplace(key, Value{}); }
@@ -48,7 +48,7 @@ class FlatMap {
 
   void erase(const Key& key) {
     const std::size_t at = position(key);
-    if (has_key_at(at, key)) entries_.erase(begin() + static_cast<std::ptrdiff_t>(at));
+    if (holds(at, key)) entries_.erase(begin() + static_cast<std::ptrdiff_t>(at));
   }
 
   [[nodiscard]] auto begin() const { return entries_.begin(); }
@@ -64,9 +64,7 @@ class FlatMap {
     const auto before = [&](const value_type& entry) { return entry.first < key; };
     return static_cast<std::size_t>(std::partition_point(begin(), end(), before) - begin());
   }
-  [[nodiscard]] bool has_key_at(std::size_t at, const Key& key) const {
-    return at < size() && entries_[at].first == key;
-  }
+  [[nodiscard]] bool holds(std::size_t at, const Key& key) const { return at < size() && entries_[at].first == key; }
 
   std::vector<value_type> entries_;
 };

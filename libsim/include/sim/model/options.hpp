@@ -68,8 +68,7 @@ struct Options {
   std::optional<std::uint64_t> seed;         ///< Without a seed, the controllers' random ties are broken by name.
   /// Plans nodes in place of the autoscaler. Pods are then bound where the packer put them.
   std::optional<packing::NamedPacker> packer;
-  /// The packer's budget. Its time limit covers the whole run, and its thread count also applies to analysis.
-  packing::Budget budget;
+  packing::Budget budget;  ///< For the packer; `seconds` covers the whole run, and `threads` also limits analysis.
   Advise advise = Advise::Auto;
   std::optional<std::size_t> max_evictions;  ///< For `consolidate`, which then uses a packer; `best` if none is given.
 

@@ -19,8 +19,8 @@ std::vector<std::size_t> Drainability::budgets_of(const Pod& pod) const {
   return matching;
 }
 
-/// A dump that leaves out a whole kind does not show that a controller is gone, unless it is thorough enough to have
-/// ReplicaSets. A pod that the run made has a ReplicaSet that the run did not.
+/// A dump that omits a whole kind does not prove that a controller is gone, unless it is complete enough to include
+/// ReplicaSets. A pod that the simulation created (it has no uid) names a ReplicaSet that was never created.
 bool Drainability::has_lost_its_controller(const Pod& pod) const {
   const Owners& owners = cluster_.shapes().owners();
   if (!has_controller(pod) || pod.owner.kind == WorkloadKind::Other || owners.find(pod.ns, pod.owner) != nullptr)
@@ -30,7 +30,7 @@ bool Drainability::has_lost_its_controller(const Pod& pod) const {
 }
 
 /// The first rule that applies decides.
-BlockingReason Drainability::judge(const Pod& pod, Verdict& verdict) const {
+BlockingReason Drainability::blocking_reason(const Pod& pod, Verdict& verdict) const {
   const ClusterAutoscalerSettings& settings = snapshot_.cluster_autoscaler;
   if (pod.owner.kind == WorkloadKind::Node || pod.terminating) return BlockingReason::None;
   if (settings.skip_custom_controllers && has_lost_its_controller(pod)) return BlockingReason::ControllerNotFound;
@@ -53,7 +53,7 @@ BlockingReason Drainability::judge(const Pod& pod, Verdict& verdict) const {
 
 bool Drainability::find_blocker(NodeId node, Verdict& verdict) const {
   for (const PodId pod : cluster_[node].pods) {
-    verdict.blocking = judge(*cluster_[pod].pod, verdict);
+    verdict.blocking = blocking_reason(*cluster_[pod].pod, verdict);
     if (verdict.blocking == BlockingReason::None) continue;
     verdict.kept = KeepReason::BlockedByPod;
     verdict.pod = pod;

@@ -5,9 +5,9 @@
 namespace sim::detail::autoscaler {
 namespace {
 
-/// It takes pods by priority, and then in the order of a hash table. Without a seed each kind of pod is spaced evenly,
-/// which is the most typical of those orders.
-void put_in_order(std::vector<PodId>& pods, const Cluster& cluster, TieBreaker& tie_breaker) {
+/// The autoscaler takes pods by priority, and then in hash table order. Without a seed, the pods of each shape are
+/// spaced evenly, which is the most typical such order.
+void sort_pending(std::vector<PodId>& pods, const Cluster& cluster, TieBreaker& tie_breaker) {
   std::map<ShapeId, std::vector<PodId>> kinds;
   for (const PodId pod : pods) kinds[cluster[pod].shape].push_back(pod);
   std::vector<std::tuple<std::int64_t, double, PodId>> places;
@@ -47,7 +47,7 @@ Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templat
     const NodeState& state = cluster[id];
     const GroupState* member = groups.of(state.node->group);
     if (member != nullptr && member->can_scale() && is_upcoming(state, cluster.snapshot())) {
-      sandbox_.impersonate(id, templates[*member]);
+      sandbox_.apply_template(id, templates[*member]);
     } else if (state.phase == NodePhase::Joined) {
       started_.push_back(id);
       unready += state.digest.ready ? 0 : 1;
@@ -58,22 +58,22 @@ Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templat
   halted_ = unready > 3 && 100 * unready > 45 * std::ssize(started_);
   if (halted_) return;
 
-  const auto is_spared = [&](PodId pod) { return is_expendable(*cluster.shape_of(pod).spec, settings_); };
+  const auto expendable = [&](PodId pod) { return is_expendable(*cluster.shape_of(pod).spec, settings_); };
   for (const PodId pod : cluster.pods()) {
-    if (sandbox_.cluster()[pod].node && is_spared(pod)) sandbox_.unbind(pod);
+    if (sandbox_.cluster()[pod].node && expendable(pod)) sandbox_.unbind(pod);
   }
-  std::erase_if(pending, is_spared);
-  put_in_order(pending, cluster, tie_breaker);
+  std::erase_if(pending, expendable);
+  sort_pending(pending, cluster, tie_breaker);
   std::size_t turn = 0;
-  std::set<ShapeId> hopeless;
+  std::set<ShapeId> unschedulable;
   for (const PodId pod : pending) {
-    const bool typical = cluster[pod].claims.empty();
+    const bool has_no_claims = cluster[pod].claims.empty();
     if (const NodeId node =
-            typical && hopeless.contains(cluster[pod].shape) ? NodeId{} : sandbox_.deal(pod, nodes, turn)) {
+            has_no_claims && unschedulable.contains(cluster[pod].shape) ? NodeId{} : sandbox_.deal(pod, nodes, turn)) {
       nominations_.emplace_back(pod, node);
     } else {
       unplaced_.push_back(pod);
-      if (typical) hopeless.insert(cluster[pod].shape);
+      if (has_no_claims) unschedulable.insert(cluster[pod].shape);
     }
   }
   std::ranges::sort(unplaced_);

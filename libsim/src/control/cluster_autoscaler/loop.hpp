@@ -13,10 +13,10 @@ struct Increase {
   std::vector<PodId> pods;
 };
 
-/// What the scale-down planner makes of a node.
+/// The scale-down planner's result for one node.
 struct Verdict {
-  std::optional<KeepReason> kept;  ///< Nothing if it is unneeded.
-  PodId pod;                       ///< The one that blocks it, or has no place.
+  std::optional<KeepReason> kept;  ///< nullopt if the node is unneeded.
+  PodId pod;                       ///< The pod that blocks the node, or fits nowhere else.
   BlockingReason blocking = BlockingReason::None;
   const DisruptionBudget* budget = nullptr;
   double utilization = 0;
@@ -27,26 +27,26 @@ struct Verdict {
 struct ScaleDown {
   std::vector<NodeId> unneeded;  ///< Empty nodes first.
   IdVector<NodeId, Verdict> verdicts;
-  bool has_more = false;  ///< It stopped at the most that one loop takes on.
+  bool has_more = false;  ///< The planner reached its limit on unneeded nodes per loop.
 };
 
-/// One turn of Cluster Autoscaler's main loop. It reads the cluster, and changes only its own copy.
+/// One iteration of Cluster Autoscaler's main loop. It reads the cluster, and changes only its own copy.
 class Loop {
  public:
-  /// Finds room for the pending pods on the nodes that run or are on their way.
+  /// Places the pending pods that fit on running or upcoming nodes.
   Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templates, Symbols& symbols,
        TieBreaker& tie_breaker, std::vector<PodId> pending);
 
   [[nodiscard]] const std::vector<std::pair<PodId, NodeId>>& nominations() const { return nominations_; }
-  /// The pending pods that are left.
+  /// The pending pods that fit on no such node.
   [[nodiscard]] const std::vector<PodId>& unplaced() const { return unplaced_; }
 
   // scale_up.cpp
-  /// One group grows, or one set of similar groups.
+  /// Grows one group, or one set of similar groups.
   std::vector<Increase> scale_up();
   // scale_down.cpp
-  /// As if every timer had run out by `now`. `frozen` nodes are not considered, and those that the loop before found
-  /// unneeded, which are `known`, come first.
+  /// Plans as if every timer had expired by `now`. `frozen` nodes are skipped. `known` nodes, which the previous loop
+  /// found unneeded, are tried first.
   ScaleDown scale_down(const scheduler::EvictionAllowance& allowance, Time now, const std::set<NodeId>& frozen,
                        std::span<const NodeId> known = {});
 
@@ -57,7 +57,7 @@ class Loop {
   Templates& templates_;
   TieBreaker& tie_breaker_;
   Sandbox sandbox_;
-  /// So many nodes are unready that it does nothing.
+  /// Too many nodes are unready, so the autoscaler does nothing.
   bool halted_ = false;
   std::vector<NodeId> started_;
   std::int64_t node_count_ = 0;
@@ -65,18 +65,18 @@ class Loop {
   std::vector<std::pair<PodId, NodeId>> nominations_;
 };
 
-/// It neither adds a node for such a pod, nor keeps one.
+/// The autoscaler neither adds nor keeps a node for an expendable pod.
 inline bool is_expendable(const PodSpec& spec, const ClusterAutoscalerSettings& settings) {
   return spec.priority < settings.expendable_below && spec.may_preempt;
 }
 
-/// What rules a node out of scale-down before its pods are looked at.
+/// The scale-down checks that come before the drain simulation: group size, annotations and utilisation.
 Verdict screen(const Cluster& cluster, NodeId id, const GroupState* member);
 
-/// Whether a node of a group is on its way: not yet registered, or not yet Ready.
+/// Whether a group's node is still starting: not yet registered, or not yet Ready.
 bool is_upcoming(const NodeState& state, const Snapshot& snapshot);
 
-/// The highest of the priority expander's numbers with a pattern that matches a group.
+/// The highest priority in the priority expander's ConfigMap that has a pattern matching the group.
 std::optional<std::int64_t> priority_of(const NodeGroup& group,
                                         const std::multimap<std::int64_t, std::string>& priorities);
 

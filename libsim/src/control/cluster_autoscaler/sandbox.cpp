@@ -7,12 +7,12 @@ void Sandbox::forget_counts() {
   domains_.reset();
 }
 
-void Sandbox::impersonate(NodeId node, const Template& as) {
+void Sandbox::apply_template(NodeId node, const Template& as) {
   forget_counts();
   while (!cluster_[node].pods.empty()) cluster_.unbind(cluster_[node].pods.back());
   auto copy = std::make_shared<Node>(as.node);
   copy->labels[label::hostname] = copy->name = cluster_[node].node->name;
-  copy->allocatable -= as.phantom;
+  copy->allocatable -= as.kube_proxy;
   cluster_.set_node(node, std::move(copy), NodePhase::Joined);
   for (const auto& [pod, shape] : as.pods) cluster_.bind(cluster_.add_pod(*pod, shape), node);
 }
@@ -21,7 +21,7 @@ NodeId Sandbox::open(const Template& as) {
   if (opened_ == slots_.size())
     slots_.push_back(cluster_.add_node(
         std::make_shared<Node>(Node{.name = symbols_.intern(fmt::format("(template {})", opened_))})));
-  impersonate(slots_[opened_], as);
+  apply_template(slots_[opened_], as);
   return slots_[opened_++];
 }
 

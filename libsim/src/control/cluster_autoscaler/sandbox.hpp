@@ -6,7 +6,7 @@
 
 namespace sim::detail::autoscaler {
 
-/// The autoscaler's own copy of the cluster, on which it tries things out with kube-scheduler's filters and no scores.
+/// The autoscaler's copy of the cluster, on which it simulates scheduling with kube-scheduler's filters and no scores.
 class Sandbox {
  public:
   Sandbox(Cluster cluster, Symbols& symbols) : cluster_(std::move(cluster)), symbols_(symbols) {}
@@ -16,18 +16,18 @@ class Sandbox {
 
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
 
-  /// Makes a node that is on its way look like its template.
-  void impersonate(NodeId node, const Template& as);
-  /// Adds a node that `discard` takes away again.
+  /// Replaces an upcoming node and its pods with a copy of the template.
+  void apply_template(NodeId node, const Template& as);
+  /// Adds a temporary node, which lasts until `discard`.
   NodeId open(const Template& as);
-  /// Takes away the opened nodes, and unbinds their pods.
+  /// Removes the temporary nodes, and unbinds their pods.
   void discard();
 
   Refusal check(PodId pod, NodeId node);
   void bind(PodId pod, NodeId node);
   void unbind(PodId pod);
-  /// Binds the pod to the first of some nodes that takes it, from the one after the last that did. Nothing if none
-  /// does.
+  /// Binds the pod to the first node that fits, going round-robin from index `turn`, which it advances. Returns the
+  /// null id if no node fits.
   NodeId deal(PodId pod, std::span<const NodeId> nodes, std::size_t& turn, NodeId except = {});
 
  private:
@@ -39,7 +39,7 @@ class Sandbox {
   std::size_t opened_ = 0;
   std::optional<Domains> domains_;
   std::optional<scheduler::Filter> filter_;
-  ShapeId shape_;  // the filter's
+  ShapeId shape_;  // the shape that `filter_` was built for
 };
 
 }  // namespace sim::detail::autoscaler

@@ -18,9 +18,9 @@ double share_requested(const Cluster& cluster, NodeId node, Symbol resource, boo
   return room > 0 ? static_cast<double>(requested) / static_cast<double>(room) : 0;
 }
 
-/// Moves all of them or none.
-bool rehouse(Sandbox& sandbox, NodeId node, const std::vector<PodId>& pods, std::span<const NodeId> destinations,
-             std::size_t& turn, Verdict& verdict) {
+/// Moves all the pods to other nodes, or none of them.
+bool find_places_for(Sandbox& sandbox, NodeId node, const std::vector<PodId>& pods,
+                     std::span<const NodeId> destinations, std::size_t& turn, Verdict& verdict) {
   for (const PodId pod : pods) sandbox.unbind(pod);
   for (const PodId pod : pods) {
     const NodeId target = sandbox.deal(pod, destinations, turn, node);
@@ -90,7 +90,7 @@ ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time n
       continue;
     }
     const std::vector<PodId> pods = drain.pods_to_move(id);
-    if (drain.find_blocker(id, verdict) || !rehouse(sandbox_, id, pods, destinations, turn, verdict)) continue;
+    if (drain.find_blocker(id, verdict) || !find_places_for(sandbox_, id, pods, destinations, turn, verdict)) continue;
     for (const PodId pod : pods) drain.spend(pod);
     std::erase(destinations, id);
     plan.unneeded.push_back(id);

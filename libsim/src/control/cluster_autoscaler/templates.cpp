@@ -7,7 +7,7 @@
 namespace sim::detail::autoscaler {
 namespace {
 
-/// The tags that start so, by the rest of their keys.
+/// The tags whose keys start with `prefix`, keyed by the remainder.
 std::map<std::string_view, std::string_view> tags_under(const Tags& tags, const std::string& prefix) {
   std::map<std::string_view, std::string_view> found;
   for (auto tag = tags.upper_bound(prefix); tag != tags.end() && tag->first.starts_with(prefix); ++tag)
@@ -36,26 +36,26 @@ bool are_close(std::int64_t a, std::int64_t b, double share) {
 }  // namespace
 
 TagTemplate read_tags(const NodeGroup& group, Symbols& symbols) {
-  TagTemplate told;
+  TagTemplate declared;
   for (const auto& tags : {template_tags_under(group, "label"), tags_under(group.tags, "eks:")}) {
-    for (const auto& [key, value] : tags) told.labels.try_emplace(symbols.intern(key), symbols.intern(value));
+    for (const auto& [key, value] : tags) declared.labels.try_emplace(symbols.intern(key), symbols.intern(value));
   }
   for (const auto& [key, text] : template_tags_under(group, "taint")) {
     const auto parts = split(text, ":");
     if (const auto effect = parts.size() > 1 ? taint_effect_named(parts[1]) : std::nullopt)
-      told.taints.push_back({symbols.intern(key), symbols.intern(parts[0]), *effect});
+      declared.taints.push_back({symbols.intern(key), symbols.intern(parts[0]), *effect});
   }
   for (const auto& [name, text] : template_tags_under(group, "resources")) {
     if (const auto amount = parse_quantity(text, name == "cpu" ? 3 : 0); amount && *amount <= std::int64_t{1} << 50)
-      told.resources[symbols.intern(name)] = *amount;
+      declared.resources[symbols.intern(name)] = *amount;
   }
-  if (!group.managed) return told;
-  told.labels.fill_from(group.labels_in_api);
-  told.labels.fill_from(
+  if (!group.managed) return declared;
+  declared.labels.fill_from(group.labels_in_api);
+  declared.labels.fill_from(
       {{label::eks_group, group.label_name},
        {label::eks_capacity_type, symbols.intern(group.on_demand_percent == 0 ? "SPOT" : "ON_DEMAND")}});
-  append(told.taints, group.taints_in_api);
-  return told;
+  append(declared.taints, group.taints_in_api);
+  return declared;
 }
 
 ScaleDownSettings scale_down_settings(const NodeGroup& group, ScaleDownSettings defaults) {
@@ -73,16 +73,16 @@ ScaleDownSettings scale_down_settings(const NodeGroup& group, ScaleDownSettings 
 }
 
 std::vector<Taint> lasting_taints(const Node& node) {
-  constexpr std::array<std::string_view, 6> passing{"node.kubernetes.io/",
-                                                    "node.cloudprovider.kubernetes.io/",
-                                                    "status-taint.cluster-autoscaler.kubernetes.io/",
-                                                    "ToBeDeletedByClusterAutoscaler",
-                                                    "DeletionCandidateOfClusterAutoscaler",
-                                                    "NodeWithImpairedVolumes"};
+  constexpr std::array<std::string_view, 6> transient{"node.kubernetes.io/",
+                                                      "node.cloudprovider.kubernetes.io/",
+                                                      "status-taint.cluster-autoscaler.kubernetes.io/",
+                                                      "ToBeDeletedByClusterAutoscaler",
+                                                      "DeletionCandidateOfClusterAutoscaler",
+                                                      "NodeWithImpairedVolumes"};
   std::vector<Taint> taints = node.taints;
   std::erase_if(taints, [&](const Taint& taint) {
     return is_startup_taint(taint) ||
-           std::ranges::any_of(passing, [&](std::string_view start) { return taint.key.text().starts_with(start); });
+           std::ranges::any_of(transient, [&](std::string_view start) { return taint.key.text().starts_with(start); });
   });
   return taints;
 }
@@ -97,16 +97,17 @@ bool has_gpu(const Node& node, const Symbols& symbols) {
 }
 
 Resources Template::free(const Shapes& shapes) const {
-  Resources left = node.allocatable - phantom;
+  Resources left = node.allocatable - kube_proxy;
   for (const auto& [pod, shape] : pods) left -= shapes[shape].requests;
   return left;
 }
 
 Template Templates::from_tags(const NodeGroup& group) const {
   const InstanceType& type = *find_type(catalog_, group.instance_types.front().text());
-  const TagTemplate told = read_tags(group, symbols_);
+  const TagTemplate declared = read_tags(group, symbols_);
   const Symbol zone = group.zones.front();
-  Template result{.node = {.labels = told.labels, .taints = told.taints}, .phantom = {.cpu = 100, .pods = 1}};
+  Template result{.node = {.labels = declared.labels, .taints = declared.taints},
+                  .kube_proxy = {.cpu = 100, .pods = 1}};
   Node& node = result.node;
   node.labels.fill_from({{label::os, symbols_.intern("linux")},
                          {label::arch, symbols_.intern(type.architecture)},
@@ -120,7 +121,7 @@ Template Templates::from_tags(const NodeGroup& group) const {
   constexpr std::int64_t assumed_pods = 110;
   node.capacity = {.cpu = type.vcpus * 1000, .memory = type.memory_mib * mebibyte, .pods = assumed_pods};
   node.capacity.set(resource::nvidia_gpu, type.gpu.count);
-  for (const auto& [name, amount] : told.resources) node.capacity.set(name, amount);
+  for (const auto& [name, amount] : declared.resources) node.capacity.set(name, amount);
   node.allocatable = node.capacity;
   node.taints = lasting_taints(node);
   for (const Pod& daemon : daemons_) {
@@ -159,14 +160,14 @@ Template Templates::from_node(const NodeGroup& group, NodeId id) const {
 
 void Templates::refresh(const AutoScalingGroups& groups, TieBreaker& tie_breaker) {
   const Time settled = cluster_.snapshot().now - std::chrono::minutes(1);
-  std::map<Symbol, std::pair<NodeId, std::size_t>> samples;  // and how many there were to choose from
+  std::map<Symbol, std::pair<NodeId, std::size_t>> samples;  // a node per group, and the number of candidates
   for (const NodeId id : cluster_.nodes()) {
     const Node& node = *cluster_[id].node;
     const NodeGroup* group = find_named(cluster_.snapshot().node_groups, node.group);
     if (group == nullptr || cluster_[id].phase != NodePhase::Joined || node.cordoned || node.terminating ||
         !is_ready(node, symbols_))
       continue;
-    // The inputs may lack a group's tags, or what EKS tells the autoscaler. Even a young node then shows more.
+    // The inputs may lack a group's tags or its EKS data. Even a node that just became Ready is then a better source.
     const bool is_described = !group->tags.empty() && !group->managed;
     if (is_described && node.ready_since != Time{} && node.ready_since >= settled) continue;
     auto& [sample, count] = samples[node.group];

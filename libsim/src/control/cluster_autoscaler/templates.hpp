@@ -6,7 +6,7 @@
 
 namespace sim::detail::autoscaler {
 
-/// What a group's tags say of its nodes. For a managed group, the EKS API adds to them.
+/// What a group's node-template tags declare. For a managed group, this includes what the EKS API reports.
 struct TagTemplate {
   Labels labels;
   std::vector<Taint> taints;
@@ -16,13 +16,13 @@ struct TagTemplate {
 TagTemplate read_tags(const NodeGroup& group, Symbols& symbols);
 ScaleDownSettings scale_down_settings(const NodeGroup& group, ScaleDownSettings defaults);
 
-/// The soft taint that it gives a node that it has found unneeded.
+/// The soft taint that the autoscaler puts on an unneeded node.
 inline Taint candidate_taint(Symbols& symbols) {
   return {symbols.intern("DeletionCandidateOfClusterAutoscaler"), {}, TaintEffect::PreferNoSchedule};
 }
-/// Without those for a node's condition, and the autoscaler's own.
+/// A node's taints, less startup taints, condition taints and the autoscaler's own.
 std::vector<Taint> lasting_taints(const Node& node);
-/// As the autoscaler judges it, which also waits for startup taints and for GPUs.
+/// Readiness as the autoscaler sees it: startup taints must be gone, and a GPU node must report its GPUs.
 bool is_ready(const Node& node, const Symbols& symbols);
 bool has_gpu(const Node& node, const Symbols& symbols);
 
@@ -30,25 +30,25 @@ bool has_gpu(const Node& node, const Symbols& symbols);
 struct Template {
   Node node;
   std::vector<std::pair<std::shared_ptr<const Pod>, ShapeId>> pods;
-  Resources phantom;  ///< Requested by a kube-proxy that it makes up.
-  Symbol copy_of;     ///< Empty if it comes from the tags.
+  Resources kube_proxy;  ///< The requests of the kube-proxy pod that the autoscaler assumes.
+  Symbol copy_of;        ///< The node that it was copied from; empty if it was built from the tags.
 
   [[nodiscard]] Resources free(const Shapes& shapes) const;
 };
 
-/// The templates of a run's groups. One that was copied from a node is remembered after the group has emptied.
+/// The template of each group. A template that was copied from a node is kept after the group scales to zero.
 class Templates {
  public:
   Templates(const Cluster& cluster, const std::vector<Pod>& daemons, const Catalog& catalog, Symbols& symbols)
       : cluster_(cluster), daemons_(daemons), catalog_(catalog), symbols_(symbols) {}
 
-  /// At the start of each loop.
+  /// Call at the start of each loop.
   void refresh(const AutoScalingGroups& groups, TieBreaker& tie_breaker);
-  /// After the DaemonSets have changed.
+  /// Call after the DaemonSets have changed.
   void forget() { templates_.clear(); }
-  /// For a member that can scale.
+  /// The group must satisfy `can_scale()`.
   const Template& operator[](const GroupState& member) const { return templates_.at(&member); }
-  /// What the group would get if it had no node.
+  /// The template that the group would have with no node to copy.
   [[nodiscard]] Template from_tags(const NodeGroup& group) const;
 
  private:
@@ -61,7 +61,7 @@ class Templates {
   std::map<const GroupState*, Template> templates_;
 };
 
-/// The first thing that keeps two templates from being balanced, or nothing if they are similar.
+/// The first difference that keeps two groups from being balanced; nullopt if their templates are similar.
 std::optional<std::string> difference_between(const Template& a, const Template& b, const Cluster& cluster);
 
 }  // namespace sim::detail::autoscaler

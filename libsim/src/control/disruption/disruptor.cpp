@@ -5,7 +5,7 @@
 namespace sim::detail::disruption {
 namespace {
 
-/// Of CPU and memory, and never too little.
+/// An upper bound on a node's free CPU and memory.
 Resources room_on(const NodeState& state) {
   const Resources& promised = state.claim != nullptr ? state.claim->allocatable : state.usage.requested;
   const auto left = [](std::int64_t reported, std::int64_t estimate, std::int64_t requested) {
@@ -30,7 +30,7 @@ Disruptor::Disruptor(karpenter::ClusterState& cluster_state, Candidates& candida
       tie_breaker_(tie_breaker),
       pending_(std::move(pending)),
       now_(now),
-      resting_(cluster_.nodes().count) {
+      recently_changed_(cluster_.nodes().count) {
   for (const karpenter::NodeClaimTemplate& each : cluster_state.node_templates)
     room_.raise_to({.cpu = each.most_cpu(each.allowed()), .memory = each.most_memory(each.allowed())});
   for (const NodeId id : cluster_.nodes()) {
@@ -38,7 +38,7 @@ Disruptor::Disruptor(karpenter::ClusterState& cluster_state, Candidates& candida
     if (cluster_[id].phase == NodePhase::Gone) continue;
     if (cluster_[id].leaving()) leaving_.push_back(id);
     room_ += room_on(cluster_[id]);
-    resting_[id] = candidate.rests_until > now ? 1 : 0;
+    recently_changed_[id] = candidate.rests_until > now ? 1 : 0;
     if (candidate.pool == nullptr || candidate.pool->consolidation != ConsolidationPolicy::Balanced) continue;
     totals_[candidate.pool].price += candidate.cost().usd();
     totals_[candidate.pool].disruption_cost += candidate.disruption_cost;
@@ -47,18 +47,19 @@ Disruptor::Disruptor(karpenter::ClusterState& cluster_state, Candidates& candida
 
 std::optional<Command> Disruptor::decide(Failures& failures, const Effort& effort) {
   effort_ = effort;
-  if (auto empty = within(eligible_nodes(ActionKind::Empty), candidates_.budgets("Empty")); !empty.empty())
+  if (auto empty = within_budgets(eligible_nodes(ActionKind::Empty), candidates_.budgets("Empty")); !empty.empty())
     return Command{ActionKind::Empty, std::move(empty)};
-  if (auto command = first_alone(ActionKind::Drift, eligible_nodes(ActionKind::Drift), failures)) return command;
+  if (auto command = first_single(ActionKind::Drift, eligible_nodes(ActionKind::Drift), failures)) return command;
   const std::vector<NodeId> underused = eligible_nodes(ActionKind::SingleNode);
-  if (auto command = most_together(within(underused, candidates_.budgets("Underutilized")), failures)) return command;
-  return first_alone(ActionKind::SingleNode, by_turns(underused), failures);
+  if (auto command = longest_prefix(within_budgets(underused, candidates_.budgets("Underutilized")), failures))
+    return command;
+  return first_single(ActionKind::SingleNode, interleave_pools(underused), failures);
 }
 
 std::optional<Command> Disruptor::confirm(const Command& earlier) {
   std::vector<NodeId> nodes = earlier.nodes;
   std::erase_if(nodes, [&](NodeId node) { return !is_candidate(node, earlier.kind); });
-  nodes = within(std::move(nodes), candidates_.budgets(reason_of(earlier.kind)));
+  nodes = within_budgets(std::move(nodes), candidates_.budgets(reason_of(earlier.kind)));
   if (earlier.kind == ActionKind::Empty && !nodes.empty()) return Command{ActionKind::Empty, std::move(nodes)};
   if (nodes.size() < earlier.nodes.size()) return std::nullopt;
   Command command = attempt(earlier.kind, nodes);
@@ -76,7 +77,7 @@ bool Disruptor::is_candidate(NodeId node, ActionKind kind) const {
   return due && cluster_[node].phase != NodePhase::Gone && !candidates_.standing_blocker(node, drift);
 }
 
-/// Drifted nodes go empty ones first, and then by how long they have drifted. Others go by price for each pod evicted.
+/// Drifted nodes are ordered empty first, then by time of drift. Others are ordered by price per evicted pod.
 std::vector<NodeId> Disruptor::eligible_nodes(ActionKind kind) const {
   std::vector<std::tuple<double, Time, std::size_t, std::size_t, NodeId>> ranked;
   for (const NodeId id : cluster_.nodes_by_name()) {
@@ -92,14 +93,14 @@ std::vector<NodeId> Disruptor::eligible_nodes(ActionKind kind) const {
   return map_to_vector(ranked, [](const auto& each) { return std::get<NodeId>(each); });
 }
 
-std::vector<NodeId> Disruptor::within(std::vector<NodeId> nodes, Budgets left) const {
+std::vector<NodeId> Disruptor::within_budgets(std::vector<NodeId> nodes, Budgets left) const {
   std::erase_if(nodes, [&](NodeId node) { return left[candidates_[node].pool]-- <= 0; });
   return nodes;
 }
 
-/// The pools take turns, in an order that Karpenter leaves to chance.
-std::vector<NodeId> Disruptor::by_turns(const std::vector<NodeId>& nodes) const {
-  std::map<const NodePool*, std::pair<std::size_t, std::size_t>> pools;  // the next turn, and the place within a turn
+/// Takes a node from each pool in turn. Karpenter leaves the order of the pools to chance.
+std::vector<NodeId> Disruptor::interleave_pools(const std::vector<NodeId>& nodes) const {
+  std::map<const NodePool*, std::pair<std::size_t, std::size_t>> pools;  // nodes taken, and the pool's rank
   if (std::ranges::all_of(nodes,
                           [&](NodeId node) { return candidates_[node].pool == candidates_[nodes.front()].pool; }))
     return nodes;
@@ -112,23 +113,23 @@ std::vector<NodeId> Disruptor::by_turns(const std::vector<NodeId>& nodes) const 
   return map_to_vector(ranked, [](const auto& each) { return std::get<NodeId>(each); });
 }
 
-std::optional<Command> Disruptor::first_alone(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
+std::optional<Command> Disruptor::first_single(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
   Budgets left = nodes.empty() ? Budgets{} : candidates_.budgets(reason_of(kind));
   for (const NodeId& node : nodes) {
     if (trials_ >= effort_.most_trials) break;
     if (left[candidates_[node].pool] == 0) continue;
-    if (auto command = try_afresh(kind, {&node, 1}, failures)) return command;
+    if (auto command = try_once(kind, {&node, 1}, failures)) return command;
   }
   return std::nullopt;
 }
 
-/// A binary search for the longest run of the best candidates that can go, though a shorter run may fail too.
-std::optional<Command> Disruptor::most_together(const std::vector<NodeId>& nodes, Failures& failures) {
+/// Karpenter's binary search for the longest prefix of the candidates that can be removed. A shorter one may fail.
+std::optional<Command> Disruptor::longest_prefix(const std::vector<NodeId>& nodes, Failures& failures) {
   constexpr std::size_t most = 101;
   std::optional<Command> best;
   for (std::size_t low = 2, high = std::min(nodes.size(), most); low <= high;) {
     const std::size_t count = (low + high) / 2;
-    if (auto command = try_afresh(ActionKind::MultiNode, std::span(nodes).first(count), failures)) {
+    if (auto command = try_once(ActionKind::MultiNode, std::span(nodes).first(count), failures)) {
       best = std::move(command);
       low = count + 1;
     } else {
@@ -138,20 +139,20 @@ std::optional<Command> Disruptor::most_together(const std::vector<NodeId>& nodes
   return best;
 }
 
-std::optional<Command> Disruptor::try_afresh(ActionKind kind, std::span<const NodeId> nodes, Failures& failures) {
+std::optional<Command> Disruptor::try_once(ActionKind kind, std::span<const NodeId> nodes, Failures& failures) {
   auto key = map_to_vector(nodes, [&](NodeId node) { return std::pair(node, cluster_[node].version); });
   key.emplace_back(NodeId{}, static_cast<std::uint64_t>(kind));
   if (failures.contains(key)) return std::nullopt;
   ++trials_;
-  if (kind == ActionKind::Drift || !(is_plainly_too_much(nodes) || (effort_.samples && fails_at_first(kind, nodes)))) {
+  if (kind == ActionKind::Drift || !(exceeds_free_room(nodes) || (effort_.samples && sample_fails(kind, nodes)))) {
     if (Command command = attempt(kind, nodes); !command.blocker) return command;
   }
   failures.insert(std::move(key));
   return std::nullopt;
 }
 
-/// It spares the largest trials of a search, which are also the dearest.
-bool Disruptor::is_plainly_too_much(std::span<const NodeId> nodes) const {
+/// A quick test that skips the largest simulations of a search, which are also the slowest.
+bool Disruptor::exceeds_free_room(std::span<const NodeId> nodes) const {
   Resources needed;
   for (const NodeId node : nodes)
     needed += room_on(cluster_[node]) +
@@ -159,9 +160,9 @@ bool Disruptor::is_plainly_too_much(std::span<const NodeId> nodes) const {
   return needed.cpu > room_.cpu || needed.memory > room_.memory;
 }
 
-/// Karpenter places the largest pods first, and the others as a rule only add to what those need. Most trials in a
-/// large cluster fail among them, at a small part of the cost.
-bool Disruptor::fails_at_first(ActionKind kind, std::span<const NodeId> nodes) {
+/// Karpenter places the largest pods first, and the rest usually only add to what those need. In a large cluster most
+/// failing simulations already fail on the largest pods, at a fraction of the cost.
+bool Disruptor::sample_fails(ActionKind kind, std::span<const NodeId> nodes) {
   std::vector<std::tuple<std::int64_t, std::int64_t, PodId>> sizes;
   for (const NodeId node : nodes) {
     for (const PodId pod : cluster_[node].pods)
@@ -182,7 +183,7 @@ Command Disruptor::attempt(ActionKind kind, std::span<const NodeId> nodes, std::
   if (!command.blocker) simulate(command, sample);
   if (command.blocker || kind == ActionKind::Drift || command.new_node_claims.empty()) return command;
   Replacement replacement(command.new_node_claims.front(), cluster_state_.sets);
-  command.blocker = replacement.undercut(nodes, candidates_, cluster_);
+  command.blocker = replacement.filter_by_price(nodes, candidates_, cluster_);
   if (!command.blocker && !totals_.empty() && !is_worthwhile(nodes, replacement.estimate()))
     command.blocker = DisruptionBlocker{KeepReason::SavesTooLittle};
   return command;
@@ -201,7 +202,7 @@ void Disruptor::simulate(Command& command, std::span<const PodId> sample) {
   simulation_.reset();
   simulation_ = std::make_unique<karpenter::Provisioner>(
       cluster_state_, tie_breaker_, pods,
-      karpenter::SimulatedRemoval{absent, drift ? nullptr : &resting_, !drift, !sample.empty()});
+      karpenter::SimulatedRemoval{absent, drift ? nullptr : &recently_changed_, !drift, !sample.empty()});
   if (!drift && simulation_->new_node_claims().size() > 1) {
     command.blocker =
         DisruptionBlocker{KeepReason::NeedsSeveralNodes, simulation_->new_node_claims().back().pods.front()};
@@ -219,7 +220,7 @@ void Disruptor::simulate(Command& command, std::span<const PodId> sample) {
   command.nominations = simulation_->nominations();
 }
 
-/// A Balanced pool wants its share of the cost to fall by at least half the share of its pods that is disrupted.
+/// A Balanced pool requires the share of its cost that is saved to be at least half the share that is disrupted.
 bool Disruptor::is_worthwhile(std::span<const NodeId> nodes, HourlyPrice replacement) const {
   std::map<const NodePool*, Totals> removed;
   double price = 0;
@@ -244,7 +245,7 @@ DisruptionBlocker Disruptor::examine(NodeId node) {
   if (const auto blocker = candidates_.standing_blocker(node, drift)) return *blocker;
   const ActionKind usual = candidate.is_empty() ? ActionKind::Empty : ActionKind::SingleNode;
   const ActionKind kind = drift ? ActionKind::Drift : usual;
-  // A budget or a wait is to blame only for a node that could otherwise go.
+  // A budget or `consolidateAfter` is reported only for a node that could otherwise be removed.
   if (const auto blocker = kind != ActionKind::Empty ? attempt(kind, {&node, 1}).blocker : std::nullopt)
     return *blocker;
   if (candidates_.budgets(candidate.reason_to_go())[candidate.pool] == 0) return {KeepReason::NodePoolBudget};

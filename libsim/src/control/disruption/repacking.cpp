@@ -1,4 +1,4 @@
-// Chooses the nodes to remove. Many choices are tried with a little effort each, and the best again with much.
+// Chooses the nodes to remove. Many sets are packed with little effort each, and the best set again with much more.
 
 #include "control/disruption/repacking.hpp"
 
@@ -28,7 +28,7 @@ class RepackingSearch {
         budget_(options.budget),
         seconds_(seconds),
         most_evictions_(options.max_evictions.value_or(cluster_.pods().count)),
-        glances_(std::clamp<std::size_t>(200'000 / (cluster_.pods().count + 1), 3, 100)) {
+        most_quick_tries_(std::clamp<std::size_t>(200'000 / (cluster_.pods().count + 1), 3, 100)) {
     std::map<std::string_view, std::map<const NodePool*, std::int64_t>> budgets;
     for (const NodeId id : cluster_.nodes()) {
       const Candidate& candidate = candidates[id];
@@ -46,22 +46,23 @@ class RepackingSearch {
     const Nodes by_price = ranked([](NodeId) { return 0.0; });
     const Nodes by_waste = ranked_by_waste();
     for (const std::size_t eighths : {8U, 6U, 4U, 2U, 1U}) {
-      for (const Nodes* order : {&by_waste, &by_price}) glance(affordable(*order, (order->size() * eighths + 7) / 8));
+      for (const Nodes* order : {&by_waste, &by_price})
+        try_quickly(affordable(*order, (order->size() * eighths + 7) / 8));
     }
-    for (const NodeId node : by_waste) glance({node});
+    for (const NodeId node : by_waste) try_quickly({node});
     for (const NodeId node : by_waste) {
       Nodes other = without(best_.removed, {node});
       if (other.size() == best_.removed.size()) other.push_back(node);
-      glance(other);
+      try_quickly(other);
     }
     const Nodes chosen = best_.removed.empty() ? affordable(by_waste, by_waste.size()) : best_.removed;
     consider(chosen, share_of_time(0.6), {});
-    spare_like_nodes();
+    keep_matching_nodes();
     return std::move(best_);
   }
 
  private:
-  /// Drifted nodes first, and then by what each costs beyond its worth, for each pod that it evicts.
+  /// Drifted nodes first, then by how far a node's cost exceeds its `worth`, per evicted pod.
   template <class Worth>
   Nodes ranked(Worth worth) const {
     auto keys = map_to_vector(movable_, [&](NodeId node) {
@@ -74,7 +75,7 @@ class RepackingSearch {
     return map_to_vector(keys, [](const auto& each) { return std::get<NodeId>(each); });
   }
 
-  /// A node is worth its requests, at the best rate that any of them gets.
+  /// Values each node at its requests, priced at the lowest unit price of any movable node.
   [[nodiscard]] Nodes ranked_by_waste() const {
     const auto bulk = [](const Resources& amounts) {
       return static_cast<double>(amounts.cpu) / 1000 + static_cast<double>(amounts.memory) / 0x1p33;
@@ -85,7 +86,7 @@ class RepackingSearch {
     return ranked([&](NodeId node) { return rate * bulk(cluster_[node].usage.requested); });
   }
 
-  /// The first few that the limit on evictions allows.
+  /// Up to `most` nodes from `order` that together stay within the limit on evictions.
   [[nodiscard]] Nodes affordable(const Nodes& order, std::size_t most) const {
     Nodes nodes;
     std::size_t evictions = 0;
@@ -103,16 +104,16 @@ class RepackingSearch {
     return budget;
   }
 
-  void glance(Nodes nodes) {
+  void try_quickly(Nodes nodes) {
     const bool late = seconds_ && stopwatch_.seconds() > 0.3 * *seconds_;
-    if (late || glanced_.size() >= glances_ || !glanced_.emplace(nodes.begin(), nodes.end()).second) return;
+    if (late || tried_.size() >= most_quick_tries_ || !tried_.emplace(nodes.begin(), nodes.end()).second) return;
     packing::Budget budget = share_of_time(0.05);
     budget.effort = std::min<std::int64_t>(budget_.effort.value_or(10), 10);
     consider(std::move(nodes), budget, {});
   }
 
-  /// To keep a node in place of buying its like spares its pods the move, and is worth a thousandth of the saving.
-  void spare_like_nodes() {
+  /// Keeps nodes that would be replaced by the same offering. Avoiding those evictions may cost 0.1% of the saving.
+  void keep_matching_nodes() {
     if (best_.removed.empty()) return;
     Nodes matched = match_old_to_new(cluster_, best_);
     std::erase_if(matched, [&](NodeId node) { return candidates_[node].drift.has_value(); });
@@ -121,7 +122,7 @@ class RepackingSearch {
     }
   }
 
-  /// Nodes whose pods find no seat, or no turn, are spared, and the rest is tried again. Returns whether it won.
+  /// Packs and stages the nodes' pods, retrying without the nodes that fail. Returns true on a new best.
   bool consider(Nodes nodes, packing::Budget budget, HourlyPrice allowance) {
     const auto score = [](const Repacking& each, HourlyPrice bonus) {
       return std::tuple(each.drifted, each.saving.nano_usd + bonus.nano_usd, -static_cast<double>(each.evictions));
@@ -141,13 +142,13 @@ class RepackingSearch {
     return false;
   }
 
-  /// Returns the nodes of the pods that it cannot place.
+  /// Returns the nodes whose pods could not all be placed.
   Nodes pack(Repacking& found, const packing::Budget& budget) {
     const Stopwatch whole;
     Cluster emptied = cluster_;
     std::vector<PodId> pods;
     for (const NodeId node : found.removed) {
-      append(pods, tenants_of(cluster_, node));
+      append(pods, evictable_pods(cluster_, node));
       for (const PodId pod : cluster_[node].pods) emptied.unbind(pod);
       emptied.set_node(node, cluster_[node].node, NodePhase::Gone);
       found.saving += candidates_[node].cost();
@@ -166,10 +167,10 @@ class RepackingSearch {
     overhead_ = std::max(overhead_, 3 * whole.seconds());
     found.assignment = optimizer::assign(after, *found.translation,
                                          packing::pack(found.translation->problem, packer_, budget).bins, {});
-    for (const std::size_t bin_option : found.assignment.bin_options)
-      found.saving.nano_usd -= found.translation->bin_options.types[bin_option].cost;
+    for (const std::size_t option : found.assignment.bin_options)
+      found.saving.nano_usd -= found.translation->bin_options.types[option].cost;
     std::set<PodId> left(pods.begin(), pods.end());
-    for (const auto& seat : found.assignment.placements) left.erase(seat.first);
+    for (const auto& placement : found.assignment.placements) left.erase(placement.first);
     return map_to_vector(left, [&](PodId pod) { return cluster_[pod].node; });
   }
 
@@ -180,17 +181,17 @@ class RepackingSearch {
   const packing::NamedPacker& packer_;
   packing::Budget budget_;
   std::optional<double> seconds_;
-  double overhead_ = 0;  // about what a try takes beside the packer's own time
+  double overhead_ = 0;  // the estimated seconds that an attempt takes outside the packer
   std::size_t most_evictions_;
-  std::size_t glances_;
+  std::size_t most_quick_tries_;
   Nodes movable_;
-  std::set<std::set<NodeId>> glanced_;
+  std::set<std::set<NodeId>> tried_;
   Repacking best_;
 };
 
 }  // namespace
 
-std::vector<PodId> tenants_of(const Cluster& cluster, NodeId node) {
+std::vector<PodId> evictable_pods(const Cluster& cluster, NodeId node) {
   std::vector<PodId> pods = cluster[node].pods;
   std::erase_if(pods, [&](PodId id) {
     const Pod& pod = *cluster[id].pod;

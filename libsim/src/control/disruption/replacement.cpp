@@ -8,7 +8,7 @@ Replacement::Replacement(karpenter::PlannedNodeClaim& node_claim, karpenter::Req
       table_(node_claim.node_template->table()),
       first_requirements_(node_claim.requirements) {}
 
-/// The draft's types, cheapest first by the requirements that it came with.
+/// The NodeClaim's instance types, cheapest first under its original requirements.
 std::vector<std::uint32_t> Replacement::by_price() const {
   std::vector<std::uint32_t> types;
   TypeSet seen(table_.size());
@@ -31,7 +31,7 @@ std::vector<Offer> Replacement::offers(karpenter::SetId requirements) const {
   return found;
 }
 
-/// A type is judged by its dearest spot offer, or by its dearest on demand if it has none.
+/// A type's price is its highest spot offer, or its highest on-demand offer if it has no spot.
 void Replacement::keep_below(HourlyPrice ceiling) {
   std::vector<std::optional<std::pair<bool, HourlyPrice>>> worst(table_.size());
   for (const Offer& offer : offers(node_claim_.requirements))
@@ -55,8 +55,8 @@ std::optional<DisruptionBlocker> Replacement::verdict() const {
              : std::optional(DisruptionBlocker{KeepReason::MinValuesNotMet});
 }
 
-/// With fewer to choose from, a spot node would soon be traded for one that is cheaper still, and more often
-/// interrupted.
+/// Spot-to-spot needs 15 cheaper types. With fewer, the node would soon be replaced by one that is cheaper still, and
+/// more often interrupted.
 std::optional<DisruptionBlocker> Replacement::keep_cheapest_spot_types() {
   constexpr std::size_t enough = 15;
   if (node_claim_.types.size() < enough)
@@ -72,8 +72,8 @@ std::optional<DisruptionBlocker> Replacement::keep_cheapest_spot_types() {
   return std::nullopt;
 }
 
-std::optional<DisruptionBlocker> Replacement::undercut(std::span<const NodeId> nodes, const Candidates& candidates,
-                                                       const Cluster& cluster) {
+std::optional<DisruptionBlocker> Replacement::filter_by_price(std::span<const NodeId> nodes,
+                                                              const Candidates& candidates, const Cluster& cluster) {
   HourlyPrice total;
   bool all_spot = true;
   for (const NodeId node : nodes) {
@@ -88,10 +88,10 @@ std::optional<DisruptionBlocker> Replacement::undercut(std::span<const NodeId> n
   if (spot_to_spot) require_spot();
   keep_below(total);
   if (auto blocker = verdict()) return blocker;
-  if (may_be_spot) require_spot();  // its price on demand may be the higher
+  if (may_be_spot) require_spot();  // the on-demand price may exceed the ceiling
   if (nodes.size() == 1) return spot_to_spot ? keep_cheapest_spot_types() : std::nullopt;
 
-  // To buy a type again that is among those removed is no better than to remove only the others.
+  // Relaunching one of the removed instance types is no better than removing only the other nodes.
   std::optional<HourlyPrice> ceiling;
   for (const NodeId node : nodes) {
     const Candidate& candidate = candidates[node];

@@ -13,10 +13,10 @@ class Replacement {
  public:
   Replacement(karpenter::PlannedNodeClaim& node_claim, karpenter::RequirementSets& sets);
 
-  /// Leaves the draft only the types that surely cost less than the nodes, or says why it may not replace them.
-  std::optional<DisruptionBlocker> undercut(std::span<const NodeId> nodes, const Candidates& candidates,
-                                            const Cluster& cluster);
-  /// What Karpenter takes it to cost.
+  /// Keeps only the instance types whose worst-case price is below that of `nodes`, or says why no replacement will do.
+  std::optional<DisruptionBlocker> filter_by_price(std::span<const NodeId> nodes, const Candidates& candidates,
+                                                   const Cluster& cluster);
+  /// The price that Karpenter expects for the replacement.
   [[nodiscard]] HourlyPrice estimate() const;
 
  private:

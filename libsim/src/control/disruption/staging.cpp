@@ -6,26 +6,27 @@ namespace {
 class Stager {
  public:
   Stager(const optimizer::PlanningContext& context, const Candidates& candidates, const Repacking& repacking)
-      : candidates_(candidates), items_(repacking.translation->items), usher_(context.cluster, items_, no_precedence_) {
+      : candidates_(candidates),
+        items_(repacking.translation->items),
+        binder_(context.cluster, items_, no_precedence_) {
     const optimizer::BinOptions& bin_options = repacking.translation->bin_options;
     for (const std::size_t index : repacking.assignment.bin_options) {
-      const optimizer::BinOption& bin_option = bin_options.all[index];
-      usher_.nodes.push_back(
-          bin_option.node ? bin_option.node
-                          : optimizer::add_with_daemons(usher_.cluster, context,
-                                                        bin_options.equivalence_classes[bin_option.equivalence_class],
-                                                        optimizer::node_for(context, bin_options, index, {})));
+      const optimizer::BinOption& option = bin_options.all[index];
+      binder_.nodes.push_back(option.node
+                                  ? option.node
+                                  : optimizer::add_with_daemons(binder_.cluster, context, bin_options.class_of(index),
+                                                                optimizer::node_for(context, bin_options, index, {})));
     }
     for (std::size_t group = 0; group < items_.groups.size(); ++group) {
       for (const PodId pod : items_.groups[group].pods) group_of_[pod] = group;
     }
-    for (const auto& [pod, place] : repacking.assignment.placements)
-      usher_.queues[group_of_.at(pod)].free_seats.push_back(place);
-    // Seats are taken from the back, so the new nodes fill one after another, and are needed no sooner.
-    for (optimizer::PlanBinder::Queue& queue : usher_.queues) std::ranges::sort(queue.free_seats, std::greater{});
+    for (const auto& [pod, bin] : repacking.assignment.placements)
+      binder_.queues[group_of_.at(pod)].free_slots.push_back(bin);
+    // Slots are taken from the back, so new nodes fill one after another and are launched as late as possible.
+    for (optimizer::PlanBinder::Queue& queue : binder_.queues) std::ranges::sort(queue.free_slots, std::greater{});
   }
 
-  /// Takes as many of the nodes as may go together, or else fewer, or else any one.
+  /// Drains the largest batch that the budgets allow, halving it on failure, and finally tries each node alone.
   std::optional<Repacking::Stage> next(const std::vector<NodeId>& waiting) {
     std::vector<NodeId> batch = within_budgets(waiting);
     for (; batch.size() > 1; batch.resize(batch.size() / 2)) {
@@ -53,39 +54,39 @@ class Stager {
   }
 
   std::optional<Repacking::Stage> drain(const std::vector<NodeId>& nodes) {
-    optimizer::PlanBinder command = usher_;
+    optimizer::PlanBinder trial = binder_;
     std::size_t evicted = 0;
     for (const NodeId node : nodes) {
-      for (const PodId pod : tenants_of(command.cluster, node)) {
-        line_up(command, pod, command.cluster[node].node->labels.get(label::zone));
+      for (const PodId pod : evictable_pods(trial.cluster, node)) {
+        enqueue(trial, pod, trial.cluster[node].node->labels.get(label::zone));
         ++evicted;
       }
-      for (const PodId pod : std::vector(command.cluster[node].pods)) command.cluster.unbind(pod);
-      command.cluster.set_node(node, command.cluster[node].node, NodePhase::Gone);
+      for (const PodId pod : std::vector(trial.cluster[node].pods)) trial.cluster.unbind(pod);
+      trial.cluster.set_node(node, trial.cluster[node].node, NodePhase::Gone);
     }
-    Repacking::Stage done{nodes, command.run()};
+    Repacking::Stage done{nodes, trial.run()};
     if (done.placements.size() < evicted) return std::nullopt;
-    usher_ = std::move(command);
+    binder_ = std::move(trial);
     append(gone_, nodes);
     return done;
   }
 
-  /// A pod with a spread is offered a seat in the zone that it leaves first, which keeps the balance as it is.
-  void line_up(optimizer::PlanBinder& binder, PodId pod, Symbol zone) const {
+  /// A pod with a spread constraint is first offered a slot in its current zone, which leaves the skew unchanged.
+  void enqueue(optimizer::PlanBinder& binder, PodId pod, Symbol zone) const {
     optimizer::PlanBinder::Queue& queue = binder.queues[group_of_.at(pod)];
-    const auto unclaimed = queue.free_seats.rbegin() + std::ssize(queue.pods);
+    const auto unclaimed = queue.free_slots.rbegin() + std::ssize(queue.pods);
     queue.pods.push_back(pod);
     if (binder.cluster.shape_of(pod).spec->spread.empty()) return;
-    const auto seat = std::find_if(unclaimed, queue.free_seats.rend(), [&](std::size_t place) {
-      return binder.cluster[binder.nodes[place]].node->labels.get(label::zone) == zone;
+    const auto slot = std::find_if(unclaimed, queue.free_slots.rend(), [&](std::size_t bin) {
+      return binder.cluster[binder.nodes[bin]].node->labels.get(label::zone) == zone;
     });
-    if (seat != queue.free_seats.rend()) std::rotate(unclaimed, seat, seat + 1);
+    if (slot != queue.free_slots.rend()) std::rotate(unclaimed, slot, slot + 1);
   }
 
   const Candidates& candidates_;
   const optimizer::Items& items_;
   optimizer::Precedence no_precedence_;
-  optimizer::PlanBinder usher_;
+  optimizer::PlanBinder binder_;
   std::map<PodId, std::size_t> group_of_;
   std::vector<NodeId> gone_;
 };

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "control/optimizer/items.hpp"
-#include "control/optimizer/mock_up.hpp"
+#include "control/optimizer/simulated_cluster.hpp"
 
 namespace sim::detail::optimizer {
 
-/// Keeps the parties from the pods on nodes that they repel, or that repel them.
-void heed_running_foes(MockUp& mock_up, Items& items);
+/// Removes the bin options that required anti-affinity with running pods forbids, in either direction.
+void apply_running_anti_affinity(SimulatedCluster& simulated, Items& items);
 
-/// Required pod affinity. A packing problem has no such rule, so pods that must share a node become one party, and
-/// those that must share a larger domain are given one beforehand.
-void heed_affinity(MockUp& mock_up, BinOptions& bin_options, Items& items);
+/// Applies required pod affinity. A packing problem has no such rule, so pods that must share a node become one gang,
+/// and pods that must share a larger domain are pinned to one in advance.
+void apply_affinity(SimulatedCluster& simulated, BinOptions& bin_options, Items& items);
 
 }  // namespace sim::detail::optimizer

@@ -9,19 +9,19 @@
 
 namespace sim::detail::optimizer {
 
-/// A packing in the cluster's terms.
+/// A packing, translated back into nodes and pods.
 struct Assignment {
   std::vector<std::size_t> bin_options;  ///< One for each node that gets a pod.
-  /// Each pod with a place in `bin_options`, in an order in which kube-scheduler's filters pass them all.
+  /// Each pod with an index into `bin_options`, in an order in which all pass kube-scheduler's filters.
   Placements placements;
 };
 
-/// Tries the bins out on a copy of the cluster, since some of the problem's rules only approximate the real ones. A pod
-/// that is refused is left out, and its node is bought smaller or not at all.
+/// Verifies the bins on a copy of the cluster, since some of the problem's rules only approximate the real ones. A
+/// refused pod is left out, and its node is downsized or not launched.
 Assignment assign(const PlanningContext& context, const Translation& translation, std::vector<packing::Bin> bins,
                   const Precedence& precedence);
 
-/// The node that a site for sale becomes.
-Node node_for(const PlanningContext& context, const BinOptions& bin_options, std::size_t bin_option, Symbol name);
+/// The node that launching a bin option produces.
+Node node_for(const PlanningContext& context, const BinOptions& bin_options, std::size_t option, Symbol name);
 
 }  // namespace sim::detail::optimizer

@@ -5,12 +5,12 @@
 namespace sim::detail::optimizer {
 namespace {
 
-Size room_on(const PlanningContext& context, const Needs& needs, const NodeState& state) {
+Size room_on(const PlanningContext& context, const NodeFeatures& features, const NodeState& state) {
   const Storage& storage = context.cluster.storage();
-  Size room = needs.size_of(state.node->allocatable - state.usage.requested);
-  for (std::size_t i = 0; i < needs.drivers.size(); ++i) {
-    const Symbol driver = needs.drivers[i];
-    room[needs.resources.size() + i] =
+  Size room = features.size_of(state.node->allocatable - state.usage.requested);
+  for (std::size_t i = 0; i < features.drivers.size(); ++i) {
+    const Symbol driver = features.drivers[i];
+    room[features.resources.size() + i] =
         state.node->attach_limits.get(driver, packing::max_copies) -
         count_volumes(storage, driver, {state.usage.claims, storage.attached_to(state.node->name)});
   }
@@ -18,49 +18,49 @@ Size room_on(const PlanningContext& context, const Needs& needs, const NodeState
   return room;
 }
 
-void add_nodes(const PlanningContext& context, const Needs& needs, BinOptions& bin_options) {
-  std::map<std::tuple<Symbol, Labels, std::vector<Taint>, bool>, std::size_t> look_of;
+void add_nodes(const PlanningContext& context, const NodeFeatures& features, BinOptions& bin_options) {
+  std::map<std::tuple<Symbol, Labels, std::vector<Taint>, bool>, std::size_t> class_index;
   for (const NodeId id : context.cluster.nodes()) {
     const NodeState& state = context.cluster[id];
     if (state.phase != NodePhase::Joined || (context.plans() && state.leaving())) continue;
-    Node seen{.name = needs.names ? state.node->name : Symbol{},
-              .labels = project(state.node->labels, needs),
+    Node seen{.name = features.names ? state.node->name : Symbol{},
+              .labels = relevant_labels(state.node->labels, features),
               .taints = state.node->taints};
     seen.cordoned = state.node->cordoned;
-    const auto [entry, added] = look_of.try_emplace({seen.name, seen.labels, seen.taints, seen.cordoned},
-                                                    bin_options.equivalence_classes.size());
+    const auto [entry, added] = class_index.try_emplace({seen.name, seen.labels, seen.taints, seen.cordoned},
+                                                        bin_options.equivalence_classes.size());
     if (added) bin_options.equivalence_classes.push_back({.node = std::move(seen)});
     bin_options.equivalence_classes[entry->second].bin_options.push_back(bin_options.all.size());
     bin_options.all.push_back({.equivalence_class = entry->second, .node = id});
-    bin_options.types.push_back(packing::open_bin(state.node->name.str(), room_on(context, needs, state)));
+    bin_options.types.push_back(packing::open_bin(state.node->name.str(), room_on(context, features, state)));
     bin_options.types.back().cost = context.optional_nodes.get(id).nano_usd;
   }
 }
 
 }  // namespace
 
-Labels project(const Labels& labels, const Needs& needs) {
+Labels relevant_labels(const Labels& labels, const NodeFeatures& features) {
   Labels kept;
-  for (const auto& [key, asked] : needs.labels) {
+  for (const auto& [key, asked] : features.labels) {
     if (const Symbol* value = labels.find(key)) kept[key] = *value;
   }
   return kept;
 }
 
-BinOptions::BinOptions(const PlanningContext& context, const Needs& needs) {
-  add_nodes(context, needs, *this);
-  first_for_sale = all.size();
+BinOptions::BinOptions(const PlanningContext& context, const NodeFeatures& features) {
+  add_nodes(context, features, *this);
+  first_offering = all.size();
   const Snapshot& snapshot = context.cluster.snapshot();
-  // Of two that cost the same, a packer takes the earlier.
+  // Between two types of equal cost a packer takes the earlier, so the pools are added in order of precedence.
   for (const NodePool* pool : karpenter::pools_in_service(snapshot)) {
-    if (context.buys_from_pools) add_offerings(context, needs, *pool, *this);
+    if (context.buys_from_pools) add_offerings(context, features, *pool, *this);
   }
-  if (!context.plans()) add_group_offerings(context, needs, *this);
+  if (!context.plans()) add_group_offerings(context, features, *this);
 }
 
 std::optional<std::size_t> BinOptions::first_fit(const BitSet& among, const Size& size) const {
-  for (std::size_t bin_option = 0; bin_option < all.size(); ++bin_option) {
-    if (among.contains(bin_option) && fits_in(size, types[bin_option].capacity)) return bin_option;
+  for (std::size_t option = 0; option < all.size(); ++option) {
+    if (among.contains(option) && fits_in(size, types[option].capacity)) return option;
   }
   return std::nullopt;
 }
@@ -70,7 +70,7 @@ const std::map<Symbol, BitSet, ByText>& BinOptions::by_label(Symbol key) {
   if (!added) return entry->second;
   for (const NodeEquivalenceClass& equivalence_class : equivalence_classes) {
     BitSet& having = entry->second.try_emplace(equivalence_class.node.labels.get(key), all.size()).first->second;
-    for (const std::size_t bin_option : equivalence_class.bin_options) having.insert(bin_option);
+    for (const std::size_t option : equivalence_class.bin_options) having.insert(option);
   }
   return entry->second;
 }

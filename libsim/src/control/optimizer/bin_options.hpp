@@ -6,45 +6,48 @@
 
 #include "sim/detail/karpenter/node_claim_template.hpp"
 
-#include "control/optimizer/needs.hpp"
+#include "control/optimizer/node_features.hpp"
 
 namespace sim::detail::optimizer {
 
-/// All that the pods' rules can see of some nodes, their room and their pods aside.
+/// Nodes that the pods' rules cannot tell apart, except by their free room and the pods on them.
 struct NodeEquivalenceClass {
-  Node node;  ///< With only the labels that are read.
+  Node node;  ///< A representative, with only the labels that the rules read.
   std::vector<std::size_t> bin_options;
 
   // For nodes that are yet to be launched.
   karpenter::NodeClaimTemplate* node_template = nullptr;
-  Selector requirements;             ///< The pool's, with a value for each label that it leaves open.
-  std::vector<std::size_t> daemons;  ///< Places in `PlanningContext::daemons`.
+  Selector requirements;             ///< The pool's requirements, with a value for each label that it leaves open.
+  std::vector<std::size_t> daemons;  ///< Indexes into `PlanningContext::daemons`.
   std::vector<HostPort> daemon_ports;
   Size daemon_size;
 };
 
-/// A place for pods: a node that exists, or one way to buy one.
+/// An existing node, or an offering that can be launched.
 struct BinOption {
   std::size_t equivalence_class = 0;
   NodeId node;
   Offer offer;
 };
 
-/// Every place for some pods, each beside the bin type that stands for it.
+/// Every bin option for some pods. `all` and `types` are parallel, and list existing nodes first.
 struct BinOptions {
-  BinOptions(const PlanningContext& context, const Needs& needs);
+  BinOptions(const PlanningContext& context, const NodeFeatures& features);
   BinOptions(const BinOptions&) = delete;
   BinOptions& operator=(const BinOptions&) = delete;
   ~BinOptions() = default;
 
-  /// The first of some sites with room for a size, if any has. Those that exist come first, then each pool's by price.
+  /// The first option in `among` with room for `size`. Existing nodes come first, then each pool's offerings by price.
   [[nodiscard]] std::optional<std::size_t> first_fit(const BitSet& among, const Size& size) const;
-  /// The sites with each value of a label, in the order of the values. Those without it are under the empty symbol.
+  /// The options with each value of a label, sorted by value. Options without the label are under the empty symbol.
   const std::map<Symbol, BitSet, ByText>& by_label(Symbol key);
+  [[nodiscard]] const NodeEquivalenceClass& class_of(std::size_t option) const {
+    return equivalence_classes[all[option].equivalence_class];
+  }
 
   std::vector<NodeEquivalenceClass> equivalence_classes;
   std::vector<BinOption> all;
-  std::size_t first_for_sale = 0;
+  std::size_t first_offering = 0;
   std::vector<packing::BinType> types;
   std::vector<packing::Supply> supplies;
 
@@ -55,13 +58,14 @@ struct BinOptions {
   std::map<Symbol, std::map<Symbol, BitSet, ByText>> by_label_;
 };
 
-/// Keeps the labels that are read.
-Labels project(const Labels& labels, const Needs& needs);
+/// Keeps only the labels that the pods' rules read.
+Labels relevant_labels(const Labels& labels, const NodeFeatures& features);
 
 /// Adds what a pool in service can launch, and the supplies that its nodes draw on.
-void add_offerings(const PlanningContext& context, const Needs& needs, const NodePool& pool, BinOptions& bin_options);
+void add_offerings(const PlanningContext& context, const NodeFeatures& features, const NodePool& pool,
+                   BinOptions& bin_options);
 
-void add_group_offerings(const PlanningContext& context, const Needs& needs, BinOptions& bin_options);
+void add_group_offerings(const PlanningContext& context, const NodeFeatures& features, BinOptions& bin_options);
 
 inline bool fits_in(const Size& size, const Size& room) { return std::ranges::equal(size, room, std::less_equal{}); }
 

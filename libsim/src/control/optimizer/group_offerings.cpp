@@ -7,7 +7,7 @@
 
 namespace sim::detail::optimizer {
 
-void add_group_offerings(const PlanningContext& context, const Needs& needs, BinOptions& bin_options) {
+void add_group_offerings(const PlanningContext& context, const NodeFeatures& features, BinOptions& bin_options) {
   const Symbol placeholder = context.symbols.intern("(new node)");
   for (const autoscaler::GroupState& member : context.groups->all()) {
     if (!member.can_scale()) continue;
@@ -22,15 +22,16 @@ void add_group_offerings(const PlanningContext& context, const Needs& needs, Bin
         {fmt::format("the maximum of node group {}", member.group->name), std::max<std::int64_t>(left, 0)});
     for (const Offer& offer : context.groups->offers(member)) {
       const Node node = context.groups->make_node(member, offer, placeholder);
-      NodeEquivalenceClass equivalence_class{.node = {.labels = project(node.labels, needs), .taints = node.taints},
-                                             .bin_options = {bin_options.all.size()}};
+      NodeEquivalenceClass equivalence_class{
+          .node = {.labels = relevant_labels(node.labels, features), .taints = node.taints},
+          .bin_options = {bin_options.all.size()}};
       Resources room = node.allocatable;
       for (std::size_t i = 0; i < context.daemons.size(); ++i) {
         if (workloads::daemon_belongs_on(context.daemons[i], node))
           room -= context.cluster.shapes()[context.cluster.shapes().of_template(i)].requests;
       }
       packing::BinType type{.name = fmt::format("{}/{}", member.group->name, bin_options.all.size()),
-                            .capacity = needs.size_of(room),
+                            .capacity = features.size_of(room),
                             .cost = offer.price.nano_usd,
                             .uses = {{bin_options.supplies.size() - 1, 1}}};
       for (packing::Amount& amount : type.capacity) amount = std::max<packing::Amount>(amount, 0);

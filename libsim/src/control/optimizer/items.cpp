@@ -6,11 +6,11 @@
 namespace sim::detail::optimizer {
 namespace {
 
-class Gatherer {
+class ItemBuilder {
  public:
-  Gatherer(const PlanningContext& context, const Needs& needs, const BinOptions& bin_options)
+  ItemBuilder(const PlanningContext& context, const NodeFeatures& features, const BinOptions& bin_options)
       : context_(context),
-        needs_(needs),
+        features_(features),
         bin_options_(bin_options),
         storage_(context.cluster.storage()),
         plain_(context.cluster.shapes().size()),
@@ -21,7 +21,7 @@ class Gatherer {
     if (context_.plans() && !pod.claims.empty() && claim_problem(storage_, pod)) return;
     GroupId& group = pod.claims.empty()
                          ? plain_[pod.shape]
-                         : mounting_[{pod.shape, looks_for(pod.claims), needs_.size_of(context_.cluster, id)}];
+                         : mounting_[{pod.shape, classes_for(pod.claims), features_.size_of(context_.cluster, id)}];
     if (!group) group = open_group(id);
     items_.groups[group.index()].pods.push_back(id);
     ++items_.gangs[group.index()].count;
@@ -33,7 +33,7 @@ class Gatherer {
   using GroupId = Id<Group>;
 
   template <class Test>
-  [[nodiscard]] BitSet looks_where(Test test) const {
+  [[nodiscard]] BitSet classes_where(Test test) const {
     BitSet equivalence_classes(bin_options_.equivalence_classes.size());
     for (std::size_t i = 0; i < bin_options_.equivalence_classes.size(); ++i) {
       if (test(bin_options_.equivalence_classes[i])) equivalence_classes.insert(i);
@@ -41,27 +41,27 @@ class Gatherer {
     return equivalence_classes;
   }
 
-  [[nodiscard]] BitSet looks_for(const std::vector<ClaimId>& claims) const {
-    return looks_where([&](const NodeEquivalenceClass& equivalence_class) {
+  [[nodiscard]] BitSet classes_for(const std::vector<ClaimId>& claims) const {
+    return classes_where([&](const NodeEquivalenceClass& each_class) {
       const auto is_out_of_reach = [&](ClaimId id) {
         const ClaimState& state = storage_[id];
-        // A volume that the run itself has made could have been made elsewhere.
+        // For a bound, a volume that the simulation provisioned could have been provisioned elsewhere.
         const bool fixed = state.volume && (context_.plans() || !state.claim->volume.empty());
-        return fixed && !(reaches(state.volume->node_affinity, equivalence_class.node.labels) &&
-                          zone_labels_agree(*state.volume, equivalence_class.node.labels));
+        return fixed && !(reaches(state.volume->node_affinity, each_class.node.labels) &&
+                          zone_labels_agree(*state.volume, each_class.node.labels));
       };
       return std::ranges::none_of(claims, is_out_of_reach) &&
-             (!context_.plans() || plan_bindings(storage_, claims, equivalence_class.node));
+             (!context_.plans() || plan_bindings(storage_, claims, each_class.node));
     });
   }
 
-  const BitSet& sites_of(const BitSet& equivalence_classes) {
-    const auto [entry, added] = sites_of_.try_emplace(equivalence_classes, bin_options_.all.size());
+  const BitSet& options_in(const BitSet& equivalence_classes) {
+    const auto [entry, added] = options_in_.try_emplace(equivalence_classes, bin_options_.all.size());
     BitSet& bin_options = entry->second;
     if (added) {
-      equivalence_classes.for_each([&](std::size_t equivalence_class) {
-        for (const std::size_t bin_option : bin_options_.equivalence_classes[equivalence_class].bin_options)
-          bin_options.insert(bin_option);
+      equivalence_classes.for_each([&](std::size_t each_class) {
+        for (const std::size_t option : bin_options_.equivalence_classes[each_class].bin_options)
+          bin_options.insert(option);
       });
     }
     return bin_options;
@@ -72,18 +72,17 @@ class Gatherer {
     const Shape& shape = items_.shapes[pod.shape];
     const PodSpec& spec = *shape.spec;
     const bool may_launch = !context_.plans() || !karpenter::objection_to(spec);
-    BitSet equivalence_classes = looks_where([&](const NodeEquivalenceClass& equivalence_class) {
-      return (may_launch || equivalence_class.node_template == nullptr) &&
-             !check_node_traits(spec, equivalence_class.node) &&
-             !ports_clash(shape.ports, equivalence_class.daemon_ports);
+    BitSet equivalence_classes = classes_where([&](const NodeEquivalenceClass& each_class) {
+      return (may_launch || each_class.node_template == nullptr) && !check_node_traits(spec, each_class.node) &&
+             !ports_clash(shape.ports, each_class.daemon_ports);
     });
-    if (!pod.claims.empty()) equivalence_classes &= looks_for(pod.claims);
+    if (!pod.claims.empty()) equivalence_classes &= classes_for(pod.claims);
     Gang gang{.groups = {items_.groups.size()},
-              .size = needs_.size_of(context_.cluster, id),
-              .bin_options = sites_of(equivalence_classes)};
-    for (std::size_t bin_option = 0; bin_option < bin_options_.first_for_sale && !shape.ports.empty(); ++bin_option) {
-      if (ports_clash(shape.ports, context_.cluster[bin_options_.all[bin_option].node].usage.ports))
-        gang.bin_options.erase(bin_option);
+              .size = features_.size_of(context_.cluster, id),
+              .bin_options = options_in(equivalence_classes)};
+    for (std::size_t option = 0; option < bin_options_.first_offering && !shape.ports.empty(); ++option) {
+      if (ports_clash(shape.ports, context_.cluster[bin_options_.all[option].node].usage.ports))
+        gang.bin_options.erase(option);
     }
     items_.gangs.push_back(std::move(gang));
     items_.groups.push_back({.shape = pod.shape});
@@ -91,22 +90,22 @@ class Gatherer {
   }
 
   const PlanningContext& context_;
-  const Needs& needs_;
+  const NodeFeatures& features_;
   const BinOptions& bin_options_;
   const Storage& storage_;
   IdVector<ShapeId, GroupId> plain_;
   std::map<std::tuple<ShapeId, BitSet, Size>, GroupId> mounting_;
-  std::map<BitSet, BitSet> sites_of_;
+  std::map<BitSet, BitSet> options_in_;
   Items items_;
 };
 
 }  // namespace
 
-Items make_items(const PlanningContext& context, const Needs& needs, const BinOptions& bin_options,
+Items make_items(const PlanningContext& context, const NodeFeatures& features, const BinOptions& bin_options,
                  std::span<const PodId> pods) {
-  Gatherer gatherer(context, needs, bin_options);
-  for (const PodId pod : pods) gatherer.add(pod);
-  return std::move(gatherer).finish();
+  ItemBuilder builder(context, features, bin_options);
+  for (const PodId pod : pods) builder.add(pod);
+  return std::move(builder).finish();
 }
 
 }  // namespace sim::detail::optimizer

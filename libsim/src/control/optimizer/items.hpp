@@ -6,15 +6,15 @@
 
 namespace sim::detail::optimizer {
 
-/// Pods of one shape whose volumes let them go to the same places, so that any of them may take another's seat.
+/// Interchangeable pods: they have one shape, and their volumes allow the same nodes.
 struct Group {
   ShapeId shape;
   std::vector<PodId> pods;
 };
 
-/// An item in the making. Each copy is one pod, or a few that must share a node.
+/// An item of the packing problem. Each copy is one pod, or a few pods that must share a node.
 struct Gang {
-  std::vector<std::size_t> groups;  ///< One for each pod of a copy.
+  std::vector<std::size_t> groups;  ///< The group of each pod in a copy.
   packing::Count count = 0;
   Size size;
   BitSet bin_options;
@@ -27,7 +27,7 @@ struct Items {
 
   [[nodiscard]] const Shape& shape_of(std::size_t group) const { return shapes[groups[group].shape]; }
 
-  /// Calls `visit` once with each shape of a party.
+  /// Calls `visit` once with each shape in a gang.
   template <class Visit>
   void for_each_shape(const Gang& gang, Visit visit) const {
     for (std::size_t i = 0; i < gang.groups.size(); ++i) {
@@ -36,8 +36,8 @@ struct Items {
   }
 };
 
-/// One party for each group, with the sites that its selectors, tolerations, ports and volumes allow.
-Items make_items(const PlanningContext& context, const Needs& needs, const BinOptions& bin_options,
+/// Makes one gang for each group, with the bin options that its selectors, tolerations, ports and volumes allow.
+Items make_items(const PlanningContext& context, const NodeFeatures& features, const BinOptions& bin_options,
                  std::span<const PodId> pods);
 
 }  // namespace sim::detail::optimizer

@@ -8,7 +8,7 @@
 namespace sim::detail::optimizer {
 namespace {
 
-/// The values worth telling apart, for a label that a pool leaves open.
+/// The values that the pods' requirements can tell apart, for a label that a pool leaves open.
 std::vector<Symbol> values_for(const Requirement& allowed, const std::set<Requirement>& asked, Symbols& symbols) {
   std::vector<Symbol> values;
   TieBreaker first_of_ties;
@@ -24,14 +24,14 @@ std::vector<Symbol> values_for(const Requirement& allowed, const std::set<Requir
 
 class OfferingList {
  public:
-  OfferingList(const PlanningContext& context, const Needs& needs, karpenter::NodeClaimTemplate& node_template,
-               BinOptions& bin_options)
+  OfferingList(const PlanningContext& context, const NodeFeatures& features,
+               karpenter::NodeClaimTemplate& node_template, BinOptions& bin_options)
       : context_(context),
-        needs_(needs),
+        features_(features),
         node_template_(node_template),
         table_(node_template.table()),
         bin_options_(bin_options),
-        observed_capacity_(table_.size()) {
+        types_(table_.size()) {
     for (const NodeId id : context.cluster.nodes()) {
       const NodeState& state = context.cluster[id];
       const bool counts = (karpenter::NodeView::counts(state) && !context.optional_nodes.contains(id)) ||
@@ -47,42 +47,42 @@ class OfferingList {
     }
     for (const Market& market : table_.markets()) market_views_.push_back(views_.intern(visible(market.labels)));
     const TypeSet bootable = karpenter::with_an_image(node_template, node_template.allowed());
-    bootable.for_each([&](std::size_t type) { observed_capacity_[type] = describe(type); });
-    for (const auto& [key, asked] : needs.labels) learn_type_label(karpenter::canonical(key));
-    bootable.for_each(
-        [&](std::size_t type) { observed_capacity_[type].view = views_.intern(observed_capacity_[type].labels); });
+    bootable.for_each([&](std::size_t type) { types_[type] = describe(type); });
+    for (const auto& [key, asked] : features.labels) learn_type_label(karpenter::canonical(key));
+    bootable.for_each([&](std::size_t type) { types_[type].view = views_.intern(types_[type].labels); });
   }
 
   void add_all() {
     for (const Labels& choice : choices()) {
-      std::map<std::pair<ViewId, ViewId>, std::size_t> look_of;
+      std::map<std::pair<ViewId, ViewId>, std::size_t> class_index;
       std::vector<TypeSet> listed(views_.size(), TypeSet(table_.size()));
       for (const Offer& offer : node_template_.offers()) {
-        const ViewId of_type = observed_capacity_[offer.type].view;
+        const ViewId of_type = types_[offer.type].view;
         const ViewId of_market = market_views_[offer.market];
-        // Of markets that no rule tells apart the cheapest will do, unless it can run out.
+        // Among markets that no rule tells apart, only the cheapest is needed, unless it is a reservation.
         if (!of_type || listed[of_market.index()].contains(offer.type)) continue;
         if (table_.markets()[offer.market].reservation == nullptr) listed[of_market.index()].insert(offer.type);
-        const auto [entry, added] = look_of.try_emplace({of_type, of_market}, bin_options_.equivalence_classes.size());
-        if (added) bin_options_.equivalence_classes.push_back(make_look(choice, views_[of_type], views_[of_market]));
-        add_site(entry->second, offer);
+        const auto [entry, added] =
+            class_index.try_emplace({of_type, of_market}, bin_options_.equivalence_classes.size());
+        if (added) bin_options_.equivalence_classes.push_back(make_class(choice, views_[of_type], views_[of_market]));
+        add_option(entry->second, offer);
       }
     }
   }
 
  private:
   using ViewId = Id<struct ViewTag>;
-  struct Machine {
+  struct TypeInfo {
     Size room;  // before DaemonSets
     std::vector<packing::SupplyUse> uses;
     Labels labels;
-    ViewId view;  // nothing if it cannot be launched
+    ViewId view;  // null if the type cannot be launched
   };
 
-  /// The labels that are read, under their own names or under older ones.
+  /// The labels that the rules read, whether by their canonical key or by an alias.
   [[nodiscard]] Labels visible(const Labels& labels) const {
     Labels kept;
-    for (const auto& [key, asked] : needs_.labels) {
+    for (const auto& [key, asked] : features_.labels) {
       if (const Symbol* value = labels.find(karpenter::canonical(key))) kept[karpenter::canonical(key)] = *value;
     }
     return kept;
@@ -91,7 +91,7 @@ class OfferingList {
   void learn_type_label(Symbol key) {
     if (find_type_label(key) == nullptr && key != label::region) return;
     for (const auto& entry : table_.column(key)->values)
-      entry.second.for_each([&](std::size_t type) { observed_capacity_[type].labels[key] = entry.first; });
+      entry.second.for_each([&](std::size_t type) { types_[type].labels[key] = entry.first; });
   }
 
   std::size_t supply(const std::string& name, std::int64_t amount) {
@@ -101,26 +101,26 @@ class OfferingList {
     return static_cast<std::size_t>(known - bin_options_.supplies.data());
   }
 
-  [[nodiscard]] Machine describe(std::size_t type) const {
+  [[nodiscard]] TypeInfo describe(std::size_t type) const {
     Node real;
     context_.observed_capacity.equip(real, table_, type);
     if (!context_.plans()) real.allocatable.raise_to(table_.allocatable(type));
-    Machine machine{.room = needs_.size_of(real.allocatable)};
-    for (std::size_t i = 0; i < needs_.drivers.size(); ++i)
-      machine.room[needs_.resources.size() + i] = real.attach_limits.get(needs_.drivers[i], packing::max_copies);
+    TypeInfo info{.room = features_.size_of(real.allocatable)};
+    for (std::size_t i = 0; i < features_.drivers.size(); ++i)
+      info.room[features_.resources.size() + i] = real.attach_limits.get(features_.drivers[i], packing::max_copies);
     for (const auto& [name, index] : limits_) {
       const auto [low, high] = std::minmax({real.capacity.get(name), table_.capacity(type).get(name)});
-      machine.uses.push_back({index, name == resource::nodes ? 1 : context_.plans() ? high : low});
+      info.uses.push_back({index, name == resource::nodes ? 1 : context_.plans() ? high : low});
     }
-    return machine;
+    return info;
   }
 
-  /// Each combination of values for the labels that are read, and that the pool leaves to the launch.
+  /// Each combination of values for the labels that the rules read and the pool leaves open.
   [[nodiscard]] std::vector<Labels> choices() const {
     constexpr std::size_t most = 256;
     const Selector& requirements = bin_options_.sets[node_template_.requirements()];
     std::vector<Labels> all(1);
-    for (const auto& [key, asked] : needs_.labels) {
+    for (const auto& [key, asked] : features_.labels) {
       const Requirement* named = requirements.find(key);
       const Requirement allowed = named != nullptr ? *named : Requirement{};
       std::vector<Symbol> values;
@@ -139,8 +139,8 @@ class OfferingList {
     return all;
   }
 
-  [[nodiscard]] NodeEquivalenceClass make_look(const Labels& choice, const Labels& of_type,
-                                               const Labels& of_market) const {
+  [[nodiscard]] NodeEquivalenceClass make_class(const Labels& choice, const Labels& of_type,
+                                                const Labels& of_market) const {
     const NodePool& pool = node_template_.pool();
     NodeEquivalenceClass equivalence_class{.node = {.labels = pool.labels, .taints = pool.taints},
                                            .node_template = &node_template_,
@@ -157,18 +157,16 @@ class OfferingList {
       overhead += shape.requests;
       append(equivalence_class.daemon_ports, shape.ports);
     }
-    equivalence_class.daemon_size = needs_.size_of(overhead);
+    equivalence_class.daemon_size = features_.size_of(overhead);
     return equivalence_class;
   }
 
-  void add_site(std::size_t equivalence_class, const Offer& offer) {
-    const Machine& machine = observed_capacity_[offer.type];
-    if (!fits_in(bin_options_.equivalence_classes[equivalence_class].daemon_size, machine.room)) return;
+  void add_option(std::size_t equivalence_class, const Offer& offer) {
+    const TypeInfo& info = types_[offer.type];
+    if (!fits_in(bin_options_.equivalence_classes[equivalence_class].daemon_size, info.room)) return;
     const Market& market = table_.markets()[offer.market];
-    packing::BinType type{.name = table_.type(offer.type).name,
-                          .capacity = machine.room,
-                          .cost = offer.price.nano_usd,
-                          .uses = machine.uses};
+    packing::BinType type{
+        .name = table_.type(offer.type).name, .capacity = info.room, .cost = offer.price.nano_usd, .uses = info.uses};
     std::ranges::transform(type.capacity, bin_options_.equivalence_classes[equivalence_class].daemon_size,
                            type.capacity.begin(), std::minus{});
     if (const CapacityReservation* held = market.reservation)
@@ -189,11 +187,11 @@ class OfferingList {
       type.uses.push_back({supply(fmt::format("the EC2 vCPU quota {}", code), *left), sold.vcpus});
     const auto free = context_.ec2.addresses().free_in(table_.node_class().subnets, market.zone);
     if (!free) return;
-    // What a node takes depends on its pods, so it is charged for a load of average ones.
+    // A node's addresses depend on its pods, so it is charged as if it were full of average pods.
     const auto holds = [&](std::size_t dimension, double mean) {
       return static_cast<double>(type.capacity[dimension]) / std::max(mean, 1.0);
     };
-    const double pods = std::min({holds(0, needs_.mean_cpu), holds(1, needs_.mean_memory), holds(2, 1)});
+    const double pods = std::min({holds(0, features_.mean_cpu), holds(1, features_.mean_memory), holds(2, 1)});
     type.uses.push_back(
         {supply(fmt::format("the free addresses of EC2NodeClass {} in {}", table_.node_class().name, market.zone),
                 *free),
@@ -201,25 +199,26 @@ class OfferingList {
   }
 
   const PlanningContext& context_;
-  const Needs& needs_;
+  const NodeFeatures& features_;
   karpenter::NodeClaimTemplate& node_template_;
   TypeTable& table_;
   BinOptions& bin_options_;
-  std::vector<std::pair<Symbol, std::size_t>> limits_;  // each with its supply
+  std::vector<std::pair<Symbol, std::size_t>> limits_;  // each limit with the index of its supply
   Interner<ViewId, Labels> views_;
   std::vector<ViewId> market_views_;
-  std::vector<Machine> observed_capacity_;
+  std::vector<TypeInfo> types_;
 };
 
 }  // namespace
 
-void add_offerings(const PlanningContext& context, const Needs& needs, const NodePool& pool, BinOptions& bin_options) {
+void add_offerings(const PlanningContext& context, const NodeFeatures& features, const NodePool& pool,
+                   BinOptions& bin_options) {
   karpenter::NodeClaimTemplate& node_template =
       bin_options.node_templates.emplace_back(pool, *context.instance_types.table_for(pool), context.ec2,
                                               bin_options.sets, context.symbols.intern("(new node)"));
   if (context.cluster.snapshot().karpenter.best_effort_min_values ||
       node_template.spans(node_template.min_values(), node_template.launchable(node_template.requirements())))
-    OfferingList(context, needs, node_template, bin_options).add_all();
+    OfferingList(context, features, node_template, bin_options).add_all();
 }
 
 }  // namespace sim::detail::optimizer

@@ -10,28 +10,27 @@ namespace sim::detail::optimizer {
 /// The pods that must run before a pod is created.
 using Precedence = std::map<PodId, std::vector<PodId>>;
 
-/// A pod, and a place in some list of nodes.
+/// Each pod with an index into a list of nodes.
 using Placements = std::vector<std::pair<PodId, std::size_t>>;
 
-/// Binds pods to the seats that a packing has for their groups, in an order in which kube-scheduler's filters pass
-/// them.
+/// Binds pods to the slots that a packing has for their groups, in an order that passes kube-scheduler's filters.
 struct PlanBinder {
-  struct Queue {  ///< Both have the next in turn at the back.
+  struct Queue {  ///< Both vectors are consumed from the back.
     std::vector<PodId> pods;
-    std::vector<std::size_t> free_seats;
+    std::vector<std::size_t> free_slots;
   };
 
-  PlanBinder(const Cluster& start, const Items& invited, const Precedence& order)
-      : cluster(start), queues(invited.groups.size()), items_(&invited), precedence_(&order) {}
+  PlanBinder(const Cluster& start, const Items& items, const Precedence& order)
+      : cluster(start), queues(items.groups.size()), items_(&items), precedence_(&order) {}
 
-  /// Makes a group's seats take turns by zone, so that the next one nearly always keeps a spread.
+  /// Orders a group's slots round-robin by zone, so that the next slot nearly always satisfies a spread constraint.
   void alternate_zones(std::size_t group);
-  /// Seats all that it can. The others stay in their queues.
+  /// Binds every pod that it can. The rest stay in their queues.
   Placements run();
 
   Cluster cluster;
   std::vector<NodeId> nodes;
-  std::vector<Queue> queues;  ///< Of each group.
+  std::vector<Queue> queues;  ///< One for each group.
 
  private:
   const Items* items_;

@@ -14,13 +14,13 @@ class AutoScalingGroups;
 
 namespace sim::detail::optimizer {
 
-/// Where a rule has no exact counterpart in a packing problem, this says which way to err.
+/// Which way to err where a rule has no exact counterpart in a packing problem.
 enum class Purpose : std::uint8_t {
   Plan,  ///< Too strict, so that a packing can be carried out.
   Bound  ///< Too lax, so that no real plan is cheaper than the problem's optimum.
 };
 
-/// What the optimizer reads of the world. Only nodes that have joined take pods.
+/// The optimizer's inputs. Only nodes that have joined can take pods.
 struct PlanningContext {
   const Cluster& cluster;
   std::span<const Pod> daemons;  ///< The templates, in the order of `Shapes::of_template`.
@@ -29,10 +29,9 @@ struct PlanningContext {
   karpenter::InstanceTypeProvider& instance_types;
   Symbols& symbols;
   bool buys_from_pools = true;
-  autoscaler::AutoScalingGroups* groups =
-      nullptr;  ///< Only a bound buys from it, since a group picks its own zones and types.
+  autoscaler::AutoScalingGroups* groups = nullptr;  ///< For bounds only: a group picks its own zones and types.
   Purpose purpose = Purpose::Plan;
-  /// Nodes that could be removed, so that to use one costs its price. They count against no limit.
+  /// Nodes that could be removed, so that using one costs its price. They count against no limit.
   FlatMap<NodeId, HourlyPrice> optional_nodes;
   /// Nodes that are marked as gone, but count against the limits until their replacements run.
   std::set<NodeId> draining_nodes;

@@ -3,38 +3,38 @@
 namespace sim::detail::optimizer {
 namespace {
 
-/// The parties on either side of a rule that keeps pods apart, in order. One may be on both.
+/// The gangs on each side of a rule that keeps pods apart, sorted. A gang may be on both sides.
 struct Sides {
   std::vector<std::size_t> holders;
   std::vector<std::size_t> targets;
 };
 
-void enlist(std::vector<std::size_t>& side, std::size_t gang) {
+void add_once(std::vector<std::size_t>& side, std::size_t gang) {
   if (side.empty() || side.back() != gang) side.push_back(gang);
 }
 
-std::map<TermId, Sides> feuds_among(const Items& items) {
-  std::map<TermId, Sides> feuds;
-  const auto is_feud = [&](TermId id) { return items.shapes[id].required() && items.shapes[id].anti; };
+std::map<TermId, Sides> anti_affinities_among(const Items& items) {
+  std::map<TermId, Sides> by_term;
+  const auto is_required_anti = [&](TermId id) { return items.shapes[id].required() && items.shapes[id].anti; };
   for (std::size_t i = 0; i < items.gangs.size(); ++i) {
     items.for_each_shape(items.gangs[i], [&](const Shape& shape) {
       for (const TermId id : shape.terms) {
-        if (is_feud(id)) enlist(feuds[id].holders, i);
+        if (is_required_anti(id)) add_once(by_term[id].holders, i);
       }
       items.shapes.for_each_term_selecting(shape, [&](TermId id) {
-        if (is_feud(id)) enlist(feuds[id].targets, i);
+        if (is_required_anti(id)) add_once(by_term[id].targets, i);
       });
     });
   }
-  std::erase_if(feuds, [](const auto& each) { return each.second.holders.empty() || each.second.targets.empty(); });
-  return feuds;
+  std::erase_if(by_term, [](const auto& each) { return each.second.holders.empty() || each.second.targets.empty(); });
+  return by_term;
 }
 
 std::map<HostPort, Sides> port_clashes_among(const Items& items) {
   std::map<HostPort, Sides> clashes;
   for (std::size_t i = 0; i < items.gangs.size(); ++i) {
     items.for_each_shape(items.gangs[i], [&](const Shape& shape) {
-      for (const HostPort& port : shape.ports) enlist(clashes[port].holders, i);
+      for (const HostPort& port : shape.ports) add_once(clashes[port].holders, i);
     });
   }
   for (auto& [port, sides] : clashes) {
@@ -56,12 +56,12 @@ void keep_off_one_node(const Sides& sides, packing::Problem& problem) {
 
 }  // namespace
 
-void defer_zonal_foes(Items& items) {
-  for (auto& [id, sides] : feuds_among(items)) {
+void defer_zonal_anti_affinity(Items& items) {
+  for (auto& [id, sides] : anti_affinities_among(items)) {
     for (std::vector<std::size_t>* side : {&sides.holders, &sides.targets})
       std::erase_if(*side, [&](std::size_t gang) { return items.gangs[gang].count == 0; });
     if (items.shapes[id].key == label::hostname || sides.holders.empty() || sides.targets.empty()) continue;
-    std::vector<std::size_t> first;  // those that also repel each other, who have the fewest choices
+    std::vector<std::size_t> first;  // gangs that also repel each other, and so have the fewest choices
     std::ranges::set_intersection(sides.holders, sides.targets, std::back_inserter(first));
     if (first.empty()) first = sides.holders;
     append(sides.targets, sides.holders);
@@ -74,9 +74,9 @@ void defer_zonal_foes(Items& items) {
 void add_separation(const PlanningContext& context, Translation& translation) {
   packing::Problem& problem = translation.problem;
   for (const auto& [port, sides] : port_clashes_among(translation.items)) keep_off_one_node(sides, problem);
-  for (const auto& [id, sides] : feuds_among(translation.items)) {
+  for (const auto& [id, sides] : anti_affinities_among(translation.items)) {
     const Symbol key = translation.items.shapes[id].key;
-    // For a bound, pods that keep out of each other's zone at least keep off each other's node.
+    // For a bound, anti-affinity by zone is relaxed to anti-affinity by node.
     if (key == label::hostname || (!context.plans() && !translation.bin_options.by_label(key).contains({}))) {
       keep_off_one_node(sides, problem);
     } else if (context.plans()) {

@@ -7,52 +7,52 @@ namespace {
 
 using packing::Count;
 
-/// A hard spread constraint, with the pods that it counts so far. Shapes for which all this is the same share a quota.
-struct Balance {
+/// A hard spread constraint with its current counts. Shapes for which all of this is equal share a zone quota.
+struct SpreadState {
   QueryId query;
   Symbol key;
   Count max_skew = 1;
   Count min_domains = 1;
   std::map<std::string_view, Count> pods;  // in each domain, or on each host that has any
 
-  auto operator<=>(const Balance&) const = default;
+  auto operator<=>(const SpreadState&) const = default;
 };
 
-Balance balance_of(const SpreadCounts& counts, const MockUp& mock_up) {
+SpreadState state_of(const SpreadCounts& counts, const SimulatedCluster& simulated) {
   const SpreadConstraint& constraint = counts.constraint();
-  Balance balance{counts.query(), constraint.topology_key, constraint.max_skew, constraint.min_domains};
-  for (const NodeId node : mock_up.cluster.nodes()) {
+  SpreadState spread{counts.query(), constraint.topology_key, constraint.max_skew, constraint.min_domains};
+  for (const NodeId node : simulated.cluster.nodes()) {
     if (!counts.takes_part(node)) continue;
     const Count pods = counts.count(counts.map().of[node]);
-    if (pods > 0 || balance.key != label::hostname)
-      balance.pods[mock_up.cluster[node].node->labels.get(balance.key).text()] = pods;
+    if (pods > 0 || spread.key != label::hostname)
+      spread.pods[simulated.cluster[node].node->labels.get(spread.key).text()] = pods;
   }
-  return balance;
+  return spread;
 }
 
-/// Like Karpenter, it takes it that there is always an empty node, which keeps the least count at zero.
-void limit_hosts(const Balance& balance, const std::vector<std::size_t>& items, const MockUp& mock_up,
+/// Like Karpenter, assumes that an empty node is always available, so the minimum count is zero.
+void limit_hosts(const SpreadState& spread, const std::vector<std::size_t>& items, const SimulatedCluster& simulated,
                  packing::Problem& problem) {
-  for (std::size_t i = 0; i < mock_up.places.size() && !balance.pods.empty(); ++i) {
-    const MockUp::Place& place = mock_up.places[i];
-    const auto held = balance.pods.find(mock_up.cluster[place.node].node->labels.get(label::hostname).text());
-    if (held == balance.pods.end()) continue;
-    for (const std::size_t bin_option : place.bin_options)
-      problem.types[bin_option].holds.push_back({problem.bin_limits.size(), held->second});
+  for (std::size_t i = 0; i < simulated.representatives.size() && !spread.pods.empty(); ++i) {
+    const SimulatedCluster::Representative& each = simulated.representatives[i];
+    const auto held = spread.pods.find(simulated.cluster[each.node].node->labels.get(label::hostname).text());
+    if (held == spread.pods.end()) continue;
+    for (const std::size_t option : each.bin_options)
+      problem.types[option].holds.push_back({problem.bin_limits.size(), held->second});
   }
-  problem.bin_limits.push_back({items, std::min(balance.max_skew, packing::max_copies)});
+  problem.bin_limits.push_back({items, std::min(spread.max_skew, packing::max_copies)});
 }
 
 class QuotaMaker {
  public:
-  QuotaMaker(const Balance& balance, const std::vector<std::size_t>& items, Translation& translation)
-      : balance_(balance), items_(items), translation_(translation), bin_options_(translation.bin_options) {
+  QuotaMaker(const SpreadState& spread, const std::vector<std::size_t>& items, Translation& translation)
+      : spread_(spread), items_(items), translation_(translation), bin_options_(translation.bin_options) {
     for (const std::size_t item : items) copies_ += translation.items.gangs[item].count;
-    for (const auto& [value, members] : bin_options_.by_label(balance.key)) {
-      const auto found = balance.pods.find(value.text());
-      if (value.empty() || found == balance.pods.end()) continue;
+    for (const auto& [value, members] : bin_options_.by_label(spread.key)) {
+      const auto found = spread.pods.find(value.text());
+      if (value.empty() || found == spread.pods.end()) continue;
       const Domain domain{&members, found->second, room_in(members)};
-      // A domain that has no node, and can get none for these pods, need never come to be.
+      // A domain with no node, and no launchable option for these pods, never exists and does not count.
       if (domain.room > 0 || has_a_node(members)) domains_.push_back(domain);
     }
   }
@@ -74,24 +74,23 @@ class QuotaMaker {
   };
 
   [[nodiscard]] bool has_a_node(const BitSet& domain) const {
-    for (std::size_t bin_option = 0; bin_option < bin_options_.first_for_sale; ++bin_option) {
-      if (domain.contains(bin_option)) return true;
+    for (std::size_t option = 0; option < bin_options_.first_offering; ++option) {
+      if (domain.contains(option)) return true;
     }
     return false;
   }
 
-  /// How many of the copies a domain could take if they had it to themselves.
+  /// How many of the copies a domain could take if nothing else were placed there.
   [[nodiscard]] Count room_in(const BitSet& domain) const {
     Count total = 0;
     for (const std::size_t item : items_) {
       const Gang& gang = translation_.items.gangs[item];
       Count room = 0;
-      for (std::size_t bin_option = 0; bin_option < bin_options_.all.size() && room < gang.count; ++bin_option) {
-        const Size& capacity = bin_options_.types[bin_option].capacity;
-        if (!domain.contains(bin_option) || !gang.bin_options.contains(bin_option) || !fits_in(gang.size, capacity))
-          continue;
+      for (std::size_t option = 0; option < bin_options_.all.size() && room < gang.count; ++option) {
+        const Size& capacity = bin_options_.types[option].capacity;
+        if (!domain.contains(option) || !gang.bin_options.contains(option) || !fits_in(gang.size, capacity)) continue;
         Count here = gang.count;
-        for (std::size_t d = 0; d < capacity.size() && bin_option < bin_options_.first_for_sale; ++d) {
+        for (std::size_t d = 0; d < capacity.size() && option < bin_options_.first_offering; ++d) {
           if (gang.size[d] > 0) here = std::min(here, capacity[d] / gang.size[d]);
         }
         room += here;
@@ -102,12 +101,12 @@ class QuotaMaker {
   }
 
   [[nodiscard]] Count most_at(Count level, const Domain& domain) const {
-    return std::clamp<Count>(level + balance_.max_skew - domain.pods, 0, domain.room);
+    return std::clamp<Count>(level + spread_.max_skew - domain.pods, 0, domain.room);
   }
 
-  /// The count to which the emptiest domain must rise for the others to take the rest, as far as it can.
+  /// The count that the emptiest domain must reach for all copies to fit within `maxSkew`, or the most that it can.
   [[nodiscard]] Count lowest_sufficient_level() const {
-    if (std::ssize(domains_) < balance_.min_domains) return 0;
+    if (std::ssize(domains_) < spread_.min_domains) return 0;
     for (Count level = std::ranges::min(map_to_vector(domains_, &Domain::pods));; ++level) {
       Count taken = 0;
       bool can_rise = true;
@@ -119,7 +118,7 @@ class QuotaMaker {
     }
   }
 
-  const Balance& balance_;
+  const SpreadState& spread_;
   const std::vector<std::size_t>& items_;
   Translation& translation_;
   BinOptions& bin_options_;
@@ -129,32 +128,32 @@ class QuotaMaker {
 
 }  // namespace
 
-void heed_standing_skew(MockUp& mock_up, Items& items) {
+void apply_existing_skew(SimulatedCluster& simulated, Items& items) {
   for (Gang& gang : items.gangs) {
-    for (const SpreadCounts& counts : count_spread(mock_up.domains, items.shape_of(gang.groups.front()), true)) {
-      mock_up.rule_out(gang.bin_options, [&](NodeId node) {
+    for (const SpreadCounts& counts : count_spread(simulated.domains, items.shape_of(gang.groups.front()), true)) {
+      simulated.rule_out(gang.bin_options, [&](NodeId node) {
         return !counts.map().of[node] || (!counts.counts_itself() && counts.check(node));
       });
     }
   }
 }
 
-void add_spread(MockUp& mock_up, Translation& translation) {
-  std::map<Balance, std::vector<std::size_t>> balances;
+void add_spread(SimulatedCluster& simulated, Translation& translation) {
+  std::map<SpreadState, std::vector<std::size_t>> spreads;
   const Items& items = translation.items;
   for (std::size_t i = 0; i < items.gangs.size(); ++i) {
     items.for_each_shape(items.gangs[i], [&](const Shape& shape) {
-      for (const SpreadCounts& counts : count_spread(mock_up.domains, shape, true)) {
-        if (counts.counts_itself()) balances[balance_of(counts, mock_up)].push_back(i);
+      for (const SpreadCounts& counts : count_spread(simulated.domains, shape, true)) {
+        if (counts.counts_itself()) spreads[state_of(counts, simulated)].push_back(i);
       }
     });
   }
-  for (auto& [balance, members] : balances) {
+  for (auto& [spread, members] : spreads) {
     sort_unique(members);
-    if (balance.key == label::hostname) {
-      limit_hosts(balance, members, mock_up, translation.problem);
+    if (spread.key == label::hostname) {
+      limit_hosts(spread, members, simulated, translation.problem);
     } else {
-      translation.problem.zone_quotas.push_back(QuotaMaker(balance, members, translation).make());
+      translation.problem.zone_quotas.push_back(QuotaMaker(spread, members, translation).make());
     }
   }
 }

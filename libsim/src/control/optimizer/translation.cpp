@@ -17,38 +17,38 @@ std::string name_of(const Gang& gang, const Items& items, const Cluster& cluster
 }  // namespace
 
 Translation::Translation(const PlanningContext& context, std::span<const PodId> pods)
-    : needs(context, pods), bin_options(context, needs), items(make_items(context, needs, bin_options, pods)) {
-  const auto drop_hopeless = [&] {
+    : features(context, pods), bin_options(context, features), items(make_items(context, features, bin_options, pods)) {
+  const auto drop_unplaceable = [&] {
     std::erase_if(items.gangs, [&](const Gang& gang) {
       return gang.count == 0 || !bin_options.first_fit(gang.bin_options, gang.size);
     });
   };
-  MockUp mock_up(context, bin_options);
-  heed_running_foes(mock_up, items);
+  SimulatedCluster simulated(context, bin_options);
+  apply_running_anti_affinity(simulated, items);
   if (context.plans()) {
-    heed_standing_skew(mock_up, items);
-    heed_affinity(mock_up, bin_options, items);
-    drop_hopeless();
-    defer_zonal_foes(items);
+    apply_existing_skew(simulated, items);
+    apply_affinity(simulated, bin_options, items);
+    drop_unplaceable();
+    defer_zonal_anti_affinity(items);
   }
-  drop_hopeless();
+  drop_unplaceable();
 
   problem = {.types = bin_options.types,
              .supplies = bin_options.supplies,
-             .dimensions = needs.dimension_names(),
+             .dimensions = features.dimension_names(),
              .cost_decimals = 9};
   for (const Gang& gang : items.gangs)
     problem.items.push_back({context.plans() ? name_of(gang, items, context.cluster) : "", gang.size, gang.count,
                              type_set(gang.bin_options)});
   add_separation(context, *this);
-  if (context.plans()) add_spread(mock_up, *this);
+  if (context.plans()) add_spread(simulated, *this);
 }
 
 std::size_t Translation::type_set(const BitSet& members) {
   const auto [entry, added] = type_sets_.try_emplace(members, problem.type_sets.size());
-  if (added)
-    members.for_each(
-        [&types = problem.type_sets.emplace_back().types](std::size_t bin_option) { types.push_back(bin_option); });
+  if (!added) return entry->second;
+  std::vector<std::size_t>& types = problem.type_sets.emplace_back().types;
+  members.for_each([&](std::size_t option) { types.push_back(option); });
   return entry->second;
 }
 

@@ -4,19 +4,19 @@
 #include <span>
 
 #include "control/optimizer/items.hpp"
-#include "control/optimizer/mock_up.hpp"
+#include "control/optimizer/simulated_cluster.hpp"
 
 namespace sim::detail::optimizer {
 
-/// Some pods and the places for them, as a packing problem. Its items are the parties, and its bin types the sites.
-/// Pods are left out if no site takes them, or if where they may go depends on where others are put.
+/// Some pods and their possible nodes, as a packing problem whose items are gangs and whose bin types are bin options.
+/// Pods are left out if no option takes them, or if their options depend on where other pods are placed.
 struct Translation {
   Translation(const PlanningContext& context, std::span<const PodId> pods);
 
-  /// The place of these sites among the problem's type sets.
+  /// The index of these bin options among the problem's type sets, adding them if they are new.
   std::size_t type_set(const BitSet& members);
 
-  Needs needs;
+  NodeFeatures features;
   BinOptions bin_options;
   Items items;
   packing::Problem problem;
@@ -26,15 +26,15 @@ struct Translation {
 };
 
 // separation.cpp
-/// Of pods that repel each other from whole zones, only one side can be planned at a time. Drops the other.
-void defer_zonal_foes(Items& items);
+/// Of two sets of pods with zonal anti-affinity between them, only one can be planned at a time. Drops the other.
+void defer_zonal_anti_affinity(Items& items);
 /// Host ports, and required anti-affinity among the items.
 void add_separation(const PlanningContext& context, Translation& translation);
 
 // spread.cpp
-/// Keeps each party from the sites where its spread constraints rule it out, whatever the other parties do.
-void heed_standing_skew(MockUp& mock_up, Items& items);
-/// The hard spread constraints of the items that they count.
-void add_spread(MockUp& mock_up, Translation& translation);
+/// Removes the bin options that a gang's spread constraints rule out wherever the other gangs are placed.
+void apply_existing_skew(SimulatedCluster& simulated, Items& items);
+/// Adds the hard spread constraints that count the items themselves.
+void add_spread(SimulatedCluster& simulated, Translation& translation);
 
 }  // namespace sim::detail::optimizer

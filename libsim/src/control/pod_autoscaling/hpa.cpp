@@ -10,13 +10,13 @@ namespace {
 using Target = ScalingMetric::Target;
 
 std::int64_t round_up(double replicas) {
-  constexpr double slack = 1e-9;  // upstream's metrics are whole thousandths, and ours are not
+  constexpr double slack = 1e-9;  // upstream's metrics are whole thousandths; these are doubles
   return static_cast<std::int64_t>(std::ceil(std::clamp(replicas - slack, 0.0, 1e9)));
 }
 
 }  // namespace
 
-/// KEDA takes a workload to zero and back itself, so the autoscaler that it makes never goes below one.
+/// KEDA itself scales a workload to zero and back, so the HPA that it creates never goes below one.
 Hpa::Hpa(const Scaler& scaler)
     : min_(scaler.keda ? std::max<std::int64_t>(scaler.min, 1) : scaler.min),
       max_(std::max(scaler.max, min_)),
@@ -27,7 +27,7 @@ bool Hpa::is_tolerable(double ratio) const {
   return ratio >= 1 - behavior_.down.tolerance && ratio <= 1 + behavior_.up.tolerance;
 }
 
-/// Nothing if the metric cannot be worked out.
+/// nullopt if the metric cannot be computed.
 std::optional<std::int64_t> Hpa::propose(const Reading& reading, const Headcount& count) const {
   const ScalingMetric& metric = *reading.metric;
   const auto ready = static_cast<double>(count.ready);
@@ -47,7 +47,7 @@ std::optional<std::int64_t> Hpa::propose(const Reading& reading, const Headcount
   };
   if (const double ratio = ratio_over(ready); ratio <= 1 || count.ready == count.pods)
     return is_tolerable(ratio) ? count.replicas : round_up(ratio * ready);
-  // Before it adds pods, it counts those that are not ready yet as idle.
+  // Before scaling up, the HPA counts unready pods as idle.
   const double ratio = ratio_over(pods);
   return ratio < 1 || is_tolerable(ratio) ? count.replicas : std::max(round_up(ratio * pods), count.replicas);
 }
@@ -56,32 +56,32 @@ std::int64_t Hpa::decide(Duration now, const Headcount& count, std::span<const R
   const std::int64_t current = count.replicas;
   if (proposals_.empty()) proposals_.push_back({now, current});
   steady_ = true;
-  if (current == 0 && min_ > 0) return 0;  // which switches it off
+  if (current == 0 && min_ > 0) return 0;  // zero replicas disable the HPA
   std::int64_t wanted = std::clamp(current, min_, max_);
   if (wanted == current && !readings.empty()) {
     std::int64_t proposal = 0;
-    bool blind = false;
+    bool has_invalid_metric = false;
     for (const Reading& reading : readings) {
       const std::optional<std::int64_t> each = propose(reading, count);
       proposal = std::max(proposal, each.value_or(0));
-      blind |= !each;
+      has_invalid_metric |= !each;
     }
-    if (!blind || proposal > current) wanted = follow(now, current, proposal);
+    if (!has_invalid_metric || proposal > current) wanted = normalise(now, current, proposal);
   }
   if (wanted != current) changes_.push_back({now, wanted - current});
   steady_ &= wanted == current;
   return wanted;
 }
 
-std::int64_t Hpa::follow(Duration now, std::int64_t current, std::int64_t proposal) {
-  constexpr Duration longest_period = std::chrono::minutes(30);  // that a policy may have
+std::int64_t Hpa::normalise(Duration now, std::int64_t current, std::int64_t proposal) {
+  constexpr Duration longest_period = std::chrono::minutes(30);  // the API's maximum for `periodSeconds`
   proposals_.push_back({now, proposal});
   while (proposals_.front().at < now - std::max(behavior_.up.window, behavior_.down.window)) proposals_.pop_front();
   while (!changes_.empty() && changes_.front().at < now - longest_period) changes_.pop_front();
 
   const std::int64_t stable = stabilise(now, current);
   const bool up = stable > current;
-  const std::int64_t limit = furthest(now, current, up);
+  const std::int64_t limit = rate_limit(now, current, up);
   steady_ = std::clamp(proposal, min_, max_) == current ||
             (proposal > current ? behavior_.up : behavior_.down).select == ScalingRules::Select::Disabled;
   steady_ &=
@@ -99,8 +99,8 @@ std::int64_t Hpa::stabilise(Duration now, std::int64_t current) const {
   return has_behavior_ ? std::clamp(current, lowest, highest) : highest;
 }
 
-/// How far the rate of change lets it go.
-std::int64_t Hpa::furthest(Duration now, std::int64_t current, bool up) const {
+/// The furthest replica count that the scaling policies allow in one direction.
+std::int64_t Hpa::rate_limit(Duration now, std::int64_t current, bool up) const {
   if (!has_behavior_) return up ? std::max<std::int64_t>(2 * current, 4) : 0;
   const ScalingRules& rules = up ? behavior_.up : behavior_.down;
   if (rules.select == ScalingRules::Select::Disabled || rules.policies.empty()) return current;

@@ -9,7 +9,7 @@
 namespace sim::detail::scaling {
 
 struct Headcount {
-  std::int64_t replicas = 0;  ///< As the workload's spec has them.
+  std::int64_t replicas = 0;  ///< `spec.replicas`.
   std::int64_t pods = 0;
   std::int64_t ready = 0;
 };
@@ -18,19 +18,19 @@ struct Headcount {
 struct Reading {
   const ScalingMetric* metric = nullptr;
   double total = 0;
-  double request = 0;  ///< Of one pod, for a target of utilisation.
+  double request = 0;  ///< One pod's request, for a utilisation target.
 };
 
-/// A HorizontalPodAutoscaler's rules, with the history that they look back on.
+/// The HorizontalPodAutoscaler's algorithm, with its history of recommendations and scale events.
 class Hpa {
  public:
   explicit Hpa(const Scaler& scaler);
 
-  /// The replicas that it sets at one of its turns.
+  /// The replicas that the HPA sets at one sync.
   std::int64_t decide(Duration now, const Headcount& count, std::span<const Reading> readings);
-  /// Whether further turns with the same readings and pods would change nothing.
+  /// Whether further syncs with the same readings and pods would change nothing.
   [[nodiscard]] bool is_steady() const { return steady_; }
-  /// Stands for the turns that were left out while it was steady, the last of which came at `last_turn`.
+  /// Accounts for the syncs that were skipped while steady, the last of which was due at `last_turn`.
   void skip_to(Duration last_turn);
 
  private:
@@ -42,15 +42,15 @@ class Hpa {
   [[nodiscard]] std::optional<std::int64_t> propose(const Reading& reading, const Headcount& count) const;
   [[nodiscard]] bool is_tolerable(double ratio) const;
   [[nodiscard]] std::int64_t stabilise(Duration now, std::int64_t current) const;
-  [[nodiscard]] std::int64_t furthest(Duration now, std::int64_t current, bool up) const;
-  std::int64_t follow(Duration now, std::int64_t current, std::int64_t proposal);
+  [[nodiscard]] std::int64_t rate_limit(Duration now, std::int64_t current, bool up) const;
+  std::int64_t normalise(Duration now, std::int64_t current, std::int64_t proposal);
 
   std::int64_t min_;
   std::int64_t max_;
   bool has_behavior_;
   Scaler::Behavior behavior_;
   std::deque<Entry> proposals_;
-  std::deque<Entry> changes_;  // by how many replicas, up or down
+  std::deque<Entry> changes_;  // `replicas` is the signed change
   bool steady_ = false;
 };
 

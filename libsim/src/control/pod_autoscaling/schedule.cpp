@@ -7,7 +7,7 @@
 namespace sim::detail::scaling {
 namespace {
 
-/// Abseil has a lock of its own, but ThreadSanitizer cannot see how a packaged build of it makes that lock.
+/// Abseil locks internally, but ThreadSanitizer cannot see that lock in a prebuilt Abseil.
 bool load_time_zone(const std::string& name, absl::TimeZone& zone) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);

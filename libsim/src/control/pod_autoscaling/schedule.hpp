@@ -12,7 +12,7 @@ namespace sim::detail::scaling {
 /// A cron schedule in a time zone.
 class Schedule {
  public:
-  /// `text` may name its own zone, after `CRON_TZ=` or `TZ=`. `owner` is for the `InputError` that it may throw.
+  /// `text` may name its own zone after `CRON_TZ=` or `TZ=`. If either is invalid, the `InputError` names `owner`.
   Schedule(std::string_view text, std::string time_zone, std::string_view owner);
 
   /// The first time later than `after` at which it fires. A local time that is skipped in spring does not fire, and one

@@ -41,81 +41,76 @@ class Addresses {
 
   /// How many addresses a new node takes once it runs `pods` pods.
   static std::int64_t needed(const InstanceType& type, std::int64_t pods) {
-    const Allocation allocation{.type = &type, .used = pods};
-    return wanted(allocation) + (wanted(allocation) + per_interface(allocation) - 1) / per_interface(allocation);
+    const Pool pool{.type = &type, .used = pods};
+    return wanted(pool) + (wanted(pool) + per_interface(pool) - 1) / per_interface(pool);
   }
 
   [[nodiscard]] std::int64_t free_in(Symbol subnet) const { return free_.get(subnet); }
   [[nodiscard]] bool is_full(Symbol subnet) const { return free_.get(subnet, 1) <= 0; }
 
   /// The subnet from which a node's pods take addresses. Empty if it is not known.
-  [[nodiscard]] Symbol subnet_of(NodeId node) const {
-    const auto found = allocations_.find(node);
-    return found == allocations_.end() ? Symbol{} : found->second.subnet;
-  }
+  [[nodiscard]] Symbol subnet_of(NodeId node) const { return entry_or_empty(pools_, node).subnet; }
 
   /// Adds a node of the snapshot. The subnet's free count already excludes its addresses.
   void add_running(NodeId node, Symbol subnet, const InstanceType& type, std::int64_t pods) {
     if (!free_.contains(subnet)) return;
-    Allocation& allocation = allocations_[node] = {.subnet = subnet, .type = &type, .used = pods};
-    allocation.held = wanted(allocation);
+    Pool& pool = pools_[node] = {.subnet = subnet, .type = &type, .used = pods};
+    pool.held = wanted(pool);
   }
 
   void add_new(NodeId node, Symbol subnet, const InstanceType& type) {
     if (!free_.contains(subnet)) return;
     --free_[subnet];
-    top_up(allocations_[node] = {.subnet = subnet, .type = &type});
+    top_up(pools_[node] = {.subnet = subnet, .type = &type});
   }
 
   /// Gives a pod on the node an address. Returns false if none is left.
   bool take(NodeId node) {
-    const auto found = allocations_.find(node);
-    if (found == allocations_.end()) return true;
-    Allocation& allocation = found->second;
-    ++allocation.used;
-    top_up(allocation);
-    const bool served = allocation.used <= allocation.held;
-    allocation.used = std::min(allocation.used, allocation.held);
+    const auto found = pools_.find(node);
+    if (found == pools_.end()) return true;
+    Pool& pool = found->second;
+    ++pool.used;
+    top_up(pool);
+    const bool served = pool.used <= pool.held;
+    pool.used = std::min(pool.used, pool.held);
     return served;
   }
 
   void remove(NodeId node) {
-    const auto found = allocations_.find(node);
-    if (found == allocations_.end()) return;
-    const Allocation& allocation = found->second;
-    free_[allocation.subnet] +=
-        allocation.held +
-        std::max<std::int64_t>((allocation.held + per_interface(allocation) - 1) / per_interface(allocation), 1);
-    allocations_.erase(found);
+    const auto found = pools_.find(node);
+    if (found == pools_.end()) return;
+    const Pool& pool = found->second;
+    free_[pool.subnet] +=
+        pool.held + std::max<std::int64_t>((pool.held + per_interface(pool) - 1) / per_interface(pool), 1);
+    pools_.erase(found);
   }
 
   void release(NodeId node) {
-    if (const auto found = allocations_.find(node); found != allocations_.end()) --found->second.used;
+    if (const auto found = pools_.find(node); found != pools_.end()) --found->second.used;
   }
 
  private:
-  struct Allocation {
+  struct Pool {
     Symbol subnet;
     const InstanceType* type = nullptr;
     std::int64_t used = 0;
     std::int64_t held = 0;  // addresses for pods; each interface also takes a primary address
   };
 
-  static std::int64_t per_interface(const Allocation& allocation) {
-    return std::max<std::int64_t>(allocation.type->addresses_per_interface - 1, 1);
+  static std::int64_t per_interface(const Pool& pool) {
+    return std::max<std::int64_t>(pool.type->addresses_per_interface - 1, 1);
   }
 
-  static std::int64_t wanted(const Allocation& allocation) {
-    const std::int64_t each = per_interface(allocation);
-    const std::int64_t interfaces =
-        std::min((allocation.used + each - 1) / each + 1, allocation.type->network_interfaces);
-    return std::max(interfaces * each, allocation.used);
+  static std::int64_t wanted(const Pool& pool) {
+    const std::int64_t each = per_interface(pool);
+    const std::int64_t interfaces = std::min((pool.used + each - 1) / each + 1, pool.type->network_interfaces);
+    return std::max(interfaces * each, pool.used);
   }
 
-  void top_up(Allocation& allocation) {
-    std::int64_t& free = free_[allocation.subnet];
-    for (const std::int64_t target = wanted(allocation); allocation.held < target; ++allocation.held) {
-      const bool new_interface = allocation.held > 0 && allocation.held % per_interface(allocation) == 0;
+  void top_up(Pool& pool) {
+    std::int64_t& free = free_[pool.subnet];
+    for (const std::int64_t target = wanted(pool); pool.held < target; ++pool.held) {
+      const bool new_interface = pool.held > 0 && pool.held % per_interface(pool) == 0;
       const std::int64_t cost = new_interface ? 2 : 1;
       if (free < cost) return;
       free -= cost;
@@ -123,7 +118,7 @@ class Addresses {
   }
 
   FlatMap<Symbol, std::int64_t> free_;
-  std::map<NodeId, Allocation> allocations_;
+  std::map<NodeId, Pool> pools_;
 };
 
 }  // namespace sim::detail

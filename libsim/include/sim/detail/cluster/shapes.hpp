@@ -50,7 +50,7 @@ struct Shape {
   std::vector<QueryId> spread;       ///< One for each of `spec->spread`.
   std::vector<TermId> terms;         ///< One for each of `spec->affinity`.
   QueryId affinity_query;            ///< The pods that match all of its required affinity terms at once.
-  QueryId default_spread_query;      ///< The pods that the default spread constraints count.
+  QueryId default_query;             ///< The pods that the default spread constraints count.
   std::vector<QueryId> selected_by;  ///< Sorted.
 
   [[nodiscard]] bool is_selected_by(QueryId query) const { return std::ranges::binary_search(selected_by, query); }
@@ -169,7 +169,7 @@ class Shapes {
       if (term.required() && !term.anti)
         shape.affinity_query = shape.affinity_query ? both(shape.affinity_query, selected) : selected;
     }
-    if (spec.spread.empty()) shape.default_spread_query = default_query_of(pod);
+    if (spec.spread.empty()) shape.default_query = default_query_of(pod);
     return shape;
   }
 

@@ -65,8 +65,7 @@ class TopologyGroup {
 
   /// For a group `by_host()`. `counts_itself` is whether the group selects the pod that asks.
   [[nodiscard]] bool admits(Host host, bool counts_itself) const {
-    const auto found = hosts_.find(host);
-    const std::int32_t pods = found == hosts_.end() ? 0 : found->second;
+    const std::int32_t pods = entry_or_empty(hosts_, host);
     if (kind_ == GroupKind::Spread) return pods + (counts_itself ? 1 : 0) <= max_skew_;
     return kind_ == GroupKind::Affinity ? pods > 0 || (counts_itself && hosts_.empty()) : pods == 0;
   }

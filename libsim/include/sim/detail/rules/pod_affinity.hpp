@@ -93,41 +93,37 @@ class AffinityCounts {
       const Term& term = shapes[id];
       if (!term.required()) continue;
       if (term.anti) {
-        anti_affinity_.add_selected(domains, term.query, term.key);
+        own_anti_.add_selected(domains, term.query, term.key);
       } else {
         affinity_.emplace_back().add_selected(domains, shape.affinity_query, term.key);
       }
     }
     shapes.for_each_term_selecting(shape, [&](TermId id) {
-      if (shapes[id].required() && shapes[id].anti) existing_anti_affinity_.add_holders(domains, id);
+      if (shapes[id].required() && shapes[id].anti) existing_anti_.add_holders(domains, id);
     });
   }
 
-  [[nodiscard]] bool empty() const {
-    return affinity_.empty() && anti_affinity_.empty() && existing_anti_affinity_.empty();
-  }
+  [[nodiscard]] bool empty() const { return affinity_.empty() && own_anti_.empty() && existing_anti_.empty(); }
   /// Whether no pod on any node matches the required affinity terms.
   [[nodiscard]] bool has_no_company() const {
     return std::ranges::all_of(affinity_, [](const DomainSums& sums) { return sums.total() == 0; });
   }
   /// Whether required anti-affinity, in either direction, matches any pod on a node.
-  [[nodiscard]] bool has_anti_affinity_matches() const {
-    return anti_affinity_.total() + existing_anti_affinity_.total() > 0;
-  }
+  [[nodiscard]] bool has_anti_matches() const { return own_anti_.total() + existing_anti_.total() > 0; }
 
   [[nodiscard]] Refusal check(NodeId node) const {
     return !affinity_.empty() && !satisfies_affinity(node) ? Refusal(Rule::PodAffinity) : check_foes(node);
   }
 
   [[nodiscard]] Refusal check_foes(NodeId node) const {
-    if (anti_affinity_.at(node) > 0) return Rule::PodAntiAffinity;
-    return existing_anti_affinity_.at(node) > 0 ? Refusal(Rule::RepelledByPods) : Refusal();
+    if (own_anti_.at(node) > 0) return Rule::PodAntiAffinity;
+    return existing_anti_.at(node) > 0 ? Refusal(Rule::RepelledByPods) : Refusal();
   }
 
   void adjust(const Shape& pod, NodeId node, std::int64_t change) {
     for (DomainSums& sums : affinity_) sums.adjust(pod, node, change);
-    anti_affinity_.adjust(pod, node, change);
-    existing_anti_affinity_.adjust(pod, node, change);
+    own_anti_.adjust(pod, node, change);
+    existing_anti_.adjust(pod, node, change);
   }
 
  private:
@@ -140,8 +136,8 @@ class AffinityCounts {
 
   bool may_go_first_;
   std::vector<DomainSums> affinity_;
-  DomainSums anti_affinity_;
-  DomainSums existing_anti_affinity_;
+  DomainSums own_anti_;
+  DomainSums existing_anti_;
 };
 
 }  // namespace sim::detail

@@ -129,9 +129,8 @@ inline std::optional<std::vector<VolumeBinding>> plan_bindings(const Storage& st
     const bool underway = !claim.selected_node.empty();
     if (underway && claim.selected_node != node.name) return std::nullopt;
     const VolumeId volume = underway ? VolumeId{} : find_volume(storage, claim, &node.labels, bindings);
-    const StorageClass& storage_class = *storage[id].storage_class;
-    if (!volume && (storage_class.driver.empty() || !reaches(storage_class.allowed_topologies, node.labels)))
-      return std::nullopt;
+    const StorageClass& source = *storage[id].storage_class;
+    if (!volume && (source.driver.empty() || !reaches(source.allowed_topologies, node.labels))) return std::nullopt;
     bindings.push_back({id, volume});
   }
   return bindings;

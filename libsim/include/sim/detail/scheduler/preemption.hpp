@@ -77,10 +77,10 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
   };
   const auto importance = [&](PodId id) { return std::pair(priority(id), age(id)); };
 
-  std::vector<PodId> lower_priority;
-  std::ranges::copy_if(cluster[node].pods, std::back_inserter(lower_priority),
+  std::vector<PodId> preemptible;
+  std::ranges::copy_if(cluster[node].pods, std::back_inserter(preemptible),
                        [&](PodId id) { return priority(id) < priority(pod); });
-  if (lower_priority.empty()) return std::nullopt;
+  if (preemptible.empty()) return std::nullopt;
 
   NodeUsage usage = cluster[node].usage;
   const auto take_off = [&](PodId id) {
@@ -95,18 +95,17 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
     return !check_node(shape, *cluster[node].node, usage) && !filter.check(cluster[pod], node, usage);
   };
 
-  std::ranges::for_each(lower_priority, take_off);
+  std::ranges::for_each(preemptible, take_off);
   if (!fits()) {
-    std::ranges::for_each(lower_priority, put_back);
+    std::ranges::for_each(preemptible, put_back);
     return std::nullopt;
   }
   // Among equals the order is that in which the API server lists pods.
-  std::ranges::sort(lower_priority, {}, [&](PodId id) {
+  std::ranges::sort(preemptible, {}, [&](PodId id) {
     return std::pair(cluster[id].pod->ns.text(), std::string_view(cluster[id].pod->name));
   });
-  std::ranges::stable_sort(lower_priority, std::greater{}, importance);
-  auto queue =
-      map_to_vector(lower_priority, [&](PodId id) { return std::pair(allowance.spend(*cluster[id].pod), id); });
+  std::ranges::stable_sort(preemptible, std::greater{}, importance);
+  auto queue = map_to_vector(preemptible, [&](PodId id) { return std::pair(allowance.spend(*cluster[id].pod), id); });
   std::stable_partition(queue.begin(), queue.end(), [](const auto& entry) { return !entry.first; });
 
   Victims victims;

@@ -18,9 +18,8 @@ inline bool admits(const SchedulerProfile& profile, const Node& node) {
 /// The counts for a profile's own default constraints, hard or soft.
 inline std::vector<SpreadCounts> count_default_spread(Domains& domains, const Shape& shape, bool required) {
   const auto& constraints = profile_of(domains.cluster(), shape).default_spread;
-  if (!shape.default_spread_query || !constraints) return {};
-  return count_spread(domains, shape, *constraints, std::vector(constraints->size(), shape.default_spread_query),
-                      required);
+  if (!shape.default_query || !constraints) return {};
+  return count_spread(domains, shape, *constraints, std::vector(constraints->size(), shape.default_query), required);
 }
 
 /// Calls `ask` with the `Proposal` for a pod and a node, leaving out the node's `absent` pods.

@@ -65,12 +65,11 @@ class Ranking {
     static const std::array built_in{
         SpreadConstraint{.topology_key = label::hostname, .max_skew = 3, .required = false},
         SpreadConstraint{.topology_key = label::zone, .max_skew = 5, .required = false}};
-    spread_ =
-        shape.default_spread_query ? count_default_spread(domains, shape, false) : count_spread(domains, shape, false);
-    if (!shape.default_spread_query || profile.default_spread) return;
+    spread_ = shape.default_query ? count_default_spread(domains, shape, false) : count_spread(domains, shape, false);
+    if (!shape.default_query || profile.default_spread) return;
     needs_every_key_ = false;
     for (const SpreadConstraint& constraint : built_in)
-      spread_.push_back({domains, shape, constraint, shape.default_spread_query, {}});
+      spread_.push_back({domains, shape, constraint, shape.default_query, {}});
   }
 
   void sum_affinities(Domains& domains, const Shape& shape, const SchedulerProfile& profile) {

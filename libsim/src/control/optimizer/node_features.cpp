@@ -1,29 +1,29 @@
-#include "control/optimizer/needs.hpp"
+#include "control/optimizer/node_features.hpp"
 
 #include "sim/detail/rules/volumes.hpp"
 
 namespace sim::detail::optimizer {
 namespace {
 
-void read_selector(const Selector& selector, Needs& needs) {
-  for (const auto& [key, requirement] : selector) needs.labels[key].insert(requirement);
+void read_selector(const Selector& selector, NodeFeatures& features) {
+  for (const auto& [key, requirement] : selector) features.labels[key].insert(requirement);
 }
 
-void read_node_rules(const PodSpec& spec, Needs& needs) {
-  read_selector(Selector::of(spec.node_selector), needs);
+void read_node_rules(const PodSpec& spec, NodeFeatures& features) {
+  read_selector(Selector::of(spec.node_selector), features);
   for (const NodeTerm& term : spec.required_nodes) {
-    read_selector(term.labels, needs);
-    needs.names |= term.name.has_value();
+    read_selector(term.labels, features);
+    features.names |= term.name.has_value();
   }
 }
 
-void read_shape(const PlanningContext& context, const Shape& shape, Needs& needs) {
-  read_node_rules(*shape.spec, needs);
+void read_shape(const PlanningContext& context, const Shape& shape, NodeFeatures& features) {
+  read_node_rules(*shape.spec, features);
   shape.requests.for_each([&](Symbol name, std::int64_t amount) {
-    if (amount > 0 && !contains(needs.resources, name)) needs.resources.push_back(name);
+    if (amount > 0 && !contains(features.resources, name)) features.resources.push_back(name);
   });
   const auto read_key = [&](Symbol key) {
-    if (key != label::hostname) needs.labels[key];
+    if (key != label::hostname) features.labels[key];
   };
   const auto read_term = [&](TermId id) {
     if (const Term& term = context.cluster.shapes()[id]; term.required()) read_key(term.key);
@@ -35,38 +35,38 @@ void read_shape(const PlanningContext& context, const Shape& shape, Needs& needs
   }
 }
 
-void read_volume(const Volume& volume, Needs& needs) {
-  for (const Selector& term : volume.node_affinity) read_selector(term, needs);
+void read_volume(const Volume& volume, NodeFeatures& features) {
+  for (const Selector& term : volume.node_affinity) read_selector(term, features);
   for (const auto& [key, value] : volume.labels) {
     if (const Symbol usual = karpenter::canonical(key); usual == label::zone || usual == label::region) {
-      needs.labels[key];
-      needs.labels[usual];
+      features.labels[key];
+      features.labels[usual];
     }
   }
 }
 
-void read_claims(const PlanningContext& context, std::span<const PodId> pods, Needs& needs) {
+void read_claims(const PlanningContext& context, std::span<const PodId> pods, NodeFeatures& features) {
   const Storage& storage = context.cluster.storage();
   std::set<const StorageClass*> classes;
   for (const PodId pod : pods) {
     for (const ClaimId id : context.cluster[pod].claims) {
       const ClaimState& state = storage[id];
-      if (state.volume) read_volume(*state.volume, needs);
+      if (state.volume) read_volume(*state.volume, features);
       if (state.waits_for_consumer()) classes.insert(state.storage_class);
-      needs.names |= state.claim != nullptr && !state.bound && !state.claim->selected_node.empty();
-      if (context.plans() && !state.driver().empty() && !contains(needs.drivers, state.driver()))
-        needs.drivers.push_back(state.driver());
+      features.names |= state.claim != nullptr && !state.bound && !state.claim->selected_node.empty();
+      if (context.plans() && !state.driver().empty() && !contains(features.drivers, state.driver()))
+        features.drivers.push_back(state.driver());
     }
   }
   for (const StorageClass* each : classes) {
-    for (const Selector& term : each->allowed_topologies) read_selector(term, needs);
-    for (const VolumeId id : storage.unbound_volumes(each->name)) read_volume(storage.volume(id), needs);
+    for (const Selector& term : each->allowed_topologies) read_selector(term, features);
+    for (const VolumeId id : storage.unbound_volumes(each->name)) read_volume(storage.volume(id), features);
   }
 }
 
 }  // namespace
 
-Needs::Needs(const PlanningContext& context, std::span<const PodId> pods)
+NodeFeatures::NodeFeatures(const PlanningContext& context, std::span<const PodId> pods)
     : resources{resource::cpu, resource::memory, resource::pods} {
   IdVector<ShapeId, std::uint8_t> seen(context.cluster.shapes().size());
   for (const PodId pod : pods) {
@@ -77,26 +77,26 @@ Needs::Needs(const PlanningContext& context, std::span<const PodId> pods)
   }
   read_claims(context, pods, *this);
   for (const Pod& daemon : context.daemons) read_node_rules(*daemon.spec, *this);
-  // These decide which of the account's ceilings a node counts against.
+  // These labels decide which vCPU quota and which subnet a node counts against.
   const Account& account = context.cluster.snapshot().account;
   if (context.plans() && !account.quotas.empty()) labels[label::capacity_type];
   if (context.plans() && !account.subnets.empty()) labels[label::zone];
 }
 
-Size Needs::size_of(const Resources& amounts) const {
+Size NodeFeatures::size_of(const Resources& amounts) const {
   Size size(resources.size() + drivers.size());
   std::ranges::transform(resources, size.begin(), [&](Symbol name) { return amounts.get(name); });
   return size;
 }
 
-Size Needs::size_of(const Cluster& cluster, PodId pod) const {
+Size NodeFeatures::size_of(const Cluster& cluster, PodId pod) const {
   Size size = size_of(cluster.shape_of(pod).requests);
   for (std::size_t i = 0; i < drivers.size(); ++i)
     size[resources.size() + i] = count_volumes(cluster.storage(), drivers[i], {cluster[pod].claims});
   return size;
 }
 
-std::vector<std::string> Needs::dimension_names() const {
+std::vector<std::string> NodeFeatures::dimension_names() const {
   std::vector<std::string> all = map_to_vector(resources, &Symbol::str);
   for (const Symbol driver : drivers) all.push_back(fmt::format("volumes of {}", driver));
   return all;

@@ -13,9 +13,9 @@ namespace sim::detail::optimizer {
 
 using Size = std::vector<packing::Amount>;
 
-/// What it is about a node that matters to some pods. Nodes that differ in nothing else count as one.
-struct Needs {
-  Needs(const PlanningContext& context, std::span<const PodId> pods);
+/// The properties of a node that matter to some pods. Nodes that agree on these are equivalent.
+struct NodeFeatures {
+  NodeFeatures(const PlanningContext& context, std::span<const PodId> pods);
 
   /// The dimensions are the resources, and then the volumes of each driver.
   [[nodiscard]] Size size_of(const Resources& amounts) const;
@@ -24,8 +24,8 @@ struct Needs {
 
   std::vector<Symbol> resources;
   std::vector<Symbol> drivers;
-  std::map<Symbol, std::set<Requirement>> labels;  ///< Each key that some rule reads, with what is asked of it.
-  bool names = false;                              ///< Whether a pod picks nodes by name.
+  std::map<Symbol, std::set<Requirement>> labels;  ///< Each key that a rule reads, with the requirements on it.
+  bool names = false;                              ///< Whether any pod selects nodes by name.
   double mean_cpu = 0;
   double mean_memory = 0;
 };
