@@ -8,19 +8,19 @@
 namespace sim::detail::solver {
 
 /// What is left of the supplies, and what has been spent.
-struct Purse {
-  std::vector<Amount> supplies;
+struct RemainingSupply {
+  std::vector<Amount> left;
   Cost spent = 0;
 
-  [[nodiscard]] bool affords(const Model& model, Index type) const { return model.affordable(type, supplies, 1) > 0; }
+  [[nodiscard]] bool affords(const Model& model, Index type) const { return model.affordable(type, left, 1) > 0; }
 
-  /// A negative count gives bins back.
+  /// A negative count returns bins.
   void buy(const Model& model, Index type, Count count = 1) {
     spent += model.types[type].cost * count;
-    for (const auto& [supply, amount] : model.types[type].uses) supplies[supply] -= amount * count;
+    for (const auto& [supply, amount] : model.types[type].uses) left[supply] -= amount * count;
   }
 
-  /// Moves a load that has been paid for to the cheapest type that holds it.
+  /// Moves a load that is already paid for to the cheapest type that holds it.
   void shrink(const Model& model, Load& load) {
     buy(model, load.type, -1);
     for (Index type = 0; model.types[type].cost < model.types[load.type].cost; ++type) {
@@ -30,22 +30,22 @@ struct Purse {
   }
 };
 
-/// A packing, whole or in the making.
+/// A complete or partial packing.
 struct Fleet {
   std::vector<Load> loads;
-  Purse purse;
-  std::vector<Count> left;  ///< Of each item.
+  RemainingSupply supply;
+  std::vector<Count> left;  ///< The unplaced copies of each item.
   Count unplaced = 0;
-  Cost lower_bound = 0;  ///< What the algorithm has proved of the model.
+  Cost lower_bound = 0;  ///< The bound on the model's optimum that the algorithm has proved.
 
   explicit Fleet(const Model& model)
-      : purse{model.supplies}, left(map_to_vector(model.items, &Model::Item::count)), unplaced(model.copies()) {}
+      : supply{model.supplies}, left(map_to_vector(model.items, &Model::Item::count)), unplaced(model.copies()) {}
 
   /// Lower is better.
-  [[nodiscard]] std::pair<Count, Cost> score() const { return {unplaced, purse.spent}; }
-  [[nodiscard]] bool is_optimal() const { return unplaced == 0 && purse.spent <= lower_bound; }
+  [[nodiscard]] std::pair<Count, Cost> score() const { return {unplaced, supply.spent}; }
+  [[nodiscard]] bool is_optimal() const { return unplaced == 0 && supply.spent <= lower_bound; }
 
-  /// Takes the other's packing if it is better, and its bound if that is.
+  /// Keeps the better of the two packings, and the higher of the two bounds.
   void keep_better(Fleet other) {
     const Cost bound = std::max(lower_bound, other.lower_bound);
     if (other.score() < score()) *this = std::move(other);
@@ -59,20 +59,20 @@ struct Fleet {
   }
 
   Load& open(const Model& model, Index type) {
-    purse.buy(model, type);
+    supply.buy(model, type);
     return loads.emplace_back(model, type);
   }
 
-  /// How many bins like this one the copies and supplies that are left allow.
+  /// How many copies of `load` the remaining items and supplies allow.
   [[nodiscard]] Count repeats(const Model& model, const Load& load) const {
     Count times = unplaced;
     for (const auto& [item, count] : load.portions) times = std::min(times, left[item] / count);
-    return model.affordable(load.type, purse.supplies, times);
+    return model.affordable(load.type, supply.left, times);
   }
 
   void add(const Model& model, const Load& load, Count times = 1) {
     loads.insert(loads.end(), static_cast<std::size_t>(times), load);
-    purse.buy(model, load.type, times);
+    supply.buy(model, load.type, times);
     for (const auto& [item, count] : load.portions) {
       left[item] -= count * times;
       unplaced -= count * times;
@@ -80,7 +80,7 @@ struct Fleet {
   }
 
   void shrink(const Model& model) {
-    for (Load& load : loads) purse.shrink(model, load);
+    for (Load& load : loads) supply.shrink(model, load);
   }
 };
 

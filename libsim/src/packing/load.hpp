@@ -8,7 +8,7 @@
 
 namespace sim::detail::solver {
 
-/// One bin and what it holds. Zone quotas are not its concern.
+/// One bin and its contents. It does not check zone quotas.
 struct Load {
   Index type = 0;
   std::vector<Amount> room;
@@ -25,8 +25,8 @@ struct Load {
 
   [[nodiscard]] bool empty() const { return portions.empty(); }
 
-  /// How many more copies of an item its limits and conflicts let in, counting no further than `wanted`.
-  [[nodiscard]] Count welcomes(const Model& model, Index item, Count wanted) const {
+  /// How many more copies of an item the bin limits and conflicts allow, up to `wanted`.
+  [[nodiscard]] Count allowed_by_marks(const Model& model, Index item, Count wanted) const {
     const Model::Rules& rules = model.items[item].rules;
     for (const auto& [mark, tolerated] : rules.tolerates) {
       const Count spare = tolerated - count_of(model, mark);
@@ -36,14 +36,14 @@ struct Load {
     return wanted;
   }
 
-  /// The same under all rules.
+  /// How many more copies of an item fit, up to `wanted`, by size, type, bin limits and conflicts.
   [[nodiscard]] Count room_for(const Model& model, Index item, Count wanted) const {
     const Vector size = model.size(item);
     if (!fits(size, room.data()) || !model.allows(type, item)) return 0;
     for (std::size_t d = 0; d < size.size() && wanted > 1; ++d) {
       if (size[d] > 0) wanted = std::min(wanted, room[d] / size[d]);
     }
-    return welcomes(model, item, wanted);
+    return allowed_by_marks(model, item, wanted);
   }
 
   /// A negative count takes copies out.
@@ -60,7 +60,7 @@ struct Load {
     }
   }
 
-  /// Whether another type could hold the same, supplies aside.
+  /// Whether a bin of type `other` could hold the same contents, ignoring supplies.
   [[nodiscard]] bool suits(const Model& model, Index other) const {
     for (std::size_t d = 0; d < room.size(); ++d) {
       if (model.capacity(type)[d] - room[d] > model.capacity(other)[d]) return false;

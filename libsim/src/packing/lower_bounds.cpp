@@ -1,7 +1,7 @@
 #include "sim/packing/bounds.hpp"
 
+#include "packing/bounds/clique_bound.hpp"
 #include "packing/bounds/fractional.hpp"
-#include "packing/bounds/loners.hpp"
 #include "packing/bounds/patterns.hpp"
 #include "packing/presolve/presolve.hpp"
 #include "packing/presolve/reduce.hpp"
@@ -15,7 +15,7 @@ Bounds lower_bounds(const Problem& problem, const Budget& budget) {
   validate(problem);
   Model model = compile(problem);
   const bool small = model.copies() <= copies_worth_searching;
-  // Without its quotas a problem can only be cheaper.
+  // Dropping the zone quotas is a relaxation, so the bounds stay valid.
   model.quotas.clear();
   for (Model::Item& item : model.items) item.rules.quotas.clear();
   const std::vector<Model> parts = split_into_components(drop_dominated_types(merge_like_items(std::move(model))));
@@ -23,14 +23,14 @@ Bounds lower_bounds(const Problem& problem, const Budget& budget) {
   Bounds bounds;
   Meter for_patterns = meter.part(small ? 0.5 : 1);
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    Meter uncounted({.effort = 200});  // cut short, these two would prove next to nothing
+    Meter uncounted({.effort = 200});  // the first two bounds are nearly useless if cut short
     Proof best = pooled_proof(parts[i], uncounted);
     bounds.pooled += best.bound();
     const Proof per_type = per_type_valuation(parts[i], uncounted).proof;
     bounds.per_type += per_type.bound();
     best.keep_better(per_type);
-    Meter moment = meter.allowance(5 * Meter::steps_per_effort, 0.25);
-    best.keep_better(loners_proof(parts[i], moment));
+    Meter for_clique = meter.allowance(5 * Meter::steps_per_effort, 0.25);
+    best.keep_better(clique_bound(parts[i], for_clique));
     Meter share = for_patterns.part(1 / static_cast<double>(parts.size() - i));
     bounds.pattern += pattern_proof(parts[i], best, share).bound();
   }

@@ -9,7 +9,7 @@
 
 namespace sim::detail::solver {
 
-/// What is left of a budget. Algorithms charge it in steps, of which one is a few instructions.
+/// What is left of a budget. Algorithms charge it in steps, each worth a few instructions.
 class Meter {
  public:
   static constexpr double steps_per_effort = 5e5;
@@ -20,7 +20,7 @@ class Meter {
       steps_ = static_cast<double>(budget.effort.value_or(packing::Budget::default_effort)) * steps_per_effort;
   }
 
-  /// A share of what is left. What is charged to it is charged to this meter too, which must outlive it.
+  /// A share of what is left. Charges to the share also go to this meter, which must outlive it.
   [[nodiscard]] Meter part(double share) {
     Meter part = fork(share);
     part.steps_ = steps_ * share;
@@ -28,7 +28,7 @@ class Meter {
     return part;
   }
 
-  /// Steps of their own for work that the effort is not meant to bound, within a share of the time.
+  /// A meter with its own `steps`, for work that the effort should not limit, and with a share of the time.
   [[nodiscard]] Meter allowance(double steps, double share_of_time = 1) const {
     Meter allowed = fork(share_of_time);
     allowed.steps_ = steps;
@@ -44,7 +44,7 @@ class Meter {
     return copy;
   }
 
-  /// Keeps time for steps that come after the search.
+  /// Reserves time for steps that come after the search.
   void set_aside(double steps) { deadline_ -= steps / steps_per_second; }
 
   template <class Number>
@@ -54,10 +54,10 @@ class Meter {
 
   [[nodiscard]] bool timed() const { return deadline_ != endless; }
   [[nodiscard]] bool counted() const { return steps_ != endless; }
-  /// Work that must be finished to have any answer heeds only this.
+  /// Whether time is up or the run was interrupted. Work that is needed to have any answer checks only this.
   [[nodiscard]] bool late() const { return is_interrupted() || (timed() && clock_.seconds() >= deadline_); }
   [[nodiscard]] bool spent() const { return steps_ <= 0 || late() || (stop_ != nullptr && stop_->load()); }
-  /// In steps, for time too.
+  /// The remaining steps, with any time limit converted to steps.
   [[nodiscard]] double left() const {
     if (is_interrupted()) return 0;
     return std::max(timed() ? std::min(steps_, (deadline_ - clock_.seconds()) * steps_per_second) : steps_, 0.0);

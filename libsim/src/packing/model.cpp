@@ -103,7 +103,7 @@ class Compiler {
     if (binds) model_.quotas.push_back(std::move(quota));
   }
 
-  /// The part of a set that lies in any of some others.
+  /// The index of the intersection of `set` with the union of `zones`.
   Index within(Index set, const std::vector<std::size_t>& zones) {
     const auto [entry, added] = narrowed_.try_emplace({set, zones}, set);
     if (!added) return entry->second;

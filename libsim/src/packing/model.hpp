@@ -18,7 +18,7 @@ using packing::Count;
 using Index = std::uint32_t;
 using Vector = std::span<const Amount>;
 
-/// Branch-free, since whether an item fits is as good as random.
+/// Branch-free, since the outcome is too random to predict.
 inline bool fits(Vector size, const Amount* room) {
   Amount signs = 0;
   for (std::size_t d = 0; d < size.size(); ++d) signs |= room[d] - size[d];
@@ -38,7 +38,7 @@ inline double worth_of(std::span<const Portion> portions, const std::vector<doub
   return total;
 }
 
-/// Bin limits and conflicts both come down to marks that items bear, and to how many of a mark an item puts up with.
+/// Bin limits and conflicts are both encoded as marks: an item has some, and tolerates up to `count` of a mark.
 struct MarkCount {
   Index mark = 0;
   Count count = 0;
@@ -51,7 +51,7 @@ struct Model {
   struct Rules {
     Index set = 0;  ///< The types that may hold the item.
     std::vector<Index> marks;
-    std::vector<MarkCount> tolerates;  ///< In the bin, before the item is added.
+    std::vector<MarkCount> tolerates;  ///< The most of each mark that the bin may hold before the item is added.
     std::vector<Index> quotas;
 
     auto operator<=>(const Rules&) const = default;
@@ -59,11 +59,11 @@ struct Model {
   struct Item {
     Count count = 0;
     Rules rules;
-    std::vector<Portion> sources;  ///< The problem's items that it stands for.
+    std::vector<Portion> sources;  ///< The problem's items that were merged into this one.
   };
   struct Type {
     Cost cost = 0;
-    std::vector<packing::SupplyUse> uses;  ///< With a supply of its own if only so many are available.
+    std::vector<packing::SupplyUse> uses;  ///< A type with limited availability gets a supply of its own.
     std::vector<MarkCount> holds;
     std::size_t source = 0;
   };
@@ -74,7 +74,7 @@ struct Model {
 
   std::size_t dimensions = 0;
   std::vector<Item> items;
-  std::vector<Amount> sizes;  ///< Item after item.
+  std::vector<Amount> sizes;  ///< One row of `dimensions` amounts per item.
   std::vector<Type> types;    ///< Cheapest first.
   std::vector<Amount> capacities;
   std::vector<BitSet> sets;
@@ -112,7 +112,14 @@ struct Model {
     return total;
   }
 
-  /// How many bins of a type some supplies allow, counting no further than `wanted`.
+  /// The largest capacity of any type in a dimension, and at least 1.
+  [[nodiscard]] double largest_capacity(std::size_t d) const {
+    Amount largest = 1;
+    for (Index type = 0; type < type_count(); ++type) largest = std::max(largest, capacity(type)[d]);
+    return static_cast<double>(largest);
+  }
+
+  /// How many bins of a type the supplies in `left` allow, up to `wanted`.
   [[nodiscard]] Count affordable(Index type, const std::vector<Amount>& left, Count wanted) const {
     for (const auto& [supply, amount] : types[type].uses) wanted = std::min(wanted, left[supply] / amount);
     return wanted;

@@ -6,13 +6,13 @@
 
 namespace sim::detail::solver {
 
-/// The standard fixes the generator's output but not that of its distributions, hence these two.
+/// A generator with its own distributions, because the standard's differ between libraries.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : generator_(seed) {}
 
   std::size_t below(std::size_t bound) { return generator_() % bound; }
-  /// From zero to below one.
+  /// Uniform in [0, 1).
   double share() { return static_cast<double>(generator_() >> 11) * 0x1p-53; }
 
  private:

@@ -11,11 +11,11 @@
 namespace sim::packing {
 namespace {
 
-/// `where` is called only to word the error.
+/// Checks the fields of one part of a problem. `where` names that part, and is called only on an error.
 template <class Where>
-class Inspector {
+class FieldChecker {
  public:
-  explicit Inspector(Where where) : where_(std::move(where)) {}
+  explicit FieldChecker(Where where) : where_(std::move(where)) {}
 
   [[noreturn]] void fail(std::string_view why) const { throw InputError(fmt::format("{}: {}", where_(), why)); }
 
@@ -46,8 +46,8 @@ class Inspector {
   Where where_;
 };
 
-auto inspect_entry(std::string_view noun, std::size_t index) {
-  return Inspector([=] { return fmt::format("{} {}", noun, index); });
+auto entry_checker(std::string_view noun, std::size_t index) {
+  return FieldChecker([=] { return fmt::format("{} {}", noun, index); });
 }
 
 void validate_types(const Problem& problem, std::size_t dimensions, Count copies) {
@@ -55,33 +55,33 @@ void validate_types(const Problem& problem, std::size_t dimensions, Count copies
   const auto shown = [&](Cost cost) { return static_cast<double>(cost) / std::pow(10.0, problem.cost_decimals); };
   for (std::size_t t = 0; t < problem.types.size(); ++t) {
     const BinType& type = problem.types[t];
-    const Inspector inspect([&] { return detail::type_title(problem, t); });
-    inspect.amounts("capacity", type.capacity, dimensions);
+    const FieldChecker check([&] { return detail::type_title(problem, t); });
+    check.amounts("capacity", type.capacity, dimensions);
     if (type.cost < 0 || type.cost > most)
-      inspect.fail(
+      check.fail(
           fmt::format("cost is {}; for {} copies it must be from 0 to {}", shown(type.cost), copies, shown(most)));
-    inspect.range("available", type.available.value_or(0), 0, max_amount);
-    inspect.indices("supply", detail::map_to_vector(type.uses, &SupplyUse::supply), problem.supplies.size());
-    for (const SupplyUse& use : type.uses) inspect.range("its use of a supply", use.amount, 0, max_amount);
-    inspect.indices("bin limit", detail::map_to_vector(type.holds, &LimitUse::limit), problem.bin_limits.size());
-    for (const LimitUse& use : type.holds) inspect.range("its use of a bin limit", use.count, 0, max_copies);
+    check.range("available", type.available.value_or(0), 0, max_amount);
+    check.indices("supply", detail::map_to_vector(type.uses, &SupplyUse::supply), problem.supplies.size());
+    for (const SupplyUse& use : type.uses) check.range("its use of a supply", use.amount, 0, max_amount);
+    check.indices("bin limit", detail::map_to_vector(type.holds, &LimitUse::limit), problem.bin_limits.size());
+    for (const LimitUse& use : type.holds) check.range("its use of a bin limit", use.count, 0, max_copies);
   }
 }
 
 void validate_quota(const Problem& problem, std::size_t index) {
   const ZoneQuota& quota = problem.zone_quotas[index];
-  const auto inspect = inspect_entry("zone quota", index);
-  inspect.indices("item", quota.items, problem.items.size());
+  const auto check = entry_checker("zone quota", index);
+  check.indices("item", quota.items, problem.items.size());
   Count spare = 0;
   for (const std::size_t item : quota.items) spare += problem.items[item].count;
   std::vector<bool> taken(problem.types.size());
   for (const ZoneQuota::Zone& zone : quota.zones) {
-    inspect.index("type set", zone.type_set, problem.type_sets.size());
-    inspect.range("most", zone.most, 0, max_amount);
-    inspect.range("least", zone.least, 0, zone.most);
-    if ((spare -= zone.least) < 0) inspect.fail("its zones ask for more copies than its items have");
+    check.index("type set", zone.type_set, problem.type_sets.size());
+    check.range("most", zone.most, 0, max_amount);
+    check.range("least", zone.least, 0, zone.most);
+    if ((spare -= zone.least) < 0) check.fail("its zones ask for more copies than its items have");
     for (const std::size_t type : problem.type_sets[zone.type_set].types) {
-      if (taken[type]) inspect.fail(fmt::format("{} is in two of its zones", detail::type_title(problem, type)));
+      if (taken[type]) check.fail(fmt::format("{} is in two of its zones", detail::type_title(problem, type)));
       taken[type] = true;
     }
   }
@@ -90,21 +90,21 @@ void validate_quota(const Problem& problem, std::size_t index) {
 void validate_rules(const Problem& problem) {
   const std::size_t items = problem.items.size();
   for (std::size_t i = 0; i < problem.type_sets.size(); ++i)
-    inspect_entry("type set", i).indices("bin type", problem.type_sets[i].types, problem.types.size());
+    entry_checker("type set", i).indices("bin type", problem.type_sets[i].types, problem.types.size());
   for (std::size_t i = 0; i < problem.supplies.size(); ++i)
-    inspect_entry("supply", i).range("amount", problem.supplies[i].amount, 0, max_amount);
+    entry_checker("supply", i).range("amount", problem.supplies[i].amount, 0, max_amount);
   for (std::size_t i = 0; i < problem.bin_limits.size(); ++i) {
-    inspect_entry("bin limit", i).indices("item", problem.bin_limits[i].items, items);
-    inspect_entry("bin limit", i).range("most", problem.bin_limits[i].most, 1, max_copies);
+    entry_checker("bin limit", i).indices("item", problem.bin_limits[i].items, items);
+    entry_checker("bin limit", i).range("most", problem.bin_limits[i].most, 1, max_copies);
   }
   for (std::size_t i = 0; i < problem.conflicts.size(); ++i) {
-    inspect_entry("conflict", i).indices("item", problem.conflicts[i].items, items);
-    inspect_entry("conflict", i).indices("item", problem.conflicts[i].others, items);
+    entry_checker("conflict", i).indices("item", problem.conflicts[i].items, items);
+    entry_checker("conflict", i).indices("item", problem.conflicts[i].others, items);
   }
   for (std::size_t i = 0; i < problem.zone_quotas.size(); ++i) validate_quota(problem, i);
 }
 
-std::string why_nowhere(const Problem& problem, const Item& item, const std::vector<std::size_t>& allowed) {
+std::string why_unplaceable(const Problem& problem, const Item& item, const std::vector<std::size_t>& allowed) {
   if (allowed.empty()) return "no bin type may hold it";
   for (std::size_t d = 0; d < item.size.size(); ++d) {
     Amount most = 0;
@@ -120,7 +120,7 @@ std::string why_nowhere(const Problem& problem, const Item& item, const std::vec
 void validate_fit(const Problem& problem) {
   std::vector<std::size_t> all(problem.types.size());
   std::iota(all.begin(), all.end(), 0);
-  std::vector<std::size_t> latest(problem.type_sets.size() + 1);  // the type that last fitted is likely to again
+  std::vector<std::size_t> latest(problem.type_sets.size() + 1);  // per type set: the last type that fitted
   for (std::size_t i = 0; i < problem.items.size(); ++i) {
     const Item& item = problem.items[i];
     const std::vector<std::size_t>& allowed = item.type_set ? problem.type_sets[*item.type_set].types : all;
@@ -131,14 +131,14 @@ void validate_fit(const Problem& problem) {
     if (item.count == 0 || (at < allowed.size() && fits(allowed[at]))) continue;
     at = static_cast<std::size_t>(std::ranges::find_if(allowed, fits) - allowed.begin());
     if (at == allowed.size())
-      throw InputError(fmt::format("{}: {}", detail::item_title(problem, i), why_nowhere(problem, item, allowed)));
+      throw InputError(fmt::format("{}: {}", detail::item_title(problem, i), why_unplaceable(problem, item, allowed)));
   }
 }
 
 }  // namespace
 
 void validate(const Problem& problem) {
-  const Inspector whole([] { return "the problem"; });
+  const FieldChecker whole([] { return "the problem"; });
   if (problem.types.empty() && problem.items.empty()) return;
   if (problem.types.empty()) whole.fail("it has items, but no bin type");
   const std::size_t dimensions =
@@ -148,12 +148,12 @@ void validate(const Problem& problem) {
   Count copies = 0;
   for (std::size_t i = 0; i < problem.items.size(); ++i) {
     const Item& item = problem.items[i];
-    const Inspector inspect([&] { return detail::item_title(problem, i); });
-    inspect.amounts("size", item.size, dimensions);
-    inspect.range("count", item.count, 0, max_copies);
-    if (item.type_set) inspect.index("type set", *item.type_set, problem.type_sets.size());
+    const FieldChecker check([&] { return detail::item_title(problem, i); });
+    check.amounts("size", item.size, dimensions);
+    check.range("count", item.count, 0, max_copies);
+    if (item.type_set) check.index("type set", *item.type_set, problem.type_sets.size());
     if ((copies += item.count) > max_copies)
-      inspect.fail(fmt::format("it takes the problem past the limit of {} copies", max_copies));
+      check.fail(fmt::format("it takes the problem past the limit of {} copies", max_copies));
   }
   validate_types(problem, dimensions, copies);
   validate_rules(problem);

@@ -5,18 +5,18 @@
 #include "packing/bounds/proof.hpp"
 #include "packing/meter.hpp"
 
-// The bounds that let bins and items be cut into fractions. The model must have items and types.
+// Bounds from linear relaxations, in which bins and items may be fractional. The model must have items and types.
 
 namespace sim::detail::solver {
 
 /// One row for each dimension: the cheapest fleet that covers the total demand.
 Proof pooled_proof(const Model& model, Meter& meter);
 
-/// What the per-type program finds, which also guides the packers.
+/// The result of the per-type program, which also guides the packers.
 struct Valuation {
   Proof proof;
-  std::vector<double> most_worth;  ///< Of a bin of each type, at the proof's prices.
-  /// Type after type, the share that each dimension has in a bin's worth.
+  std::vector<double> most_worth;  ///< The most that a bin of each type can be worth, at the proof's prices.
+  /// Each dimension's share in a bin's worth, in one row per type.
   std::vector<double> shares;
 };
 

@@ -16,8 +16,8 @@ constexpr std::size_t most_depth = 256;
 
 Knapsack::Knapsack(const Model& model) : model_(model), blends_(model.types.size()) {}
 
-/// Blends the dimensions into one, in which a bin has a room of one, and returns the worth of the best fractional fill.
-/// Then moves the blend towards the dimensions that this fill overruns.
+/// Surrogate relaxation: blends the dimensions into one with a capacity of 1, and returns the worth of the best
+/// fractional fill. Then shifts `blend` towards the dimensions that this fill overruns.
 double Knapsack::rank_candidates(std::vector<double>& blend) {
   const std::size_t dimensions = model_.dimensions;
   std::vector<double> per_unit(dimensions);
@@ -150,8 +150,8 @@ void Knapsack::try_candidate(std::size_t position, std::size_t depth, double wor
   }
 }
 
-Knapsack::Haul Knapsack::search(Index type, const std::vector<double>& worth, const std::vector<Count>& left,
-                                double worth_to_beat, double steps, Meter& meter) {
+Knapsack::Result Knapsack::search(Index type, const std::vector<double>& worth, const std::vector<Count>& left,
+                                  double worth_to_beat, double steps, Meter& meter) {
   load_.reset(model_, type);
   candidates_.clear();
   steps_ = 20.0 * model_.item_count();
@@ -159,13 +159,13 @@ Knapsack::Haul Knapsack::search(Index type, const std::vector<double>& worth, co
     const Count copies = worth[item] > 0 && left[item] > 0 ? load_.room_for(model_, item, left[item]) : 0;
     if (copies > 0) candidates_.push_back({item, copies, worth[item]});
   }
-  Haul haul{.most_possible = tune_blend(type, worth_to_beat)};
-  if (haul.most_possible > worth_to_beat) {
+  Result result{.most_possible = tune_blend(type, worth_to_beat)};
+  if (result.most_possible > worth_to_beat) {
     index_sizes();
     unexplored_ = worth_to_beat;
     for (std::size_t first = 0; first < candidates_.size(); ++first) {
-      // Loads that are nearly the best are wanted too, since many columns at once save solves.
-      const double bar = threshold_ = std::max(worth_to_beat, (worth_to_beat + haul.most_found) / 2);
+      // Near-best loads are kept too, since adding many columns at once saves solves.
+      const double bar = threshold_ = std::max(worth_to_beat, (worth_to_beat + result.most_found) / 2);
       const double most = optimistic_worth(open_.data(), 1);
       if (most <= bar || steps_ > steps) {
         unexplored_ = std::max(unexplored_, most);
@@ -175,13 +175,13 @@ Knapsack::Haul Knapsack::search(Index type, const std::vector<double>& worth, co
       open_[first / word_bits] &= ~(Word{1} << (first % word_bits));
       try_candidate(first, 0, 0, 1);
       if (threshold_ == bar) continue;
-      haul.loads.push_back(best_);
-      haul.most_found = std::max(haul.most_found, threshold_);
+      result.loads.push_back(best_);
+      result.most_found = std::max(result.most_found, threshold_);
     }
-    haul.most_possible = std::max(unexplored_, haul.most_found);
+    result.most_possible = std::max(unexplored_, result.most_found);
   }
   meter.charge(steps_);
-  return haul;
+  return result;
 }
 
 }  // namespace sim::detail::solver

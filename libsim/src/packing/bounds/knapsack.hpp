@@ -8,20 +8,20 @@
 
 namespace sim::detail::solver {
 
-/// Looks for the most valuable ways to fill one bin, by branch and bound.
+/// The pricing problem of column generation: finds the most valuable ways to fill one bin, by branch and bound.
 class Knapsack {
  public:
-  struct Haul {
-    std::vector<Load> loads;  ///< Each is worth more than was asked, and has another item as its first.
+  struct Result {
+    std::vector<Load> loads;  ///< Each is worth more than `worth_to_beat`, and starts with a different item.
     double most_found = 0;
-    double most_possible = 0;  ///< Proven, even if the search was cut short.
+    double most_possible = 0;  ///< A proven upper bound, even if the search was cut short.
   };
 
   explicit Knapsack(const Model& model);
 
   /// `steps` bounds the search.
-  Haul search(Index type, const std::vector<double>& worth, const std::vector<Count>& left, double worth_to_beat,
-              double steps, Meter& meter);
+  Result search(Index type, const std::vector<double>& worth, const std::vector<Count>& left, double worth_to_beat,
+                double steps, Meter& meter);
 
  private:
   using Word = std::uint64_t;
@@ -29,7 +29,7 @@ class Knapsack {
     Index item;
     Count copies;
     double worth;
-    double bulk = 0;  // its sizes, blended into one
+    double bulk = 0;  // its size in the surrogate dimension
     double density = 0;
   };
 
@@ -42,17 +42,17 @@ class Knapsack {
   void try_candidate(std::size_t position, std::size_t depth, double worth, double room);
 
   const Model& model_;
-  std::vector<std::vector<double>> blends_;  // of each type, kept from one search to the next
+  std::vector<std::vector<double>> blends_;  // surrogate weights per type, kept between searches
   std::vector<Candidate> candidates_;        // densest first
   std::size_t words_ = 0;
   std::vector<double> level_scales_;
   std::vector<Word> fitting_;  // for each dimension and level of room, the candidates that may fit
-  std::vector<Word> open_;     // for each depth, those still to be tried
+  std::vector<Word> open_;     // for each depth, the candidates still to try
 
   Load load_;
   Load best_;
   double threshold_ = 0;
-  double unexplored_ = 0;  // the most that a branch may be worth which was given up
+  double unexplored_ = 0;  // the highest upper bound of an abandoned branch
   double steps_ = 0;
   double step_limit_ = 0;
 };

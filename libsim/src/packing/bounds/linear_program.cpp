@@ -11,9 +11,9 @@ namespace sim::detail::solver {
 namespace {
 
 /// Charges each pivot, and stops the solver when the meter is spent.
-class Toll : public ClpEventHandler {
+class PivotCounter : public ClpEventHandler {
  public:
-  Toll(Meter& meter, double steps_per_pivot) : meter_(&meter), steps_per_pivot_(steps_per_pivot) {}
+  PivotCounter(Meter& meter, double steps_per_pivot) : meter_(&meter), steps_per_pivot_(steps_per_pivot) {}
 
   int event(Event what) override {
     constexpr int go_on = -1;
@@ -21,7 +21,7 @@ class Toll : public ClpEventHandler {
     meter_->charge(steps_per_pivot_);
     return meter_->spent() ? 0 : go_on;
   }
-  [[nodiscard]] ClpEventHandler* clone() const override { return new Toll(*this); }
+  [[nodiscard]] ClpEventHandler* clone() const override { return new PivotCounter(*this); }
 
  private:
   Meter* meter_;
@@ -82,13 +82,13 @@ void LinearProgram::flush() {
 
 bool LinearProgram::solve(Meter& meter) {
   flush();
-  if (simplex_->numberColumns() == 0) return true;  // Clp has no matrix then, and does not look before it reads one
+  if (simplex_->numberColumns() == 0) return true;  // Clp has no matrix then, and would read it without checking
   const double rows = simplex_->numberRows();
   const double entries = simplex_->getNumElements();
-  const Toll toll(meter, 1000 + 40 * rows + 1.5 * entries);
-  simplex_->passInEventHandler(&toll);
+  const PivotCounter counter(meter, 1000 + 40 * rows + 1.5 * entries);
+  simplex_->passInEventHandler(&counter);
   meter.charge(50'000 + 30 * entries);
-  // New columns leave the last basis feasible, and moved rows leave it optimal.
+  // New columns keep the last basis primal feasible, and changed row bounds keep it dual feasible.
   if (std::exchange(rows_moved_, false)) {
     simplex_->dual();
   } else {

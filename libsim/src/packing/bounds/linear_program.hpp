@@ -11,8 +11,8 @@ class ClpSimplex;
 
 namespace sim::detail::solver {
 
-/// Minimises over columns that are not negative, subject to rows that each have a least value. It grows between
-/// solves, and each starts from the last basis. This is the only code that knows Clp.
+/// Minimises over non-negative columns, subject to a lower bound on each row. Rows and columns may be added between
+/// solves, and each solve starts from the last basis. This is the only code that uses Clp.
 class LinearProgram {
  public:
   struct Entry {
@@ -28,7 +28,7 @@ class LinearProgram {
   int add_row(double least);
   int add_column(double cost, std::span<const Entry> entries, double most = std::numeric_limits<double>::max());
   void set_least(int row, double least);
-  /// Later columns move up. None may be in the basis.
+  /// Later columns are renumbered. None of `columns` may be in the basis.
   void remove_columns(const std::vector<int>& columns);
 
   /// Returns false if it stopped short of the optimum.

@@ -52,7 +52,7 @@ bool PatternProgram::improve(Meter& meter) {
   if (!program_.solve(meter)) return false;
   const Prices actual = duals();
   forget_poor_patterns();
-  // Wentges's smoothing: ask for patterns at prices near the best so far, and nearer the actual ones if that is no use.
+  // Wentges smoothing: price patterns near the best duals so far, and move towards the actual duals if none is found.
   for (const double share : {0.3, 0.65, 1.0}) {
     if (!whole_ && share < 1) continue;
     const Prices asked{between(anchor_.items, actual.items, share), between(anchor_.supplies, actual.supplies, share)};
@@ -64,7 +64,7 @@ bool PatternProgram::improve(Meter& meter) {
 
 void PatternProgram::generate_at_anchor(Meter& meter) {
   Prices raised = anchor_;
-  for (double& price : raised.items) price *= 1.5;  // or no pattern would pay
+  for (double& price : raised.items) price *= 1.5;  // otherwise no pattern would be worth its cost
   generate(raised, raised, meter);
 }
 
@@ -77,25 +77,25 @@ std::size_t PatternProgram::generate(const Prices& asked, const Prices& actual, 
     if (meter.spent()) return added;
     const double break_even = asked.break_even(model_.types[type]);
     const double steps = std::min(search_steps_ / std::sqrt(model_.type_count()), meter.left());
-    Knapsack::Haul haul = knapsack_.search(type, asked.items, left_, break_even * (1 + 1e-7), steps, meter);
-    possible[type] = haul.most_possible;
-    found[type] = std::max(haul.most_found, break_even);
+    Knapsack::Result result = knapsack_.search(type, asked.items, left_, break_even * (1 + 1e-7), steps, meter);
+    possible[type] = result.most_possible;
+    found[type] = std::max(result.most_found, break_even);
     const double bar = actual.break_even(model_.types[type]) + 1e-6 * unit_;
-    for (Load& load : haul.loads) {
+    for (Load& load : result.loads) {
       if (worth_of(load.portions, actual.items) > bar && add(std::move(load))) ++added;
     }
   }
   if (!whole_) return added;
   proof_.keep_better({model_, asked, possible});
-  // A search that was cut short proves little, but what it found still tells good prices from bad.
-  if (const Proof hoped(model_, asked, found); hoped.value() > anchor_value_) {
-    anchor_ = hoped.prices();
-    anchor_value_ = hoped.value();
+  // A search that was cut short proves little, but its results still tell good prices from bad.
+  if (const Proof estimate(model_, asked, found); estimate.value() > anchor_value_) {
+    anchor_ = estimate.prices();
+    anchor_value_ = estimate.value();
   }
   return added;
 }
 
-/// Every pivot prices every column, so the least promising go once there are many.
+/// Every pivot prices every column, so the columns with the highest reduced cost are dropped once there are many.
 void PatternProgram::forget_poor_patterns() {
   const std::size_t enough = 3 * model_.items.size() + 100;
   if (patterns_.size() < 2 * enough) return;
@@ -121,7 +121,7 @@ void PatternProgram::forget_poor_patterns() {
 void PatternProgram::continue_from(const Fleet& fleet) {
   whole_ = false;
   left_ = fleet.left;
-  supplies_ = fleet.purse.supplies;
+  supplies_ = fleet.supply.left;
   for (Index item = 0; item < model_.item_count(); ++item)
     program_.set_least(static_cast<int>(item), static_cast<double>(left_[item]));
   supply_rows_->set(supplies_);

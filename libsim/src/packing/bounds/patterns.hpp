@@ -9,23 +9,23 @@
 
 namespace sim::detail::solver {
 
-/// The linear program whose columns are whole ways to fill a bin. It generates them as it needs them.
+/// The Gilmore-Gomory linear program: each column is a pattern, a feasible way to fill a bin, generated on demand.
 class PatternProgram {
  public:
-  /// The prices of `start` steady those of the first rounds, which would otherwise swing wildly.
+  /// The prices of `start` stabilise the duals of the first rounds, which would otherwise oscillate.
   PatternProgram(const Model& model, const Proof& start);
 
-  /// Returns false if it has that pattern.
+  /// Returns false if the program already has the pattern.
   bool add(Load pattern);
 
-  /// Adds the patterns that are best at the prices that it started from. That alone may raise the bound.
+  /// Adds the best patterns at the starting prices, which alone may raise the bound.
   void generate_at_anchor(Meter& meter);
 
   /// Solves, and adds patterns that would lower the cost. Returns false if it finds none, or the meter is spent.
   bool improve(Meter& meter);
   bool solve(Meter& meter) { return program_.solve(meter); }
 
-  /// From now on it packs only what the fleet has left, and proves nothing more.
+  /// Restricts the program to the copies and supplies that `fleet` has left. The proof is no longer updated.
   void continue_from(const Fleet& fleet);
 
   [[nodiscard]] const Proof& proof() const { return proof_; }
@@ -37,7 +37,7 @@ class PatternProgram {
     const Load* pattern;
     double bins;
   };
-  /// The solution, the most used pattern first. Nothing may have been added since the last solve.
+  /// The solution, most used pattern first. Valid only if nothing was added since the last solve.
   [[nodiscard]] std::vector<Use> uses() const;
 
  private:
@@ -48,7 +48,7 @@ class PatternProgram {
 
   const Model& model_;
   double unit_;
-  LinearProgram program_;  // its first rows are the items, and its first columns leave one out
+  LinearProgram program_;  // the first rows are the items; the first columns leave a copy unplaced
   std::optional<SupplyRows> supply_rows_;
   Knapsack knapsack_;
   std::vector<Load> patterns_;
@@ -63,7 +63,7 @@ class PatternProgram {
   double search_steps_;
 };
 
-/// Generates patterns while the meter lasts, and returns the best proof met on the way, which may be `start`.
+/// Generates patterns until the meter is spent, and returns the best proof found, which may be `start`.
 Proof pattern_proof(const Model& model, const Proof& start, Meter& meter);
 
 }  // namespace sim::detail::solver

@@ -10,7 +10,7 @@ Proof pooled_proof(const Model& model, Meter& meter) {
   const std::vector<double> demand = model.demand();
   const Count copies = model.copies();
   const double unit = cost_unit(model);
-  // A dimension counts in average copies, and may fall short at a price.
+  // Each dimension is measured in average copies, and may fall short at a penalty.
   const auto scale = [&](std::size_t d) { return demand[d] > 0 ? static_cast<double>(copies) / demand[d] : 0; };
   LinearProgram program;
   for (std::size_t d = 0; d < model.dimensions; ++d) {

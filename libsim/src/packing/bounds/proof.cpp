@@ -27,28 +27,28 @@ Proof::Proof(const Model& model, Prices prices, const std::vector<double>& most_
   prices_ = std::move(prices);
   const std::vector<Count> counts = map_to_vector(model.items, &Model::Item::count);
   const Count copies = model.copies();
-  // The bound is concave in the factor. It bends wherever one more type comes to be worth more than it costs.
-  struct Bend {
+  // The bound is concave in the factor, with a breakpoint wherever another type becomes worth more than it costs.
+  struct Breakpoint {
     double factor;
     Index type;
     double gain;
   };
-  std::vector<Bend> bends;
+  std::vector<Breakpoint> points;
   for (Index t = 0; t < model.type_count(); ++t) {
     const auto cost = static_cast<double>(model.types[t].cost);
     const double gain = most_worth[t] - (prices_.break_even(model.types[t]) - cost);
-    if (gain > 0) bends.push_back({cost / gain, t, gain});
+    if (gain > 0) points.push_back({cost / gain, t, gain});
   }
-  std::ranges::stable_sort(bends, {}, &Bend::factor);
+  std::ranges::stable_sort(points, {}, &Breakpoint::factor);
   double slope = priced(prices_.items, counts) - priced(prices_.supplies, model.supplies);
   double factor = 0;
-  for (auto bend = bends.begin(); bend != bends.end() && slope > 0; ++bend) {
-    factor = bend->factor;
-    slope -= bend->gain * static_cast<double>(model.affordable(bend->type, model.supplies, copies));
+  for (auto point = points.begin(); point != points.end() && slope > 0; ++point) {
+    factor = point->factor;
+    slope -= point->gain * static_cast<double>(model.affordable(point->type, model.supplies, copies));
   }
 
-  for (const Bend& bend : bends) {
-    if (bend.factor < factor) bargains_.push_back({bend.type, (factor - bend.factor) * bend.gain});
+  for (const Breakpoint& point : points) {
+    if (point.factor < factor) profitable_.push_back({point.type, (factor - point.factor) * point.gain});
   }
   for (double& price : prices_.items) price *= factor;
   for (double& price : prices_.supplies) price *= factor;
@@ -58,7 +58,7 @@ Proof::Proof(const Model& model, Prices prices, const std::vector<double>& most_
 double Proof::evaluate(const Model& model, const std::vector<Count>& left, const std::vector<Amount>& supplies) const {
   const Count copies = std::reduce(left.begin(), left.end());
   double rebates = priced(prices_.supplies, supplies);
-  for (const auto& [type, surplus] : bargains_)
+  for (const auto& [type, surplus] : profitable_)
     rebates += surplus * static_cast<double>(model.affordable(type, supplies, copies));
   return priced(prices_.items, left) * (1 - rounding_margin) - rebates * (1 + rounding_margin);
 }

@@ -19,21 +19,21 @@ struct Prices {
   }
 };
 
-/// A lower bound by Lagrangian duality. It holds for any prices at all, given only that no bin is worth more than its
-/// type's `most_worth`. So a linear program only suggests the prices, and neither its tolerances nor its being cut
-/// short can make the bound wrong.
+/// A lower bound by Lagrangian duality. It holds for any prices, provided that no bin is worth more than its type's
+/// `most_worth`. A linear program only suggests the prices, so neither its tolerances nor stopping it early can make
+/// the bound wrong.
 class Proof {
  public:
-  /// Proves that nothing costs less than nothing.
+  /// The trivial bound of zero.
   explicit Proof(const Model& model);
-  /// Scales the prices by whatever factor proves the most, which for bins without limits is Farley's bound.
+  /// Scales the prices by the factor that gives the highest bound. For unlimited bins this is Farley's bound.
   Proof(const Model& model, Prices prices, const std::vector<double>& most_worth);
 
   [[nodiscard]] const Prices& prices() const { return prices_; }
   [[nodiscard]] double value() const { return value_; }
-  /// Rounded up to what bins can add up to.
+  /// `value()`, rounded up to a multiple of the greatest common divisor of the bin costs.
   [[nodiscard]] Cost bound() const { return round_up(value_); }
-  /// The same for the copies and supplies that a part of a packing leaves.
+  /// The bound for the copies and supplies that a partial packing leaves.
   [[nodiscard]] Cost bound_for(const Model& model, const std::vector<Count>& left,
                                const std::vector<Amount>& supplies) const;
 
@@ -42,9 +42,9 @@ class Proof {
   }
 
  private:
-  struct Bargain {
+  struct ProfitableType {
     Index type;
-    double surplus;  // what a bin of it may be worth beyond breaking even
+    double surplus;  // how far a bin's worth may exceed its break-even
   };
 
   [[nodiscard]] double evaluate(const Model& model, const std::vector<Count>& left,
@@ -52,15 +52,15 @@ class Proof {
   [[nodiscard]] Cost round_up(double value) const;
 
   Prices prices_;
-  std::vector<Bargain> bargains_;
+  std::vector<ProfitableType> profitable_;
   Cost grain_ = 0;
   double value_ = 0;
 };
 
-/// The least cost above zero. The linear programs count in it, to keep their numbers near one.
+/// The lowest positive bin cost. The linear programs use it as their unit, to keep their numbers near one.
 double cost_unit(const Model& model);
 
-/// What they charge for leaving a copy out, in those units, so that they always have a solution.
+/// What the linear programs charge for an unplaced copy, in `cost_unit`s, so that they are always feasible.
 double absence_penalty(const Model& model);
 
 }  // namespace sim::detail::solver

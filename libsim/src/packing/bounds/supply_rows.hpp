@@ -10,7 +10,7 @@ namespace sim::detail::solver {
 /// The rows of a linear program that keep its bins within the supplies.
 class SupplyRows {
  public:
-  /// Where a type is one column, a bound on that column serves for a supply that it has to itself.
+  /// `Shared` omits the supplies that only one type uses: where a type is one column, its upper bound covers those.
   enum Which : std::uint8_t { Shared, All };
 
   SupplyRows(const Model& model, LinearProgram& program, Which which)

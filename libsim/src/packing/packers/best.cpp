@@ -8,7 +8,7 @@ void add_best(packing::Registry& registry) {
                [](const packing::Problem& problem, const packing::Budget& budget) {
                  Job job = start_job(problem, budget);
                  if (problem.copies() > copies_worth_searching) return solve(problem, job, run_portfolio);
-                 // A small problem is soon solved, but only an exhaustive search can tell so, and weigh every choice of
+                 // The portfolio soon solves a small problem, but only an exhaustive search proves it, and tries all
                  // zones.
                  packing::Solution found = solve(problem, {job.meter.part(0.3), job.threads, job.seed}, run_portfolio);
                  return search_exhaustively(problem, std::move(found), job.meter);

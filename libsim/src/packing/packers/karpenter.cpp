@@ -1,4 +1,4 @@
-// Karpenter's method on a bare problem, as the baseline. control/karpenter is the full model of it.
+// Karpenter's method on a bare packing problem, as a baseline. sim/detail/karpenter has the full model.
 
 #include "packing/presolve/presolve.hpp"
 #include "packing/search/fit.hpp"
@@ -6,7 +6,7 @@
 namespace sim::detail::solver {
 namespace {
 
-/// A bin that is every type that could hold its items, until the end. Its load is kept in the dearest of them.
+/// A bin that keeps every type that could hold its items until launch. `load` uses the most expensive of them.
 struct Claim {
   Load load;
   std::vector<Index> types;
@@ -21,7 +21,7 @@ class Claims {
     }
   }
 
-  /// Each copy joins the claim with the fewest that can take it, whatever that does to the price.
+  /// Each copy joins the feasible claim with the fewest copies, regardless of price.
   void place(Index item, Count copies) {
     std::vector<std::pair<Count, std::size_t>> queue;
     for (std::size_t i = 0; i < claims_.size(); ++i) queue.emplace_back(claims_[i].copies, i);
@@ -45,7 +45,7 @@ class Claims {
 
   void launch() {
     for (Claim& claim : claims_) {
-      const Index* cheapest = find_if(claim.types, [&](Index type) { return fleet_.purse.affords(model_, type); });
+      const Index* cheapest = find_if(claim.types, [&](Index type) { return fleet_.supply.affords(model_, type); });
       if (cheapest == nullptr) continue;
       claim.load.retype(model_, *cheapest);
       fleet_.add(model_, claim.load);
@@ -66,7 +66,7 @@ class Claims {
              !model_.types[type].holds.empty();
     };
     if (std::ranges::all_of(claim.types, refuses)) return false;
-    if (claim.copies > 0 && claim.load.welcomes(model_, item, 1) == 0) return false;
+    if (claim.copies > 0 && claim.load.allowed_by_marks(model_, item, 1) == 0) return false;
     std::erase_if(claim.types, refuses);
     claim.load.retype(model_, claim.types.back());
     claim.load.add(model_, item, 1);
@@ -81,14 +81,14 @@ class Claims {
   std::vector<Amount> total_;
 };
 
-/// Bins that are open take items first, in their order.
+/// Fills the free bins, which stand for existing nodes, in their order.
 void use_free_bins(const Model& model, Fleet& fleet, Index item) {
   for (Load& load : fleet.loads) {
     if (const Count room = fleet.left[item] > 0 ? load.room_for(model, item, fleet.left[item]) : 0)
       fleet.put(model, load, item, room);
   }
   for (Index type = 0; type < model.type_count() && model.types[type].cost == 0; ++type) {
-    while (fleet.left[item] > 0 && fleet.purse.affords(model, type)) {
+    while (fleet.left[item] > 0 && fleet.supply.affords(model, type)) {
       const Count room = Load(model, type).room_for(model, item, fleet.left[item]);
       if (room == 0) break;
       fleet.put(model, fleet.open(model, type), item, room);

@@ -8,7 +8,7 @@
 namespace sim::detail::solver {
 
 std::vector<Model> split_into_components(Model model) {
-  // The vertices are the types, then the sets, the supplies and the quotas. An item hangs on its set.
+  // The vertices are the types, then the sets, the supplies and the quotas. An item belongs to its set's component.
   const std::size_t first_set = model.types.size();
   const std::size_t first_supply = first_set + model.sets.size();
   const std::size_t first_quota = first_supply + model.supplies.size();

@@ -12,7 +12,7 @@ struct FlowNetwork::Graph {
   using Edge = boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>::edge_descriptor;
   struct Pipe {
     std::int64_t capacity = 0;
-    double cost = 0;  // as Boost adds to the distance of a vertex that is out of reach, which an integer cannot bear
+    double cost = 0;  // not an integer, which would overflow when Boost adds it to an infinite distance
     std::int64_t residual = 0;
     Edge reverse;
   };
@@ -26,7 +26,7 @@ struct FlowNetwork::Graph {
   }
 
   boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, Pipe> pipes;
-  std::vector<Edge> edges;  // beside the arcs
+  std::vector<Edge> edges;  // parallel to the network's arcs
   std::vector<Edge> predecessors;
 };
 

@@ -19,7 +19,7 @@ class FlowNetwork {
     return arcs_.size() - 1;
   }
 
-  /// What flows on each arc.
+  /// The flow on each arc in a minimum-cost maximum flow.
   [[nodiscard]] std::vector<std::int64_t> cheapest_maximum_flow() const;
 
   /// For each vertex, whether it is on the source's side of the minimum cut that is nearest to the source.

@@ -32,7 +32,7 @@ Job start_job(const packing::Problem& problem, packing::Budget budget) {
 }
 
 std::vector<packing::Bin> to_bins(const Model& model, const Fleet& fleet) {
-  std::vector<Portion> handed_out(model.items.size());  // the source that is next, and how much of it is gone
+  std::vector<Portion> handed_out(model.items.size());  // per item: the current source, and its copies used so far
   std::vector<packing::Bin> bins;
   for (const Load& load : fleet.loads) {
     packing::Bin& bin = bins.emplace_back(packing::Bin{.type = model.types[load.type].source});
@@ -54,20 +54,20 @@ packing::Solution solve(const packing::Problem& problem, Job job, const Algorith
   Model settled = assign_zones(whole);
   if (order == ItemOrder::Free) settled = merge_like_items(std::move(settled));
   std::vector<Model> parts = split_into_components(std::move(settled));
-  // The largest goes last, and so gets what the others leave of their shares.
+  // The largest component goes last, so that it gets the budget that the others did not use.
   std::ranges::stable_sort(parts, {}, &Model::copies);
   Count waiting = 0;
   for (const Model& part : parts) waiting += part.copies();
 
   packing::Solution solution;
   Count unplaced = whole.copies();
-  job.meter.set_aside(100 * static_cast<double>(unplaced));  // for handing over the answer
+  job.meter.set_aside(100 * static_cast<double>(unplaced));  // for converting the answer
   for (const Model& part : parts) {
     const Count copies = part.copies();
     Job share{job.meter.part(static_cast<double>(copies) / static_cast<double>(waiting)), job.threads, job.seed};
     const Fleet fleet = algorithm(part, share);
     append(solution.bins, to_bins(part, fleet));
-    // Another choice of zones may be cheaper than anything that this one allows.
+    // With quotas the bound holds only for the chosen zones, and another choice may be cheaper.
     if (whole.quotas.empty() && fleet.unplaced == 0) solution.lower_bound += fleet.lower_bound;
     unplaced -= copies - fleet.unplaced;
     waiting -= copies;

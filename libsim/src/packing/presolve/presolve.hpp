@@ -14,12 +14,12 @@ struct Job {
   std::uint64_t seed = 0;
 };
 
-/// It is given a model that is connected, and has no zone quotas.
+/// An algorithm is given a model that is connected, and has no zone quotas.
 using Algorithm = std::function<Fleet(const Model&, Job&)>;
 
 enum class ItemOrder : std::uint8_t { Free, AsGiven };
 
-/// Reduces a problem, settles its zones, runs the algorithm on each component, and puts the answers together.
+/// Reduces a problem, assigns its zones, runs the algorithm on each component, and joins the answers.
 packing::Solution solve(const packing::Problem& problem, Job job, const Algorithm& algorithm,
                         ItemOrder order = ItemOrder::Free);
 
@@ -32,7 +32,7 @@ inline auto presolved(Algorithm algorithm, ItemOrder order = ItemOrder::Free) {
   };
 }
 
-/// A fleet in the terms of the problem.
+/// Translates a fleet back to the problem's types and items.
 std::vector<packing::Bin> to_bins(const Model& model, const Fleet& fleet);
 
 }  // namespace sim::detail::solver

@@ -55,7 +55,7 @@ Model drop_dominated_types(Model model) {
   for (const Model::Type& type : model.types) {
     for (const packing::SupplyUse& use : type.uses) ++users[use.supply];
   }
-  // Of types that cost the same the larger goes first, so that it is met before those that it dominates.
+  // Among types of equal cost the larger comes first, so that it precedes those that it dominates.
   std::vector<Index> order(model.types.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](Index a, Index b) {
@@ -64,7 +64,7 @@ Model drop_dominated_types(Model model) {
   });
 
   std::vector<Index> kept;
-  std::vector<Index> rivals;  // those among them that have no supply to themselves
+  std::vector<Index> rivals;  // the kept types that have no supply of their own
   for (const Index type : order) {
     const auto dominates = [&](Index rival) {
       return fits(model.capacity(type), model.capacity(rival).data()) && signatures[rival].includes(signatures[type]) &&

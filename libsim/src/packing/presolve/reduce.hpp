@@ -8,16 +8,16 @@
 
 namespace sim::detail::solver {
 
-/// Lowers each capacity to what the items could use of it, and drops each type for which a cheaper one can stand in.
+/// Lowers each capacity to what the items could use, and drops each type that a cheaper or equal one dominates.
 Model drop_dominated_types(Model model);
 
-/// Makes one item of those that have the same size and rules.
+/// Merges the items that have the same size and rules.
 Model merge_like_items(Model model);
 
 /// The parts that share no type, supply or quota, and so can be solved apart.
 std::vector<Model> split_into_components(Model model);
 
-/// For each type, the sets that hold it among those that an item or a quota refers to.
+/// For each type, which of the sets in use by items and quotas contain it.
 std::vector<BitSet> signatures_of_types(const Model& model);
 
 }  // namespace sim::detail::solver

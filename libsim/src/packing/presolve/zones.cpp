@@ -9,11 +9,11 @@
 namespace sim::detail::solver {
 namespace {
 
-/// What a zone has to offer an item.
-struct Prospect {
+/// The room and price that one zone offers one item.
+struct ZoneOption {
   Index set = 0;
-  Count room = 0;                                     // for it alone
-  double price = std::numeric_limits<double>::max();  // of the share of a bin that a copy takes
+  Count room = 0;                                     // if no other item used the zone
+  double price = std::numeric_limits<double>::max();  // the lowest cost per copy
 };
 
 class ZoneAssigner {
@@ -26,7 +26,7 @@ class ZoneAssigner {
     sort_unique(sets_in_use_);
   }
 
-  void settle(Index id) {
+  void assign(Index id) {
     const Model::Quota& quota = model_.quotas[id];
     FlowNetwork network;
     const std::size_t spare = network.add_vertex();
@@ -41,17 +41,17 @@ class ZoneAssigner {
     struct Choice {
       Index item;
       std::size_t zone;
-      Prospect prospect;
+      ZoneOption option;
       std::size_t arc = 0;
     };
     std::vector<Choice> choices;
-    double dearest = 1;
+    double highest_price = 1;
     for (const Index item : members_[id]) {
       for (std::size_t z = 0; z < zones.size(); ++z) {
-        const Prospect prospect = survey(item, quota.zones[z].type_set);
-        if (prospect.room == 0) continue;
-        choices.push_back({item, z, prospect});
-        dearest = std::max(dearest, prospect.price);
+        const ZoneOption option = evaluate(item, quota.zones[z].type_set);
+        if (option.room == 0) continue;
+        choices.push_back({item, z, option});
+        highest_price = std::max(highest_price, option.price);
       }
     }
     std::map<Index, std::size_t> vertex_of;
@@ -59,40 +59,39 @@ class ZoneAssigner {
       const auto [entry, added] = vertex_of.try_emplace(choice.item);
       if (added)
         network.add_arc(FlowNetwork::source, entry->second = network.add_vertex(), model_.items[choice.item].count);
-      // At the same price, a zone that needs bins anyway is better than one more zone, and the first than a later one.
+      // At equal prices, prefer a zone that needs bins anyway, and then the earlier zone.
       const std::size_t zone = quota.zones[choice.zone].type_set;
       const auto tie = static_cast<std::int64_t>(choice.zone + (is_in_use(zone) ? 0 : zones.size()));
-      const std::int64_t cost = std::llround(1e6 * choice.prospect.price / dearest) * 2 * std::ssize(zones) + tie;
-      choice.arc = network.add_arc(entry->second, zones[choice.zone], choice.prospect.room, cost);
+      const std::int64_t cost = std::llround(1e6 * choice.option.price / highest_price) * 2 * std::ssize(zones) + tie;
+      choice.arc = network.add_arc(entry->second, zones[choice.zone], choice.option.room, cost);
     }
     const std::vector<std::int64_t> flows = network.cheapest_maximum_flow();
 
     for (const Index item : members_[id]) model_.items[item].count = 0;
     for (const Choice& choice : choices) {
       if (flows[choice.arc] == 0) continue;
-      split_off(choice.item, flows[choice.arc], choice.prospect.set, id);
+      split_off(choice.item, flows[choice.arc], choice.option.set, id);
       in_use_[quota.zones[choice.zone].type_set] = true;
     }
   }
 
  private:
-  Prospect survey(Index item, std::size_t zone) {
+  ZoneOption evaluate(Index item, std::size_t zone) {
     const Model::Item& wanted = model_.items[item];
     const auto [entry, added] = narrowed_.try_emplace({wanted.rules.set, zone}, static_cast<Index>(model_.sets.size()));
     if (added) model_.sets.push_back(model_.sets[wanted.rules.set] & model_.sets[zone]);
-    Prospect prospect{.set = entry->second};
-    model_.sets[prospect.set].for_each([&](std::size_t member) {
+    ZoneOption option{.set = entry->second};
+    model_.sets[option.set].for_each([&](std::size_t member) {
       const auto type = static_cast<Index>(member);
       if (!model_.takes(type, item)) return;
       scratch_.reset(model_, type);
       const Count each = scratch_.room_for(model_, item, packing::max_copies);
       const Count room = each * model_.affordable(type, model_.supplies, wanted.count);
-      prospect.room = std::min(prospect.room + room, wanted.count);
+      option.room = std::min(option.room + room, wanted.count);
       if (room > 0)
-        prospect.price =
-            std::min(prospect.price, static_cast<double>(model_.types[type].cost) / static_cast<double>(each));
+        option.price = std::min(option.price, static_cast<double>(model_.types[type].cost) / static_cast<double>(each));
     });
-    return prospect;
+    return option;
   }
 
   bool is_in_use(std::size_t zone) {
@@ -115,8 +114,8 @@ class ZoneAssigner {
   }
 
   Model& model_;
-  std::vector<std::vector<Index>> members_;  // of each quota
-  std::vector<Index> sets_in_use_;           // by the items that are under no quota
+  std::vector<std::vector<Index>> members_;  // the items of each quota
+  std::vector<Index> sets_in_use_;           // the type sets of items without a quota
   std::map<std::size_t, bool> in_use_;
   std::map<std::pair<Index, std::size_t>, Index> narrowed_;
   Load scratch_;
@@ -127,7 +126,7 @@ class ZoneAssigner {
 Model assign_zones(Model model) {
   if (model.quotas.empty()) return model;
   ZoneAssigner assigner(model);
-  for (Index quota = 0; quota < model.quotas.size(); ++quota) assigner.settle(quota);
+  for (Index quota = 0; quota < model.quotas.size(); ++quota) assigner.assign(quota);
   model.quotas.clear();
 
   std::vector<Index> order;
@@ -153,15 +152,15 @@ void place_leftovers(const Model& model, Fleet& fleet) {
       const Count room = load.room_for(model, item, fleet.left[item]);
       return room > 0 ? zones.room_for(load.type, item, room) : 0;
     };
-    const auto pour_into = [&](Load& load) {
+    const auto add_to = [&](Load& load) {
       const Count count = room_in(load);
       if (count == 0) return;
       fleet.put(model, load, item, count);
       zones.add(load.type, item, count);
     };
-    std::ranges::for_each(fleet.loads, pour_into);
+    std::ranges::for_each(fleet.loads, add_to);
     for (Index type = 0; type < model.type_count(); ++type) {
-      while (fleet.purse.affords(model, type) && room_in(Load(model, type)) > 0) pour_into(fleet.open(model, type));
+      while (fleet.supply.affords(model, type) && room_in(Load(model, type)) > 0) add_to(fleet.open(model, type));
     }
   }
 }

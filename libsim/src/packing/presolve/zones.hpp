@@ -7,11 +7,11 @@
 
 namespace sim::detail::solver {
 
-/// Settles the zone quotas, one after another: each item is split into one for each zone, by a maximum flow of least
-/// cost. Copies for which the quotas have no place are dropped. Its items must not have been merged.
+/// Resolves the zone quotas one after another: a minimum-cost maximum flow splits each item into one item per zone.
+/// Copies for which the quotas have no room are dropped. The model's items must not have been merged.
 Model assign_zones(Model model);
 
-/// How many copies lie in each zone of each quota, for the algorithms that keep to the quotas as they go.
+/// How many copies are in each zone of each quota, for the algorithms that enforce quotas while they pack.
 class ZoneCounts {
  public:
   explicit ZoneCounts(const Model& model) : model_(model) {
@@ -21,7 +21,7 @@ class ZoneCounts {
     }
   }
 
-  /// How many more copies may go in bins of a type that allows the item, counting no further than `wanted`.
+  /// How many more copies the quotas allow in bins of `type`, up to `wanted`. The type must allow the item.
   [[nodiscard]] Count room_for(Index type, Index item, Count wanted) const {
     for (const Index id : model_.items[item].rules.quotas) {
       const Model::Quota& quota = model_.quotas[id];
@@ -55,8 +55,8 @@ class ZoneCounts {
   std::vector<Count> counts_;
 };
 
-/// Gives the copies that are left a place in any zone that the quotas still allow. The flow knows only roughly how far
-/// the supplies go, so the zone that it chose for them may have run out.
+/// Places the unplaced copies in any zone that the quotas still allow. The flow only estimates how far the supplies go,
+/// so the zone that it chose for them may have run out.
 void place_leftovers(const Model& model, Fleet& fleet);
 
 }  // namespace sim::detail::solver

@@ -7,11 +7,11 @@
 namespace sim::detail::solver {
 namespace {
 
-/// The program may cover an item more often than it has copies, so the last bin of a pattern may be short of some.
+/// The program may cover an item more often than it has copies, so a pattern's last bin may be only partly filled.
 bool buy_pattern(const Model& model, Fleet& fleet, const Load& pattern, Count bins, bool whole_only) {
   const Count whole = std::min(bins, fleet.repeats(model, pattern));
   fleet.add(model, pattern, whole);
-  if (whole == bins || whole_only || !fleet.purse.affords(model, pattern.type)) return whole > 0;
+  if (whole == bins || whole_only || !fleet.supply.affords(model, pattern.type)) return whole > 0;
   Load rest(model, pattern.type);
   for (const auto& [item, count] : pattern.portions) {
     if (fleet.left[item] > 0) rest.add(model, item, std::min(count, fleet.left[item]));
@@ -20,7 +20,7 @@ bool buy_pattern(const Model& model, Fleet& fleet, const Load& pattern, Count bi
   return whole > 0 || !rest.empty();
 }
 
-/// Buys what the solution has whole bins of, and then rounds up patterns until it has bought `least` of them.
+/// Buys the whole bins of the fractional solution, then rounds up further patterns until it has bought `least`.
 bool buy_most_used(const Model& model, Fleet& fleet, const std::vector<PatternProgram::Use>& uses, std::size_t least) {
   std::size_t bought = 0;
   for (const auto& [pattern, bins] : uses) {
@@ -33,8 +33,8 @@ bool buy_most_used(const Model& model, Fleet& fleet, const std::vector<PatternPr
 
 }  // namespace
 
-Fleet dive(const Model& model, const Appraisal& appraisal, Fleet start, Meter& meter) {
-  PatternProgram program(model, appraisal.valuation.proof);
+Fleet dive(const Model& model, const ItemValues& values, Fleet start, Meter& meter) {
+  PatternProgram program(model, values.valuation.proof);
   for (const Load& load : start.loads) program.add(load);
   for (Meter root = meter.part(0.6); program.improve(root) && !program.is_settled();) {
     start.lower_bound = std::max(start.lower_bound, program.proof().bound());
@@ -51,7 +51,7 @@ Fleet dive(const Model& model, const Appraisal& appraisal, Fleet start, Meter& m
     const std::vector<PatternProgram::Use> uses = program.uses();
     double bins = 0;
     for (const auto& use : uses) bins += use.bins - std::floor(use.bins + 1e-6);
-    // As many at a time as it takes to reach the bottom within the budget.
+    // Fix enough patterns per level to finish the dive within the budget.
     const double pace = solved && before > 0 ? bins * last_level / before * 0.7 : bins;
     if (!buy_most_used(model, fleet, uses, static_cast<std::size_t>(std::min(pace, bins)) + 1) || !solved) break;
     program.continue_from(fleet);
@@ -59,8 +59,8 @@ Fleet dive(const Model& model, const Appraisal& appraisal, Fleet start, Meter& m
     for (int round = 0; round < 3 && program.improve(descent);) ++round;
     last_level = before - descent.left();
   }
-  Shopper shopper(model, appraisal);
-  buy_greedily(model, fleet, shopper, meter);
+  BinSelector selector(model, values);
+  buy_greedily(model, fleet, selector, meter);
   start.keep_better(std::move(fleet));
   return start;
 }

@@ -29,10 +29,10 @@ class BinCompletion {
         fleet_(model),
         zones_(model),
         best_score_(to_beat) {
-    fleet_.loads.reserve(static_cast<std::size_t>(fleet_.unplaced));  // so that a reference to a load stays good
+    fleet_.loads.reserve(static_cast<std::size_t>(fleet_.unplaced));  // keeps references to loads valid
   }
 
-  /// Returns false if it was cut short.
+  /// Returns false if the meter ran out first.
   bool run() {
     open_bin(0);
     return !cut_short_;
@@ -52,45 +52,49 @@ class BinCompletion {
     return types;
   }
 
-  [[nodiscard]] bool is_hopeless() {
+  [[nodiscard]] bool should_prune() {
     cut_short_ |= meter_.spent();
     if (cut_short_) return true;
-    // The proof is of packings that leave nothing out.
-    const Cost rest = best_score_.first == 0 ? proof_.bound_for(model_, fleet_.left, fleet_.purse.supplies) : 0;
-    return Score{given_up_, fleet_.purse.spent + rest} >= best_score_;
+    // The proof's bound holds only for packings that place every copy.
+    const Cost rest = best_score_.first == 0 ? proof_.bound_for(model_, fleet_.left, fleet_.supply.left) : 0;
+    return Score{given_up_, fleet_.supply.spent + rest} >= best_score_;
   }
 
-  /// Whether the same copies, supplies and zone counts have been reached as cheaply before.
-  bool was_here_before() {
+  /// Whether the same remaining copies, supplies and zone counts were already reached at no higher cost.
+  bool is_dominated() {
     std::vector<Count> state = fleet_.left;
-    append(state, fleet_.purse.supplies);
+    append(state, fleet_.supply.left);
     append(state, zones_.all());
     meter_.charge(200 + 4 * state.size());
-    const Score score{given_up_, fleet_.purse.spent};
+    const Score score{given_up_, fleet_.supply.spent};
     const auto known = visited_.find(state);
-    if (known != visited_.end()) return std::exchange(known->second, std::min(known->second, score)) <= score;
+    if (known != visited_.end()) {
+      const bool dominated = known->second <= score;
+      if (!dominated) known->second = score;
+      return dominated;
+    }
     if (visited_.size() * (state.size() + 16) < 32 * most_states) visited_.emplace(std::move(state), score);
     return false;
   }
 
   void open_bin(std::size_t first) {
     meter_.charge(60 + 3 * order_.size());
-    if (is_hopeless()) return;
+    if (should_prune()) return;
     while (first < order_.size() && fleet_.left[order_[first]] == 0) ++first;
     if (first == order_.size()) {
-      best_score_ = {given_up_, fleet_.purse.spent};
+      best_score_ = {given_up_, fleet_.supply.spent};
       best_ = fleet_;
       return;
     }
-    if (was_here_before()) return;
+    if (is_dominated()) return;
     const Index item = order_[first];
     for (const Index type : types_[first]) {
-      if (!fleet_.purse.affords(model_, type) ||
-          Score{given_up_, fleet_.purse.spent + model_.types[type].cost} >= best_score_)
+      if (!fleet_.supply.affords(model_, type) ||
+          Score{given_up_, fleet_.supply.spent + model_.types[type].cost} >= best_score_)
         continue;
       try_item(fleet_.open(model_, type), first, first);
       fleet_.loads.pop_back();
-      fleet_.purse.buy(model_, type, -1);
+      fleet_.supply.buy(model_, type, -1);
     }
     const Count rest = std::exchange(fleet_.left[item], 0);
     given_up_ += rest;
@@ -99,7 +103,7 @@ class BinCompletion {
     fleet_.left[item] = rest;
   }
 
-  /// Goes on with each number of copies, from one up, of the item at a position.
+  /// Branches on each positive number of copies of `order_[position]` that the bin can take.
   void try_item(Load& load, std::size_t first, std::size_t position) {
     const Index item = order_[position];
     const Count room = fleet_.left[item] > 0 ? load.room_for(model_, item, fleet_.left[item]) : 0;
@@ -107,7 +111,7 @@ class BinCompletion {
     for (Count copies = room > 0 ? zones_.room_for(load.type, item, room) : 0; copies > 0 && !cut_short_; --copies) {
       shift(load, item, copies);
       for (std::size_t next = position + 1; next < order_.size() && !cut_short_; ++next) try_item(load, first, next);
-      if (is_full(load)) open_bin(first);
+      if (is_maximal(load)) open_bin(first);
       shift(load, item, -copies);
       cut_short_ |= meter_.spent();
     }
@@ -118,8 +122,8 @@ class BinCompletion {
     zones_.add(load.type, item, copies);
   }
 
-  /// A copy that could still join the bin may as well, unless a quota might want it elsewhere.
-  bool is_full(const Load& load) {
+  /// Only maximal bins need to be tried. Items under a quota are exempt, since the quota may need them elsewhere.
+  bool is_maximal(const Load& load) {
     return std::none_of(order_.rbegin(), order_.rend(), [&](Index item) {
       meter_.charge(5);
       return fleet_.left[item] > 0 && model_.items[item].rules.quotas.empty() && load.room_for(model_, item, 1) > 0;
@@ -130,7 +134,7 @@ class BinCompletion {
   Proof proof_;
   Meter& meter_;
   std::vector<Index> order_;
-  std::vector<std::vector<Index>> types_;  // beside `order_`
+  std::vector<std::vector<Index>> types_;  // the types that take each item of `order_`
   Fleet fleet_;
   ZoneCounts zones_;
   Count given_up_ = 0;

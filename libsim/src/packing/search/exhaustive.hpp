@@ -5,9 +5,9 @@
 
 namespace sim::detail::solver {
 
-/// Past this many copies a search that is to prove anything seldom ends in good time.
+/// Above this many copies, an exhaustive search seldom finishes in reasonable time.
 inline constexpr Count copies_worth_searching = 48;
-/// It recurses for each bin and item, so it refuses more.
+/// The search recurses for each bin and item, so larger problems are refused.
 inline constexpr Count most_copies_searched = 1000;
 
 /// Tries every packing that could beat `known`, under all of the problem's rules at once, and returns the best. If the

@@ -31,7 +31,7 @@ void Filler::gather(const Load& load, std::span<const Portion> stock) {
   }
 }
 
-void Filler::weigh(const Taste& taste) {
+void Filler::weigh(const FitScore& score) {
   const Eigen::Index rows = std::ssize(offered_);
   const auto sizes = sizes_.topRows(rows);
   auto factors = factors_.head(rows);
@@ -39,29 +39,29 @@ void Filler::weigh(const Taste& taste) {
   weights_ /= std::max(weights_.maxCoeff(), 1e-30F);
   weights_ = weights_.square();
   weights_ /= std::max(weights_.sum(), 1e-30F);
-  if (!taste.shares.empty()) {
-    const Eigen::ArrayXf shares = Eigen::Map<const Eigen::ArrayXd>(taste.shares.data(), scale_.size()).cast<float>();
+  if (!score.shares.empty()) {
+    const Eigen::ArrayXf shares = Eigen::Map<const Eigen::ArrayXd>(score.shares.data(), scale_.size()).cast<float>();
     const Eigen::ArrayXf rates = shares + 0.02F * weights_;
     factors = sizes.lazyProduct(rates.matrix()).array().max(1e-12F).inverse();
-    for (Eigen::Index i = 0; i < rows; ++i) factors[i] *= static_cast<float>(taste.worth[offered_[i].item]);
+    for (Eigen::Index i = 0; i < rows; ++i) factors[i] *= static_cast<float>(score.worth[offered_[i].item]);
     factors /= std::max(factors.maxCoeff(), 1e-30F);
-    factors = factors.square().square() + 1e-12F;  // a bargain counts for more than a good match
+    factors = factors.square().square() + 1e-12F;  // worth per size counts for more than a good match
     weights_ = (weights_ + shares.sqrt()) / 2;
   } else {
     factors = 1;
   }
   squares = sizes.cwiseAbs2().lazyProduct(weights_.matrix());
   offsets_.head(rows) = 0;
-  if (taste.measure == Taste::Distance) offsets_.head(rows) = -squares / 2;
-  if (taste.evenness > 0) factors *= (squares.max(1e-20F).log() * (-taste.evenness / 2)).exp();
+  if (score.measure == FitScore::Distance) offsets_.head(rows) = -squares / 2;
+  if (score.evenness > 0) factors *= (squares.max(1e-20F).log() * (-score.evenness / 2)).exp();
 }
 
-void Filler::fill(Load& load, std::span<const Portion> stock, const Taste& taste, Meter& meter) {
+void Filler::fill(Load& load, std::span<const Portion> stock, const FitScore& score, Meter& meter) {
   gather(load, stock);
   const Eigen::Index rows = std::ssize(offered_);
   meter.charge(200 + 4 * stock.size() + offered_.size() * (10 + 2 * model_.dimensions));
   if (rows == 0) return;
-  weigh(taste);
+  weigh(score);
   auto scores = scores_.head(rows);
   auto excess = excess_.head(rows);
   auto offsets = offsets_.head(rows);
@@ -74,14 +74,14 @@ void Filler::fill(Load& load, std::span<const Portion> stock, const Taste& taste
       scores += column * (room * weights_[d]);
       excess = excess.max(column - room);
     }
-    // Rounding to floats keeps the order of amounts, so this rules out no item that fits.
+    // Rounding to floats preserves order, so this rules out no item that fits.
     scores = scores * factors_.head(rows) + offsets + (excess * 1e30F).min(1) * ruled_out;
     meter.charge(80 + rows * (3 + scale_.size()) / 3);
     const float best = scores.maxCoeff();
     if (best < ruled_out / 2) return;
     const Eigen::Index row = std::find(scores.data(), scores.data() + rows, best) - scores.data();
     Portion& chosen = offered_[row];
-    // Of an item that fits many times over, a part goes in at once, and the rest is weighed again.
+    // If many copies fit, add a quarter of them at once and then rescore.
     const Count most = load.room_for(model_, chosen.item, packing::max_copies);
     const Count copies = std::min(chosen.count, (most + 3) / 4);
     if (copies > 0) load.add(model_, chosen.item, copies);

@@ -7,14 +7,10 @@
 namespace sim::detail::solver {
 namespace {
 
-/// What one unit of each dimension weighs: the bins that its demand would fill, over the largest capacity.
+/// The weight of one unit of each dimension: the bins that its demand would fill, divided by the largest capacity.
 std::vector<double> scarcities(const Model& model) {
   std::vector<double> weights = model.demand();
-  for (std::size_t d = 0; d < weights.size(); ++d) {
-    Amount largest = 1;
-    for (Index type = 0; type < model.type_count(); ++type) largest = std::max(largest, model.capacity(type)[d]);
-    weights[d] /= static_cast<double>(largest) * static_cast<double>(largest);
-  }
+  for (std::size_t d = 0; d < weights.size(); ++d) weights[d] /= model.largest_capacity(d) * model.largest_capacity(d);
   return weights;
 }
 
@@ -93,7 +89,7 @@ TypeRanking::TypeRanking(const Model& model) : model_(model), order_(model.types
   const auto totals = map_to_vector(order_, [&](Index type) {
     double bins = 1;
     for (std::size_t d = 0; d < demand.size(); ++d) {
-      // A type that has none of a dimension is not for the items that need it.
+      // A dimension that the type lacks is ignored, since the items that need it will use other types.
       if (model.capacity(type)[d] > 0) bins = std::max(bins, demand[d] / static_cast<double>(model.capacity(type)[d]));
     }
     return std::pair(bins * static_cast<double>(model.types[type].cost), bins);
@@ -101,11 +97,11 @@ TypeRanking::TypeRanking(const Model& model) : model_(model), order_(model.types
   std::ranges::stable_sort(order_, {}, [&](Index type) { return totals[type]; });
 }
 
-std::optional<Index> TypeRanking::best_for(Index item, const Purse& purse) {
+std::optional<Index> TypeRanking::best_for(Index item, const RemainingSupply& supply) {
   for (const Index type : order_) {
-    if (!model_.takes(type, item) || !purse.affords(model_, type)) continue;
+    if (!model_.takes(type, item) || !supply.affords(model_, type)) continue;
     scratch_.reset(model_, type);
-    if (scratch_.welcomes(model_, item, 1) > 0) return type;
+    if (scratch_.allowed_by_marks(model_, item, 1) > 0) return type;
   }
   return std::nullopt;
 }
@@ -121,7 +117,7 @@ void fit_items(const Model& model, Fleet& fleet, const std::vector<Index>& order
     fitter.into_open_bins(item, first);
     meter.charge(100 + 4 * (bins - first));
     while (fleet.left[item] > 0) {
-      const std::optional<Index> type = ranking.best_for(item, fleet.purse);
+      const std::optional<Index> type = ranking.best_for(item, fleet.supply);
       if (!type) break;
       Load& load = fleet.open(model, *type);
       fleet.put(model, load, item, load.room_for(model, item, fleet.left[item]));

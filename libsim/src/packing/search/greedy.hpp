@@ -12,63 +12,64 @@
 
 namespace sim::detail::solver {
 
-/// The copies that a fleet has left.
+/// A fleet's unplaced copies, sorted by item.
 std::vector<Portion> stock_of(const Fleet& fleet);
 
-/// Takes copies of a load out of a stock.
 void take_from(std::vector<Portion>& stock, const Load& load, Count times = 1);
 
 /// Opens a bin of the type that suits the average demand, fills it, and goes on to the next.
-Fleet fill_bins(const Model& model, const Taste& taste, Meter& meter);
+Fleet fill_bins(const Model& model, const FitScore& score, Meter& meter);
 
-/// What the per-type program says that things are worth, amended so that no item is worth nothing.
-struct Appraisal {
-  Appraisal(const Model& model, Meter& meter);
+/// Item values from the per-type program's duals, adjusted so that every item has a positive worth.
+struct ItemValues {
+  ItemValues(const Model& model, Meter& meter);
 
   Valuation valuation;
   std::vector<double> worth;
 };
 
 /// Fills a bin of each type, and picks the one that is worth most for its price.
-class Shopper {
+class BinSelector {
  public:
-  Shopper(const Model& model, const Appraisal& appraisal)
-      : worth(appraisal.worth), model_(model), appraisal_(appraisal), filler_(model) {}
+  BinSelector(const Model& model, const ItemValues& values)
+      : worth(values.worth), model_(model), values_(values), filler_(model) {}
 
   std::vector<double> worth;  ///< Of each item.
-  float evenness = 0;         ///< As in `Taste`.
+  float evenness = 0;         ///< See `FitScore::evenness`.
 
-  /// To be called for each new stock. `doubt` gives a factor for how good a type seems.
-  void begin(std::span<const Portion> stock, const std::function<double(Index)>& doubt);
+  /// Call for each new stock. `bias` gives a factor on each type's ratio of worth to price.
+  void begin(std::span<const Portion> stock, const std::function<double(Index)>& bias);
 
-  /// Null if no type that the purse affords, at no more than `most`, takes any of the stock, which may only shrink.
-  const Load* pick(std::span<const Portion> stock, const Purse& purse, Cost most, Meter& meter);
+  /// The best load, or null if no available type that costs at most `most` takes anything. The stock may only shrink.
+  const Load* pick(std::span<const Portion> stock, const RemainingSupply& supply, Cost most, Meter& meter);
 
  private:
-  struct Hope {
-    double ratio;  // as it was last time. With less in stock it seldom rises, so few types need another look
+  struct Estimate {
+    double ratio;  // worth per price when last filled; it seldom rises as the stock shrinks, so few types are refilled
     Index type;
-    double doubt;
-    bool operator<(const Hope& other) const { return ratio != other.ratio ? ratio < other.ratio : type > other.type; }
+    double bias;
+    bool operator<(const Estimate& other) const {
+      return ratio != other.ratio ? ratio < other.ratio : type > other.type;
+    }
   };
 
   const Model& model_;
-  const Appraisal& appraisal_;
+  const ItemValues& values_;
   Filler filler_;
-  std::vector<Hope> hopes_;  // a heap
-  std::vector<Hope> tried_;
+  std::vector<Estimate> estimates_;  // a heap
+  std::vector<Estimate> tried_;
   Load trial_;
   Load best_;
 };
 
-/// Packs what the fleet has left with the shopper's picks, each as often as it can be repeated.
-void buy_greedily(const Model& model, Fleet& fleet, Shopper& shopper, Meter& meter);
+/// Packs the fleet's unplaced copies with the selector's loads, repeating each load where it can.
+void buy_greedily(const Model& model, Fleet& fleet, BinSelector& selector, Meter& meter);
 
-/// Runs the priced greedy up to `passes` times, while the meter lasts. Between passes, the items of bins that were a
-/// bad buy gain in worth, which is sequential value correction.
-Fleet priced_greedy(const Model& model, const Appraisal& appraisal, int passes, Meter& meter, float evenness = 0.4F);
+/// Runs the priced greedy up to `passes` times, or until the meter is spent. Between passes, the items of poorly used
+/// bins gain worth (sequential value correction).
+Fleet priced_greedy(const Model& model, const ItemValues& values, int passes, Meter& meter, float evenness = 0.4F);
 
 /// The better of the priced greedy and the dot product, for a search to start from.
-Fleet greedy_start(const Model& model, const Appraisal& appraisal, Meter& meter);
+Fleet greedy_start(const Model& model, const ItemValues& values, Meter& meter);
 
 }  // namespace sim::detail::solver

@@ -7,6 +7,6 @@
 namespace sim::detail::solver {
 
 /// Improves a fleet until the meter is spent or its lower bound is met.
-void search_locally(const Model& model, const Appraisal& appraisal, Fleet& fleet, std::uint64_t seed, Meter& meter);
+void search_locally(const Model& model, const ItemValues& values, Fleet& fleet, std::uint64_t seed, Meter& meter);
 
 }  // namespace sim::detail::solver

@@ -12,7 +12,7 @@
 namespace sim::detail::solver {
 namespace {
 
-/// Counted work goes to a fixed number of lanes, so that the answer does not depend on the threads.
+/// With an effort limit the number of lanes is fixed, so that the answer does not depend on the thread count.
 constexpr std::size_t counted_lanes = 4;
 
 /// Runs `lane(number, fleet, meter)` on copies of the best fleet, each for a share of the budget, and keeps the best.
@@ -21,15 +21,15 @@ void race(Fleet& best, Job& job, double share, const Lane& lane) {
   if (best.is_optimal() || job.meter.spent()) return;
   const std::size_t lanes = job.meter.counted() ? counted_lanes : std::max(job.threads, 2U);
   std::vector<Fleet> fleets(lanes, best);
-  std::deque<std::atomic<bool>> beaten(lanes);
+  std::deque<std::atomic<bool>> cancelled(lanes);
   Meter stage = job.meter.part(share);
   parallel_runs(lanes, 1, job.threads, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
-      Meter meter = stage.fork(1 / static_cast<double>(end - i), &beaten[i]);
+      Meter meter = stage.fork(1 / static_cast<double>(end - i), &cancelled[i]);
       if (!meter.spent()) lane(i, fleets[i], meter);
-      // Ties go to the earliest lane. So where the answer must repeat, an optimum can only call off the later ones.
+      // Ties go to the earliest lane, so in a reproducible run an optimum may cancel only the later lanes.
       for (std::size_t other = stage.counted() ? i : 0; other < lanes && fleets[i].is_optimal(); ++other)
-        beaten[other] = true;
+        cancelled[other] = true;
     }
   });
   if (stage.counted()) stage.charge(stage.left());
@@ -41,10 +41,10 @@ void race(Fleet& best, Job& job, double share, const Lane& lane) {
 }  // namespace
 
 Fleet run_portfolio(const Model& model, Job& job) {
-  const Appraisal appraisal(model, job.meter);
-  Fleet best = priced_greedy(model, appraisal, 1, job.meter);
+  const ItemValues values(model, job.meter);
+  Fleet best = priced_greedy(model, values, 1, job.meter);
   if (!best.is_optimal() && !job.meter.spent()) best.keep_better(fill_bins(model, {}, job.meter));
-  if (best.unplaced > 0) {  // the supplies run out, and small items make them go furthest
+  if (best.unplaced > 0) {  // the supplies ran out; packing small items first places the most
     std::vector<Index> order = decreasing(model, Norm::Largest);
     std::reverse(order.begin(), order.end());
     Fleet fleet(model);
@@ -54,16 +54,16 @@ Fleet run_portfolio(const Model& model, Job& job) {
   }
   if (model.types.size() > 1) {
     race(best, job, 0.5, [&](std::size_t lane, Fleet& fleet, Meter& meter) {
-      constexpr std::array tastes{0.5F, 0.3F, 0.7F, 0.1F, 0.6F, 0.4F, 0.8F, 0.2F};
-      fleet.keep_better(priced_greedy(model, appraisal, 40, meter, tastes.at(lane % tastes.size())));
+      constexpr std::array evenness{0.5F, 0.3F, 0.7F, 0.1F, 0.6F, 0.4F, 0.8F, 0.2F};
+      fleet.keep_better(priced_greedy(model, values, 40, meter, evenness.at(lane % evenness.size())));
     });
   }
   race(best, job, 0.8, [&](std::size_t lane, Fleet& fleet, Meter& meter) {
-    if (lane == 0) fleet = dive(model, appraisal, std::move(fleet), meter);
-    search_locally(model, appraisal, fleet, job.seed * 1024 + lane, meter);
+    if (lane == 0) fleet = dive(model, values, std::move(fleet), meter);
+    search_locally(model, values, fleet, job.seed * 1024 + lane, meter);
   });
   race(best, job, 1, [&](std::size_t lane, Fleet& fleet, Meter& meter) {
-    search_locally(model, appraisal, fleet, job.seed * 1024 + 512 + lane, meter);
+    search_locally(model, values, fleet, job.seed * 1024 + 512 + lane, meter);
   });
   return best;
 }

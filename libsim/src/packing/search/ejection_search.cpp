@@ -1,75 +1,75 @@
-#include "packing/search/squeeze.hpp"
+#include "packing/search/ejection_search.hpp"
 
 #include <limits>
 
 namespace sim::detail::solver {
 
-bool Squeezer::run(double patience, Meter& meter) {
+bool EjectionSearch::run(double patience, Meter& meter) {
   weights_ = worth_;
   meter.charge(weights_.size());
-  double least = worth_of(draft_.pool, worth_);
-  for (double idle = 0; !draft_.pool.empty();) {
-    if (idle > patience || draft_.loads().empty() || meter.spent()) return false;
+  double least = worth_of(change_.pool, worth_);
+  for (double idle = 0; !change_.pool.empty();) {
+    if (idle > patience || change_.loads().empty() || meter.spent()) return false;
     steps_ = 100;
     step();
     for (int i = 0; i < 4; ++i) shuffle();
     meter.charge(steps_);
     idle += steps_;
-    if (const double worth = worth_of(draft_.pool, worth_); worth < least * (1 - 1e-9))
+    if (const double worth = worth_of(change_.pool, worth_); worth < least * (1 - 1e-9))
       std::tie(least, idle) = std::pair(worth, 0);
   }
   return true;
 }
 
-void Squeezer::step() {
+void EjectionSearch::step() {
   constexpr std::size_t window = 256;  // bins to look at
-  const Index item = draft_.pool[random_.below(draft_.pool.size())].item;
-  const std::size_t bins = draft_.loads().size();
-  Exchange best{.weight = weights_[item]};
+  const Index item = change_.pool[random_.below(change_.pool.size())].item;
+  const std::size_t bins = change_.loads().size();
+  Ejection best{.weight = weights_[item]};
   const double limit = best.weight;
   for (std::size_t seen = 0, bin = random_.below(bins); seen < std::min(bins, window) && best.weight > 0; ++seen) {
-    look_at(bin, item, best);
+    try_bin(bin, item, best);
     if (++bin == bins) bin = 0;
   }
   if (best.weight > 0) weights_[item] += worth_[item] / 20;
   if (best.weight == limit) return;
   for (const auto& [other, count] : best.out) {
-    if (count > 0) draft_.move(best.bin, other, -count);
+    if (count > 0) change_.move(best.bin, other, -count);
   }
-  draft_.move(best.bin, item, 1);
+  change_.move(best.bin, item, 1);
   top_up(best.bin);
 }
 
-void Squeezer::top_up(std::size_t bin) {
+void EjectionSearch::top_up(std::size_t bin) {
   while (true) {
     const Portion* heaviest = nullptr;
-    for (const Portion& each : draft_.pool) {
+    for (const Portion& each : change_.pool) {
       if ((heaviest == nullptr || weights_[each.item] > weights_[heaviest->item]) &&
-          draft_.loads()[bin].room_for(model_, each.item, 1) > 0)
+          change_.loads()[bin].room_for(model_, each.item, 1) > 0)
         heaviest = &each;
     }
-    steps_ += 6.0 * static_cast<double>(draft_.pool.size());
+    steps_ += 6.0 * static_cast<double>(change_.pool.size());
     if (heaviest == nullptr) return;
-    draft_.move(bin, heaviest->item, 1);
+    change_.move(bin, heaviest->item, 1);
   }
 }
 
-void Squeezer::look_at(std::size_t bin, Index item, Exchange& best) {
-  const Load& load = draft_.loads()[bin];
+void EjectionSearch::try_bin(std::size_t bin, Index item, Ejection& best) {
+  const Load& load = change_.loads()[bin];
   steps_ += 10;
   if (!model_.allows(load.type, item)) return;
   const Vector size = model_.size(item);
-  if (fits(size, load.room.data()) && load.welcomes(model_, item, 1) > 0) {
+  if (fits(size, load.room.data()) && load.allowed_by_marks(model_, item, 1) > 0) {
     best = {.bin = bin};
     return;
   }
   for (std::size_t d = 0; d < size.size(); ++d) deficit_[d] = size[d] - load.room[d];
-  look_for_ejection({.bin = bin}, 0, 0, item, best);
+  find_ejection({.bin = bin}, 0, 0, item, best);
 }
 
-void Squeezer::look_for_ejection(const Exchange& partial, std::size_t depth, std::size_t first, Index item,
-                                 Exchange& best) {
-  const std::vector<Portion>& portions = draft_.loads()[partial.bin].portions;
+void EjectionSearch::find_ejection(const Ejection& partial, std::size_t depth, std::size_t first, Index item,
+                                   Ejection& best) {
+  const std::vector<Portion>& portions = change_.loads()[partial.bin].portions;
   const std::size_t dimensions = model_.dimensions;
   const std::size_t most_swapped = portions.size() <= 6 ? 3 : portions.size() <= 24 ? 2 : 1;
   steps_ += 2.0 * static_cast<double>(portions.size() - first);
@@ -77,7 +77,7 @@ void Squeezer::look_for_ejection(const Exchange& partial, std::size_t depth, std
     const auto [other, count] = portions[i];
     if (partial.weight + weights_[other] >= best.weight || other == item) continue;
     const Vector size = model_.size(other);
-    Exchange longer = partial;
+    Ejection longer = partial;
     Count taken = 0;
     while (taken < count && (longer.weight += weights_[other]) < best.weight) {
       longer.out[depth] = {other, ++taken};
@@ -87,26 +87,26 @@ void Squeezer::look_for_ejection(const Exchange& partial, std::size_t depth, std
       if (signs < 0 && admits_after(longer, item)) {
         best = longer;
       } else if (depth + 1 < most_swapped && taken <= 2) {
-        look_for_ejection(longer, depth + 1, i + 1, item, best);
+        find_ejection(longer, depth + 1, i + 1, item, best);
       }
     }
     for (std::size_t d = 0; d < dimensions; ++d) deficit_[d] += size[d] * taken;
   }
 }
 
-bool Squeezer::admits_after(const Exchange& exchange, Index item) {
+bool EjectionSearch::admits_after(const Ejection& ejection, Index item) {
   if (model_.items[item].rules.tolerates.empty()) return true;
-  scratch_ = draft_.loads()[exchange.bin];
+  scratch_ = change_.loads()[ejection.bin];
   steps_ += 100;
-  for (const auto& [other, count] : exchange.out) {
+  for (const auto& [other, count] : ejection.out) {
     if (count > 0) scratch_.add(model_, other, -count);
   }
-  return scratch_.welcomes(model_, item, 1) > 0;
+  return scratch_.allowed_by_marks(model_, item, 1) > 0;
 }
 
 /// Moves or swaps copies between two bins at random, which opens new gaps.
-void Squeezer::shuffle() {
-  const std::vector<Load>& loads = draft_.loads();
+void EjectionSearch::shuffle() {
+  const std::vector<Load>& loads = change_.loads();
   const std::size_t from = random_.below(loads.size());
   const std::size_t to = random_.below(loads.size());
   steps_ += 30;
@@ -127,7 +127,7 @@ void Squeezer::shuffle() {
     }
     return gain > 0;
   };
-  if (b.room_for(model_, item, 1) > 0 && concentrates(nullptr)) return draft_.shift(from, to, item);
+  if (b.room_for(model_, item, 1) > 0 && concentrates(nullptr)) return change_.shift(from, to, item);
   steps_ += 8.0 * static_cast<double>(b.portions.size());
   for (const Portion& each : b.portions) {
     const Index other = each.item;
@@ -139,8 +139,8 @@ void Squeezer::shuffle() {
     }
     if (signs < 0 || other == item || !model_.allows(a.type, other) || !concentrates(other_size.data())) continue;
     if (!admits_after({to, {Portion{other, 1}}}, item) || !admits_after({from, {Portion{item, 1}}}, other)) continue;
-    draft_.shift(from, to, item);
-    return draft_.shift(to, from, other);
+    change_.shift(from, to, item);
+    return change_.shift(to, from, other);
   }
 }
 

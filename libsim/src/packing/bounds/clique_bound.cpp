@@ -1,10 +1,10 @@
-#include "packing/bounds/loners.hpp"
+#include "packing/bounds/clique_bound.hpp"
 
 #include "packing/search/fit.hpp"
 
 namespace sim::detail::solver {
 
-Proof loners_proof(const Model& model, Meter& meter) {
+Proof clique_bound(const Model& model, Meter& meter) {
   Load load;
   const auto can_share = [&](Index item, Index other) {
     for (Index type = model.type_count(); type-- > 0;) {
@@ -17,14 +17,14 @@ Proof loners_proof(const Model& model, Meter& meter) {
     return false;
   };
 
-  std::vector<Index> loners;
+  std::vector<Index> clique;
   Prices prices{std::vector<double>(model.items.size()), std::vector<double>(model.supplies.size())};
   std::vector<double> most_worth(model.types.size());
   for (const Index item : decreasing(model, Norm::Euclidean)) {
     if (meter.spent()) break;
     if (model.items[item].count > 1 && can_share(item, item)) continue;
-    if (std::any_of(loners.rbegin(), loners.rend(), [&](Index other) { return can_share(item, other); })) continue;
-    loners.push_back(item);
+    if (std::any_of(clique.rbegin(), clique.rend(), [&](Index other) { return can_share(item, other); })) continue;
+    clique.push_back(item);
     double& price = prices.items[item];
     for (Index type = 0; type < model.type_count() && price == 0; ++type) {
       if (model.takes(type, item)) price = static_cast<double>(model.types[type].cost);

@@ -7,24 +7,23 @@
 
 namespace sim::detail::solver {
 
-/// A change to a fleet that is being tried out. Copies that have lost their place wait in a pool.
-class Draft {
+/// A tentative change to a fleet, to be committed or rolled back. Displaced copies wait in a pool.
+class Transaction {
  public:
-  Draft(const Model& model, Fleet& fleet) : model_(model), fleet_(fleet) { begin(); }
+  Transaction(const Model& model, Fleet& fleet) : model_(model), fleet_(fleet) { begin(); }
 
   [[nodiscard]] const std::vector<Load>& loads() const { return fleet_.loads; }
-  [[nodiscard]] const Purse& purse() const { return fleet_.purse; }
+  [[nodiscard]] const RemainingSupply& supply() const { return fleet_.supply; }
 
   /// Sorted by item.
   std::vector<Portion> pool;
 
-  /// From the pool to a bin, or back if the count is negative.
+  /// Moves copies from the pool to a bin, or back if `count` is negative.
   void move(std::size_t bin, Index item, Count count) {
     edit(bin).add(model_, item, count);
     add_to_pool(item, -count);
   }
 
-  /// Between two bins.
   void shift(std::size_t from, std::size_t to, Index item, Count count = 1) {
     edit(from).add(model_, item, -count);
     edit(to).add(model_, item, count);
@@ -39,17 +38,17 @@ class Draft {
     }
   }
 
-  /// Gives a bin back. The last one takes its place.
+  /// Closes a bin and moves its copies to the pool. The last bin takes over its index.
   void close(std::size_t bin) {
     for (const auto& [item, count] : fleet_.loads[bin].portions) add_to_pool(item, count);
-    fleet_.purse.buy(model_, fleet_.loads[bin].type, -1);
+    fleet_.supply.buy(model_, fleet_.loads[bin].type, -1);
     std::swap(edit(bin), edit(fleet_.loads.size() - 1));
     fleet_.loads.pop_back();
   }
 
   /// The load's copies come from the pool.
   void open(const Load& load) {
-    fleet_.purse.buy(model_, load.type);
+    fleet_.supply.buy(model_, load.type);
     fleet_.loads.push_back(load);
     saved_.resize(std::max(saved_.size(), fleet_.loads.size()));
     for (const auto& [item, count] : load.portions) add_to_pool(item, -count);
@@ -58,10 +57,10 @@ class Draft {
   /// Keeps the change. The pool must be empty.
   void commit() {
     for (const auto& [bin, before] : journal_) {
-      if (bin < fleet_.loads.size()) fleet_.purse.shrink(model_, fleet_.loads[bin]);
+      if (bin < fleet_.loads.size()) fleet_.supply.shrink(model_, fleet_.loads[bin]);
     }
     for (std::size_t bin = fleet_.loads.size(); bin-- > 0;) {
-      if (bin >= bins_before_) fleet_.purse.shrink(model_, fleet_.loads[bin]);
+      if (bin >= bins_before_) fleet_.supply.shrink(model_, fleet_.loads[bin]);
       if (fleet_.loads[bin].empty()) close(bin);
     }
     begin();
@@ -70,7 +69,7 @@ class Draft {
   void roll_back() {
     fleet_.loads.resize(bins_before_);
     for (auto& [bin, before] : journal_) fleet_.loads[bin] = std::move(before);
-    fleet_.purse = purse_before_;
+    fleet_.supply = supply_before_;
     begin();
   }
 
@@ -81,7 +80,7 @@ class Draft {
     pool.clear();
     bins_before_ = fleet_.loads.size();
     saved_.resize(std::max(saved_.size(), bins_before_));
-    purse_before_ = fleet_.purse;
+    supply_before_ = fleet_.supply;
   }
 
   Load& edit(std::size_t bin) {
@@ -97,7 +96,7 @@ class Draft {
   std::vector<std::pair<std::size_t, Load>> journal_;  // each bin as it was before its first change
   std::vector<bool> saved_;
   std::size_t bins_before_ = 0;
-  Purse purse_before_;
+  RemainingSupply supply_before_;
 };
 
 }  // namespace sim::detail::solver

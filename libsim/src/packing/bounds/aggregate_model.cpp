@@ -1,4 +1,4 @@
-#include "packing/bounds/outline.hpp"
+#include "packing/bounds/aggregate_model.hpp"
 
 #include <array>
 #include <cmath>
@@ -12,7 +12,7 @@ constexpr std::size_t most_limit_dimensions = 4;
 constexpr std::size_t most_free_kinds = 12;
 constexpr std::size_t most_lots = 160;
 
-/// The limits that call for the most bins, each with how many copies a bin may hold.
+/// The bin limits that require the most bins, each with how many copies a bin may hold.
 std::vector<MarkCount> tightest_limits(const Model& model) {
   std::map<MarkCount, double> bins_needed;
   for (const Model::Item& item : model.items) {
@@ -27,29 +27,29 @@ std::vector<MarkCount> tightest_limits(const Model& model) {
   return limits;
 }
 
-void measure(const Model& model, Outline& outline) {
+void measure(const Model& model, AggregateModel& aggregate) {
   using Amounts = Eigen::Map<const Eigen::Matrix<Amount, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
   const auto own = static_cast<Eigen::Index>(model.dimensions);
   const std::vector<MarkCount> limits = tightest_limits(model);
-  outline.sizes.setZero(model.item_count(), own + std::ssize(limits));
-  outline.capacities.setOnes(model.type_count(), outline.sizes.cols());
+  aggregate.sizes.setZero(model.item_count(), own + std::ssize(limits));
+  aggregate.capacities.setOnes(model.type_count(), aggregate.sizes.cols());
   const Eigen::MatrixXd capacities = Amounts(model.capacities.data(), model.type_count(), own).cast<double>();
   const Eigen::VectorXd scale = capacities.colwise().maxCoeff().cwiseMax(1).cwiseInverse();
-  outline.capacities.leftCols(own) = capacities * scale.asDiagonal();
-  outline.sizes.leftCols(own) =
+  aggregate.capacities.leftCols(own) = capacities * scale.asDiagonal();
+  aggregate.sizes.leftCols(own) =
       Amounts(model.sizes.data(), model.item_count(), own).cast<double>() * scale.asDiagonal();
   for (Index item = 0; item < model.item_count(); ++item) {
     const Model::Rules& rules = model.items[item].rules;
     for (Eigen::Index i = 0; i < std::ssize(limits); ++i) {
       const auto [mark, most] = limits[i];
       if (contains(rules.marks, mark) && contains(rules.tolerates, MarkCount{mark, most - 1}))
-        outline.sizes(item, own + i) = 1 / static_cast<double>(most);
+        aggregate.sizes(item, own + i) = 1 / static_cast<double>(most);
     }
   }
 }
 
-/// Free bins that take about the same items are pooled, which loses least.
-void pool_free_bins(const Model& model, std::vector<Index> free, Outline& outline) {
+/// Pools the free bins that take similar numbers of items, which weakens the bound least.
+void pool_free_bins(const Model& model, std::vector<Index> free, AggregateModel& aggregate) {
   std::vector<Index> takers(model.types.size());
   for (const Index type : free) {
     for (Index item = 0; item < model.item_count(); ++item) takers[type] += model.takes(type, item) ? 1 : 0;
@@ -60,14 +60,14 @@ void pool_free_bins(const Model& model, std::vector<Index> free, Outline& outlin
   const std::size_t each = free.size() / most_free_kinds + 1;
   for (std::size_t i = 0; i < free.size(); ++i) {
     if (i % each == 0)
-      outline.kinds.push_back({.capacity = Eigen::VectorXd::Zero(outline.sizes.cols()), .most = 1, .pooled = true});
-    outline.kinds.back().types.push_back(free[i]);
-    outline.kinds.back().capacity +=
-        outline.capacities.row(free[i]) * static_cast<double>(model.affordable(free[i], model.supplies, copies));
+      aggregate.kinds.push_back({.capacity = Eigen::VectorXd::Zero(aggregate.sizes.cols()), .most = 1, .pooled = true});
+    aggregate.kinds.back().types.push_back(free[i]);
+    aggregate.kinds.back().capacity +=
+        aggregate.capacities.row(free[i]) * static_cast<double>(model.affordable(free[i], model.supplies, copies));
   }
 }
 
-void find_kinds(const Model& model, Outline& outline) {
+void find_kinds(const Model& model, AggregateModel& aggregate) {
   const auto free_types = static_cast<std::size_t>(std::ranges::count(model.types, 0, &Model::Type::cost));
   const Count copies = model.copies();
   std::vector<Index> free;
@@ -80,56 +80,57 @@ void find_kinds(const Model& model, Outline& outline) {
     std::vector<Amount> traits(model.capacity(type).begin(), model.capacity(type).end());
     for (const auto& [supply, amount] : model.types[type].uses)
       append(traits, std::array{static_cast<Amount>(supply), amount});
-    const auto [entry, added] = kind_of.try_emplace({model.types[type].cost, std::move(traits)}, outline.kinds.size());
+    const auto [entry, added] =
+        kind_of.try_emplace({model.types[type].cost, std::move(traits)}, aggregate.kinds.size());
     if (added) {
-      outline.kinds.push_back({.capacity = outline.capacities.row(type),
-                               .most = static_cast<double>(model.affordable(type, model.supplies, copies))});
+      aggregate.kinds.push_back({.capacity = aggregate.capacities.row(type),
+                                 .most = static_cast<double>(model.affordable(type, model.supplies, copies))});
     }
-    outline.kinds[entry->second].types.push_back(type);
+    aggregate.kinds[entry->second].types.push_back(type);
   }
-  pool_free_bins(model, std::move(free), outline);
+  pool_free_bins(model, std::move(free), aggregate);
 }
 
-void find_clienteles(const Model& model, Outline& outline) {
+void find_item_classes(const Model& model, AggregateModel& aggregate) {
   std::map<BitSet, std::vector<Index>> by_kinds;
-  BitSet kinds(outline.kinds.size());
+  BitSet kinds(aggregate.kinds.size());
   for (Index item = 0; item < model.item_count(); ++item) {
     kinds.clear();
-    for (std::size_t k = 0; k < outline.kinds.size(); ++k) {
-      if (std::ranges::any_of(outline.kinds[k].types, [&](Index type) { return model.takes(type, item); }))
+    for (std::size_t k = 0; k < aggregate.kinds.size(); ++k) {
+      if (std::ranges::any_of(aggregate.kinds[k].types, [&](Index type) { return model.takes(type, item); }))
         kinds.insert(k);
     }
     if (!kinds.empty()) by_kinds[kinds].push_back(item);
   }
-  for (auto& [served_by, items] : by_kinds) outline.clienteles.push_back({served_by, std::move(items)});
+  for (auto& [served_by, items] : by_kinds) aggregate.item_classes.push_back({served_by, std::move(items)});
 }
 
 /// Only an item's proportions matter to a fractional packing. They are rounded to `steps`.
-void find_lots(const Model& model, double steps, Outline& outline) {
-  const Eigen::VectorXd mean = outline.sizes.colwise().mean().cwiseMax(1e-30);
-  outline.lots.clear();
-  for (std::size_t c = 0; c < outline.clienteles.size(); ++c) {
+void find_lots(const Model& model, double steps, AggregateModel& aggregate) {
+  const Eigen::VectorXd mean = aggregate.sizes.colwise().mean().cwiseMax(1e-30);
+  aggregate.lots.clear();
+  for (std::size_t c = 0; c < aggregate.item_classes.size(); ++c) {
     std::map<std::vector<int>, std::size_t> lot_of;
-    for (const Index item : outline.clienteles[c].items) {
-      const Eigen::VectorXd size = outline.sizes.row(item);
+    for (const Index item : aggregate.item_classes[c].items) {
+      const Eigen::VectorXd size = aggregate.sizes.row(item);
       const Eigen::VectorXd relative = size.cwiseQuotient(mean);
       const Eigen::VectorXi rounded = (relative * (steps / std::max(relative.sum(), 1e-30))).cast<int>();
-      const auto [entry, added] = lot_of.try_emplace({rounded.begin(), rounded.end()}, outline.lots.size());
-      if (added) outline.lots.push_back({c, Eigen::VectorXd::Zero(size.size())});
+      const auto [entry, added] = lot_of.try_emplace({rounded.begin(), rounded.end()}, aggregate.lots.size());
+      if (added) aggregate.lots.push_back({c, Eigen::VectorXd::Zero(size.size())});
       const auto count = static_cast<double>(model.items[item].count);
-      outline.lots[entry->second].size += size * count;
-      outline.lots[entry->second].count += count;
+      aggregate.lots[entry->second].size += size * count;
+      aggregate.lots[entry->second].count += count;
     }
   }
-  for (Outline::Lot& lot : outline.lots) lot.size /= lot.count;
+  for (AggregateModel::Lot& lot : aggregate.lots) lot.size /= lot.count;
 }
 
 }  // namespace
 
-Outline::Outline(const Model& model) {
+AggregateModel::AggregateModel(const Model& model) {
   measure(model, *this);
   find_kinds(model, *this);
-  find_clienteles(model, *this);
+  find_item_classes(model, *this);
   // With one kind there is nothing to choose between.
   for (int steps = kinds.size() > 1 ? 1024 : 0;; steps /= 4) {
     find_lots(model, steps, *this);
