@@ -14,7 +14,7 @@ from provsim._driver import driver_path
 
 PAGES = [ROOT / "README.md", SCENARIOS / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TOOLS = ("bash", "jq", "tar", "gzip", "python3")
-NEEDS_A_SERVER = re.compile(r"catalog fetch|record --")  # tests/live runs these; here their tools are missing
+NEEDS_A_SERVER = re.compile(r"catalog fetch|record --|--live")  # tests/live runs these; their tools are missing here
 
 
 def blocks_in(page, language):
