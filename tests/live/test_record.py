@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -70,6 +71,23 @@ def test_a_recording_has_no_secret_and_predicts_like_the_manifests(plane, provsi
     recorded = provsim("predict", "-o", "json", tmp_path / "r.json").stdout
     written = provsim("predict", "-o", "json", ROOT / "scenarios/inflate/cluster.yaml", "--scale", "*/inflate=5").stdout
     assert json.loads(recorded)["newNodes"] == json.loads(written)["newNodes"] != []
+
+
+def dump_as_the_manual_says(folder, environment):
+    lines = re.search(r"^kubectl get -A -o json nodes,.*\n.*", (ROOT / "docs/inputs.md").read_text(), re.MULTILINE)[0]
+    subprocess.run(["sh", "-ec", lines], cwd=folder, env=environment, check=True)
+    return folder / "cluster.json"
+
+
+def test_the_dump_in_the_manual_has_the_kinds_of_karpenter(plane, provsim, environment, tmp_path):
+    dump = dump_as_the_manual_says(tmp_path, environment)
+    assert json.loads(provsim("predict", "-o", "json", dump).stdout)["newNodes"] != []
+
+
+def test_the_dump_in_the_manual_works_without_karpenter(provsim, environment, tmp_path):
+    with control_plane(None, ["ServiceAccount"]) as bare:
+        dump = dump_as_the_manual_says(tmp_path, environment | {"KUBECONFIG": str(bare.kubeconfig)})
+    assert json.loads(provsim("predict", "-o", "json", dump).stdout)["newNodes"] == []
 
 
 def test_a_reader_with_few_rights_is_told_what_each_lack_costs(plane, provsim, tmp_path):
