@@ -16,6 +16,8 @@ dependencies:
   - eigen
   - coin-or-clp
   - libabseil
+  - re2
+  - tomlplusplus
   - tzdata
   - python>=3.11
   - pip

@@ -9,8 +9,10 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(clp REQUIRED IMPORTED_TARGET clp coinutils)
 
 # The model and the controllers: headers only, with no parser.
@@ -61,7 +63,8 @@ set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME
 target_include_directories(provsim_library PRIVATE src)
 target_link_libraries(provsim_library
   PUBLIC provsim::core
-  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp absl::time
+  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp PkgConfig::re2 absl::strings absl::time
+          tomlplusplus::tomlplusplus
           $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
 
 # Parsing headers and instantiating templates is most of the build, so each layer compiles as one unit.

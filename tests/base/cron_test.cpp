@@ -1,5 +1,7 @@
 #include "sim/base/cron.hpp"
 
+#include "sim/io/arguments.hpp"
+
 #include "support/run.hpp"
 
 namespace test {

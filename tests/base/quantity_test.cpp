@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "sim/base/time.hpp"
+#include "sim/io/arguments.hpp"
 
 namespace sim::detail {
 namespace {

@@ -1,7 +1,8 @@
 #include "sim/io/arguments.hpp"
 
 #include <charconv>
-#include <regex>
+
+#include <re2/re2.h>
 
 #include "sim/detail/cloud/type_table.hpp"
 
@@ -113,19 +114,22 @@ Selector parse_type_selector(std::string_view text, Symbols& symbols) {
   constexpr std::size_t longest = 2000;
   if (text.size() > longest)
     throw InputError(fmt::format("--selector is longer than the limit of {} characters", longest));
-  static const std::regex term(
-      R"(\s*(!?)([\w./-]+)\s*(?:(==|=|!=|>|<|\bin\b|\bnotin\b)\s*(\([^)]*\)|[\w.-]*))?\s*(?:,|$))");
+  static const RE2 term(R"(\s*(!?)([\w./-]+)\s*(?:(==|=|!=|>|<|\bin\b|\bnotin\b)\s*(\([^)]*\)|[\w.-]*))?\s*(?:,|$))");
   Selector selector;
-  std::string rest(text);
-  for (std::smatch match; !rest.empty(); rest = match.suffix().str()) {
-    if (!std::regex_search(rest, match, term, std::regex_constants::match_continuous) ||
-        (match[1].length() > 0 && match[3].matched)) {
+  for (re2::StringPiece rest(text.data(), text.size()); !rest.empty();) {
+    const std::string_view unread(rest.data(), rest.size());
+    std::string negation;
+    std::string key;
+    std::string operation;
+    std::string operand;
+    if (!RE2::Consume(&rest, term, &negation, &key, &operation, &operand) ||
+        (!negation.empty() && !operation.empty())) {
       throw InputError(fmt::format(
-          "--selector cannot be read from \"{}\" on; write it like 'arch=arm64,category in (c,m),cpu<9'", rest));
+          "--selector cannot be read from \"{}\" on; write it like 'arch=arm64,category in (c,m),cpu<9'", unread));
     }
-    const Requirement presence = match[1].length() > 0 ? Requirement::does_not_exist() : Requirement::exists();
-    selector.require(full_key(match[2], symbols),
-                     match[3].matched ? make_requirement(match[3], match[4].str(), symbols) : presence);
+    const Requirement presence = negation.empty() ? Requirement::exists() : Requirement::does_not_exist();
+    selector.require(full_key(key, symbols),
+                     operation.empty() ? presence : make_requirement(operation, operand, symbols));
   }
   return selector;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/base/error.hpp"
+#include "sim/io/arguments.hpp"
 
 namespace sim::detail {
 namespace {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "sim/base/error.hpp"
@@ -29,6 +31,11 @@ Duration parse_replay_duration(std::string_view text);
 Selector parse_type_selector(std::string_view text, Symbols& symbols);
 
 namespace detail {
+/// Reads an RFC 3339 time and drops any fraction of a second. A space may stand for the `T`.
+std::optional<Time> parse_time(std::string_view text);
+/// RFC 3339 in UTC, to the second: `2026-06-01T12:00:00Z`.
+std::string time_text(Time time);
+
 inline constexpr std::array<std::string_view, 5> karpenter_flags{
     "preference-policy", "min-values-policy", "feature-gates", "vm-memory-overhead-percent", "reserved-enis"};
 }  // namespace detail

@@ -1,4 +1,6 @@
-#include <regex>
+#include <mutex>
+
+#include <re2/re2.h>
 
 #include "control/cluster_autoscaler/discovery.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
@@ -140,13 +142,21 @@ std::vector<Increase> share_out(Option& chosen) {
   return increases;
 }
 
+/// RE2 has the syntax of Go's regular expressions. Each pattern is compiled once in a process.
+const RE2& compiled(const std::string& pattern) {
+  static std::mutex mutex;
+  static std::map<std::string, RE2> patterns;
+  const std::scoped_lock lock(mutex);
+  return patterns.try_emplace(pattern, pattern, RE2::Quiet).first->second;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> priority_of(const NodeGroup& group,
                                         const std::multimap<std::int64_t, std::string>& priorities) {
   std::optional<std::int64_t> highest;
   for (const auto& [priority, pattern] : priorities) {
-    if (std::regex_search(scaling_name(group), std::regex(pattern))) highest = priority;
+    if (RE2::PartialMatch(scaling_name(group), compiled(pattern))) highest = priority;
   }
   return highest;
 }

@@ -63,16 +63,6 @@ void carry(Json& object, std::string_view key, Json value) {
   if (!note.is_null()) object["status"]["provsim"].update(note);
 }
 
-std::string time_text(Time time) {
-  using namespace std::chrono;
-  const sys_days day = floor<days>(time);
-  const year_month_day date(day);
-  const hh_mm_ss clock(floor<seconds>(time - day));
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()), clock.hours().count(),
-                     clock.minutes().count(), clock.seconds().count());
-}
-
 std::string duration_text(Duration length) {
   using Unit = std::pair<std::string_view, std::int64_t>;
   std::int64_t left = length.count();

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/io/arguments.hpp"
+
 #include "io/write/manifest.hpp"
 
 // The notations that recur in Kubernetes objects. Maps are written in the order of their keys' text, since the order of
@@ -32,7 +34,6 @@ Json& add_condition(Json& object, std::string_view type, bool holds);
 /// Keeps, under `status.provsim`, what a run or a what-if has noted on an object.
 void carry(Json& object, std::string_view key, Json value);
 
-std::string time_text(Time time);
 /// As Go writes it: `1h30m`.
 std::string duration_text(Duration length);
 Json count_json(CountOrPercent count);

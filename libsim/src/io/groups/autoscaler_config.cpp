@@ -1,4 +1,4 @@
-#include <regex>
+#include <re2/re2.h>
 
 #include "sim/io/arguments.hpp"
 
@@ -22,20 +22,19 @@ class Embedded {
 
 /// The autoscaler takes no notice of a map with any error in it.
 void read_priorities(Decoder& in, const Field& text) {
-  constexpr std::size_t longest_pattern = 1000;
   std::multimap<std::int64_t, std::string> priorities;
   try {
     Embedded embedded(in, text);
     for (const auto& [number, patterns] : embedded.root().members()) {
       for (const Field& pattern : patterns.items()) {
-        if (!parse_integer(number) || pattern.text().size() > longest_pattern)
-          throw InputError(fmt::format("{} is not a number, or has too long a pattern", number));
-        const std::regex valid(pattern.str());
+        if (!parse_integer(number)) throw InputError(fmt::format("{} is not a number", number));
+        if (const RE2 expression(pattern.str(), RE2::Quiet); !expression.ok())
+          throw InputError(fmt::format("a pattern is not a Go regular expression: {}", expression.error()));
         priorities.emplace(parse_integer(number).value_or(0), pattern.str());
       }
     }
     in.snapshot.cluster_autoscaler.priorities = std::move(priorities);
-  } catch (const std::runtime_error& error) {
+  } catch (const InputError& error) {
     in.warn(fmt::format("the priority expander's priorities cannot be read, so it prefers no group: {}", error.what()));
   }
 }

@@ -1,4 +1,5 @@
-#include <boost/beast/core/detail/base64.hpp>
+#include <absl/strings/escaping.h>
+#include <toml++/toml.h>
 
 #include "io/groups/readers.hpp"
 
@@ -16,23 +17,28 @@ std::vector<std::string_view> values_of_option(std::string_view text, std::strin
   return values;
 }
 
-/// The `key = value` lines of one of Bottlerocket's TOML tables.
-std::vector<std::pair<std::string_view, std::string_view>> table_entries(std::string_view text,
-                                                                         std::string_view heading) {
-  std::vector<std::pair<std::string_view, std::string_view>> entries;
-  bool inside = false;
-  for (const std::string_view line : split_lines(text)) {
-    if (trim(line).starts_with('[')) inside = trim(line) == heading;
-    const std::size_t equals = line.find('=');
-    if (inside && equals != std::string_view::npos && !trim(line).starts_with('#'))
-      entries.emplace_back(trim(line.substr(0, equals), " \t\"'"), trim(line.substr(equals + 1), " \t\r\"'[]"));
-  }
-  return entries;
+/// Bottlerocket's user data is TOML. That of other AMI families is not, and gives an empty table.
+toml::table parse_toml(std::string_view text) try {
+  constexpr std::size_t longest = 64 * kibibyte;  // EC2 takes 16 KiB, and toml++ recurses for each part of a dotted key
+  return text.size() <= longest ? toml::parse(text) : toml::table();
+} catch (const toml::parse_error&) {
+  return {};
 }
 
-std::vector<std::pair<std::string_view, std::string_view>> assignments(std::string_view text, std::string_view option,
-                                                                       std::string_view heading) {
-  auto entries = table_entries(text, heading);
+/// The keys and values of a Bottlerocket table, and then those of the kubelet's `option`.
+std::vector<std::pair<std::string_view, std::string_view>> assignments(const toml::table* table, std::string_view text,
+                                                                       std::string_view option) {
+  std::vector<std::pair<std::string_view, std::string_view>> entries;
+  const auto add = [&](std::string_view key, const toml::node& value) {
+    if (const auto* word = value.as_string()) entries.emplace_back(key, word->get());
+  };
+  static const toml::table none;
+  for (const auto& [key, value] : table != nullptr ? *table : none) {
+    add(key.str(), value);
+    if (const toml::array* values = value.as_array()) {  // several taints with one key
+      for (const toml::node& each : *values) add(key.str(), each);
+    }
+  }
   for (const std::string_view list : values_of_option(text, option)) {
     for (const std::string_view entry : split(list, ",")) {
       const std::size_t end = std::min(entry.find_first_of("=:"), entry.size());
@@ -47,14 +53,21 @@ std::vector<std::pair<std::string_view, std::string_view>> assignments(std::stri
 }  // namespace
 
 std::string decode_base64(std::string_view text) {
-  namespace base64 = boost::beast::detail::base64;
-  std::string bytes(text.size(), '\0');
-  bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
+  std::string bytes;
+  absl::Base64Unescape({text.data(), text.size()}, &bytes);
   return bytes;
 }
 
 void read_user_data(Decoder& in, std::string_view text, NodeGroup& group) {
-  for (const auto& [key, value] : assignments(text, "--node-labels", "[settings.kubernetes.node-labels]")) {
+  const toml::table document = parse_toml(text);
+  const auto kubernetes = document["settings"]["kubernetes"];
+  if (kubernetes || text.find("[settings.kubernetes") != std::string_view::npos) {
+    group.family = AmiFamily::Bottlerocket;
+    if (!kubernetes)
+      in.warnings.add("Bottlerocket's user data is not valid TOML, so its labels, taints and max-pods are not known",
+                      fmt::format("node group {}", group.name));
+  }
+  for (const auto& [key, value] : assignments(kubernetes["node-labels"].as_table(), text, "--node-labels")) {
     if (key.find_first_of("$`") == std::string_view::npos && value.find_first_of("$`") == std::string_view::npos) {
       group.labels.try_emplace(in.symbol(key), in.symbol(value));
     } else {
@@ -62,18 +75,19 @@ void read_user_data(Decoder& in, std::string_view text, NodeGroup& group) {
                       fmt::format("node group {}", group.name));
     }
   }
-  for (const auto& [key, rest] : assignments(text, "--register-with-taints", "[settings.kubernetes.node-taints]")) {
+  for (const auto& [key, rest] : assignments(kubernetes["node-taints"].as_table(), text, "--register-with-taints")) {
     const auto parts = split(rest, ":");
     const Taint taint{in.symbol(key), in.symbol(parts.front()),
                       taint_effect_named(parts.back()).value_or(TaintEffect::Any)};
     if (taint.effect != TaintEffect::Any && !contains(group.taints, taint)) group.taints.push_back(taint);
   }
-  for (const std::string_view option : {"--max-pods", "maxPods", "\nmax-pods"}) {
-    for (const std::string_view value : values_of_option(text, option)) {
-      if (const auto pods = parse_integer(value); pods > 0 && pods < kibibyte * kibibyte) group.max_pods = pods;
-    }
+  const auto set_max_pods = [&](std::optional<std::int64_t> pods) {
+    if (pods > 0 && pods < kibibyte * kibibyte) group.max_pods = pods;
+  };
+  for (const std::string_view option : {"--max-pods", "maxPods"}) {
+    for (const std::string_view value : values_of_option(text, option)) set_max_pods(parse_integer(value));
   }
-  if (text.find("[settings.kubernetes") != std::string_view::npos) group.family = AmiFamily::Bottlerocket;
+  set_max_pods(kubernetes["max-pods"].value<std::int64_t>());
 }
 
 }  // namespace sim::detail

@@ -1,6 +1,6 @@
-#include <fmt/chrono.h>
 #include <unistd.h>
 
+#include "sim/io/arguments.hpp"
 #include "sim/io/record.hpp"
 
 #include "io/csv.hpp"
@@ -115,7 +115,7 @@ std::vector<std::string> fetch_into(const fs::path& folder, const fs::path& stag
       return ask_aws(options, options.region, words);
     };
   };
-  const std::string now = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
+  const std::string now = time_text(std::chrono::floor<Duration>(std::chrono::system_clock::now()));
   fetch("zones.json", ec2("describe-availability-zones"), true);
   fetch("instance-types.json", ec2("describe-instance-types"), true);
   fetch("offerings.json", ec2("describe-instance-type-offerings", {"--location-type=availability-zone"}), true);

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "sim/io/arguments.hpp"
+
 #include "io/scenario/notation.hpp"
 
 namespace sim::detail {

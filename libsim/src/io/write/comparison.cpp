@@ -5,26 +5,12 @@
 #include "io/write/replay_figures.hpp"
 #include "io/write/replay_json.hpp"
 #include "io/write/table.hpp"
+#include "io/write/yaml_writer.hpp"
 
 namespace sim {
 namespace {
 
 using namespace detail;
-
-/// Maps as blocks, and the items of a list one to a line. JSON is YAML too, so values need no quoting of their own.
-std::string as_yaml(const Json& object, std::size_t indent = 0) {
-  std::string text;
-  for (const auto& [key, value] : object.items()) {
-    if (value.is_structured() && value.empty()) continue;
-    const bool plain =
-        key.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == std::string::npos;
-    text += fmt::format("{:{}}{}:", "", indent, plain ? key : dump(key));
-    text += value.is_object() ? "\n" + as_yaml(value, indent + 2) : value.is_array() ? "\n" : " " + dump(value) + "\n";
-    for (const Json& item : value.is_array() ? value : Json::array())
-      text += fmt::format("{:{}}- {}\n", "", indent, dump(item));
-  }
-  return text;
-}
 
 std::vector<Json> derived_objects(const std::shared_ptr<const Edits>& derived) {
   std::vector<Json> objects;
@@ -35,16 +21,10 @@ std::vector<Json> derived_objects(const std::shared_ptr<const Edits>& derived) {
   return objects;
 }
 
-std::string derived_yaml(const std::shared_ptr<const Edits>& derived) {
-  return fmt::format(
-      "{}",
-      fmt::join(map_to_vector(derived_objects(derived), [](const Json& each) { return as_yaml(each); }), "---\n"));
-}
-
 std::string derived_section(const std::shared_ptr<const Edits>& derived) {
   if (!derived) return "";
   return "\n# What stood in for the node groups. Each class still needs your role, subnets and security groups.\n" +
-         derived_yaml(derived);
+         yaml_documents(derived_objects(derived));
 }
 
 std::optional<double> gap_of(const Plan& plan) {
@@ -58,7 +38,7 @@ std::int64_t seconds_of(Duration duration) {
 
 }  // namespace
 
-std::string derived_manifests(const Comparison& result) { return derived_yaml(result.derived); }
+std::string derived_manifests(const Comparison& result) { return yaml_documents(derived_objects(result.derived)); }
 
 std::string to_json(const Comparison& result, const std::optional<Timing>& timing) {
   Json json = envelope("Comparison", result.warnings, result.price_source);

@@ -4,8 +4,7 @@
 
 #include "sim/base/algorithm.hpp"
 #include "sim/base/text.hpp"
-
-#include "io/dump/notation.hpp"
+#include "sim/io/arguments.hpp"
 
 namespace sim {
 namespace {
@@ -137,7 +136,7 @@ Json replay_head(const Replay& result, const std::vector<std::string>& warnings,
                  const std::vector<Replay::Check>& checks) {
   Json json = envelope("Replay", warnings, result.price_source);
   json["name"] = result.name;
-  json["start"] = recording::time_text(result.start);
+  json["start"] = time_text(result.start);
   json["durationSeconds"] = seconds_json(result.duration);
   json["seed"] = result.seed ? Json(*result.seed) : Json();
   json["summary"] = summary_json(result.summary);

@@ -1,0 +1,23 @@
+#include <absl/time/time.h>
+
+#include "sim/io/arguments.hpp"
+
+namespace sim::detail {
+
+std::optional<Time> parse_time(std::string_view text) {
+  constexpr std::size_t date_length = 10;
+  // Abseil also takes "infinite-future", and years that overflow a `Time`.
+  if (text.size() <= date_length || text[4] != '-') return std::nullopt;
+  std::string stamp(text);
+  if (stamp[date_length] == ' ') stamp[date_length] = 'T';
+  absl::Time instant;
+  if (!absl::ParseTime(absl::RFC3339_full, stamp, &instant, nullptr)) return std::nullopt;
+  return Time(std::chrono::seconds(absl::ToUnixSeconds(instant)));
+}
+
+std::string time_text(Time time) {
+  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(time.time_since_epoch().count()),
+                          absl::UTCTimeZone());
+}
+
+}  // namespace sim::detail
