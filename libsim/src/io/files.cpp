@@ -3,53 +3,18 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <memory>
+#include <optional>
 #include <system_error>
 
 #include <unistd.h>
-#include <zlib.h>
 
 #include "sim/base/error.hpp"
+
+#include "io/deferred_signals.hpp"
 
 namespace sim::detail {
 
 namespace fs = std::filesystem;
-
-namespace {
-
-/// Closes `opened`, which is null if `errno` says why. `size` is zero if it is not known.
-std::string read_all(gzFile opened, const std::string& name, std::uintmax_t size) try {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(opened, gzclose);
-  const auto fail = [&](std::string_view why) { return InputError(fmt::format("{}: {}", name, why)); };
-  constexpr std::string_view too_large =
-      "it holds more than the limit of 4 GB; dump each namespace to a file of its own";
-  constexpr unsigned chunk = 1U << 18;
-  constexpr std::size_t unpacked_freely = 1U << 26;
-  constexpr std::size_t most_ratio = 500;
-  if (!file) throw fail(std::generic_category().message(errno));
-  if (size > max_file_bytes) throw fail(too_large);
-  std::string bytes;
-  bytes.reserve(size + std::size_t{2} * chunk);
-  for (int got = 1; got > 0;) {
-    const std::size_t filled = bytes.size();
-    if (filled > max_file_bytes) throw fail(too_large);
-    if (const auto packed = gzoffset(file.get());
-        filled > unpacked_freely && packed > 0 && filled / packed > most_ratio)
-      throw fail(fmt::format("it unpacks to more than {} times its size; if it is sound, gunzip it first", most_ratio));
-    bytes.resize(filled + chunk);
-    got = gzread(file.get(), &bytes[filled], chunk);
-    bytes.resize(filled + static_cast<std::size_t>(std::max(got, 0)));
-  }
-  int status = Z_OK;
-  gzerror(file.get(), &status);
-  if (status == Z_ERRNO) throw fail(std::generic_category().message(errno));
-  if (status != Z_OK) throw fail("the gzip data is damaged or cut short; copy the file again");
-  return bytes;
-} catch (const std::bad_alloc&) {
-  throw InputError(fmt::format("{}: there is not enough memory to hold it", name));
-}
-
-}  // namespace
 
 void write_file(const fs::path& path, std::string_view bytes) {
   std::error_code error;
@@ -58,6 +23,8 @@ void write_file(const fs::path& path, std::string_view bytes) {
   const bool in_place = (exists(status) && !is_regular_file(status)) || path.string().starts_with("/dev/");
   const fs::path target = !in_place && exists(status) ? fs::canonical(path) : path;
   const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.part", target.string(), getpid()));
+  std::optional<DeferredSignals> deferred;  // a pipe may block for ever, so Ctrl-C must still end a write to one
+  if (!in_place) deferred.emplace();
   std::ofstream out(draft, std::ios::binary);
   if (!in_place && exists(status)) fs::permissions(draft, status.permissions(), error);
   out << bytes;
@@ -70,17 +37,6 @@ void write_file(const fs::path& path, std::string_view bytes) {
 }
 
 std::string display_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
-
-std::string read_file(const fs::path& path) {
-  std::error_code unknown_size;
-  const std::uintmax_t size = fs::file_size(path, unknown_size);
-  return read_all(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), display_name(path),
-                  unknown_size ? 0 : size);
-}
-
-std::string read_descriptor(int descriptor, const std::string& name) {
-  return read_all(gzdopen(dup(descriptor), "rb"), name, 0);
-}
 
 std::string extension_of(const fs::path& path) {
   const fs::path name = lower_case(path.filename().string());

@@ -14,7 +14,13 @@ namespace sim::detail {
 /// The most that one file may hold once it is unpacked. It is the JSON parser's limit, less some slack.
 inline constexpr std::size_t max_file_bytes = 4'000'000'000;
 
-/// What stands in for a file.
+/// The spare capacity that simdjson needs behind a text. A string that lacks it has to be copied.
+inline constexpr std::size_t parser_padding = 64;
+
+/// Throws an `InputError` that names the input if `bytes` is above `max_file_bytes`.
+void check_input_size(const std::string& name, std::size_t bytes);
+
+/// An input that is already in memory, with its name for messages.
 struct NamedText {
   std::string name;
   std::string text;
@@ -22,10 +28,8 @@ struct NamedText {
 
 /// A file's bytes, unpacked if it is gzipped. `-` is standard input.
 std::string read_file(const std::filesystem::path& path);
-/// The same for what is left of an open file, which stays open.
-std::string read_descriptor(int descriptor, const std::string& name);
 
-/// Writes beside the file and then renames, so that a failure leaves neither half a file nor a hole for the old one.
+/// Writes beside the file and then renames, so that a failure or a signal leaves either the old file or the new one.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// What messages call a file.

@@ -4,25 +4,24 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <future>
-#include <memory>
 #include <system_error>
 
+#include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "sim/base/error.hpp"
+#include "sim/base/stopwatch.hpp"
 
 #include "io/files.hpp"
+#include "io/spool.hpp"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): only glibc declares it
 
 namespace sim::detail {
 namespace {
-
-/// Files serve in place of pipes, so neither side can block the other.
-using ScratchFile = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
 
 [[noreturn]] void fail_to_run(const std::string& program, int error) {
   throw InputError(
@@ -30,9 +29,54 @@ using ScratchFile = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { st
                   error == ENOENT ? "it is not on the PATH; install it" : std::generic_category().message(error)));
 }
 
-std::string output_of(const std::string& program, const ScratchFile& file) {
-  lseek(fileno(file.get()), 0, SEEK_SET);
-  return read_descriptor(fileno(file.get()), "the output of " + program);
+/// Collects one output stream of a program. The pipe is closed with the object, which ends whatever still writes to it.
+class OutputPipe {
+ public:
+  explicit OutputPipe(const std::string& program) : name_("the output of " + program) {
+    if (pipe2(ends_.data(), O_CLOEXEC) != 0) fail_to_run(program, errno);
+    fcntl(ends_[0], F_SETFL, O_NONBLOCK);
+  }
+  OutputPipe(const OutputPipe&) = delete;
+  OutputPipe& operator=(const OutputPipe&) = delete;
+  ~OutputPipe() {
+    for (const int end : ends_) close(end);
+  }
+
+  [[nodiscard]] int read_end() const { return ends_[0]; }
+  [[nodiscard]] int write_end() const { return ends_[1]; }
+
+  /// Returns false if there was nothing to read. Throws once the output passes the size limit.
+  bool read_some() {
+    std::array<char, 1U << 16> chunk;
+    const ssize_t got = read(ends_[0], chunk.data(), chunk.size());
+    if (got <= 0) return false;
+    check_input_size(name_, spool_.size() + got);
+    spool_.append({chunk.data(), static_cast<std::size_t>(got)});
+    return true;
+  }
+
+  std::string take() { return std::move(spool_).take(); }
+
+ private:
+  std::string name_;
+  std::array<int, 2> ends_{};
+  Spool spool_{std::size_t{1} << 25};  // small, since several programs may run at once
+};
+
+/// Reads a child's output until the child ends, and returns its wait status. Returns nullopt if `seconds` pass first.
+std::optional<int> await_child(pid_t child, OutputPipe& out, OutputPipe& errors, std::optional<double> seconds) {
+  constexpr int poll_milliseconds = 2;
+  const Stopwatch clock;
+  int status = 0;
+  for (bool has_ended = false; !seconds || clock.seconds() < *seconds;) {
+    const bool has_output = out.read_some();
+    if (errors.read_some() || has_output) continue;
+    if (has_ended) return status;
+    has_ended = waitpid(child, &status, WNOHANG) != 0;
+    std::array pipes{pollfd{out.read_end(), POLLIN, 0}, pollfd{errors.read_end(), POLLIN, 0}};
+    if (!has_ended) poll(pipes.data(), pipes.size(), poll_milliseconds);
+  }
+  return std::nullopt;
 }
 
 /// `streams` become its standard input, output and error.
@@ -62,29 +106,36 @@ std::string ProgramResult::complaint() const {
 ProgramResult run_program(std::vector<std::string> words, const ProgramOptions& options) {
   const auto [input, seconds, keeps_errors] = options;
   const ScratchFile in(std::tmpfile());
-  const ScratchFile out(std::tmpfile());
-  const ScratchFile errors(std::tmpfile());
-  if (!in || !out || !errors ||
-      (!input.empty() && std::fwrite(input.data(), 1, input.size(), in.get()) != input.size()) ||
+  if (!in || (!input.empty() && std::fwrite(input.data(), 1, input.size(), in.get()) != input.size()) ||
       std::fseek(in.get(), 0, SEEK_SET) != 0)
     fail_to_run(words.front(), errno);
 
-  // A group of its own can be killed whole, but Ctrl-C does not reach it. So only a program with a limit gets one.
+  OutputPipe out(words.front());
+  OutputPipe errors(words.front());
+
+  // A process group can be killed whole, but Ctrl-C does not reach it. So only a program with a time limit gets one.
   const pid_t child =
-      spawn(words, {fileno(in.get()), fileno(out.get()), keeps_errors ? fileno(errors.get()) : STDERR_FILENO},
+      spawn(words, {fileno(in.get()), out.write_end(), keeps_errors ? errors.write_end() : STDERR_FILENO},
             seconds.has_value());
-  std::future<int> ending = std::async(std::launch::async, [child] {
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    return status;
-  });
-  if (seconds && ending.wait_for(std::chrono::duration<double>(*seconds)) == std::future_status::timeout) {
-    kill(-child, SIGKILL);
-    return {.failure = fmt::format("it was stopped after {:.1f} s", *seconds)};
+  const auto stop = [&] {
+    if (options.seconds) kill(-child, SIGKILL);
+    if (waitpid(child, nullptr, WNOHANG) != 0) return;  // its id may be another process's by now
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+  };
+  std::optional<int> ending;
+  try {
+    ending = await_child(child, out, errors, seconds);
+  } catch (...) {
+    stop();
+    throw;
   }
-  const int status = ending.get();
-  ProgramResult result{output_of(words.front(), out), output_of(words.front(), errors)};
+  if (!ending) {
+    stop();
+    return {.failure = fmt::format("it was stopped after {:.1f} s", seconds.value_or(0))};
+  }
+  const int status = *ending;
+  ProgramResult result{out.take(), errors.take()};
   if (WIFSIGNALED(status)) {
     result.failure = fmt::format("it was ended by signal {}", WTERMSIG(status));
   } else if (WEXITSTATUS(status) != 0) {

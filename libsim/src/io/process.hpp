@@ -22,7 +22,8 @@ struct ProgramOptions {
   bool keeps_errors = true;       ///< Otherwise its standard error is ours.
 };
 
-/// Runs a program of the PATH, without a shell. Throws `InputError` if it cannot be started.
+/// Runs a program of the PATH, without a shell. Throws `InputError` if it cannot be started, or if it writes more than
+/// the size limit of an input.
 ProgramResult run_program(std::vector<std::string> words, const ProgramOptions& options = {});
 
 }  // namespace sim::detail

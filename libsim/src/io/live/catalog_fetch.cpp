@@ -4,6 +4,7 @@
 #include "sim/io/record.hpp"
 
 #include "io/csv.hpp"
+#include "io/deferred_signals.hpp"
 #include "io/field.hpp"
 #include "io/files.hpp"
 #include "io/process.hpp"
@@ -74,7 +75,8 @@ std::string fetch_price_list(const FetchOptions& options) {
   return "instance_type,usd_per_hour\n" + table;
 }
 
-/// A hidden folder in the real one, or beside it if there is none yet, which is deleted with the object.
+/// A hidden folder in the catalog's folder, or beside it if there is none yet. It is deleted with the object, even if a
+/// signal ends the process.
 class StagingFolder {
  public:
   explicit StagingFolder(const fs::path& real)
@@ -90,23 +92,24 @@ class StagingFolder {
   }
 
   const fs::path path;
+
+ private:
+  DeferredSignals deferred_;
 };
 
-std::vector<std::string> fetch_into(const fs::path& folder, const fs::path& staging, const FetchOptions& options) {
+std::vector<std::string> fetch_into(const fs::path& folder, const FetchOptions& options) {
   std::vector<std::string> warnings;
-  std::vector<std::string> written;
+  std::vector<NamedText> fetched;
   const auto fetch = [&](const std::string& name, const std::function<std::string()>& ask, bool is_needed) {
     if (options.progress) options.progress(name);
-    std::string text;
     try {
-      text = ask();
+      fetched.push_back({name, ask()});
     } catch (const InputError& error) {
       if (is_needed) throw;
-      return warnings.push_back(fmt::format("{} is not written, so {}: {}", name,
-                                            exists(folder / name) ? "the earlier one stays" : "estimates stand in",
-                                            error.what()));
+      warnings.push_back(fmt::format("{} is not written, so {}: {}", name,
+                                     exists(folder / name) ? "the earlier one stays" : "estimates stand in",
+                                     error.what()));
     }
-    write_file(staging / written.emplace_back(name), text);
   };
   const auto ec2 = [&](const std::string& command, const std::vector<std::string>& flags = {}) {
     return [&options, command, flags] {
@@ -126,9 +129,11 @@ std::vector<std::string> fetch_into(const fs::path& folder, const fs::path& stag
   fetch(
       "on-demand-prices.csv", [&] { return fetch_price_list(options); }, false);
 
-  read_catalog(staging);
+  const StagingFolder staging(folder);
+  for (const auto& [name, text] : fetched) write_file(staging.path / name, text);
+  read_catalog(staging.path);
   fs::create_directories(folder);
-  for (const std::string& name : written) fs::rename(staging / name, folder / name);
+  for (const NamedText& each : fetched) fs::rename(staging.path / each.name, folder / each.name);
   return warnings;
 }
 
@@ -143,8 +148,8 @@ std::vector<std::string> fetch_catalog(const fs::path& folder, const FetchOption
       read_file(folder / "zones.json").find(fmt::format("\"{}\"", options.region)) == std::string::npos)
     throw InputError(fmt::format("{} holds the catalog of another region; name a new folder", folder.string()));
   try {
-    const StagingFolder staging(folder);
-    return fetch_into(folder, staging.path, options);
+    static_cast<void>(StagingFolder(folder));  // a folder that cannot be written fails before the slow downloads
+    return fetch_into(folder, options);
   } catch (const fs::filesystem_error& error) {
     throw InputError(fmt::format("{}: it cannot be written: {}", folder.string(), error.code().message()));
   }
