@@ -86,8 +86,8 @@ TEST(Dump, OlderKarpenterKindsStayWhatTheyWere) {
              object("AWSNodeTemplate", "default", "spec: {subnetSelector: {aws-ids: 'a,b', team: x}}"),
              deployment("web", 9)});
   expect_same_answers(snapshot, Commands::Predict);
-  EXPECT_TRUE(reread(snapshot).pools.at(0).is_provisioner);
-  EXPECT_EQ(reread(snapshot).pools.at(0).consolidate_after, 30s);
+  EXPECT_TRUE(reread(snapshot).pools.at(1).is_provisioner);
+  EXPECT_EQ(reread(snapshot).pools.at(1).consolidate_after, 30s);
 }
 
 TEST(Dump, AWhatIfStaysOne) {

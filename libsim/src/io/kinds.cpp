@@ -8,20 +8,22 @@
 namespace sim::detail {
 namespace {
 
+// In the order of decoding. Of two objects with one name the first counts, so a PersistentVolumeClaim comes before the
+// ephemeral claim of a Pod, and each of Karpenter's kinds before the older kind that it replaces.
 constexpr std::array kinds{
+    Kind{"", "PersistentVolumeClaim", true, "pvc", read_claim},
     Kind{"", "Pod", true, "po", read_pod},
     Kind{"", "Node", false, "no", read_node},
-    Kind{"apps", "Deployment", true, "deploy", read_workload},
+    Kind{"apps", "Deployment", true, "deploy", read_workload, read_controller_settings},
     Kind{"apps", "ReplicaSet", true, "rs", read_workload},
     Kind{"apps", "StatefulSet", true, "sts", read_workload},
-    Kind{"apps", "DaemonSet", true, "ds", read_workload},
+    Kind{"apps", "DaemonSet", true, "ds", read_workload, read_controller_settings},
     Kind{"batch", "Job", true, "", read_workload},
     Kind{"", "ReplicationController", true, "rc", read_workload},
     Kind{"", "Service", true, "svc", read_service},
     Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_hpa},
     Kind{"keda.sh", "ScaledObject", true, "so", read_scaled_object},
     Kind{"batch", "CronJob", true, "cj", read_cron_job},
-    Kind{"", "PersistentVolumeClaim", true, "pvc", read_claim},
     Kind{"", "PersistentVolume", false, "pv", read_volume},
     Kind{"storage.k8s.io", "StorageClass", false, "sc", read_storage_class},
     Kind{"storage.k8s.io", "CSINode", false, "", read_csi_node},
@@ -32,23 +34,23 @@ constexpr std::array kinds{
     Kind{"", "ResourceQuota", true, "quota", read_quota},
     Kind{"scheduling.k8s.io", "PriorityClass", false, "pc", read_priority_class},
     Kind{"node.k8s.io", "RuntimeClass", false, "", read_runtime_class},
-    Kind{"", "ConfigMap", true, "cm", read_config_map},
-    Kind{"eksctl.io", "ClusterConfig", false, "", read_cluster_config},
+    Kind{"", "ConfigMap", true, "cm", nullptr, read_config_map},
+    Kind{"eksctl.io", "ClusterConfig", false, "", nullptr, read_cluster_config},
     Kind{"", "Event", true, "ev", read_event},
     Kind{"events.k8s.io", "Event", true, "", read_event},
     Kind{"karpenter.sh", "NodePool", false, "", read_node_pool},
     Kind{"karpenter.sh", "NodeClaim", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "EC2NodeClass", false, "ec2nc", read_node_class},
     Kind{"karpenter.sh", "NodeOverlay", false, "overlays", read_node_overlay},
-    Kind{"kubescheduler.config.k8s.io", "KubeSchedulerConfiguration", false, "", read_scheduler_config},
+    Kind{"kubescheduler.config.k8s.io", "KubeSchedulerConfiguration", false, "", nullptr, read_scheduler_config},
     Kind{"karpenter.sh", "Provisioner", false, "", read_provisioner},
     Kind{"karpenter.sh", "Machine", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "AWSNodeTemplate", false, "", read_node_template},
-    Kind{"provsim", "Recording", false, "", read_recording},
-    Kind{"provsim", "KarpenterSettings", false, "", read_karpenter_flags},
-    Kind{"provsim", "ClusterAutoscalerSettings", false, "", read_autoscaler_settings},
+    Kind{"provsim", "Recording", false, "", nullptr, read_recording},
+    Kind{"provsim", "KarpenterSettings", false, "", nullptr, read_karpenter_flags},
+    Kind{"provsim", "ClusterAutoscalerSettings", false, "", nullptr, read_autoscaler_settings},
     Kind{"provsim", "NodeGroup", false, "", read_node_group},
-    Kind{"provsim", "AwsAccount", false, "", read_aws_account},
+    Kind{"provsim", "AwsAccount", false, "", nullptr, read_aws_account},
 };
 
 constexpr std::string_view unrelated_kinds =
@@ -74,6 +76,8 @@ const Kind* find_kind_by_alias(std::string_view alias) {
     return typed == name || typed == name + "s" || typed == name + "es" || (!typed.empty() && typed == kind.short_name);
   });
 }
+
+std::size_t rank_of(const Kind& kind) { return &kind - kinds.data(); }
 
 void skip_object(Decoder& decoder, const Field& root) {
   const std::string& name = decoder.object().kind_name;

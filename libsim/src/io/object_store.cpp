@@ -1,6 +1,7 @@
 #include "io/object_store.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <nlohmann/json.hpp>
 
@@ -58,7 +59,8 @@ RawObject identify(Document& document, const JsonFile& file, const JsonObject& t
     object.name = std::to_string(position + 1);
   if (object.name.empty()) {
     if (!metadata["generateName"]) metadata["name"].required().reject("is empty; give the object a name");
-    object.name = fmt::format("{}{}", metadata["generateName"].text(), position);
+    object.name = metadata["generateName"].text();
+    object.has_generated_name = true;
   }
   if (object.name.find("{{") != std::string::npos)
     metadata["name"].reject("is from a Helm template; render it first with `helm template`");
@@ -117,6 +119,22 @@ std::vector<RawObject> identify_all(const JsonFile& file, const std::vector<Json
 
 std::vector<RawObject> identify_objects(const JsonFile& file, std::size_t position, unsigned threads) {
   return identify_all(file, file.objects(), position, threads, 0);
+}
+
+void complete_generated_names(std::vector<RawObject>& objects, std::size_t earlier) {
+  std::multimap<std::string_view, RawObject*> by_text;
+  for (RawObject& object : objects) {
+    if (object.has_generated_name) by_text.emplace(trim(object.json, ", \t\r\n"), &object);
+  }
+  std::size_t number = earlier + objects.size() - by_text.size();
+  for (const auto& [text, object] : by_text) object->name += std::to_string(number++);
+}
+
+void ObjectStore::add_all(std::vector<RawObject> objects) {
+  complete_generated_names(objects, objects_.size());
+  objects_.reserve(objects_.size() + objects.size());
+  by_key_.reserve(objects_.capacity());
+  for (RawObject& object : objects) add(std::move(object));
 }
 
 void ObjectStore::add(RawObject object) {

@@ -24,8 +24,10 @@ struct RawObject {
   std::string kind_name;       ///< Empty for the output of the AWS CLI.
   std::string ns;
   std::string name;
-  Time latest;               ///< The newest time that it mentions.
-  bool from_folder = false;  ///< The user did not name its file, which may be there for something else.
+  Time latest;                      ///< The newest time that it mentions.
+  std::size_t input = 0;            ///< Which input it first appeared in, counted from zero.
+  bool has_generated_name = false;  ///< It has only a `generateName`, which `complete_generated_names` completes.
+  bool from_folder = false;         ///< The user did not name its file, which may be there for something else.
   bool deleted = false;
   bool is_scenario = false;
 };
@@ -33,12 +35,16 @@ struct RawObject {
 /// The objects of a file, which must outlive them. `position` is how many came before it, in other files.
 std::vector<RawObject> identify_objects(const JsonFile& file, std::size_t position, unsigned threads);
 
+/// Appends a number to each name that came from `generateName`. The numbers go by the objects' text and not by their
+/// order, and start after `earlier` and the count of the other objects.
+void complete_generated_names(std::vector<RawObject>& objects, std::size_t earlier);
+
 /// The objects of all inputs, with the edits that act on whole objects: replacing, patching and deleting.
 class ObjectStore {
  public:
   explicit ObjectStore(Warnings& warnings) : warnings_(warnings) {}
 
-  void add(RawObject object);
+  void add_all(std::vector<RawObject> objects);
   /// Adds an object once the others have been decoded. Returns what it comes to, with the version just before as its
   /// `original`. One that was deleted counts as new.
   RawObject apply(RawObject object);
@@ -56,6 +62,7 @@ class ObjectStore {
   [[nodiscard]] const std::vector<RawObject>& group_patches() const { return group_patches_; }
 
  private:
+  void add(RawObject object);
   void rewrite(RawObject& object, const std::string& file, std::string json);
   RawObject& find(std::string_view kind, std::string_view ns, std::string_view name, std::string_view action);
   void link_dependents();

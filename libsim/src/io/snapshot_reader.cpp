@@ -6,6 +6,7 @@
 #include "sim/detail/rules/taints.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
+#include "io/canonical_order.hpp"
 #include "io/groups/readers.hpp"
 #include "io/kinds.hpp"
 #include "io/kinds/readers.hpp"
@@ -63,12 +64,30 @@ void cross_check(Decoder& in) {
   }
 }
 
-void decode_object(Decoder& in, const RawObject& object) {
+void decode_object(Decoder& in, const RawObject& object, Reader read) {
   const Field root = in.open(object);
-  if (object.kind == nullptr) return (object.kind_name.empty() ? read_aws_output : skip_object)(in, root);
-  if (root["spec"]) root.expect_only("apiVersion kind metadata spec status", in.warnings);
-  object.kind->read(in, root);
+  if (object.kind != nullptr && root["spec"]) root.expect_only("apiVersion kind metadata spec status", in.warnings);
+  read(in, root);
   in.snapshot.edited = in.snapshot.edited || in.changed(object.kind_name == "StorageClass" ? "" : "/spec");
+}
+
+void decode_objects(Decoder& in, const std::vector<RawObject>& objects) {
+  std::vector<const RawObject*> canonical = in_canonical_order(objects);
+  for (const RawObject* object : canonical) {
+    const Reader read = object->kind != nullptr ? object->kind->read : skip_object;
+    if (read != nullptr && !object->kind_name.empty()) decode_object(in, *object, read);
+  }
+  for (const RawObject* object : in_override_order(std::move(canonical)))
+    decode_object(in, *object, object->kind != nullptr ? object->kind->read_settings : read_aws_output);
+}
+
+/// The newest time that the inputs from `first_input` on mention.
+Time latest_time_from(const std::vector<RawObject>& objects, std::size_t first_input) {
+  Time latest;
+  for (const RawObject& object : objects) {
+    if (object.input >= first_input) latest = std::max(latest, object.latest);
+  }
+  return latest;
 }
 
 /// `us-east-1` for `us-east-1a`, and for the Local Zone `us-east-1-bos-1a`.
@@ -89,19 +108,18 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
   std::set<Symbol> deleted_nodes;
   std::set<Symbol> thinned;  // namespaces that have lost objects since their quotas' status was written
   snapshot.pods.reserve(static_cast<std::size_t>(std::ranges::count(store.objects(), "Pod", &RawObject::kind_name)));
-  auto objects = map_to_vector(store.objects(), [](const RawObject& object) { return &object; });
-  std::stable_partition(objects.begin(), objects.end(), [](const RawObject* each) {
-    return each->kind_name != "Provisioner" && each->kind_name != "AWSNodeTemplate";
-  });
-  for (const RawObject* object : objects) {
-    snapshot.now = std::max(snapshot.now, object->latest);
-    snapshot.edited |= object->deleted;
-    if (object->deleted) {
-      if (object->kind_name == "Node") deleted_nodes.insert(in.symbol(object->name));
-      thinned.insert(in.symbol(object->ns));
-    } else {
-      decode_object(in, *object);
-    }
+  snapshot.now = latest_time_from(store.objects(), 0);
+  decode_objects(in, store.objects());
+  for (const RawObject& object : store.objects()) {
+    // A Recording has set the clock, and only a later input moves it on.
+    if (object.kind != nullptr && object.kind_name == "Recording")
+      snapshot.now = std::max(snapshot.now, latest_time_from(store.objects(), object.input + 1));
+    if (!object.deleted) continue;
+    snapshot.edited = true;
+    // A name that no other object mentions has no symbol, and needs none.
+    if (const auto node = snapshot.symbols.find(object.name); node && object.kind_name == "Node")
+      deleted_nodes.insert(*node);
+    if (const auto ns = snapshot.symbols.find(object.ns)) thinned.insert(*ns);
   }
   displace_pods(in, deleted_nodes, thinned);
   for (ResourceQuota& quota : snapshot.quotas) {
@@ -111,18 +129,16 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
   assemble_groups(in);
   cross_check(in);
   warn_of_missing_kinds(in, store);
-  // Workloads make their pods in turn, which must not follow the order of the inputs.
-  std::ranges::stable_sort(snapshot.workloads, {}, [](const Workload& each) {
-    return std::tuple(each.ns.text(), each.name.text(), each.kind);
-  });
+  sort_lists(snapshot);
   snapshot.now = options.now.value_or(snapshot.now);
 }
 
 Snapshot detail::decode_apart(Decoder& in, const std::vector<RawObject>& objects) {
   in.group_drafts = {};
-  for (const RawObject& object : objects) decode_object(in, object);
+  decode_objects(in, objects);
   if (!in.group_drafts.groups.empty()) assemble_groups(in);
   for (Node& node : in.snapshot.nodes) node.attach_limits = in.attach_limits[node.name];
+  sort_lists(in.snapshot);
   return take_snapshot(in);
 }
 

@@ -99,4 +99,8 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
   }
 }
 
+void read_controller_settings(Decoder& in, const Field& root) {
+  inspect_controller(in, root["spec"]["template"]["spec"]);
+}
+
 }  // namespace sim::detail

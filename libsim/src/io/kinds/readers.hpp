@@ -54,6 +54,8 @@ void read_cron_job(Decoder& in, const Field& root);
 // controllers.cpp
 /// Takes versions and settings from the pods and workloads of Karpenter, kube-scheduler and the VPC CNI.
 void inspect_controller(Decoder& in, const Field& pod_spec);
+/// Calls `inspect_controller` for the pod template of a Deployment or a DaemonSet.
+void read_controller_settings(Decoder& in, const Field& root);
 /// Rejects `source` if the value cannot be used.
 void apply_karpenter_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value);
 void check_kubernetes_version(Decoder& in, std::string_view program, std::string_view version);

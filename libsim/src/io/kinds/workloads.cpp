@@ -185,8 +185,6 @@ Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind) {
 
 void read_workload(Decoder& in, const Field& root) {
   Workload workload = read_workload_spec(in, root, workload_kind(in.object().kind_name));
-  if (workload.kind == WorkloadKind::Deployment || workload.kind == WorkloadKind::DaemonSet)
-    inspect_controller(in, root["spec"]["template"]["spec"]);
   if (const auto original = in.original()) compare_with_original(in, *original, workload);
   read_notes(in, root, workload);
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;

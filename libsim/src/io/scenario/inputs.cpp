@@ -19,9 +19,13 @@ const Heading* decode_sources(Sources& sources, Decoder& in, ObjectStore& store,
                     sources.headings[0].invocation.file, sources.headings[1].invocation.file));
   }
   const Heading* heading = sources.headings.empty() ? nullptr : &sources.headings.front();
-  for (Sources::Part& part : sources.parts) {
-    for (RawObject& object : std::exchange(part.objects, {})) store.add(std::move(object));
+  std::vector<RawObject> objects;
+  for (std::size_t i = 0; i < sources.parts.size(); ++i) {
+    std::vector<RawObject> part = std::move(sources.parts[i].objects);
+    for (RawObject& object : part) object.input = i;
+    objects.insert(objects.end(), std::make_move_iterator(part.begin()), std::make_move_iterator(part.end()));
   }
+  store.add_all(std::move(objects));
   if (!options.now && heading != nullptr) options.now = heading->start;
   if (!options.now) options.now = sources.read_at;
   decode_store(in, store, options);

@@ -21,19 +21,21 @@ std::vector<RawObject> read_manifests(ScenarioDraft& draft, const Field& item) {
     for (RawObject& object : identify_objects(file, draft.store.objects().size() + objects.size(), 1)) {
       if (object.is_scenario) item.reject("holds a Scenario, which is no object of a cluster; name only manifests");
       object.from_folder = from_folder;
+      object.input = draft.files.size();
       objects.push_back(std::move(object));
     }
   };
   if (item.is_object()) {
     if (!item["kind"]) item["kind"].reject("is missing; write a whole manifest, or the path of a file");
     add(item.place(), item.json(), false);
-    return objects;
+  } else {
+    const std::filesystem::path path = read_path(item, draft.folder);
+    std::error_code reported_on_reading;
+    const bool folder = is_directory(path, reported_on_reading);
+    for (const auto& file : folder ? list_folder(path, draft.in.warnings) : std::vector{path})
+      add(display_name(file), read_file(file), folder);
   }
-  const std::filesystem::path path = read_path(item, draft.folder);
-  std::error_code reported_on_reading;
-  const bool folder = is_directory(path, reported_on_reading);
-  for (const auto& file : folder ? list_folder(path, draft.in.warnings) : std::vector{path})
-    add(display_name(file), read_file(file), folder);
+  complete_generated_names(objects, draft.store.objects().size());
   return objects;
 }
 
