@@ -91,8 +91,7 @@ add_library(provsim::driver ALIAS provsim_driver)
 set_target_properties(provsim_driver PROPERTIES EXPORT_NAME driver UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(provsim_driver PRIVATE src)
 target_compile_definitions(provsim_driver PRIVATE PROVSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(provsim_driver PUBLIC provsim::provsim
-                      PRIVATE Boost::program_options $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(provsim_driver PUBLIC provsim::provsim PRIVATE Boost::program_options)
 
 add_executable(provsim driver/main.cpp)
 target_link_libraries(provsim PRIVATE provsim::driver)

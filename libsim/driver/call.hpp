@@ -1,6 +1,7 @@
 #pragma once
 
-#include <boost/program_options.hpp>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/variables_map.hpp>
 
 #include "sim/base/stopwatch.hpp"
 #include "sim/driver/driver.hpp"

@@ -9,9 +9,9 @@ namespace {
 void add_catalog_flags(po::options_description& flags) {
   // clang-format off
   flags.add_options()
-      ("type", po::value<std::vector<std::string>>()->value_name("GLOB"), "only these names, as in 'm7i*'; may repeat")
-      ("selector,l", po::value<std::string>()->value_name("LABELS"), "as in 'arch=arm64,category in (c,m),cpu<9'")
-      ("pool", po::value<std::string>()->value_name("NAME"), "only what this NodePool of the inputs can launch");
+      ("type", many("GLOB"), "only these names, as in 'm7i*'; may repeat")
+      ("selector,l", one("LABELS"), "as in 'arch=arm64,category in (c,m),cpu<9'")
+      ("pool", one("NAME"), "only what this NodePool of the inputs can launch");
   // clang-format on
 }
 

@@ -6,7 +6,7 @@ namespace driver {
 namespace {
 
 void add_check_flags(po::options_description& flags) {
-  flags.add_options()("plan", po::value<std::string>()->value_name("FILE")->required(),
+  flags.add_options()("plan", one("FILE")->required(),
                       "what predict or consolidate wrote with -o json; - for standard input");
   add_rebuild_flag(flags);
 }

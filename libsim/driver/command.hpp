@@ -7,9 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include <boost/program_options/options_description.hpp>
-#include <boost/program_options/variables_map.hpp>
-
 #include "sim/base/algorithm.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/base/text.hpp"

@@ -6,7 +6,7 @@ namespace driver {
 namespace {
 
 void add_compare_flags(po::options_description& flags) {
-  flags.add_options()("with", po::value<std::vector<std::string>>()->value_name("FILE"),
+  flags.add_options()("with", many("FILE"),
                       "also run with this file laid over the inputs; may repeat, as may --autoscaler and --packer");
   add_duration_flag(flags);
 }

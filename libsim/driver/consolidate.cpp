@@ -7,10 +7,9 @@ namespace {
 
 void add_consolidate_flags(po::options_description& flags) {
   flags.add_options()(
-      "advice", po::value<std::string>()->value_name("auto|always|never"),
+      "advice", one("auto|always|never"),
       "measure each blocker by running again without it; auto does for twelve, unless the cluster is large")(
-      "max-evictions", po::value<std::string>()->value_name("N"),
-      "the best saving for at most N moves; implies --packer best")(
+      "max-evictions", one("N"), "the best saving for at most N moves; implies --packer best")(
       "fail-on", many("drift-blocked|pending"),
       "exit with 1 if a drifted node cannot be replaced, or a pod ends up Pending; may repeat");
 }

@@ -8,8 +8,8 @@ namespace {
 void add_explain_flags(po::options_description& flags) {
   // clang-format off
   flags.add_options()
-      ("pod", po::value<std::string>()->value_name("[NAMESPACE/]NAME"), "why this pod is Pending, or has its node")
-      ("node", po::value<std::string>()->value_name("NAME"), "why this node, running or new, is of its type and size");
+      ("pod", one("[NAMESPACE/]NAME"), "why this pod is Pending, or has its node")
+      ("node", one("NAME"), "why this node, running or new, is of its type and size");
   // clang-format on
   add_rebuild_flag(flags);
   add_fixes_flag(flags);

@@ -1,5 +1,4 @@
 #include "command.hpp"
-#include "io/write/envelope.hpp"
 
 namespace driver {
 namespace {
@@ -11,11 +10,7 @@ ExitStatus run_files(Call& call) {
     for (const std::string& file : files) *call.out << sim::printable(file) << '\n';
     return ran;
   }
-  sim::detail::Json json{{"apiVersion", "provsim/v1"}, {"kind", "FileList"}, {"files", files}};
-  json["scenarios"] = sim::detail::map_to_vector(inputs.invocations(), [](const sim::Invocation& each) {
-    return sim::detail::Json{{"name", each.name}, {"file", each.file}, {"command", each.command}};
-  });
-  *call.out << sim::detail::finish(json, std::nullopt);
+  *call.out << sim::detail::file_list_json(files, inputs.invocations());
   return ran;
 }
 

@@ -10,9 +10,9 @@ void add_pack_flags(po::options_description& flags) {
   // clang-format off
   flags.add_options()
       ("list", "name the packers")
-      ("bin-type", po::value<std::vector<std::string>>()->value_name("NAME"), "use only these types, such as G3; globs; may repeat")
+      ("bin-type", many("NAME"), "use only these types, such as G3; globs; may repeat")
       ("count-nodes", "use no more nodes of a shape than the node list has")
-      ("best-known", po::value<std::string>()->value_name("FILE"), "a table of instance and best_known; by default a best-known.tsv beside the instance, or one folder up");
+      ("best-known", one("FILE"), "a table of instance and best_known; by default a best-known.tsv beside the instance, or one folder up");
   // clang-format on
 }
 

@@ -8,8 +8,8 @@ namespace {
 void add_predict_flags(po::options_description& flags) {
   // clang-format off
   flags.add_options()
-      ("advice", po::value<std::string>()->value_name("auto|always|never"), "look for NodePool requirements that cost less; auto does if the gap is large and the cluster is not")
-      ("export-problem", po::value<std::string>()->value_name("FILE"), "also write the pending pods and their options as a problem for `provsim pack`");
+      ("advice", one("auto|always|never"), "look for NodePool requirements that cost less; auto does if the gap is large and the cluster is not")
+      ("export-problem", one("FILE"), "also write the pending pods and their options as a problem for `provsim pack`");
   // clang-format on
   add_rebuild_flag(flags);
   add_fail_on_flag(flags);

@@ -8,7 +8,7 @@ namespace driver {
 namespace {
 
 void add_rehearse_flags(po::options_description& flags) {
-  flags.add_options()("fault", po::value<std::vector<std::string>>()->value_name("CAPACITY/ZONE[/TYPE]"),
+  flags.add_options()("fault", many("CAPACITY/ZONE[/TYPE]"),
                       "rehearse this in place of the usual faults; globs; may repeat");
   add_fixes_flag(flags);
   add_fail_on_flag(flags);

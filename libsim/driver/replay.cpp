@@ -10,10 +10,10 @@ void add_replay_flags(po::options_description& flags) {
   add_duration_flag(flags);
   // clang-format off
   flags.add_options()
-      ("seeds", po::value<std::string>()->value_name("N"), "run with N seeds, from --seed or 1 upward, and give each figure's range")
-      ("final-snapshot", po::value<std::string>()->value_name("FILE"), "also write the cluster as it ends, for any command to read")
-      ("timeline", po::value<std::string>()->value_name("all|none"), "by default the text shows a screenful of it, and JSON all")
-      ("fail-on", po::value<std::vector<std::string>>()->value_name("expect|pending"), "exit with 1 if an expectation fails, or a pod is Pending at the end; may repeat");
+      ("seeds", one("N"), "run with N seeds, from --seed or 1 upward, and give each figure's range")
+      ("final-snapshot", one("FILE"), "also write the cluster as it ends, for any command to read")
+      ("timeline", one("all|none"), "by default the text shows a screenful of it, and JSON all")
+      ("fail-on", many("expect|pending"), "exit with 1 if an expectation fails, or a pod is Pending at the end; may repeat");
   // clang-format on
 }
 

@@ -14,10 +14,7 @@ namespace {
 using namespace detail;
 
 std::optional<double> parse_decimal(std::string_view text) {
-  if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return text.find_first_not_of("0123456789.") == std::string_view::npos ? parse_double(text) : std::nullopt;
 }
 
 bool is_second(std::string_view flag, std::string_view value, std::string_view first, std::string_view second) {
@@ -60,6 +57,12 @@ Requirement make_requirement(const std::string& operation, std::string_view oper
 }
 
 }  // namespace
+
+std::optional<double> detail::parse_double(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
 
 Scale parse_scale(std::string_view text) {
   const auto sides = split(text, "=");

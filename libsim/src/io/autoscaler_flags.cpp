@@ -1,107 +1,138 @@
-#include <charconv>
-#include <functional>
-
 #include "sim/base/algorithm.hpp"
 #include "sim/base/text.hpp"
 #include "sim/io/arguments.hpp"
+
+#include "io/enum_names.hpp"
 
 namespace sim {
 namespace {
 
 using namespace detail;
+using Listed = ClusterAutoscalerSettings::Listed;
 
-/// One flag's text, read as whichever kind of value it should be.
-class FlagValue {
- public:
-  FlagValue(std::string_view name, std::string_view text) : name_(name), text_(text) {}
+/// Calls `visit(name, member)` for each of Cluster Autoscaler's flags that is modelled.
+void for_each_flag(auto& settings, auto visit) {
+  visit("node-group-auto-discovery", settings.discovery);
+  visit("nodes", settings.listed);
+  visit("expander", settings.expanders);
+  visit("balance-similar-node-groups", settings.balance);
+  visit("balancing-ignore-label", settings.balancing_ignores);
+  visit("max-nodes-total", settings.max_nodes_total);
+  visit("expendable-pods-priority-cutoff", settings.expendable_below);
+  visit("scale-down-enabled", settings.scale_down);
+  visit("scale-down-utilization-threshold", settings.defaults.utilization_threshold);
+  visit("scale-down-gpu-utilization-threshold", settings.defaults.gpu_utilization_threshold);
+  visit("ignore-daemonsets-utilization", settings.defaults.ignore_daemon_sets);
+  visit("scale-down-unneeded-time", settings.defaults.unneeded_time);
+  visit("scale-down-unready-time", settings.defaults.unready_time);
+  visit("scale-down-delay-after-add", settings.delay_after_add);
+  visit("skip-nodes-with-local-storage", settings.skip_local_storage);
+  visit("skip-nodes-with-system-pods", settings.skip_system_pods);
+  visit("skip-nodes-with-custom-controller-pods", settings.skip_custom_controllers);
+}
 
-  [[nodiscard]] bool boolean() const {
-    const std::string word = lower_case(text_);
+/// Stores the text of one flag in a member of the settings. A flag that may repeat adds to its list.
+struct FlagReader {
+  std::string_view name;
+  std::string_view text;
+
+  void read(bool& member) const {
+    const std::string word = lower_case(text);
     if (!contains(std::array{"true", "t", "1", "false", "f", "0"}, word)) reject("true or false");
-    return word.front() == 't' || word == "1";
+    member = word.front() == 't' || word == "1";
   }
 
-  [[nodiscard]] double share() const {
-    double number = -1;
-    const char* end = text_.data() + text_.size();
-    if (std::from_chars(text_.data(), end, number).ptr != end || !(number >= 0) || number > 1)
-      reject("a fraction from 0 to 1, such as 0.5");
-    return number;
+  void read(double& member) const {
+    const double share = parse_double(text).value_or(-1);
+    if (!(share >= 0) || share > 1) reject("a fraction from 0 to 1, such as 0.5");
+    member = share;
   }
 
-  [[nodiscard]] std::int64_t whole(std::string_view digits) const {
-    const auto number = parse_integer(digits);
-    if (!number) reject("whole numbers");
-    return *number;
-  }
+  void read(std::int64_t& member) const { member = whole(text); }
+  void read(Duration& member) const { member = required(parse_duration(text), "a duration, such as 10m"); }
+  void read(std::vector<std::string>& member) const { member.emplace_back(text); }
 
-  [[nodiscard]] Duration duration() const {
-    const auto length = parse_duration(text_);
-    if (!length) reject("a duration, such as 10m");
-    return *length;
-  }
-
-  [[nodiscard]] std::vector<Expander> expanders() const {
-    constexpr std::array<std::string_view, 5> names{"least-waste", "most-pods", "least-nodes", "priority", "random"};
-    return map_to_vector(split(text_, ","), [&](std::string_view word) {
-      const auto* found = std::ranges::find(names, trim(word));
-      if (found == names.end()) reject(fmt::format("one or more of {}", fmt::join(names, ", ")));
-      return static_cast<Expander>(found - names.begin());
+  void read(std::vector<Expander>& member) const {
+    member = map_to_vector(split(text, ","), [&](std::string_view word) {
+      const auto* found = std::ranges::find(expander_names, trim(word));
+      if (found == expander_names.end()) reject(fmt::format("one or more of {}", fmt::join(expander_names, ", ")));
+      return static_cast<Expander>(found - expander_names.begin());
     });
   }
 
-  [[nodiscard]] ClusterAutoscalerSettings::Listed listed() const {
-    const auto parts = split(text_, ":");
+  void read(std::vector<Listed>& member) const {
+    const auto parts = split(text, ":");
     if (parts.size() != 3) reject("MIN:MAX:NAME");
-    return {std::string(parts[2]), whole(parts[0]), whole(parts[1])};
+    member.push_back({std::string(parts[2]), whole(parts[0]), whole(parts[1])});
   }
 
-  [[nodiscard]] Tags discovery() const {
+  void read(std::vector<Tags>& member) const {
     constexpr std::string_view start = "asg:tag=";
-    if (!text_.starts_with(start)) reject("asg:tag=KEY,KEY=VALUE");
-    Tags tags;
-    for (const std::string_view each : split(text_.substr(start.size()), ",")) {
+    if (!text.starts_with(start)) reject("asg:tag=KEY,KEY=VALUE");
+    Tags& tags = member.emplace_back();
+    for (const std::string_view each : split(text.substr(start.size()), ",")) {
       const std::size_t equals = std::min(each.find('='), each.size());
       tags.emplace(each.substr(0, equals), each.substr(std::min(equals + 1, each.size())));
     }
-    return tags;
   }
 
- private:
+  [[nodiscard]] std::int64_t whole(std::string_view digits) const {
+    return required(parse_integer(digits), "whole numbers");
+  }
+
+  template <class Value>
+  [[nodiscard]] Value required(std::optional<Value> value, std::string_view wanted) const {
+    if (!value) reject(wanted);
+    return *value;
+  }
+
   [[noreturn]] void reject(std::string_view wanted) const {
-    throw InputError(fmt::format("--{} is \"{}\"; write {}", name_, text_, wanted));
+    throw InputError(fmt::format("--{} is \"{}\"; write {}", name, text, wanted));
+  }
+};
+
+/// Adds the arguments that give one member of the settings its value.
+struct FlagWriter {
+  std::string_view name;
+  std::vector<std::string>& arguments;
+
+  void write(const auto& value) const { arguments.push_back(fmt::format("--{}={}", name, value)); }
+  void write(Duration length) const { write(duration_text(length)); }
+  void write(const Listed& group) const { write(fmt::format("{}:{}:{}", group.min_size, group.max_size, group.name)); }
+
+  void write(const Tags& tags) const {
+    const auto text_of = [](const auto& tag) { return tag.second.empty() ? tag.first : tag.first + "=" + tag.second; };
+    write(fmt::format("asg:tag={}", fmt::join(map_to_vector(tags, text_of), ",")));
   }
 
-  std::string_view name_;
-  std::string_view text_;
+  void write(const std::vector<Expander>& expanders) const {
+    const auto text_of = [](Expander each) { return name_in(expander_names, each); };
+    write(fmt::format("{}", fmt::join(map_to_vector(expanders, text_of), ",")));
+  }
+
+  template <class Value>
+  void write(const std::vector<Value>& repeated) const {
+    for (const Value& each : repeated) write(each);
+  }
 };
 
 }  // namespace
 
 bool set_cluster_autoscaler_flag(ClusterAutoscalerSettings& settings, std::string_view name, std::string_view value) {
-  const FlagValue given(name, value);
-  ScaleDownSettings& down = settings.defaults;
-  const std::map<std::string_view, std::function<void()>> setters{
-      {"expander", [&] { settings.expanders = given.expanders(); }},
-      {"balance-similar-node-groups", [&] { settings.balance = given.boolean(); }},
-      {"balancing-ignore-label", [&] { settings.balancing_ignores.emplace_back(value); }},
-      {"nodes", [&] { settings.listed.push_back(given.listed()); }},
-      {"node-group-auto-discovery", [&] { settings.discovery.push_back(given.discovery()); }},
-      {"max-nodes-total", [&] { settings.max_nodes_total = given.whole(value); }},
-      {"expendable-pods-priority-cutoff", [&] { settings.expendable_below = given.whole(value); }},
-      {"scale-down-enabled", [&] { settings.scale_down = given.boolean(); }},
-      {"scale-down-utilization-threshold", [&] { down.utilization_threshold = given.share(); }},
-      {"scale-down-gpu-utilization-threshold", [&] { down.gpu_utilization_threshold = given.share(); }},
-      {"ignore-daemonsets-utilization", [&] { down.ignore_daemon_sets = given.boolean(); }},
-      {"scale-down-unneeded-time", [&] { down.unneeded_time = given.duration(); }},
-      {"scale-down-unready-time", [&] { down.unready_time = given.duration(); }},
-      {"scale-down-delay-after-add", [&] { settings.delay_after_add = given.duration(); }},
-      {"skip-nodes-with-local-storage", [&] { settings.skip_local_storage = given.boolean(); }},
-      {"skip-nodes-with-system-pods", [&] { settings.skip_system_pods = given.boolean(); }},
-      {"skip-nodes-with-custom-controller-pods", [&] { settings.skip_custom_controllers = given.boolean(); }}};
-  const auto found = setters.find(name);
-  if (found != setters.end()) found->second();
-  return found != setters.end();
+  bool is_modelled = false;
+  for_each_flag(settings, [&](std::string_view flag, auto& member) {
+    if (flag == name) FlagReader{name, value}.read(member);
+    is_modelled |= flag == name;
+  });
+  return is_modelled;
+}
+
+std::vector<std::string> detail::autoscaler_arguments(const ClusterAutoscalerSettings& settings) {
+  std::vector<std::string> arguments;
+  for_each_flag(settings, [&](std::string_view flag, const auto& member) {
+    FlagWriter{flag, arguments}.write(member);
+  });
+  return arguments;
 }
 
 }  // namespace sim

@@ -58,7 +58,7 @@ std::vector<const RawObject*> in_override_order(std::vector<const RawObject*> ca
 }
 
 void sort_lists(Snapshot& snapshot) {
-  const auto name = [](const auto& each) { return fmt::to_string(each.name); };
+  const auto name = [](const auto& each) { return fmt::format("{}", each.name); };
   const auto id = [](const auto& each) { return each.id.text(); };
   sort_by_text(snapshot.workloads, [](const Workload& each) {
     return fmt::format("{} {} {}", each.ns, each.name, static_cast<int>(each.kind));

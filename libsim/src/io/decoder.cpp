@@ -5,12 +5,7 @@
 namespace sim::detail {
 namespace {
 
-TaintEffect effect(const Field& field) {
-  return field.choice<TaintEffect>({{"", TaintEffect::Any},
-                                    {"NoSchedule", TaintEffect::NoSchedule},
-                                    {"PreferNoSchedule", TaintEffect::PreferNoSchedule},
-                                    {"NoExecute", TaintEffect::NoExecute}});
-}
+TaintEffect effect(const Field& field) { return static_cast<TaintEffect>(field.choice(taint_effect_names)); }
 
 }  // namespace
 
@@ -54,15 +49,9 @@ Labels Decoder::labels(const Field& map) {
 
 Requirement Decoder::requirement(const Field& expression) {
   enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Gte, Lt, Lte };
+  constexpr Names<8> operators{"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Gte", "Lt", "Lte"};
   expression.expect_only("key operator values minValues scopeName", warnings);
-  const auto kind = expression["operator"].required().choice<Operator>({{"In", Operator::In},
-                                                                        {"NotIn", Operator::NotIn},
-                                                                        {"Exists", Operator::Exists},
-                                                                        {"DoesNotExist", Operator::DoesNotExist},
-                                                                        {"Gt", Operator::Gt},
-                                                                        {"Gte", Operator::Gte},
-                                                                        {"Lt", Operator::Lt},
-                                                                        {"Lte", Operator::Lte}});
+  const auto kind = static_cast<Operator>(expression["operator"].required().choice(operators));
   const Field values = expression["values"];
   if (kind == Operator::Exists) return Requirement::exists();
   if (kind == Operator::DoesNotExist) return Requirement::does_not_exist();
@@ -116,9 +105,8 @@ std::vector<Taint> Decoder::taints(const Field& list) {
 std::vector<Toleration> Decoder::tolerations(const Field& list) {
   return map_to_vector(list.items(), [&](const Field& each) {
     each.expect_only("key operator value effect tolerationSeconds", warnings);
-    return Toleration{symbol(each["key"]), symbol(each["value"]),
-                      each["operator"].choice<bool>({{"Equal", false}, {"Exists", true}}), effect(each["effect"]),
-                      each["tolerationSeconds"].integer(-max_quantity, max_quantity)};
+    return Toleration{symbol(each["key"]), symbol(each["value"]), each["operator"].chooses("Exists", "Equal"),
+                      effect(each["effect"]), each["tolerationSeconds"].integer(-max_quantity, max_quantity)};
   });
 }
 

@@ -10,6 +10,7 @@
 
 #include "sim/model/snapshot.hpp"
 
+#include "io/enum_names.hpp"
 #include "io/field.hpp"
 #include "io/groups/drafts.hpp"
 #include "io/object_store.hpp"

@@ -1,7 +1,9 @@
 #include "io/field.hpp"
 
-#include <charconv>
+#include <bit>
 #include <cmath>
+
+#include <simdjson.h>
 
 #include "sim/base/error.hpp"
 #include "sim/io/arguments.hpp"
@@ -31,7 +33,16 @@ std::string near_miss(std::string_view key, std::string_view known) {
   return meant != nullptr ? fmt::format("; is it {}?", *meant) : "";
 }
 
+simdjson::dom::element element_of(const std::array<std::uintptr_t, 2>& bytes) {
+  return std::bit_cast<simdjson::dom::element>(bytes);
+}
+
 }  // namespace
+
+struct Document::Parser : simdjson::dom::parser {};
+
+Document::Document() : parser_(std::make_unique<Parser>()) {}
+Document::~Document() = default;
 
 Field Document::parse(const JsonFile& file, std::string_view text) {
   file_ = &file;
@@ -39,9 +50,10 @@ Field Document::parse(const JsonFile& file, std::string_view text) {
   spelt_.clear();
   steps_.assign(1, {});
   Field root(*this, 0);
-  if (parser_.parse(text.data(), text.size(), false).get(root.value_) != simdjson::SUCCESS)
+  simdjson::dom::element value;
+  if (parser_->parse(text.data(), text.size(), false).get(value) != simdjson::SUCCESS)
     file.fail_on_syntax(text.size() == file.text().size());
-  root.present_ = true;
+  root.set_value(std::bit_cast<Field::Element>(value));
   return root;
 }
 
@@ -49,32 +61,44 @@ void Document::name_object(std::string_view kind, std::string_view ns, std::stri
   object_.assign(kind).append(name.empty() ? "" : " ").append(ns).append(ns.empty() ? "" : "/").append(name);
 }
 
-Field Field::child(std::string_view key, std::size_t index, const simdjson::dom::element* value) const {
+Field Field::child(std::string_view key, std::size_t index, const Element* value) const {
   Document::Step& step = document_->steps_.emplace_back();
   step.parent = step_;
   step.key = key;
   step.index = index;
   Field field(*document_, document_->steps_.size() - 1);
-  field.present_ = value != nullptr && !value->is_null();
-  if (field.present_) field.value_ = *value;
+  if (value != nullptr) field.set_value(*value);
   return field;
 }
 
-simdjson::dom::object Field::object() const {
-  if (!value_.is_object()) reject("should be a mapping of keys to values; check the indentation, and for a stray dash");
-  return value_.get_object().value_unsafe();
+void Field::set_value(const Element& value) {
+  using Parsed = simdjson::dom::element_type;
+  value_ = value;
+  switch (element_of(value).type()) {
+    case Parsed::NULL_VALUE: type_ = Type::Absent; break;
+    case Parsed::OBJECT: type_ = Type::Object; break;
+    case Parsed::ARRAY: type_ = Type::Array; break;
+    case Parsed::STRING: type_ = Type::Text; break;
+    case Parsed::BOOL: type_ = Type::Boolean; break;
+    default: type_ = Type::Number; break;
+  }
+}
+
+auto Field::object() const {
+  if (!is_object()) reject("should be a mapping of keys to values; check the indentation, and for a stray dash");
+  return element_of(value_).get_object().value_unsafe();
 }
 
 Field Field::operator[](std::string_view key) const {
-  std::optional<simdjson::dom::element> found;  // the last of that name
+  std::optional<Element> found;  // the last of that name
   // Most fields that are asked for are not there.
-  if (std::uint64_t& keys = document_->steps_[step_].keys; present_ && (keys & bloom_bit(key)) != 0) {
+  if (std::uint64_t& keys = document_->steps_[step_].keys; *this && (keys & bloom_bit(key)) != 0) {
     const simdjson::dom::object members = object();
     const bool is_first = keys == Document::Step::any_keys;
     std::uint64_t seen = 0;
     for (auto member = members.begin(), end = members.end(); member != end; ++member) {
       if (is_first) seen |= bloom_bit(member.key());
-      if (member.key_equals(key)) found = member.value();
+      if (member.key_equals(key)) found = std::bit_cast<Element>(member.value());
     }
     if (is_first) keys = seen;
   }
@@ -82,22 +106,38 @@ Field Field::operator[](std::string_view key) const {
 }
 
 Field Field::required() const {
-  if (!present_) reject("is missing; add it");
+  if (!*this) reject("is missing; add it");
   return *this;
 }
 
 std::string_view Field::text(std::string_view fallback) const {
-  if (!present_) return fallback;
-  if (value_.is_string()) return value_.get_string().value_unsafe();
-  if (value_.is_object() || value_.is_array()) reject("should be a single value");
-  const bool real = value_.type() == simdjson::dom::element_type::DOUBLE;
-  return document_->spelt_.emplace_back(real ? fmt::format("{}", value_.get_double().value_unsafe())
-                                             : simdjson::minify(value_));
+  if (!*this) return fallback;
+  if (is_text()) return element_of(value_).get_string().value_unsafe();
+  if (is_object() || is_array()) reject("should be a single value");
+  const bool real = element_of(value_).type() == simdjson::dom::element_type::DOUBLE;
+  return document_->spelt_.emplace_back(real ? fmt::format("{}", element_of(value_).get_double().value_unsafe())
+                                             : json());
+}
+
+std::map<std::string, std::string> Field::str_map() const {
+  std::map<std::string, std::string> map;
+  for (const auto& [key, value] : members()) map[std::string(key)] = value.text();
+  return map;
+}
+
+std::string Field::json() const { return *this ? simdjson::minify(element_of(value_)) : "null"; }
+
+std::size_t Field::choice(std::span<const std::string_view> names) const {
+  const std::string_view given = text();
+  if (given.empty()) return 0;
+  if (const auto found = std::find(names.begin(), names.end(), given); found != names.end())
+    return found - names.begin();
+  reject(fmt::format("is not known; write one of {}", fmt::join(names.subspan(names.front().empty() ? 1 : 0), ", ")));
 }
 
 bool Field::flag(bool fallback) const {
-  if (!present_) return fallback;
-  if (value_.is_bool()) return value_.get_bool().value_unsafe();
+  if (!*this) return fallback;
+  if (type_ == Type::Boolean) return element_of(value_).get_bool().value_unsafe();
   const std::string word = lower_case(text());  // kubectl reads YAML 1.1, which has all these
   if (lists("true yes on y", word)) return true;
   if (!lists("false no off n", word)) reject("should be true or false");
@@ -105,13 +145,10 @@ bool Field::flag(bool fallback) const {
 }
 
 std::optional<double> Field::number() const {
-  if (!present_) return std::nullopt;
-  if (value_.is_number()) return value_.get_double().value_unsafe();
-  const std::string_view digits = text();
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(number))
-    reject("should be a number");
+  if (!*this) return std::nullopt;
+  if (is_number()) return element_of(value_).get_double().value_unsafe();
+  const std::optional<double> number = parse_double(text());
+  if (!number || !std::isfinite(*number)) reject("should be a number");
   return number;
 }
 
@@ -139,7 +176,7 @@ std::int64_t Field::quantity(int decimals, std::int64_t most) const {
 }
 
 std::optional<Time> Field::time() const {
-  if (!present_) return std::nullopt;
+  if (!*this) return std::nullopt;
   const std::optional<Time> time = parse_time(text());
   if (!time) reject("is not a time; write it like 2026-06-01T12:00:00Z");
   return time;
@@ -147,24 +184,30 @@ std::optional<Time> Field::time() const {
 
 std::vector<Field> Field::items() const {
   std::vector<Field> items;
-  if (!present_) return items;
-  if (!value_.is_array()) reject("should be a list; in YAML, put a dash before each item");
-  const simdjson::dom::array array = value_.get_array().value_unsafe();
+  if (!*this) return items;
+  if (!is_array()) reject("should be a list; in YAML, put a dash before each item");
+  const simdjson::dom::array array = element_of(value_).get_array().value_unsafe();
   items.reserve(array.size());
-  for (const simdjson::dom::element item : array) items.push_back(child({}, items.size(), &item));
+  for (const simdjson::dom::element item : array) {
+    const auto bytes = std::bit_cast<Element>(item);
+    items.push_back(child({}, items.size(), &bytes));
+  }
   return items;
 }
 
 std::vector<std::pair<std::string_view, Field>> Field::members() const {
   std::vector<std::pair<std::string_view, Field>> members;
-  if (!present_) return members;
+  if (!*this) return members;
   members.reserve(object().size());
-  for (const auto [key, value] : object()) members.emplace_back(key, child(key, Document::Step::no_index, &value));
+  for (const auto [key, value] : object()) {
+    const auto bytes = std::bit_cast<Element>(value);
+    members.emplace_back(key, child(key, Document::Step::no_index, &bytes));
+  }
   return members;
 }
 
 void Field::expect_only(std::string_view known, Warnings& warnings) const {
-  if (!present_) return;
+  if (!*this) return;
   for (const auto [key, value] : object()) {
     if (lists(known, key)) continue;
     warnings.add(
@@ -183,7 +226,7 @@ void Field::allow_only(std::string_view known) const {
 }
 
 void Field::warn_unmodelled(Warnings& warnings, std::string_view consequence) const {
-  if (!present_ || (is_array() && items().empty())) return;
+  if (!*this || (is_array() && items().empty())) return;
   warnings.add(fmt::format("{} is not modelled: {}", path(false), consequence), document_->object_);
 }
 
@@ -207,9 +250,9 @@ std::string Field::place() const {
 void Field::reject(std::string_view problem) const {
   constexpr std::size_t longest = 80;
   std::string value = is_object() ? "a mapping" : "a list";
-  if (present_ && !is_object() && !is_array()) value = simdjson::minify(value_);
+  if (*this && !is_object() && !is_array()) value = json();
   if (value.size() > longest) value.replace(longest, std::string::npos, "...");
-  throw InputError(fmt::format("{}{} {}", place(), present_ ? ": " + value : "", problem));
+  throw InputError(fmt::format("{}{} {}", place(), *this ? ": " + value : "", problem));
 }
 
 }  // namespace sim::detail

@@ -1,16 +1,17 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
-#include <initializer_list>
 #include <limits>
+#include <map>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
-
-#include <simdjson.h>
 
 #include "sim/base/time.hpp"
 #include "sim/base/warnings.hpp"
@@ -24,6 +25,9 @@ class Field;
 /// Parses one JSON object at a time, and remembers the way to each field that is looked at, for messages.
 class Document {
  public:
+  Document();
+  ~Document();
+
   /// Ends the life of the previous object's fields. `text` must have simdjson's padding behind it.
   Field parse(const JsonFile& file, std::string_view text);
 
@@ -42,7 +46,8 @@ class Document {
     std::uint64_t keys = any_keys;  // a Bloom filter of its members' names, once they have been gone through
   };
 
-  simdjson::dom::parser parser_;
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
   const JsonFile* file_ = nullptr;
   std::string object_;
   std::vector<Step> steps_;
@@ -53,13 +58,13 @@ class Document {
 /// throws an `InputError` with the file, the object, the path, the value and what to write.
 class Field {
  public:
-  explicit operator bool() const { return present_; }
+  explicit operator bool() const { return type_ != Type::Absent; }
   Field operator[](std::string_view key) const;
 
-  [[nodiscard]] bool is_object() const { return present_ && value_.is_object(); }
-  [[nodiscard]] bool is_array() const { return present_ && value_.is_array(); }
-  [[nodiscard]] bool is_number() const { return present_ && value_.is_number(); }
-  [[nodiscard]] bool is_text() const { return present_ && value_.is_string(); }
+  [[nodiscard]] bool is_object() const { return type_ == Type::Object; }
+  [[nodiscard]] bool is_array() const { return type_ == Type::Array; }
+  [[nodiscard]] bool is_number() const { return type_ == Type::Number; }
+  [[nodiscard]] bool is_text() const { return type_ == Type::Text; }
 
   /// The same place, without a value.
   [[nodiscard]] Field lacking() const { return {*document_, step_}; }
@@ -69,7 +74,9 @@ class Field {
   /// Numbers and booleans are spelt out, since YAML makes it easy to write one for a string.
   [[nodiscard]] std::string_view text(std::string_view fallback = {}) const;
   [[nodiscard]] std::string str() const { return std::string(text()); }
-  [[nodiscard]] std::string json() const { return present_ ? simdjson::minify(value_) : "null"; }
+  [[nodiscard]] std::optional<std::string> optional_str() const { return *this ? std::optional(str()) : std::nullopt; }
+  [[nodiscard]] std::map<std::string, std::string> str_map() const;
+  [[nodiscard]] std::string json() const;
   [[nodiscard]] bool flag(bool fallback = false) const;
   [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] std::optional<std::int64_t> integer(std::int64_t least = 0,
@@ -82,18 +89,11 @@ class Field {
   [[nodiscard]] std::int64_t quantity(int decimals = 0, std::int64_t most = max_quantity) const;
   [[nodiscard]] std::optional<Time> time() const;
 
-  /// The first option also serves for a field that is lacking or empty.
-  template <class Value>
-  [[nodiscard]] Value choice(std::initializer_list<std::pair<std::string_view, Value>> options) const {
-    const std::string_view given = text();
-    for (const auto& [name, value] : options) {
-      if (given == name || given.empty()) return value;
-    }
-    std::vector<std::string_view> names;
-    for (const auto& option : options) {
-      if (!option.first.empty()) names.push_back(option.first);
-    }
-    reject(fmt::format("is not known; write one of {}", fmt::join(names, ", ")));
+  /// The position of the value among `names`. It is zero for a field that is absent or empty.
+  [[nodiscard]] std::size_t choice(std::span<const std::string_view> names) const;
+  /// Whether the value is `name`. It must otherwise be `by_default`, or be absent or empty.
+  [[nodiscard]] bool chooses(std::string_view name, std::string_view by_default) const {
+    return choice(std::array{by_default, name}) == 1;
   }
 
   [[nodiscard]] std::vector<Field> items() const;
@@ -114,16 +114,22 @@ class Field {
 
  private:
   friend class Document;
+  enum class Type : std::uint8_t { Absent, Object, Array, Number, Text, Boolean };
+  /// The bytes of a `simdjson::dom::element`. simdjson's header is slow to compile, so only field.cpp includes it.
+  using Element = std::array<std::uintptr_t, 2>;
+
   Field(Document& document, std::size_t step) : document_(&document), step_(step) {}
 
-  [[nodiscard]] Field child(std::string_view key, std::size_t index, const simdjson::dom::element* value) const;
-  [[nodiscard]] simdjson::dom::object object() const;
+  [[nodiscard]] Field child(std::string_view key, std::size_t index, const Element* value) const;
+  void set_value(const Element& value);
+  /// Rejects a value that is not a mapping. Returns a `simdjson::dom::object`.
+  [[nodiscard]] auto object() const;
   [[nodiscard]] std::string path(bool with_indices) const;
 
   Document* document_;
   std::size_t step_;
-  simdjson::dom::element value_;
-  bool present_ = false;
+  Element value_{};
+  Type type_ = Type::Absent;
 };
 
 }  // namespace sim::detail

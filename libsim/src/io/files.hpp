@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/base/warnings.hpp"
+#include "io/json_file.hpp"
 
 namespace sim::detail {
 
@@ -28,6 +28,9 @@ struct NamedText {
 
 /// A file's bytes, unpacked if it is gzipped. `-` is standard input.
 std::string read_file(const std::filesystem::path& path);
+
+/// Reads a JSON or YAML file.
+JsonFile read_json_file(const std::filesystem::path& path, Warnings& warnings);
 
 /// Writes beside the file and then renames, so that a failure or a signal leaves either the old file or the new one.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

@@ -16,6 +16,8 @@
 namespace sim::detail {
 namespace {
 
+static_assert(parser_padding >= simdjson::SIMDJSON_PADDING);
+
 namespace ondemand = simdjson::ondemand;
 
 /// JSON is YAML too, so this only picks the quick way for what is plainly JSON: brackets, and then a quoted key.
@@ -148,11 +150,8 @@ JsonFile::JsonFile(std::string name, std::string bytes, Warnings& warnings)
     refuse_near_miss(text_, name_);
     text_ = yaml_to_json(text_, name_, warnings);
   }
-  text_.reserve(text_.size() + simdjson::SIMDJSON_PADDING);
+  text_.reserve(text_.size() + parser_padding);
 }
-
-JsonFile::JsonFile(const std::filesystem::path& path, Warnings& warnings)
-    : JsonFile(display_name(path), read_file(path), warnings) {}
 
 std::vector<JsonObject> JsonFile::objects() const {
   if (text_.empty()) fail_on_syntax();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +19,6 @@ struct JsonObject {
 class JsonFile {
  public:
   JsonFile(std::string name, std::string bytes, Warnings& warnings);
-  JsonFile(const std::filesystem::path& path, Warnings& warnings);
   JsonFile(const JsonFile&) = delete;
   JsonFile& operator=(const JsonFile&) = delete;
   ~JsonFile() = default;

@@ -2,11 +2,21 @@
 
 #include <array>
 
+#include "sim/base/error.hpp"
+
 #include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"
 
 namespace sim::detail {
 namespace {
+
+/// For kinds that only a replay runs: a fault in one is a warning, so that the other commands can still use the dump.
+template <Reader Read>
+void read_or_warn(Decoder& in, const Field& root) try {
+  Read(in, root);
+} catch (const InputError& error) {
+  in.warnings.add(fmt::format("{} (so a replay does not run it)", error.what()));
+}
 
 // In the order of decoding. Of two objects with one name the first counts, so a PersistentVolumeClaim comes before the
 // ephemeral claim of a Pod, and each of Karpenter's kinds before the older kind that it replaces.
@@ -21,9 +31,9 @@ constexpr std::array kinds{
     Kind{"batch", "Job", true, "", read_workload},
     Kind{"", "ReplicationController", true, "rc", read_workload},
     Kind{"", "Service", true, "svc", read_service},
-    Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_hpa},
-    Kind{"keda.sh", "ScaledObject", true, "so", read_scaled_object},
-    Kind{"batch", "CronJob", true, "cj", read_cron_job},
+    Kind{"autoscaling", "HorizontalPodAutoscaler", true, "hpa", read_or_warn<read_hpa>},
+    Kind{"keda.sh", "ScaledObject", true, "so", read_or_warn<read_scaled_object>},
+    Kind{"batch", "CronJob", true, "cj", read_or_warn<read_cron_job>},
     Kind{"", "PersistentVolume", false, "pv", read_volume},
     Kind{"storage.k8s.io", "StorageClass", false, "sc", read_storage_class},
     Kind{"storage.k8s.io", "CSINode", false, "", read_csi_node},

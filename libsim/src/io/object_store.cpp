@@ -193,8 +193,7 @@ std::vector<std::string> ObjectStore::names_of(const Kind& kind) const {
   return names;
 }
 
-void ObjectStore::patch(const std::filesystem::path& path) {
-  const JsonFile file(path, warnings_);
+void ObjectStore::patch(const JsonFile& file) {
   Document document;
   for (const JsonObject& text : file.objects()) {
     const Field root = document.parse(file, text.text);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -48,7 +47,7 @@ class ObjectStore {
   /// Adds an object once the others have been decoded. Returns what it comes to, with the version just before as its
   /// `original`. One that was deleted counts as new.
   RawObject apply(RawObject object);
-  void patch(const std::filesystem::path& path);
+  void patch(const JsonFile& file);
   /// `KIND/[NAMESPACE/]NAME`, with what it owns.
   void remove(std::string_view reference);
   /// The same for a kind by its own name. Returns whether there was anything to delete.

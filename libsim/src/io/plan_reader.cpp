@@ -3,6 +3,7 @@
 #include "sim/io/read.hpp"
 
 #include "io/field.hpp"
+#include "io/files.hpp"
 
 namespace sim {
 namespace {
@@ -18,8 +19,6 @@ HourlyPrice read_price(const Field& field) {
 PodRef read_pod(const Field& name) { return {name.required().str(), {}}; }
 
 NewNode read_new_node(const Field& node, std::size_t position) {
-  std::map<std::string, std::string> labels;
-  for (const auto& [key, value] : node["chosenLabels"].members()) labels[std::string(key)] = value.text();
   return {.name = node["name"] ? node["name"].str() : fmt::format("newNodes[{}]", position),
           .pool = node["pool"].required().str(),
           .instance_type = node["instanceType"].required().str(),
@@ -28,7 +27,7 @@ NewNode read_new_node(const Field& node, std::size_t position) {
           .price = read_price(node["hourlyPrice"]),
           .pods = map_to_vector(node["pods"].required().items(), read_pod),
           .round = node["round"].int32(1, 1),
-          .chosen_labels = std::move(labels)};
+          .chosen_labels = node["chosenLabels"].str_map()};
 }
 
 Plan decode_plan(const Field& root) {
@@ -72,7 +71,7 @@ Action decode_action(const Field& entry) {
 
 std::variant<Plan, std::vector<Action>> read_plan_or_actions(const std::filesystem::path& file) {
   Warnings ignored;
-  const JsonFile json(file, ignored);
+  const JsonFile json = read_json_file(file, ignored);
   const std::vector<JsonObject> objects = json.objects();
   Document document;
   const Field root = document.parse(json, objects.size() == 1 ? objects.front().text : json.text());

@@ -111,4 +111,8 @@ std::string read_file(const std::filesystem::path& path) {
   }
 }
 
+JsonFile read_json_file(const std::filesystem::path& path, Warnings& warnings) {
+  return {display_name(path), read_file(path), warnings};
+}
+
 }  // namespace sim::detail

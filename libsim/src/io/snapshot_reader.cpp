@@ -7,6 +7,7 @@
 #include "sim/detail/workloads/displacement.hpp"
 
 #include "io/canonical_order.hpp"
+#include "io/files.hpp"
 #include "io/groups/readers.hpp"
 #include "io/kinds.hpp"
 #include "io/kinds/readers.hpp"
@@ -101,7 +102,7 @@ std::optional<std::string> region_of_zone(Symbol zone) {
 }  // namespace
 
 void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& options) {
-  for (const auto& patch : options.patches) store.patch(patch);
+  for (const auto& patch : options.patches) store.patch(read_json_file(patch, in.warnings));
   for (const std::string& deletion : options.deletions) store.remove(deletion);
 
   Snapshot& snapshot = in.snapshot;

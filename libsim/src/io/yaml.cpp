@@ -50,33 +50,21 @@ class Event {
   yaml_event_t event_{};
 };
 
-class Parser {
- public:
-  explicit Parser(std::string_view yaml) {
-    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.data()), yaml.size());
-  }
-  Parser(const Parser&) = delete;
-  Parser& operator=(const Parser&) = delete;
-  ~Parser() { yaml_parser_delete(&parser_); }
-
-  yaml_parser_t& get() { return parser_; }
-
- private:
-  yaml_parser_t parser_{};
-};
-// NOLINTEND(*-reinterpret-cast, *-union-access)
-
 class Converter {
  public:
   Converter(std::string_view yaml, const std::string& file, Warnings& warnings)
       : yaml_(yaml),
-        parser_(yaml),
         file_(file),
         warnings_(warnings),
         budget_(std::min(max_file_bytes, 16 * yaml.size() + (std::size_t{1} << 24))) {
     json_.reserve(yaml.size());
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(yaml.data()), yaml.size());
   }
+  Converter(const Converter&) = delete;
+  Converter& operator=(const Converter&) = delete;
+  ~Converter() { yaml_parser_delete(&parser_); }
+  // NOLINTEND(*-reinterpret-cast, *-union-access)
 
   std::string run() && {
     while (true) {
@@ -116,16 +104,15 @@ class Converter {
   }
 
   void next(Event& event) {
-    yaml_parser_t& parser = parser_.get();
-    if (event.read(parser)) return;
-    if (parser.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
-    if (parser.error == YAML_READER_ERROR) {
-      throw InputError(fmt::format("{}: byte {}: {}; give JSON or YAML, saved as UTF-8", file_, parser.problem_offset,
-                                   parser.problem));
+    if (event.read(parser_)) return;
+    if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
+    if (parser_.error == YAML_READER_ERROR) {
+      throw InputError(fmt::format("{}: byte {}: {}; give JSON or YAML, saved as UTF-8", file_, parser_.problem_offset,
+                                   parser_.problem));
     }
-    fail(parser.problem_mark.line + 1,
-         fmt::format("{}{}{}; {}", parser.problem, parser.context != nullptr ? " " : "",
-                     parser.context != nullptr ? parser.context : "", remedy(parser.problem_mark.line)));
+    fail(parser_.problem_mark.line + 1,
+         fmt::format("{}{}{}; {}", parser_.problem, parser_.context != nullptr ? " " : "",
+                     parser_.context != nullptr ? parser_.context : "", remedy(parser_.problem_mark.line)));
   }
 
   void next_node(std::size_t depth) {
@@ -269,7 +256,7 @@ class Converter {
   }
 
   std::string_view yaml_;
-  Parser parser_;
+  yaml_parser_t parser_{};
   const std::string& file_;
   Warnings& warnings_;
   std::size_t budget_;  // the bytes that anchors and aliases may still copy

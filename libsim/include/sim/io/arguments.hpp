@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/base/error.hpp"
 #include "sim/model/karpenter.hpp"
@@ -35,6 +36,13 @@ namespace detail {
 std::optional<Time> parse_time(std::string_view text);
 /// RFC 3339 in UTC, to the second: `2026-06-01T12:00:00Z`.
 std::string time_text(Time time);
+/// As Go writes a duration: `1h30m`.
+std::string duration_text(Duration length);
+/// Nullopt unless the whole text is a number.
+std::optional<double> parse_double(std::string_view text);
+
+/// The command line that gives Cluster Autoscaler these settings.
+std::vector<std::string> autoscaler_arguments(const ClusterAutoscalerSettings& settings);
 
 inline constexpr std::array<std::string_view, 5> karpenter_flags{
     "preference-policy", "min-values-policy", "feature-gates", "vm-memory-overhead-percent", "reserved-enis"};

@@ -22,6 +22,11 @@ struct Invocation {
   std::vector<Expectation> expectations;
 };
 
+namespace detail {
+/// What `provsim files -o json` prints.
+std::string file_list_json(const std::vector<std::string>& files, const std::vector<Invocation>& scenarios);
+}  // namespace detail
+
 /// Which cluster the user's `kubectl` is to read. By default its current one.
 struct KubectlOptions {
   std::string context;

@@ -111,7 +111,7 @@ std::string anonymized(std::string_view recording, const Catalog& catalog) {
   const auto rewrite = [&](Censor censor) {
     std::string text(lines.front());
     for (std::size_t i = 1; i + 1 < lines.size(); ++i) {
-      Json item = Json::parse(trim(lines[i], ","), nullptr, false);
+      Json item = parse_json(trim(lines[i], ","));
       if (!item.is_object())
         throw InputError("only a recording as provsim writes it, an item a line, can be anonymized");
       censor.visit_item(item);

@@ -25,7 +25,7 @@ class CatalogReader {
       throw InputError(
           fmt::format("{}: there is no such folder; --catalog takes a folder of AWS CLI output", folder_.string()));
     read_zones();
-    const JsonFile types(require("instance-types.json", "describe-instance-types"), warnings_);
+    const JsonFile types = read_json_file(require("instance-types.json", "describe-instance-types"), warnings_);
     catalog_.types = read_instance_types(types, types.objects());
     read_offerings();
     const std::string on_demand = read_on_demand_prices();
@@ -53,7 +53,7 @@ class CatalogReader {
   /// Visits the entries of one list in every page of a file.
   template <class Visit>
   void for_each_entry(const fs::path& path, std::string_view list, Visit visit) {
-    const JsonFile file(path, warnings_);
+    const JsonFile file = read_json_file(path, warnings_);
     Document document;
     for (const JsonObject& page : file.objects())
       std::ranges::for_each(document.parse(file, page.text)[list].required().items(), visit);

@@ -6,6 +6,7 @@
 #include "io/catalog/embedded_data.hpp"
 #include "io/csv.hpp"
 #include "io/field.hpp"
+#include "io/files.hpp"
 
 namespace sim {
 namespace detail {
@@ -14,7 +15,7 @@ namespace {
 
 JsonFile embedded_file(const char* name, std::string_view text) {
   std::string padded;
-  padded.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+  padded.reserve(text.size() + parser_padding);
   padded = text;
   Warnings none;
   return {name, std::move(padded), none};

@@ -1,6 +1,7 @@
 #include "sim/io/dump.hpp"
 
 #include "io/dump/writers.hpp"
+#include "io/files.hpp"
 
 namespace sim {
 
@@ -14,6 +15,10 @@ std::string to_json(const Snapshot& snapshot) {
                            write_workloads, write_scalers, write_pods, write_events, write_recording})
     write(snapshot, list);
   return std::move(list).finish();
+}
+
+void save_snapshot(const Snapshot& snapshot, const std::filesystem::path& file) {
+  detail::write_file(file, to_json(snapshot));
 }
 
 }  // namespace sim

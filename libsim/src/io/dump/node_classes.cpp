@@ -63,7 +63,7 @@ Json node_class_json(const NodeClass& node_class) {
   Json json = head(old ? "karpenter.k8s.aws/v1alpha1" : "karpenter.k8s.aws/v1",
                    old ? "AWSNodeTemplate" : "EC2NodeClass", node_class.name.text());
   Json& spec = json["spec"] = old ? node_template_spec(node_class) : class_spec(node_class);
-  spec["amiFamily"] = family_name(node_class.family);
+  spec["amiFamily"] = name_in(ami_family_names, node_class.family);
   put(spec, "blockDeviceMappings", editable_part(node_class)["spec"]["blockDeviceMappings"]);
   if (node_class.instance_store_raid0) spec["instanceStorePolicy"] = "RAID0";
   put(json, "status", class_status(node_class));
@@ -85,11 +85,6 @@ Json kubelet_json(const KubeletSettings& kubelet) {
   if (kubelet.memory_eviction) json["evictionHard"]["memory.available"] = threshold_text(*kubelet.memory_eviction);
   if (kubelet.disk_eviction) json["evictionHard"]["nodefs.available"] = threshold_text(*kubelet.disk_eviction);
   return json;
-}
-
-std::string_view family_name(AmiFamily family) {
-  constexpr std::array names{"AL2023", "AL2", "Bottlerocket", "Windows2019", "Windows2022", "Windows2025", "Custom"};
-  return names.at(static_cast<std::size_t>(family));
 }
 
 void write_node_classes(const Snapshot& snapshot, List& list) {

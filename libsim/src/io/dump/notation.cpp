@@ -5,18 +5,6 @@
 #include "sim/base/text.hpp"
 
 namespace sim::detail::recording {
-namespace {
-
-/// The part of a spec that a fix may change, which the writer of patches knows how to spell.
-Json editable_spec(PodSpec spec) {
-  return std::move(editable_part(Pod{.spec = std::make_shared<const PodSpec>(std::move(spec))})["spec"]);
-}
-
-Json node_term_json(const NodeTerm& term) {
-  return editable_spec({.required_nodes = {term}})["affinity"]["nodeAffinity"].front()["nodeSelectorTerms"][0];
-}
-
-}  // namespace
 
 void put(Json& object, std::string_view key, Json value) {
   const bool blank = value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty();
@@ -63,17 +51,6 @@ void carry(Json& object, std::string_view key, Json value) {
   if (!note.is_null()) object["status"]["provsim"].update(note);
 }
 
-std::string duration_text(Duration length) {
-  using Unit = std::pair<std::string_view, std::int64_t>;
-  std::int64_t left = length.count();
-  std::string text;
-  for (const auto& [suffix, size] : {Unit{"h", 3'600'000}, Unit{"m", 60'000}, Unit{"s", 1000}, Unit{"ms", 1}}) {
-    if (left >= size) text += fmt::format("{}{}", left / size, suffix);
-    left %= size;
-  }
-  return text.empty() ? "0s" : text;
-}
-
 Json count_json(CountOrPercent count) {
   return count.percent ? Json(fmt::format("{}%", count.value)) : Json(count.value);
 }
@@ -115,28 +92,6 @@ Json taints_json(const std::vector<Taint>& taints) {
     json["effect"] = to_string(taint.effect);
     return json;
   });
-}
-
-Json placement_json(const PodSpec& spec) {
-  Json all = editable_spec(spec);
-  for (const NodeTerm& term : spec.preferred_nodes) {
-    all["affinity"]["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"].push_back(
-        {{"weight", term.weight}, {"preference", node_term_json(term)}});
-  }
-  Json affinity;
-  for (const auto& [key, value] : all["affinity"].items()) put(affinity, key, std::move(value));
-  all["affinity"] = std::move(affinity);
-  Json json = Json::object();
-  for (const auto& [key, value] : all.items()) put(json, key, std::move(value));
-  return json;
-}
-
-Json expressions_json(const Selector& selector) {
-  return node_term_json({.labels = selector}).value("matchExpressions", Json::array());
-}
-
-Json selector_json(const Selector& selector) {
-  return editable_spec({.spread = {{.selector = selector}}})["topologySpreadConstraints"][0]["labelSelector"];
 }
 
 }  // namespace sim::detail::recording

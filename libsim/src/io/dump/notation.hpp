@@ -7,7 +7,8 @@
 
 #include "sim/io/arguments.hpp"
 
-#include "io/write/manifest.hpp"
+#include "io/enum_names.hpp"
+#include "io/write/envelope.hpp"
 
 // The notations that recur in Kubernetes objects. Maps are written in the order of their keys' text, since the order of
 // symbols depends on the order of the inputs.
@@ -34,8 +35,6 @@ Json& add_condition(Json& object, std::string_view type, bool holds);
 /// Keeps, under `status.provsim`, what a run or a what-if has noted on an object.
 void carry(Json& object, std::string_view key, Json value);
 
-/// As Go writes it: `1h30m`.
-std::string duration_text(Duration length);
 Json count_json(CountOrPercent count);
 Json texts(const std::vector<Symbol>& symbols);
 Json label_map(const Labels& labels);
@@ -43,9 +42,13 @@ Json amounts_json(const ResourceList& amounts);
 Json amounts_json(const Resources& amounts);
 Json taints_json(const std::vector<Taint>& taints);
 
+// placement.cpp
 /// A pod's node selector, affinity, spread constraints and tolerations.
 Json placement_json(const PodSpec& spec);
+/// The part of `placement_json` that a fix may change. Its maps are there even when empty, so that a merge patch never
+/// removes a map that has other members.
+Json editable_placement(const PodSpec& spec);
 Json expressions_json(const Selector& selector);
-Json selector_json(const Selector& selector);
+Json selector_json(Selector selector);
 
 }  // namespace sim::detail::recording

@@ -25,39 +25,6 @@ Json karpenter_flags_json(const KarpenterSettings& settings) {
           {"reserved-enis", std::to_string(settings.reserved_enis)}};
 }
 
-std::vector<std::string> autoscaler_arguments(const ClusterAutoscalerSettings& settings) {
-  constexpr std::array expanders{"least-waste", "most-pods", "least-nodes", "priority", "random"};
-  std::vector<std::string> arguments;
-  const auto add = [&](std::string_view name, const auto& value) {
-    arguments.push_back(fmt::format("--{}={}", name, value));
-  };
-  const auto joined = [](const auto& words) { return fmt::format("{}", fmt::join(words, ",")); };
-  for (const Tags& tags : settings.discovery) {
-    add("node-group-auto-discovery", "asg:tag=" + joined(map_to_vector(tags, [](const auto& tag) {
-                                       return tag.second.empty() ? tag.first : tag.first + "=" + tag.second;
-                                     })));
-  }
-  for (const auto& each : settings.listed)
-    add("nodes", fmt::format("{}:{}:{}", each.min_size, each.max_size, each.name));
-  add("expander", joined(map_to_vector(settings.expanders,
-                                       [&](Expander each) { return expanders.at(static_cast<std::size_t>(each)); })));
-  add("balance-similar-node-groups", settings.balance);
-  for (const std::string& key : settings.balancing_ignores) add("balancing-ignore-label", key);
-  add("max-nodes-total", settings.max_nodes_total);
-  add("expendable-pods-priority-cutoff", settings.expendable_below);
-  add("scale-down-enabled", settings.scale_down);
-  add("scale-down-utilization-threshold", settings.defaults.utilization_threshold);
-  add("scale-down-gpu-utilization-threshold", settings.defaults.gpu_utilization_threshold);
-  add("ignore-daemonsets-utilization", settings.defaults.ignore_daemon_sets);
-  add("scale-down-unneeded-time", duration_text(settings.defaults.unneeded_time));
-  add("scale-down-unready-time", duration_text(settings.defaults.unready_time));
-  add("scale-down-delay-after-add", duration_text(settings.delay_after_add));
-  add("skip-nodes-with-local-storage", settings.skip_local_storage);
-  add("skip-nodes-with-system-pods", settings.skip_system_pods);
-  add("skip-nodes-with-custom-controller-pods", settings.skip_custom_controllers);
-  return arguments;
-}
-
 /// Empty if nothing is known of the autoscaler.
 Json autoscaler_spec(const Snapshot& snapshot) {
   Json spec;
@@ -109,7 +76,7 @@ Json group_spec(const NodeGroup& group) {
   spec["onDemandPercent"] = group.on_demand_percent;
   put(spec, "instances", group.instances);
   put(spec, "tags", group.tags);
-  spec["amiFamily"] = family_name(group.family);
+  spec["amiFamily"] = name_in(ami_family_names, group.family);
   if (group.disk_bytes) spec["diskSize"] = format_bytes(*group.disk_bytes);
   put(spec, "maxPods", group.max_pods);
   put(spec, "labels", label_map(group.labels));

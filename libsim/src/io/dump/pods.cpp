@@ -16,14 +16,12 @@ Json requirements_json(const ResourceList& requests, const ResourceList& limits)
 }
 
 Json container_json(const Container& container) {
-  constexpr std::array protocols{"TCP", "UDP", "SCTP"};
   Json json{{"name", container.name.text()}, {"image", container.image.text()}};
   if (container.role == ContainerRole::Sidecar) json["restartPolicy"] = "Always";
   put(json, "resources", requirements_json(container.requests, container.limits));
   for (const HostPort& each : container.host_ports) {
-    Json port{{"containerPort", each.port},
-              {"hostPort", each.port},
-              {"protocol", protocols.at(static_cast<std::size_t>(each.protocol))}};
+    Json port{
+        {"containerPort", each.port}, {"hostPort", each.port}, {"protocol", name_in(protocol_names, each.protocol)}};
     put(port, "hostIP", each.address);
     json["ports"].push_back(std::move(port));
   }

@@ -18,9 +18,9 @@ Json budget_json(const DisruptionBudget& budget) {
 
 Json limit_range_json(const LimitRange& range) {
   Json limits = Json::array();
-  for (const auto& [type, bounds] : {std::pair{"Container", &range.container}, std::pair{"Pod", &range.pod},
-                                     std::pair{"PersistentVolumeClaim", &range.claim}}) {
-    Json item{{"type", type}};
+  for (std::size_t i = 0; i < limit_types.size(); ++i) {
+    const LimitRange::Bounds* bounds = &(range.*limit_types[i]);
+    Json item{{"type", limit_type_names[i]}};
     put(item, "min", amounts_json(bounds->min));
     put(item, "max", amounts_json(bounds->max));
     std::map<std::string, std::string> ratios;

@@ -64,8 +64,7 @@ Json trigger_json(const ScalingMetric& metric) {
 }
 
 Json scaling_rules_json(const ScalingRules& rules) {
-  constexpr std::array selections{"Max", "Min", "Disabled"};
-  Json json{{"selectPolicy", selections.at(static_cast<std::size_t>(rules.select))}};
+  Json json{{"selectPolicy", name_in(select_policy_names, rules.select)}};
   put_seconds(json, "stabilizationWindowSeconds", rules.window);
   if (rules.tolerance != ScalingRules{}.tolerance) json["tolerance"] = fmt::format("{}", rules.tolerance);
   for (const ScalingRules::Policy& each : rules.policies) {

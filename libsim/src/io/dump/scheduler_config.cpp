@@ -1,5 +1,4 @@
 #include "io/dump/writers.hpp"
-#include "io/kinds/scheduler_plugins.hpp"
 
 namespace sim::detail::recording {
 namespace {
@@ -17,8 +16,7 @@ Json plugins_json(const SchedulerProfile& profile) {
 }
 
 Json strategy_json(const SchedulerProfile& profile) {
-  constexpr std::array names{"LeastAllocated", "MostAllocated", "RequestedToCapacityRatio"};
-  Json json{{"type", names.at(static_cast<std::size_t>(profile.strategy))}};
+  Json json{{"type", name_in(scoring_strategy_names, profile.strategy)}};
   for (const auto& [name, weight] : profile.scored_resources)
     json["resources"].push_back({{"name", name.text()}, {"weight", weight}});
   for (const auto& [utilization, score] : profile.curve)

@@ -9,10 +9,9 @@ namespace {
 
 Json access_json(const AccessModes& modes) {
   Json json = Json::array();
-  if (modes.read_write_once) json.push_back("ReadWriteOnce");
-  if (modes.read_write_once_pod) json.push_back("ReadWriteOncePod");
-  if (modes.read_only_many) json.push_back("ReadOnlyMany");
-  if (modes.read_write_many) json.push_back("ReadWriteMany");
+  for (std::size_t i = 0; i < access_modes.size(); ++i) {
+    if (modes.*access_modes[i]) json.push_back(access_mode_names[i]);
+  }
   return json;
 }
 

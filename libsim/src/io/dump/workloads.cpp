@@ -54,12 +54,11 @@ Json workload_head(const Workload& workload, std::string_view kind) {
 }
 
 Json cron_job_json(const CronJob& cron) {
-  constexpr std::array overlaps{"Allow", "Forbid", "Replace"};
   Json json = workload_head(cron.job, "CronJob");
   Json& spec = json["spec"];
   spec["schedule"] = cron.schedule;
   put(spec, "timeZone", cron.time_zone);
-  spec["concurrencyPolicy"] = overlaps.at(static_cast<std::size_t>(cron.overlap));
+  spec["concurrencyPolicy"] = name_in(concurrency_policy_names, cron.overlap);
   put(spec, "suspend", cron.suspended);
   put_seconds(spec, "startingDeadlineSeconds", cron.starting_deadline);
   spec["jobTemplate"]["spec"] = workload_spec(cron.job);

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/dump/notation.hpp"
+#include "io/write/manifest.hpp"
 
 // One writer for each family of kinds, each the inverse of a reader in io/kinds.
 
@@ -49,7 +49,6 @@ void write_policies(const Snapshot& snapshot, List& list);
 
 // node_classes.cpp
 Json kubelet_json(const KubeletSettings& kubelet);
-std::string_view family_name(AmiFamily family);
 void write_node_classes(const Snapshot& snapshot, List& list);
 
 // node_pools.cpp

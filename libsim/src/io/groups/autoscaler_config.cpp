@@ -117,9 +117,8 @@ void read_config_map(Decoder& in, const Field& root) {
 
 void read_group_patch(Decoder& in, const Field& root) {
   root.allow_only("minSize maxSize tags");
-  GroupPatch& patch = in.snapshot.group_patches.emplace_back(
-      GroupPatch{in.object().name, root["minSize"].integer(), root["maxSize"].integer()});
-  for (const auto& [key, value] : root["tags"].members()) patch.tags[std::string(key)] = value.str();
+  in.snapshot.group_patches.push_back(
+      {in.object().name, root["minSize"].integer(), root["maxSize"].integer(), root["tags"].str_map()});
   in.snapshot.edited = true;
 }
 

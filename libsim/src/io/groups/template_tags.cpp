@@ -1,4 +1,4 @@
-#include <charconv>
+#include "sim/io/arguments.hpp"
 
 #include "io/groups/readers.hpp"
 
@@ -7,11 +7,7 @@ namespace {
 
 /// What to write in place of a value that cannot be used. Empty if it can, like the next.
 std::string_view advice_on_option(std::string_view name, std::string_view value) {
-  if (name.ends_with("threshold")) {
-    double number = 0;
-    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-    return error == std::errc{} && end == value.data() + value.size() ? "" : "a fraction, such as 0.5";
-  }
+  if (name.ends_with("threshold")) return parse_double(value) ? "" : "a fraction, such as 0.5";
   return name.ends_with("time") && !parse_duration(value) ? "a duration, such as 10m" : "";
 }
 

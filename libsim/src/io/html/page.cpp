@@ -3,9 +3,9 @@
 #include "sim/model/scene.hpp"
 
 #include "io/html/assets.hpp"
+#include "io/write/envelope.hpp"
 #include "io/write/escapes.hpp"
-#include "io/write/replay_figures.hpp"
-#include "io/write/replay_json.hpp"
+#include "io/write/phrases.hpp"
 
 // A page holds the answer and the text result as they are, and the JSON result for its script to draw.
 namespace sim {
@@ -42,7 +42,7 @@ Json scene_json(const std::shared_ptr<const Scene>& scene) {
 /// Without the long lists that no picture needs.
 Json trimmed(const std::string& result) {
   constexpr std::array unused{"placements", "otherInstanceTypes", "moves", "bins", "timeline", "estimatedAllocatable"};
-  return Json::parse(result, [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
+  return parse_json(result, [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
     return event != Json::parse_event_t::key || !contains(unused, parsed.get_ref<const std::string&>());
   });
 }

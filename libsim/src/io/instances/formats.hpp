@@ -6,6 +6,8 @@
 #include "sim/base/warnings.hpp"
 #include "sim/packing/packer.hpp"
 
+#include "io/files.hpp"
+
 // One reader for each format of packing problem. `file` is what messages call the text.
 
 namespace sim::detail {
@@ -18,15 +20,10 @@ packing::Problem read_number_table(std::string_view text, const std::string& fil
 
 packing::Problem read_json_problem(std::string text, const std::string& file, Warnings& warnings);
 
-struct TextFile {
-  std::string name;
-  std::string text;
-};
-
 bool is_pod_list(std::string_view text);
 bool is_node_list(std::string_view text);
 /// The lists of Alibaba's GPU trace.
-packing::Problem read_trace(const TextFile& pods, const TextFile& nodes, bool count_nodes);
+packing::Problem read_trace(const NamedText& pods, const NamedText& nodes, bool count_nodes);
 
 /// Costs are read in billionths. This keeps only the decimals that some cost has.
 void drop_idle_decimals(packing::Problem& problem);

@@ -102,8 +102,8 @@ class InstanceReader {
               : fmt::format("{}: it lists pods; add a node list with the columns cpu_milli, memory_mib, gpu and model",
                             pod_lists_.front().name));
     }
-    for (const TextFile& pods : pod_lists_) {
-      for (const TextFile& nodes : node_lists_)
+    for (const NamedText& pods : pod_lists_) {
+      for (const NamedText& nodes : node_lists_)
         add(node_lists_.size() == 1 ? pods.name : fmt::format("{} on {}", pods.name, nodes.name),
             read_trace(pods, nodes, options_.count_nodes));
     }
@@ -114,7 +114,7 @@ class InstanceReader {
 
  private:
   void read_one(const fs::path& path) {
-    TextFile file{display_name(path), read_file(path)};
+    NamedText file{display_name(path), read_file(path)};
     const std::string extension = extension_of(path);
     const std::string_view opening = trim(file.text, " \t\r\n\xEF\xBB\xBF");
     if (extension == ".vbp") {
@@ -146,8 +146,8 @@ class InstanceReader {
 
   const InstanceOptions& options_;
   BestKnown best_known_;
-  std::vector<TextFile> pod_lists_;
-  std::vector<TextFile> node_lists_;
+  std::vector<NamedText> pod_lists_;
+  std::vector<NamedText> node_lists_;
   Warnings warnings_;
   InstanceList list_;
 };

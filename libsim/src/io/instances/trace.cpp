@@ -10,7 +10,7 @@ namespace sim::detail {
 namespace {
 
 /// Returns the GPU model of each type.
-std::vector<std::string> read_node_shapes(const TextFile& file, bool count_nodes, packing::Problem& problem) {
+std::vector<std::string> read_node_shapes(const NamedText& file, bool count_nodes, packing::Problem& problem) {
   std::map<std::pair<std::string, packing::Cost>, std::size_t> known;
   std::vector<std::string> models;
   for (const CsvRow& row :
@@ -41,7 +41,7 @@ std::vector<std::string> read_node_shapes(const TextFile& file, bool count_nodes
 bool is_node_list(std::string_view text) { return has_columns(text, {"cpu_milli", "gpu"}); }
 bool is_pod_list(std::string_view text) { return has_columns(text, {"cpu_milli"}) && !is_node_list(text); }
 
-packing::Problem read_trace(const TextFile& pods, const TextFile& nodes, bool count_nodes) {
+packing::Problem read_trace(const NamedText& pods, const NamedText& nodes, bool count_nodes) {
   packing::Problem problem{.dimensions = {"cpu_milli", "memory_mib", "gpu_milli"}, .cost_decimals = 9};
   const std::vector<std::string> models = read_node_shapes(nodes, count_nodes, problem);
   drop_idle_decimals(problem);

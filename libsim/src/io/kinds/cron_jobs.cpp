@@ -1,10 +1,8 @@
 #include "io/kinds/readers.hpp"
 
 namespace sim::detail {
-namespace {
 
-void add_cron_job(Decoder& in, const Field& root) {
-  using Overlap = CronJob::Overlap;
+void read_cron_job(Decoder& in, const Field& root) {
   const Field spec = root["spec"].required();
   spec.expect_only(
       "schedule timeZone concurrencyPolicy suspend startingDeadlineSeconds jobTemplate successfulJobsHistoryLimit "
@@ -12,8 +10,7 @@ void add_cron_job(Decoder& in, const Field& root) {
       in.warnings);
   CronJob cron{.job = read_workload_spec(in, spec["jobTemplate"].required(), WorkloadKind::Job),
                .time_zone = spec["timeZone"].str(),
-               .overlap = spec["concurrencyPolicy"].choice<Overlap>(
-                   {{"Allow", Overlap::Allow}, {"Forbid", Overlap::Forbid}, {"Replace", Overlap::Replace}}),
+               .overlap = static_cast<CronJob::Overlap>(spec["concurrencyPolicy"].choice(concurrency_policy_names)),
                .suspended = spec["suspend"].flag(),
                .starting_deadline = read_seconds(spec["startingDeadlineSeconds"])};
   // Before there was a field for it, the zone went in front of the schedule.
@@ -28,9 +25,5 @@ void add_cron_job(Decoder& in, const Field& root) {
   if (!cron.job.run_time) cron.job.run_time = read_run_time(root["metadata"], std::nullopt);
   if (!root["metadata"]["deletionTimestamp"]) in.snapshot.cron_jobs.push_back(std::move(cron));
 }
-
-}  // namespace
-
-void read_cron_job(Decoder& in, const Field& root) { read_or_warn(in, root, add_cron_job); }
 
 }  // namespace sim::detail

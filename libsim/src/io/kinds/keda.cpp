@@ -37,12 +37,10 @@ ScalingMetric read_resource_trigger(Decoder& in, const Field& trigger) {
   using Target = ScalingMetric::Target;
   const Field settings = trigger["metadata"];
   const Field type = settings["type"] && !trigger["metricType"] ? settings["type"] : trigger["metricType"];
-  const std::int64_t thousandths = settings["value"].required().quantity(3);
-  if (thousandths == 0) settings["value"].reject("should be above zero");
+  const double target = read_target_amount(settings["value"]);
   return {.name = trigger["type"].str(),
-          .kind = type.required().choice<Target>(
-              {{"Utilization", Target::Utilization}, {"AverageValue", Target::PodAverage}}),
-          .target = static_cast<double>(thousandths) / 1000,
+          .kind = type.required().chooses("AverageValue", "Utilization") ? Target::PodAverage : Target::Utilization,
+          .target = target,
           .container = in.symbol(settings["containerName"])};
 }
 
@@ -67,8 +65,7 @@ std::optional<ScalingMetric> read_trigger(Decoder& in, const Field& trigger) {
     in.warn(fmt::format("a KEDA trigger of type {} has no threshold that is known, so a replay leaves it out", type));
     return std::nullopt;
   }
-  metric.kind =
-      trigger["metricType"].choice<Target>({{"AverageValue", Target::AverageValue}, {"Value", Target::Value}});
+  metric.kind = trigger["metricType"].chooses("Value", "AverageValue") ? Target::Value : Target::AverageValue;
   metric.target = *target;
   metric.activation = read_activation(settings);
   return metric;
@@ -99,7 +96,9 @@ Scaler::Keda read_keda_settings(Decoder& in, const Field& root) {
   return keda;
 }
 
-void add_scaled_object(Decoder& in, const Field& root) {
+}  // namespace
+
+void read_scaled_object(Decoder& in, const Field& root) {
   constexpr std::int32_t default_max = 100;
   const Field spec = root["spec"].required();
   spec.expect_only(
@@ -120,9 +119,5 @@ void add_scaled_object(Decoder& in, const Field& root) {
   }
   if (!scaler.metrics.empty()) in.snapshot.scalers.push_back(std::move(scaler));
 }
-
-}  // namespace
-
-void read_scaled_object(Decoder& in, const Field& root) { read_or_warn(in, root, add_scaled_object); }
 
 }  // namespace sim::detail

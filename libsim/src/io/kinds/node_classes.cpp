@@ -29,7 +29,7 @@ void read_disks_and_user_data(Decoder& in, const Field& spec, NodeClass& node_cl
                                         size ? std::optional(size.quantity(0, std::int64_t{1} << 50)) : std::nullopt,
                                         device["rootVolume"].flag(), device.json()});
   }
-  node_class.instance_store_raid0 = spec["instanceStorePolicy"].choice<bool>({{"", false}, {"RAID0", true}});
+  node_class.instance_store_raid0 = spec["instanceStorePolicy"].chooses("RAID0", "");
   const std::string user_data = lower_case(spec["userData"].text());
   constexpr std::array kubelet_words{"maxpods", "max-pods", "reserved", "eviction", "taints", "node-labels"};
   if (std::ranges::any_of(kubelet_words, [&](const char* word) { return user_data.find(word) != std::string::npos; })) {
@@ -73,7 +73,8 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
     const bool defaulted = field == "metadataOptions" && !root["spec"]["metadataOptions"];
     if (!defaulted && changed(("/spec/" + field).c_str())) node_class.edited_field = field;
   }
-  read_notes(root, node_class);
+  if (!node_class.edited_field) node_class.edited_field = status["provsim"]["editedField"].optional_str();
+  node_class.edited |= status["provsim"]["edited"].flag();
   if (changed("/spec/securityGroupSelectorTerms"))
     in.warn("securityGroupSelectorTerms changed; whether that makes nodes drift cannot be told offline");
   if (changed("/spec/amiSelectorTerms")) node_class.images.clear();
@@ -85,20 +86,12 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
 }  // namespace
 
 AmiFamily read_ami_family(const Field& field, std::string_view name) {
-  using Entry = std::pair<std::string_view, AmiFamily>;
-  constexpr std::array families{Entry{"al2023", AmiFamily::Al2023},
-                                Entry{"al2", AmiFamily::Al2},
-                                Entry{"bottlerocket", AmiFamily::Bottlerocket},
-                                Entry{"windows2019", AmiFamily::Windows2019},
-                                Entry{"windows2022", AmiFamily::Windows2022},
-                                Entry{"windows2025", AmiFamily::Windows2025},
-                                Entry{"custom", AmiFamily::Custom},
-                                Entry{"ubuntu", AmiFamily::Custom}};
-  const Entry* found = find_if(families, [&](const Entry& each) { return each.first == lower_case(name); });
-  if (found == nullptr)
-    field.reject(
-        "is not an AMI family; write AL2023, AL2, Bottlerocket, Windows2019, Windows2022, Windows2025 or Custom");
-  return found->second;
+  for (std::size_t i = 0; i < ami_family_names.size(); ++i) {
+    if (lower_case(name) == lower_case(ami_family_names[i])) return static_cast<AmiFamily>(i);
+  }
+  if (lower_case(name) == "ubuntu") return AmiFamily::Custom;
+  field.reject(
+      "is not an AMI family; write AL2023, AL2, Bottlerocket, Windows2019, Windows2022, Windows2025 or Custom");
 }
 
 KubeletSettings read_kubelet(Decoder& in, const Field& kubelet) {

@@ -40,11 +40,11 @@ void read_node_rules(Decoder& in, const Field& spec, NodePool& pool) {
 
 void read_disruption(Decoder& in, const Field& disruption, bool beta, NodePool& pool) {
   disruption.expect_only("consolidationPolicy consolidateAfter budgets expireAfter", in.warnings);
-  pool.consolidation = disruption["consolidationPolicy"].choice<ConsolidationPolicy>(
-      {{beta ? "WhenUnderutilized" : "WhenEmptyOrUnderutilized", ConsolidationPolicy::WhenEmptyOrUnderutilized},
-       {beta ? "WhenEmptyOrUnderutilized" : "WhenUnderutilized", ConsolidationPolicy::WhenEmptyOrUnderutilized},
-       {"WhenEmpty", ConsolidationPolicy::WhenEmpty},
-       {"Balanced", ConsolidationPolicy::Balanced}});
+  Names<4> policies{"WhenEmptyOrUnderutilized", "WhenUnderutilized", "WhenEmpty", "Balanced"};
+  if (beta) std::swap(policies[0], policies[1]);  // a message lists the version's own name first
+  const std::string_view policy = policies.at(disruption["consolidationPolicy"].choice(policies));
+  if (policy == "WhenEmpty") pool.consolidation = ConsolidationPolicy::WhenEmpty;
+  if (policy == "Balanced") pool.consolidation = ConsolidationPolicy::Balanced;
   pool.consolidate_after = read_duration(disruption["consolidateAfter"], pool.consolidate_after);
   pool.expire_after = read_duration(disruption["expireAfter"], pool.expire_after);
   if (!disruption["budgets"]) return;
@@ -112,6 +112,14 @@ std::optional<UnmetCondition> first_unmet_stage(const Field& claim) {
   return std::nullopt;
 }
 
+void add_pool(Decoder& in, const Field& root, NodePool pool) {
+  const Field run_state = root["status"]["provsim"];
+  if (!pool.edited_field) pool.edited_field = run_state["editedField"].optional_str();
+  pool.edited_requirements |= run_state["editedRequirements"].flag();
+  pool.edited_wait |= run_state["editedWait"].flag();
+  in.snapshot.pools.push_back(std::move(pool));
+}
+
 }  // namespace
 
 void read_node_pool(Decoder& in, const Field& root) {
@@ -145,8 +153,7 @@ void read_node_pool(Decoder& in, const Field& root) {
   pool.grace_period = read_duration(node["terminationGracePeriod"], std::nullopt);
   read_disruption(in, spec["disruption"], beta, pool);
   if (const auto original = in.original()) note_edits(in, *original, root, pool);
-  read_notes(root, pool);
-  in.snapshot.pools.push_back(std::move(pool));
+  add_pool(in, root, std::move(pool));
 }
 
 void read_provisioner(Decoder& in, const Field& root) {
@@ -176,8 +183,7 @@ void read_provisioner(Decoder& in, const Field& root) {
     pool.node_class = in.symbol(fmt::format("{}-provider", pool.name));
     in.snapshot.node_classes.push_back(read_template_spec(in, pool.node_class, spec["provider"]));
   }
-  read_notes(root, pool);
-  in.snapshot.pools.push_back(std::move(pool));
+  add_pool(in, root, std::move(pool));
 }
 
 void read_node_claim(Decoder& in, const Field& root) {

@@ -34,7 +34,9 @@ void read_node(Decoder& in, const Field& root) {
   if (metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "auto")
     in.warn("EKS Auto Mode is not modelled, so it adds no nodes");
   if (!status["capacity"] && !status["allocatable"]) in.warn("nodes without status.allocatable can hold no pods");
-  read_notes(in, root, node);
+  node.group = in.symbol(status["provsim"]["group"]);
+  node.presumed = status["provsim"]["presumed"].flag();
+  node.upcoming = status["provsim"]["upcoming"].flag();
   in.snapshot.nodes.push_back(std::move(node));
 }
 

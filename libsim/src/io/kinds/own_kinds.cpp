@@ -7,17 +7,6 @@
 #include "io/kinds/readers.hpp"
 
 namespace sim::detail {
-namespace {
-
-Tags read_tag_map(const Field& map) {
-  Tags tags;
-  for (const auto& [key, value] : map.members()) tags[std::string(key)] = value.str();
-  return tags;
-}
-
-std::optional<std::string> text_if_any(const Field& field) { return field ? std::optional(field.str()) : std::nullopt; }
-
-}  // namespace
 
 void read_recording(Decoder& in, const Field& root) {
   const Field spec = root["spec"];
@@ -53,12 +42,12 @@ void read_autoscaler_settings(Decoder& in, const Field& root) {
     group.expect_only("name minSize maxSize desiredSize backoff", in.warnings);
     in.snapshot.group_statuses.push_back({group["name"].required().str(), group["minSize"].int32(0),
                                           group["maxSize"].int32(0), group["desiredSize"].int32(0, 0, largest_group),
-                                          text_if_any(group["backoff"])});
+                                          group["backoff"].optional_str()});
   }
   for (const Field& patch : spec["patches"].items()) {
     patch.expect_only("name minSize maxSize tags", in.warnings);
     in.snapshot.group_patches.push_back({patch["name"].required().str(), patch["minSize"].integer(),
-                                         patch["maxSize"].integer(), read_tag_map(patch["tags"])});
+                                         patch["maxSize"].integer(), patch["tags"].str_map()});
   }
 }
 
@@ -82,7 +71,7 @@ void read_node_group(Decoder& in, const Field& root) {
                   .on_demand_base = spec["onDemandBase"].int32(0),
                   .on_demand_percent = spec["onDemandPercent"].int32(100, 0, 100),
                   .instances = map_to_vector(spec["instances"].items(), &Field::str),
-                  .tags = read_tag_map(spec["tags"]),
+                  .tags = spec["tags"].str_map(),
                   .family = read_ami_family(spec["amiFamily"], spec["amiFamily"].text("AL2023")),
                   .max_pods = spec["maxPods"].integer(),
                   .labels = in.labels(spec["labels"]),
@@ -98,32 +87,6 @@ void read_node_group(Decoder& in, const Field& root) {
 void read_aws_account(Decoder& in, const Field& root) {
   root["spec"].expect_only("Subnets Quotas CapacityReservations", in.warnings);
   read_account_facts(in, root["spec"]);
-}
-
-void read_notes(Decoder& in, const Field& root, Node& node) {
-  const Field notes = root["status"]["provsim"];
-  node.group = in.symbol(notes["group"]);
-  node.presumed = notes["presumed"].flag();
-  node.upcoming = notes["upcoming"].flag();
-}
-
-void read_notes(Decoder& in, const Field& root, Workload& workload) {
-  const Field notes = root["status"]["provsim"];
-  workload.resized |= notes["resized"].flag();
-  if (const Field spec = notes["outdatedSpec"]) workload.outdated_spec = in.share(read_pod_spec(in, spec, root[""]));
-}
-
-void read_notes(const Field& root, NodePool& pool) {
-  const Field notes = root["status"]["provsim"];
-  if (!pool.edited_field) pool.edited_field = text_if_any(notes["editedField"]);
-  pool.edited_requirements |= notes["editedRequirements"].flag();
-  pool.edited_wait |= notes["editedWait"].flag();
-}
-
-void read_notes(const Field& root, NodeClass& node_class) {
-  const Field notes = root["status"]["provsim"];
-  if (!node_class.edited_field) node_class.edited_field = text_if_any(notes["editedField"]);
-  node_class.edited |= notes["edited"].flag();
 }
 
 }  // namespace sim::detail

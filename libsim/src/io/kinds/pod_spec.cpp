@@ -36,8 +36,7 @@ std::vector<HostPort> read_host_ports(Decoder& in, const Field& ports, bool host
     std::int32_t number = port["hostPort"].int32(0, 0, highest);
     if (number == 0 && host_network) number = port["containerPort"].int32(0, 0, highest);
     if (number == 0) continue;
-    const auto protocol =
-        port["protocol"].choice<Protocol>({{"TCP", Protocol::Tcp}, {"UDP", Protocol::Udp}, {"SCTP", Protocol::Sctp}});
+    const auto protocol = static_cast<Protocol>(port["protocol"].choice(protocol_names));
     host_ports.push_back({number, protocol, port["hostIP"].text() == "0.0.0.0" ? Symbol{} : in.symbol(port["hostIP"])});
   }
   return host_ports;
@@ -159,9 +158,9 @@ SpreadConstraint read_spread(Decoder& in, const Field& field) {
   return {.topology_key = in.label_key(field["topologyKey"].required().text()),
           .max_skew = field["maxSkew"].required().int32(1, 1),
           .min_domains = field["minDomains"].int32(1, 1),
-          .required = field["whenUnsatisfiable"].choice<bool>({{"DoNotSchedule", true}, {"ScheduleAnyway", false}}),
-          .honor_node_affinity = field["nodeAffinityPolicy"].choice<bool>({{"Honor", true}, {"Ignore", false}}),
-          .honor_node_taints = field["nodeTaintsPolicy"].choice<bool>({{"Ignore", false}, {"Honor", true}}),
+          .required = !field["whenUnsatisfiable"].chooses("ScheduleAnyway", "DoNotSchedule"),
+          .honor_node_affinity = !field["nodeAffinityPolicy"].chooses("Ignore", "Honor"),
+          .honor_node_taints = field["nodeTaintsPolicy"].chooses("Honor", "Ignore"),
           .selector = in.label_selector(field["labelSelector"]),
           .match_label_keys = in.symbols(field["matchLabelKeys"])};
 }
@@ -192,7 +191,7 @@ PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod) {
   result.runtime_class = in.symbol(spec["runtimeClassName"]);
   if (const std::string_view scheduler = spec["schedulerName"].text(); scheduler != "default-scheduler")
     result.scheduler = in.symbol(scheduler);
-  result.may_preempt = spec["preemptionPolicy"].choice<bool>({{"PreemptLowerPriority", true}, {"Never", false}});
+  result.may_preempt = !spec["preemptionPolicy"].chooses("Never", "PreemptLowerPriority");
   result.gated = !spec["schedulingGates"].items().empty();
   result.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
   result.claims_devices = !spec["resourceClaims"].items().empty();

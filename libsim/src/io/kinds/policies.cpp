@@ -26,10 +26,7 @@ void read_limit_range(Decoder& in, const Field& root) {
   LimitRange range{.name = in.name(), .ns = in.ns()};
   for (const Field& item : root["spec"]["limits"].items()) {
     item.expect_only("type min max default defaultRequest maxLimitRequestRatio", in.warnings);
-    LimitRange::Bounds& bounds = range.*item["type"].required().choice<LimitRange::Bounds LimitRange::*>(
-                                            {{"Container", &LimitRange::container},
-                                             {"Pod", &LimitRange::pod},
-                                             {"PersistentVolumeClaim", &LimitRange::claim}});
+    LimitRange::Bounds& bounds = range.*limit_types.at(item["type"].required().choice(limit_type_names));
     bounds = {in.amounts(item["min"]), in.amounts(item["max"]), {}};
     for (const auto& [name, ratio] : item["maxLimitRequestRatio"].members())
       bounds.max_ratio[in.symbol(name)] = ratio.quantity(3);
@@ -61,9 +58,9 @@ void read_quota(Decoder& in, const Field& root) {
 }
 
 void read_priority_class(Decoder& in, const Field& root) {
-  in.snapshot.priority_classes.push_back(
-      {in.name(), root["value"].int32(0, std::numeric_limits<std::int32_t>::min()), root["globalDefault"].flag(),
-       root["preemptionPolicy"].choice<bool>({{"PreemptLowerPriority", true}, {"Never", false}})});
+  in.snapshot.priority_classes.push_back({in.name(), root["value"].int32(0, std::numeric_limits<std::int32_t>::min()),
+                                          root["globalDefault"].flag(),
+                                          !root["preemptionPolicy"].chooses("Never", "PreemptLowerPriority")});
 }
 
 void read_runtime_class(Decoder& in, const Field& root) {

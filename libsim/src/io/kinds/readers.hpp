@@ -30,8 +30,6 @@ void read_workload(Decoder& in, const Field& root);
 void read_service(Decoder& in, const Field& root);
 
 // timing.cpp
-/// For kinds that only a replay runs: a fault in one is a warning, so that the other commands can still use the dump.
-void read_or_warn(Decoder& in, const Field& root, void (*read)(Decoder&, const Field&));
 /// Less than none counts as none, and more than 68 years as that.
 std::optional<Duration> read_seconds(const Field& field);
 /// Rejects `field` unless `schedule`, which comes from it, is a cron schedule.
@@ -41,6 +39,8 @@ std::optional<Duration> read_run_time(const Field& metadata, std::optional<Durat
 void read_rollout(const Field& spec, Workload& workload);
 
 // scalers.cpp
+/// A quantity that must be above zero.
+double read_target_amount(const Field& field);
 Owner read_scale_target(Decoder& in, const Field& reference);
 std::optional<Scaler::Behavior> read_behavior(Decoder& in, const Field& field);
 void read_hpa(Decoder& in, const Field& root);
@@ -114,10 +114,5 @@ void read_karpenter_flags(Decoder& in, const Field& root);
 void read_autoscaler_settings(Decoder& in, const Field& root);
 void read_node_group(Decoder& in, const Field& root);
 void read_aws_account(Decoder& in, const Field& root);
-/// What a run or a what-if had noted on an object when it was written, from `status.provsim`.
-void read_notes(Decoder& in, const Field& root, Node& node);
-void read_notes(Decoder& in, const Field& root, Workload& workload);
-void read_notes(const Field& root, NodePool& pool);
-void read_notes(const Field& root, NodeClass& node_class);
 
 }  // namespace sim::detail

@@ -5,12 +5,6 @@ namespace {
 
 using Target = ScalingMetric::Target;
 
-double read_target_amount(const Field& field) {
-  const std::int64_t thousandths = field.required().quantity(3);
-  if (thousandths == 0) field.reject("should be above zero");
-  return static_cast<double>(thousandths) / 1000;
-}
-
 ScalingMetric read_resource_metric(Decoder& in, const Field& source) {
   const Field share = source["target"].required()["averageUtilization"];
   return {.name = source["name"].required().str(),
@@ -20,11 +14,9 @@ ScalingMetric read_resource_metric(Decoder& in, const Field& source) {
 }
 
 ScalingMetric read_hpa_metric(Decoder& in, const Field& metric) {
-  const auto key = metric["type"].required().choice<std::string_view>({{"Resource", "resource"},
-                                                                       {"ContainerResource", "containerResource"},
-                                                                       {"Pods", "pods"},
-                                                                       {"Object", "object"},
-                                                                       {"External", "external"}});
+  constexpr Names<5> types{"Resource", "ContainerResource", "Pods", "Object", "External"};
+  constexpr Names<5> keys{"resource", "containerResource", "pods", "object", "external"};
+  const std::string_view key = keys.at(metric["type"].required().choice(types));
   const Field source = metric[key].required();
   if (key == "resource" || key == "containerResource") return read_resource_metric(in, source);
   const Field target = source["target"].required();
@@ -37,17 +29,15 @@ ScalingMetric read_hpa_metric(Decoder& in, const Field& metric) {
 
 /// What is left out keeps the default that `rules` has.
 void read_scaling_rules(Decoder& in, const Field& field, ScalingRules& rules) {
-  using Select = ScalingRules::Select;
   field.expect_only("stabilizationWindowSeconds selectPolicy policies tolerance", in.warnings);
   rules.window = read_seconds(field["stabilizationWindowSeconds"]).value_or(rules.window);
-  rules.select = field["selectPolicy"].choice<Select>(
-      {{"Max", Select::Max}, {"Min", Select::Min}, {"Disabled", Select::Disabled}});
+  rules.select = static_cast<ScalingRules::Select>(field["selectPolicy"].choice(select_policy_names));
   if (field["tolerance"]) rules.tolerance = static_cast<double>(field["tolerance"].quantity(6)) / 1e6;
   if (field["policies"].items().empty()) return;
   rules.policies = map_to_vector(field["policies"].items(), [](const Field& policy) {
-    return ScalingRules::Policy{{policy["value"].required().int32(1, 1),
-                                 policy["type"].required().choice<bool>({{"Pods", false}, {"Percent", true}})},
-                                std::chrono::seconds(policy["periodSeconds"].required().int32(1, 1))};
+    return ScalingRules::Policy{
+        {policy["value"].required().int32(1, 1), policy["type"].required().chooses("Percent", "Pods")},
+        std::chrono::seconds(policy["periodSeconds"].required().int32(1, 1))};
   });
 }
 
@@ -56,7 +46,30 @@ bool is_made_by_keda(const Field& metadata) {
                              [](const Field& owner) { return owner["kind"].text() == "ScaledObject"; });
 }
 
-void add_hpa(Decoder& in, const Field& root) {
+}  // namespace
+
+double read_target_amount(const Field& field) {
+  const std::int64_t thousandths = field.required().quantity(3);
+  if (thousandths == 0) field.reject("should be above zero");
+  return static_cast<double>(thousandths) / 1000;
+}
+
+Owner read_scale_target(Decoder& in, const Field& reference) {
+  const bool built_in = reference["apiVersion"].text().find('.') == std::string_view::npos;
+  return {built_in ? workload_kind(reference["kind"].text("Deployment")) : WorkloadKind::Other,
+          in.symbol(reference["name"].required())};
+}
+
+std::optional<Scaler::Behavior> read_behavior(Decoder& in, const Field& field) {
+  if (!field) return std::nullopt;
+  field.expect_only("scaleUp scaleDown", in.warnings);
+  Scaler::Behavior behavior;
+  read_scaling_rules(in, field["scaleUp"], behavior.up);
+  read_scaling_rules(in, field["scaleDown"], behavior.down);
+  return behavior;
+}
+
+void read_hpa(Decoder& in, const Field& root) {
   constexpr std::int32_t default_utilization = 80;
   const Field spec = root["spec"].required();
   spec.expect_only("scaleTargetRef minReplicas maxReplicas metrics behavior targetCPUUtilizationPercentage",
@@ -79,24 +92,5 @@ void add_hpa(Decoder& in, const Field& root) {
   scaler.behavior = read_behavior(in, spec["behavior"]);
   in.snapshot.scalers.push_back(std::move(scaler));
 }
-
-}  // namespace
-
-Owner read_scale_target(Decoder& in, const Field& reference) {
-  const bool built_in = reference["apiVersion"].text().find('.') == std::string_view::npos;
-  return {built_in ? workload_kind(reference["kind"].text("Deployment")) : WorkloadKind::Other,
-          in.symbol(reference["name"].required())};
-}
-
-std::optional<Scaler::Behavior> read_behavior(Decoder& in, const Field& field) {
-  if (!field) return std::nullopt;
-  field.expect_only("scaleUp scaleDown", in.warnings);
-  Scaler::Behavior behavior;
-  read_scaling_rules(in, field["scaleUp"], behavior.up);
-  read_scaling_rules(in, field["scaleDown"], behavior.down);
-  return behavior;
-}
-
-void read_hpa(Decoder& in, const Field& root) { read_or_warn(in, root, add_hpa); }
 
 }  // namespace sim::detail

@@ -1,7 +1,6 @@
 #include "sim/base/nearest.hpp"
 
 #include "io/kinds/readers.hpp"
-#include "io/kinds/scheduler_plugins.hpp"
 
 namespace sim::detail {
 namespace {
@@ -75,10 +74,7 @@ void read_fit_args(Decoder& in, const Field& args, SchedulerProfile& profile) {
     args[key].warn_unmodelled(in.warnings, "every request must fit");
   const Field strategy = args["scoringStrategy"];
   strategy.expect_only("type resources requestedToCapacityRatio", in.warnings);
-  profile.strategy =
-      strategy["type"].choice<Strategy>({{"LeastAllocated", Strategy::LeastAllocated},
-                                         {"MostAllocated", Strategy::MostAllocated},
-                                         {"RequestedToCapacityRatio", Strategy::RequestedToCapacityRatio}});
+  profile.strategy = static_cast<Strategy>(strategy["type"].choice(scoring_strategy_names));
   for (const Field& each : strategy["resources"].items())
     profile.scored_resources.emplace_back(in.symbol(each["name"].required()),
                                           std::max(each["weight"].int32(1, 0, 100), 1));
@@ -96,7 +92,7 @@ void read_fit_args(Decoder& in, const Field& args, SchedulerProfile& profile) {
 void read_spread_args(Decoder& in, const Field& args, SchedulerProfile& profile) {
   args.expect_only("apiVersion kind defaultingType defaultConstraints", in.warnings);
   const std::vector<Field> constraints = args["defaultConstraints"].items();
-  if (args["defaultingType"].choice<bool>({{"System", false}, {"List", true}})) {
+  if (args["defaultingType"].chooses("List", "System")) {
     profile.default_spread = map_to_vector(constraints, [&](const Field& each) {
       if (each["labelSelector"])
         each["labelSelector"].reject("is not allowed in a default constraint, which selects a pod's siblings");

@@ -7,16 +7,11 @@ constexpr std::string_view old_class_annotation = "volume.beta.kubernetes.io/sto
 
 AccessModes read_access_modes(const Field& list) {
   AccessModes modes;
-  for (const Field& mode : list.items()) {
-    modes.*mode.choice<bool AccessModes::*>({{"ReadWriteOnce", &AccessModes::read_write_once},
-                                             {"ReadWriteOncePod", &AccessModes::read_write_once_pod},
-                                             {"ReadOnlyMany", &AccessModes::read_only_many},
-                                             {"ReadWriteMany", &AccessModes::read_write_many}}) = true;
-  }
+  for (const Field& mode : list.items()) modes.*access_modes.at(mode.choice(access_mode_names)) = true;
   return modes;
 }
 
-bool is_block(const Field& spec) { return spec["volumeMode"].choice<bool>({{"Filesystem", false}, {"Block", true}}); }
+bool is_block(const Field& spec) { return spec["volumeMode"].chooses("Block", "Filesystem"); }
 
 Field class_name(const Field& metadata, const Field& spec) {
   const Field annotation = metadata["annotations"][old_class_annotation];
@@ -83,8 +78,7 @@ void read_storage_class(Decoder& in, const Field& root) {
       .driver = provisioner == "kubernetes.io/aws-ebs"
                     ? value::ebs_driver
                     : in.symbol(provisioner == "kubernetes.io/no-provisioner" ? "" : provisioner),
-      .waits_for_consumer =
-          root["volumeBindingMode"].choice<bool>({{"Immediate", false}, {"WaitForFirstConsumer", true}}),
+      .waits_for_consumer = root["volumeBindingMode"].chooses("WaitForFirstConsumer", "Immediate"),
       .is_default = annotations["storageclass.kubernetes.io/is-default-class"].text() == "true" ||
                     annotations["storageclass.beta.kubernetes.io/is-default-class"].text() == "true",
       .created = root["metadata"]["creationTimestamp"].time().value_or(Time::max())};

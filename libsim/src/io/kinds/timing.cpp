@@ -1,5 +1,4 @@
 #include "sim/base/cron.hpp"
-#include "sim/base/error.hpp"
 
 #include "io/kinds/readers.hpp"
 
@@ -17,14 +16,6 @@ CountOrPercent read_pace(const Field& field, CountOrPercent fallback) {
 }
 
 }  // namespace
-
-void read_or_warn(Decoder& in, const Field& root, void (*read)(Decoder&, const Field&)) {
-  try {
-    read(in, root);
-  } catch (const InputError& error) {
-    in.warnings.add(fmt::format("{} (so a replay does not run it)", error.what()));
-  }
-}
 
 std::optional<Duration> read_seconds(const Field& field) {
   constexpr double longest = std::numeric_limits<std::int32_t>::max();

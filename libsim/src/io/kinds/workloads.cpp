@@ -82,7 +82,7 @@ void read_stateful_parts(Decoder& in, const Field& spec, Workload& workload) {
   }
   workload.partition = spec["updateStrategy"]["rollingUpdate"]["partition"].int32(0);
   workload.first_ordinal = spec["ordinals"]["start"].int32(0);
-  workload.ordered = spec["podManagementPolicy"].choice<bool>({{"OrderedReady", true}, {"Parallel", false}});
+  workload.ordered = !spec["podManagementPolicy"].chooses("Parallel", "OrderedReady");
 }
 
 void read_job_parts(const Field& root, Workload& workload) {
@@ -186,7 +186,10 @@ Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind) {
 void read_workload(Decoder& in, const Field& root) {
   Workload workload = read_workload_spec(in, root, workload_kind(in.object().kind_name));
   if (const auto original = in.original()) compare_with_original(in, *original, workload);
-  read_notes(in, root, workload);
+  const Field run_state = root["status"]["provsim"];
+  workload.resized |= run_state["resized"].flag();
+  if (const Field spec = run_state["outdatedSpec"])
+    workload.outdated_spec = in.share(read_pod_spec(in, spec, root[""]));
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
   in.snapshot.workloads.push_back(std::move(workload));
 }

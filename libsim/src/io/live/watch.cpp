@@ -30,7 +30,7 @@ Sighting demand_of(Snapshot snapshot) {
   });
   snapshot.nodes.clear();
   Sighting sighting;
-  Json list = Json::parse(to_json(snapshot));
+  Json list = parse_json(to_json(snapshot));
   for (Json& item : list["items"]) {
     constexpr std::array followed{"Deployment",
                                   "StatefulSet",
@@ -67,7 +67,7 @@ class Diarist {
 
   void note(Sighting now, Duration at) {
     const auto add = [&](const char* action, Json what) {
-      events.push_back({{"at", recording::duration_text(at)}, {action, std::move(what)}});
+      events.push_back({{"at", duration_text(at)}, {action, std::move(what)}});
     };
     Json applied = Json::array();
     for (auto& [key, object] : now) {
@@ -156,7 +156,7 @@ Timeline record_timeline(const std::function<Snapshot()>& look, const WatchOptio
   missed.append_to(first.warnings);
 
   Json scenario = recording::head("provsim/v1", "Scenario", "recording");
-  scenario["spec"] = {{"duration", recording::duration_text(std::chrono::ceil<std::chrono::seconds>(at))},
+  scenario["spec"] = {{"duration", duration_text(std::chrono::ceil<std::chrono::seconds>(at))},
                       {"events", std::move(diarist.events)}};
   std::string text = to_json(first);
   return {std::move(text.insert(text.rfind("\n]"), ",\n" + dump(scenario))), std::move(first.warnings)};

@@ -1,8 +1,8 @@
 #include "io/formats.hpp"
 #include "io/regression/wording.hpp"
+#include "io/write/envelope.hpp"
 #include "io/write/escapes.hpp"
 #include "io/write/phrases.hpp"
-#include "io/write/replay_json.hpp"
 
 namespace sim {
 namespace {

@@ -1,7 +1,7 @@
 #include "io/regression/wording.hpp"
+#include "io/write/envelope.hpp"
 #include "io/write/escapes.hpp"
-#include "io/write/replay_figures.hpp"
-#include "io/write/replay_json.hpp"
+#include "io/write/phrases.hpp"
 
 namespace sim {
 namespace {

@@ -1,7 +1,5 @@
 #include "io/scenario/notation.hpp"
 
-#include <charconv>
-
 #include "sim/base/nearest.hpp"
 #include "sim/io/arguments.hpp"
 
@@ -76,10 +74,8 @@ Delay read_delay(const Field& field) {
 }
 
 std::optional<double> parse_level(std::string_view text) {
-  double number = 0;
-  if (const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-      error == std::errc{} && end == text.data() + text.size())
-    return number >= 0 && number <= static_cast<double>(max_quantity) ? std::optional(number) : std::nullopt;
+  if (const auto number = parse_double(text))
+    return *number >= 0 && *number <= static_cast<double>(max_quantity) ? number : std::nullopt;
   if (const auto billionths = parse_quantity(text, 9)) return static_cast<double>(*billionths) / 1e9;
   const auto whole = parse_quantity(text);
   return whole ? std::optional(static_cast<double>(*whole)) : std::nullopt;

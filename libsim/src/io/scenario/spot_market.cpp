@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 
+#include "io/files.hpp"
 #include "io/scenario/notation.hpp"
 #include "io/scenario/readers.hpp"
 
@@ -31,7 +32,7 @@ std::vector<Series::Point> changes_in(const Field& list, Duration tick, Duration
 }
 
 Series read_availability(ScenarioDraft& draft, const Field& entry, const OfferingPattern& offerings) {
-  const JsonFile file(read_path(entry["trace"], draft.folder), draft.in.warnings);
+  const JsonFile file = read_json_file(read_path(entry["trace"], draft.folder), draft.in.warnings);
   Document document;
   const Field root = document.parse(file, file.text());
   const Field gap = root["metadata"]["gap_seconds"].required();
@@ -74,7 +75,7 @@ SpotMarket::Pool read_spot_pool(ScenarioDraft& draft, const Field& entry) {
 
 /// Their times count from 1970.
 void read_price_rows(ScenarioDraft& draft, const Field& item, std::vector<SpotMarket::Price>& prices) {
-  const JsonFile file(read_path(item, draft.folder), draft.in.warnings);
+  const JsonFile file = read_json_file(read_path(item, draft.folder), draft.in.warnings);
   const std::size_t before = prices.size();
   Document document;
   for (const JsonObject& page : file.objects()) {
@@ -118,7 +119,7 @@ void read_interruptions(ScenarioDraft& draft, const Field& field) {
     return rates.push_back({.monthly = *monthly.number(), .scale = scale});
   }
 
-  const JsonFile file(read_path(settings ? settings["file"] : field, draft.folder), draft.in.warnings);
+  const JsonFile file = read_json_file(read_path(settings ? settings["file"] : field, draft.folder), draft.in.warnings);
   Document document;
   const Field regions = document.parse(file, file.text())["spot_advisor"];
   for (const auto& [region, systems] : regions.members()) {

@@ -1,9 +1,8 @@
 #include "sim/model/edits.hpp"
 
+#include "io/write/envelope.hpp"
 #include "io/write/manifest.hpp"
 #include "io/write/phrases.hpp"
-#include "io/write/replay_figures.hpp"
-#include "io/write/replay_json.hpp"
 #include "io/write/table.hpp"
 #include "io/write/yaml_writer.hpp"
 

@@ -9,47 +9,24 @@
 #include "sim/base/text.hpp"
 #include "sim/io/write.hpp"
 
-#include "io/write/controls.hpp"
-
 namespace sim::detail {
 
 using Json = nlohmann::ordered_json;
 
 /// The fields that every JSON result starts with.
-inline Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source) {
-  return {{"apiVersion", "provsim/v1"},
-          {"kind", kind},
-          {"warnings", warnings},
-          {"modelledVersions",
-           {{"kube-scheduler", modelled_kubernetes},
-            {"karpenter", modelled_karpenter},
-            {"cluster-autoscaler", modelled_cluster_autoscaler}}},
-          {"priceSource", price_source}};
-}
+Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source);
 
-inline void add_timing(Json& json, const std::optional<Timing>& timing) {
-  if (!timing) return;
-  json["timing"] = {{"readSeconds", timing->read_seconds},
-                    {"solveSeconds", timing->solve_seconds},
-                    {"analysisSeconds", timing->analysis_seconds}};
-}
+void add_timing(Json& json, const std::optional<Timing>& timing);
 
 /// Bytes of a name that are not UTF-8 are replaced, and control characters are escaped.
-inline std::string dump(const Json& json, int indent = -1) {
-  return without_controls(json.dump(indent, ' ', false, Json::error_handler_t::replace), 0,
-                          [](unsigned code) { return fmt::format("\\u{:04x}", code); });
-}
+std::string dump(const Json& json, int indent = -1);
 
-inline std::string finish(Json& json, const std::optional<Timing>& timing) {
-  add_timing(json, timing);
-  return dump(json, 2) + "\n";
-}
+/// Gives a discarded value for text that is not JSON. Calling `Json::parse` would compile its parser again.
+Json parse_json(std::string_view text, const Json::parser_callback_t& keep = nullptr);
 
-inline Json quantities(const Amounts& amounts) {
-  Json json = Json::object();
-  for (const auto& [name, amount] : amounts) json[name] = format_amount(name, amount);
-  return json;
-}
+std::string finish(Json& json, const std::optional<Timing>& timing);
+
+Json quantities(const Amounts& amounts);
 
 /// Who a node is and what it costs, followed by `more`.
 template <class Node>
@@ -64,14 +41,14 @@ Json priced_node_json(const Node& node, const Json& more) {
   return json;
 }
 
-inline Json pending_json(const PendingPod& pending) {
-  return {{"pod", pending.pod.name},
-          {"workload", pending.pod.workload},
-          {"reason", to_string(pending.cause.reason)},
-          {"message", pending.cause.message},
-          {"schedulerMessage", pending.scheduler_message}};
-}
+Json pending_json(const PendingPod& pending);
 
-inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json text_or_null(const std::string& text);
+
+/// A whole number has no `.0`.
+Json plain_number(double value);
+Json seconds_json(Duration duration);
+Json summary_json(const std::vector<Replay::Figure>& summary);
+Json checks_json(const std::vector<Replay::Check>& checks);
 
 }  // namespace sim::detail

@@ -6,9 +6,34 @@
 
 namespace sim::detail {
 
+std::string without_controls(std::string_view text, Escaping escaping) {
+  const bool for_json = escaping == Escaping::Json;
+  const unsigned first_plain = for_json ? 0 : ' ';  // the JSON writer has escaped the C0 controls
+  const auto byte = [&](std::size_t at) -> unsigned {
+    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+  };
+  std::string safe;
+  std::size_t copied = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned code = byte(i);
+    if (code >= first_plain && code < 0x7F) continue;
+    const std::size_t length = code == 0xE2 ? 3 : code == 0xC2 ? 2 : 1;
+    if (length == 2) code = byte(i + 1);
+    if (length == 3) code = 0x2000 + (byte(i + 1) - 0x80) * 64 + (byte(i + 2) - 0x80);
+    const bool turns = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    if (length == 1 ? code > 0x7F : length == 2 ? code < 0x80 || code >= 0xA0 : !turns || i + 2 >= text.size())
+      continue;
+    safe.append(text.substr(copied, i - copied));
+    safe += for_json || code > 0xFF ? fmt::format("\\u{:04x}", code) : fmt::format("\\x{:02x}", code);
+    copied = i + length;
+    i = copied - 1;
+  }
+  return safe.append(text.substr(copied));
+}
+
 std::string xml_text(std::string_view text) {
   // By way of JSON, bytes that are not UTF-8 are replaced.
-  const auto valid = Json::parse(dump(printable(text))).get<std::string>();
+  const auto valid = parse_json(dump(printable(text))).get<std::string>();
   std::string safe;
   for (const char c : valid) {
     safe += contains(std::string_view("<>&\"'"), c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);

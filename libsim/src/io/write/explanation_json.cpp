@@ -36,7 +36,7 @@ Json fix_json(const Fix& fix) {
              return Json{{"kind", each.kind},
                          {"namespace", each.ns},
                          {"name", each.name},
-                         {"mergePatch", Json::parse(each.merge_patch)},
+                         {"mergePatch", parse_json(each.merge_patch)},
                          {"command", each.command}};
            })}};
 }

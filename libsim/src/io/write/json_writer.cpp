@@ -1,4 +1,5 @@
 #include "sim/base/algorithm.hpp"
+#include "sim/io/inputs.hpp"
 #include "sim/io/write.hpp"
 
 #include "io/write/envelope.hpp"
@@ -140,6 +141,14 @@ std::string to_json(const TypeListing& listing, const std::optional<Timing>& tim
                 {"spotHourlyPrice", price_or_null(type.spot_price)}};
   });
   return finish(json, timing);
+}
+
+std::string detail::file_list_json(const std::vector<std::string>& files, const std::vector<Invocation>& scenarios) {
+  Json json{{"apiVersion", "provsim/v1"}, {"kind", "FileList"}, {"files", files}};
+  json["scenarios"] = map_to_vector(scenarios, [](const Invocation& each) {
+    return Json{{"name", each.name}, {"file", each.file}, {"command", each.command}};
+  });
+  return finish(json, std::nullopt);
 }
 
 }  // namespace sim

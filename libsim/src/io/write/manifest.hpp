@@ -1,8 +1,6 @@
 #pragma once
 
-#include "sim/model/snapshot.hpp"
-
-#include "io/write/envelope.hpp"
+#include "io/dump/notation.hpp"
 
 // The fields of an object that a fix may change, as Kubernetes writes them. A field that is not set is left out.
 

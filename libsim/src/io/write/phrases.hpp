@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <map>
 #include <string>
 
@@ -18,48 +18,57 @@ inline constexpr std::size_t most_rows = 25;
 using Counts = std::map<std::string, std::size_t>;
 
 /// "12 shop/web, 3 shop/cart and 2 more", the most frequent first.
-inline std::string list_counts(const Counts& counts, std::size_t most) {
-  std::vector<std::pair<std::string, std::size_t>> sorted(counts.begin(), counts.end());
-  std::ranges::stable_sort(sorted, std::greater{}, [](const auto& entry) { return entry.second; });
-  return list_some(
-      map_to_vector(sorted, [](const auto& entry) { return fmt::format("{} {}", entry.second, entry.first); }), most);
-}
+std::string list_counts(const Counts& counts, std::size_t most);
 
-inline std::string dollars(double amount, int decimals) {
-  std::string digits = fmt::format("{:.{}f}", amount, decimals);
-  for (std::size_t at = std::min(digits.find('.'), digits.size()); at > 3; at -= 3) digits.insert(at - 3, ",");
-  return "$" + digits;
-}
+std::string dollars(double amount, int decimals);
 
-inline std::string hourly(HourlyPrice price) { return dollars(price.usd(), price.usd() < 10 ? 4 : 2); }
+std::string hourly(HourlyPrice price);
 
-inline std::string cut_notice(std::size_t rows) {
-  return rows > most_rows ? fmt::format("  ... and {} more; -o json lists all\n", rows - most_rows) : "";
-}
+std::string cut_notice(std::size_t rows);
 
-inline std::string pending_list(std::string_view title, const std::vector<PendingPod>& pods) {
-  if (pods.empty()) return "";
-  struct Group {
-    std::size_t pods = 0;
-    std::vector<std::string> messages;
-  };
-  std::map<std::pair<std::string, std::string_view>, Group> groups;
-  for (const PendingPod& pod : pods) {
-    Group& group = groups[{pod.pod.workload, to_string(pod.cause.reason)}];
-    ++group.pods;
-    if (group.messages.size() < 2 && !contains(group.messages, pod.cause.message))
-      group.messages.push_back(pod.cause.message);
-  }
-  auto sorted = map_to_vector(groups, [](const auto& entry) { return &entry; });
-  std::ranges::stable_sort(sorted, std::greater{}, [](const auto* entry) { return entry->second.pods; });
-  sorted.resize(std::min(sorted.size(), most_rows));
-  std::string text = fmt::format("\n{}\n", title);
-  for (const auto* entry : sorted) {
-    const auto& [key, group] = *entry;
-    text += fmt::format("  {}, {}: {}\n", printable(key.first), counted(group.pods, "pod"), key.second);
-    for (const std::string& message : group.messages) text += fmt::format("    {}\n", printable(message));
-  }
-  return text + cut_notice(groups.size());
-}
+std::string pending_list(std::string_view title, const std::vector<PendingPod>& pods);
+
+/// To the second: `38s`, `15m4s`, `2h`, `1d6h`.
+std::string span_text(Duration span);
+/// A line for the similar events of each second. Unless `whole` is set, repeats are collapsed and minor events are
+/// left out until it fits a screen.
+std::string timeline_text(const Replay& result, bool whole);
+
+struct ShownFigure {
+  enum class Unit : std::uint8_t { Count, Dollars, Seconds, Share };
+
+  std::string_view name;
+  std::string_view title;
+  Unit unit = Unit::Count;
+  bool always = true;  ///< Or only if it is not zero.
+};
+
+inline constexpr std::array shown_figures{
+    ShownFigure{"cost", "Cost", ShownFigure::Unit::Dollars},
+    ShownFigure{"hourlyCost", "Hourly cost at the end", ShownFigure::Unit::Dollars},
+    ShownFigure{"nodes", "Nodes at the end"},
+    ShownFigure{"peakNodes", "Most nodes at once"},
+    ShownFigure{"nodesLaunched", "Nodes launched"},
+    ShownFigure{"nodesRemoved", "Nodes removed"},
+    ShownFigure{.name = "launchFailures", .title = "Failed launches", .always = false},
+    ShownFigure{.name = "interruptions", .title = "Spot interruptions", .always = false},
+    ShownFigure{.name = "loops", .title = "Loops", .always = false},
+    ShownFigure{"podStarts", "Pod starts"},
+    ShownFigure{"evictions", "Evictions"},
+    ShownFigure{"medianWaitSeconds", "Median wait", ShownFigure::Unit::Seconds},
+    ShownFigure{"p95WaitSeconds", "95th percentile wait", ShownFigure::Unit::Seconds},
+    ShownFigure{"maxWaitSeconds", "Longest wait", ShownFigure::Unit::Seconds},
+    ShownFigure{"pendingPodSeconds", "Time Pending, all pods", ShownFigure::Unit::Seconds},
+    ShownFigure{"pendingPods", "Pending at the end"},
+    ShownFigure{"cpuUtilization", "CPU requested", ShownFigure::Unit::Share},
+    ShownFigure{"memoryUtilization", "Memory requested", ShownFigure::Unit::Share}};
+
+std::string seconds_text(double seconds);
+std::string cost_text(double usd);
+
+/// "cost is 2.5, and should be at most 2".
+std::string unmet_text(const Replay::Check& check);
+
+std::string figure_text(const ShownFigure& figure, double value);
 
 }  // namespace sim::detail

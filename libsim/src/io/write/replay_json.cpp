@@ -1,10 +1,10 @@
-#include "io/write/replay_json.hpp"
-
 #include <cmath>
 
 #include "sim/base/algorithm.hpp"
 #include "sim/base/text.hpp"
 #include "sim/io/arguments.hpp"
+
+#include "io/write/envelope.hpp"
 
 namespace sim {
 namespace {

@@ -1,6 +1,5 @@
-#include "io/write/replay_figures.hpp"
+#include "io/write/phrases.hpp"
 #include "io/write/table.hpp"
-#include "io/write/timeline_text.hpp"
 
 namespace sim {
 namespace {

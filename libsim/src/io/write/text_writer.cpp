@@ -1,17 +1,13 @@
 #include "sim/io/write.hpp"
 
-#include "io/write/controls.hpp"
+#include "io/write/escapes.hpp"
 #include "io/write/table.hpp"
 
 namespace sim {
 
 using namespace detail;
 
-std::string printable(std::string_view text) {
-  return without_controls(text, ' ', [](unsigned code) {
-    return code <= 0xFF ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
-  });
-}
+std::string printable(std::string_view text) { return without_controls(text, Escaping::Terminal); }
 
 std::string to_text(const CheckReport& report) {
   if (report.violations.empty()) return "The plan breaks no rule.\n";

@@ -1,5 +1,3 @@
-#include "io/write/timeline_text.hpp"
-
 #include <tuple>
 
 #include "io/write/phrases.hpp"

@@ -58,7 +58,7 @@ std::string yaml_documents(const std::vector<Json>& objects) {
   yaml_emitter_set_output(&emitter, append_output, &text);
   yaml_emitter_set_width(&emitter, -1);
   for (const Json& object : objects) {
-    const Json valid_utf8 = Json::parse(dump(object));
+    const Json valid_utf8 = parse_json(dump(object));
     yaml_document_t document;
     if (yaml_document_initialize(&document, nullptr, nullptr, nullptr, 1, 1) == 0) throw std::bad_alloc();
     add_node(document, valid_utf8);

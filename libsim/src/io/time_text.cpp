@@ -1,4 +1,5 @@
 #include <absl/time/time.h>
+#include <fmt/format.h>
 
 #include "sim/io/arguments.hpp"
 
@@ -18,6 +19,17 @@ std::optional<Time> parse_time(std::string_view text) {
 std::string time_text(Time time) {
   return absl::FormatTime("%E4Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(time.time_since_epoch().count()),
                           absl::UTCTimeZone());
+}
+
+std::string duration_text(Duration length) {
+  using Unit = std::pair<std::string_view, std::int64_t>;
+  std::int64_t left = length.count();
+  std::string text;
+  for (const auto& [suffix, size] : {Unit{"h", 3'600'000}, Unit{"m", 60'000}, Unit{"s", 1000}, Unit{"ms", 1}}) {
+    if (left >= size) text += fmt::format("{}{}", left / size, suffix);
+    left %= size;
+  }
+  return text.empty() ? "0s" : text;
 }
 
 }  // namespace sim::detail

@@ -1,0 +1,52 @@
+#include "io/write/envelope.hpp"
+
+#include "io/write/escapes.hpp"
+
+namespace sim::detail {
+
+Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source) {
+  return {{"apiVersion", "provsim/v1"},
+          {"kind", kind},
+          {"warnings", warnings},
+          {"modelledVersions",
+           {{"kube-scheduler", modelled_kubernetes},
+            {"karpenter", modelled_karpenter},
+            {"cluster-autoscaler", modelled_cluster_autoscaler}}},
+          {"priceSource", price_source}};
+}
+
+void add_timing(Json& json, const std::optional<Timing>& timing) {
+  if (!timing) return;
+  json["timing"] = {{"readSeconds", timing->read_seconds},
+                    {"solveSeconds", timing->solve_seconds},
+                    {"analysisSeconds", timing->analysis_seconds}};
+}
+
+std::string dump(const Json& json, int indent) {
+  return without_controls(json.dump(indent, ' ', false, Json::error_handler_t::replace), Escaping::Json);
+}
+
+std::string finish(Json& json, const std::optional<Timing>& timing) {
+  add_timing(json, timing);
+  return dump(json, 2) + "\n";
+}
+
+Json quantities(const Amounts& amounts) {
+  Json json = Json::object();
+  for (const auto& [name, amount] : amounts) json[name] = format_amount(name, amount);
+  return json;
+}
+
+Json pending_json(const PendingPod& pending) {
+  return {{"pod", pending.pod.name},
+          {"workload", pending.pod.workload},
+          {"reason", to_string(pending.cause.reason)},
+          {"message", pending.cause.message},
+          {"schedulerMessage", pending.scheduler_message}};
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json parse_json(std::string_view text, const Json::parser_callback_t& keep) { return Json::parse(text, keep, false); }
+
+}  // namespace sim::detail

@@ -1,0 +1,86 @@
+#include "io/write/phrases.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/io/arguments.hpp"
+
+namespace sim::detail {
+
+std::string list_counts(const Counts& counts, std::size_t most) {
+  std::vector<std::pair<std::string, std::size_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater{}, [](const auto& entry) { return entry.second; });
+  return list_some(
+      map_to_vector(sorted, [](const auto& entry) { return fmt::format("{} {}", entry.second, entry.first); }), most);
+}
+
+std::string dollars(double amount, int decimals) {
+  std::string digits = fmt::format("{:.{}f}", amount, decimals);
+  for (std::size_t at = std::min(digits.find('.'), digits.size()); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return "$" + digits;
+}
+
+std::string hourly(HourlyPrice price) { return dollars(price.usd(), price.usd() < 10 ? 4 : 2); }
+
+std::string cut_notice(std::size_t rows) {
+  return rows > most_rows ? fmt::format("  ... and {} more; -o json lists all\n", rows - most_rows) : "";
+}
+
+std::string pending_list(std::string_view title, const std::vector<PendingPod>& pods) {
+  if (pods.empty()) return "";
+  struct Group {
+    std::size_t pods = 0;
+    std::vector<std::string> messages;
+  };
+  std::map<std::pair<std::string, std::string_view>, Group> groups;
+  for (const PendingPod& pod : pods) {
+    Group& group = groups[{pod.pod.workload, to_string(pod.cause.reason)}];
+    ++group.pods;
+    if (group.messages.size() < 2 && !contains(group.messages, pod.cause.message))
+      group.messages.push_back(pod.cause.message);
+  }
+  auto sorted = map_to_vector(groups, [](const auto& entry) { return &entry; });
+  std::ranges::stable_sort(sorted, std::greater{}, [](const auto* entry) { return entry->second.pods; });
+  sorted.resize(std::min(sorted.size(), most_rows));
+  std::string text = fmt::format("\n{}\n", title);
+  for (const auto* entry : sorted) {
+    const auto& [key, group] = *entry;
+    text += fmt::format("  {}, {}: {}\n", printable(key.first), counted(group.pods, "pod"), key.second);
+    for (const std::string& message : group.messages) text += fmt::format("    {}\n", printable(message));
+  }
+  return text + cut_notice(groups.size());
+}
+
+std::string span_text(Duration span) {
+  const Duration rounded = std::chrono::round<std::chrono::seconds>(span);
+  const auto days = std::chrono::duration_cast<std::chrono::days>(rounded);
+  if (days.count() <= 0) return duration_text(rounded);
+  return fmt::format("{}d{}", days.count(), rounded == days ? "" : duration_text(rounded - days));
+}
+
+std::string seconds_text(double seconds) { return span_text(Duration(std::llround(seconds * 1000))); }
+
+std::string cost_text(double usd) { return dollars(usd, usd < 10 ? 4 : 2); }
+
+std::string unmet_text(const Replay::Check& check) {
+  const Expectation& expected = check.expected;
+  const double min = expected.min.value_or(0);
+  const double max = expected.max.value_or(0);
+  std::string bounds = min == max ? fmt::format("{}", min) : fmt::format("from {} to {}", min, max);
+  if (!expected.min || !expected.max)
+    bounds = expected.min ? fmt::format("at least {}", min) : fmt::format("at most {}", max);
+  return fmt::format("{}{}{} is {:.10g}, and should be {}", expected.figure, expected.key.empty() ? "" : ".",
+                     expected.key, check.value, bounds);
+}
+
+std::string figure_text(const ShownFigure& figure, double value) {
+  switch (figure.unit) {
+    case ShownFigure::Unit::Dollars: return cost_text(value);
+    case ShownFigure::Unit::Seconds: return seconds_text(value);
+    case ShownFigure::Unit::Share: return fmt::format("{:.0f}%", 100 * value);
+    case ShownFigure::Unit::Count: break;
+  }
+  return fmt::format("{}", value);
+}
+
+}  // namespace sim::detail
