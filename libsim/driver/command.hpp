@@ -26,7 +26,7 @@ struct Request {
   sim::Catalog catalog;
 };
 
-/// The same for a replay.
+/// What the flags and inputs come to, for a replay.
 struct ReplayRequest {
   sim::Options options;
   sim::Scenario scenario;
@@ -39,7 +39,7 @@ po::variables_map parse_flags(const Command& command, const std::vector<std::str
 
 po::options_description common_flags();
 po::options_description cluster_autoscaler_flags();
-/// Those among the common flags that describe a cluster.
+/// The common flags that describe a cluster.
 po::options_description cluster_flags();
 
 std::pair<std::string, std::string> parse_switch(const std::string& word);
@@ -64,7 +64,7 @@ void guard_inputs(const po::variables_map& flags, const std::string& flag, const
 
 /// Opens the inputs and adopts their `args`.
 Request read_request(Call& call);
-/// For inputs whose `args` have been adopted, like the next two.
+/// These three take inputs whose `args` have already been adopted.
 Request read_request(const Call& call, sim::Inputs inputs);
 sim::Snapshot read_cluster(const Call& call, sim::Inputs inputs);
 ReplayRequest read_replay_request(const Call& call, sim::Inputs inputs);

@@ -63,7 +63,7 @@ po::options_description common_flags() {
       ("packer", many("NAME"), "one that `provsim pack --list` names, such as best, or exec:COMMAND")
       ("effort", one("N"), "bound each search by work, about a millisecond each; the result repeats")
       ("time-limit", one("SECONDS"), "bound each search by the clock")
-      ("seed", one("N"), "throw dice where the controllers do; by default ties end on names")
+      ("seed", one("N"), "break ties at random where the controllers do; by default by name")
       ("threads", one("N"), "by default all cores; without a time limit the result does not depend on it")
       ("timing", "report how long reading, solving and analysis took");
   // clang-format on

@@ -16,7 +16,7 @@ sim::Inputs overlaid(sim::Inputs inputs, const std::string& file) {
   return inputs;
 }
 
-/// Without the flags that name the variants.
+/// The call without the flags that name the variants.
 Call shared_part(Call call) {
   call.flags.erase("autoscaler");
   call.flags.erase("packer");

@@ -6,7 +6,7 @@ namespace {
 struct FlagWords {
   std::string name;
   bool takes_value = false;
-  std::string choices;  ///< With spaces. Empty if the value is free.
+  std::string choices;  ///< Separated by spaces. Empty if any value will do.
 };
 
 std::vector<FlagWords> flag_words(const Command& command) {

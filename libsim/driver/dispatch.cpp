@@ -14,7 +14,7 @@ void print_overview(std::ostream& out) {
   out << "\nAn INPUT is a file, a folder or -, in JSON or YAML. `provsim COMMAND --help` has examples and the flags.\n";
 }
 
-/// Takes its one or two words off the arguments.
+/// Finds the command, and removes its one or two words from the arguments.
 const Command& take_command(std::vector<std::string>& arguments) {
   const std::ptrdiff_t words = arguments.size() > 1 && arguments[0] == "catalog" && arguments[1] == "fetch" ? 2 : 1;
   const std::string name = fmt::format("{}", fmt::join(arguments.begin(), arguments.begin() + words, " "));

@@ -43,18 +43,20 @@ po::variables_map parse_flags(const Command& command, const std::vector<std::str
 void adopt_args(Call& call, const sim::Inputs& inputs) {
   const std::vector<sim::Invocation> scenarios = inputs.invocations();
   if (scenarios.size() != 1 || scenarios.front().args.empty()) return;
-  const sim::Invocation& wish = scenarios.front();
-  if (wish.command != call.command->name)
-    return call.warnings.push_back(fmt::format("{}: spec.args is for {}, and is left out", wish.file, wish.command));
+  const sim::Invocation& invocation = scenarios.front();
+  if (invocation.command != call.command->name)
+    return call.warnings.push_back(
+        fmt::format("{}: spec.args is for {}, and is left out", invocation.file, invocation.command));
   po::variables_map given;
   try {
-    given = parse_flags(*call.command, wish.args);
+    given = parse_flags(*call.command, invocation.args);
   } catch (const po::error& error) {
     throw sim::InputError(
-        fmt::format("{}: spec.args: {}; see `provsim {} --help`", wish.file, error.what(), wish.command));
+        fmt::format("{}: spec.args: {}; see `provsim {} --help`", invocation.file, error.what(), invocation.command));
   }
   if (given.count("input") != 0 || given.count("help") != 0) {
-    throw sim::InputError(fmt::format("{}: spec.args: \"{}\" is not a setting; list files under spec.inputs", wish.file,
+    throw sim::InputError(fmt::format("{}: spec.args: \"{}\" is not a setting; list files under spec.inputs",
+                                      invocation.file,
                                       given.count("input") != 0 ? values_of(given, "input").front() : "--help"));
   }
   // These add up, and those of the command line come last. Any other flag there replaces the Scenario's.

@@ -15,7 +15,7 @@ void add_predict_flags(po::options_description& flags) {
   add_fail_on_flag(flags);
 }
 
-/// Returns the warnings.
+/// Writes the file of `--export-problem`, and returns the warnings.
 std::vector<std::string> write_problem(const Request& request, const std::filesystem::path& file) {
   sim::ExportedProblem exported = sim::export_problem(request.snapshot, request.catalog, request.options);
   sim::save_problem(exported.problem, file);

@@ -13,7 +13,7 @@ namespace driver {
 /// Set by the first Ctrl-C after `catch_interrupt`. A second one ends the program.
 const std::atomic<bool>& interrupted();
 void catch_interrupt();
-/// Whether it is set, which it then is no more.
+/// Returns `interrupted()` and clears it.
 bool take_interrupt();
 
 /// The value of `-o`. Throws unless the command writes it.
@@ -21,7 +21,7 @@ std::string output_format(const Call& call);
 
 void print_warnings(const Call& call, const std::vector<std::string>& warnings);
 
-/// For a difference, or a suite's report.
+/// Prints a difference or a suite's report in the format that `-o` asks for.
 template <class Report>
 void print_report(const Call& call, const Report& report) {
   const std::string format = output_format(call);

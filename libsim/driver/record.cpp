@@ -39,7 +39,7 @@ void check_record_flags(const po::variables_map& flags) {
   if (flags.count("watch") != 0 && flags.count("input") != 0)
     throw sim::InputError("--watch reads only a live cluster; give the files to `provsim replay`");
   if (flags.count("watch") == 0 && flags.count("interval") != 0) throw sim::InputError("--interval needs --watch");
-  // Better now than after hours of watching.
+  // A file that cannot be written should fail now, and not after hours of watching.
   const std::filesystem::path out = value_of(flags, "out").value_or("");
   if (out.has_parent_path() && access(out.c_str(), W_OK) != 0 && access(out.parent_path().c_str(), W_OK) != 0)
     throw sim::InputError(fmt::format("{}: it cannot be written; is its folder there?", out.string()));

@@ -32,7 +32,7 @@ Gates read_gates(const po::variables_map& flags) {
   return {sim::detail::contains(words, "expect"), sim::detail::contains(words, "pending")};
 }
 
-/// `run` gets the wishes, with a line of progress that appears once a second has passed.
+/// Calls `run` with options that show a progress line once a second has passed.
 template <class Run>
 auto with_progress(const Call& call, sim::ReplayOptions replay_options, Run run) {
   const ProgressLine line(*call.err);

@@ -212,10 +212,10 @@ Request read_request(Call& call) {
 }
 
 ReplayRequest read_replay_request(const Call& call, sim::Inputs inputs) {
-  const std::vector<sim::Invocation> replay_options = inputs.invocations();
-  if (replay_options.size() == 1 && replay_options[0].command != "replay")
-    throw InputError(fmt::format("{0}: spec.command is {1}; run `provsim {1} {0}`", replay_options[0].file,
-                                 replay_options[0].command));
+  const std::vector<sim::Invocation> scenarios = inputs.invocations();
+  if (scenarios.size() == 1 && scenarios[0].command != "replay")
+    throw InputError(
+        fmt::format("{0}: spec.command is {1}; run `provsim {1} {0}`", scenarios[0].file, scenarios[0].command));
   ReplayRequest request{read_options(call), std::move(inputs).scenario(read_edits(call.flags))};
   sim::Snapshot& snapshot = request.scenario.snapshot;
   apply_settings(call, snapshot);

@@ -29,9 +29,9 @@ void check_test_flags(const Call& call) {
 }
 
 /// The scenario's own command, with those of the suite's flags that every command takes.
-Call call_for(const Call& suite, const sim::Invocation& wish, const sim::Inputs& inputs) {
-  const Command* command = *std::ranges::find(all_commands(), wish.command, &Command::name);
-  std::vector<std::string> words{"--output=json", "--threads=1", "--", wish.file};
+Call call_for(const Call& suite, const sim::Invocation& invocation, const sim::Inputs& inputs) {
+  const Command* command = *std::ranges::find(all_commands(), invocation.command, &Command::name);
+  std::vector<std::string> words{"--output=json", "--threads=1", "--", invocation.file};
   if (command == &replay_command) words.insert(words.begin(), "--timeline=none");
   Call call{command, parse_flags(*command, words), suite.extensions, nullptr, nullptr, &inputs};
   const po::options_description common = common_flags();
@@ -44,9 +44,9 @@ Call call_for(const Call& suite, const sim::Invocation& wish, const sim::Inputs&
 void run_scenario(const Call& suite, sim::ScenarioVerdict& verdict) {
   sim::Inputs inputs({verdict.file}, 1);
   if (inputs.invocations().size() != 1) throw sim::InputError(verdict.file.string() + ": it holds no Scenario");
-  const sim::Invocation wish = inputs.invocations().front();
-  std::tie(verdict.name, verdict.description) = std::tie(wish.name, wish.description);
-  if (wish.command == "replay" && (suite.flags.count("packer") != 0 || suite.flags.count("rounds") != 0)) {
+  const sim::Invocation invocation = inputs.invocations().front();
+  std::tie(verdict.name, verdict.description) = std::tie(invocation.name, invocation.description);
+  if (invocation.command == "replay" && (suite.flags.count("packer") != 0 || suite.flags.count("rounds") != 0)) {
     std::tie(verdict.status, verdict.message) =
         std::pair(Status::Skipped, "a replay takes neither a packer nor rounds");
     return;
@@ -55,7 +55,7 @@ void run_scenario(const Call& suite, sim::ScenarioVerdict& verdict) {
 
   std::ostringstream out;
   std::ostringstream err;
-  Call call = call_for(suite, wish, inputs);
+  Call call = call_for(suite, invocation, inputs);
   std::tie(call.out, call.err) = std::pair(&out, &err);
   if (call.command->run(call) != ran) verdict.message = "the --fail-on of its args fails";
   const std::string warnings = std::move(err).str();
@@ -63,12 +63,12 @@ void run_scenario(const Call& suite, sim::ScenarioVerdict& verdict) {
     if (!line.empty()) verdict.warnings.emplace_back(line.substr(line.find(' ') + 1));
   }
   const sim::Outcome& outcome = verdict.outcome.emplace(sim::parse_outcome(std::move(out).str()));
-  verdict.checks = sim::check_expectations(outcome, wish.expectations);
+  verdict.checks = sim::check_expectations(outcome, invocation.expectations);
   if (!verdict.message.empty() || !std::ranges::all_of(verdict.checks, &sim::Replay::Check::met))
     verdict.status = Status::Failed;
 }
 
-void meet_saved_result(const Call& suite, const sim::Outcome& outcome, sim::ScenarioVerdict& verdict) {
+void compare_with_saved_result(const Call& suite, const sim::Outcome& outcome, sim::ScenarioVerdict& verdict) {
   const std::filesystem::path file = sim::saved_result_of(verdict.file);
   std::error_code absent;
   const std::optional<sim::Outcome> saved =
@@ -91,7 +91,7 @@ sim::ScenarioVerdict judge_scenario(const Call& suite, const std::filesystem::pa
   sim::ScenarioVerdict verdict{file.string(), file};
   try {
     run_scenario(suite, verdict);
-    if (verdict.outcome) meet_saved_result(suite, *verdict.outcome, verdict);
+    if (verdict.outcome) compare_with_saved_result(suite, *verdict.outcome, verdict);
   } catch (const sim::InputError& error) {
     std::tie(verdict.status, verdict.message) = std::pair(Status::Invalid, error.what());
   } catch (const sim::packing::PackerError& error) {
@@ -101,7 +101,7 @@ sim::ScenarioVerdict judge_scenario(const Call& suite, const std::filesystem::pa
   return verdict;
 }
 
-/// Each is given once, behind the names of the scenarios that drew it.
+/// Adds each distinct warning once, after the names of the scenarios that gave it.
 void gather_warnings(const sim::SuiteReport& report, std::vector<std::string>& lines) {
   std::map<std::string_view, std::vector<std::string_view>> scenarios;
   for (const sim::ScenarioVerdict& verdict : report.verdicts) {

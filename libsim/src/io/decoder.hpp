@@ -26,7 +26,7 @@ class Decoder {
   Field open(const RawObject& object);
   /// The current object as it was before later inputs changed it, if they did.
   std::optional<Field> original();
-  /// Whether they changed the value at a JSON pointer.
+  /// Whether later inputs changed the current object at this JSON pointer.
   [[nodiscard]] bool changed(const char* pointer) const;
 
   Symbol name() { return symbol(object_->name); }
@@ -60,9 +60,9 @@ class Decoder {
   Snapshot& snapshot;
   Warnings& warnings;
   std::map<Symbol, FlatMap<Symbol, std::int64_t>> attach_limits;  ///< By node, until every node has been read.
-  std::vector<std::string> cni_settings;                          ///< Those that change how addresses are taken.
-  std::set<Symbol> retainted;                                     ///< Nodes whose taints later inputs changed.
-  std::vector<std::string> configured_schedulers;                 ///< Those that run with `--config`.
+  std::vector<std::string> cni_settings;           ///< VPC CNI settings that change its use of addresses.
+  std::set<Symbol> retainted;                      ///< Nodes whose taints later inputs changed.
+  std::vector<std::string> configured_schedulers;  ///< kube-schedulers that run with `--config`.
   GroupDrafts group_drafts;
   bool expects_pods = false;  ///< Some workload's status says that it has pods.
 

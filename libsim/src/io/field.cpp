@@ -24,8 +24,8 @@ std::uint64_t bloom_bit(std::string_view key) {
   return std::uint64_t{1} << (key.empty() ? 0 : (5 * key.size() + static_cast<unsigned char>(key.front())) % 64);
 }
 
-/// A question to end a message with, if a key differs from a known one only in case or number.
-std::string near_miss(std::string_view key, std::string_view known) {
+/// Suggests a known key that differs from `key` only in case or in a plural s. Empty if there is none.
+std::string spelling_hint(std::string_view key, std::string_view known) {
   const auto names = split(known, " ");
   const auto* meant = find_if(names, [typed = lower_case(key)](std::string_view name) {
     return typed == lower_case(name) || typed + "s" == lower_case(name) || typed == lower_case(name) + "s";
@@ -47,7 +47,7 @@ Document::~Document() = default;
 Field Document::parse(const JsonFile& file, std::string_view text) {
   file_ = &file;
   object_.clear();
-  spelt_.clear();
+  number_texts_.clear();
   steps_.assign(1, {});
   Field root(*this, 0);
   simdjson::dom::element value;
@@ -90,7 +90,7 @@ auto Field::object() const {
 }
 
 Field Field::operator[](std::string_view key) const {
-  std::optional<Element> found;  // the last of that name
+  std::optional<Element> found;  // of repeated keys, the last counts
   // Most fields that are asked for are not there.
   if (std::uint64_t& keys = document_->steps_[step_].keys; *this && (keys & bloom_bit(key)) != 0) {
     const simdjson::dom::object members = object();
@@ -115,8 +115,8 @@ std::string_view Field::text(std::string_view fallback) const {
   if (is_text()) return element_of(value_).get_string().value_unsafe();
   if (is_object() || is_array()) reject("should be a single value");
   const bool real = element_of(value_).type() == simdjson::dom::element_type::DOUBLE;
-  return document_->spelt_.emplace_back(real ? fmt::format("{}", element_of(value_).get_double().value_unsafe())
-                                             : json());
+  return document_->number_texts_.emplace_back(real ? fmt::format("{}", element_of(value_).get_double().value_unsafe())
+                                                    : json());
 }
 
 std::map<std::string, std::string> Field::str_map() const {
@@ -211,7 +211,7 @@ void Field::expect_only(std::string_view known, Warnings& warnings) const {
   for (const auto [key, value] : object()) {
     if (lists(known, key)) continue;
     warnings.add(
-        fmt::format("{} is not a known field, and is ignored{}", (*this)[key].path(false), near_miss(key, known)),
+        fmt::format("{} is not a known field, and is ignored{}", (*this)[key].path(false), spelling_hint(key, known)),
         document_->object_);
   }
 }
@@ -219,7 +219,7 @@ void Field::expect_only(std::string_view known, Warnings& warnings) const {
 void Field::allow_only(std::string_view known) const {
   for (const auto& [key, member] : members()) {
     if (lists(known, key)) continue;
-    const std::string question = near_miss(key, known);
+    const std::string question = spelling_hint(key, known);
     member.reject("is under a name that is not known" +
                   (question.empty() ? fmt::format("; write one of {}", fmt::join(split(known, " "), ", ")) : question));
   }

@@ -51,10 +51,10 @@ class Document {
   const JsonFile* file_ = nullptr;
   std::string object_;
   std::vector<Step> steps_;
-  std::deque<std::string> spelt_;  // numbers that were asked for as text
+  std::deque<std::string> number_texts_;  // numbers that were asked for as text
 };
 
-/// A value in a document, or the lack of one. Null counts as lacking. An accessor that meets the wrong kind of value
+/// A value in a document, which may be absent. Null counts as absent. An accessor that meets the wrong kind of value
 /// throws an `InputError` with the file, the object, the path, the value and what to write.
 class Field {
  public:
@@ -66,9 +66,9 @@ class Field {
   [[nodiscard]] bool is_number() const { return type_ == Type::Number; }
   [[nodiscard]] bool is_text() const { return type_ == Type::Text; }
 
-  /// The same place, without a value.
-  [[nodiscard]] Field lacking() const { return {*document_, step_}; }
-  /// Throws if it is lacking.
+  /// A field with this path and no value, for messages that should not quote the value.
+  [[nodiscard]] Field absent() const { return {*document_, step_}; }
+  /// Throws if the field is absent.
   [[nodiscard]] Field required() const;
 
   /// Numbers and booleans are spelt out, since YAML makes it easy to write one for a string.
@@ -97,12 +97,12 @@ class Field {
   }
 
   [[nodiscard]] std::vector<Field> items() const;
-  /// A member whose value is null is listed, as lacking.
+  /// A member whose value is null is listed as an absent field.
   [[nodiscard]] std::vector<std::pair<std::string_view, Field>> members() const;
 
   /// Warns of members that are not among the space-separated `known`: a misspelt field would otherwise go unnoticed.
   void expect_only(std::string_view known, Warnings& warnings) const;
-  /// The same for a format of our own, where such a member is an error.
+  /// Like `expect_only`, for provsim's own formats, where an unknown member is an error.
   void allow_only(std::string_view known) const;
   /// Warns, if the field is set, that it has no effect here.
   void warn_unmodelled(Warnings& warnings, std::string_view consequence) const;

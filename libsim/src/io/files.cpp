@@ -45,7 +45,7 @@ std::string extension_of(const fs::path& path) {
 
 std::vector<fs::path> list_folder(const fs::path& folder, Warnings& warnings,
                                   const std::vector<std::string>& extensions,
-                                  const std::function<bool(const fs::path&)>& spoken_for) {
+                                  const std::function<bool(const fs::path&)>& is_used_elsewhere) {
   const auto listed = [&](std::string_view last_joint) {
     return fmt::format("{} {} {}", fmt::join(extensions.begin(), extensions.end() - 1, ", "), last_joint,
                        extensions.back());
@@ -60,7 +60,7 @@ std::vector<fs::path> list_folder(const fs::path& folder, Warnings& warnings,
         continue;
       } else if (contains(extensions, extension_of(entry->path()))) {
         files.push_back(entry->path());
-      } else if (!spoken_for || !spoken_for(entry->path())) {
+      } else if (!is_used_elsewhere || !is_used_elsewhere(entry->path())) {
         warnings.add(fmt::format("in a folder, only {} files are read", listed("and")), entry->path().string());
       }
     }

@@ -44,10 +44,10 @@ std::string extension_of(const std::filesystem::path& path);
 inline const std::vector<std::string> object_extensions{".json", ".yaml", ".yml"};
 
 /// The files in and below a folder that have one of these extensions, in the order of their paths. It warns of the
-/// others, unless they are `spoken_for`.
+/// others, unless they are `is_used_elsewhere`.
 std::vector<std::filesystem::path> list_folder(
     const std::filesystem::path& folder, Warnings& warnings,
     const std::vector<std::string>& extensions = object_extensions,
-    const std::function<bool(const std::filesystem::path&)>& spoken_for = {});
+    const std::function<bool(const std::filesystem::path&)>& is_used_elsewhere = {});
 
 }  // namespace sim::detail

@@ -9,8 +9,8 @@
 
 #include "sim/base/error.hpp"
 
+#include "io/common_mistakes.hpp"
 #include "io/files.hpp"
-#include "io/near_misses.hpp"
 #include "io/yaml.hpp"
 
 namespace sim::detail {
@@ -147,7 +147,7 @@ JsonFile::JsonFile(std::string name, std::string bytes, Warnings& warnings)
   if (text_.starts_with("\uFEFF")) text_.erase(0, 3);
   is_yaml_ = !is_plain_json(text_);
   if (is_yaml_) {
-    refuse_near_miss(text_, name_);
+    refuse_wrong_format(text_, name_);
     text_ = yaml_to_json(text_, name_, warnings);
   }
   text_.reserve(text_.size() + parser_padding);

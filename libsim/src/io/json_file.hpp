@@ -29,7 +29,7 @@ class JsonFile {
   /// Its documents, with arrays and Kubernetes lists taken apart. The objects' insides are not parsed, so that a dump
   /// of gigabytes never needs a tree of that size.
   [[nodiscard]] std::vector<JsonObject> objects() const;
-  /// The same for one of those objects that turns out to be a list itself.
+  /// Like `objects`, for an item that turns out to be a list itself.
   [[nodiscard]] std::vector<JsonObject> objects_in(std::string_view part) const;
 
   /// Throws an `InputError` that says where the text stops being JSON, or that it is not the `single` document

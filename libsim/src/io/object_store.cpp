@@ -30,7 +30,7 @@ Time latest_time(const Field& root) {
   return latest;
 }
 
-/// A misspelt one would otherwise be passed over, like any kind that is not modelled.
+/// Rejects a misspelt Scenario, which would otherwise be skipped like any kind that is not modelled.
 bool is_scenario(const Field& root, std::string_view kind) {
   const std::string_view version = root["apiVersion"].text();
   const bool ours = version.starts_with("provsim");
@@ -144,7 +144,7 @@ void ObjectStore::add(RawObject object) {
       RawObject& earlier = objects_[entry->second];
       Tree later = Tree::parse(object.json);
       const Tree before = Tree::parse(earlier.json);
-      // All of a node is written by others, so a manifest only adds.
+      // The kubelet and controllers write all of a Node, so a manifest for one is merged into it.
       if (object.kind_name == "Node" && !later["metadata"].contains("uid")) later = merged(before, later);
       keep_server_fields(before, later);
       return rewrite(earlier, object.file->name(), later.dump());

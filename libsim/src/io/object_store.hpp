@@ -44,13 +44,14 @@ class ObjectStore {
   explicit ObjectStore(Warnings& warnings) : warnings_(warnings) {}
 
   void add_all(std::vector<RawObject> objects);
-  /// Adds an object once the others have been decoded. Returns what it comes to, with the version just before as its
+  /// Adds an object once the others have been decoded. Returns the merged object, with the previous version as its
   /// `original`. One that was deleted counts as new.
   RawObject apply(RawObject object);
   void patch(const JsonFile& file);
   /// `KIND/[NAMESPACE/]NAME`, with what it owns.
   void remove(std::string_view reference);
-  /// The same for a kind by its own name. Returns whether there was anything to delete.
+  /// Deletes an object and what it owns. `kind` is the exact name, not an alias. Returns whether there was anything to
+  /// delete.
   bool remove(std::string_view kind, std::string_view ns, std::string_view name);
   /// `NAMESPACE/NAME` or `NAME` for each object of a kind that is not deleted.
   [[nodiscard]] std::vector<std::string> names_of(const Kind& kind) const;
@@ -72,7 +73,7 @@ class ObjectStore {
   std::vector<RawObject> group_patches_;
   std::unordered_map<std::string, std::size_t> by_key_;
   std::unordered_map<std::string, std::vector<std::size_t>> dependents_;  // by their owner's key
-  std::size_t linked_ = 0;                                                // so many objects are in `dependents_`
+  std::size_t linked_ = 0;                                                // how many objects `dependents_` covers
 };
 
 }  // namespace sim::detail

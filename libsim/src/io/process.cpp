@@ -99,7 +99,7 @@ pid_t spawn(std::vector<std::string>& words, const std::array<int, 3>& streams, 
 
 }  // namespace
 
-std::string ProgramResult::complaint() const {
+std::string ProgramResult::error_summary() const {
   return trim(errors).empty() ? failure.value_or("") : std::string(trim(split_lines(trim(errors)).back()));
 }
 

@@ -13,7 +13,7 @@ struct ProgramResult {
   std::optional<std::string> failure;  ///< Such as "it exits with status 3".
 
   /// The last line of its errors, or else the failure.
-  [[nodiscard]] std::string complaint() const;
+  [[nodiscard]] std::string error_summary() const;
 };
 
 struct ProgramOptions {

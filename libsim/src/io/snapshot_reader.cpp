@@ -7,11 +7,11 @@
 #include "sim/detail/workloads/displacement.hpp"
 
 #include "io/canonical_order.hpp"
+#include "io/common_mistakes.hpp"
 #include "io/files.hpp"
 #include "io/groups/readers.hpp"
 #include "io/kinds.hpp"
 #include "io/kinds/readers.hpp"
-#include "io/near_misses.hpp"
 
 namespace sim {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 using namespace detail;
 
 /// A pod loses a node that is deleted, or that gets a NoExecute taint. If a controller owns it, it comes back unbound.
-void displace_pods(Decoder& in, const std::set<Symbol>& deleted_nodes, std::set<Symbol>& thinned) {
+void displace_pods(Decoder& in, const std::set<Symbol>& deleted_nodes, std::set<Symbol>& shrunk_namespaces) {
   if (deleted_nodes.empty() && in.retainted.empty()) return;
   std::map<Symbol, std::vector<Taint>> evicting;
   for (const Node& node : in.snapshot.nodes) {
@@ -34,13 +34,13 @@ void displace_pods(Decoder& in, const std::set<Symbol>& deleted_nodes, std::set<
   for (const Pod& pod : workloads::displace(in.snapshot.pods, is_displaced)) {
     if (workloads::is_lost(pod))
       in.warnings.add("pods without a controller are lost with their node", "Pod " + pod.full_name());
-    thinned.insert(pod.ns);
+    shrunk_namespaces.insert(pod.ns);
   }
 }
 
-/// During a migration, an old object and its successor have the same name.
+/// Keeps the first object of each name. During a migration, an old Karpenter kind and its successor share names.
 template <class Object>
-void drop_namesakes(std::vector<Object>& objects, std::string_view kinds, Warnings& warnings) {
+void drop_duplicate_names(std::vector<Object>& objects, std::string_view kinds, Warnings& warnings) {
   std::set<Symbol> seen;
   std::erase_if(objects, [&](const Object& object) {
     if (seen.insert(object.name).second) return false;
@@ -52,8 +52,8 @@ void drop_namesakes(std::vector<Object>& objects, std::string_view kinds, Warnin
 void cross_check(Decoder& in) {
   Snapshot& snapshot = in.snapshot;
   for (Node& node : snapshot.nodes) node.attach_limits = in.attach_limits[node.name];
-  drop_namesakes(snapshot.pools, "a NodePool and a Provisioner", in.warnings);
-  drop_namesakes(snapshot.node_classes, "an EC2NodeClass and an AWSNodeTemplate", in.warnings);
+  drop_duplicate_names(snapshot.pools, "a NodePool and a Provisioner", in.warnings);
+  drop_duplicate_names(snapshot.node_classes, "an EC2NodeClass and an AWSNodeTemplate", in.warnings);
   for (const std::string& scheduler : in.configured_schedulers) {
     if (snapshot.scheduler.profiles.empty())
       in.warnings.add("kube-scheduler has a configuration file; add it to the inputs, or the default profile is used",
@@ -107,7 +107,7 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
 
   Snapshot& snapshot = in.snapshot;
   std::set<Symbol> deleted_nodes;
-  std::set<Symbol> thinned;  // namespaces that have lost objects since their quotas' status was written
+  std::set<Symbol> shrunk_namespaces;  // namespaces that have lost objects since their quotas' status was written
   snapshot.pods.reserve(static_cast<std::size_t>(std::ranges::count(store.objects(), "Pod", &RawObject::kind_name)));
   snapshot.now = latest_time_from(store.objects(), 0);
   decode_objects(in, store.objects());
@@ -120,11 +120,11 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
     // A name that no other object mentions has no symbol, and needs none.
     if (const auto node = snapshot.symbols.find(object.name); node && object.kind_name == "Node")
       deleted_nodes.insert(*node);
-    if (const auto ns = snapshot.symbols.find(object.ns)) thinned.insert(*ns);
+    if (const auto ns = snapshot.symbols.find(object.ns)) shrunk_namespaces.insert(*ns);
   }
-  displace_pods(in, deleted_nodes, thinned);
+  displace_pods(in, deleted_nodes, shrunk_namespaces);
   for (ResourceQuota& quota : snapshot.quotas) {
-    if (thinned.contains(quota.ns)) quota.used = {};
+    if (shrunk_namespaces.contains(quota.ns)) quota.used = {};
   }
   for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
   assemble_groups(in);
@@ -134,7 +134,7 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
   snapshot.now = options.now.value_or(snapshot.now);
 }
 
-Snapshot detail::decode_apart(Decoder& in, const std::vector<RawObject>& objects) {
+Snapshot detail::decode_applied(Decoder& in, const std::vector<RawObject>& objects) {
   in.group_drafts = {};
   decode_objects(in, objects);
   if (!in.group_drafts.groups.empty()) assemble_groups(in);

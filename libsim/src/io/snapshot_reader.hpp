@@ -15,6 +15,6 @@ void decode_store(Decoder& in, ObjectStore& store, const ReadOptions& options);
 Snapshot take_snapshot(Decoder& in);
 
 /// Decodes objects that come later into a snapshot of their own, once the first has been taken.
-Snapshot decode_apart(Decoder& in, const std::vector<RawObject>& objects);
+Snapshot decode_applied(Decoder& in, const std::vector<RawObject>& objects);
 
 }  // namespace sim::detail

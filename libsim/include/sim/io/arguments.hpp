@@ -51,7 +51,7 @@ inline constexpr std::array<std::string_view, 5> karpenter_flags{
 /// Applies one of Karpenter's flags, named without its dashes. Returns false for a flag that is not modelled.
 bool set_karpenter_flag(KarpenterSettings& settings, std::string_view name, std::string_view value);
 
-/// The same for Cluster Autoscaler.
+/// Like `set_karpenter_flag`, for one of Cluster Autoscaler's flags.
 bool set_cluster_autoscaler_flag(ClusterAutoscalerSettings& settings, std::string_view name, std::string_view value);
 
 }  // namespace sim

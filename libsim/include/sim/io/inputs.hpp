@@ -48,13 +48,13 @@ class Inputs {
   Inputs& operator=(Inputs other) noexcept;
   ~Inputs();
 
-  /// Lays one more over the others.
+  /// Adds an input, whose objects replace earlier ones of the same name.
   void add(const std::filesystem::path& path);
   void add_all(const std::vector<std::filesystem::path>& paths);
 
   /// One for each Scenario. Inputs with several can be decoded only after `only`.
   [[nodiscard]] std::vector<Invocation> invocations() const;
-  /// Without the other Scenarios, their files and their inputs.
+  /// A copy without the other Scenarios, their files and their inputs.
   [[nodiscard]] Inputs only(std::size_t scenario) const;
   /// The files that were read, and the files and folders that a Scenario names, in the order of their paths.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;

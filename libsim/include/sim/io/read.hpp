@@ -28,16 +28,17 @@ struct ReadOptions {
 };
 
 /// Reads files, folders and `-` for standard input: JSON or YAML, perhaps gzipped. A later object replaces an earlier
-/// one of the same kind, namespace and name, but keeps its uid and status. Of a Scenario it reads only the `inputs`.
+/// one of the same kind, namespace and name, but keeps its uid and status. The snapshot lists objects by namespace and
+/// name, whatever their order in the inputs. Of a Scenario it reads only the `inputs`.
 Snapshot read_snapshot(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options = {});
 
-/// The same for texts in memory, each of which counts as one file.
+/// Like `read_snapshot`, for texts in memory, each of which counts as one file.
 Snapshot parse_snapshot(const std::vector<std::string>& texts, const ReadOptions& options = {});
 
 /// Reads the same inputs, with the Scenario among them and the files that it names. Without one, nothing happens in it.
 Scenario read_scenario(const std::vector<std::filesystem::path>& inputs, const ReadOptions& options = {});
 
-/// The same for texts in memory. The files that they name are relative to the working directory.
+/// Like `read_scenario`, for texts in memory. The files that they name are relative to the working directory.
 Scenario parse_scenario(const std::vector<std::string>& texts, const ReadOptions& options = {});
 
 /// The region that a snapshot's nodes, subnets or pools are in, if they tell.
@@ -52,7 +53,7 @@ std::vector<std::string> embedded_regions();
 
 /// Reads what `to_json` wrote of a plan, as far as `check` needs it.
 Plan read_plan(const std::filesystem::path& file);
-/// The same, or the actions that `consolidate -o json` wrote.
+/// Like `read_plan`, but it also reads the actions that `consolidate -o json` wrote.
 std::variant<Plan, std::vector<Action>> read_plan_or_actions(const std::filesystem::path& file);
 
 }  // namespace sim

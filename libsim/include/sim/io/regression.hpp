@@ -6,7 +6,7 @@
 // The files of `provsim test` and `provsim diff`. Input that cannot be used throws `InputError`.
 namespace sim {
 
-/// Of a command's JSON result, or of a saved one. `name` is for messages.
+/// Reads a command's JSON result, or a saved result. `name` is for messages.
 Outcome parse_outcome(std::string text, const std::string& name = "the result");
 Outcome read_outcome(const std::filesystem::path& file);
 
@@ -31,7 +31,7 @@ std::string to_text(const SuiteReport& report);
 std::string to_markdown(const SuiteReport& report);
 std::string to_junit(const SuiteReport& report);
 
-/// Its line of a report, with what failed or moved.
+/// A scenario's line of a report, with what failed or moved.
 std::string to_text(const ScenarioVerdict& verdict);
 
 }  // namespace sim

@@ -34,7 +34,7 @@ std::string to_json(const Replay& result, const std::optional<Timing>& timing = 
 std::string to_json(const SeededReplays& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const ReplayComparison& result, const std::optional<Timing>& timing = std::nullopt);
 
-/// The same for people, without the warnings. The layout may change between releases.
+/// The results as text for people, without the warnings. The layout may change between releases.
 std::string to_text(const Plan& plan);
 std::string to_text(const Consolidation& result);
 std::string to_text(const Explanation& result);

@@ -107,7 +107,7 @@ double score_of(const Option& option, Expander expander, const ClusterAutoscaler
     case Expander::MostPods: return -static_cast<double>(option.pods);
     case Expander::LeastNodes: return static_cast<double>(nodes);
     case Expander::Priority: {
-      // It takes no notice of a number below -1.
+      // The priority expander ignores priorities below -1.
       const auto priority =
           settings.priorities ? priority_of(*option.member->group, *settings.priorities) : std::nullopt;
       return -static_cast<double>(std::max<std::int64_t>(priority.value_or(-2), -2));

@@ -11,9 +11,9 @@ namespace {
 using namespace detail;
 
 /// Finds the texts of a recording that a user may have chosen. A field that it does not know counts as one.
-class Censor {
+class TextRenamer {
  public:
-  explicit Censor(std::function<std::string(std::string_view)> rename) : rename_(std::move(rename)) {}
+  explicit TextRenamer(std::function<std::string(std::string_view)> rename) : rename_(std::move(rename)) {}
 
   void visit_item(Json& item) {
     if (item["kind"] == "KarpenterSettings") return;
@@ -32,8 +32,8 @@ class Censor {
     return keys.find(fmt::format(" {} ", key)) != std::string_view::npos;
   }
 
-  /// Their values are Kubernetes' own words, times and amounts.
-  static bool is_impersonal(std::string_view key) {
+  /// Whether a field holds only Kubernetes' own words, times or amounts.
+  static bool holds_no_names(std::string_view key) {
     return key.ends_with("Policy") || key.ends_with("Time") || key.ends_with("Timestamp") ||
            is_among(key,
                     " apiVersion kind operator effect protocol whenUnsatisfiable phase type reason reasons accessModes "
@@ -57,8 +57,8 @@ class Censor {
     return is_among(key, " labels matchLabels nodeSelector selector subnetSelector tags labelsInApi ");
   }
 
-  /// A message may say anything, so it keeps only the words that are looked for in it.
-  std::string gist_of(const std::string& message) {
+  /// A message may hold any name, so only the keywords that `explain` looks for are kept.
+  std::string keywords_of(const std::string& message) {
     std::vector<std::string> kept;
     for (const std::string_view words : words_of_signs()) {
       if (message.find(words) != std::string::npos) kept.emplace_back(words);
@@ -68,8 +68,8 @@ class Censor {
     return fmt::format("{}", fmt::join(kept, "; "));
   }
 
-  std::string censored(const std::string& text, std::string_view key) {
-    if (key == "message" || key == "backoff") return gist_of(text);
+  std::string renamed_text(const std::string& text, std::string_view key) {
+    if (key == "message" || key == "backoff") return keywords_of(text);
     if (key == "status") return text;
     if (key != "args") return rename_(text);
     const std::string flag = text.substr(0, text.find('=') + 1);
@@ -87,9 +87,9 @@ class Censor {
 
   void visit(Json& value, std::string_view key) {
     // Of the annotations that a recording keeps, only one holds a name.
-    if (is_impersonal(key) || (key.find('/') != std::string_view::npos && !key.ends_with("/selected-node"))) return;
+    if (holds_no_names(key) || (key.find('/') != std::string_view::npos && !key.ends_with("/selected-node"))) return;
     if (value.is_string()) {
-      value = censored(value.get<std::string>(), key);
+      value = renamed_text(value.get<std::string>(), key);
     } else if (value.is_array()) {
       for (Json& each : value) visit(each, key);
     } else if (is_flat(value) && (holds_labels(key) || holds_amounts(key))) {
@@ -108,23 +108,23 @@ class Censor {
 std::string anonymized(std::string_view recording, const Catalog& catalog) {
   Pseudonyms pseudonyms(catalog);
   const std::vector<std::string_view> lines = split(trim(recording), "\n");
-  const auto rewrite = [&](Censor censor) {
+  const auto rewrite = [&](TextRenamer renamer) {
     std::string text(lines.front());
     for (std::size_t i = 1; i + 1 < lines.size(); ++i) {
       Json item = parse_json(trim(lines[i], ","));
       if (!item.is_object())
         throw InputError("only a recording as provsim writes it, an item a line, can be anonymized");
-      censor.visit_item(item);
+      renamer.visit_item(item);
       text.append(i == 1 ? "\n" : ",\n").append(dump(item));
     }
     return text + "\n]}\n";
   };
-  rewrite(Censor([&](std::string_view text) {
+  rewrite(TextRenamer([&](std::string_view text) {
     pseudonyms.learn(text);
     return std::string(text);
   }));
   pseudonyms.settle();
-  return rewrite(Censor([&](std::string_view text) { return pseudonyms.rename(text); }));
+  return rewrite(TextRenamer([&](std::string_view text) { return pseudonyms.rename(text); }));
 }
 
 }  // namespace sim

@@ -7,7 +7,7 @@
 namespace sim::detail {
 namespace {
 
-/// Those of the names, keys and values that have a meaning for provsim, beyond the known symbols and the type labels.
+/// Words in names, keys and values that provsim interprets, beyond the known symbols and the instance type labels.
 constexpr std::string_view meaningful_words =
     "new kube system cluster critical autoscaler priority expander latest v0 v1 app apps batch job statefulset index "
     "deployment daemonset replicaset poddisruptionbudget scheduler fargate profile compute auto dedicated SPOT ON "
@@ -27,7 +27,7 @@ std::size_t word_length(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::find_if_not(text, is_word_character) - text.begin());
 }
 
-/// Of an IPv4 address at the start, written with dots or dashes. Zero if there is none.
+/// The length of an IPv4 address at the start, written with dots or dashes. Zero if there is none.
 std::size_t address_length(std::string_view text) {
   std::size_t length = 0;
   for (int part = 0; part < 4; ++part) {
@@ -52,7 +52,7 @@ std::string with_words(std::string_view text, Replace replace) {
   return result;
 }
 
-/// The shortest start with which any number makes a word between two others. An empty `high` stands for the end.
+/// The shortest prefix that, followed by any number, sorts between `low` and `high`. An empty `high` is no bound.
 std::string start_between(const std::string& low, const std::string& high) {
   const std::string most_digits(12, '9');
   for (std::size_t i = 0; i < low.size(); ++i) {

@@ -14,7 +14,7 @@ bool lists(const Field& list, std::string_view word) {
   return std::ranges::any_of(list.items(), [&](const Field& item) { return item.text() == word; });
 }
 
-std::optional<std::int64_t> thousandfold(const Field& field) {
+std::optional<std::int64_t> in_thousandths(const Field& field) {
   const auto number = field.number();
   if (number && (*number < 0 || *number > 1e9)) field.reject("is out of range");
   return number ? std::optional(std::llround(*number * 1000)) : std::nullopt;
@@ -34,7 +34,7 @@ void read_network(const Field& network, InstanceType& type) {
   constexpr std::int32_t most = 10'000;
   type.network_interfaces =
       (main < cards.size() ? cards[main] : network)["MaximumNetworkInterfaces"].required().int32(0, 0, most);
-  if (main < cards.size()) type.network_mbps = thousandfold(cards[main]["BaselineBandwidthInGbps"]);
+  if (main < cards.size()) type.network_mbps = in_thousandths(cards[main]["BaselineBandwidthInGbps"]);
   type.addresses_per_interface = network["Ipv4AddressesPerInterface"].required().int32(0, 0, most);
   type.efa_interfaces = network["EfaInfo"]["MaximumEfaInterfaces"].int32(0);
   type.encrypts_in_transit = network["EncryptionInTransitSupported"].flag();
@@ -65,7 +65,7 @@ std::optional<InstanceType> read_type(const Field& info) {
                     .vcpus = info["VCpuInfo"]["DefaultVCpus"].required().int32(1, 1),
                     .memory_mib = info["MemoryInfo"]["SizeInMiB"].required().int32(1, 1),
                     .cpu_manufacturer = processor["Manufacturer"].str(),
-                    .cpu_mhz = thousandfold(processor["SustainedClockSpeedInGhz"]).value_or(0),
+                    .cpu_mhz = in_thousandths(processor["SustainedClockSpeedInGhz"]).value_or(0),
                     .gpu = read_device(info["GpuInfo"]["Gpus"]),
                     .supports_on_demand = !usage || lists(usage, "on-demand"),
                     .supports_spot = !usage || lists(usage, "spot")};
@@ -78,7 +78,7 @@ std::optional<InstanceType> read_type(const Field& info) {
   return type;
 }
 
-/// EC2's API does not tell these. Karpenter has them compiled in too.
+/// EC2's API does not give branch interfaces or bandwidth. Karpenter has them compiled in too.
 void add_network_limits(std::vector<InstanceType>& types) {
   for (const auto& [line, cells] :
        read_csv(embedded::network_limits, "network-limits.csv", {"instance_type", "branch_interfaces", "megabits"})) {

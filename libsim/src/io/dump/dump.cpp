@@ -8,9 +8,9 @@ namespace sim {
 std::string to_json(const Snapshot& snapshot) {
   using namespace detail::recording;
   List list;
-  // Settings come first, so that a controller's Deployment in a later input overrides them. The clock comes last, so
+  // Earlier releases need the settings first, so that a controller's Deployment overrides them, and the clock last, so
   // that it overrides the times of the objects.
-  for (const auto write : {write_surroundings, write_policies, write_node_classes, write_node_pools,
+  for (const auto write : {write_settings_and_groups, write_policies, write_node_classes, write_node_pools,
                            write_node_overlays, write_scheduler_config, write_node_claims, write_nodes, write_storage,
                            write_workloads, write_scalers, write_pods, write_events, write_recording})
     write(snapshot, list);

@@ -60,17 +60,17 @@ Json class_status(const NodeClass& node_class) {
 
 Json node_class_json(const NodeClass& node_class) {
   const bool old = node_class.is_template;
-  Json json = head(old ? "karpenter.k8s.aws/v1alpha1" : "karpenter.k8s.aws/v1",
-                   old ? "AWSNodeTemplate" : "EC2NodeClass", node_class.name.text());
+  Json json = new_object(old ? "karpenter.k8s.aws/v1alpha1" : "karpenter.k8s.aws/v1",
+                         old ? "AWSNodeTemplate" : "EC2NodeClass", node_class.name.text());
   Json& spec = json["spec"] = old ? node_template_spec(node_class) : class_spec(node_class);
   spec["amiFamily"] = name_in(ami_family_names, node_class.family);
   put(spec, "blockDeviceMappings", editable_part(node_class)["spec"]["blockDeviceMappings"]);
   if (node_class.instance_store_raid0) spec["instanceStorePolicy"] = "RAID0";
   put(json, "status", class_status(node_class));
   if (node_class.not_ready) add_condition(json, "Ready", false)["message"] = *node_class.not_ready;
-  carry(json, "recorded", true);
-  carry(json, "edited", node_class.edited);
-  carry(json, "editedField", node_class.edited_field.value_or(""));
+  put_run_state(json, "recorded", true);
+  put_run_state(json, "edited", node_class.edited);
+  put_run_state(json, "editedField", node_class.edited_field.value_or(""));
   return json;
 }
 
@@ -88,7 +88,7 @@ Json kubelet_json(const KubeletSettings& kubelet) {
 }
 
 void write_node_classes(const Snapshot& snapshot, List& list) {
-  // The older kind comes last, as it does when it is read.
+  // AWSNodeTemplates come after EC2NodeClasses.
   for (const bool old : {false, true}) {
     for (const NodeClass& each : snapshot.node_classes) {
       if (each.is_template == old) list.add(node_class_json(each));

@@ -62,7 +62,7 @@ Json provisioner_spec(const NodePool& pool) {
 Json pool_json(const NodePool& pool, const Snapshot& snapshot) {
   const bool old = pool.is_provisioner;
   Json json =
-      head(old ? "karpenter.sh/v1alpha5" : "karpenter.sh/v1", old ? "Provisioner" : "NodePool", pool.name.text());
+      new_object(old ? "karpenter.sh/v1alpha5" : "karpenter.sh/v1", old ? "Provisioner" : "NodePool", pool.name.text());
   if (pool.terminating) mark_deleted(json, snapshot.now);
   json["spec"] = old ? provisioner_spec(pool) : pool_spec(pool);
   if (pool.weight != 0) json["spec"]["weight"] = pool.weight;
@@ -72,10 +72,10 @@ Json pool_json(const NodePool& pool, const Snapshot& snapshot) {
   }
   if (pool.not_ready) add_condition(json, "Ready", false)["message"] = *pool.not_ready;
   if (pool.registration_failure) add_unmet(json, *pool.registration_failure);
-  carry(json, "recorded", true);
-  carry(json, "editedField", pool.edited_field.value_or(""));
-  carry(json, "editedRequirements", pool.edited_requirements);
-  carry(json, "editedWait", pool.edited_wait);
+  put_run_state(json, "recorded", true);
+  put_run_state(json, "editedField", pool.edited_field.value_or(""));
+  put_run_state(json, "editedRequirements", pool.edited_requirements);
+  put_run_state(json, "editedWait", pool.edited_wait);
   return json;
 }
 
@@ -94,7 +94,7 @@ Json node_claim_spec(const NodeClaim& claim, const Snapshot& snapshot) {
 }
 
 Json node_claim_json(const NodeClaim& claim, Symbol node, const Snapshot& snapshot) {
-  Json json = head("karpenter.sh/v1", "NodeClaim", claim.name.text());
+  Json json = new_object("karpenter.sh/v1", "NodeClaim", claim.name.text());
   put_time(json["metadata"], "creationTimestamp", claim.created);
   if (claim.terminating) mark_deleted(json, snapshot.now);
   put_labels(json, claim.labels);
@@ -124,7 +124,7 @@ void write_node_pools(const Snapshot& snapshot, List& list) {
 
 void write_node_overlays(const Snapshot& snapshot, List& list) {
   for (const NodeOverlay& overlay : snapshot.overlays) {
-    Json json = head("karpenter.sh/v1alpha1", "NodeOverlay", overlay.name.text());
+    Json json = new_object("karpenter.sh/v1alpha1", "NodeOverlay", overlay.name.text());
     Json& spec = json["spec"] = {{"requirements", expressions_json(overlay.requirements)}};
     if (overlay.weight != 0) spec["weight"] = overlay.weight;
     if (const auto& price = overlay.price; price && price->factor == 0) {

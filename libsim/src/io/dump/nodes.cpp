@@ -12,7 +12,7 @@ std::map<Symbol, std::int64_t, ByText> by_text(const FlatMap<Symbol, std::int64_
 }
 
 Json node_json(const Node& node, Time now) {
-  Json json = head("v1", "Node", node.name.text());
+  Json json = new_object("v1", "Node", node.name.text());
   put_time(json["metadata"], "creationTimestamp", node.created);
   if (node.terminating) mark_deleted(json, now);
   put_labels(json, node.labels);
@@ -26,14 +26,14 @@ Json node_json(const Node& node, Time now) {
   put_time(add_condition(json, "Ready", node.ready), "lastTransitionTime", node.ready_since);
   for (const auto& [name, bytes] : by_text(node.images))
     json["status"]["images"].push_back({{"names", texts({name})}, {"sizeBytes", bytes}});
-  carry(json, "group", node.group.text());
-  carry(json, "presumed", node.presumed);
-  carry(json, "upcoming", node.upcoming);
+  put_run_state(json, "group", node.group.text());
+  put_run_state(json, "presumed", node.presumed);
+  put_run_state(json, "upcoming", node.upcoming);
   return json;
 }
 
 Json csi_node_json(const Node& node) {
-  Json json = head("storage.k8s.io/v1", "CSINode", node.name.text());
+  Json json = new_object("storage.k8s.io/v1", "CSINode", node.name.text());
   for (const auto& [driver, count] : by_text(node.attach_limits))
     json["spec"]["drivers"].push_back({{"name", driver.text()}, {"allocatable", {{"count", count}}}});
   return json;
@@ -51,7 +51,7 @@ void write_nodes(const Snapshot& snapshot, List& list) {
 void write_events(const Snapshot& snapshot, List& list) {
   std::size_t serial = 0;
   for (const Event& event : snapshot.events) {
-    Json json = head("v1", "Event", fmt::format("{}.{}", event.name, ++serial), event.ns);
+    Json json = new_object("v1", "Event", fmt::format("{}.{}", event.name, ++serial), event.ns);
     json["involvedObject"] = {{"kind", event.kind.text()}, {"name", event.name}};
     json["reason"] = event.reason;
     json["message"] = event.message;

@@ -19,7 +19,7 @@ void put_seconds(Json& object, std::string_view key, std::optional<Duration> len
   if (length) object[key] = std::chrono::ceil<std::chrono::seconds>(*length).count();
 }
 
-Json head(std::string_view api_version, std::string_view kind, std::string_view name, Symbol ns) {
+Json new_object(std::string_view api_version, std::string_view kind, std::string_view name, Symbol ns) {
   Json json;
   json["apiVersion"] = api_version;
   json["kind"] = kind;
@@ -45,7 +45,7 @@ Json& add_condition(Json& object, std::string_view type, bool holds) {
   return condition;
 }
 
-void carry(Json& object, std::string_view key, Json value) {
+void put_run_state(Json& object, std::string_view key, Json value) {
   Json note;
   put(note, key, std::move(value));
   if (!note.is_null()) object["status"]["provsim"].update(note);

@@ -26,14 +26,14 @@ void put(Json& object, std::string_view key, const std::optional<Value>& value) 
 void put_time(Json& object, std::string_view key, std::optional<Time> time);
 void put_seconds(Json& object, std::string_view key, std::optional<Duration> length);
 
-Json head(std::string_view api_version, std::string_view kind, std::string_view name, Symbol ns = {});
+Json new_object(std::string_view api_version, std::string_view kind, std::string_view name, Symbol ns = {});
 void put_labels(Json& object, const Labels& labels);
 void annotate(Json& object, std::string_view key, std::string_view value);
-/// For an object that is being deleted. The model does not keep since when.
+/// Sets `deletionTimestamp` to `now`, since the model does not keep the real time.
 void mark_deleted(Json& object, Time now);
 Json& add_condition(Json& object, std::string_view type, bool holds);
-/// Keeps, under `status.provsim`, what a run or a what-if has noted on an object.
-void carry(Json& object, std::string_view key, Json value);
+/// Writes under `status.provsim` a field that a run or a what-if has set, and that Kubernetes does not have.
+void put_run_state(Json& object, std::string_view key, Json value);
 
 Json count_json(CountOrPercent count);
 Json texts(const std::vector<Symbol>& symbols);

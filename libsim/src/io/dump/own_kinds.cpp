@@ -9,7 +9,7 @@ namespace sim::detail::recording {
 namespace {
 
 Json own_object(std::string_view kind, std::string_view name, Json spec) {
-  Json json = head("provsim/v1", kind, name);
+  Json json = new_object("provsim/v1", kind, name);
   json["spec"] = std::move(spec);
   return json;
 }
@@ -54,7 +54,7 @@ Json autoscaler_spec(const Snapshot& snapshot) {
 Json priorities_json(const std::multimap<std::int64_t, std::string>& priorities) {
   Json patterns = Json::object();
   for (const auto& [priority, pattern] : priorities) patterns[std::to_string(priority)].push_back(pattern);
-  Json json = head("v1", "ConfigMap", "cluster-autoscaler-priority-expander");
+  Json json = new_object("v1", "ConfigMap", "cluster-autoscaler-priority-expander");
   json["metadata"]["namespace"] = "kube-system";
   json["data"]["priorities"] = dump(patterns);
   return json;
@@ -93,7 +93,7 @@ Json aws_tags_json(const Labels& tags) {
   return list;
 }
 
-/// In the AWS CLI's words. Empty if nothing is known.
+/// The account with the AWS CLI's field names. Empty if nothing is known of it.
 Json account_spec(const Account& account) {
   Json spec;
   for (const Subnet& each : account.subnets) {
@@ -119,7 +119,7 @@ Json account_spec(const Account& account) {
 
 }  // namespace
 
-void write_surroundings(const Snapshot& snapshot, List& list) {
+void write_settings_and_groups(const Snapshot& snapshot, List& list) {
   const auto add_if_any = [&](std::string_view kind, Json spec) {
     if (!spec.empty()) list.add(own_object(kind, "default", std::move(spec)));
   };

@@ -59,8 +59,8 @@ void put_labels_and_annotations(Json& json, const Pod& pod) {
     annotate(json, "controller.kubernetes.io/pod-deletion-cost", fmt::format("{:.0f}", pod.deletion_cost));
   if (pod.safe_to_evict)
     annotate(json, "cluster-autoscaler.kubernetes.io/safe-to-evict", *pod.safe_to_evict ? "true" : "false");
-  if (const auto& wish = pod.do_not_disrupt)
-    annotate(json, "karpenter.sh/do-not-disrupt", *wish == Duration::max() ? "true" : duration_text(*wish));
+  if (const auto& protection = pod.do_not_disrupt)
+    annotate(json, "karpenter.sh/do-not-disrupt", *protection == Duration::max() ? "true" : duration_text(*protection));
 }
 
 std::string_view phase_of(const Pod& pod) {
@@ -83,7 +83,7 @@ void put_pod_status(Json& json, const Pod& pod) {
   put(refusal, "message", pod.scheduler_message);
 }
 
-/// Replicas share a spec, so each is spelt once.
+/// Caches the JSON of each pod spec, which replicas share.
 class SpecTexts {
  public:
   /// The JSON of the spec, without its closing brace.
@@ -123,7 +123,7 @@ Json spec_json(const PodSpec& spec) {
   put(json, "schedulerName", spec.scheduler);
   if (!spec.may_preempt) json["preemptionPolicy"] = "Never";
   put(json, "hostNetwork", spec.host_network);
-  // Of these the model keeps only that they are there.
+  // The model knows only that these three fields are set, so placeholder values are written.
   if (spec.gated) json["schedulingGates"][0]["name"] = "provsim/gate";
   if (spec.has_deadline) json["activeDeadlineSeconds"] = std::numeric_limits<std::int32_t>::max();
   if (spec.claims_devices) json["resourceClaims"][0]["name"] = "devices";
@@ -157,7 +157,7 @@ void put_owner(Json& object, const Snapshot& snapshot, Symbol ns, Owner owner) {
 void write_pods(const Snapshot& snapshot, List& list) {
   SpecTexts specs;
   for (const Pod& pod : snapshot.pods) {
-    Json json = head("v1", "Pod", pod.name, pod.ns);
+    Json json = new_object("v1", "Pod", pod.name, pod.ns);
     put(json["metadata"], "uid", pod.uid);
     put_time(json["metadata"], "creationTimestamp", pod.created);
     if (pod.terminating) mark_deleted(json, snapshot.now);

@@ -6,7 +6,7 @@ namespace sim::detail::recording {
 namespace {
 
 Json budget_json(const DisruptionBudget& budget) {
-  Json json = head("policy/v1", "PodDisruptionBudget", budget.name.text(), budget.ns);
+  Json json = new_object("policy/v1", "PodDisruptionBudget", budget.name.text(), budget.ns);
   Json& spec = json["spec"] = Json::object();
   if (budget.selector) spec["selector"] = selector_json(*budget.selector);
   if (budget.min_available) spec["minAvailable"] = count_json(*budget.min_available);
@@ -32,13 +32,13 @@ Json limit_range_json(const LimitRange& range) {
     }
     if (item.size() > 1) limits.push_back(std::move(item));
   }
-  Json json = head("v1", "LimitRange", range.name.text(), range.ns);
+  Json json = new_object("v1", "LimitRange", range.name.text(), range.ns);
   json["spec"]["limits"] = std::move(limits);
   return json;
 }
 
 Json quota_json(const ResourceQuota& quota) {
-  Json json = head("v1", "ResourceQuota", quota.name.text(), quota.ns);
+  Json json = new_object("v1", "ResourceQuota", quota.name.text(), quota.ns);
   json["spec"]["hard"] = amounts_json(quota.hard);
   for (Json& expression : expressions_json(quota.scopes)) {
     const Json scope = expression["key"];
@@ -51,7 +51,7 @@ Json quota_json(const ResourceQuota& quota) {
 }
 
 Json priority_class_json(const PriorityClass& priority) {
-  Json json = head("scheduling.k8s.io/v1", "PriorityClass", priority.name.text());
+  Json json = new_object("scheduling.k8s.io/v1", "PriorityClass", priority.name.text());
   json["value"] = priority.value;
   put(json, "globalDefault", priority.is_default);
   if (!priority.may_preempt) json["preemptionPolicy"] = "Never";
@@ -59,7 +59,7 @@ Json priority_class_json(const PriorityClass& priority) {
 }
 
 Json runtime_class_json(const RuntimeClass& runtime) {
-  Json json = head("node.k8s.io/v1", "RuntimeClass", runtime.name.text());
+  Json json = new_object("node.k8s.io/v1", "RuntimeClass", runtime.name.text());
   if (!runtime.overhead.empty()) json["overhead"]["podFixed"] = amounts_json(runtime.overhead);
   put(json, "scheduling", placement_json({.node_selector = runtime.node_selector, .tolerations = runtime.tolerations}));
   return json;
@@ -69,7 +69,7 @@ Json runtime_class_json(const RuntimeClass& runtime) {
 
 void write_policies(const Snapshot& snapshot, List& list) {
   for (const Namespace& ns : snapshot.namespaces) {
-    Json json = head("v1", "Namespace", ns.name.text());
+    Json json = new_object("v1", "Namespace", ns.name.text());
     put_labels(json, ns.labels);
     list.add(json);
   }

@@ -88,7 +88,7 @@ Json scale_target_json(Owner target) {
 }
 
 Json bounds_json(const ReplicaBounds& bounds) {
-  Json json = head("autoscaling/v2", "HorizontalPodAutoscaler", bounds.name.text(), bounds.ns);
+  Json json = new_object("autoscaling/v2", "HorizontalPodAutoscaler", bounds.name.text(), bounds.ns);
   json["spec"] = {
       {"scaleTargetRef", scale_target_json(bounds.target)}, {"minReplicas", bounds.min}, {"maxReplicas", bounds.max}};
   return json;
@@ -102,7 +102,7 @@ Json hpa_json(const Scaler& scaler) {
 }
 
 Json scaled_object_json(const Scaler& scaler, const Scaler::Keda& keda) {
-  Json json = head("keda.sh/v1alpha1", "ScaledObject", scaler.name.text(), scaler.ns);
+  Json json = new_object("keda.sh/v1alpha1", "ScaledObject", scaler.name.text(), scaler.ns);
   if (keda.paused) annotate(json, "autoscaling.keda.sh/paused", "true");
   if (keda.paused_replicas)
     annotate(json, "autoscaling.keda.sh/paused-replicas", std::to_string(*keda.paused_replicas));

@@ -16,7 +16,7 @@ Json access_json(const AccessModes& modes) {
 }
 
 Json storage_class_json(const StorageClass& storage_class) {
-  Json json = head("storage.k8s.io/v1", "StorageClass", storage_class.name.text());
+  Json json = new_object("storage.k8s.io/v1", "StorageClass", storage_class.name.text());
   if (storage_class.created != Time::max()) json["metadata"]["creationTimestamp"] = time_text(storage_class.created);
   if (storage_class.is_default) annotate(json, "storageclass.kubernetes.io/is-default-class", "true");
   json["provisioner"] = storage_class.driver.empty() ? "kubernetes.io/no-provisioner" : storage_class.driver.text();
@@ -25,7 +25,7 @@ Json storage_class_json(const StorageClass& storage_class) {
 }
 
 Json volume_json(const Volume& volume, Time now) {
-  Json json = head("v1", "PersistentVolume", volume.name.text());
+  Json json = new_object("v1", "PersistentVolume", volume.name.text());
   if (volume.terminating) mark_deleted(json, now);
   put_labels(json, volume.labels);
   Json& spec = json["spec"];
@@ -46,7 +46,7 @@ Json volume_json(const Volume& volume, Time now) {
 }
 
 Json claim_json(const Claim& claim, Time now) {
-  Json json = head("v1", "PersistentVolumeClaim", claim.name.text(), claim.ns);
+  Json json = new_object("v1", "PersistentVolumeClaim", claim.name.text(), claim.ns);
   if (claim.terminating) mark_deleted(json, now);
   if (!claim.selected_node.empty()) annotate(json, "volume.kubernetes.io/selected-node", claim.selected_node.text());
   if (claim.bind_completed) annotate(json, "pv.kubernetes.io/bind-completed", "yes");
@@ -79,7 +79,7 @@ void write_storage(const Snapshot& snapshot, List& list) {
   }
   std::size_t serial = 0;
   for (const VolumeAttachment& each : snapshot.attachments) {
-    Json json = head("storage.k8s.io/v1", "VolumeAttachment", fmt::format("attachment-{}", ++serial));
+    Json json = new_object("storage.k8s.io/v1", "VolumeAttachment", fmt::format("attachment-{}", ++serial));
     json["spec"] = {{"nodeName", each.node.text()}, {"source", {{"persistentVolumeName", each.volume.text()}}}};
     list.add(json);
   }

@@ -47,7 +47,7 @@ Json workload_spec(const Workload& workload) {
 }
 
 Json workload_head(const Workload& workload, std::string_view kind) {
-  Json json = head(api_version_of(workload.kind), kind, workload.name.text(), workload.ns);
+  Json json = new_object(api_version_of(workload.kind), kind, workload.name.text(), workload.ns);
   put_time(json["metadata"], "creationTimestamp", workload.created);
   if (workload.run_time) annotate(json, "provsim/duration", duration_text(*workload.run_time));
   return json;
@@ -86,15 +86,15 @@ void write_workloads(const Snapshot& snapshot, List& list) {
     if (workload.terminating) mark_deleted(json, snapshot.now);
     put_owner(json, snapshot, workload.ns, workload.owner);
     json["spec"] = workload_spec(workload);
-    carry(json, "resized", workload.resized);
-    if (workload.outdated_spec) carry(json, "outdatedSpec", spec_json(*workload.outdated_spec));
+    put_run_state(json, "resized", workload.resized);
+    if (workload.outdated_spec) put_run_state(json, "outdatedSpec", spec_json(*workload.outdated_spec));
     list.add(json);
   }
   for (const CronJob& cron : snapshot.cron_jobs) {
     if (!cron.job.absent) list.add(cron_job_json(cron));
   }
   for (const Service& service : snapshot.services) {
-    Json json = head("v1", "Service", service.name.text(), service.ns);
+    Json json = new_object("v1", "Service", service.name.text(), service.ns);
     json["spec"]["selector"] = label_map(service.selector);
     list.add(json);
   }

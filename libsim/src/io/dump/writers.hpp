@@ -9,7 +9,7 @@
 
 namespace sim::detail::recording {
 
-/// The text of a List that grows.
+/// Builds the text of a Kubernetes List, one item a line.
 class List {
  public:
   void add(const Json& item) { add_text(dump(item)); }
@@ -62,7 +62,7 @@ void write_scheduler_config(const Snapshot& snapshot, List& list);
 
 // own_kinds.cpp
 /// The controllers' settings, the node groups and the account.
-void write_surroundings(const Snapshot& snapshot, List& list);
+void write_settings_and_groups(const Snapshot& snapshot, List& list);
 /// The clock and the warnings.
 void write_recording(const Snapshot& snapshot, List& list);
 

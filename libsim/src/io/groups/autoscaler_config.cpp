@@ -9,9 +9,9 @@ namespace sim::detail {
 namespace {
 
 /// A document that a ConfigMap holds as text.
-class Embedded {
+class EmbeddedDocument {
  public:
-  Embedded(Decoder& in, const Field& text)
+  EmbeddedDocument(Decoder& in, const Field& text)
       : file_(fmt::format("{}: ConfigMap {}", in.object().file->name(), in.object().name), text.str(), in.warnings) {}
   Field root() { return document_.parse(file_, file_.text()); }
 
@@ -20,11 +20,11 @@ class Embedded {
   Document document_;
 };
 
-/// The autoscaler takes no notice of a map with any error in it.
+/// Cluster Autoscaler ignores the whole ConfigMap if any part of it is invalid.
 void read_priorities(Decoder& in, const Field& text) {
   std::multimap<std::int64_t, std::string> priorities;
   try {
-    Embedded embedded(in, text);
+    EmbeddedDocument embedded(in, text);
     for (const auto& [number, patterns] : embedded.root().members()) {
       for (const Field& pattern : patterns.items()) {
         if (!parse_integer(number)) throw InputError(fmt::format("{} is not a number", number));
@@ -39,7 +39,7 @@ void read_priorities(Decoder& in, const Field& text) {
   }
 }
 
-/// The form before release 1.30, which is for people.
+/// Reads the plain-text status that Cluster Autoscaler wrote before release 1.30.
 void read_plain_status(Decoder& in, std::string_view text) {
   const auto sections = split(text, "Name:");
   for (const std::string_view section : std::span(sections).subspan(1)) {
@@ -58,7 +58,7 @@ void read_autoscaler_status(Decoder& in, const Field& text) {
   in.snapshot.cluster_autoscaler.present = true;
   if (trim(text.text()).empty() || text.text().find("Cluster-autoscaler status at") != std::string_view::npos)
     return read_plain_status(in, text.text());
-  Embedded embedded(in, text);
+  EmbeddedDocument embedded(in, text);
   for (const Field& group : embedded.root()["nodeGroups"].items()) {
     const Field health = group["health"];
     const Field error = group["scaleUp"]["backoffInfo"];
@@ -106,7 +106,7 @@ void read_config_map(Decoder& in, const Field& root) {
   for (const auto& [key, text] : root["data"].members()) {
     if (!text.is_text() || text.text().find("kubescheduler.config.k8s.io/") == std::string_view::npos) continue;
     try {
-      Embedded embedded(in, text);
+      EmbeddedDocument embedded(in, text);
       const Field config = embedded.root();
       if (config["kind"].text() == "KubeSchedulerConfiguration") read_scheduler_config(in, config);
     } catch (const InputError& error) {

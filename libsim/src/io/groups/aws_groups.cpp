@@ -14,7 +14,7 @@ void read_scaling_group(Decoder& in, const Field& source) {
                 .on_demand_base = policy["InstancesDistribution"]["OnDemandBaseCapacity"].int32(0),
                 .on_demand_percent =
                     policy["InstancesDistribution"]["OnDemandPercentageAboveBaseCapacity"].int32(100, 0, 100)}};
-  // Apart, since GCC 12 destroys a nested aggregate twice if a later initialiser throws.
+  // Assigned separately, since GCC 12 destroys a nested aggregate twice if a later initialiser throws.
   draft.template_id = launch["LaunchTemplateId"].str();
   draft.template_name = launch["LaunchTemplateName"].text(source["LaunchConfigurationName"].text());
   draft.template_version = launch["Version"].str();

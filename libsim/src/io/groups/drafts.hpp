@@ -20,13 +20,13 @@ struct LaunchTemplate {
   std::string user_data;
 };
 
-/// A group as one input has it. Others may hold its launch template, or the rest of it.
+/// A node group as one input describes it. Other inputs may add its launch template or its Auto Scaling group.
 struct GroupDraft {
   NodeGroup group;
   std::string template_id;
   std::string template_name;
   std::string template_version;  ///< A number, `$Latest` or `$Default`.
-  Symbol fallback_type;          ///< If neither it nor its template names one.
+  Symbol fallback_type;          ///< For a group whose launch template names no type either.
   bool from_eks = false;         ///< It describes a managed group, and not the Auto Scaling group behind one.
 };
 

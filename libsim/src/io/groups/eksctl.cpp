@@ -15,7 +15,7 @@ std::vector<Taint> read_eksctl_taints(Decoder& in, const Field& taints) {
   });
 }
 
-/// Its own zones, or those of its subnets, or else the cluster's.
+/// Sets a group's zones: its own, or those of its subnets, or else the cluster's.
 void read_place(Decoder& in, const Field& source, const Field& config, NodeGroup& group) {
   group.zones = in.symbols(source["availabilityZones"]);
   const std::vector<Symbol> named = in.symbols(source["subnets"]);

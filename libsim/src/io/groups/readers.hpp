@@ -34,7 +34,7 @@ void read_user_data(Decoder& in, std::string_view text, NodeGroup& group);
 void check_template_tags(Decoder& in, std::string_view group, const Tags& tags);
 
 // assembly.cpp
-/// Sets all three, and rejects a minimum above the maximum.
+/// Sets the minimum, maximum and desired size, and rejects a minimum above the maximum.
 void read_sizes(const Field& min, const Field& max, const Field& desired, NodeGroup& group);
 std::optional<std::int64_t> read_gibibytes(const Field& size);
 /// A list of `{key, value, effect}`, with the effect spelt as by Kubernetes or by EKS.

@@ -5,13 +5,13 @@
 namespace sim::detail {
 namespace {
 
-/// What to write in place of a value that cannot be used. Empty if it can, like the next.
+/// What to write in place of an autoscaling option's value. Empty if the value is valid.
 std::string_view advice_on_option(std::string_view name, std::string_view value) {
   if (name.ends_with("threshold")) return parse_double(value) ? "" : "a fraction, such as 0.5";
   return name.ends_with("time") && !parse_duration(value) ? "a duration, such as 10m" : "";
 }
 
-/// `rest` is the key after the prefix that all these tags share.
+/// What to write in place of a tag. Empty if the tag is valid. `rest` is its key after `node-template/`.
 std::string_view advice_on_tag(std::string_view rest, std::string_view value) {
   const std::string_view part = rest.substr(0, rest.find('/'));
   const std::string_view name = rest.substr(std::min(part.size() + 1, rest.size()));

@@ -3,9 +3,9 @@
 namespace sim::detail {
 namespace {
 
-/// A nested block is a list of one. Without any, this is a field that is lacking.
+/// A nested block is a list of one. Returns that item, or an absent field for an empty list.
 Field block(const Field& list) {
-  return list.is_array() && !list.items().empty() ? list.items().front() : list.is_array() ? list.lacking() : list;
+  return list.is_array() && !list.items().empty() ? list.items().front() : list.is_array() ? list.absent() : list;
 }
 
 struct Resource {
@@ -42,7 +42,7 @@ class TerraformReader {
   }
 
  private:
-  /// Of a plan's earlier state, only what it has looked up counts.
+  /// With `only_data`, for a plan's prior state, only data sources are collected.
   void collect(const Field& module, const Field& configuration, bool only_data) {
     const std::string prefix = module["address"] ? module["address"].str() + "." : "";
     for (const Field& each : module["resources"].items()) {
@@ -50,7 +50,7 @@ class TerraformReader {
       if (is_data ? !contains(std::array<std::string_view, 2>{"aws_subnet", "aws_launch_template"}, each["type"].text())
                   : only_data)
         continue;
-      Resource& resource = by_type_[each["type"].str()].emplace_back(Resource{each, each.lacking(), prefix});
+      Resource& resource = by_type_[each["type"].str()].emplace_back(Resource{each, each.absent(), prefix});
       for (const Field& written : configuration["resources"].items()) {
         if (written["type"].text() == each["type"].text() && written["name"].text() == each["name"].text())
           resource.expressions = written["expressions"];
@@ -95,7 +95,7 @@ class TerraformReader {
     in_.group_drafts.templates.push_back(std::move(launch));
   }
 
-  /// `prefix` starts the names of its fields.
+  /// Finds the group's launch template. `prefix` comes before `id` and `name` in the block's field names.
   void link_template(const Resource& resource, const Field& value, const Field& written, const std::string& prefix,
                      GroupDraft& draft) {
     draft.template_id = value[prefix + "id"].str();

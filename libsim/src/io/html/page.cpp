@@ -13,7 +13,7 @@ namespace {
 
 using namespace detail;
 
-/// Rows in place of objects, as a cluster may have 150,000 loads. Memory is in MiB.
+/// Loads and disks are arrays instead of objects, as a cluster may have 150,000 of them. Memory is in MiB.
 Json scene_json(const std::shared_ptr<const Scene>& scene) {
   if (!scene) return {};
   const auto load = [](const Scene::Load& each) {
@@ -39,7 +39,7 @@ Json scene_json(const std::shared_ptr<const Scene>& scene) {
           {"disks", map_to_vector(scene->disks, disk)}};
 }
 
-/// Without the long lists that no picture needs.
+/// Parses a result, without the long lists that no chart needs.
 Json trimmed(const std::string& result) {
   constexpr std::array unused{"placements", "otherInstanceTypes", "moves", "bins", "timeline", "estimatedAllocatable"};
   return parse_json(result, [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
@@ -101,12 +101,12 @@ std::string page_of(std::string_view answer, const std::string& text, Json resul
 
 /// For a result whose text opens with its answer.
 template <class Result>
-std::string page_of(const Result& result, Json more, std::string_view afterthought = "") {
+std::string page_of(const Result& result, Json more, std::string_view suffix = "") {
   const std::string text = to_text(result);
-  return page_of(text.substr(0, text.find('\n')).append(afterthought), text, trimmed(to_json(result)), std::move(more));
+  return page_of(text.substr(0, text.find('\n')).append(suffix), text, trimmed(to_json(result)), std::move(more));
 }
 
-/// When each began and ended. An interruption takes no time, and a fault that lasts to the end has none.
+/// When each fault began and ended. An interruption takes no time, and a fault that lasts to the end has none.
 Json faults_json(const Replay& replay) {
   Json faults = Json::array();
   for (const Replay::Event& event : replay.timeline) {

@@ -26,7 +26,7 @@ bool is_node_list(std::string_view text);
 packing::Problem read_trace(const NamedText& pods, const NamedText& nodes, bool count_nodes);
 
 /// Costs are read in billionths. This keeps only the decimals that some cost has.
-void drop_idle_decimals(packing::Problem& problem);
+void drop_unused_decimals(packing::Problem& problem);
 
 /// What an external packer is sent.
 std::string packing_request(const packing::Problem& problem, const packing::Budget& budget);

@@ -22,9 +22,9 @@ std::vector<Amount> read_amounts(const Field& field) {
 }
 
 /// A list of the problem, whose entries are referred to by number or by name.
-class Listing {
+class NamedList {
  public:
-  Listing(const Field& list, std::string_view noun) : entries_(list.items()), noun_(noun) {
+  NamedList(const Field& list, std::string_view noun) : entries_(list.items()), noun_(noun) {
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       const auto [entry, added] = by_name_.try_emplace(entries_[i]["name"].str(), i);
       if (!added) entry->second.reset();
@@ -57,7 +57,7 @@ class Listing {
   std::map<std::string, std::optional<std::size_t>> by_name_;
 };
 
-packing::BinType read_bin_type(const Field& entry, const Listing& supplies, const Listing& limits) {
+packing::BinType read_bin_type(const Field& entry, const NamedList& supplies, const NamedList& limits) {
   const std::string_view cost = entry["cost"].text("1");
   // Past nine decimals a cost is the noise of some program's doubles.
   const auto billionths =
@@ -65,10 +65,10 @@ packing::BinType read_bin_type(const Field& entry, const Listing& supplies, cons
   if (!billionths) entry["cost"].reject("should be a number from 0 to 4,000,000,000");
   packing::BinType type{entry["name"].str(), read_amounts(entry["capacity"]), *billionths};
   if (entry["available"]) type.available = read_amount(entry["available"]);
-  type.uses = Listing(entry["uses"], "use").read("supply amount", [&](const Field& use) {
+  type.uses = NamedList(entry["uses"], "use").read("supply amount", [&](const Field& use) {
     return packing::SupplyUse{supplies.find(use["supply"]), read_amount(use["amount"], 1)};
   });
-  type.holds = Listing(entry["holds"], "use").read("limit count", [&](const Field& use) {
+  type.holds = NamedList(entry["holds"], "use").read("limit count", [&](const Field& use) {
     return packing::LimitUse{limits.find(use["limit"]), read_amount(use["count"], 1)};
   });
   return type;
@@ -78,11 +78,11 @@ packing::Problem read_problem(const Field& root) {
   root.allow_only(
       "apiVersion kind name metadata budget dimensions items binTypes typeSets supplies binLimits conflicts "
       "zoneQuotas");
-  const Listing items(root["items"].required(), "item");
-  const Listing types(root["binTypes"].required(), "bin type");
-  const Listing sets(root["typeSets"], "type set");
-  const Listing supplies(root["supplies"], "supply");
-  const Listing limits(root["binLimits"], "bin limit");
+  const NamedList items(root["items"].required(), "item");
+  const NamedList types(root["binTypes"].required(), "bin type");
+  const NamedList sets(root["typeSets"], "type set");
+  const NamedList supplies(root["supplies"], "supply");
+  const NamedList limits(root["binLimits"], "bin limit");
   packing::Problem problem{.dimensions = map_to_vector(root["dimensions"].items(), &Field::str), .cost_decimals = 9};
   problem.items = items.read("name size count typeSet", [&](const Field& entry) {
     return packing::Item{entry["name"].str(), read_amounts(entry["size"]), read_amount(entry["count"], 1),
@@ -103,18 +103,18 @@ packing::Problem read_problem(const Field& root) {
   problem.bin_limits = limits.read("name items most", [&](const Field& entry) {
     return packing::BinLimit{items.find_all(entry["items"]), read_amount(entry["most"], 1)};
   });
-  problem.conflicts = Listing(root["conflicts"], "conflict").read("name items others", [&](const Field& entry) {
+  problem.conflicts = NamedList(root["conflicts"], "conflict").read("name items others", [&](const Field& entry) {
     return packing::Conflict{items.find_all(entry["items"]), items.find_all(entry["others"])};
   });
-  problem.zone_quotas = Listing(root["zoneQuotas"], "zone quota").read("name items zones", [&](const Field& entry) {
+  problem.zone_quotas = NamedList(root["zoneQuotas"], "zone quota").read("name items zones", [&](const Field& entry) {
     return packing::ZoneQuota{
         items.find_all(entry["items"]),
-        Listing(entry["zones"].required(), "zone").read("typeSet least most", [&](const Field& zone) {
+        NamedList(entry["zones"].required(), "zone").read("typeSet least most", [&](const Field& zone) {
           return packing::ZoneQuota::Zone{sets.find(zone["typeSet"]), read_amount(zone["least"], 0),
                                           read_amount(zone["most"], packing::max_copies)};
         })};
   });
-  drop_idle_decimals(problem);
+  drop_unused_decimals(problem);
   return problem;
 }
 
@@ -136,7 +136,7 @@ packing::Problem read_json_problem(std::string text, const std::string& file, Wa
   return read_problem(root);
 }
 
-void drop_idle_decimals(packing::Problem& problem) {
+void drop_unused_decimals(packing::Problem& problem) {
   const auto is_round = [](const packing::BinType& type) { return type.cost % 10 == 0; };
   for (; problem.cost_decimals > 0 && std::ranges::all_of(problem.types, is_round); --problem.cost_decimals) {
     for (packing::BinType& type : problem.types) type.cost /= 10;

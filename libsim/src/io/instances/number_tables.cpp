@@ -75,7 +75,7 @@ class NumberLines {
                      counted(static_cast<std::size_t>(rows), "item")));
   }
 
-  /// Blames the line that was read last.
+  /// Throws an error that names the line that was read last.
   [[noreturn]] void fail(std::string_view why) const {
     throw InputError(fmt::format("{}: line {}: {}", file_, lines_[next_ - 1].number, why));
   }

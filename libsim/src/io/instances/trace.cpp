@@ -44,7 +44,7 @@ bool is_pod_list(std::string_view text) { return has_columns(text, {"cpu_milli"}
 packing::Problem read_trace(const NamedText& pods, const NamedText& nodes, bool count_nodes) {
   packing::Problem problem{.dimensions = {"cpu_milli", "memory_mib", "gpu_milli"}, .cost_decimals = 9};
   const std::vector<std::string> models = read_node_shapes(nodes, count_nodes, problem);
-  drop_idle_decimals(problem);
+  drop_unused_decimals(problem);
   std::map<std::string, std::size_t> set_of;
   const auto accepting = [&](const std::string& spec) {
     const auto [entry, added] = set_of.try_emplace(spec, problem.type_sets.size());

@@ -12,7 +12,7 @@ void read_event(Decoder& in, const Field& root) {
                                                        "EC2NodeClass"};
   constexpr std::array<std::string_view, 3> telling{"FailedScheduling", "Nominated", "ProvisioningFailed"};
   const bool by_karpenter = root["source"]["component"].text(root["reportingController"].text()) == "karpenter";
-  // kube-scheduler's own sentence is in the pod's status too.
+  // kube-scheduler's "0/N nodes are available" is skipped, since the pod's status has it too.
   if ((!by_karpenter && !contains(karpenters, about["kind"].text()) && !contains(telling, reason)) ||
       message.starts_with("0/"))
     return;

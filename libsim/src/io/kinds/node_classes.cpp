@@ -21,7 +21,7 @@ std::vector<AwsSelectorTerm> read_terms(Decoder& in, const Field& terms) {
   });
 }
 
-/// What all versions of the class spell alike.
+/// Reads the fields that an EC2NodeClass and an AWSNodeTemplate have in common.
 void read_disks_and_user_data(Decoder& in, const Field& spec, NodeClass& node_class) {
   for (const Field& device : spec["blockDeviceMappings"].items()) {
     const Field size = device["ebs"]["volumeSize"];
@@ -54,7 +54,7 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
 
   const std::optional<Field> original = in.original();
   const bool was_recorded = original && (*original)["status"]["provsim"]["recorded"].flag();
-  // A recording keeps only these as they were written, so of the others it cannot be told whether they changed.
+  // A recording keeps only these two fields verbatim, so a change to another field cannot be detected.
   const auto changed = [&](const char* pointer) {
     constexpr std::array<std::string_view, 2> recorded{"/spec/blockDeviceMappings", "/spec/instanceStorePolicy"};
     if (!was_recorded || contains(recorded, pointer)) return in.changed(pointer);

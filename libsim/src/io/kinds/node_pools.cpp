@@ -13,7 +13,7 @@ void warn_of_old_version(Decoder& in, std::string_view version) {
                       modelled_karpenter));
 }
 
-/// Nothing for `Never`.
+/// Returns nullopt for `Never`.
 std::optional<Duration> read_duration(const Field& field, std::optional<Duration> fallback) {
   if (!field) return fallback;
   if (field.text() == "Never") return std::nullopt;
@@ -144,7 +144,7 @@ void read_node_pool(Decoder& in, const Field& root) {
                 .is_static = static_cast<bool>(spec["replicas"]),
                 .terminating = static_cast<bool>(root["metadata"]["deletionTimestamp"])};
   if (in.changed("/spec/template/spec/nodeClassRef/name"))
-    pool.not_ready.reset();  // the status speaks of the class before
+    pool.not_ready.reset();  // the status is about the previous class
   if (find_condition(root, "NodeRegistrationHealthy")["status"].text() == "False")
     pool.registration_failure = unmet_condition(root, "NodeRegistrationHealthy");
   read_node_rules(in, node, pool);

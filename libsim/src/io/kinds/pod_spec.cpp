@@ -23,7 +23,7 @@ constexpr std::string_view container_fields =
     "lifecycle "
     "securityContext resizePolicy restartPolicyRules stdin stdinOnce tty";
 
-/// As a node lists it: with `:latest` if it has no tag.
+/// The image's name as a Node's status lists it: with `:latest` if it has no tag.
 Symbol image_name(Decoder& in, std::string_view image) {
   const bool tagged = image.find(':', image.rfind('/') + 1) != std::string_view::npos;
   return tagged ? in.symbol(image) : in.symbol(std::string(image) + ":latest");
@@ -42,7 +42,7 @@ std::vector<HostPort> read_host_ports(Decoder& in, const Field& ports, bool host
   return host_ports;
 }
 
-/// While a resize is under way a container holds the larger of old and new. One that cannot be done does not count.
+/// While a resize is under way a container holds the larger of old and new. An infeasible resize does not count.
 void account_for_resize(Decoder& in, Container& container, const Field& pod) {
   for (const Field& status :
        pod["status"][container.role == ContainerRole::Main ? "containerStatuses" : "initContainerStatuses"].items()) {

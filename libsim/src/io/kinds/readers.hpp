@@ -7,7 +7,7 @@
 namespace sim::detail {
 
 // pod_spec.cpp
-/// With the API server's defaults. `pod` is the whole Pod, whose status may show a resize; it is lacking for a
+/// With the API server's defaults. `pod` is the whole Pod, whose status may show a resize; it is absent for a
 /// template.
 PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod);
 
@@ -30,11 +30,11 @@ void read_workload(Decoder& in, const Field& root);
 void read_service(Decoder& in, const Field& root);
 
 // timing.cpp
-/// Less than none counts as none, and more than 68 years as that.
+/// A number of seconds, clamped to the range from zero to 68 years.
 std::optional<Duration> read_seconds(const Field& field);
 /// Rejects `field` unless `schedule`, which comes from it, is a cron schedule.
 std::string checked_schedule(const Field& field, std::string_view schedule);
-/// By the annotation `provsim/duration`.
+/// How long a Job's pods run, from the annotation `provsim/duration`.
 std::optional<Duration> read_run_time(const Field& metadata, std::optional<Duration> fallback);
 void read_rollout(const Field& spec, Workload& workload);
 
@@ -80,7 +80,7 @@ void read_priority_class(Decoder& in, const Field& root);
 void read_runtime_class(Decoder& in, const Field& root);
 
 // events.cpp
-/// Keeps only those that may tell why pods have no node.
+/// Keeps only the Events that may tell why pods have no node.
 void read_event(Decoder& in, const Field& root);
 std::optional<UnmetCondition> unmet_condition(const Field& root, std::string_view type);
 
@@ -90,7 +90,7 @@ void read_provisioner(Decoder& in, const Field& root);
 void read_node_claim(Decoder& in, const Field& root);
 
 // node_classes.cpp
-/// Rejects `field` unless `name`, which comes from it, is of a family.
+/// Rejects `field` unless `name`, which comes from it, is an AMI family.
 AmiFamily read_ami_family(const Field& field, std::string_view name);
 KubeletSettings read_kubelet(Decoder& in, const Field& kubelet);
 /// The message of a Ready condition that is there and is not true.
@@ -103,7 +103,7 @@ NodeClass read_template_spec(Decoder& in, Symbol name, const Field& spec);
 // aws_account.cpp
 /// Subnets, quotas and reservations.
 void read_account_facts(Decoder& in, const Field& root);
-/// For a document without a kind.
+/// Reads a document without a kind: output of the AWS CLI or of Terraform.
 void read_aws_output(Decoder& in, const Field& root);
 
 // own_kinds.cpp: what a written snapshot holds beyond Kubernetes' own objects

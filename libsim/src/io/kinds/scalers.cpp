@@ -27,7 +27,7 @@ ScalingMetric read_hpa_metric(Decoder& in, const Field& metric) {
           .target = read_target_amount(target[whole ? "value" : "averageValue"])};
 }
 
-/// What is left out keeps the default that `rules` has.
+/// A field that is absent keeps the value that `rules` has.
 void read_scaling_rules(Decoder& in, const Field& field, ScalingRules& rules) {
   field.expect_only("stabilizationWindowSeconds selectPolicy policies tolerance", in.warnings);
   rules.window = read_seconds(field["stabilizationWindowSeconds"]).value_or(rules.window);

@@ -7,7 +7,7 @@ namespace {
 
 using Strategy = SchedulerProfile::Strategy;
 
-/// The rest of the default set, which has no say in the scores.
+/// kube-scheduler's default plugins that do not score nodes.
 constexpr std::array unscored_plugins{"SchedulingGates", "PrioritySort",       "NodeUnschedulable", "NodeName",
                                       "NodePorts",       "VolumeRestrictions", "NodeVolumeLimits",  "VolumeBinding",
                                       "VolumeZone",      "DynamicResources",   "DefaultPreemption", "DefaultBinder"};
@@ -30,7 +30,7 @@ struct PluginSet {
     for (const Field& each : field[list].items()) {
       if (each["name"].required().text() == name) return each;
     }
-    return field.lacking();
+    return field.absent();
   }
 };
 
@@ -153,7 +153,7 @@ void read_scheduler_config(Decoder& in, const Field& root) {
   const std::int32_t percent_of_nodes = root["percentageOfNodesToScore"].int32(0, 0, 100);
   const std::vector<Field> listed = root["profiles"].items();
   std::vector<SchedulerProfile>& profiles = in.snapshot.scheduler.profiles;
-  for (const Field& field : listed.empty() ? std::vector{root.lacking()} : listed) {
+  for (const Field& field : listed.empty() ? std::vector{root.absent()} : listed) {
     if (listed.size() > 1 && !field["schedulerName"])
       field["schedulerName"].reject("is missing; name each of several profiles");
     SchedulerProfile profile = read_profile(in, field, percent_of_nodes);

@@ -5,8 +5,8 @@
 namespace sim::detail {
 namespace {
 
-/// Unlike a budget, a surge may be above 100%.
-CountOrPercent read_pace(const Field& field, CountOrPercent fallback) {
+/// Reads `maxSurge` or `maxUnavailable`. Unlike a disruption budget, these may be above 100%.
+CountOrPercent read_rollout_limit(const Field& field, CountOrPercent fallback) {
   if (!field) return fallback;
   const bool percent = field.text().ends_with('%');
   const auto value = parse_integer(trim(field.text(), "%"));
@@ -47,8 +47,8 @@ void read_rollout(const Field& spec, Workload& workload) {
   }
   const Field strategy = spec[deployment ? "strategy" : "updateStrategy"];
   workload.recreates = deployment && strategy["type"].text() == "Recreate";
-  workload.max_surge = read_pace(strategy["rollingUpdate"]["maxSurge"], workload.max_surge);
-  workload.max_unavailable = read_pace(strategy["rollingUpdate"]["maxUnavailable"], workload.max_unavailable);
+  workload.max_surge = read_rollout_limit(strategy["rollingUpdate"]["maxSurge"], workload.max_surge);
+  workload.max_unavailable = read_rollout_limit(strategy["rollingUpdate"]["maxUnavailable"], workload.max_unavailable);
 }
 
 }  // namespace sim::detail

@@ -11,10 +11,10 @@ void read_annotations(Decoder& in, const Field& annotations, Pod& pod) {
       static_cast<double>(parse_integer(annotations["controller.kubernetes.io/pod-deletion-cost"].text()).value_or(0));
   const std::string_view safe = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"].text();
   if (safe == "true" || safe == "false") pod.safe_to_evict = safe == "true";
-  const std::string_view wish = annotations["karpenter.sh/do-not-disrupt"].text("false");
-  pod.do_not_disrupt = wish == "true" ? Duration::max() : parse_duration(wish);
+  const std::string_view annotation = annotations["karpenter.sh/do-not-disrupt"].text("false");
+  pod.do_not_disrupt = annotation == "true" ? Duration::max() : parse_duration(annotation);
   if (pod.do_not_disrupt == Duration{}) pod.do_not_disrupt.reset();
-  if (!pod.do_not_disrupt && wish != "false")
+  if (!pod.do_not_disrupt && annotation != "false")
     in.warn(R"(karpenter.sh/do-not-disrupt protects a pod only if it is "true" or a duration)");
 }
 
@@ -47,7 +47,7 @@ Pod read_pod_parts(Decoder& in, const Field& holder, const Field& pod, std::vect
   return result;
 }
 
-/// The scheduler's sentence, without the parts that its post-filter plugins add.
+/// kube-scheduler's message, without the parts that its post-filter plugins add.
 std::string without_preemption(std::string_view message) {
   for (const std::string_view addition : {" preemption:", " no new claims to deallocate"})
     message = message.substr(0, message.find(addition));

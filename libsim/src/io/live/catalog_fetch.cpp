@@ -22,7 +22,7 @@ std::string ask_aws(const FetchOptions& options, const std::string& region, std:
   append(words, std::array<std::string, 2>{"--output=json", "--region=" + region});
   if (!options.profile.empty()) words.push_back("--profile=" + options.profile);
   ProgramResult answer = run_program(std::move(words));
-  if (answer.failure) throw InputError(fmt::format("{} fails: {}", title, answer.complaint()));
+  if (answer.failure) throw InputError(fmt::format("{} fails: {}", title, answer.error_summary()));
   return std::move(answer.output);
 }
 
@@ -51,7 +51,8 @@ void add_list_prices(std::string answer, std::map<std::string, HourlyPrice>& pri
   }
 }
 
-/// Of Linux without further software. Bare metal is a product family of its own, and is never shared.
+/// Fetches the prices for Linux without further software. Bare metal is a product family of its own, and is never
+/// shared.
 std::string fetch_price_list(const FetchOptions& options) {
   std::map<std::string, HourlyPrice> prices;
   for (const auto& [family, tenancy] :

@@ -13,23 +13,23 @@ namespace {
 using namespace detail;
 
 /// Objects as a recording has them, by `KIND/[NAMESPACE/]NAME`.
-using Sighting = std::map<std::string, Json>;
+using ObjectsByKey = std::map<std::string, Json>;
 
-/// A replay makes these itself, from their owners.
-bool is_made_by_a_replay(const Owner& owner) {
+/// Whether a replay creates an object with this owner by itself.
+bool is_created_by_replay(const Owner& owner) {
   return owner.kind != WorkloadKind::None && owner.kind != WorkloadKind::Other;
 }
 
-/// What people and their tools ask of the cluster, as opposed to what its controllers make of that.
-Sighting demand_of(Snapshot snapshot) {
+/// The objects that users and their tools create, without those that controllers derive from them.
+ObjectsByKey desired_state_of(Snapshot snapshot) {
   std::erase_if(snapshot.pods,
-                [](const Pod& pod) { return !pod.active() || pod.fargate || is_made_by_a_replay(pod.owner); });
+                [](const Pod& pod) { return !pod.active() || pod.fargate || is_created_by_replay(pod.owner); });
   for (Pod& pod : snapshot.pods) pod.node = {};
   std::erase_if(snapshot.workloads, [](const Workload& each) {
-    return each.terminating || each.completions_left == 0 || is_made_by_a_replay(each.owner);
+    return each.terminating || each.completions_left == 0 || is_created_by_replay(each.owner);
   });
   snapshot.nodes.clear();
-  Sighting sighting;
+  ObjectsByKey objects;
   Json list = parse_json(to_json(snapshot));
   for (Json& item : list["items"]) {
     constexpr std::array followed{"Deployment",
@@ -55,24 +55,24 @@ Sighting demand_of(Snapshot snapshot) {
     const std::string ns = metadata.value("namespace", "");
     const std::string key =
         fmt::format("{}/{}{}{}", lower_case(kind), ns, ns.empty() ? "" : "/", metadata["name"].get<std::string>());
-    sighting[key] = std::move(item);
+    objects[key] = std::move(item);
   }
-  return sighting;
+  return objects;
 }
 
-/// Turns each sighting into the events that lead to it from the one before.
-class Diarist {
+/// Compares each reading of the cluster with the previous one, and records the difference as Scenario events.
+class ChangeRecorder {
  public:
-  explicit Diarist(Sighting first) : known_(std::move(first)) {}
+  explicit ChangeRecorder(ObjectsByKey first) : known_(std::move(first)) {}
 
-  void note(Sighting now, Duration at) {
+  void note(ObjectsByKey now, Duration at) {
     const auto add = [&](const char* action, Json what) {
       events.push_back({{"at", duration_text(at)}, {action, std::move(what)}});
     };
     Json applied = Json::array();
     for (auto& [key, object] : now) {
       const auto earlier = known_.find(key);
-      if (earlier == known_.end() || (is_followed_closely(key) && has_changed(earlier->second, object))) {
+      if (earlier == known_.end() || (is_tracked_for_changes(key) && has_changed(earlier->second, object))) {
         applied.push_back(object);
       } else if (const Json replicas = size_of(object); replicas != size_of(earlier->second)) {
         add("scale", {{"workload", key}, {"replicas", replicas}});
@@ -81,7 +81,7 @@ class Diarist {
     if (!applied.empty()) add("apply", std::move(applied));
     for (auto& [key, object] : known_) {
       if (now.contains(key)) continue;
-      if (is_followed_closely(key) || key.starts_with("job/") || key.starts_with("pod/")) {
+      if (is_tracked_for_changes(key) || key.starts_with("job/") || key.starts_with("pod/")) {
         add("delete", key);
       } else {
         now[key] = std::move(object);
@@ -93,8 +93,8 @@ class Diarist {
   Json events = Json::array();
 
  private:
-  /// Of the other kinds a replay takes only the first version.
-  static bool is_followed_closely(std::string_view key) {
+  /// For other kinds, a replay applies only the first version of an object.
+  static bool is_tracked_for_changes(std::string_view key) {
     constexpr std::array kinds{"deployment", "statefulset",  "daemonset",          "replicaset",
                                "nodepool",   "ec2nodeclass", "poddisruptionbudget"};
     return contains(kinds, key.substr(0, key.find('/')));
@@ -110,11 +110,11 @@ class Diarist {
     return before["spec"] != after["spec"];
   }
 
-  Sighting known_;
+  ObjectsByKey known_;
 };
 
-/// A kind that cannot be read for a moment would seem to have been deleted.
-std::vector<std::string> refusals_in(const Snapshot& snapshot) {
+/// The warnings about kinds that kubectl could not read. Without this check, their objects would seem deleted.
+std::vector<std::string> unreadable_kinds(const Snapshot& snapshot) {
   std::vector<std::string> refusals = snapshot.warnings;
   std::erase_if(refusals, [](const std::string& each) {
     return !each.starts_with("reading ") && !each.starts_with("the cluster has no kind");
@@ -129,24 +129,24 @@ Timeline record_timeline(const std::function<Snapshot()>& look, const WatchOptio
   const auto elapsed = [&] { return Duration(std::llround(1000 * clock.seconds())); };
   const auto is_stopped = [&] { return options.stop != nullptr && options.stop->load(); };
   Snapshot first = look();
-  // What these do is among the events, so a replay must not do it again.
+  // The effects of autoscalers and CronJobs are recorded as events, so a replay must not run them too.
   first.scalers.clear();
   first.replica_bounds.clear();
   first.cron_jobs.clear();
 
-  Diarist diarist(demand_of(first));
+  ChangeRecorder recorder(desired_state_of(first));
   Warnings missed;
   Duration at{};
   while (at < options.length && !is_stopped()) {
-    if (options.progress) options.progress(at, diarist.events.size());
+    if (options.progress) options.progress(at, recorder.events.size());
     const Duration next = std::min(at + options.interval, options.length);
     while (elapsed() < next && !is_stopped()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
     at = std::chrono::floor<std::chrono::milliseconds>(std::min(elapsed(), options.length));
     if (is_stopped()) break;
     try {
       Snapshot now = look();
-      if (refusals_in(now) != refusals_in(first)) throw InputError("other kinds could be read than at first");
-      diarist.note(demand_of(std::move(now)), std::chrono::floor<std::chrono::seconds>(at));
+      if (unreadable_kinds(now) != unreadable_kinds(first)) throw InputError("other kinds could be read than at first");
+      recorder.note(desired_state_of(std::move(now)), std::chrono::floor<std::chrono::seconds>(at));
     } catch (const InputError& error) {
       if (!is_stopped())
         missed.add(
@@ -155,9 +155,9 @@ Timeline record_timeline(const std::function<Snapshot()>& look, const WatchOptio
   }
   missed.append_to(first.warnings);
 
-  Json scenario = recording::head("provsim/v1", "Scenario", "recording");
+  Json scenario = recording::new_object("provsim/v1", "Scenario", "recording");
   scenario["spec"] = {{"duration", duration_text(std::chrono::ceil<std::chrono::seconds>(at))},
-                      {"events", std::move(diarist.events)}};
+                      {"events", std::move(recorder.events)}};
   std::string text = to_json(first);
   return {std::move(text.insert(text.rfind("\n]"), ",\n" + dump(scenario))), std::move(first.warnings)};
 }

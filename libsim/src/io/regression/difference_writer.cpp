@@ -37,7 +37,7 @@ std::string change_text(const Difference::Figure& figure) {
                      figure.before > 0 ? fmt::format(" ({:+.1f}%)", 100 * change / figure.before) : "");
 }
 
-/// The tallies say the same as these mappings, and more.
+/// Leaves out the per-key figures that the tallies already show.
 std::vector<Difference::Figure> shown_figures_of(const Difference& difference) {
   std::vector<Difference::Figure> figures = difference.figures;
   constexpr std::array restated{"launchedByType", "pendingByReason", "keptByReason", "waitsByReason"};

@@ -9,10 +9,10 @@ namespace {
 
 using namespace detail;
 
-/// Boils a JSON result down to its outcome.
-class Digester {
+/// Reduces a JSON result to the figures and tallies that are compared.
+class OutcomeBuilder {
  public:
-  explicit Digester(std::string kind) : outcome_{std::move(kind)} {}
+  explicit OutcomeBuilder(std::string kind) : outcome_{std::move(kind)} {}
 
   Outcome run(const Field& root) && {
     const std::string& kind = outcome_.kind;
@@ -53,7 +53,7 @@ class Digester {
     for (const auto& [name, value] : summary.members()) {
       if (value.is_number() || (value.is_text() && parse_quantity(value.text())))
         outcome_.figures[std::string(name) + suffix] = value.number().value_or(0);
-      for (const auto& [key, count] : value.is_object() && suffix.empty() ? value.members() : value.lacking().members())
+      for (const auto& [key, count] : value.is_object() && suffix.empty() ? value.members() : value.absent().members())
         outcome_.figures[fmt::format("{}.{}", name, key)] = count.number().value_or(0);
     }
   }
@@ -192,7 +192,7 @@ Outcome parse_outcome(std::string text, const std::string& name) {
     throw InputError(
         fmt::format("{}: it is not a result of provsim; write one with `provsim predict -o json`, or the like", name));
   return root["kind"].text() == "SavedResult" ? read_saved_result(root)
-                                              : Digester(root["kind"].required().str()).run(root);
+                                              : OutcomeBuilder(root["kind"].required().str()).run(root);
 }
 
 Outcome read_outcome(const std::filesystem::path& file) { return parse_outcome(read_file(file), display_name(file)); }

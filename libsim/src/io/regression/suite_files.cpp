@@ -6,7 +6,7 @@
 namespace sim {
 namespace {
 
-/// A file that speaks of a Scenario and cannot be read counts too, so that its fault is reported.
+/// A file that mentions a Scenario and cannot be read counts too, so that its fault is reported.
 bool holds_a_scenario(const std::filesystem::path& path) {
   using namespace detail;
   try {

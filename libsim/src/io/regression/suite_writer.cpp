@@ -16,8 +16,8 @@ std::string_view status_word(const ScenarioVerdict& verdict) {
 
 bool has_moved(const ScenarioVerdict& verdict) { return verdict.difference && !verdict.difference->empty(); }
 
-/// Why it did not pass, apart from what moved.
-std::vector<std::string> complaints_of(const ScenarioVerdict& verdict) {
+/// Why a scenario did not pass, apart from its differences from the saved result.
+std::vector<std::string> failure_reasons(const ScenarioVerdict& verdict) {
   std::vector<std::string> lines;
   if (!verdict.message.empty()) lines.push_back(verdict.message);
   for (const Replay::Check& check : verdict.checks) {
@@ -29,7 +29,7 @@ std::vector<std::string> complaints_of(const ScenarioVerdict& verdict) {
 
 std::string verdict_details(const ScenarioVerdict& verdict) {
   std::string text;
-  for (const std::string& each : complaints_of(verdict)) text += fmt::format("    {}\n", printable(each));
+  for (const std::string& each : failure_reasons(verdict)) text += fmt::format("    {}\n", printable(each));
   if (has_moved(verdict) && verdict.difference)
     text += "    Since its saved result:\n" + movements_text(*verdict.difference, "      ");
   return text;
@@ -45,7 +45,7 @@ std::string suite_totals(const SuiteReport& report) {
 std::string junit_case(const ScenarioVerdict& verdict) {
   std::string body;
   if (verdict.status != Status::Passed) {
-    const std::vector<std::string> complaints = complaints_of(verdict);
+    const std::vector<std::string> complaints = failure_reasons(verdict);
     const char* element = verdict.status == Status::Failed    ? "failure"
                           : verdict.status == Status::Invalid ? "error"
                                                               : "skipped";
@@ -83,7 +83,7 @@ std::string to_markdown(const SuiteReport& report) {
   for (const ScenarioVerdict& verdict : report.verdicts) {
     if (verdict.status == Status::Passed && !has_moved(verdict)) continue;
     text += fmt::format("\n### {}: {}\n", markdown_code(verdict.name), status_word(verdict));
-    for (const std::string& each : complaints_of(verdict)) text += "\n" + markdown_code(each) + "\n";
+    for (const std::string& each : failure_reasons(verdict)) text += "\n" + markdown_code(each) + "\n";
     if (verdict.difference) text += movements_markdown(*verdict.difference);
   }
   return text;

@@ -61,12 +61,11 @@ void read_timed_event(ScenarioDraft& draft, Duration at, const Field& entry) {
   auto actions = entry.members();
   std::erase_if(actions, [](const auto& member) { return member.first == "at" || member.first == "for"; });
   if (actions.empty()) {
-    entry.lacking().reject(fmt::format("has no action; add one of {}, {}", fmt::join(split(instant_actions, " "), ", "),
-                                       fmt::join(split(lasting_actions, " "), ", ")));
+    entry.absent().reject(fmt::format("has no action; add one of {}, {}", fmt::join(split(instant_actions, " "), ", "),
+                                      fmt::join(split(lasting_actions, " "), ", ")));
   }
   if (actions.size() > 1)
-    entry.lacking().reject(
-        fmt::format("has both {} and {}; make two events of it", actions[0].first, actions[1].first));
+    entry.absent().reject(fmt::format("has both {} and {}; make two events of it", actions[0].first, actions[1].first));
   const std::string_view name = actions.front().first;
   const Field action = actions.front().second.required();
 

@@ -1,6 +1,6 @@
 #include "sim/model/replay.hpp"
 
-#include "io/scenario/heading.hpp"
+#include "io/scenario/header.hpp"
 #include "io/scenario/notation.hpp"
 
 namespace sim::detail {

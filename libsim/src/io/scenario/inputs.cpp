@@ -12,13 +12,13 @@ namespace {
 using namespace detail;
 
 /// Returns the Scenario, or null.
-const Heading* decode_sources(Sources& sources, Decoder& in, ObjectStore& store, ReadOptions options) {
-  if (sources.headings.size() > 1) {
+const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore& store, ReadOptions options) {
+  if (sources.headers.size() > 1) {
     throw InputError(
         fmt::format("{} and {} are two Scenarios; name one, or set them side by side with `provsim compare`",
-                    sources.headings[0].invocation.file, sources.headings[1].invocation.file));
+                    sources.headers[0].invocation.file, sources.headers[1].invocation.file));
   }
-  const Heading* heading = sources.headings.empty() ? nullptr : &sources.headings.front();
+  const ScenarioHeader* header = sources.headers.empty() ? nullptr : &sources.headers.front();
   std::vector<RawObject> objects;
   for (std::size_t i = 0; i < sources.parts.size(); ++i) {
     std::vector<RawObject> part = std::move(sources.parts[i].objects);
@@ -26,10 +26,10 @@ const Heading* decode_sources(Sources& sources, Decoder& in, ObjectStore& store,
     objects.insert(objects.end(), std::make_move_iterator(part.begin()), std::make_move_iterator(part.end()));
   }
   store.add_all(std::move(objects));
-  if (!options.now && heading != nullptr) options.now = heading->start;
+  if (!options.now && header != nullptr) options.now = header->start;
   if (!options.now) options.now = sources.read_at;
   decode_store(in, store, options);
-  return heading;
+  return header;
 }
 
 }  // namespace
@@ -69,12 +69,14 @@ void Inputs::add(const std::filesystem::path& path) { add_all({path}); }
 
 void Inputs::add_all(const std::vector<std::filesystem::path>& paths) { sources_->add_paths(paths); }
 
-std::vector<Invocation> Inputs::invocations() const { return map_to_vector(sources_->headings, &Heading::invocation); }
+std::vector<Invocation> Inputs::invocations() const {
+  return map_to_vector(sources_->headers, &ScenarioHeader::invocation);
+}
 
 Inputs Inputs::only(std::size_t scenario) const {
   Inputs copy = *this;
   Sources& sources = *copy.sources_;
-  sources.headings = {sources_->headings.at(scenario)};
+  sources.headers = {sources_->headers.at(scenario)};
   std::erase_if(sources.parts, [&](const Sources::Part& part) { return part.scenario.value_or(scenario) != scenario; });
   for (Sources::Part& part : sources.parts) part.scenario.reset();
   return copy;
@@ -82,7 +84,7 @@ Inputs Inputs::only(std::size_t scenario) const {
 
 std::vector<std::filesystem::path> Inputs::files() const {
   std::set<std::filesystem::path> all(sources_->paths.begin(), sources_->paths.end());
-  for (const Heading& heading : sources_->headings) all.insert(heading.named.begin(), heading.named.end());
+  for (const ScenarioHeader& header : sources_->headers) all.insert(header.named.begin(), header.named.end());
   all.erase("-");
   return {all.begin(), all.end()};
 }
@@ -91,8 +93,9 @@ bool Inputs::has_file(const std::filesystem::path& path) const {
   std::error_code unknown;
   if (!exists(path, unknown)) return false;
   return std::ranges::any_of(sources_->paths, [&](const auto& each) { return equivalent(each, path, unknown); }) ||
-         std::ranges::any_of(sources_->headings,
-                             [&](const Heading& each) { return is_within(canonical_path(path), each.referred); });
+         std::ranges::any_of(sources_->headers, [&](const ScenarioHeader& each) {
+           return is_within(canonical_path(path), each.referred);
+         });
 }
 
 Snapshot Inputs::snapshot(const ReadOptions& options) && {
@@ -100,10 +103,10 @@ Snapshot Inputs::snapshot(const ReadOptions& options) && {
   Snapshot snapshot;
   ObjectStore store(sources->warnings);
   Decoder in(snapshot, sources->warnings);
-  const Heading* heading = decode_sources(*sources, in, store, options);
-  if (heading != nullptr && !heading->timed_fields.empty()) {
+  const ScenarioHeader* header = decode_sources(*sources, in, store, options);
+  if (header != nullptr && !header->timed_fields.empty()) {
     in.warnings.add(fmt::format("{}: only a replay reads a Scenario's {}, so that is left out here",
-                                heading->invocation.file, fmt::join(heading->timed_fields, ", ")));
+                                header->invocation.file, fmt::join(header->timed_fields, ", ")));
   }
   in.warnings.append_to(snapshot.warnings);
   drop_repeated_warnings(snapshot);
@@ -115,16 +118,16 @@ Scenario Inputs::scenario(const ReadOptions& options) && {
   Snapshot decoded;
   ObjectStore store(sources->warnings);
   Decoder in(decoded, sources->warnings);
-  const Heading* heading = decode_sources(*sources, in, store, options);
+  const ScenarioHeader* header = decode_sources(*sources, in, store, options);
   Scenario scenario{.snapshot = take_snapshot(in), .duration = options.duration};
-  const bool is_set = options.now || (heading != nullptr && heading->start);
+  const bool is_set = options.now || (header != nullptr && header->start);
   const bool has_clock = is_set || scenario.snapshot.now != Time{};
   if (!has_clock) scenario.snapshot.now = default_start;
-  if (heading != nullptr) {
+  if (header != nullptr) {
     ScenarioDraft draft{
-        scenario, in, store, heading->path.parent_path(), is_set ? std::optional(scenario.snapshot.now) : std::nullopt,
+        scenario, in, store, header->path.parent_path(), is_set ? std::optional(scenario.snapshot.now) : std::nullopt,
         has_clock};
-    read_spec(draft, *heading);
+    read_spec(draft, *header);
   }
   scenario.snapshot.symbols = std::move(decoded.symbols);
   in.warnings.append_to(scenario.snapshot.warnings);

@@ -95,14 +95,14 @@ ScenarioEvent::Apply read_apply(ScenarioDraft& draft, const Field& field) {
       }
     }
   }
-  auto objects = std::make_shared<Snapshot>(decode_apart(in, applied));
+  auto objects = std::make_shared<Snapshot>(decode_applied(in, applied));
   std::int64_t replicas = 0;
   for (Workload& workload : objects->workloads) {
     workload.resized = resized.contains({workload.kind, workload.ns, workload.name});
     replicas += workload.owner.kind == WorkloadKind::None ? workload.replicas : 0;
   }
   if (replicas > workloads::max_pods)
-    field.lacking().reject(fmt::format("comes to {} pods, and the limit is {}", replicas, workloads::max_pods));
+    field.absent().reject(fmt::format("comes to {} pods, and the limit is {}", replicas, workloads::max_pods));
   return {std::move(objects)};
 }
 

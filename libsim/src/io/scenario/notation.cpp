@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::chrono::hours one_day{24};
 
-/// Empty if it is a duration that a replay can have.
+/// What is wrong with a duration for a replay. Empty if nothing is.
 std::string span_problem(std::string_view text) {
   const std::optional<Duration> span = parse_span(text);
   if (!span && !text.empty() && text.find_first_not_of("0123456789.") == std::string_view::npos)
@@ -22,7 +22,7 @@ std::string span_problem(std::string_view text) {
 void known_fields(const Field& mapping, std::string_view known) {
   const std::vector<std::string_view> names = split(known, " ");
   for (const auto& [key, member] : mapping.members()) {
-    if (!contains(names, key)) member.lacking().reject("is not a known field; " + name_nearest(key, names));
+    if (!contains(names, key)) member.absent().reject("is not a known field; " + name_nearest(key, names));
   }
 }
 

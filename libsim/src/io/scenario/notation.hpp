@@ -9,7 +9,7 @@
 
 #include "io/field.hpp"
 
-// The small notations that recur in a Scenario. A field that is lacking is refused.
+// The small notations that recur in a Scenario. An absent field is refused.
 
 namespace sim::detail {
 
@@ -19,12 +19,12 @@ void known_fields(const Field& mapping, std::string_view known);
 /// The items of a list, or a single value as a list of one.
 std::vector<Field> one_or_many(const Field& field);
 
-/// As Go writes a duration, and with days. It has no limit but that it fits.
+/// Parses a Go duration that may also have days: `2d12h`.
 std::optional<Duration> parse_span(std::string_view text);
-/// The same up to `longest_replay`. `text` is the field's value or its key.
+/// Like `parse_span`, but rejects more than `longest_replay`. `text` is the field's value or its key.
 Duration read_span(const Field& field, std::string_view text);
 Duration read_span(const Field& field);
-/// At least a second.
+/// Like `read_span`, but rejects less than a second.
 Duration read_period(const Field& field);
 Delay read_delay(const Field& field);
 

@@ -2,7 +2,7 @@
 
 #include "io/files.hpp"
 #include "io/scenario/notation.hpp"
-#include "io/scenario/stamps.hpp"
+#include "io/scenario/timestamps.hpp"
 #include "io/snapshot_reader.hpp"
 
 namespace sim::detail {
@@ -25,7 +25,7 @@ Pod read_trace_template(ScenarioDraft& draft, const Field& given) {
   const JsonFile& file = draft.files.emplace_back(
       given.place(), fmt::format(R"({{"kind":"Pod","metadata":{{{}}},"spec":{{{}}}}})", metadata, spec),
       draft.in.warnings);
-  Pod pod = decode_apart(draft.in, identify_objects(file, 0, 1)).pods.front();
+  Pod pod = decode_applied(draft.in, identify_objects(file, 0, 1)).pods.front();
   pod.grace_period = {};
   return pod;
 }
@@ -55,20 +55,20 @@ TraceShape read_trace_shape(const std::string& file, const CsvRow& row, Warnings
 }
 
 void read_trace_rows(ScenarioDraft& draft, const std::string& file, const Pod& pattern, PodTrace& trace) {
-  Stamps stamps(file);
+  TimestampReader timestamps(file);
   std::map<TraceShape, std::size_t> shapes;
   std::set<std::string> names;
   for (const CsvRow& row : trace_rows(read_file(file), file, {"cpu_milli", "memory_mib", "creation_time"},
                                       {"num_gpu", "gpu_milli", "gpu_spec", "deletion_time", "name"})) {
     const auto [shape, added] = shapes.try_emplace(read_trace_shape(file, row, draft.in.warnings), shapes.size());
     if (added) trace.templates.push_back(with_shape(draft.in, pattern, shape->first));
-    PodTrace::Row pod{row.cells[RowName], shape->second, stamps.read(row, Creation, "creation_time")};
+    PodTrace::Row pod{row.cells[RowName], shape->second, timestamps.read(row, Creation, "creation_time")};
     if (pod.name.empty()) pod.name = fmt::format("{}-{}", trace.name, trace.rows.size());
     if (!names.insert(pod.name).second)
       throw InputError(
           fmt::format("{}: line {}: name: \"{}\" is there twice; give each pod its own, or drop the column", file,
                       row.line, pod.name));
-    if (!row.cells[Deletion].empty()) pod.deleted = stamps.read(row, Deletion, "deletion_time");
+    if (!row.cells[Deletion].empty()) pod.deleted = timestamps.read(row, Deletion, "deletion_time");
     if (pod.deleted && *pod.deleted < pod.created)
       throw InputError(
           fmt::format("{}: line {}: deletion_time: \"{}\" is before creation_time; correct it, or leave "
@@ -76,7 +76,7 @@ void read_trace_rows(ScenarioDraft& draft, const std::string& file, const Pod& p
                       file, row.line, row.cells[Deletion]));
     trace.rows.push_back(std::move(pod));
   }
-  const Duration zero = stamps.zero(draft);
+  const Duration zero = timestamps.zero(draft);
   if (std::erase_if(trace.rows, [&](const PodTrace::Row& row) { return row.deleted.value_or(zero) < zero; }) > 0)
     draft.in.warnings.add("pods of a trace that were deleted before the start are left out", file);
   for (PodTrace::Row& row : trace.rows) {
@@ -89,7 +89,7 @@ void read_trace_rows(ScenarioDraft& draft, const std::string& file, const Pod& p
 }  // namespace
 
 void read_pod_trace(ScenarioDraft& draft, const Field& entry) {
-  const Field settings = entry.is_object() ? entry : entry.lacking();
+  const Field settings = entry.is_object() ? entry : entry.absent();
   known_fields(settings, "file name namespace template");
   const std::filesystem::path path = read_path(entry.is_object() ? entry["file"] : entry, draft.folder);
   std::vector<PodTrace>& traces = draft.scenario.traces;

@@ -8,7 +8,7 @@
 #include "sim/model/scenario.hpp"
 
 #include "io/decoder.hpp"
-#include "io/scenario/heading.hpp"
+#include "io/scenario/header.hpp"
 
 // One reader for each part of a Scenario's spec, each adding to the draft's scenario.
 
@@ -21,12 +21,12 @@ struct ScenarioDraft {
   ObjectStore& store;
   std::filesystem::path folder;  ///< Where its paths start.
   std::optional<Time> start;     ///< If the Scenario or the caller sets the clock.
-  bool has_clock = false;        ///< Or the inputs do.
+  bool has_clock = false;        ///< Whether they or the inputs set the clock.
   std::deque<JsonFile> files;    ///< What the store's later objects point into.
 };
 
 // scenario_reader.cpp
-void read_spec(ScenarioDraft& draft, const Heading& heading);
+void read_spec(ScenarioDraft& draft, const ScenarioHeader& header);
 
 // events.cpp
 void read_events(ScenarioDraft& draft, const Field& list);

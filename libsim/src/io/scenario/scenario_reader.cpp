@@ -39,14 +39,14 @@ Delays read_delays(const Field& field) {
 
 }  // namespace
 
-void read_spec(ScenarioDraft& draft, const Heading& heading) {
+void read_spec(ScenarioDraft& draft, const ScenarioHeader& header) {
   Document document;
-  const Field spec = document.parse(*heading.object.file, heading.object.json)["spec"];
+  const Field spec = document.parse(*header.object.file, header.object.json)["spec"];
   Scenario& scenario = draft.scenario;
-  scenario.name = heading.invocation.name;
+  scenario.name = header.invocation.name;
   if (const Field duration = spec["duration"]) scenario.duration = scenario.duration.value_or(read_span(duration));
   scenario.delays = read_delays(spec["delays"]);
-  scenario.expectations = heading.invocation.expectations;
+  scenario.expectations = header.invocation.expectations;
   read_events(draft, spec["events"]);
   for (const Field& entry : spec["jobs"].items()) {
     known_fields(entry, "workload duration");

@@ -2,7 +2,7 @@
 
 #include "io/files.hpp"
 #include "io/scenario/notation.hpp"
-#include "io/scenario/stamps.hpp"
+#include "io/scenario/timestamps.hpp"
 
 namespace sim::detail {
 namespace {
@@ -15,7 +15,7 @@ bool add_point(Points& points, Duration at, double value) {
   return points.try_emplace(at, value).first->second == value;
 }
 
-/// What is before the start comes to one point at the start.
+/// Points before the start are reduced to one point at the start.
 Series as_series(const Points& points, Duration zero = {}, bool linear = false) {
   Series series{.linear = linear};
   auto next = points.upper_bound(zero);
@@ -55,7 +55,7 @@ std::optional<double> parse_cell(std::string cell, bool decimal_commas) {
 
 bool is_gap(std::string_view value) { return value.empty() || lower_case(value) == "nan"; }
 
-Points read_table(ScenarioDraft& draft, std::string_view text, const std::string& file, Stamps& stamps) {
+Points read_table(ScenarioDraft& draft, std::string_view text, const std::string& file, TimestampReader& timestamps) {
   constexpr std::array names{"time", "timestamp", "at"};
   const auto* found = find_if(names, [&](const char* name) { return has_columns(text, {name, "value"}); });
   const std::string column = found != nullptr ? *found : names.front();
@@ -70,7 +70,7 @@ Points read_table(ScenarioDraft& draft, std::string_view text, const std::string
   }
   Points points;
   for (const CsvRow& row : rows) {
-    const Duration at = stamps.read(row, 1, column);
+    const Duration at = timestamps.read(row, 1, column);
     const std::string& cell = row.cells[0];
     if (is_gap(cell)) {
       draft.in.warnings.add("samples without a value are skipped", file);
@@ -88,7 +88,7 @@ Points read_table(ScenarioDraft& draft, std::string_view text, const std::string
   return points;
 }
 
-Points read_prometheus(ScenarioDraft& draft, const JsonFile& file, const Field& entry, Stamps& stamps) {
+Points read_prometheus(ScenarioDraft& draft, const JsonFile& file, const Field& entry, TimestampReader& timestamps) {
   Document document;
   const Field root = document.parse(file, file.text());
   if (root["status"].text("success") != "success") root["status"].reject("means that the query failed; run it again");
@@ -103,7 +103,7 @@ Points read_prometheus(ScenarioDraft& draft, const JsonFile& file, const Field& 
     for (const Field& sample : result["values"].required().items()) {
       const std::vector<Field> pair = sample.items();
       if (pair.size() != 2) sample.reject("should be a time and a value");
-      const Duration at = stamps.read(pair[0]);
+      const Duration at = timestamps.read(pair[0]);
       if (is_gap(pair[1].text())) {
         draft.in.warnings.add("samples without a value are skipped", file.name());
       } else {
@@ -120,12 +120,12 @@ Series read_series_file(ScenarioDraft& draft, const Field& entry) {
   const bool is_json = trim(text, " \t\r\n\xEF\xBB\xBF").starts_with('{');
   if (entry["step"]) entry["step"].reject("has no meaning for a file, which has its own times; drop it");
   if (entry["sum"] && !is_json) entry["sum"].reject("has no meaning for a table, which is one series; drop it");
-  Stamps stamps(file);
-  const Points points = is_json
-                            ? read_prometheus(draft, JsonFile(file, std::move(text), draft.in.warnings), entry, stamps)
-                            : read_table(draft, text, file, stamps);
+  TimestampReader timestamps(file);
+  const Points points =
+      is_json ? read_prometheus(draft, JsonFile(file, std::move(text), draft.in.warnings), entry, timestamps)
+              : read_table(draft, text, file, timestamps);
   if (points.empty()) entry["file"].reject("has no samples; write it again");
-  return as_series(points, stamps.zero(draft), entry["linear"].flag());
+  return as_series(points, timestamps.zero(draft), entry["linear"].flag());
 }
 
 }  // namespace
@@ -137,7 +137,7 @@ Series read_inline_series(const Field& holder, std::string_view key) {
   Points points;
   if (values.is_object()) {
     for (const auto& [at, value] : values.members()) {
-      if (!add_point(points, read_span(value.lacking(), at), read_level(value))) value.reject(second_value);
+      if (!add_point(points, read_span(value.absent(), at), read_level(value))) value.reject(second_value);
     }
   } else if (step) {
     const Duration gap = read_period(step);
@@ -158,7 +158,7 @@ Series read_inline_series(const Field& holder, std::string_view key) {
 void read_metric(ScenarioDraft& draft, const Field& entry) {
   known_fields(entry, "workload name values step linear file sum");
   if (static_cast<bool>(entry["values"]) == static_cast<bool>(entry["file"]))
-    entry.lacking().reject("should have either `values` or `file`");
+    entry.absent().reject("should have either `values` or `file`");
   if (entry["sum"] && !entry["file"]) entry["sum"].reject("has a meaning only for a file from Prometheus; drop it");
   draft.scenario.metrics.push_back(
       {read_workloads(entry["workload"]), entry["name"].str(),

@@ -15,9 +15,9 @@ bool is_folder(const fs::path& path) {
 }
 
 /// Reads everything first and arranges it afterwards, since a Scenario may come after the files that it names.
-class Gatherer {
+class SourceLoader {
  public:
-  explicit Gatherer(Sources& sources) : sources_(sources) {}
+  explicit SourceLoader(Sources& sources) : sources_(sources) {}
 
   void read(const fs::path& input) {
     if (!is_folder(input)) return note(load(input, display_name(input), read_file(input), false));
@@ -38,7 +38,8 @@ class Gatherer {
 
   void arrange() {
     std::set<fs::path> referred;
-    for (const Heading& heading : sources_.headings) referred.insert(heading.referred.begin(), heading.referred.end());
+    for (const ScenarioHeader& header : sources_.headers)
+      referred.insert(header.referred.begin(), header.referred.end());
     const auto is_referred = [&](const fs::path& path) {
       return !referred.empty() && is_within(canonical_path(path), referred);
     };
@@ -67,7 +68,7 @@ class Gatherer {
     std::shared_ptr<const JsonFile> file;
     std::vector<RawObject> objects;
     std::optional<std::size_t> scenario;
-    std::exception_ptr error;  ///< It waits, because the file may turn out to be a Scenario's data.
+    std::exception_ptr error;  ///< Thrown later, unless the file turns out to be a Scenario's data.
   };
 
   Loaded load(const fs::path& path, std::string name, std::string bytes, bool from_folder) {
@@ -85,8 +86,8 @@ class Gatherer {
       if (!object.is_scenario) continue;
       if (loaded.scenario)
         throw InputError(fmt::format("{}: it holds two Scenarios; give each a file of its own", loaded.file->name()));
-      loaded.scenario = sources_.headings.size();
-      sources_.headings.push_back(read_heading(object, loaded.path));
+      loaded.scenario = sources_.headers.size();
+      sources_.headers.push_back(read_header(object, loaded.path));
     }
     loaded_.push_back(std::move(loaded));
   }
@@ -100,17 +101,17 @@ class Gatherer {
 
   void expand(Loaded loaded) {
     const std::size_t scenario = *loaded.scenario;
-    const Heading& heading = sources_.headings[scenario];
+    const ScenarioHeader& header = sources_.headers[scenario];
     const auto at = std::ranges::find_if(loaded.objects, &RawObject::is_scenario);
     place({loaded.path, loaded.from_folder, loaded.file, {loaded.objects.begin(), at}}, scenario);
-    for (const fs::path& input : heading.inputs) {
+    for (const fs::path& input : header.inputs) {
       if (!is_folder(input)) {
         place_input(input, false, scenario);
         continue;
       }
-      const auto is_taken = [&, top = canonical_path(input), own = canonical_path(heading.path)](const fs::path& path) {
+      const auto is_taken = [&, top = canonical_path(input), own = canonical_path(header.path)](const fs::path& path) {
         const fs::path canonical = canonical_path(path);
-        return canonical == own || is_within(canonical, heading.referred, top);
+        return canonical == own || is_within(canonical, header.referred, top);
       };
       for (const fs::path& path : list_folder(input, sources_.warnings, object_extensions, is_taken)) {
         if (!is_taken(path)) place_input(path, true, scenario);
@@ -120,17 +121,17 @@ class Gatherer {
   }
 
   void place_input(const fs::path& path, bool from_folder, std::size_t scenario) {
-    const Heading& heading = sources_.headings[scenario];
+    const ScenarioHeader& header = sources_.headers[scenario];
     const fs::path canonical = canonical_path(path);
-    if (canonical == canonical_path(heading.path))
+    if (canonical == canonical_path(header.path))
       throw InputError(fmt::format("{}: spec.inputs names the file itself, which is a cycle; take it off the list",
-                                   heading.invocation.file));
+                                   header.invocation.file));
     auto known = set_aside_.extract(canonical);
     Loaded loaded = known ? std::move(known.mapped()) : load(path, display_name(path), read_file(path), from_folder);
     loaded.from_folder = from_folder;
     if (std::ranges::any_of(loaded.objects, &RawObject::is_scenario)) {
       throw InputError(fmt::format("{}: spec.inputs: {} is a second Scenario; list its inputs in place of it",
-                                   heading.invocation.file, path.string()));
+                                   header.invocation.file, path.string()));
     }
     place(std::move(loaded), scenario);
   }
@@ -151,15 +152,15 @@ bool is_within(const fs::path& path, const std::set<fs::path>& places, const fs:
 }
 
 void Sources::add_paths(const std::vector<fs::path>& inputs) {
-  Gatherer gatherer(*this);
-  for (const fs::path& input : inputs) gatherer.read(input);
-  gatherer.arrange();
+  SourceLoader loader(*this);
+  for (const fs::path& input : inputs) loader.read(input);
+  loader.arrange();
 }
 
 void Sources::add_texts(std::vector<NamedText> texts) {
-  Gatherer gatherer(*this);
-  for (NamedText& each : texts) gatherer.read(std::move(each.name), std::move(each.text));
-  gatherer.arrange();
+  SourceLoader loader(*this);
+  for (NamedText& each : texts) loader.read(std::move(each.name), std::move(each.text));
+  loader.arrange();
 }
 
 }  // namespace sim::detail

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "io/files.hpp"
-#include "io/scenario/heading.hpp"
+#include "io/scenario/header.hpp"
 
 namespace sim::detail {
 
@@ -17,7 +17,7 @@ struct Sources {
   struct Part {
     std::shared_ptr<const JsonFile> file;
     std::vector<RawObject> objects;
-    std::optional<std::size_t> scenario;  ///< The one whose file or input this is.
+    std::optional<std::size_t> scenario;  ///< The Scenario whose file or input this is.
   };
 
   void add_paths(const std::vector<std::filesystem::path>& inputs);
@@ -26,10 +26,10 @@ struct Sources {
   unsigned threads = 0;
   Warnings warnings;
   std::vector<Part> parts;
-  std::vector<Heading> headings;
-  std::vector<std::filesystem::path> paths;  ///< Of the files that were read.
+  std::vector<ScenarioHeader> headers;
+  std::vector<std::filesystem::path> paths;  ///< The files that were read.
   std::size_t identified = 0;
-  std::optional<Time> read_at;  ///< Of a live cluster.
+  std::optional<Time> read_at;  ///< When a live cluster was read.
 };
 
 /// Whether a canonical path is one of `places`, or below one of them that is itself below `top`.

@@ -64,7 +64,7 @@ SpotMarket::Pool read_spot_pool(ScenarioDraft& draft, const Field& entry) {
   known_fields(entry, "offerings instances step trace scale offset");
   const bool traced = static_cast<bool>(entry["trace"]);
   if (traced == static_cast<bool>(entry["instances"]))
-    entry.lacking().reject("should have either `instances` or `trace`");
+    entry.absent().reject("should have either `instances` or `trace`");
   for (const Field& other : traced ? std::vector{entry["step"]} : std::vector{entry["scale"], entry["offset"]}) {
     if (other) other.reject(fmt::format("has no meaning with `{}`; drop it", traced ? "trace" : "instances"));
   }
@@ -73,7 +73,7 @@ SpotMarket::Pool read_spot_pool(ScenarioDraft& draft, const Field& entry) {
           entry.place()};
 }
 
-/// Their times count from 1970.
+/// The times of these rows count from 1970.
 void read_price_rows(ScenarioDraft& draft, const Field& item, std::vector<SpotMarket::Price>& prices) {
   const JsonFile file = read_json_file(read_path(item, draft.folder), draft.in.warnings);
   const std::size_t before = prices.size();
@@ -107,10 +107,10 @@ void read_price_history(ScenarioDraft& draft, const Field& list) {
 
 void read_interruptions(ScenarioDraft& draft, const Field& field) {
   constexpr std::array middles{0.025, 0.075, 0.125, 0.175, 0.25};  // of the Advisor's ranges, from <5% to >20%
-  const Field settings = field.is_object() ? field : field.lacking();
+  const Field settings = field.is_object() ? field : field.absent();
   known_fields(settings, "monthly file scale");
   if (settings && static_cast<bool>(settings["monthly"]) == static_cast<bool>(settings["file"]))
-    field.lacking().reject("should have either `monthly` or `file`");
+    field.absent().reject("should have either `monthly` or `file`");
   const double scale = read_factor(settings["scale"]);
   auto& rates = draft.scenario.spot.interruptions;
   if (const Field monthly = settings["monthly"]) {
@@ -128,7 +128,7 @@ void read_interruptions(ScenarioDraft& draft, const Field& field) {
       rates.push_back({std::string(region), std::string(type), monthly, scale});
     }
   }
-  if (rates.empty()) regions.lacking().reject("has no rates for Linux; give the Spot Instance Advisor's data file");
+  if (rates.empty()) regions.absent().reject("has no rates for Linux; give the Spot Instance Advisor's data file");
 }
 
 }  // namespace

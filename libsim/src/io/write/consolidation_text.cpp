@@ -31,7 +31,7 @@ std::string savings_headline(const Consolidation& result) {
                      hourly(result.cost_before), hourly(result.cost_after), floor);
 }
 
-/// A line for each of the dearest few.
+/// A line for each of the three blockers that cost the most.
 std::string blocker_lines(const std::vector<Blocker>& blockers) {
   constexpr std::size_t most = 3;
   std::string text;
@@ -48,7 +48,7 @@ std::string blocker_lines(const std::vector<Blocker>& blockers) {
   return blockers.size() > most ? text + fmt::format("-o json ranks all {} blockers.\n", blockers.size()) : text;
 }
 
-/// By name if they are few, and otherwise by type.
+/// Lists one or two nodes by name, and more by instance type.
 std::string removals(const std::vector<PricedNode>& nodes) {
   if (nodes.size() == 1) return fmt::format("{} ({})", nodes.front().name, nodes.front().instance_type);
   if (nodes.size() == 2) return fmt::format("{}, {}", nodes.front().name, nodes.back().name);

@@ -28,7 +28,7 @@ std::string finish(Json& json, const std::optional<Timing>& timing);
 
 Json quantities(const Amounts& amounts);
 
-/// Who a node is and what it costs, followed by `more`.
+/// A node's name, pool, offering and price, followed by the members of `more`.
 template <class Node>
 Json priced_node_json(const Node& node, const Json& more) {
   Json json = {{"name", node.name},

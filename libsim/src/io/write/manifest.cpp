@@ -23,7 +23,7 @@ Json editable_part(const NodePool& pool) {
 Json editable_part(const NodeClass& node_class) {
   Json devices = Json::array();
   for (const BlockDevice& device : node_class.block_devices) {
-    // A new one gets what Karpenter gives the disks that it maps itself.
+    // A device that a fix adds gets the settings of Karpenter's default block device.
     Json& json =
         devices.emplace_back(device.written.empty() ? Json{{"deviceName", device.name},
                                                            {"ebs", {{"volumeType", "gp3"}, {"encrypted", true}}}}
@@ -35,7 +35,7 @@ Json editable_part(const NodeClass& node_class) {
 }
 
 Json manifest_of(const NodePool& pool) {
-  Json json = head("karpenter.sh/v1", "NodePool", pool.name.text());
+  Json json = new_object("karpenter.sh/v1", "NodePool", pool.name.text());
   json.update(editable_part(pool));
   Json& node = json["spec"]["template"];
   if (pool.labels.empty()) node.erase("metadata");
@@ -49,7 +49,7 @@ Json manifest_of(const NodePool& pool) {
 
 Json manifest_of(const NodeClass& node_class) {
   const AmiFamily family = node_class.family == AmiFamily::Custom ? AmiFamily::Al2023 : node_class.family;
-  Json json = head("karpenter.k8s.aws/v1", "EC2NodeClass", node_class.name.text());
+  Json json = new_object("karpenter.k8s.aws/v1", "EC2NodeClass", node_class.name.text());
   json["spec"]["amiSelectorTerms"].push_back({{"alias", lower_case(name_in(ami_family_names, family)) + "@latest"}});
   put(json["spec"], "blockDeviceMappings", editable_part(node_class)["spec"]["blockDeviceMappings"]);
   if (node_class.kubelet.max_pods) json["spec"]["kubelet"]["maxPods"] = *node_class.kubelet.max_pods;

@@ -14,7 +14,7 @@ Json editable_part(const Volume& volume);
 Json editable_part(const Workload& workload);
 Json editable_part(const Pod& pod);
 
-/// The whole object, as far as a derived one has it.
+/// A whole manifest, with the fields that an object derived from node groups has.
 Json manifest_of(const NodePool& pool);
 Json manifest_of(const NodeClass& node_class);
 

@@ -12,7 +12,7 @@
 
 namespace sim::detail {
 
-/// A longer table has its like rows merged, or is cut.
+/// A table with more rows has its similar rows merged, or is cut.
 inline constexpr std::size_t most_rows = 25;
 
 using Counts = std::map<std::string, std::size_t>;

@@ -14,7 +14,7 @@ using namespace detail;
 Json bound_or_null(const std::optional<double>& value) { return value ? plain_number(*value) : Json(); }
 Json moment_or_null(const std::optional<Duration>& at) { return at ? seconds_json(*at) : Json(); }
 
-/// Every mapping is there, even without keys.
+/// The figures as one object. Each figure that is a mapping appears, even if it has no keys.
 template <class Entry, class Value>
 Json by_figure(const std::vector<Entry>& entries, Value value) {
   Json json = Json::object();
@@ -144,7 +144,7 @@ Json replay_head(const Replay& result, const std::vector<std::string>& warnings,
   return json;
 }
 
-/// The long lists never become a tree. They follow the head's last member.
+/// Appends the long lists to `head` as text, which is much quicker than building them as JSON values.
 std::string with_lists(Json& head, const Replay& result, const std::optional<Timing>& timing) {
   std::string out = finish(head, timing);
   out.resize(out.rfind("\n}"));

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t most_timeline_lines = 40;
 
-/// What is left out of a long timeline first, and last.
+/// The order in which kinds of event are left out of a long timeline.
 enum class Weight : std::uint8_t { Step, Outcome, Change, Story };
 
 Weight weight_of(Happening kind) {
@@ -40,7 +40,7 @@ struct Beat {
   [[nodiscard]] auto likeness() const { return std::tuple(first->kind, first->workload, first->detail); }
 };
 
-/// Retries get new names, so for those the names do not count.
+/// Retries get new pod and node names, so names are ignored when retries are compared.
 bool repeats(const Beat& earlier, const Beat& later) {
   const Happening kind = later.first->kind;
   const bool retried = kind == Happening::LaunchFailed || kind == Happening::NodeRequested || kind == Happening::Loop;
@@ -63,7 +63,7 @@ void add_beat(std::vector<Beat>& beats, Beat beat, bool collapse) {
   beats.push_back(std::move(beat));
 }
 
-/// It stops once there are more than `most`.
+/// Stops collecting once there are more than `most` lines.
 std::vector<Beat> beats_of(const std::vector<Replay::Event>& timeline, Weight least, bool collapse,
                            std::size_t most = SIZE_MAX) {
   std::vector<Beat> beats;

@@ -10,15 +10,15 @@
 namespace sim::detail {
 
 /// Reads the times of one file: seconds or durations from the start, or else dates or Unix times.
-class Stamps {
+class TimestampReader {
  public:
-  explicit Stamps(std::string file) : file_(std::move(file)) {}
+  explicit TimestampReader(std::string file) : file_(std::move(file)) {}
 
   /// The result counts from `zero`, which is known only once all have been read.
   Duration read(const CsvRow& row, std::size_t cell, std::string_view column);
   Duration read(const Field& field);
 
-  /// What the scenario's start is among the results.
+  /// The scenario's start, on the scale of the times that `read` returns.
   [[nodiscard]] Duration zero(ScenarioDraft& draft) const;
 
  private:

@@ -1,4 +1,4 @@
-#include "io/scenario/heading.hpp"
+#include "io/scenario/header.hpp"
 
 #include <array>
 
@@ -22,7 +22,7 @@ std::string read_command(const Field& field) {
 }
 
 /// A Scenario may come from anyone, so it neither runs a program nor writes a file.
-void read_args(const Field& list, Heading& heading) {
+void read_args(const Field& list, ScenarioHeader& header) {
   constexpr std::array reading{"--catalog", "--patch"};
   constexpr std::array writing{"--export-problem", "--final-snapshot", "--live", "--context", "--kubeconfig"};
   bool is_path = false;
@@ -35,21 +35,21 @@ void read_args(const Field& list, Heading& heading) {
     const bool takes_path = !is_path && contains(reading, flag);
     if (is_path || (takes_path && equals != std::string::npos)) {
       const std::size_t begin = is_path ? 0 : equals + 1;
-      const fs::path path = relative_to(heading.path.parent_path(), word.substr(begin));
-      heading.named.insert(path);
+      const fs::path path = relative_to(header.path.parent_path(), word.substr(begin));
+      header.named.insert(path);
       word.replace(begin, std::string::npos, path.string());
     }
     is_path = takes_path && equals == std::string::npos;
-    heading.invocation.args.push_back(std::move(word));
+    header.invocation.args.push_back(std::move(word));
   }
 }
 
-void note_references(const Field& spec, Heading& heading) {
+void note_references(const Field& spec, ScenarioHeader& header) {
   const auto note = [&](const Field& field, std::string_view key = {}) {
     for (const Field& item : one_or_many(field)) {
       const Field path = item.is_object() && !key.empty() ? item[key] : item;
       if (path.is_text() && !path.text().empty())
-        heading.named.insert(relative_to(heading.path.parent_path(), path.text()));
+        header.named.insert(relative_to(header.path.parent_path(), path.text()));
     }
   };
   note(spec["inputs"]);
@@ -72,7 +72,7 @@ fs::path canonical_path(const fs::path& path) {
   return unreadable ? path : canonical;
 }
 
-Heading read_heading(const RawObject& object, const fs::path& path) {
+ScenarioHeader read_header(const RawObject& object, const fs::path& path) {
   Document document;
   const Field root = document.parse(*object.file, object.json);
   known_fields(root, "apiVersion kind metadata spec");
@@ -81,20 +81,20 @@ Heading read_heading(const RawObject& object, const fs::path& path) {
   known_fields(spec, fmt::format("inputs command args start expect {}", timed_spec_fields));
 
   // One at a time: GCC 12 destroys a nested aggregate twice if a later initialiser throws.
-  Heading heading{object, path};
-  heading.invocation = {object.name, object.file->name(), read_command(spec["command"])};
-  heading.start = spec["start"].time();
-  if (object.name.empty()) heading.invocation.name = fs::path(object.file->name()).stem().string();
-  for (const Field& input : one_or_many(spec["inputs"])) heading.inputs.push_back(read_path(input, path.parent_path()));
-  read_args(spec["args"], heading);
-  heading.invocation.description = root["metadata"]["annotations"]["description"].text();
-  heading.invocation.expectations = read_expectations(spec["expect"], heading.invocation.command == "replay");
-  note_references(spec, heading);
-  for (const fs::path& each : heading.named) heading.referred.insert(canonical_path(each));
+  ScenarioHeader header{object, path};
+  header.invocation = {object.name, object.file->name(), read_command(spec["command"])};
+  header.start = spec["start"].time();
+  if (object.name.empty()) header.invocation.name = fs::path(object.file->name()).stem().string();
+  for (const Field& input : one_or_many(spec["inputs"])) header.inputs.push_back(read_path(input, path.parent_path()));
+  read_args(spec["args"], header);
+  header.invocation.description = root["metadata"]["annotations"]["description"].text();
+  header.invocation.expectations = read_expectations(spec["expect"], header.invocation.command == "replay");
+  note_references(spec, header);
+  for (const fs::path& each : header.named) header.referred.insert(canonical_path(each));
   for (const std::string_view field : split(timed_spec_fields, " ")) {
-    if (spec[field]) heading.timed_fields.emplace_back(field);
+    if (spec[field]) header.timed_fields.emplace_back(field);
   }
-  return heading;
+  return header;
 }
 
 }  // namespace sim::detail

@@ -15,18 +15,18 @@ namespace sim::detail {
 class Field;
 
 /// What must be known of a Scenario before any input is decoded.
-struct Heading {
+struct ScenarioHeader {
   RawObject object;
-  std::filesystem::path path;  ///< Of its file. Empty for a text in memory.
+  std::filesystem::path path;  ///< The Scenario's file. Empty for a text in memory.
   Invocation invocation;
   std::optional<Time> start;
   std::vector<std::filesystem::path> inputs;
-  std::set<std::filesystem::path> named;     ///< Every file and folder that it names.
-  std::set<std::filesystem::path> referred;  ///< The same, as canonical paths.
-  std::vector<std::string> timed_fields;     ///< Those that it has and that only a replay reads.
+  std::set<std::filesystem::path> named;     ///< Every file and folder that the Scenario names.
+  std::set<std::filesystem::path> referred;  ///< `named`, as canonical paths.
+  std::vector<std::string> timed_fields;     ///< The fields of its spec that only a replay reads.
 };
 
-Heading read_heading(const RawObject& object, const std::filesystem::path& path);
+ScenarioHeader read_header(const RawObject& object, const std::filesystem::path& path);
 
 /// Only a replay's figures are known before it runs.
 std::vector<Expectation> read_expectations(const Field& expect, bool of_replay);

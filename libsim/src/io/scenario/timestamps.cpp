@@ -1,4 +1,4 @@
-#include "io/scenario/stamps.hpp"
+#include "io/scenario/timestamps.hpp"
 
 #include <cmath>
 
@@ -8,7 +8,7 @@
 
 namespace sim::detail {
 
-std::optional<Duration> Stamps::parse(std::string_view text) {
+std::optional<Duration> TimestampReader::parse(std::string_view text) {
   constexpr double first_unix_time = 1e9;  // in 2001; a thousand times as much is in milliseconds
   std::optional<Duration> at;
   bool absolute = false;
@@ -41,18 +41,18 @@ std::optional<Duration> Stamps::parse(std::string_view text) {
   return std::nullopt;
 }
 
-Duration Stamps::read(const CsvRow& row, std::size_t cell, std::string_view column) {
+Duration TimestampReader::read(const CsvRow& row, std::size_t cell, std::string_view column) {
   if (const auto at = parse(row.cells[cell])) return *at;
   throw InputError(
       fmt::format("{}: line {}: {}: \"{}\" {}", file_, row.line, column, row.cells[cell].substr(0, 80), problem_));
 }
 
-Duration Stamps::read(const Field& field) {
+Duration TimestampReader::read(const Field& field) {
   if (const auto at = parse(field.required().text())) return *at;
   field.reject(problem_);
 }
 
-Duration Stamps::zero(ScenarioDraft& draft) const {
+Duration TimestampReader::zero(ScenarioDraft& draft) const {
   if (!absolute_.value_or(false)) return {};
   if (!draft.start) return earliest_;
   const Duration start = draft.start->time_since_epoch();

@@ -1,4 +1,4 @@
-#include "io/near_misses.hpp"
+#include "io/common_mistakes.hpp"
 
 #include "sim/base/error.hpp"
 
@@ -6,7 +6,7 @@
 
 namespace sim::detail {
 
-void refuse_near_miss(std::string_view bytes, const std::string& file) {
+void refuse_wrong_format(std::string_view bytes, const std::string& file) {
   const auto refuse_if = [&](std::initializer_list<std::string_view> starts, std::string_view what) {
     if (std::ranges::any_of(starts, [&](std::string_view start) { return bytes.starts_with(start); }))
       throw InputError(fmt::format("{}: {}", file, what));
