@@ -10,6 +10,7 @@
 #include "analysis/scene.hpp"
 #include "control/optimizer/translation.hpp"
 #include "engine/amounts.hpp"
+#include "engine/scale_in.hpp"
 
 namespace sim {
 namespace {
@@ -99,27 +100,31 @@ void warn_of_assumptions(const RunView& view, const ScaleIn& scale_in, std::vect
   warnings.append_to(lines);
 }
 
-void measure_blockers(Consolidation& result, const Snapshot& original, const Catalog& catalog, const Options& options,
+struct ScaleInResult {
+  Consolidation result;
+  std::vector<ObjectRef> blocker_objects;  // one for each of `result.blockers`
+};
+
+/// Finds what each blocker costs, by a run without it.
+void measure_blockers(Consolidation& result, const std::vector<ObjectRef>& objects, const Snapshot& original, const Catalog& catalog, const Options& options,
                       HourlyPrice with_all) {
   constexpr std::size_t most = 12;
   const std::size_t count =
       options.advise == Advise::Always ? result.blockers.size() : std::min(result.blockers.size(), most);
-  parallel_runs(count, 1, options.budget.threads, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
+  parallel_jobs(count, options.budget.threads, [&](std::size_t i) {
       Snapshot without = original;
-      lift(result.blockers[i], without);
+      remove_blocker(result.blockers[i].reason, objects[i], without);
       Rounds rounds(std::move(without), catalog, options);
       ScaleIn scale_in(rounds);
       scale_in.settle();
       scale_in.run();
       result.blockers[i].saving = HourlyPrice{with_all.nano_usd - scale_in.cost().nano_usd};
-    }
   });
   std::ranges::stable_sort(result.blockers, std::greater{}, &Blocker::saving);
 }
 
 /// One run, by Karpenter or by a packer, without the measure of its blockers. `spent` of a time limit is gone already.
-Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options& options, double spent = 0) {
+ScaleInResult run_once(Snapshot snapshot, const Catalog& catalog, const Options& options, double spent = 0) {
   const Stopwatch whole;
   Rounds rounds(std::move(snapshot), catalog, options);
   ScaleIn scale_in(rounds);
@@ -146,8 +151,7 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   PodNames names(view);
   for (const ScaleInStep& step : scale_in.steps())
     result.evictions += result.actions.emplace_back(describe_step(step, view, scale_in, names)).evictions;
-  result.kept = explain_kept_nodes(view, scale_in);
-  result.blockers = find_blockers(result.kept);
+  std::vector<ObjectRef> objects = report_kept_nodes(view, scale_in, result);
   Plan troubles;
   report_troubles(view, troubles);
   result.pending = std::move(troubles.pending);
@@ -155,7 +159,7 @@ Consolidation run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   result.warnings = std::move(troubles.warnings);
   warn_of_assumptions(view, scale_in, result.warnings);
   warn_of_timed_objects(view.snapshot(), result.warnings);
-  return result;
+  return {std::move(result), std::move(objects)};
 }
 
 /// Lower is better.
@@ -179,22 +183,23 @@ Consolidation consolidate(Snapshot snapshot, const Catalog& catalog, const Optio
       (options.advise == Advise::Always || (options.advise == Advise::Auto && snapshot.pods.size() <= most_pods_rerun));
   const std::optional<Snapshot> original = measures || packed.packer ? std::optional(snapshot) : std::nullopt;
 
-  Consolidation result = run_once(std::move(snapshot), catalog, plain);
+  auto [result, objects] = run_once(std::move(snapshot), catalog, plain);
   const HourlyPrice karpenters_cost = result.cost_after;
   double solve_seconds = result.timing.solve_seconds;
   if (packed.packer && original) {
-    Consolidation repacked = run_once(*original, catalog, packed, solve_seconds);
+    auto [repacked, repacked_objects] = run_once(*original, catalog, packed, solve_seconds);
     solve_seconds += repacked.timing.solve_seconds;
     if (packed.packer->name == "best" && result.evictions <= options.max_evictions.value_or(result.evictions) &&
         merit_of(result) < merit_of(repacked)) {
       result.warnings.emplace_back("the packer's plan is worse than Karpenter's own, which is shown in its place");
     } else {
       result = std::move(repacked);
+      objects = std::move(repacked_objects);
     }
   }
-  if (measures && original) measure_blockers(result, *original, catalog, plain, karpenters_cost);
+  if (measures && original) measure_blockers(result, objects, *original, catalog, plain, karpenters_cost);
   result.timing = {solve_seconds, whole.seconds() - solve_seconds};
-  return result;
+  return std::move(result);
 }
 
 }  // namespace sim

@@ -119,11 +119,7 @@ GroupFinding GroupObstacles::examine(const GroupState& member, PodId pod) {
     finding.set(Hurdle::Maximum, PendingReason::PoolLimitReached,
                 fmt::format("is at its maximum of {}", counted(static_cast<std::size_t>(group.max_size), "node")));
   } else if (member.backoff) {
-    const std::string_view message = member.backoff->message;
-    const std::string subject = fmt::format("node group {} ", group.name);
-    finding.set(Hurdle::Backoff, member.backoff->reason,
-                message.starts_with(subject) ? std::string(message.substr(subject.size()))
-                                             : fmt::format("cannot grow: {}", message));
+    finding.set(Hurdle::Backoff, member.backoff->reason, "cannot grow: " + member.backoff->message);
   } else if (most_nodes > 0 && !view_.log().cut_short) {
     finding.set(Hurdle::NotScaled, PendingReason::PoolLimitReached,
                 fmt::format("may not take the cluster past --max-nodes-total={}", most_nodes));

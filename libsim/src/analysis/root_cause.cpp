@@ -117,8 +117,10 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
   if (const auto problem = claim_problem(storage, cluster_[pod])) {
     const ClaimId* unbound =
         find_if(claims, [&](ClaimId id) { return !storage[id].bound && !storage[id].waits_for_consumer(); });
-    return Cause{Reason::ClaimNotBound,
-                 problem->starts_with("pod has unbound") ? unbound_because(storage[*unbound]) : *problem};
+    const bool any_is_gone = std::ranges::any_of(claims, [&](ClaimId id) {
+      return storage[id].claim == nullptr || storage[id].claim->lost || storage[id].claim->terminating;
+    });
+    return Cause{Reason::ClaimNotBound, unbound != nullptr && !any_is_gone ? unbound_because(storage[*unbound]) : *problem};
   }
   for (const ClaimId id : claims) {
     if (storage[id].claim->access.read_write_once_pod && storage[id].users > 0) {

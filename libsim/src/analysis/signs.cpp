@@ -31,6 +31,13 @@ constexpr const char* check_policies =
     "instance type or zone will not help";
 constexpr const char* raise_quota = "ask for a higher EC2 vCPU quota in Service Quotas";
 
+constexpr const char* check_joining =
+    "check the node role's access entry, the route and security groups to the API server, the AMI and its user data, "
+    "and the instance's console output";
+
+constexpr LaunchError launch_failed{"LaunchFailed", PendingReason::LaunchDenied, nullptr, "read the autoscaler's log for EC2's answer"};
+constexpr LaunchError registration_failed{"RegistrationFailed", PendingReason::NodeNeverJoined, nullptr, check_joining};
+
 constexpr std::array launch_errors{
     LaunchError{"ServiceLinkedRole", PendingReason::LaunchDenied, "spot", "create the role AWSServiceRoleForEC2Spot"},
     LaunchError{"Unauthorized", PendingReason::LaunchDenied, nullptr, check_policies},
@@ -47,16 +54,12 @@ constexpr std::array launch_errors{
     LaunchError{"do not have sufficient", PendingReason::NoCapacity, "*", ""},
     LaunchError{"UnfulfillableCapacity", PendingReason::NoCapacity, "*", ""},
     LaunchError{"InsufficientCapacity", PendingReason::NoCapacity, "*", ""},
-    LaunchError{"Failed to register node", PendingReason::NodeNeverJoined, nullptr, nullptr},
-    LaunchError{"RegistrationFailed", PendingReason::NodeNeverJoined, nullptr, nullptr},
-    LaunchError{"RegistrationTimeout", PendingReason::NodeNeverJoined, nullptr, nullptr},
-    LaunchError{"Scale-up timed out", PendingReason::NodeNeverJoined, nullptr, nullptr},
-    LaunchError{"LaunchFailed", PendingReason::LaunchDenied, nullptr, "read the autoscaler's log for EC2's answer"},
+    LaunchError{"Failed to register node", PendingReason::NodeNeverJoined, nullptr, check_joining},
+    registration_failed,
+    LaunchError{"RegistrationTimeout", PendingReason::NodeNeverJoined, nullptr, check_joining},
+    LaunchError{"Scale-up timed out", PendingReason::NodeNeverJoined, nullptr, check_joining},
+    launch_failed,
 };
-
-constexpr const char* check_joining =
-    "check the node role's access entry, the route and security groups to the API server, the AMI and its user data, "
-    "and the instance's console output";
 
 std::string quote(std::string_view reason, std::string_view message) {
   constexpr std::size_t longest = 400;
@@ -72,12 +75,8 @@ class SignReader {
     for (const Node& node : snapshot.nodes) nodes_[node.provider_id] = &node;
     for (const NodeClaim& claim : snapshot.node_claims) {
       const Node* node = node_of(claim);
-      if (node == nullptr || !node->ready) continue;
       Success& success = successes_[claim.labels.get(label::pool)];
-      success.joined = std::max(success.joined, claim.created);
-    }
-    for (const NodeClaim& claim : snapshot.node_claims) {
-      Success& success = successes_[claim.labels.get(label::pool)];
+      if (node != nullptr && node->ready) success.joined = std::max(success.joined, claim.created);
       if (!claim.provider_id.empty()) success.launched = std::max(success.launched, claim.created);
     }
   }
@@ -146,12 +145,14 @@ class SignReader {
     signs_.push_back(std::move(sign));
   }
 
-  bool read_text(const std::string& shown, const std::string& text, Time at, Sign sign) {
+  /// `fallback` applies if the text has no known error code. Without a fallback, such a text is ignored.
+  void read_text(const std::string& shown, const std::string& text, Time at, Sign sign, const LaunchError* fallback = nullptr) {
     const LaunchError* error =
         find_if(launch_errors, [&](const LaunchError& each) { return text.find(each.words) != std::string::npos; });
-    if (error == nullptr) return false;
+    if (error == nullptr) error = fallback;
+    if (error == nullptr) return;
     sign.cause = {error->reason, fmt::format("{} reports {}", sign.object, shown)};
-    sign.hint = error->hint != nullptr ? error->hint : check_joining;
+    sign.hint = error->hint;
     if (error->capacity_type != nullptr) {
       sign.offerings = {.capacity_type = error->capacity_type};
       constexpr std::string_view lead = zone_in_an_error;
@@ -160,17 +161,14 @@ class SignReader {
         sign.offerings->zone = text.substr(start + lead.size(), text.find(')', start) - start - lead.size());
     }
     add(std::move(sign), at);
-    return true;
   }
 
   void read_condition(const UnmetCondition& unmet, const std::string& object, Symbol pool) {
-    const Sign sign{.object = object, .field = "status.conditions", .pool = pool};
-    const std::string shown = quote(unmet.reason, unmet.message);
-    if (read_text(shown, unmet.reason + unmet.message, unmet.since, sign)) return;
-    // Karpenter has a reason of its own for each other answer of EC2. These two pass.
-    const bool passing = unmet.reason == "AwaitingReconciliation" || unmet.reason == "RequestLimitExceeded";
-    if (!passing && !unmet.reason.empty())
-      read_text(shown, unmet.type == "Launched" ? "LaunchFailed" : "RegistrationFailed", unmet.since, sign);
+    // Karpenter has a reason of its own for each answer of EC2. All but the transient ones mean a failure.
+    const bool transient = unmet.reason.empty() || unmet.reason == "AwaitingReconciliation" || unmet.reason == "RequestLimitExceeded";
+    const LaunchError& failure = unmet.type == "Launched" ? launch_failed : registration_failed;
+    read_text(quote(unmet.reason, unmet.message), unmet.reason + unmet.message, unmet.since,
+              {.object = object, .field = "status.conditions", .pool = pool}, transient ? nullptr : &failure);
   }
 
   void read_claim(const NodeClaim& claim) {
@@ -221,7 +219,7 @@ void find_outage(const Snapshot& snapshot, bool of_karpenter, Signs& signs) {
     signs.outage = {{PendingReason::AutoscalerDown, object + " has no replicas"}, object, "spec.replicas"};
     return;
   }
-  std::optional<Sign> outage;
+  const Pod* first = nullptr;
   for (const Pod& pod : snapshot.pods) {
     const bool its_own =
         deployment != nullptr ? pod.ns == deployment->ns && owners.top_of(pod) == deployment : runs_it(*pod.spec, {});
@@ -229,16 +227,12 @@ void find_outage(const Snapshot& snapshot, bool of_karpenter, Signs& signs) {
     if (!pod.node.empty() && !pod.unready && pod.trouble.empty()) return;
     signs.outage_may_end |=
         pod.node.empty() && (!pod.unschedulable || (deployment != nullptr && deployment->outdated_spec));
-    const std::string object = "Pod " + pod.full_name();
-    if (!outage || object < outage->object) {
-      outage = {
-          {PendingReason::AutoscalerDown, fmt::format("no pod of the autoscaler runs: {} {}", object, state_of(pod))},
-          object,
-          "status",
-          pod.node.empty() ? "give it a node that it does not have to launch" : "read its log"};
-    }
+    if (first == nullptr || pod.full_name() < first->full_name()) first = &pod;
   }
-  signs.outage = std::move(outage);
+  if (first == nullptr) return;
+  const std::string object = "Pod " + first->full_name();
+  signs.outage = {{PendingReason::AutoscalerDown, fmt::format("no pod of the autoscaler runs: {} {}", object, state_of(*first))},
+                  object, "status", first->node.empty() ? "give it a node that it does not have to launch" : "read its log"};
 }
 
 }  // namespace

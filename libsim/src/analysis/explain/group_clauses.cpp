@@ -3,18 +3,18 @@
 namespace sim::detail {
 namespace {
 
-std::optional<Clause> first_broken(const std::vector<LabelClause>& rules, const Node& node) {
-  const LabelClause* broken =
-      find_if(rules, [&](const LabelClause& each) { return !reaches(each.alternatives, node.labels); });
-  return broken != nullptr ? std::optional(broken->clause) : std::nullopt;
+std::optional<Clause> first_broken(const std::vector<Clause>& rules, const Node& node) {
+  const Clause* broken =
+      find_if(rules, [&](const Clause& each) { return !reaches(each.alternatives, node.labels); });
+  return broken != nullptr ? std::optional(*broken) : std::nullopt;
 }
 
 std::optional<Clause> pod_side(const Cluster& cluster, PodId pod, const GroupFinding& finding) {
   const Shape& shape = cluster.shape_of(pod);
   std::optional<Clause> clause;
   if (finding.cause.reason == PendingReason::VolumeZoneHasNoCapacity && finding.hurdle == Hurdle::Backoff) {
-    const std::vector<LabelClause> volumes = volume_clauses(cluster, pod);
-    if (!volumes.empty()) clause = volumes.front().clause;
+    const std::vector<Clause> volumes = volume_clauses(cluster, pod);
+    if (!volumes.empty()) clause = volumes.front();
   }
   if (finding.hurdle > Hurdle::Template) return clause;
   if (finding.rule == Rule::NodeAffinity) return first_broken(selector_clauses(cluster, pod), finding.model);
@@ -48,6 +48,10 @@ std::vector<Clause> group_conflict(Run& run, PodId pod, const std::vector<GroupF
     Clause& clause = clauses.emplace_back(Clause{.subject = Clause::Subject::Object,
                                                  .predicate = each.fact,
                                                  .object = fmt::format("Node group {}", group.name)});
+    if (const auto& backoff = each.member->backoff; each.hurdle == Hurdle::Backoff && backoff && backoff->reason == PendingReason::NoCapacity) {
+      clause.subject = Clause::Subject::Nothing;  // the message of a shortage names the group itself
+      clause.predicate = capitalised(backoff->message);
+    }
     if (each.hurdle == Hurdle::Maximum) clause.field = "MaxSize";
     if (each.hurdle == Hurdle::Template || each.hurdle == Hurdle::NotScaled)
       clause.field = each.missing_tags.empty() && group.autoscaled ? "AvailabilityZones" : "Tags";

@@ -22,8 +22,8 @@ std::optional<std::string> tied_tenant(Run& run, const GroupState& member) {
     const bool its_own = cluster[pod].node
                              ? cluster[cluster[pod].node].node->group == member.group->name
                              : !check_node_traits(*cluster.shape_of(pod).spec, run.view().templates()[member].node);
-    if (its_own && std::ranges::any_of(volume_clauses(cluster, pod), [](const LabelClause& each) {
-          return each.clause.wanted.only_value() != nullptr;
+    if (its_own && std::ranges::any_of(volume_clauses(cluster, pod), [](const Clause& each) {
+          return each.wanted.only_value() != nullptr;
         }))
       return cluster.shapes().owners().workload_title(*cluster[pod].pod);
   }

@@ -25,11 +25,11 @@ Clause loose_clause(Run& run, PodId pod, const Diagnosis& diagnosis) {
 
 /// The selector for which Karpenter leaves the pod alone.
 std::vector<Clause> objectionable_selector(const Cluster& cluster, PodId pod, const Cause& objection) {
-  for (const LabelClause& each : selector_clauses(cluster, pod)) {
-    const bool keeps_off = each.clause.key == label::pool && !each.clause.wanted.overlaps(Requirement::exists());
+  for (const Clause& each : selector_clauses(cluster, pod)) {
+    const bool keeps_off = each.key == label::pool && !each.wanted.overlaps(Requirement::exists());
     const auto is_refused = [](const Selector& term) { return karpenter::objection_to_term(term).has_value(); };
     if (keeps_off || std::ranges::any_of(each.alternatives, is_refused))
-      return {each.clause, {.predicate = objection.message}};
+      return {each, {.predicate = objection.message}};
   }
   return {};
 }
@@ -56,22 +56,24 @@ Group examine(Run& run, PodId pod, Diagnosis diagnosis) {
   return group;
 }
 
-/// What two pods must agree on to have one cause. Amounts and counts may differ.
-std::string gist_of(const Group& group) {
-  std::string gist(to_string(group.reason));
-  if (group.reason == PendingReason::ControllersDisagree) return gist;
+/// Pods with equal keys are reported under one cause. Their requests and the counts of their spreads may differ.
+using CauseKey = std::pair<PendingReason, std::vector<std::tuple<Origin, std::string, Symbol, std::string>>>;
+
+CauseKey cause_key_of(const Group& group) {
+  CauseKey key{group.reason, {}};
+  if (group.reason == PendingReason::ControllersDisagree) return key;
   const bool about_size = group.reason == PendingReason::TooLarge || group.diagnosis.seat == Seat::Nodes;
   for (const Clause& clause : group.conflict) {
     if (group.involves(Origin::Limit) && clause.origin != Origin::Limit) continue;
     if (clause.origin == Origin::Request && !about_size) continue;
     const bool by_key =
         contains(std::array{Origin::Request, Origin::Spread, Origin::Affinity, Origin::AntiAffinity}, clause.origin);
-    gist += fmt::format("\n{} {} {} {}", static_cast<int>(clause.origin), clause.object, clause.key,
-                        by_key ? "" : clause.predicate);
+    key.second.emplace_back(clause.origin, clause.object, clause.key, by_key ? "" : clause.predicate);
   }
-  return gist;
+  return key;
 }
 
+/// Whether one printed list of rules serves both conflicts.
 bool reads_alike(const std::vector<Clause>& a, const std::vector<Clause>& b) {
   return std::ranges::equal(a, b, [](const Clause& x, const Clause& y) {
     return x.predicate == y.predicate && x.place == y.place && x.subject == y.subject;
@@ -94,7 +96,7 @@ std::vector<Group> find_groups(Run& run, std::span<const PodId> pending) {
   });
 
   std::vector<Group> groups;
-  std::map<std::string, std::size_t> by_gist;
+  std::map<CauseKey, std::size_t> by_key;
   std::map<std::pair<Likeness, std::string>, std::pair<std::size_t, bool>>
       known;  // the group, and whether it is a peer
   for (const PodId lead : leads) {
@@ -103,7 +105,7 @@ std::vector<Group> find_groups(Run& run, std::span<const PodId> pending) {
     const auto [entry, added] = known.try_emplace({likeness_of(run.cluster(), lead), diagnosis.cause.message});
     if (added) {
       Group own = examine(run, lead, std::move(diagnosis));
-      const std::size_t index = by_gist.try_emplace(gist_of(own), groups.size()).first->second;
+      const std::size_t index = by_key.try_emplace(cause_key_of(own), groups.size()).first->second;
       entry->second = {index, index == groups.size() || reads_alike(own.conflict, groups[index].conflict)};
       if (index == groups.size()) groups.push_back(std::move(own));
     }

@@ -52,9 +52,9 @@ class NodeSifter {
     const PodSpec& spec = *shape_.spec;
     const bool names_nodes = std::ranges::any_of(
         spec.required_nodes, [](const NodeTerm& term) { return term.name.has_value() || term.labels.empty(); });
-    for (const LabelClause& each : selector_clauses(cluster_, pod_)) {
+    for (const Clause& each : selector_clauses(cluster_, pod_)) {
       if (names_nodes && each.alternatives.size() > 1) continue;
-      sieve_.add(each.clause, nodes_where([&](NodeId id) { return reaches(each.alternatives, node(id).labels); }));
+      sieve_.add(each, nodes_where([&](NodeId id) { return reaches(each.alternatives, node(id).labels); }));
     }
     if (!names_nodes) return;
     std::vector<std::string> terms = map_to_vector(spec.required_nodes, [](const NodeTerm& term) {
@@ -90,7 +90,7 @@ class NodeSifter {
   void by_room() {
     if (!shape_.ports.empty()) {
       const auto ports = map_to_vector(shape_.ports, &HostPort::port);
-      sieve_.add(workload_clause(Origin::Other, pod_, {}, "needs host port " + list_some(ports), "containers[].ports"),
+      sieve_.add(workload_clause(Origin::HostPort, pod_, {}, "needs host port " + list_some(ports), "containers[].ports"),
                  nodes_where([&](NodeId id) { return !ports_clash(shape_.ports, cluster_[id].usage.ports); }));
     }
     shape_.requests.for_each([&](Symbol name, std::int64_t amount) {
@@ -115,9 +115,9 @@ class NodeSifter {
         {.predicate = "can attach no more volumes", .field = "spec.drivers[].allocatable.count of its CSINode"},
         nodes_where(
             [&](NodeId id) { return !exceeds_attach_limit(storage, claims, node(id), cluster_[id].usage.claims); }));
-    for (const LabelClause& each : volume_clauses(cluster_, pod_)) {
-      const ClaimId claim = claims[each.clause.place];
-      sieve_.add(each.clause, nodes_where([&](NodeId id) {
+    for (const Clause& each : volume_clauses(cluster_, pod_)) {
+      const ClaimId claim = claims[each.place];
+      sieve_.add(each, nodes_where([&](NodeId id) {
                    const Volume* volume = storage[claim].volume.get();
                    if (volume == nullptr) return plan_bindings(storage, {&claim, 1}, node(id)).has_value();
                    return reaches(volume->node_affinity, node(id).labels) &&

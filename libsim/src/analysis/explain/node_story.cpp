@@ -51,7 +51,7 @@ class NodeTeller {
     story_.funnel =
         sieve.funnel([&](const Clause& clause) { return trace(clause, cluster_).statement; },
                      [&](const Clause& clause) {
-                       return cheaper(sieve, [&](const Clause& each) { return each.predicate == clause.predicate; });
+                       return cheaper(sieve, [&](const Clause& each) { return same_rule(each, clause); });
                      });
     const std::vector<Offering> options = by_price(sieve, sieve.survivors());
     list_next_best(options);
@@ -84,7 +84,7 @@ class NodeTeller {
     if (launch_ == nullptr || std::ranges::all_of(launch_->options, in_its_zone))
       keep(label::zone,
            (launch_ != nullptr ? "spread or affinity sends its pods to " : "it is in ") + story_.offering.zone);
-    if (launch_ == nullptr || story_.offering.capacity_type != "on-demand")
+    if (launch_ == nullptr || capacity_type_of(state_.node->labels) != value::on_demand)
       keep(label::capacity_type, launch_ != nullptr ? "Karpenter takes reserved capacity first, and then spot"
                                                     : "it is " + story_.offering.capacity_type);
     BitSet ordinary = sieve.members();

@@ -37,14 +37,14 @@ std::string claim_defect(const ClaimState& state) {
 }
 
 /// The first two that exclude each other, or else all.
-std::vector<Clause> far_apart(const std::vector<LabelClause>& volumes) {
-  for (const LabelClause& a : volumes) {
-    for (const LabelClause& b : volumes) {
-      if (a.clause.key == label::zone && b.clause.key == label::zone && !a.clause.wanted.overlaps(b.clause.wanted))
-        return {a.clause, b.clause};
+std::vector<Clause> far_apart(const std::vector<Clause>& volumes) {
+  for (const Clause& a : volumes) {
+    for (const Clause& b : volumes) {
+      if (a.key == label::zone && b.key == label::zone && !a.wanted.overlaps(b.wanted))
+        return {a, b};
     }
   }
-  return map_to_vector(volumes, &LabelClause::clause);
+  return volumes;
 }
 
 }  // namespace
@@ -76,30 +76,30 @@ Clause topology_clause(Origin origin, PodId pod, Symbol key, std::string_view de
                          anti ? "affinity.podAntiAffinity" : "affinity.podAffinity");
 }
 
-std::vector<LabelClause> selector_clauses(const Cluster& cluster, PodId pod) {
+std::vector<Clause> selector_clauses(const Cluster& cluster, PodId pod) {
   const PodSpec& spec = *cluster.shape_of(pod).spec;
-  std::vector<LabelClause> clauses;
+  std::vector<Clause> clauses;
   const auto add_each_key = [&](const Selector& selector, const char* field) {
     for (const auto& [key, wanted] : selector) {
       Clause clause = workload_clause(Origin::PodSelector, pod, karpenter::canonical(key),
                                       fmt::format("needs {}: {}", key, describe(wanted)), field);
       clause.wanted = wanted;
-      clauses.push_back({std::move(clause), {Selector{{key, wanted}}}});
+      clause.alternatives = {Selector{{key, wanted}}};
+      clauses.push_back(std::move(clause));
     }
   };
   add_each_key(Selector::of(spec.node_selector), "nodeSelector");
   if (spec.required_nodes.size() == 1) add_each_key(spec.required_nodes.front().labels, "affinity.nodeAffinity");
   if (spec.required_nodes.size() > 1) {
     const auto terms = map_to_vector(spec.required_nodes, &NodeTerm::labels);
-    clauses.push_back(
-        {workload_clause(Origin::PodSelector, pod, {}, "must run " + place_in_words(terms), "affinity.nodeAffinity"),
-         terms});
+    clauses.push_back(workload_clause(Origin::PodSelector, pod, {}, "must run " + place_in_words(terms), "affinity.nodeAffinity"));
+    clauses.back().alternatives = terms;
   }
   return clauses;
 }
 
-std::vector<LabelClause> volume_clauses(const Cluster& cluster, PodId pod) {
-  std::vector<LabelClause> clauses;
+std::vector<Clause> volume_clauses(const Cluster& cluster, PodId pod) {
+  std::vector<Clause> clauses;
   for (std::size_t i = 0; i < cluster[pod].claims.size(); ++i) {
     const ClaimState& state = cluster.storage()[cluster[pod].claims[i]];
     if (!karpenter::is_usable(state)) continue;
@@ -128,7 +128,8 @@ std::vector<LabelClause> volume_clauses(const Cluster& cluster, PodId pod) {
       if (const Requirement* zone = place.find(label::zone)) append(zones, zone->values());
     }
     if (!zones.empty()) std::tie(clause.key, clause.wanted) = std::pair(label::zone, Requirement::in(zones));
-    clauses.push_back({std::move(clause), std::move(written)});
+    clause.alternatives = std::move(written);
+    clauses.push_back(std::move(clause));
   }
   return clauses;
 }
@@ -146,7 +147,7 @@ std::vector<Clause> claim_conflict(const Cluster& cluster, PodId pod, PendingRea
     if (reason == PendingReason::ClaimInUse || karpenter::is_usable(state)) continue;
     std::vector<Clause> clauses{about_claim(claim_defect(state), state.claim != nullptr ? "status.phase" : "")};
     if (state.storage_class != nullptr && !state.names_volume && !state.storage_class->waits_for_consumer) {
-      clauses.push_back({.origin = Origin::StorageClass,
+      clauses.push_back({.origin = Origin::VolumeBindingMode,
                          .subject = Clause::Subject::Object,
                          .predicate = "does not wait for a pod, so no node is chosen until there is one",
                          .field = "volumeBindingMode",

@@ -8,16 +8,10 @@
 
 namespace sim::detail {
 
-/// A rule on labels. A node or an offering must match one of the alternatives.
-struct LabelClause {
-  Clause clause;
-  std::vector<Selector> alternatives;
-};
-
 /// One for each key of its `nodeSelector` and of its only node affinity term, or one for all terms together.
-std::vector<LabelClause> selector_clauses(const Cluster& cluster, PodId pod);
+std::vector<Clause> selector_clauses(const Cluster& cluster, PodId pod);
 /// One for each claim whose volume is, or will be, within reach of only some nodes.
-std::vector<LabelClause> volume_clauses(const Cluster& cluster, PodId pod);
+std::vector<Clause> volume_clauses(const Cluster& cluster, PodId pod);
 
 Clause workload_clause(Origin origin, PodId pod, Symbol key, std::string predicate, std::string field);
 Clause request_clause(PodId pod, Symbol resource, std::int64_t amount, std::string_view remark);

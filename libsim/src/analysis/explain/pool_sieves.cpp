@@ -124,15 +124,15 @@ const Sieve& PoolSieves::of_pool(NodeClaimTemplate& node_template) {
   return pools_.emplace(&pool, std::move(sieve)).first->second;
 }
 
-void PoolSieves::add_labels(Sieve& sieve, const LabelClause& rule) {
+void PoolSieves::add_labels(Sieve& sieve, const Clause& rule) {
   const NodeClaimTemplate& node_template = *sieve.node_template();
   const Selector& offered = cluster_state_->sets[node_template.requirements()];
   BitSet admitted = sieve.nothing();
   std::optional<Symbol> lacking;
   for (const Selector& written : rule.alternatives) {
     Selector wanted = karpenter::canonical(written);
-    if (rule.clause.origin == Origin::Volume && wanted.find(label::hostname) != nullptr &&
-        cluster_.storage()[cluster_[rule.clause.pod].claims[rule.clause.place]].volume->local)
+    if (rule.origin == Origin::Volume && wanted.find(label::hostname) != nullptr &&
+        cluster_.storage()[cluster_[rule.pod].claims[rule.place]].volume->local)
       wanted.erase(label::hostname);
     const auto* conflict = find_if(wanted, [&](const auto& each) {
       return !is_of_offerings(node_template, each.first) &&
@@ -143,7 +143,7 @@ void PoolSieves::add_labels(Sieve& sieve, const LabelClause& rule) {
   }
   if (lacking && admitted.empty())
     sieve.add_premise(requirement_clause(node_template.pool(), *lacking, offered.find(*lacking)));
-  sieve.add(rule.clause, std::move(admitted));
+  sieve.add(rule, std::move(admitted));
 }
 
 void PoolSieves::add_room(Sieve& sieve, std::span<const PodId> pods) {
@@ -199,20 +199,20 @@ Sieve PoolSieves::for_pods(NodeClaimTemplate& node_template, std::span<const Pod
   std::set<Likeness> seen;
   for (const PodId pod : pods) {
     if (pods.size() > 1 && !seen.insert(likeness_of(cluster_, pod)).second) continue;
-    for (const LabelClause& rule : selector_clauses(cluster_, pod)) add_labels(sieve, rule);
+    for (const Clause& rule : selector_clauses(cluster_, pod)) add_labels(sieve, rule);
     if (const Taint* taint = blocking_taint(cluster_.shape_of(pod).spec->tolerations, pool.taints)) {
       Clause clause = pool_clause(Origin::Taint, pool, taint->key, "has the taint " + describe(*taint),
                                   "spec.template.spec.taints");
       clause.taint = *taint;
       sieve.add_premise(std::move(clause));
-      sieve.add_impossible(workload_clause(Origin::Other, pod, {}, "does not tolerate it", "tolerations"));
+      sieve.add_impossible(workload_clause(Origin::Toleration, pod, {}, "does not tolerate it", "tolerations"));
     }
-    for (const LabelClause& rule : volume_clauses(cluster_, pod)) add_labels(sieve, rule);
+    for (const Clause& rule : volume_clauses(cluster_, pod)) add_labels(sieve, rule);
     const std::vector<HostPort> ports = karpenter::ports_of(*cluster_.shape_of(pod).spec);
     if (ports.empty()) continue;
     TypeSet types = TypeSet::full(node_template.table().size());
     node_template.keep_with_free_ports(types, ports);
-    sieve.add(workload_clause(Origin::Other, pod, {}, "needs a host port that a DaemonSet takes", "containers[].ports"),
+    sieve.add(workload_clause(Origin::HostPort, pod, {}, "needs a host port that a DaemonSet takes", "containers[].ports"),
               everywhere(node_template.table(), types));
   }
   add_room(sieve, pods);

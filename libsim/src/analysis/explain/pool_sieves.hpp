@@ -43,7 +43,7 @@ class PoolSieves {
 
  private:
   const Sieve& of_pool(karpenter::NodeClaimTemplate& node_template);
-  void add_labels(Sieve& sieve, const LabelClause& rule);
+  void add_labels(Sieve& sieve, const Clause& rule);
   void add_room(Sieve& sieve, std::span<const PodId> pods);
   void add_shortages(Sieve& sieve);
   void add_limits(Sieve& sieve);

@@ -25,8 +25,8 @@ std::vector<OfferingPattern> usual_faults(Run& base) {
     families.emplace(TypeName(cluster[id].node->labels.get(label::instance_type).text()).family);
   }
   for (const PodId pod : cluster.pods()) {
-    for (const LabelClause& each : volume_clauses(cluster, pod)) {
-      if (const Symbol* zone = each.clause.wanted.only_value()) zones.insert(zone->str());
+    for (const Clause& each : volume_clauses(cluster, pod)) {
+      if (const Symbol* zone = each.wanted.only_value()) zones.insert(zone->str());
     }
   }
   zones.erase("");

@@ -49,9 +49,9 @@ class RiskFinder {
 
   /// The clause of a volume that the snapshot has, and that ties the pod to one zone.
   [[nodiscard]] std::optional<Clause> anchor_of(PodId pod) const {
-    for (const LabelClause& each : volume_clauses(cluster_, pod)) {
-      const Claim& claim = *cluster_.storage()[cluster_[pod].claims[each.clause.place]].claim;
-      if (!claim.volume.empty() && each.clause.wanted.only_value() != nullptr) return each.clause;
+    for (const Clause& each : volume_clauses(cluster_, pod)) {
+      const Claim& claim = *cluster_.storage()[cluster_[pod].claims[each.place]].claim;
+      if (!claim.volume.empty() && each.wanted.only_value() != nullptr) return each;
     }
     return std::nullopt;
   }

@@ -3,6 +3,7 @@
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
+namespace {
 
 std::string subject_of(const Clause& clause, const Cluster& cluster, PodId pod) {
   if (clause.subject == Clause::Subject::Object || clause.subject == Clause::Subject::Nothing) return clause.object;
@@ -12,6 +13,15 @@ std::string subject_of(const Clause& clause, const Cluster& cluster, PodId pod) 
   return clause.subject == Clause::Subject::Volume
              ? fmt::format("PersistentVolume {}", claim.volume->name)
              : fmt::format("PersistentVolumeClaim {}/{}", state.pod->ns, claim.name);
+}
+
+}  // namespace
+
+bool same_rule(const Clause& a, const Clause& b) {
+  if (a.origin == Origin::Other || a.origin == Origin::Shortage) return a.position == b.position;
+  const auto canonical = [](const Selector& each) { return karpenter::canonical(each); };
+  return std::tie(a.origin, a.key, a.wanted, a.taint) == std::tie(b.origin, b.key, b.wanted, b.taint) &&
+         std::ranges::equal(a.alternatives, b.alternatives, {}, canonical, canonical);
 }
 
 TracedRule trace(const Clause& clause, const Cluster& cluster, std::span<const PodId> pods) {
@@ -29,6 +39,7 @@ Sieve::Sieve(karpenter::NodeClaimTemplate* node_template, BitSet members, Clause
     : node_template_(node_template), members_(std::move(members)), source_(std::move(source)) {}
 
 void Sieve::add(Clause clause, BitSet admitted) {
+  clause.position = entries_.size() + 1;
   if (!admitted.includes(members_) || members_.empty()) entries_.push_back({std::move(clause), std::move(admitted)});
 }
 

@@ -15,6 +15,7 @@ namespace sim::detail {
 enum class Origin : std::uint8_t {
   Volume,
   StorageClass,
+  VolumeBindingMode,
   PodSelector,
   Spread,
   Affinity,
@@ -28,6 +29,8 @@ enum class Origin : std::uint8_t {
   Limit,
   MinValues,
   Shortage,
+  Toleration,
+  HostPort,
   Other
 };
 
@@ -46,10 +49,13 @@ struct Clause {
   PodId pod;              ///< Whose workload, claim or volume it is.
   std::size_t place = 0;  ///< Among the pod's claims, or the unavailable patterns.
   Taint taint;
+  std::vector<Selector> alternatives;  ///< For a rule on labels: a node must match one of these.
+  std::size_t position = 0;  ///< In its `Sieve`, counted from 1.
 };
 
-/// The name of the clause's subject, for its own pod or one like it.
-std::string subject_of(const Clause& clause, const Cluster& cluster, PodId pod);
+/// Whether two constraints of one `Sieve` ask for the same, as when two pods have the same selector.
+bool same_rule(const Clause& a, const Clause& b);
+
 /// The clause as a rule that holds for all these pods; by default for its own.
 TracedRule trace(const Clause& clause, const Cluster& cluster, std::span<const PodId> pods = {});
 

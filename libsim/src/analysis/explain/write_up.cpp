@@ -59,7 +59,7 @@ class Writer {
  private:
   /// A rule of the funnel that is not part of the conflict is known to hold only for the sample.
   [[nodiscard]] std::span<const PodId> peers_of(const Clause& clause) const {
-    const bool shared = std::ranges::count(group_.conflict, clause.predicate, &Clause::predicate) > 0;
+    const bool shared = std::ranges::any_of(group_.conflict, [&](const Clause& each) { return same_rule(each, clause); });
     return std::span(group_.peers).first(shared ? group_.peers.size() : 1);
   }
 

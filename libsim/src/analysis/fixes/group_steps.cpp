@@ -3,7 +3,7 @@
 namespace sim::detail::fixes {
 namespace {
 
-Step group_step(Sacrifice sacrifice, std::string topic, std::string description, std::vector<GroupPatch> patches) {
+Step group_step(Sacrifice sacrifice, Topic topic, std::string description, std::vector<GroupPatch> patches) {
   return {sacrifice, std::move(topic), std::move(description),
           [patches = std::move(patches)](Snapshot& snapshot) { append(snapshot.group_patches, patches); }};
 }
@@ -13,7 +13,7 @@ Step raise_maxima(std::vector<GroupPatch> full) {
   constexpr std::int64_t boundless = 100'000;
   std::vector<GroupPatch> lifted = full;
   for (GroupPatch& each : lifted) each.max_size = boundless;
-  Step lift = group_step(Sacrifice::Ceiling, "maxima", "lift the maximum of the node groups", std::move(lifted));
+  Step lift = group_step(Sacrifice::Ceiling, {Topic::Setting::GroupMaxima}, "lift the maximum of the node groups", std::move(lifted));
   lift.settle = [full = std::move(full)](Run& run, int slack) {
     std::vector<GroupPatch> raised;
     std::vector<std::string> changes;
@@ -24,7 +24,7 @@ Step raise_maxima(std::vector<GroupPatch> full) {
       raised.push_back({.name = each.name, .max_size = before + (lacking << slack)});
       changes.push_back(fmt::format("{} from {} to {}", each.name, before, before + (lacking << slack)));
     }
-    return group_step(Sacrifice::Ceiling, "maxima", "raise the maximum of node group " + list_some(changes),
+    return group_step(Sacrifice::Ceiling, {Topic::Setting::GroupMaxima}, "raise the maximum of node group " + list_some(changes),
                       std::move(raised));
   };
   return lift;
@@ -42,7 +42,7 @@ void add_group_steps(const std::vector<GroupFinding>& findings, std::vector<Step
     if (tags.empty()) continue;
     const auto words = map_to_vector(tags, [](const auto& each) { return each.first + "=" + each.second; });
     steps.push_back(group_step(undiscovered ? Sacrifice::Ceiling : Sacrifice::Nothing,
-                               fmt::format("tags {}", group.name),
+                               {Topic::Setting::GroupTags, group.name},
                                fmt::format("tag node group {} with {}", group.name, fmt::join(words, " and ")),
                                {{.name = group.name.str(), .tags = tags}}));
   }

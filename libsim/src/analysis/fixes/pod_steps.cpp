@@ -49,7 +49,7 @@ struct Targets {
 };
 
 /// `action` is followed by the workloads' names.
-Step pod_step(const Impasse& impasse, Sacrifice sacrifice, std::string topic, const std::string& action,
+Step pod_step(const Impasse& impasse, Sacrifice sacrifice, Topic topic, const std::string& action,
               SpecEdit change) {
   auto targets = std::make_shared<const Targets>(impasse);
   return {sacrifice, std::move(topic), action + " " + targets->title,
@@ -90,7 +90,7 @@ void drop_selector(PodSpec& spec, Symbol key) {
 void add_selector_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
   // A DaemonSet's pod is for its own node.
   if (impasse.run.cluster()[impasse.group.sample()].is_daemon) return;
-  const std::string topic = fmt::format("selector {}", clause.key);
+  const Topic topic = Topic::of_rule(Origin::PodSelector, clause.key);
   if (const auto fix = find_correction(impasse.run, clause)) {
     steps.push_back(
         pod_step(impasse, Sacrifice::Nothing, topic,
@@ -105,39 +105,36 @@ void add_selector_steps(const Impasse& impasse, const Clause& clause, std::vecto
 
 void add_spread_steps(const Impasse& impasse, Symbol key, std::vector<Step>& steps) {
   const auto is_it = [key](const SpreadConstraint& each) { return each.required && each.topology_key == key; };
-  const std::string topic = fmt::format("spread {}", key);
+  const Topic topic = Topic::of_rule(Origin::Spread, key);
   const auto& own = impasse.run.cluster().shape_of(impasse.group.sample()).spec->spread;
   if (std::ranges::any_of(own, [&](const SpreadConstraint& each) { return is_it(each) && each.min_domains > 1; })) {
     steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic, "drop minDomains from", [=](PodSpec& spec) {
       for (SpreadConstraint& each : spec.spread) each.min_domains = is_it(each) ? 1 : each.min_domains;
     }));
   }
-  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic,
-                           fmt::format("soften the spread over {} to ScheduleAnyway in", key), [=](PodSpec& spec) {
-                             // The API server takes only one constraint for each key and strength, and minDomains only
-                             // for a hard one.
-                             if (std::ranges::any_of(spec.spread, is_it))
-                               std::erase_if(spec.spread, [&](const SpreadConstraint& each) {
-                                 return !each.required && each.topology_key == key;
-                               });
-                             for (SpreadConstraint& each : spec.spread) {
-                               if (is_it(each)) std::tie(each.required, each.min_domains) = std::pair(false, 1);
-                             }
-                           }));
+  // The API server takes only one constraint for each key and strength, and minDomains only for a hard one.
+  const auto soften = [=](PodSpec& spec) {
+    if (std::ranges::none_of(spec.spread, is_it)) return;
+    std::erase_if(spec.spread, [&](const auto& each) { return !each.required && each.topology_key == key; });
+    for (SpreadConstraint& each : spec.spread) {
+      if (is_it(each)) std::tie(each.required, each.min_domains) = std::pair(false, 1);
+    }
+  };
+  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic, fmt::format("soften the spread over {} to ScheduleAnyway in", key), soften));
   steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, topic, fmt::format("drop the spread over {} from", key),
                            [=](PodSpec& spec) { std::erase_if(spec.spread, is_it); }));
 }
 
-void add_affinity_step(const Impasse& impasse, Symbol key, bool anti, std::vector<Step>& steps) {
-  const std::string rule = fmt::format("pod {} over {}", anti ? "anti-affinity" : "affinity", key);
-  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, rule, fmt::format("make the {} a preference in", rule),
-                           [=](PodSpec& spec) {
-                             constexpr std::int32_t heaviest = 100;
-                             for (AffinityTerm& term : spec.affinity) {
-                               if (term.required() && term.anti == anti && term.topology_key == key)
-                                 term.weight = heaviest;
-                             }
-                           }));
+void add_affinity_step(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
+  const bool anti = clause.origin == Origin::AntiAffinity;
+  const auto make_preferred = [anti, key = clause.key](PodSpec& spec) {
+    constexpr std::int32_t heaviest = 100;
+    for (AffinityTerm& term : spec.affinity) {
+      if (term.required() && term.anti == anti && term.topology_key == key) term.weight = heaviest;
+    }
+  };
+  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, Topic::of_rule(clause.origin, clause.key),
+     fmt::format("make the pod {} over {} a preference in", anti ? "anti-affinity" : "affinity", clause.key), make_preferred));
 }
 
 void add_toleration(const Impasse& impasse, const Taint& taint, std::vector<Step>& steps) {
@@ -145,7 +142,7 @@ void add_toleration(const Impasse& impasse, const Taint& taint, std::vector<Step
   for (const std::string_view prefix : {"node.kubernetes.io/", "node.cloudprovider.", "karpenter.sh/", "ToBeDeleted"}) {
     if (taint.key.text().starts_with(prefix)) return;
   }
-  steps.push_back(pod_step(impasse, Sacrifice::Toleration, "toleration " + describe(taint),
+  steps.push_back(pod_step(impasse, Sacrifice::Toleration, {.rule = Origin::Taint, .taint = taint},
                            fmt::format("tolerate {} in", describe(taint)), [taint](PodSpec& spec) {
                              if (!tolerates(spec.tolerations, taint))
                                spec.tolerations.push_back({taint.key, taint.value, taint.value.empty(), taint.effect});
@@ -158,10 +155,10 @@ void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Ste
   if (clause.origin == Origin::PodSelector) add_selector_steps(impasse, clause, steps);
   if (clause.origin == Origin::Spread) add_spread_steps(impasse, clause.key, steps);
   if (clause.origin == Origin::Affinity || clause.origin == Origin::AntiAffinity)
-    add_affinity_step(impasse, clause.key, clause.origin == Origin::AntiAffinity, steps);
+    add_affinity_step(impasse, clause, steps);
   if (clause.origin == Origin::Taint) add_toleration(impasse, clause.taint, steps);
   if (clause.origin == Origin::Gate)
-    steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, "gates", "remove the scheduling gates from",
+    steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, Topic::of_rule(Origin::Gate), "remove the scheduling gates from",
                              [](PodSpec& spec) { spec.gated = false; }));
 }
 

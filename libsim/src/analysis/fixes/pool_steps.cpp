@@ -6,10 +6,10 @@
 namespace sim::detail::fixes {
 namespace {
 
-Step pool_step(Sacrifice sacrifice, const NodePool& pool, std::string_view topic, std::string description,
+Step pool_step(Sacrifice sacrifice, const Topic& topic, std::string description,
                std::function<void(NodePool&)> edit) {
-  return {sacrifice, fmt::format("NodePool {} {}", pool.name, topic), std::move(description),
-          [name = pool.name, edit = std::move(edit)](Snapshot& snapshot) { edit(*find_named(snapshot.pools, name)); }};
+  return {sacrifice, topic, std::move(description),
+          [name = topic.object, edit = std::move(edit)](Snapshot& snapshot) { edit(*find_named(snapshot.pools, name)); }};
 }
 
 /// The least that allows these values too.
@@ -81,7 +81,7 @@ void add_widening(const Impasse& impasse, const Clause& clause, std::vector<Step
   const Sacrifice sacrifice = key == label::capacity_type ? Sacrifice::CapacityType
                               : custom                    ? Sacrifice::PoolLabel
                                                           : Sacrifice::WiderPool;
-  steps.push_back(pool_step(sacrifice, pool, key.text(), description,
+  steps.push_back(pool_step(sacrifice, Topic::of_rule(Origin::PoolRequirement, key, pool.name), description,
                             [=](NodePool& edited) { set_requirement(edited, key, wider); }));
 }
 
@@ -98,17 +98,17 @@ void add_narrowing(const Impasse& impasse, const Clause& clause, std::vector<Ste
   }
   if (good.empty() || names.empty()) return;
   const std::vector<Symbol> bad = clause.wanted.values();
-  steps.push_back({Sacrifice::NarrowerPool, "zones " + list_some(bad),
-                   fmt::format("take {} out of NodePool {}", list_some(bad), list_some(names)),
-                   [=](Snapshot& snapshot) {
-                     for (const Symbol name : names) {
-                       NodePool& pool = *find_named(snapshot.pools, name);
-                       const Selector declared = karpenter::declared_requirements(pool);
-                       const Requirement* old = declared.find(label::zone);
-                       const Requirement left = (old != nullptr ? *old : Requirement{}) & Requirement::not_in(bad);
-                       if (!left.values().empty()) set_requirement(pool, label::zone, left);
-                     }
-                   }});
+  const auto narrow = [=](Snapshot& snapshot) {
+    for (const Symbol name : names) {
+      NodePool& pool = *find_named(snapshot.pools, name);
+      const Selector declared = karpenter::declared_requirements(pool);
+      const Requirement* old = declared.find(label::zone);
+      const Requirement left = (old != nullptr ? *old : Requirement{}) & Requirement::not_in(bad);
+      if (!left.values().empty()) set_requirement(pool, label::zone, left);
+    }
+  };
+  steps.push_back({Sacrifice::NarrowerPool, {.setting = Topic::Setting::PoolZones, .values = clause.wanted},
+                   fmt::format("take {} out of NodePool {}", list_some(bad), list_some(names)), narrow});
 }
 
 /// To a whole core, gibibyte or unit.
@@ -120,11 +120,12 @@ std::int64_t rounded_up(Symbol resource, std::int64_t amount) {
 
 void add_raising(const NodePool& pool, std::vector<Step>& steps) {
   constexpr std::int64_t boundless = std::int64_t{1} << 60;
-  Step lift = pool_step(Sacrifice::Ceiling, pool, "limits", fmt::format("lift the limits of NodePool {}", pool.name),
+  const Topic topic = Topic::of_rule(Origin::Limit, {}, pool.name);
+  Step lift = pool_step(Sacrifice::Ceiling, topic, fmt::format("lift the limits of NodePool {}", pool.name),
                         [](NodePool& edited) {
                           for (const auto& [name, limit] : ResourceList(edited.limits)) edited.limits[name] = boundless;
                         });
-  lift.settle = [pool](Run& lifted, int slack) {
+  lift.settle = [pool, topic](Run& lifted, int slack) {
     ResourceList limits = pool.limits;
     std::vector<std::string> changes;
     for (const auto& [name, left] : lifted.pools().node_template_of(pool.name)->remaining()) {
@@ -134,7 +135,7 @@ void add_raising(const NodePool& pool, std::vector<Step>& steps) {
       changes.push_back(
           fmt::format("{} from {} to {}", name, describe(name, pool.limits.get(name)), describe(name, limits[name])));
     }
-    return pool_step(Sacrifice::Ceiling, pool, "limits",
+    return pool_step(Sacrifice::Ceiling, topic,
                      fmt::format("raise the limit of NodePool {} on {}", pool.name, fmt::join(changes, ", and on ")),
                      [limits](NodePool& edited) { edited.limits = limits; });
   };
@@ -162,19 +163,17 @@ void add_larger_disk(const Impasse& impasse, std::vector<Step>& steps) {
   while (size <= largest_volume && left_of(size) < wanted) size += step;
   if (size > largest_volume) return;
   const Symbol name = table.node_class().name;
-  steps.push_back({Sacrifice::Ceiling, fmt::format("EC2NodeClass {} disk", name),
-                   fmt::format("grow the root volume of EC2NodeClass {} to {}", name, format_bytes(size)),
-                   [=](Snapshot& snapshot) {
-                     NodeClass& edited = *find_named(snapshot.node_classes, name);
-                     std::vector<BlockDevice>& devices = edited.block_devices;
-                     // Any mapping replaces all of the family's own, and Bottlerocket has a second disk for itself.
-                     if (devices.empty() && edited.family == AmiFamily::Bottlerocket)
-                       devices.push_back({"/dev/xvda", 4 * gibibyte});
-                     if (pod_device(edited) == nullptr)
-                       devices.push_back({std::string(pod_device_name(edited.family))});
-                     devices[static_cast<std::size_t>(pod_device(edited) - devices.data())].bytes = size;
-                     edited.edited = true;
-                   }});
+  const auto grow = [=](Snapshot& snapshot) {
+    NodeClass& edited = *find_named(snapshot.node_classes, name);
+    std::vector<BlockDevice>& devices = edited.block_devices;
+    // Any mapping replaces all of the family's own, and Bottlerocket has a second disk for itself.
+    if (devices.empty() && edited.family == AmiFamily::Bottlerocket) devices.push_back({"/dev/xvda", 4 * gibibyte});
+    if (pod_device(edited) == nullptr) devices.push_back({std::string(pod_device_name(edited.family))});
+    devices[static_cast<std::size_t>(pod_device(edited) - devices.data())].bytes = size;
+    edited.edited = true;
+  };
+  steps.push_back({Sacrifice::Ceiling, {Topic::Setting::RootVolume, name},
+                   fmt::format("grow the root volume of EC2NodeClass {} to {}", name, format_bytes(size)), grow});
 }
 
 }  // namespace
@@ -197,7 +196,7 @@ void add_pool_steps(const Impasse& impasse, const Clause& clause, std::vector<St
   if (clause.origin == Origin::Limit) add_raising(pool, steps);
   if (clause.origin == Origin::Request && clause.key == resource::ephemeral_storage) add_larger_disk(impasse, steps);
   if (clause.origin == Origin::MinValues) {
-    steps.push_back(pool_step(Sacrifice::SofterRule, pool, "minValues",
+    steps.push_back(pool_step(Sacrifice::SofterRule, Topic::of_rule(Origin::MinValues, {}, pool.name),
                               fmt::format("drop minValues from NodePool {}", pool.name),
                               [](NodePool& edited) { edited.min_values = {}; }));
   }

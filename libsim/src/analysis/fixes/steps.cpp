@@ -13,14 +13,14 @@ void add_uncordoning(const Impasse& impasse, const Clause& clause, std::vector<S
   });
   if (nodes.empty()) return;
   std::ranges::sort(nodes, ByText{});
-  steps.push_back({Sacrifice::Toleration, "cordon", "uncordon " + list_some(nodes), [nodes](Snapshot& snapshot) {
-                     for (Node& node : snapshot.nodes) {
-                       if (!contains(nodes, node.name)) continue;
-                       node.cordoned = false;
-                       std::erase_if(node.taints,
-                                     [](const Taint& each) { return each.key == value::unschedulable_taint; });
-                     }
-                   }});
+  const auto uncordon = [nodes](Snapshot& snapshot) {
+    for (Node& node : snapshot.nodes) {
+      if (!contains(nodes, node.name)) continue;
+      node.cordoned = false;
+      std::erase_if(node.taints, [](const Taint& each) { return each.key == value::unschedulable_taint; });
+    }
+  };
+  steps.push_back({Sacrifice::Toleration, Topic::of_rule(Origin::Cordon), "uncordon " + list_some(nodes), uncordon});
 }
 
 void add_restart(Run& run, std::vector<Step>& steps) {
@@ -29,7 +29,7 @@ void add_restart(Run& run, std::vector<Step>& steps) {
         !is_autoscaler(*workload.pod.spec, workload.name.text()))
       continue;
     const auto index = static_cast<std::size_t>(&workload - run.snapshot().workloads.data());
-    steps.push_back({Sacrifice::Nothing, "autoscaler",
+    steps.push_back({Sacrifice::Nothing, {Topic::Setting::AutoscalerReplicas},
                      fmt::format("give Deployment {}/{} a replica", workload.ns, workload.name),
                      [index](Snapshot& snapshot) { snapshot.workloads[index].replicas = 1; }});
   }
@@ -42,7 +42,7 @@ void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
   if (launch == nullptr || launch->by_group) return;
   const Symbol type = run.cluster()[expected].node->labels.get(label::instance_type);
   steps.push_back(
-      {Sacrifice::NarrowerPool, "exclude " + type.str(),
+      {Sacrifice::NarrowerPool, {.setting = Topic::Setting::PoolTypes, .key = type},
        fmt::format("take {} out of NodePool {}", type, launch->pool->name),
        [type, pool = launch->pool->name](Snapshot& snapshot) {
          find_named(snapshot.pools, pool)->requirements.require(label::instance_type, Requirement::not_in({type}));
@@ -67,17 +67,13 @@ void merge_steps(std::vector<Step>& steps, const Impasse& impasse) {
 
 BitSet Impasse::open_without(const Clause& clause) const {
   const auto is_it = [&](const Clause& each) {
-    return each.predicate == clause.predicate && each.place == clause.place;
+    return same_rule(each, clause) && each.place == clause.place;
   };
-  const auto is_beside_the_point = [&](const Clause& each) {
-    return std::ranges::count(conflict, each.predicate, &Clause::predicate) == 0 && each.origin != Origin::Shortage;
-  };
-  BitSet open = sieve->survivors(is_it);
-  if (open.empty())
-    open = sieve->survivors([&](const Clause& each) {
-      return is_it(each) || (is_beside_the_point(each) && each.origin != Origin::Request);
-    });
-  return open;
+  if (BitSet open = sieve->survivors(is_it); !open.empty()) return open;
+  return sieve->survivors([&](const Clause& each) {
+    const bool in_conflict = std::ranges::any_of(conflict, [&](const Clause& other) { return same_rule(each, other); });
+    return is_it(each) || (!in_conflict && each.origin != Origin::Shortage && each.origin != Origin::Request);
+  });
 }
 
 std::vector<Step> find_steps(Run& run, const Group& group) {

@@ -24,9 +24,24 @@ enum class Sacrifice : std::uint8_t {
   Volume
 };
 
+/// The setting that a step changes. Steps with the same topic are alternatives.
+struct Topic {
+  enum class Setting : std::uint8_t { Rule, GroupTags, GroupMaxima, PoolZones, PoolTypes, RootVolume, AutoscalerReplicas };
+
+  Setting setting = Setting::Rule;
+  Symbol object;  ///< Empty for the Pending pods and their volumes.
+  Origin rule = Origin::Other;
+  Symbol key;
+  Requirement values;
+  Taint taint;
+
+  static Topic of_rule(Origin rule, Symbol key = {}, Symbol object = {}) { return {Setting::Rule, object, rule, key}; }
+  bool operator==(const Topic&) const = default;
+};
+
 struct Step {
   Sacrifice sacrifice = Sacrifice::Nothing;
-  std::string topic;  ///< Steps with one topic are alternatives, and a later one is shown only if it does better.
+  Topic topic;
   std::string description;
   /// Edits the snapshot as it was read, whose symbols include those of the run that the step came from.
   std::function<void(Snapshot&)> apply;

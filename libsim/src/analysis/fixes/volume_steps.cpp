@@ -58,10 +58,10 @@ struct Relocation {
     std::size_t turn = 0;
     for (const PodId pod : impasse.group.pods) {
       const Symbol zone = zones[turn++ % zones.size()];
-      for (const LabelClause& each : volume_clauses(cluster, pod)) {
-        const ClaimState& state = cluster.storage()[cluster[pod].claims[each.clause.place]];
+      for (const Clause& each : volume_clauses(cluster, pod)) {
+        const ClaimState& state = cluster.storage()[cluster[pod].claims[each.place]];
         const bool in_inputs = state.volume && !state.claim->volume.empty();
-        if (!in_inputs || state.volume->local || each.clause.key != label::zone || each.clause.wanted.allows(zone))
+        if (!in_inputs || state.volume->local || each.key != label::zone || each.wanted.allows(zone))
           continue;
         zone_of_volume.try_emplace(state.volume->name, zone);
         if (state.storage_class != nullptr && !contains(classes, state.storage_class->name))
@@ -85,13 +85,14 @@ void add_moves(const Impasse& impasse, const Clause& clause, const std::vector<S
   std::set<Symbol, ByText> used;
   for (const auto& entry : relocation.zone_of_volume) used.insert(entry.second);
   const std::string volumes = counted(relocation.zone_of_volume.size(), "volume");
+  const Topic topic{.rule = Origin::Volume, .values = clause.wanted};
 
   // Unless the pool and the class keep out of the zone, new volumes are stranded there too.
   const NodePool* pool = impasse.pool();
   if (pool != nullptr && std::ranges::count(impasse.conflict, Origin::Shortage, &Clause::origin) > 0) {
     const std::string classes = relocation.classes.empty() ? "" : " and StorageClass " + list_some(relocation.classes);
     steps.push_back(
-        {Sacrifice::Volume, "move " + describe(clause.wanted),
+        {Sacrifice::Volume, topic,
          fmt::format("pin NodePool {}{} to {}, and move {} there", pool->name, classes, list_some(zones), volumes),
          [relocation, zones, name = pool->name](Snapshot& snapshot) {
            set_requirement(*find_named(snapshot.pools, name), label::zone, Requirement::in(zones));
@@ -99,7 +100,7 @@ void add_moves(const Impasse& impasse, const Clause& clause, const std::vector<S
            relocation.apply(snapshot);
          }});
   }
-  steps.push_back({Sacrifice::Volume, "move " + describe(clause.wanted),
+  steps.push_back({Sacrifice::Volume, topic,
                    fmt::format("move {} to {}", volumes, list_some(used)),
                    [relocation](Snapshot& snapshot) { relocation.apply(snapshot); }});
 }
@@ -107,7 +108,7 @@ void add_moves(const Impasse& impasse, const Clause& clause, const std::vector<S
 }  // namespace
 
 void add_volume_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
-  if (clause.origin != Origin::Volume && clause.origin != Origin::StorageClass) return;
+  if (!contains(std::array{Origin::Volume, Origin::StorageClass, Origin::VolumeBindingMode}, clause.origin)) return;
   std::vector<Symbol> zones = clause.key == label::zone ? zones_open_without(impasse, clause) : std::vector<Symbol>{};
   if (clause.origin == Origin::Volume) {
     if (!zones.empty()) add_moves(impasse, clause, zones, steps);
@@ -115,15 +116,16 @@ void add_volume_steps(const Impasse& impasse, const Clause& clause, std::vector<
   }
   const Cluster& cluster = impasse.run.cluster();
   const Symbol name = cluster.storage()[cluster[impasse.group.sample()].claims[clause.place]].storage_class->name;
-  if (clause.field == "volumeBindingMode") {
+  const Topic topic = Topic::of_rule(Origin::StorageClass, {}, name);
+  if (clause.origin == Origin::VolumeBindingMode) {
     steps.push_back(
-        {Sacrifice::Ceiling, clause.object, fmt::format("set {} to WaitForFirstConsumer", clause.object),
+        {Sacrifice::Ceiling, topic, fmt::format("set {} to WaitForFirstConsumer", clause.object),
          [name](Snapshot& snapshot) { find_named(snapshot.storage_classes, name)->waits_for_consumer = true; }});
   } else if (!zones.empty()) {
     const std::string description =
         fmt::format("add {} to the allowedTopologies of {}", list_some(zones), clause.object);
     append(zones, clause.wanted.values());
-    steps.push_back({Sacrifice::WiderPool, clause.object, description, [name, zones](Snapshot& snapshot) {
+    steps.push_back({Sacrifice::WiderPool, topic, description, [name, zones](Snapshot& snapshot) {
                        allow_zones(*find_named(snapshot.storage_classes, name), zones);
                      }});
   }
