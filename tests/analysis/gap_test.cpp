@@ -1,3 +1,4 @@
+#include "sim/detail/analysis/checked_bound.hpp"
 #include "sim/io/write.hpp"
 
 #include "support/run.hpp"
@@ -27,6 +28,13 @@ TEST(Gap, KnowsThatPodsKeepFromRunningOnesAndFromEachOther) {
   const sim::Plan plan = run(karpenter() + Objects{node("old", "64"), running("web-0", "old"),
                                                    pod("web-1", "cpu: 10m", apart), pod("web-2", "cpu: 10m", apart)});
   EXPECT_EQ(plan.lower_bound.nano_usd, 2 * 96'000'000);
+}
+
+TEST(Gap, ABoundAboveTheCostOfAFeasiblePlanIsABug) {
+  using sim::detail::checked_bound;
+  EXPECT_EQ(checked_bound({5}, {5}, [] { return true; }).nano_usd, 5);
+  EXPECT_EQ(checked_bound({6}, {5}, [] { return false; }).nano_usd, 5);
+  EXPECT_THROW(checked_bound({6}, {5}, [] { return true; }), std::logic_error);
 }
 
 TEST(Advice, NamesRequirementsWithWhichKarpenterReallyCostsThatMuch) {

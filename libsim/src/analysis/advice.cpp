@@ -148,7 +148,7 @@ class Adviser {
 }  // namespace
 
 std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view, const Yardstick& yardstick) {
-  return Adviser(snapshot, view).run(yardstick.thrifty_groups());
+  return Adviser(snapshot, view).run(yardstick.greedy_fleet());
 }
 
 }  // namespace sim::detail

@@ -2,13 +2,12 @@
 
 #include "sim/base/cron.hpp"
 #include "sim/base/parallel.hpp"
-#include "sim/packing/bounds.hpp"
 
 #include "analysis/caveats.hpp"
 #include "analysis/kept_nodes.hpp"
 #include "analysis/report.hpp"
 #include "analysis/scene.hpp"
-#include "control/optimizer/translation.hpp"
+#include "analysis/yardstick.hpp"
 #include "engine/amounts.hpp"
 #include "engine/scale_in.hpp"
 
@@ -17,33 +16,15 @@ namespace {
 
 using namespace detail;
 
-/// Nodes that something holds for good keep their pods and their price. The pods of the others may go anywhere, and
-/// each of those nodes is to be had once at its price.
-HourlyPrice cheapest_cluster(const RunView& view, const ScaleIn& scale_in) {
-  const disruption::Candidates& candidates = scale_in.candidates();
-  Cluster emptied = view.cluster();
+/// Nodes that a setting keeps, however little is on them, keep their pods and their price in the bound.
+Yardstick bound_cluster_cost(const RunView& view, const ScaleIn& scale_in) {
   HourlyPrice fixed;
-  std::vector<PodId> pods;
-  FlatMap<NodeId, HourlyPrice> optional_nodes;
-  for (const NodeId id : emptied.nodes()) {
-    if (emptied[id].phase == NodePhase::Gone) continue;
-    if (scale_in.is_held_for_good(id)) {
-      fixed += candidates[id].cost();
-      continue;
-    }
-    optional_nodes[id] = candidates[id].cost();
-    for (const PodId pod : std::vector(emptied[id].pods)) {
-      const Pod& each = *emptied[pod].pod;
-      if (each.owner.kind == WorkloadKind::DaemonSet || each.owner.kind == WorkloadKind::Node) continue;
-      emptied.unbind(pod);
-      if (each.active()) pods.push_back(pod);
-    }
+  FlatMap<NodeId, HourlyPrice> removable;
+  for (const NodeId id : view.cluster().nodes()) {
+    if (view.cluster()[id].phase == NodePhase::Gone) continue;
+    (scale_in.is_held_for_good(id) ? fixed : removable[id]) += scale_in.candidates()[id].cost();
   }
-  const Ec2 untouched(view.snapshot().account, view.options().unavailable);
-  optimizer::PlanningContext context = view.planning_context(emptied, untouched);
-  context.purpose = optimizer::Purpose::Bound;
-  context.optional_nodes = std::move(optional_nodes);
-  return fixed += {packing::lower_bounds(optimizer::Translation(context, pods).problem).best()};
+  return Yardstick::of_cluster(view, std::move(removable), fixed);
 }
 
 Action describe_step(const ScaleInStep& step, const RunView& view, const ScaleIn& scale_in, PodNames& names) {
@@ -133,7 +114,7 @@ ScaleInResult run_once(Snapshot snapshot, const Catalog& catalog, const Options&
       .cost_before = scale_in.cost(), .price_source = catalog.price_source, .scene_before = draw_scene(view)};
   scale_in.settle();
   const double settled = whole.seconds();
-  const HourlyPrice bound = cheapest_cluster(view, scale_in);
+  const Yardstick yardstick = bound_cluster_cost(view, scale_in);
   const Stopwatch running;
   if (view.scales_groups()) result.autoscaler = view.runs_karpenter() ? "Scale-in" : "Cluster Autoscaler";
   if (options.packer && (view.runs_karpenter() || !view.scales_groups())) {
@@ -147,7 +128,7 @@ ScaleInResult run_once(Snapshot snapshot, const Catalog& catalog, const Options&
 
   result.cost_after = scale_in.cost();
   result.scene_after = draw_scene(view);
-  result.lower_bound = std::min(bound, result.cost_after);  // an action may leave pods Pending
+  result.lower_bound = yardstick.checked_against(result.cost_after);
   PodNames names(view);
   for (const ScaleInStep& step : scale_in.steps())
     result.evictions += result.actions.emplace_back(describe_step(step, view, scale_in, names)).evictions;

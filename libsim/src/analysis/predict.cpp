@@ -22,18 +22,15 @@ Plan analyse(const RunView& view, const std::optional<Snapshot>& original) {
   const Options& options = view.options();
   Plan plan;
   std::optional<Yardstick> yardstick;
-  HourlyPrice bound;
-  parallel_runs(view.log().launches.empty() ? 1 : 2, 1, options.budget.threads,
-                [&](std::size_t begin, std::size_t end) {
-                  if (begin == 0) plan = report_moves(view);
-                  if (end == 2) bound = yardstick.emplace(view).lower_bound();
-                });
+  parallel_jobs(view.log().launches.empty() ? 1 : 2, options.budget.threads, [&](std::size_t job) {
+    if (job == 0) plan = report_moves(view);
+    if (job == 1) yardstick = Yardstick::of_placed_pods(view);
+  });
   report_troubles(view, plan);
   plan.scene = draw_scene(view);
   warn_of_drift(view.snapshot(), plan.warnings);
   warn_of_timed_objects(view.snapshot(), plan.warnings);
-  // A plan that takes Karpenter at its word may put more on a node than it holds.
-  plan.lower_bound = std::min(bound, plan.added_cost);
+  if (yardstick) plan.lower_bound = yardstick->checked_against(plan.added_cost);
 
   const bool any_by_group = std::ranges::any_of(view.log().launches, &Launch::by_group);
   const Advise advise = options.packer || any_by_group ? Advise::Never : options.advise;

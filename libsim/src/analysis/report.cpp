@@ -83,18 +83,6 @@ class Reporter {
 
 }  // namespace
 
-PodRef PodNames::operator()(PodId id) {
-  const Cluster& cluster = view_.cluster();
-  const Pod& pod = *cluster[id].pod;
-  if (!has_controller(pod)) return {pod.full_name(), pod.full_name()};
-  std::string& workload = workloads_[cluster[id].shape];
-  if (workload.empty()) workload = cluster.shapes().owners().workload_name(pod);
-  const bool from_template = id.index() >= view_.snapshot().pods.size();
-  return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[view_.log().pods[id].node].node->name)
-                        : pod.full_name(),
-          workload};
-}
-
 NewNode describe_launch(const RunView& view, const Launch& launch) {
   const TypeTable& table = *launch.table;
   const Market& market = table.markets()[launch.offer.market];
@@ -122,14 +110,7 @@ NewNode describe_launch(const RunView& view, const Launch& launch) {
                       !karpenter::is_restricted(key) && !launch.pool->labels.contains(key);
     if (open || (key == label::tenancy && value != value::default_name)) node.chosen_labels[key.str()] = value.str();
   }
-  Resources requested = state.usage.requested;
-  if (state.phase == NodePhase::Launched) {
-    for (const PodId pod : launch.planned) requested += view.cluster().shape_of(pod).requests;
-    for (const Pod& daemon : view.daemons()) {
-      if (workloads::daemon_belongs_on(daemon, *state.node)) requested += requests_of(*daemon.spec);
-    }
-  }
-  node.requested = to_amounts(requested);
+  node.requested = to_amounts(requested_on(view, launch));
   return node;
 }
 

@@ -1,19 +1,8 @@
 #pragma once
 
-#include "engine/run_view.hpp"
+#include "analysis/run_queries.hpp"
 
 namespace sim::detail {
-
-/// Gives the name of a pod and of its workload.
-class PodNames {
- public:
-  explicit PodNames(const RunView& view) : view_(view), workloads_(view.cluster().shapes().size()) {}
-  PodRef operator()(PodId id);
-
- private:
-  const RunView& view_;
-  IdVector<ShapeId, std::string> workloads_;
-};
 
 /// Without its pods.
 NewNode describe_launch(const RunView& view, const Launch& launch);
