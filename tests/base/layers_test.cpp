@@ -1,5 +1,6 @@
 #include <array>
 #include <regex>
+#include <set>
 
 #include "support/run.hpp"
 
@@ -38,10 +39,25 @@ TEST(Layers, AFolderIncludesOnlyFromThoseAboveIt) {
   }
 }
 
-TEST(Layers, TheCheckerIncludesNeitherTheRulesNorTheEngine) {
-  const auto includes = includes_under(source_dir() / "libsim/src/analysis/check");
-  ASSERT_THAT(includes, Not(IsEmpty()));
-  for (const auto& [file, folder] : includes) EXPECT_TRUE(folder != "rules" && folder != "engine") << file;
+/// Adds the library's files that `file` includes, directly or through other files.
+void follow_includes(const fs::path& file, std::set<std::string>& reached) {
+  static const std::regex include(R"re(#include "(.+)")re");
+  std::string text = contents_of(file);
+  text.resize(std::min(text.find("\nnamespace"), text.size()));
+  for (std::sregex_iterator match(text.begin(), text.end(), include); match != std::sregex_iterator(); ++match) {
+    const std::string name = (*match)[1];
+    if (reached.insert(name).second)
+      follow_includes(source_dir() / (name.starts_with("sim/") ? "libsim/include" : "libsim/src") / name, reached);
+  }
+}
+
+TEST(Layers, TheCheckerReachesNeitherTheRulesNorTheEngine) {
+  std::set<std::string> reached;
+  for (const auto& entry : fs::directory_iterator(source_dir() / "libsim/src/analysis/check"))
+    follow_includes(entry.path(), reached);
+  ASSERT_THAT(reached, Contains("sim/base/symbol.hpp"));
+  for (const char* folder : {"sim/detail/rules/", "sim/detail/scheduler/", "sim/detail/karpenter/", "engine/"})
+    EXPECT_THAT(reached, testing::Each(Not(testing::StartsWith(folder))));
 }
 
 }  // namespace

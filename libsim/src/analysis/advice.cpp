@@ -2,7 +2,7 @@
 
 #include "sim/base/parallel.hpp"
 
-#include "engine/rounds.hpp"
+#include "analysis/simulate.hpp"
 
 namespace sim::detail {
 namespace {
@@ -77,78 +77,53 @@ std::vector<Narrowing> with_size_caps(const Narrowing& base, std::int64_t larges
   return capped;
 }
 
-class Adviser {
- public:
-  Adviser(const Snapshot& snapshot, const RunView& view)
-      : snapshot_(snapshot),
-        view_(view),
-        pool_(dearest_pool(view)),
-        before_(view.log().outcome()),
-        best_{.pool = pool_.name.str(), .added_cost = before_.second} {}
-
-  std::optional<Advice> run(std::vector<Yardstick::Purchase> thrifty) && {
-    HourlyPrice thrifty_cost;
-    for (const Yardstick::Purchase& each : thrifty) thrifty_cost += each.price;
-    std::erase_if(thrifty, [&](const Yardstick::Purchase& each) { return each.pool != &pool_; });
-    if (!saves_much(thrifty_cost, before_.second)) return std::nullopt;
-    std::int64_t largest = 0;
-    for (const Launch& launch : view_.log().launches) {
-      if (launch.pool == &pool_) largest = std::max(largest, launch.table->type(launch.offer.type).vcpus);
-    }
-    if (!thrifty.empty()) try_all(kinds_to_try(thrifty));
-    try_all(with_size_caps(best_.requirements, largest));
-    if (best_.requirements.empty()) return std::nullopt;
-
-    Symbols symbols = snapshot_.symbols;
-    const Selector narrower = selector_of(best_.requirements, symbols);
-    best_.drifted_nodes = static_cast<std::size_t>(std::ranges::count_if(snapshot_.nodes, [&](const Node& node) {
-      return node.labels.get(label::pool) == pool_.name && !narrower.matches(node.labels);
-    }));
-    return std::move(best_);
+/// The added cost if `pool` also had these requirements. Nullopt if that leaves a pod Pending, or makes Karpenter loop.
+std::optional<HourlyPrice> cost_with(const Narrowing& narrowing, Symbol pool, Snapshot snapshot, const RunView& base) {
+  find_named(snapshot.pools, pool)->requirements.require(selector_of(narrowing, snapshot.symbols));
+  const auto trial = simulate(std::move(snapshot), base.catalog(), base.options());
+  for (const PodId id : IdRange<PodId>{trial->snapshot().pods.size()}) {
+    if (base.log().pods[id].phase == PodPhase::Placed && trial->log().pods[id].phase != PodPhase::Placed)
+      return std::nullopt;
   }
-
- private:
-  void try_all(const std::vector<Narrowing>& candidates) {
-    std::vector<std::optional<HourlyPrice>> costs(candidates.size());
-    parallel_runs(candidates.size(), 1, view_.options().budget.threads, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) costs[i] = cost_with(candidates[i]);
-    });
-    // The wider requirement comes first, and a later one must be clearly better to be worth what it gives up.
-    for (std::size_t i = 0; i < costs.size(); ++i) {
-      const HourlyPrice cost = costs[i].value_or(before_.second);
-      if (saves_much(cost, best_.added_cost))
-        std::tie(best_.requirements, best_.added_cost) = std::tie(candidates[i], cost);
-    }
-  }
-
-  [[nodiscard]] std::optional<HourlyPrice> cost_with(const Narrowing& narrowing) const {
-    Snapshot edited = snapshot_;
-    find_named(edited.pools, pool_.name)->requirements.require(selector_of(narrowing, edited.symbols));
-    Rounds rounds(std::move(edited), view_.catalog(), view_.options());
-    rounds.run();
-    const RunView& trial = rounds.view();
-    const auto [pending, cost] = trial.log().outcome();
-    const auto loses_a_pod = [&] {
-      for (const PodId id : IdRange<PodId>{trial.snapshot().pods.size()}) {
-        if (view_.log().pods[id].phase == PodPhase::Placed && trial.log().pods[id].phase != PodPhase::Placed)
-          return true;
-      }
-      return false;
-    };
-    return pending > before_.first || trial.log().loops || loses_a_pod() ? std::nullopt : std::optional(cost);
-  }
-
-  const Snapshot& snapshot_;
-  const RunView& view_;
-  const NodePool& pool_;
-  std::pair<std::size_t, HourlyPrice> before_;  // pods left Pending, and cost
-  Advice best_;
-};
+  const auto [pending, cost] = trial->log().outcome();
+  return pending > base.log().outcome().first || trial->log().loops ? std::nullopt : std::optional(cost);
+}
 
 }  // namespace
 
 std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view, const Yardstick& yardstick) {
-  return Adviser(snapshot, view).run(yardstick.greedy_fleet());
+  const NodePool& pool = dearest_pool(view);
+  Advice best{.pool = pool.name.str(), .added_cost = view.log().outcome().second};
+  std::vector<Yardstick::Purchase> fleet = yardstick.greedy_fleet();
+  HourlyPrice fleet_cost;
+  for (const Yardstick::Purchase& each : fleet) fleet_cost += each.price;
+  if (!saves_much(fleet_cost, best.added_cost)) return std::nullopt;
+
+  const auto try_all = [&](const std::vector<Narrowing>& candidates) {
+    std::vector<std::optional<HourlyPrice>> costs(candidates.size());
+    parallel_jobs(candidates.size(), view.options().budget.threads,
+                  [&](std::size_t i) { costs[i] = cost_with(candidates[i], pool.name, snapshot, view); });
+    // The wider requirement comes first, and a later one must be clearly better to be worth what it gives up.
+    for (std::size_t i = 0; i < costs.size(); ++i) {
+      if (const HourlyPrice cost = costs[i].value_or(best.added_cost); saves_much(cost, best.added_cost))
+        std::tie(best.requirements, best.added_cost) = std::tie(candidates[i], cost);
+    }
+  };
+  std::erase_if(fleet, [&](const Yardstick::Purchase& each) { return each.pool != &pool; });
+  if (!fleet.empty()) try_all(kinds_to_try(fleet));
+  std::int64_t largest = 0;
+  for (const Launch& launch : view.log().launches) {
+    if (launch.pool == &pool) largest = std::max(largest, launch.table->type(launch.offer.type).vcpus);
+  }
+  try_all(with_size_caps(best.requirements, largest));
+  if (best.requirements.empty()) return std::nullopt;
+
+  Symbols symbols = snapshot.symbols;
+  const Selector narrower = selector_of(best.requirements, symbols);
+  best.drifted_nodes = static_cast<std::size_t>(std::ranges::count_if(snapshot.nodes, [&](const Node& node) {
+    return node.labels.get(label::pool) == pool.name && !narrower.matches(node.labels);
+  }));
+  return best;
 }
 
 }  // namespace sim::detail

@@ -1,10 +1,10 @@
 #include "analysis/caveats.hpp"
 
-#include <algorithm>
-#include <set>
-
 #include "sim/base/nearest.hpp"
+#include "sim/detail/karpenter/eligibility.hpp"
+#include "sim/detail/karpenter/instance_type_provider.hpp"
 
+#include "analysis/run_queries.hpp"
 #include "analysis/signs.hpp"
 
 namespace sim::detail {
@@ -118,7 +118,7 @@ void check_shared_disks(const RunView& view, Warnings& warnings) {
   std::map<ClaimId, NodeId> attached;
   for (const PodId pod : cluster.pods()) {
     const bool placed = view.log().pods[pod].phase == PodPhase::Placed;
-    const NodeId node = placed ? view.log().pods[pod].node : cluster[pod].node;
+    const NodeId node = node_of(view, pod);
     for (const ClaimId id : cluster[pod].claims) {
       const Claim* claim = cluster.storage()[id].claim;
       if (!node || claim == nullptr || !claim->access.read_write_once || claim->access.read_write_many ||

@@ -6,7 +6,6 @@
 #include "analysis/caveats.hpp"
 #include "analysis/kept_nodes.hpp"
 #include "analysis/report.hpp"
-#include "analysis/scene.hpp"
 #include "analysis/yardstick.hpp"
 #include "engine/amounts.hpp"
 #include "engine/scale_in.hpp"
@@ -87,19 +86,19 @@ struct ScaleInResult {
 };
 
 /// Finds what each blocker costs, by a run without it.
-void measure_blockers(Consolidation& result, const std::vector<ObjectRef>& objects, const Snapshot& original, const Catalog& catalog, const Options& options,
-                      HourlyPrice with_all) {
+void measure_blockers(Consolidation& result, const std::vector<ObjectRef>& objects, const Snapshot& original,
+                      const Catalog& catalog, const Options& options, HourlyPrice with_all) {
   constexpr std::size_t most = 12;
   const std::size_t count =
       options.advise == Advise::Always ? result.blockers.size() : std::min(result.blockers.size(), most);
   parallel_jobs(count, options.budget.threads, [&](std::size_t i) {
-      Snapshot without = original;
-      remove_blocker(result.blockers[i].reason, objects[i], without);
-      Rounds rounds(std::move(without), catalog, options);
-      ScaleIn scale_in(rounds);
-      scale_in.settle();
-      scale_in.run();
-      result.blockers[i].saving = HourlyPrice{with_all.nano_usd - scale_in.cost().nano_usd};
+    Snapshot without = original;
+    remove_blocker(result.blockers[i].reason, objects[i], without);
+    Rounds rounds(std::move(without), catalog, options);
+    ScaleIn scale_in(rounds);
+    scale_in.settle();
+    scale_in.run();
+    result.blockers[i].saving = HourlyPrice{with_all.nano_usd - scale_in.cost().nano_usd};
   });
   std::ranges::stable_sort(result.blockers, std::greater{}, &Blocker::saving);
 }

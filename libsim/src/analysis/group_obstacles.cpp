@@ -1,6 +1,7 @@
 #include "analysis/group_obstacles.hpp"
 
 #include "analysis/wording.hpp"
+#include "control/cluster_autoscaler/sandbox.hpp"
 
 namespace sim::detail {
 namespace {
@@ -16,22 +17,17 @@ std::string labels_in_words(const Cluster& cluster, PodId pod, const Node& node)
   return parts.empty() ? "another name" : list_some(parts);
 }
 
-}  // namespace
-
-GroupObstacles::GroupObstacles(const RunView& view) : view_(view), sandbox_(view.cluster(), view.symbols()) {}
-
-Refusal GroupObstacles::try_on(const Template& model, PodId pod) {
-  if (const Refusal refusal = check_node_traits(*view_.cluster().shape_of(pod).spec, model.node);
-      refusal == Rule::Taint) {
-    return selects(*view_.cluster().shape_of(pod).spec, model.node) ? refusal : Rule::NodeAffinity;
-  }
-  const Refusal refusal = sandbox_.check(pod, sandbox_.open(model));
-  sandbox_.discard();
+/// Tries a pod on a node like `model`. Unlike kube-scheduler, it blames labels before taints.
+Refusal try_on(const RunView& view, autoscaler::Sandbox& sandbox, const Template& model, PodId pod) {
+  const PodSpec& spec = *view.cluster().shape_of(pod).spec;
+  if (check_node_traits(spec, model.node) == Rule::Taint)
+    return selects(spec, model.node) ? Rule::Taint : Rule::NodeAffinity;
+  const Refusal refusal = sandbox.check(pod, sandbox.open(model));
+  sandbox.discard();
   return refusal;
 }
 
-void GroupObstacles::explain_refusal(PodId pod, const Template& model, GroupFinding& finding) {
-  const Cluster& cluster = view_.cluster();
+void explain_refusal(const Cluster& cluster, PodId pod, const Template& model, GroupFinding& finding) {
   const Symbol zone = model.node.labels.get(label::zone);
   const Rule rule = finding.rule;
   if (rule == Rule::NodeAffinity) {
@@ -60,22 +56,22 @@ void GroupObstacles::explain_refusal(PodId pod, const Template& model, GroupFind
 }
 
 /// Whether a node that the group can really launch takes the pod, though its template does not.
-bool GroupObstacles::blame_template(PodId pod, const Template& model, GroupFinding& finding) {
+void blame_template(const RunView& view, autoscaler::Sandbox& sandbox, PodId pod, const Template& model,
+                    GroupFinding& finding) {
   const GroupState& member = *finding.member;
   const NodeGroup& group = *member.group;
-  for (const Offer& offer : view_.groups().offers(member)) {
-    const Template real{.node = view_.groups().make_node(member, offer, {}), .pods = model.pods};
+  for (const Offer& offer : view.groups().offers(member)) {
+    const Template real{.node = view.groups().make_node(member, offer, {}), .pods = model.pods};
     const Symbol zone = real.node.labels.get(label::zone);
     const bool same_zone = zone == model.node.labels.get(label::zone);
     if (real.node.labels.get(label::instance_type) != model.node.labels.get(label::instance_type) ||
-        (same_zone && !model.copy_of.empty()) || try_on(real, pod))
+        (same_zone && !model.copy_of.empty()) || try_on(view, sandbox, real, pod))
       continue;
-    for (const Symbol key :
-         same_zone ? node_keys_of(*view_.cluster().shape_of(pod).spec) : std::set<Symbol, ByText>{}) {
+    for (const Symbol key : same_zone ? node_keys_of(*view.cluster().shape_of(pod).spec) : std::set<Symbol, ByText>{}) {
       if (real.node.labels.contains(key) && !model.node.labels.contains(key))
         finding.missing_tags[fmt::format("{}label/{}", template_tags, key)] = real.node.labels.get(key).str();
     }
-    for_each_shortfall(view_.cluster().shape_of(pod).requests, model.node.allocatable, {}, [&](Symbol name) {
+    for_each_shortfall(view.cluster().shape_of(pod).requests, model.node.allocatable, {}, [&](Symbol name) {
       if (same_zone)
         finding.missing_tags[fmt::format("{}resources/{}", template_tags, name)] =
             describe(name, real.node.allocatable.get(name));
@@ -93,26 +89,25 @@ bool GroupObstacles::blame_template(PodId pod, const Template& model, GroupFindi
                   "spans {}, but the autoscaler takes it for a group in {} and cannot ask for a node in {}; give each "
                   "zone its own group",
                   counted(group.zones.size(), "zone"), model.node.labels.get(label::zone), zone);
-    return true;
+    return;
   }
-  return false;
 }
 
-GroupFinding GroupObstacles::examine(const GroupState& member, PodId pod) {
+GroupFinding examine_group(const RunView& view, autoscaler::Sandbox& sandbox, const GroupState& member, PodId pod) {
   const NodeGroup& group = *member.group;
   GroupFinding finding{.member = &member};
   if (group.instance_types.empty() || group.zones.empty()) {
     finding.set(Hurdle::Labels, PendingReason::NoCapacity, "has no instance type that the inputs show");
     return finding;
   }
-  const Template model = member.can_scale() ? view_.templates()[member] : view_.templates().from_tags(group);
+  const Template model = member.can_scale() ? view.templates()[member] : view.templates().from_tags(group);
   finding.model = model.node;
-  finding.model.allocatable = model.free(view_.cluster().shapes());
-  const std::int64_t most_nodes = view_.snapshot().cluster_autoscaler.max_nodes_total;
-  if (const Refusal refusal = try_on(model, pod)) {
+  finding.model.allocatable = model.free(view.cluster().shapes());
+  const std::int64_t most_nodes = view.snapshot().cluster_autoscaler.max_nodes_total;
+  if (const Refusal refusal = try_on(view, sandbox, model, pod)) {
     finding.rule = refusal.last();
-    explain_refusal(pod, model, finding);
-    if (member.can_scale()) blame_template(pod, model, finding);
+    explain_refusal(view.cluster(), pod, model, finding);
+    if (member.can_scale()) blame_template(view, sandbox, pod, model, finding);
   } else if (!group.autoscaled) {
     finding.set(Hurdle::NotScaled, PendingReason::NoCapacity, "would do, but the autoscaler does not know it");
   } else if (member.headroom() == 0) {
@@ -120,7 +115,7 @@ GroupFinding GroupObstacles::examine(const GroupState& member, PodId pod) {
                 fmt::format("is at its maximum of {}", counted(static_cast<std::size_t>(group.max_size), "node")));
   } else if (member.backoff) {
     finding.set(Hurdle::Backoff, member.backoff->reason, "cannot grow: " + member.backoff->message);
-  } else if (most_nodes > 0 && !view_.log().cut_short) {
+  } else if (most_nodes > 0 && !view.log().cut_short) {
     finding.set(Hurdle::NotScaled, PendingReason::PoolLimitReached,
                 fmt::format("may not take the cluster past --max-nodes-total={}", most_nodes));
   } else {
@@ -129,10 +124,12 @@ GroupFinding GroupObstacles::examine(const GroupState& member, PodId pod) {
   return finding;
 }
 
-std::vector<GroupFinding> GroupObstacles::of(PodId pod) {
+}  // namespace
+
+std::vector<GroupFinding> find_group_obstacles(const RunView& view, autoscaler::Sandbox& sandbox, PodId pod) {
   std::vector<GroupFinding> findings;
-  for (const GroupState& member : view_.groups().all()) {
-    GroupFinding& finding = findings.emplace_back(examine(member, pod));
+  for (const GroupState& member : view.groups().all()) {
+    GroupFinding& finding = findings.emplace_back(examine_group(view, sandbox, member, pod));
     finding.cause.message = fmt::format("node group {} {}", member.group->name, finding.fact);
     if (finding.hurdle == Hurdle::Backoff && member.backoff) finding.cause.message = member.backoff->message;
   }

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <map>
-
-#include "control/cluster_autoscaler/sandbox.hpp"
+#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 #include "engine/run_view.hpp"
 
 namespace sim::detail {
+namespace autoscaler {
+class Sandbox;
+}
 
 /// What keeps one node group from growing for a pod, from the most basic on.
 enum class Hurdle : std::uint8_t {
@@ -37,22 +38,8 @@ struct GroupFinding {
   }
 };
 
-/// Why Cluster Autoscaler grows no group for a pod, at the end of a run.
-class GroupObstacles {
- public:
-  explicit GroupObstacles(const RunView& view);
-
-  /// One for each group. That of the group that gets furthest comes first.
-  std::vector<GroupFinding> of(PodId pod);
-
- private:
-  GroupFinding examine(const autoscaler::GroupState& member, PodId pod);
-  Refusal try_on(const autoscaler::Template& model, PodId pod);
-  void explain_refusal(PodId pod, const autoscaler::Template& model, GroupFinding& finding);
-  bool blame_template(PodId pod, const autoscaler::Template& model, GroupFinding& finding);
-
-  const RunView& view_;
-  autoscaler::Sandbox sandbox_;
-};
+/// Why Cluster Autoscaler grows no group for a pod: one finding for each group, that of the group that gets furthest
+/// first. `sandbox` is a copy of the run's cluster, and is left as it was.
+std::vector<GroupFinding> find_group_obstacles(const RunView& view, autoscaler::Sandbox& sandbox, PodId pod);
 
 }  // namespace sim::detail

@@ -1,9 +1,6 @@
 #include "analysis/pool_funnel.hpp"
 
-#include <algorithm>
-#include <optional>
-#include <string>
-#include <vector>
+#include "sim/detail/karpenter/provisioner.hpp"
 
 #include "analysis/wording.hpp"
 
@@ -109,16 +106,13 @@ class PoolFunnel {
 
   /// "spot capacity in ap-northeast-2a".
   [[nodiscard]] std::string capacity_wanted() const {
-    std::vector<Symbol> kinds;
-    std::vector<Symbol> zones;
+    std::vector<const Market*> markets;
     for (const Market& market : table_.markets()) {
-      if (!NodeClaimTemplate::can_buy_in(market, sets_[node_]) || !market.types.intersects(types_)) continue;
-      kinds.push_back(market.capacity_type);
-      zones.push_back(market.zone);
+      if (NodeClaimTemplate::can_buy_in(market, sets_[node_]) && market.types.intersects(types_))
+        markets.push_back(&market);
     }
-    sort_unique(kinds, ByText{});
-    sort_unique(zones, ByText{});
-    return fmt::format("{} capacity in {}", fmt::join(kinds, " or "), fmt::join(zones, " or "));
+    return fmt::format("{} capacity in {}", fmt::join(distinct(markets, &Market::capacity_type), " or "),
+                       fmt::join(distinct(markets, &Market::zone), " or "));
   }
 
   [[nodiscard]] std::string why_pool_is_empty() const {
@@ -154,9 +148,8 @@ class PoolFunnel {
   Result by_volumes() {
     const SetId before = std::exchange(node_, sets_.narrow(node_, volumes_, Unmentioned::OpenIfWellKnown));
     if (node_ && !(types_ = sold(node_)).empty()) return std::nullopt;
-    const bool own_fault = !karpenter::agree(sets_[relaxation_.hard_requirements], sets_[volumes_]);
     const Requirement* zones = sets_[before].find(label::zone);
-    if (own_fault)
+    if (!karpenter::agree(sets_[relaxation_.hard_requirements], sets_[volumes_]))
       return fail(Stage::VolumeZone, Reason::VolumeZoneNotAllowed,
                   volume_place() + ", which its own node selector rules out");
     return fail(Stage::VolumeZone, Reason::VolumeZoneNotAllowed,

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <vector>
-
 #include "engine/run_view.hpp"
 
 namespace sim::detail {
+namespace karpenter {
+struct PodData;
+class TopologyGroup;
+}  // namespace karpenter
 
 /// The tests that a pool must pass to launch a node for a pod, from the most basic on.
 enum class Stage : std::uint8_t {

@@ -1,13 +1,11 @@
 #include "sim/analysis/predict.hpp"
 
-#include <algorithm>
-
 #include "sim/base/parallel.hpp"
 
 #include "analysis/advice.hpp"
 #include "analysis/caveats.hpp"
 #include "analysis/report.hpp"
-#include "analysis/scene.hpp"
+#include "analysis/simulate.hpp"
 #include "engine/rounds.hpp"
 
 namespace sim {
@@ -43,6 +41,13 @@ Plan analyse(const RunView& view, const std::optional<Snapshot>& original) {
 
 }  // namespace
 
+std::shared_ptr<const RunView> detail::simulate(Snapshot snapshot, const Catalog& catalog, const Options& options,
+                                                LaunchFaults faults) {
+  const auto rounds = std::make_shared<Rounds>(std::move(snapshot), catalog, options, std::move(faults));
+  rounds->run();
+  return {rounds, &rounds->view()};
+}
+
 Plan predict(Snapshot snapshot, const Catalog& catalog, const Options& options) {
   const Stopwatch whole;
   const bool may_advise = !options.packer && !snapshot.pools.empty() &&
@@ -64,12 +69,11 @@ Plan predict(Snapshot snapshot, const Catalog& catalog, const Options& options) 
   }
   Options remaining = options;
   if (options.budget.seconds) remaining.budget.seconds = *options.budget.seconds - solving.seconds();
-  Rounds rounds(std::move(snapshot), catalog, remaining);
-  rounds.run();
-  const bool rival_wins = rival && rival->view().log().outcome() < rounds.view().log().outcome();
+  const auto run = simulate(std::move(snapshot), catalog, remaining);
+  const bool rival_wins = rival && rival->view().log().outcome() < run->log().outcome();
   const double solve_seconds = solving.seconds();
 
-  Plan plan = analyse(rival_wins ? rival->view() : rounds.view(), original);
+  Plan plan = analyse(rival_wins ? rival->view() : *run, original);
   if (rival_wins)
     plan.warnings.emplace_back("the packer's plan is worse than Karpenter's own, which is shown in its place");
   plan.timing = {solve_seconds, whole.seconds() - solve_seconds};

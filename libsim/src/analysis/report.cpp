@@ -1,7 +1,6 @@
 #include "analysis/report.hpp"
 
-#include <algorithm>
-#include <map>
+#include "sim/detail/karpenter/eligibility.hpp"
 
 #include "analysis/caveats.hpp"
 #include "analysis/root_cause.hpp"
@@ -12,74 +11,18 @@ namespace {
 
 constexpr auto by_pod = [](const auto& a, const auto& b) { return a.pod.name < b.pod.name; };
 
-class Reporter {
- public:
-  Reporter(const RunView& view, Plan& plan)
-      : view_(view), cluster_(view.cluster()), record_(view.log()), ref_(view), plan_(plan) {}
-
-  void add_moves() {
-    IdVector<NodeId, std::optional<std::size_t>> new_node_of(cluster_.nodes().count);
-    for (const Launch& launch : record_.launches) {
-      new_node_of[launch.node] = plan_.new_nodes.size();
-      add_node(launch);
-    }
-    for (const PodId pod : cluster_.pods()) {
-      const PodRecord& record = record_.pods[pod];
-      if (record.phase != PodPhase::Placed || is_daemon(pod)) continue;
-      if (const std::optional<std::size_t> index = new_node_of[record.node]) {
-        plan_.new_nodes[*index].pods.push_back(ref_(pod));
-      } else {
-        plan_.placements.push_back({ref_(pod), name_of(record.node)});
-      }
-    }
-    for (const auto& [pod, node, preemptor] : record_.displacements) {
-      plan_.evictions.push_back({ref_(pod), name_of(node), preemptor ? ref_(preemptor).name : ""});
-    }
-    for (NewNode& node : plan_.new_nodes) std::ranges::sort(node.pods, {}, &PodRef::name);
-    std::ranges::sort(plan_.placements, by_pod);
+std::string describe_loop(const RunView& view, const Launch& launch, RootCauses& causes) {
+  const PodId pod = launch.planned.front();
+  const std::string name = PodNames(view)(pod).name;
+  if (launch.by_group) {
+    return fmt::format("Cluster Autoscaler grows node group {} for {}, and kube-scheduler refuses each new node ({})",
+                       launch.pool->name, name, causes.disagreement(pod, launch.node));
   }
-
-  void add_pending(RootCauses& causes) {
-    for (const PodId pod : cluster_.pods()) {
-      if (record_.pods[pod].phase != PodPhase::Waiting && record_.pods[pod].phase != PodPhase::Blocked) continue;
-      (is_daemon(pod) ? plan_.pending_daemon_pods : plan_.pending)
-          .push_back({ref_(pod), causes.of(pod), causes.scheduler_message(pod)});
-    }
-    std::ranges::sort(plan_.pending, by_pod);
-    std::ranges::sort(plan_.pending_daemon_pods, by_pod);
-    if (record_.loops) plan_.loop = describe_loop(record_.launches.back(), causes);
-  }
-
- private:
-  [[nodiscard]] bool is_daemon(PodId pod) const { return cluster_[pod].is_daemon; }
-  [[nodiscard]] std::string name_of(NodeId node) const { return cluster_[node].node->name.str(); }
-
-  void add_node(const Launch& launch) {
-    NewNode& node = plan_.new_nodes.emplace_back(describe_launch(view_, launch));
-    node.pods.reserve(cluster_[launch.node].pods.size());
-    plan_.added_cost += node.price;
-    plan_.highest_added_cost += node.highest_price;
-  }
-
-  std::string describe_loop(const Launch& launch, RootCauses& causes) {
-    const PodId pod = launch.planned.front();
-    if (launch.by_group) {
-      return fmt::format("Cluster Autoscaler grows node group {} for {}, and kube-scheduler refuses each new node ({})",
-                         launch.pool->name, ref_(pod).name, causes.disagreement(pod, launch.node));
-    }
-    return fmt::format(
-        "Karpenter launches a {} from NodePool {} for {}; kube-scheduler refuses it ({}); Karpenter finds no room on "
-        "it either, and launches another",
-        launch.table->type(launch.offer.type).name, launch.pool->name, ref_(pod).name,
-        causes.disagreement(pod, launch.node));
-  }
-
-  const RunView& view_;
-  const Cluster& cluster_;
-  const RunLog& record_;
-  PodNames ref_;
-  Plan& plan_;
-};
+  return fmt::format(
+      "Karpenter launches a {} from NodePool {} for {}; kube-scheduler refuses it ({}); Karpenter finds no room on "
+      "it either, and launches another",
+      launch.table->type(launch.offer.type).name, launch.pool->name, name, causes.disagreement(pod, launch.node));
+}
 
 }  // namespace
 
@@ -118,13 +61,43 @@ Plan report_moves(const RunView& view) {
   Plan plan{.rounds = view.log().rounds, .price_source = view.catalog().price_source};
   if (const auto& packer = view.options().packer; packer && view.runs_karpenter()) plan.packer = packer->name;
   plan.time_to_run = view.log().last_placed_at;
-  Reporter(view, plan).add_moves();
+  const Cluster& cluster = view.cluster();
+  IdVector<NodeId, std::optional<std::size_t>> new_node_of(cluster.nodes().count);
+  for (const Launch& launch : view.log().launches) {
+    new_node_of[launch.node] = plan.new_nodes.size();
+    NewNode& node = plan.new_nodes.emplace_back(describe_launch(view, launch));
+    node.pods.reserve(cluster[launch.node].pods.size());
+    plan.added_cost += node.price;
+    plan.highest_added_cost += node.highest_price;
+  }
+  PodNames names(view);
+  for (const PodId pod : cluster.pods()) {
+    const PodRecord& record = view.log().pods[pod];
+    if (record.phase != PodPhase::Placed || cluster[pod].is_daemon) continue;
+    if (const std::optional<std::size_t> index = new_node_of[record.node]) {
+      plan.new_nodes[*index].pods.push_back(names(pod));
+    } else {
+      plan.placements.push_back({names(pod), cluster[record.node].node->name.str()});
+    }
+  }
+  for (const auto& [pod, node, preemptor] : view.log().displacements)
+    plan.evictions.push_back({names(pod), cluster[node].node->name.str(), preemptor ? names(preemptor).name : ""});
+  for (NewNode& node : plan.new_nodes) std::ranges::sort(node.pods, {}, &PodRef::name);
+  std::ranges::sort(plan.placements, by_pod);
   return plan;
 }
 
 void report_troubles(const RunView& view, Plan& plan) {
   RootCauses causes(view);
-  Reporter(view, plan).add_pending(causes);
+  PodNames names(view);
+  for (const PodId pod : view.cluster().pods()) {
+    if (!is_pending(view.log().pods[pod])) continue;
+    (view.cluster()[pod].is_daemon ? plan.pending_daemon_pods : plan.pending)
+        .push_back({names(pod), causes.of(pod), causes.scheduler_message(pod)});
+  }
+  std::ranges::sort(plan.pending, by_pod);
+  std::ranges::sort(plan.pending_daemon_pods, by_pod);
+  if (view.log().loops) plan.loop = describe_loop(view, view.log().launches.back(), causes);
   plan.unchecked_ceilings = unchecked_ceilings(view);
   plan.warnings = view.snapshot().warnings;
   Warnings warnings = view.warnings();

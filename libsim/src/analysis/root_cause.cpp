@@ -1,7 +1,9 @@
 #include "analysis/root_cause.hpp"
 
-#include <algorithm>
+#include "sim/detail/karpenter/provisioner.hpp"
+#include "sim/detail/scheduler/scheduler.hpp"
 
+#include "analysis/run_queries.hpp"
 #include "analysis/wording.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
 
@@ -51,6 +53,7 @@ std::string unbound_because(const ClaimState& state) {
 }  // namespace
 
 RootCauses::RootCauses(const RunView& view) : view_(view), cluster_(view.cluster()) {}
+RootCauses::~RootCauses() = default;
 
 Cause RootCauses::of(PodId pod) {
   const PodId first = first_in_line(pod);
@@ -102,7 +105,7 @@ std::string RootCauses::disagreement(PodId pod, NodeId node) {
   std::string text = fmt::format("it requests {} of {}, and the node has {} free",
                                  describe(name, cluster_.shape_of(pod).requests.get(name)), name,
                                  describe(name, real - state.usage.requested.get(name)));
-  const Launch* launch = find_if(view_.log().launches, [&](const Launch& each) { return each.node == node; });
+  const Launch* launch = launch_of(view_, node);
   if (launch != nullptr && launch->estimate.get(name) > real) {
     text += fmt::format("; {} estimates {} allocatable, where running nodes of the type have {}",
                         launch->by_group ? "Cluster Autoscaler" : "Karpenter",
@@ -120,7 +123,8 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
     const bool any_is_gone = std::ranges::any_of(claims, [&](ClaimId id) {
       return storage[id].claim == nullptr || storage[id].claim->lost || storage[id].claim->terminating;
     });
-    return Cause{Reason::ClaimNotBound, unbound != nullptr && !any_is_gone ? unbound_because(storage[*unbound]) : *problem};
+    return Cause{Reason::ClaimNotBound,
+                 unbound != nullptr && !any_is_gone ? unbound_because(storage[*unbound]) : *problem};
   }
   for (const ClaimId id : claims) {
     if (storage[id].claim->access.read_write_once_pod && storage[id].users > 0) {
@@ -186,11 +190,11 @@ std::optional<Cause> RootCauses::from_expected_node(PodId pod) {
 }
 
 const std::vector<GroupFinding>& RootCauses::group_findings(PodId pod) {
-  if (!group_obstacles_) group_obstacles_.emplace(view_);
+  if (!sandbox_) sandbox_ = std::make_unique<autoscaler::Sandbox>(cluster_, view_.symbols());
   const std::vector<ClaimId>& claims = cluster_[pod].claims;
   const auto [entry, added] =
       group_findings_.try_emplace({cluster_[pod].shape, karpenter::volume_alternatives(cluster_.storage(), claims)});
-  if (added) entry->second = group_obstacles_->of(pod);
+  if (added) entry->second = find_group_obstacles(view_, *sandbox_, pod);
   return entry->second;
 }
 
@@ -241,9 +245,18 @@ Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::PodData& pod_d
 }
 
 std::shared_ptr<const scheduler::Rejection> RootCauses::ask_scheduler(PodId pod, NodeId only) {
-  if (!scheduler_) scheduler_.emplace(cluster_, tie_breaker_);
+  if (!scheduler_) scheduler_ = std::make_unique<scheduler::Scheduler>(cluster_, tie_breaker_);
   if (only && cluster_[only].phase != NodePhase::Joined) return {};
   return scheduler_->why_not(pod, only);
+}
+
+std::vector<PodStory::Score> score_nodes(const Cluster& cluster, PodId pod) {
+  TieBreaker tie_breaker;
+  std::vector<PodStory::Score> scores;
+  for (const scheduler::Candidate& each : scheduler::Scheduler(cluster, tie_breaker).rank(pod))
+    scores.push_back({cluster[each.node].node->name.str(), each.total, each.score.fixed});
+  std::ranges::stable_sort(scores, std::greater{}, &PodStory::Score::total);
+  return scores;
 }
 
 }  // namespace sim::detail

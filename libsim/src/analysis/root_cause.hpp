@@ -1,14 +1,14 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
+#include "sim/model/explanation.hpp"
 
 #include "analysis/group_obstacles.hpp"
 #include "analysis/pool_funnel.hpp"
-#include "engine/run_view.hpp"
 
 namespace sim::detail {
+namespace scheduler {
+class Scheduler;
+}
 
 struct Diagnosis {
   /// Where the cause lies.
@@ -18,12 +18,17 @@ struct Diagnosis {
   Seat seat = Seat::Elsewhere;
   const std::vector<Finding>* findings = nullptr;             ///< Set if it lies in the pools.
   const std::vector<GroupFinding>* group_findings = nullptr;  ///< Set if Cluster Autoscaler was asked too.
+
+  /// The finding of the pool that got furthest, or null.
+  [[nodiscard]] const Finding* best_finding() const { return findings != nullptr ? &findings->front() : nullptr; }
+  [[nodiscard]] const NodePool* pool() const { return findings != nullptr ? findings->front().pool : nullptr; }
 };
 
 /// Explains the pods that a finished run left without a node.
 class RootCauses {
  public:
   explicit RootCauses(const RunView& view);
+  ~RootCauses();
 
   Cause of(PodId pod);
   /// The pod itself, or the first of those that must run before it is created.
@@ -47,11 +52,14 @@ class RootCauses {
   const RunView& view_;
   const Cluster& cluster_;
   TieBreaker tie_breaker_;
-  std::optional<scheduler::Scheduler> scheduler_;
+  std::unique_ptr<scheduler::Scheduler> scheduler_;
   std::map<const karpenter::PodData*, std::vector<Finding>> findings_;
-  std::optional<GroupObstacles> group_obstacles_;
+  std::unique_ptr<autoscaler::Sandbox> sandbox_;
   std::map<std::pair<ShapeId, std::vector<Selector>>, std::vector<GroupFinding>> group_findings_;
   std::map<PodId, PodId> first_in_line_;
 };
+
+/// kube-scheduler's scores for the nodes that take a pod, the highest first.
+std::vector<PodStory::Score> score_nodes(const Cluster& cluster, PodId pod);
 
 }  // namespace sim::detail

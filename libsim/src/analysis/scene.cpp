@@ -1,4 +1,4 @@
-#include "analysis/scene.hpp"
+#include "sim/model/scene.hpp"
 
 #include "analysis/report.hpp"
 
@@ -51,16 +51,15 @@ std::shared_ptr<const Scene> draw_scene(const RunView& view) {
   std::unordered_map<std::string, std::size_t> places;
   std::set<ClaimId> drawn;
   for (const PodId id : cluster.pods()) {
-    const PodRecord& record = view.log().pods[id];
     const Pod& pod = *cluster[id].pod;
-    if (pod.finished || record.phase == PodPhase::Gone) continue;
+    if (pod.finished || view.log().pods[id].phase == PodPhase::Gone) continue;
     std::size_t workload = 0;
     if (pod.owner.kind != WorkloadKind::DaemonSet) {
       const auto [entry, added] = places.try_emplace(names(id).workload, scene.workloads.size());
       if (added) scene.workloads.push_back(entry->first);
       workload = entry->second;
     }
-    const NodeId node = record.phase == PodPhase::Placed ? record.node : cluster[id].node;
+    const NodeId node = node_of(view, id);
     if (node) add_load(boxes[node], workload, cluster.shape_of(id).requests);
     for (const ClaimId claim : cluster[id].claims) {
       const ClaimState& state = cluster.storage()[claim];

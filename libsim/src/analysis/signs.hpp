@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "sim/model/snapshot.hpp"
 
 #include "engine/run_log.hpp"

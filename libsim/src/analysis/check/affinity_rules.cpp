@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "analysis/check/rules.hpp"
 
 namespace sim::detail::checker {

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <cstdlib>
-
 #include "sim/detail/cloud/billing.hpp"
 #include "sim/detail/cloud/vcpu_quotas.hpp"
 
@@ -11,6 +8,36 @@ namespace {
 
 /// A plan may round its prices to a millionth of a dollar.
 constexpr std::int64_t price_tolerance = 1000;
+
+void check_offering(World& world, const NewNode& wanted, HourlyPrice price) {
+  for (const OfferingPattern& each : world.options.unavailable) {
+    if (glob_matches(each.capacity_type, wanted.capacity_type) && glob_matches(each.zone, wanted.zone) &&
+        glob_matches(each.instance_type, wanted.instance_type))
+      world.object("Unavailable", wanted,
+                   fmt::format("{}/{}/{} is unavailable", wanted.capacity_type, wanted.zone, wanted.instance_type));
+  }
+  if (std::abs(price.nano_usd - wanted.price.nano_usd) > price_tolerance)
+    world.object("Price", wanted, fmt::format("it costs {} an hour, not {}", price.usd(), wanted.price.usd()));
+}
+
+/// The group's model says what the node is. Whether the node may be bought is judged here.
+void buy_from_group(World& world, autoscaler::GroupState& member, const NewNode& wanted) {
+  const TypeTable& table = world.groups.table(member);
+  const std::vector<Offer> offers = world.groups.offers(member);
+  const Offer* offer = find_if(offers, [&](const Offer& each) {
+    const Market& market = table.markets()[each.market];
+    return table.type(each.type).name == wanted.instance_type && market.zone.text() == wanted.zone &&
+           market.capacity_type.text() == wanted.capacity_type;
+  });
+  if (offer == nullptr)
+    return world.object("Offering", wanted, fmt::format("node group {} has no such instance", wanted.pool));
+  if (!member.group->autoscaled) world.object("Pool", wanted, fmt::format("nothing scales node group {}", wanted.pool));
+  if (++member.nodes > member.group->max_size)
+    world.object("PoolLimit", wanted, fmt::format("it takes node group {} past its maximum", wanted.pool));
+  check_offering(world, wanted, offer->price);
+  const Node node = world.groups.make_node(member, *offer, world.snapshot.symbols.intern(wanted.name));
+  world.add_host({.node = node, .round = wanted.round, .starting = true}).take_at_face_value();
+}
 
 /// Buys the nodes of one plan from NodePools.
 class Buyer {
@@ -24,15 +51,12 @@ class Buyer {
   }
 
   void buy(const NewNode& wanted) {
-    const auto object = [&](const char* rule, const std::string& message) {
-      world_.object(rule, "", wanted.name, message);
-    };
     const NodePool* pool = find_named(snapshot_.pools, symbol(wanted.pool));
     const NodeClass* node_class = pool != nullptr ? find_named(snapshot_.node_classes, pool->node_class) : nullptr;
     if (node_class == nullptr)
-      return object("Pool", fmt::format("NodePool {} or its class is not in the inputs", wanted.pool));
+      return world_.object("Pool", wanted, fmt::format("NodePool {} or its class is not in the inputs", wanted.pool));
     if (pool->not_ready || node_class->not_ready || pool->terminating || pool->is_static)
-      object("Pool", fmt::format("NodePool {} launches nothing for pending pods", wanted.pool));
+      world_.object("Pool", wanted, fmt::format("NodePool {} launches nothing for pending pods", wanted.pool));
 
     TypeTable& table = table_for(*pool, *node_class);
     const auto type = table.find(wanted.instance_type);
@@ -43,19 +67,21 @@ class Buyer {
              each.types.contains(*type);
     });
     if (!type || market == nullptr) {
-      return object("Offering", fmt::format("NodePool {} has no way to buy a {} {} in {}", wanted.pool,
-                                            wanted.capacity_type, wanted.instance_type, wanted.zone));
+      return world_.object("Offering", wanted,
+                           fmt::format("NodePool {} has no way to buy a {} {} in {}", wanted.pool, wanted.capacity_type,
+                                       wanted.instance_type, wanted.zone));
     }
     check_purchase(wanted, table, *type, *market);
     const Host& host = world_.add_host(build(wanted, *pool, table, *type, *market));
     for (const auto& [key, requirement] : pool->requirements) {
       if (!requirement.allows(host.node.labels.find(key)))
-        object("PoolRequirement", fmt::format("NodePool {} does not allow its value of {}", wanted.pool, key));
+        world_.object("PoolRequirement", wanted,
+                      fmt::format("NodePool {} does not allow its value of {}", wanted.pool, key));
     }
     Resources capacity = table.capacity(*type);
     capacity.memory = std::min(capacity.memory, host.node.capacity.memory);
     for (const Symbol name : charge_pool(pool->name, capacity, wanted.round))
-      object("PoolLimit", fmt::format("it takes NodePool {} past its limit on {}", wanted.pool, name));
+      world_.object("PoolLimit", wanted, fmt::format("it takes NodePool {} past its limit on {}", wanted.pool, name));
     if (world_.knows_free_addresses) check_addresses(wanted, table.node_class(), market->zone);
   }
 
@@ -72,17 +98,15 @@ class Buyer {
   }
 
   void check_purchase(const NewNode& wanted, const TypeTable& table, std::size_t type, const Market& market) {
-    const auto object = [&](const char* rule, const std::string& message) {
-      world_.object(rule, "", wanted.name, message);
-    };
     check_offering(world_, wanted, table.price(type, market));
     if (market.reservation != nullptr) {
       ++world_.reservations_used[market.reservation->id];
       return;
     }
     if (!quotas_.allows(table.type(type), market.capacity_type))
-      object("VcpuQuota",
-             fmt::format("it exceeds the EC2 quota {}", vcpu_quota_code(wanted.instance_type, market.capacity_type)));
+      world_.object(
+          "VcpuQuota", wanted,
+          fmt::format("it exceeds the EC2 quota {}", vcpu_quota_code(wanted.instance_type, market.capacity_type)));
     quotas_.charge(wanted.instance_type, market.capacity_type, table.type(type).vcpus);
   }
 
@@ -187,7 +211,7 @@ class Buyer {
                return guest != nullptr && !guest->pod->spec->host_network;
              });
     if (!subnets.empty() && taken > free)
-      world_.object("Subnet", "", wanted.name,
+      world_.object("Subnet", wanted,
                     fmt::format("the new nodes in {} need {} addresses, and {} are free", zone, taken, free));
   }
 
@@ -202,17 +226,6 @@ class Buyer {
 
 }  // namespace
 
-void check_offering(World& world, const NewNode& wanted, HourlyPrice price) {
-  for (const OfferingPattern& each : world.options.unavailable) {
-    if (glob_matches(each.capacity_type, wanted.capacity_type) && glob_matches(each.zone, wanted.zone) &&
-        glob_matches(each.instance_type, wanted.instance_type))
-      world.object("Unavailable", "", wanted.name,
-                   fmt::format("{}/{}/{} is unavailable", wanted.capacity_type, wanted.zone, wanted.instance_type));
-  }
-  if (std::abs(price.nano_usd - wanted.price.nano_usd) > price_tolerance)
-    world.object("Price", "", wanted.name, fmt::format("it costs {} an hour, not {}", price.usd(), wanted.price.usd()));
-}
-
 void buy_nodes(World& world, const Plan& plan) {
   Buyer buyer(world);
   HourlyPrice total;
@@ -220,7 +233,7 @@ void buy_nodes(World& world, const Plan& plan) {
     const Symbol pool = world.snapshot.symbols.intern(node.pool);
     autoscaler::GroupState* group = find_named(world.snapshot.pools, pool) == nullptr ? world.groups.of(pool) : nullptr;
     if (world.find_host(node.name) != nullptr) {
-      world.object("Node", "", node.name, "another node has that name");
+      world.object("Node", node, "another node has that name");
     } else if (group != nullptr) {
       buy_from_group(world, *group, node);
     } else {

@@ -1,6 +1,3 @@
-#include <algorithm>
-#include <unordered_set>
-
 #include "analysis/check/rules.hpp"
 
 namespace sim::detail::checker {
@@ -84,7 +81,7 @@ class RollCall {
     const auto object = [&](const std::string& message) {
       world_.object("Admission", guest.pod->full_name(), "", message);
     };
-    const workloads::Population& population = world_.population;
+    const WorkloadFacts& population = world_.population;
     if (population.refused.contains(guest.id)) object(population.refused.at(guest.id).message);
     if (guest.pod->spec->gated) object("it has a scheduling gate");
     if (!population.waits_for.contains(guest.id)) return;
@@ -120,7 +117,14 @@ class RollCall {
 
 }  // namespace
 
-void seat_pods(World& world, const Plan& plan) { RollCall(world, plan).run(); }
+void check_plan(World& world, const Plan& plan) {
+  buy_nodes(world, plan);
+  RollCall(world, plan).run();
+  check_nodes(world);
+  check_volumes(world);
+  check_affinities(world);
+  check_spreads(world);
+}
 
 void check_none_is_missing(World& world) {
   for (const auto& [name, guest] : world.guest_by_name) {

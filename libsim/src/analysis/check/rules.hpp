@@ -7,9 +7,10 @@
 
 namespace sim::detail::checker {
 
-// check.cpp
+// pod_accounting.cpp
 /// Carries the plan out, and objects to each rule that it breaks.
 void check_plan(World& world, const Plan& plan);
+void check_none_is_missing(World& world);
 
 // actions.cpp
 void check_action(World& world, const Action& action);
@@ -17,16 +18,6 @@ void check_action(World& world, const Action& action);
 // purchases.cpp
 /// Adds the plan's nodes, and checks that they can be bought.
 void buy_nodes(World& world, const Plan& plan);
-/// That it is not unavailable, and has that price.
-void check_offering(World& world, const NewNode& wanted, HourlyPrice price);
-
-// groups.cpp
-void buy_from_group(World& world, autoscaler::GroupState& member, const NewNode& wanted);
-
-// roll_call.cpp
-/// Evicts and seats the plan's pods, and checks that each was waiting and is named once.
-void seat_pods(World& world, const Plan& plan);
-void check_none_is_missing(World& world);
 
 // node_rules.cpp
 bool node_suits(const PodSpec& spec, const Node& node);

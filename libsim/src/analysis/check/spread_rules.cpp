@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <limits>
 #include <unordered_map>
 
@@ -114,14 +113,14 @@ class SpreadCheck {
     const std::map<int, std::int64_t> fewest = fewest_by_round(domains, counts);
     const bool counts_itself =
         constraint.selector && !constraint.selector->empty() && constraint.selector->matches(pod.labels);
-    for (const auto& [name, guests] : arrivals) {
-      const Guest* last = std::ranges::max(guests, {}, [](const Guest* guest) { return guest->host->round; });
+    for (const auto& [name, arrived] : arrivals) {
+      const Guest* last = std::ranges::max(arrived, {}, [](const Guest* guest) { return guest->host->round; });
       std::int64_t floor = counts[name].pods;
       for (const auto& [round, pods] : fewest) {
         if (round <= last->host->round) floor = std::min(floor, pods);
       }
       if (std::ssize(domains) < constraint.min_domains && last->host->round == 0) floor = 0;
-      const std::int64_t pods = counts[name].pods_before + (counts_itself ? std::ssize(guests) : 0);
+      const std::int64_t pods = counts[name].pods_before + (counts_itself ? std::ssize(arrived) : 0);
       if (pods - floor > constraint.max_skew) {
         world_.object("Spread", *last,
                       fmt::format("{} has {} of its pods and another {} has {}, but maxSkew is {}", name, pods,

@@ -1,7 +1,3 @@
-#include <algorithm>
-
-#include "sim/detail/workloads/volume_provisioner.hpp"
-
 #include "analysis/check/rules.hpp"
 
 namespace sim::detail::checker {
@@ -9,6 +5,11 @@ namespace {
 
 bool some_term_matches(const std::vector<Selector>& terms, const Node& node) {
   return terms.empty() || std::ranges::any_of(terms, [&](const Selector& term) { return term.matches(node.labels); });
+}
+
+/// File and object stores can be mounted from any zone. Every other driver makes disks, which lie in one zone.
+bool makes_disks(Symbol driver) {
+  return !contains(std::array<std::string_view, 4>{"efs", "fsx", "s3", "nfs"}, split(driver.text(), ".").front());
 }
 
 bool can_mount(const Volume& volume, const Node& node) {
@@ -66,7 +67,7 @@ class VolumeCheck {
     const auto is_elsewhere = [&](const Guest* other) {
       return other->host->node.labels.get(label::zone) != node.labels.get(label::zone);
     };
-    if (workloads::is_zonal(maker->driver) && std::ranges::any_of(directory_.users_of(*claim), is_elsewhere))
+    if (makes_disks(maker->driver) && std::ranges::any_of(directory_.users_of(*claim), is_elsewhere))
       object("is also mounted in another zone");
   }
 

@@ -1,20 +1,7 @@
 #include "analysis/check/world.hpp"
 
-#include "control/cluster_autoscaler/discovery.hpp"
-
 namespace sim::detail::checker {
 namespace {
-
-/// Completes the snapshot with the nodes that its groups call for, and the pods that its workloads do.
-workloads::Population populate(Snapshot& snapshot, const Catalog& catalog, const Options& options,
-                               CheckReport& report) {
-  Warnings warnings;
-  autoscaler::discover_node_groups(snapshot, catalog, options, warnings);
-  workloads::Population population = workloads::reconcile(snapshot, options.scales, warnings);
-  report.warnings = snapshot.warnings;
-  warnings.append_to(report.warnings);
-  return population;
-}
 
 /// Makes a node that is still starting what its claim says that it will be.
 void keep_promise(Node& node, const NodeClaim& claim) {
@@ -92,12 +79,12 @@ bool Changes::evicts_any(const std::optional<Selector>& selector) const {
   return selector && std::ranges::any_of(evicted, [&](const Labels& labels) { return selector->matches(labels); });
 }
 
-World::World(Snapshot given, const Catalog& given_catalog, const Options& given_options)
+World::World(Snapshot given, WorkloadFacts facts, const Catalog& given_catalog, const Options& given_options)
     : snapshot(std::move(given)),
       catalog(given_catalog),
       options(given_options),
-      report{.price_source = catalog.price_source},
-      population(populate(snapshot, catalog, options, report)),
+      report{.warnings = snapshot.warnings, .price_source = catalog.price_source},
+      population(std::move(facts)),
       observed_capacity(snapshot),
       groups(snapshot, catalog, observed_capacity),
       directory(snapshot) {

@@ -2,15 +2,10 @@
 
 #include <deque>
 #include <list>
-#include <map>
-#include <set>
-#include <string>
 #include <unordered_set>
-#include <vector>
 
 #include "sim/analysis/check.hpp"
 #include "sim/base/text.hpp"
-#include "sim/detail/workloads/reconciler.hpp"
 
 #include "analysis/check/directory.hpp"
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
@@ -28,10 +23,18 @@ struct Changes {
   [[nodiscard]] bool evicts_any(const std::optional<Selector>& selector) const;
 };
 
+/// What the workload controllers decided about the snapshot's pods, before any plan.
+struct WorkloadFacts {
+  std::map<PodId, Cause> refused;                 ///< Pods that the API server never creates.
+  std::map<PodId, std::vector<PodId>> waits_for;  ///< Pods that are created only once those others run.
+  std::vector<Pod> daemons;                       ///< One admitted pod for each DaemonSet.
+};
+
 /// The checker's own picture of the cluster. It takes from the engine's side only which pods exist and what instance
 /// types are; every rule of placement is written out a second time in this folder.
 struct World {
-  World(Snapshot given, const Catalog& given_catalog, const Options& given_options);
+  /// The snapshot must already have its node groups, and the pods that its workloads call for.
+  World(Snapshot given, WorkloadFacts facts, const Catalog& given_catalog, const Options& given_options);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
@@ -49,6 +52,9 @@ struct World {
   void object(std::string rule, std::string pod, std::string node, std::string message) {
     report.violations.push_back({std::move(rule), std::move(pod), std::move(node), std::move(message)});
   }
+  void object(std::string rule, const NewNode& node, std::string message) {
+    object(std::move(rule), "", node.name, std::move(message));
+  }
   void object(std::string rule, const Guest& guest, std::string message) {
     object(std::move(rule), guest.pod->full_name(), guest.host->node.name.str(), std::move(message));
   }
@@ -57,7 +63,7 @@ struct World {
   const Catalog& catalog;
   const Options& options;
   CheckReport report;
-  workloads::Population population;
+  WorkloadFacts population;
 
   ObservedCapacity observed_capacity;
   autoscaler::AutoScalingGroups groups;

@@ -1,5 +1,6 @@
-#include "analysis/explain/bottleneck.hpp"
+#include "sim/detail/karpenter/topology_group.hpp"
 
+#include "analysis/explain/groups.hpp"
 #include "analysis/wording.hpp"
 #include "packing/presolve/flow.hpp"
 

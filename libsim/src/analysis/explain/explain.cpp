@@ -1,10 +1,10 @@
 #include "sim/analysis/explain.hpp"
 
-#include "analysis/explain/risks.hpp"
-#include "analysis/explain/shortage.hpp"
-#include "analysis/explain/stories.hpp"
-#include "analysis/fixes/trials.hpp"
-#include "analysis/scene.hpp"
+#include "sim/base/error.hpp"
+#include "sim/base/stopwatch.hpp"
+
+#include "analysis/fixes/steps.hpp"
+#include "analysis/report.hpp"
 
 namespace sim {
 namespace {
@@ -57,38 +57,28 @@ std::vector<PodId> stuck_pods(Run& run) {
   return pods;
 }
 
-class Inquiry {
- public:
-  Inquiry(const Snapshot& snapshot, Run& base, PodId focus) : snapshot_(snapshot), base_(base), focus_(focus) {}
-
-  /// If a shortage is supposed, `scene` becomes the cluster under it.
-  std::vector<SharedCause> run(std::vector<PodId> stuck, std::shared_ptr<const Scene>& scene) && {
-    add_causes(base_, base_.pending());
-    if (const std::unique_ptr<Run> short_run = stuck.empty() ? nullptr : suppose_shortage(snapshot_, base_, stuck)) {
-      std::vector<PodId> explained;
-      std::ranges::copy_if(stuck, std::back_inserter(explained), [&](PodId pod) { return short_run->is_pending(pod); });
-      std::erase_if(stuck, [&](PodId pod) { return short_run->is_pending(pod); });
-      add_causes(*short_run, explained);
-      scene = draw_scene(short_run->view());
-    }
-    if (focus_) std::erase_if(stuck, [&](PodId pod) { return pod != focus_; });
-    append(causes_, about_to_be_placed(base_, stuck));
-    std::ranges::stable_sort(causes_, std::greater{}, [](const SharedCause& each) { return each.pods.size(); });
-    return std::move(causes_);
-  }
-
- private:
-  void add_causes(Run& run, const std::vector<PodId>& pods) {
+/// Only the cause of `focus`, if that is set. If a shortage is supposed, `scene` becomes the cluster under it.
+std::vector<SharedCause> find_causes(const Snapshot& snapshot, Run& base, PodId focus, std::vector<PodId> stuck,
+                                     std::shared_ptr<const Scene>& scene) {
+  std::vector<SharedCause> causes;
+  const auto add_causes = [&](Run& run, const std::vector<PodId>& pods) {
     std::vector<Group> groups = find_groups(run, pods);
-    if (focus_) std::erase_if(groups, [&](const Group& group) { return !contains(group.pods, focus_); });
-    append(causes_, explain_with_fixes(snapshot_, run, groups));
+    if (focus) std::erase_if(groups, [&](const Group& group) { return !contains(group.pods, focus); });
+    append(causes, fixes::explain_with_fixes(snapshot, run, groups));
+  };
+  add_causes(base, base.pending());
+  if (const std::unique_ptr<Run> short_run = stuck.empty() ? nullptr : suppose_shortage(snapshot, base, stuck)) {
+    std::vector<PodId> explained;
+    std::ranges::copy_if(stuck, std::back_inserter(explained), [&](PodId pod) { return short_run->is_pending(pod); });
+    std::erase_if(stuck, [&](PodId pod) { return short_run->is_pending(pod); });
+    add_causes(*short_run, explained);
+    scene = draw_scene(short_run->view());
   }
-
-  const Snapshot& snapshot_;
-  Run& base_;
-  PodId focus_;
-  std::vector<SharedCause> causes_;
-};
+  if (focus) std::erase_if(stuck, [&](PodId pod) { return pod != focus; });
+  append(causes, about_to_be_placed(base, stuck));
+  std::ranges::stable_sort(causes, std::greater{}, [](const SharedCause& each) { return each.pods.size(); });
+  return causes;
+}
 
 }  // namespace
 
@@ -108,7 +98,7 @@ Explanation explain(const Snapshot& snapshot, const Catalog& catalog, const Opti
                     counted(stuck.size(), "pod"), stuck.size() == 1 ? "is" : "are"));
     stuck.clear();
   }
-  if (pod || !node) result.causes = Inquiry(snapshot, base, pod).run(std::move(stuck), result.scene);
+  if (pod || !node) result.causes = find_causes(snapshot, base, pod, std::move(stuck), result.scene);
   for (const SharedCause& cause : result.causes) result.pending_pods += cause.pods.size();
 
   if (pod && !result.causes.empty()) {

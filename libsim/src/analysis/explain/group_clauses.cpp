@@ -1,11 +1,13 @@
-#include "analysis/explain/group_clauses.hpp"
+#include "sim/detail/rules/node_fit.hpp"
+#include "sim/detail/rules/volumes.hpp"
+
+#include "analysis/explain/pod_clauses.hpp"
 
 namespace sim::detail {
 namespace {
 
 std::optional<Clause> first_broken(const std::vector<Clause>& rules, const Node& node) {
-  const Clause* broken =
-      find_if(rules, [&](const Clause& each) { return !reaches(each.alternatives, node.labels); });
+  const Clause* broken = find_if(rules, [&](const Clause& each) { return !reaches(each.alternatives, node.labels); });
   return broken != nullptr ? std::optional(*broken) : std::nullopt;
 }
 
@@ -37,25 +39,26 @@ std::optional<Clause> pod_side(const Cluster& cluster, PodId pod, const GroupFin
 
 }  // namespace
 
-std::vector<Clause> group_conflict(Run& run, PodId pod, const std::vector<GroupFinding>& findings) {
+std::vector<Clause> group_conflict(const Cluster& cluster, PodId pod, const std::vector<GroupFinding>& findings) {
   constexpr std::size_t most_groups = 4;
   const GroupFinding& first = findings.front();
   std::vector<Clause> clauses;
-  if (auto own = pod_side(run.cluster(), pod, first)) clauses.push_back(std::move(*own));
+  if (auto own = pod_side(cluster, pod, first)) clauses.push_back(std::move(*own));
   for (const GroupFinding& each : std::span(findings).first(std::min(findings.size(), most_groups))) {
     if (each.hurdle != first.hurdle || (&each != &first && each.hurdle < Hurdle::Backoff)) break;
     const NodeGroup& group = *each.member->group;
     Clause& clause = clauses.emplace_back(Clause{.subject = Clause::Subject::Object,
                                                  .predicate = each.fact,
                                                  .object = fmt::format("Node group {}", group.name)});
-    if (const auto& backoff = each.member->backoff; each.hurdle == Hurdle::Backoff && backoff && backoff->reason == PendingReason::NoCapacity) {
+    if (const auto& backoff = each.member->backoff;
+        each.hurdle == Hurdle::Backoff && backoff && backoff->reason == PendingReason::NoCapacity) {
       clause.subject = Clause::Subject::Nothing;  // the message of a shortage names the group itself
       clause.predicate = capitalised(backoff->message);
     }
     if (each.hurdle == Hurdle::Maximum) clause.field = "MaxSize";
     if (each.hurdle == Hurdle::Template || each.hurdle == Hurdle::NotScaled)
       clause.field = each.missing_tags.empty() && group.autoscaled ? "AvailabilityZones" : "Tags";
-    const Taint* taint = blocking_taint(run.cluster().shape_of(pod).spec->tolerations, each.model.taints);
+    const Taint* taint = blocking_taint(cluster.shape_of(pod).spec->tolerations, each.model.taints);
     if (each.hurdle == Hurdle::Taints && taint != nullptr)
       std::tie(clause.origin, clause.taint) = std::pair(Origin::Taint, *taint);
   }

@@ -1,4 +1,4 @@
-#include "analysis/explain/risks.hpp"
+#include "analysis/explain/groups.hpp"
 #include "analysis/wording.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
@@ -22,9 +22,8 @@ std::optional<std::string> tied_tenant(Run& run, const GroupState& member) {
     const bool its_own = cluster[pod].node
                              ? cluster[cluster[pod].node].node->group == member.group->name
                              : !check_node_traits(*cluster.shape_of(pod).spec, run.view().templates()[member].node);
-    if (its_own && std::ranges::any_of(volume_clauses(cluster, pod), [](const Clause& each) {
-          return each.wanted.only_value() != nullptr;
-        }))
+    if (its_own && std::ranges::any_of(volume_clauses(cluster, pod),
+                                       [](const Clause& each) { return each.wanted.only_value() != nullptr; }))
       return cluster.shapes().owners().workload_title(*cluster[pod].pod);
   }
   return std::nullopt;

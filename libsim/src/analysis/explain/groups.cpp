@@ -1,12 +1,9 @@
 #include "analysis/explain/groups.hpp"
 
-#include "analysis/explain/group_clauses.hpp"
-#include "analysis/explain/node_sieve.hpp"
+#include "sim/detail/karpenter/eligibility.hpp"
 
 namespace sim::detail {
 namespace {
-
-using Seat = Diagnosis::Seat;
 
 Clause loose_clause(Run& run, PodId pod, const Diagnosis& diagnosis) {
   const Cause& cause = diagnosis.cause;
@@ -14,7 +11,7 @@ Clause loose_clause(Run& run, PodId pod, const Diagnosis& diagnosis) {
     return {.predicate = cause.message, .field = sign->field, .object = sign->object};
   if (cause.reason == PendingReason::SchedulingGated)
     return workload_clause(Origin::Gate, pod, {}, "has a scheduling gate", "schedulingGates");
-  const NodePool* pool = diagnosis.findings != nullptr ? diagnosis.findings->front().pool : nullptr;
+  const NodePool* pool = diagnosis.pool();
   if (pool == nullptr) return workload_clause(Origin::Other, pod, {}, "has no node: " + cause.message, "");
   const bool of_class = cause.reason == PendingReason::NodeClassNotReady;
   return {
@@ -37,17 +34,18 @@ std::vector<Clause> objectionable_selector(const Cluster& cluster, PodId pod, co
 Group examine(Run& run, PodId pod, Diagnosis diagnosis) {
   Group group{.diagnosis = std::move(diagnosis)};
   group.reason = group.diagnosis.cause.reason;
-  const Finding* finding = group.diagnosis.findings != nullptr ? &group.diagnosis.findings->front() : nullptr;
+  const Finding* finding = group.diagnosis.best_finding();
   const bool sifted = finding != nullptr && finding->pool != nullptr &&
                       run.pools().node_template_of(finding->pool->name) != nullptr &&
                       run.signs().behind(group.diagnosis.cause) == nullptr;
   if (sifted) group.sieve = run.pools().for_finding(pod, *finding);
-  if (group.diagnosis.seat == Seat::Nodes) group.sieve = sieve_nodes(run.domains(), pod);
+  if (group.diagnosis.seat == Diagnosis::Seat::Nodes) group.sieve = sieve_nodes(run.domains(), pod);
   if (group.sieve) group.conflict = group.sieve->conflict();
-  if (group.diagnosis.seat == Seat::Groups && run.signs().behind(group.diagnosis.cause) == nullptr)
-    group.conflict = group_conflict(run, pod, *group.diagnosis.group_findings);
-  if (group.diagnosis.seat == Seat::Claims) group.conflict = claim_conflict(run.cluster(), pod, group.reason);
-  if (group.diagnosis.seat == Seat::Elsewhere && group.reason == PendingReason::NoMatchingLabels)
+  if (group.diagnosis.seat == Diagnosis::Seat::Groups && run.signs().behind(group.diagnosis.cause) == nullptr)
+    group.conflict = group_conflict(run.cluster(), pod, *group.diagnosis.group_findings);
+  if (group.diagnosis.seat == Diagnosis::Seat::Claims)
+    group.conflict = claim_conflict(run.cluster(), pod, group.reason);
+  if (group.diagnosis.seat == Diagnosis::Seat::Elsewhere && group.reason == PendingReason::NoMatchingLabels)
     group.conflict = objectionable_selector(run.cluster(), pod, group.diagnosis.cause);
   if (group.conflict.empty()) {
     group.sieve.reset();
@@ -62,7 +60,7 @@ using CauseKey = std::pair<PendingReason, std::vector<std::tuple<Origin, std::st
 CauseKey cause_key_of(const Group& group) {
   CauseKey key{group.reason, {}};
   if (group.reason == PendingReason::ControllersDisagree) return key;
-  const bool about_size = group.reason == PendingReason::TooLarge || group.diagnosis.seat == Seat::Nodes;
+  const bool about_size = group.reason == PendingReason::TooLarge || group.diagnosis.seat == Diagnosis::Seat::Nodes;
   for (const Clause& clause : group.conflict) {
     if (group.involves(Origin::Limit) && clause.origin != Origin::Limit) continue;
     if (clause.origin == Origin::Request && !about_size) continue;
@@ -97,8 +95,8 @@ std::vector<Group> find_groups(Run& run, std::span<const PodId> pending) {
 
   std::vector<Group> groups;
   std::map<CauseKey, std::size_t> by_key;
-  std::map<std::pair<Likeness, std::string>, std::pair<std::size_t, bool>>
-      known;  // the group, and whether it is a peer
+  // For pods that are alike and have the same cause: their group, and whether they are peers of its sample.
+  std::map<std::pair<Likeness, std::string>, std::pair<std::size_t, bool>> known;
   for (const PodId lead : leads) {
     Diagnosis diagnosis =
         run.view().held_back_by(lead) ? Diagnosis{run.causes().of(lead)} : run.causes().diagnose(lead);

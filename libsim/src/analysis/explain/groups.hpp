@@ -1,8 +1,5 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include "analysis/explain/run.hpp"
 
 namespace sim::detail {
@@ -21,7 +18,42 @@ struct Group {
   [[nodiscard]] bool involves(Origin origin) const { return std::ranges::count(conflict, origin, &Clause::origin) > 0; }
 };
 
-/// The largest first.
+// pending_groups.cpp
+/// Groups Pending pods by their cause. The largest group comes first.
 std::vector<Group> find_groups(Run& run, std::span<const PodId> pending);
+
+// shared_cause.cpp
+/// A group's cause in words, with the evidence for it and the Events that mislead. It adds no fixes.
+SharedCause write_up(Run& run, const Group& group);
+
+// bottleneck.cpp
+/// For pods that compete for the limits of pools, or for the room that a rule leaves in each zone: the pods that cannot
+/// all be served, and what they share. That is the minimum cut of a flow network.
+std::optional<std::string> find_bottleneck(Run& run, const Group& group);
+
+// label_typos.cpp
+struct Correction {
+  Symbol key;
+  Symbol typed_value;  ///< Empty if the key is what is wrong.
+  Symbol meant;
+};
+/// For a selector with a key or value that no node or pool has: the nearest one that some node or pool does have.
+std::optional<Correction> find_correction(Run& run, const Clause& selector);
+
+// shortage.cpp, for `stuck` pods: those that the snapshot shows Pending, though the run places them.
+/// A run without the capacity whose lack would explain the pods, or null if no such shortage is likely.
+std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::span<const PodId> stuck);
+/// The causes to report for the pods that no shortage explains.
+std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> stuck);
+
+// risks.cpp and group_risks.cpp
+/// What will strand pods later, though nothing may be wrong yet. It includes the risks of node groups.
+std::vector<Risk> find_risks(Run& run);
+std::vector<Risk> find_group_risks(Run& run);
+
+// pod_placement.cpp and node_choice.cpp
+/// For a pod that the run placed, as things stood at its turn. For a pod that was running, as if it came now.
+PodStory tell_of_pod(Run& run, PodId pod);
+NodeStory tell_of_node(Run& run, NodeId node);
 
 }  // namespace sim::detail

@@ -1,4 +1,4 @@
-#include "analysis/explain/node_sieve.hpp"
+#include "sim/detail/scheduler/filter.hpp"
 
 #include "analysis/explain/pod_clauses.hpp"
 #include "analysis/wording.hpp"
@@ -90,8 +90,9 @@ class NodeSifter {
   void by_room() {
     if (!shape_.ports.empty()) {
       const auto ports = map_to_vector(shape_.ports, &HostPort::port);
-      sieve_.add(workload_clause(Origin::HostPort, pod_, {}, "needs host port " + list_some(ports), "containers[].ports"),
-                 nodes_where([&](NodeId id) { return !ports_clash(shape_.ports, cluster_[id].usage.ports); }));
+      sieve_.add(
+          workload_clause(Origin::HostPort, pod_, {}, "needs host port " + list_some(ports), "containers[].ports"),
+          nodes_where([&](NodeId id) { return !ports_clash(shape_.ports, cluster_[id].usage.ports); }));
     }
     shape_.requests.for_each([&](Symbol name, std::int64_t amount) {
       if (amount == 0) return;

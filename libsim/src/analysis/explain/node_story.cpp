@@ -1,8 +1,5 @@
-#include "sim/detail/karpenter/launch.hpp"
-
-#include "analysis/explain/stories.hpp"
+#include "analysis/explain/groups.hpp"
 #include "analysis/wording.hpp"
-#include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 #include "engine/amounts.hpp"
 
 namespace sim::detail {
@@ -16,23 +13,18 @@ std::string in_words(const Offering& offering) {
 class NodeTeller {
  public:
   NodeTeller(Run& run, NodeId id)
-      : run_(run),
-        cluster_(run.cluster()),
-        state_(cluster_[id]),
-        launch_(find_if(run.view().log().launches, [&](const Launch& each) { return each.node == id; })) {
+      : run_(run), cluster_(run.cluster()), state_(cluster_[id]), launch_(launch_of(run.view(), id)) {
     const Labels& labels = state_.node->labels;
     story_ = {.node = state_.node->name.str(),
               .pool = labels.get(label::pool, state_.node->group).str(),
               .offering = {labels.get(label::instance_type).str(), labels.get(label::zone).str(),
                            capacity_type_of(labels).str(), run.view().price_of(id).value_or(HourlyPrice{})},
               .is_new = launch_ != nullptr,
-              .requested = launch_ != nullptr ? describe_launch(run.view(), *launch_).requested
-                                              : to_amounts(state_.usage.requested),
+              .requested = to_amounts(launch_ != nullptr ? requested_on(run.view(), *launch_) : state_.usage.requested),
               .allocatable = to_amounts(state_.node->allocatable)};
     for (const PodId pod : launch_ != nullptr ? launch_->planned : state_.pods) {
       const Pod& each = *cluster_[pod].pod;
-      if (each.active() && each.owner.kind != WorkloadKind::DaemonSet && each.owner.kind != WorkloadKind::Node)
-        pods_.push_back(pod);
+      if (each.active() && !is_tied_to_node(each)) pods_.push_back(pod);
     }
   }
 
@@ -48,11 +40,7 @@ class NodeTeller {
     Sieve sieve = run_.pools().for_pods(*node_template, pods_);
     add_choices(sieve);
     const auto sized = [](const Clause& each) { return each.origin == Origin::Request; };
-    story_.funnel =
-        sieve.funnel([&](const Clause& clause) { return trace(clause, cluster_).statement; },
-                     [&](const Clause& clause) {
-                       return cheaper(sieve, [&](const Clause& each) { return same_rule(each, clause); });
-                     });
+    story_.funnel = sieve.funnel(cluster_, {}, [&](const Clause& clause) { return cheaper_without(clause, sieve); });
     const std::vector<Offering> options = by_price(sieve, sieve.survivors());
     list_next_best(options);
     story_.why_this_type = why_this_type(options);
@@ -89,7 +77,7 @@ class NodeTeller {
                                                     : "it is " + story_.offering.capacity_type);
     BitSet ordinary = sieve.members();
     sieve.members().for_each([&](std::size_t member) {
-      if (karpenter::is_exotic(node_template.table(), sieve.offer(member).type)) ordinary.erase(member);
+      if (sieve.is_exotic(member)) ordinary.erase(member);
     });
     if (ordinary.intersects(sieve.survivors()))
       sieve.add({.predicate = "metal and accelerated types are a last resort"}, ordinary);
@@ -106,7 +94,8 @@ class NodeTeller {
     });
   }
 
-  [[nodiscard]] std::optional<Offering> cheaper(const Sieve& sieve, const Sieve::Filter& waived) const {
+  [[nodiscard]] std::optional<Offering> cheaper_without(const Clause& clause, const Sieve& sieve) const {
+    const auto waived = [&](const Clause& each) { return same_rule(each, clause); };
     const std::vector<Offering> kept_out = by_price(sieve, sieve.survivors(waived) - sieve.survivors());
     const std::vector<Offering> open = by_price(sieve, sieve.survivors());
     const HourlyPrice bar = open.empty() ? story_.offering.price : std::min(open.front().price, story_.offering.price);

@@ -1,5 +1,7 @@
 #include "analysis/explain/pod_clauses.hpp"
 
+#include "sim/detail/karpenter/eligibility.hpp"
+
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
@@ -40,8 +42,7 @@ std::string claim_defect(const ClaimState& state) {
 std::vector<Clause> far_apart(const std::vector<Clause>& volumes) {
   for (const Clause& a : volumes) {
     for (const Clause& b : volumes) {
-      if (a.key == label::zone && b.key == label::zone && !a.wanted.overlaps(b.wanted))
-        return {a, b};
+      if (a.key == label::zone && b.key == label::zone && !a.wanted.overlaps(b.wanted)) return {a, b};
     }
   }
   return volumes;
@@ -92,7 +93,8 @@ std::vector<Clause> selector_clauses(const Cluster& cluster, PodId pod) {
   if (spec.required_nodes.size() == 1) add_each_key(spec.required_nodes.front().labels, "affinity.nodeAffinity");
   if (spec.required_nodes.size() > 1) {
     const auto terms = map_to_vector(spec.required_nodes, &NodeTerm::labels);
-    clauses.push_back(workload_clause(Origin::PodSelector, pod, {}, "must run " + place_in_words(terms), "affinity.nodeAffinity"));
+    clauses.push_back(
+        workload_clause(Origin::PodSelector, pod, {}, "must run " + place_in_words(terms), "affinity.nodeAffinity"));
     clauses.back().alternatives = terms;
   }
   return clauses;

@@ -1,13 +1,15 @@
 #pragma once
 
-#include <vector>
+#include "sim/detail/rules/domains.hpp"
 
 #include "analysis/explain/sieve.hpp"
+#include "analysis/group_obstacles.hpp"
 
-// A pod's rules as clauses, the same for offerings and for nodes.
+// The rules that keep a pod off offerings, nodes and node groups, as constraints.
 
 namespace sim::detail {
 
+// pod_constraints.cpp
 /// One for each key of its `nodeSelector` and of its only node affinity term, or one for all terms together.
 std::vector<Clause> selector_clauses(const Cluster& cluster, PodId pod);
 /// One for each claim whose volume is, or will be, within reach of only some nodes.
@@ -20,5 +22,15 @@ Clause topology_clause(Origin origin, PodId pod, Symbol key, std::string_view de
 
 /// What is wrong with the pod's claims, wherever it would go.
 std::vector<Clause> claim_conflict(const Cluster& cluster, PodId pod, PendingReason reason);
+
+// node_filters.cpp
+/// Applies kube-scheduler's filters to the nodes that have joined. The pod must have no node, and no `claim_problem`.
+Sieve sieve_nodes(Domains& domains, PodId pod);
+
+// group_filters.cpp
+/// The pod's rule and the node group's rule that conflict, for each of the groups that get furthest.
+std::vector<Clause> group_conflict(const Cluster& cluster, PodId pod, const std::vector<GroupFinding>& findings);
+/// How many node groups pass each stage.
+Funnel group_funnel(const std::vector<GroupFinding>& findings);
 
 }  // namespace sim::detail

@@ -1,5 +1,6 @@
-#include "analysis/explain/node_sieve.hpp"
-#include "analysis/explain/stories.hpp"
+#include "sim/detail/rules/volumes.hpp"
+
+#include "analysis/explain/groups.hpp"
 
 namespace sim::detail {
 namespace {
@@ -20,8 +21,7 @@ Cluster cluster_at_turn(Run& run, PodId pod) {
                              state.storage_class != nullptr && state.storage_class->waits_for_consumer;
     if (made_for_it) cluster.storage().unbind(claim);
   }
-  const Launch* own =
-      find_if(record.launches, [&](const Launch& each) { return each.node == run.cluster()[pod].node; });
+  const Launch* own = launch_of(run.view(), run.cluster()[pod].node);
   for (const Launch& launch : record.launches) {
     const bool was_empty = cluster[launch.node].pods.empty() && !contains(launch.planned, pod);
     if (own != nullptr ? launch.round > own->round : was_empty)
@@ -50,9 +50,8 @@ std::string verdict_on(const std::vector<PodStory::Score>& ranking, const std::s
 }  // namespace
 
 PodStory tell_of_pod(Run& run, PodId pod) {
-  const PodRecord& record = run.view().log().pods[pod];
-  const bool placed = record.phase == PodPhase::Placed;
-  const NodeId node = placed ? record.node : run.cluster()[pod].node;
+  const bool placed = run.view().log().pods[pod].phase == PodPhase::Placed;
+  const NodeId node = node_of(run.view(), pod);
   PodStory story{.pod = run.cluster()[pod].pod->full_name(), .node = node ? run.cluster()[node].node->name.str() : ""};
   if (!node) {
     story.message = run.is_pending(pod) ? "It stays Pending." : "It has ended, or is no concern of these controllers.";
@@ -60,13 +59,8 @@ PodStory tell_of_pod(Run& run, PodId pod) {
   }
   const Cluster cluster = cluster_at_turn(run, pod);
   Domains domains(cluster);
-  if (!claim_problem(cluster.storage(), cluster[pod]))
-    story.funnel =
-        sieve_nodes(domains, pod).funnel([&](const Clause& clause) { return trace(clause, cluster).statement; });
-  TieBreaker tie_breaker;
-  for (const scheduler::Candidate& each : scheduler::Scheduler(cluster, tie_breaker).rank(pod))
-    story.ranking.push_back({cluster[each.node].node->name.str(), each.total, each.score.fixed});
-  std::ranges::stable_sort(story.ranking, std::greater{}, &PodStory::Score::total);
+  if (!claim_problem(cluster.storage(), cluster[pod])) story.funnel = sieve_nodes(domains, pod).funnel(cluster);
+  story.ranking = score_nodes(cluster, pod);
 
   const std::string verdict = verdict_on(story.ranking, story.node);
   story.message = placed ? fmt::format("It goes to {}: {}.", story.node, verdict)

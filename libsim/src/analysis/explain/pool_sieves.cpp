@@ -1,6 +1,7 @@
 #include "analysis/explain/pool_sieves.hpp"
 
 #include "sim/detail/karpenter/launch.hpp"
+#include "sim/detail/karpenter/provisioner.hpp"
 
 #include "analysis/wording.hpp"
 
@@ -89,6 +90,13 @@ Likeness likeness_of(const Cluster& cluster, PodId pod) {
 
 PoolSieves::PoolSieves(const RunView& view)
     : view_(view), cluster_(view.cluster()), cluster_state_(view.fresh_cluster_state()) {}
+PoolSieves::~PoolSieves() = default;
+
+std::deque<NodeClaimTemplate>& PoolSieves::node_templates() { return cluster_state_->node_templates; }
+
+const std::vector<karpenter::PoolDomains::Domain>& PoolSieves::zone_domains() {
+  return cluster_state_->pool_domains[label::zone];
+}
 
 NodeClaimTemplate* PoolSieves::node_template_of(Symbol pool) {
   return find_if(cluster_state_->node_templates,
@@ -107,8 +115,7 @@ const Sieve& PoolSieves::of_pool(NodeClaimTemplate& node_template) {
   const NodePool& pool = node_template.pool();
   if (const auto known = pools_.find(&pool); known != pools_.end()) return known->second;
   const TypeTable& table = node_template.table();
-  auto zones = map_to_vector(table.markets(), &Market::zone);
-  sort_unique(zones, ByText{});
+  const std::vector<Symbol> zones = distinct(table.markets(), &Market::zone);
   Sieve sieve(
       &node_template, offerings(table, [](const Market& market) -> const TypeSet& { return market.types; }),
       {.origin = Origin::Subnets,
@@ -117,9 +124,8 @@ const Sieve& PoolSieves::of_pool(NodeClaimTemplate& node_template) {
        .field = "status.subnets",
        .object = fmt::format("EC2NodeClass {}", pool.node_class)});
   const Selector declared = karpenter::declared_requirements(pool);
-  auto keys = map_to_vector(std::vector(declared.begin(), declared.end()), [](const auto& each) { return each.first; });
-  std::ranges::sort(keys, ByText{});
-  for (const Symbol key : keys)
+  for (const Symbol key :
+       distinct(std::vector(declared.begin(), declared.end()), [](const auto& each) { return each.first; }))
     sieve.add(requirement_clause(pool, key, declared.find(key)), agreeing(node_template, {{key, *declared.find(key)}}));
   return pools_.emplace(&pool, std::move(sieve)).first->second;
 }
@@ -212,8 +218,9 @@ Sieve PoolSieves::for_pods(NodeClaimTemplate& node_template, std::span<const Pod
     if (ports.empty()) continue;
     TypeSet types = TypeSet::full(node_template.table().size());
     node_template.keep_with_free_ports(types, ports);
-    sieve.add(workload_clause(Origin::HostPort, pod, {}, "needs a host port that a DaemonSet takes", "containers[].ports"),
-              everywhere(node_template.table(), types));
+    sieve.add(
+        workload_clause(Origin::HostPort, pod, {}, "needs a host port that a DaemonSet takes", "containers[].ports"),
+        everywhere(node_template.table(), types));
   }
   add_room(sieve, pods);
   add_shortages(sieve);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-#include <memory>
+#include "sim/detail/karpenter/pool_domains.hpp"
 
 #include "analysis/explain/pod_clauses.hpp"
 #include "analysis/pool_funnel.hpp"
@@ -25,12 +24,12 @@ struct Reach {
 class PoolSieves {
  public:
   explicit PoolSieves(const RunView& view);
+  ~PoolSieves();
 
   /// Null for a pool that is not in service.
   karpenter::NodeClaimTemplate* node_template_of(Symbol pool);
-  std::deque<karpenter::NodeClaimTemplate>& node_templates() { return cluster_state_->node_templates; }
-
-  const std::vector<karpenter::PoolDomains::Domain>& domains(Symbol key) { return cluster_state_->pool_domains[key]; }
+  std::deque<karpenter::NodeClaimTemplate>& node_templates();
+  const std::vector<karpenter::PoolDomains::Domain>& zone_domains();
 
   /// For a node that is to hold all these pods.
   Sieve for_pods(karpenter::NodeClaimTemplate& node_template, std::span<const PodId> pods);

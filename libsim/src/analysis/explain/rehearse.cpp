@@ -1,13 +1,13 @@
 #include "sim/analysis/rehearse.hpp"
 
 #include "sim/base/parallel.hpp"
+#include "sim/base/stopwatch.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
 #include "analysis/caveats.hpp"
-#include "analysis/explain/risks.hpp"
-#include "analysis/fixes/trials.hpp"
+#include "analysis/fixes/steps.hpp"
 #include "analysis/node_loss.hpp"
-#include "analysis/scene.hpp"
+#include "analysis/report.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {
@@ -99,7 +99,7 @@ FaultOutcome play(const OfferingPattern& fault, const Snapshot& healthy, const C
     outcome.added_cost += run.view().price_of(id).value_or(HourlyPrice{});
   }
   outcome.extra_cost = {cost_of_nodes(run).nano_usd - baseline.cost.nano_usd};
-  outcome.causes = explain_with_fixes(snapshot, run, find_groups(run, pending));
+  outcome.causes = fixes::explain_with_fixes(snapshot, run, find_groups(run, pending));
   return outcome;
 }
 

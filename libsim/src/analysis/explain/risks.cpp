@@ -1,7 +1,7 @@
-#include "analysis/explain/risks.hpp"
-
+#include "sim/detail/cloud/observed_capacity.hpp"
 #include "sim/detail/workloads/volume_provisioner.hpp"
 
+#include "analysis/explain/groups.hpp"
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
@@ -12,9 +12,7 @@ class RiskFinder {
   explicit RiskFinder(Run& run) : run_(run), snapshot_(run.snapshot()), cluster_(run.cluster()) {
     for (const PodId id : IdRange<PodId>{snapshot_.pods.size()}) {
       const Pod& pod = *cluster_[id].pod;
-      if (pod.active() && !pod.fargate && pod.owner.kind != WorkloadKind::DaemonSet &&
-          pod.owner.kind != WorkloadKind::Node)
-        by_shape_[cluster_[id].shape].push_back(id);
+      if (pod.active() && !pod.fargate && !is_tied_to_node(pod)) by_shape_[cluster_[id].shape].push_back(id);
     }
   }
 
@@ -90,7 +88,7 @@ class RiskFinder {
         zones.insert(node.labels.get(label::zone));
     }
     const Selector own = karpenter::node_alternatives(spec.node_selector, spec.required_nodes).front();
-    for (const auto& domain : run_.pools().domains(label::zone)) {
+    for (const auto& domain : run_.pools().zone_domains()) {
       if (own.allows(label::zone, domain.value)) zones.insert(domain.value);
     }
     return zones;
@@ -108,7 +106,7 @@ class RiskFinder {
       return each.required && each.topology_key == label::zone;
     });
     if (rule == nullptr) return;
-    for (const auto& domain : run_.pools().domains(label::zone)) {
+    for (const auto& domain : run_.pools().zone_domains()) {
       if (has_subnet(domain.value) || !zones_counted(pods.front()).contains(domain.value)) continue;
       add(RiskKind::SpreadZoneHasNoSubnet, workload(pods.front()),
           fmt::format("has a hard zone spread, for which Karpenter counts {}: NodePool {} names it, but no node class "
@@ -165,7 +163,7 @@ class RiskFinder {
       };
       return std::ranges::any_of(snapshot_.nodes, is_fixed_there) ||
              (has_subnet(zone) &&
-              std::ranges::count(run_.pools().domains(label::zone), zone, &karpenter::PoolDomains::Domain::value) > 0);
+              std::ranges::count(run_.pools().zone_domains(), zone, &karpenter::PoolDomains::Domain::value) > 0);
     });
     if (!zones.empty() && !run_.pools().node_templates().empty())
       add(RiskKind::StorageClassZoneNotAllowed, object,

@@ -1,17 +1,11 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <vector>
-
 #include "analysis/explain/pool_sieves.hpp"
-#include "analysis/report.hpp"
 #include "analysis/root_cause.hpp"
+#include "analysis/run_queries.hpp"
 #include "analysis/signs.hpp"
 
 namespace sim::detail {
-
-class Rounds;
 
 /// A finished run of the engine, in which launches fail where the inputs show them failing, with the means to examine
 /// it.
@@ -22,11 +16,10 @@ class Run {
 
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
-  ~Run();
 
-  [[nodiscard]] const RunView& view() const { return view_; }
-  [[nodiscard]] const Cluster& cluster() const { return view_.cluster(); }
-  [[nodiscard]] const Snapshot& snapshot() const { return view_.snapshot(); }
+  [[nodiscard]] const RunView& view() const { return *view_; }
+  [[nodiscard]] const Cluster& cluster() const { return view_->cluster(); }
+  [[nodiscard]] const Snapshot& snapshot() const { return view_->snapshot(); }
   [[nodiscard]] const Signs& signs() const { return signs_; }
   /// The options as they were given, without what is assumed.
   [[nodiscard]] const Options& given() const { return given_; }
@@ -35,12 +28,12 @@ class Run {
   RootCauses& causes() { return causes_; }
   PodNames& names() { return names_; }
   Domains& domains() { return domains_; }
-  PoolSieves& pools();
+  PoolSieves& pools() { return pools_ ? *pools_ : pools_.emplace(*view_); }
 
-  [[nodiscard]] bool is_pending(PodId pod) const;
+  [[nodiscard]] bool is_pending(PodId pod) const { return detail::is_pending(view_->log().pods[pod]); }
   /// Of DaemonSets' pods, only those that the snapshot has.
   [[nodiscard]] std::vector<PodId> pending() const;
-  [[nodiscard]] HourlyPrice added_cost() const { return view_.log().outcome().second; }
+  [[nodiscard]] HourlyPrice added_cost() const { return view_->log().outcome().second; }
   /// The warnings that `predict` would give, but for those about what this run takes into account.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -49,8 +42,7 @@ class Run {
   std::vector<OfferingPattern> assumed_;
   Options options_;
   Signs signs_;
-  std::unique_ptr<Rounds> rounds_;
-  const RunView& view_;
+  std::shared_ptr<const RunView> view_;
   RootCauses causes_;
   PodNames names_;
   Domains domains_;

@@ -1,5 +1,4 @@
-#include "analysis/explain/shortage.hpp"
-
+#include "analysis/explain/groups.hpp"
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
@@ -117,14 +116,6 @@ std::vector<PodId> suspects_among(Run& base, std::span<const PodId> stuck) {
   return pods;
 }
 
-std::string unlikely_shortage(const Reach& reach) {
-  auto kinds = map_to_vector(reach.stocked, &Market::capacity_type);
-  auto zones = map_to_vector(reach.stocked, &Market::zone);
-  sort_unique(kinds, ByText{});
-  sort_unique(zones, ByText{});
-  return fmt::format("{} capacity in {}", fmt::join(kinds, " and "), list_some(zones, 6));
-}
-
 }  // namespace
 
 std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::span<const PodId> stuck) {
@@ -173,8 +164,10 @@ std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> st
   if (widest != nullptr) {
     unlaunched.message = "The autoscaler would launch nodes for them, and the inputs do not show why it has not.";
     if (!widest->stocked.empty())
-      unlaunched.message += fmt::format(" It would take a lack of {} to stop it, so it more likely has not acted yet.",
-                                        unlikely_shortage(*widest));
+      unlaunched.message +=
+          fmt::format(" It would take a lack of {} capacity in {} to stop it, so it more likely has not acted yet.",
+                      fmt::join(distinct(widest->stocked, &Market::capacity_type), " and "),
+                      list_some(distinct(widest->stocked, &Market::zone), 6));
     unlaunched.hint = base.snapshot().events.empty()
                           ? "if they stay Pending, add events, nodeclaims and the autoscaler's pods to the dump"
                           : "if they stay Pending, read the autoscaler's log";

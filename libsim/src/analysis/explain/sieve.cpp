@@ -1,5 +1,7 @@
 #include "analysis/explain/sieve.hpp"
 
+#include "sim/detail/karpenter/launch.hpp"
+
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
@@ -55,6 +57,10 @@ Offer Sieve::offer(std::size_t member) const {
           static_cast<std::uint32_t>(member / stride)};
 }
 
+bool Sieve::is_exotic(std::size_t member) const {
+  return karpenter::is_exotic(node_template_->table(), offer(member).type);
+}
+
 BitSet Sieve::survivors(const Filter& waived) const {
   BitSet left = members_;
   for (const Entry& entry : entries_) {
@@ -94,8 +100,13 @@ std::vector<Clause> Sieve::conflict() const {
   return needed;
 }
 
-Funnel Sieve::funnel(const std::function<std::string(const Clause&)>& state,
+Funnel Sieve::funnel(const Cluster& cluster, std::span<const PodId> peers,
                      const std::function<std::optional<Offering>(const Clause&)>& cheaper) const {
+  const std::vector<Clause> shared = conflict();
+  const auto state = [&](const Clause& clause) {
+    const bool is_shared = std::ranges::any_of(shared, [&](const Clause& each) { return same_rule(each, clause); });
+    return trace(clause, cluster, is_shared ? peers : std::span<const PodId>()).statement;
+  };
   Funnel funnel{node_template_ != nullptr ? "offerings" : "nodes", {{state(source_), members_.size()}}};
   BitSet left = members_;
   for (const Entry& entry : entries_) {

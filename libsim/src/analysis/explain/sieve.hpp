@@ -1,15 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <string>
-#include <vector>
 
 #include "sim/model/explanation.hpp"
 
 #include "engine/run_view.hpp"
 
 namespace sim::detail {
+namespace karpenter {
+class NodeClaimTemplate;
+}
 
 /// The kinds of rule, in the order in which a cause states them.
 enum class Origin : std::uint8_t {
@@ -50,7 +50,7 @@ struct Clause {
   std::size_t place = 0;  ///< Among the pod's claims, or the unavailable patterns.
   Taint taint;
   std::vector<Selector> alternatives;  ///< For a rule on labels: a node must match one of these.
-  std::size_t position = 0;  ///< In its `Sieve`, counted from 1.
+  std::size_t position = 0;            ///< In its `Sieve`, counted from 1.
 };
 
 /// Whether two constraints of one `Sieve` ask for the same, as when two pods have the same selector.
@@ -77,12 +77,15 @@ class Sieve {
   [[nodiscard]] karpenter::NodeClaimTemplate* node_template() const { return node_template_; }
   [[nodiscard]] Offer offer(std::size_t member) const;
   [[nodiscard]] const Market& market(std::size_t member) const;
+  /// Whether the offering is of a metal or accelerated type, which Karpenter launches only as a last resort.
+  [[nodiscard]] bool is_exotic(std::size_t member) const;
 
   /// The members that all rules admit, but for those that are `waived`.
   [[nodiscard]] BitSet survivors(const Filter& waived = {}) const;
   /// Rules that admit no member together, though they do without any one of them. None if a member survives all.
   [[nodiscard]] std::vector<Clause> conflict() const;
-  [[nodiscard]] Funnel funnel(const std::function<std::string(const Clause&)>& state,
+  /// The rules of the conflict are stated for all of `peers`, and the other rules only for their own pod.
+  [[nodiscard]] Funnel funnel(const Cluster& cluster, std::span<const PodId> peers = {},
                               const std::function<std::optional<Offering>(const Clause&)>& cheaper = {}) const;
 
  private:

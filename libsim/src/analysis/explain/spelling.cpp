@@ -1,6 +1,6 @@
-#include "analysis/explain/spelling.hpp"
-
 #include "sim/base/nearest.hpp"
+
+#include "analysis/explain/groups.hpp"
 
 namespace sim::detail {
 namespace {

@@ -1,8 +1,4 @@
-#include "analysis/explain/write_up.hpp"
-
-#include "analysis/explain/bottleneck.hpp"
-#include "analysis/explain/group_clauses.hpp"
-#include "analysis/explain/spelling.hpp"
+#include "analysis/explain/groups.hpp"
 #include "analysis/wording.hpp"
 
 namespace sim::detail {
@@ -17,8 +13,7 @@ struct RedHerring {
 
 constexpr std::string_view planned_nodes_count =
     "it charges each node that it plans as the largest type that the node could be, so launches that keep failing use "
-    "up "
-    "the limits on paper";
+    "up the limits on paper";
 constexpr std::string_view every_pool_objects =
     "it lists the objection of every pool, also of those not meant for the pod";
 
@@ -42,9 +37,7 @@ class Writer {
     cause_.evidence = run_.assumed().empty() ? Evidence::Observed : Evidence::Inferred;
     for (const Clause& clause : group_.conflict) add_rule(clause);
     if (group_.diagnosis.seat == Diagnosis::Seat::Nodes && group_.sieve) add_why_no_other_node();
-    if (group_.sieve)
-      cause_.funnel = group_.sieve->funnel(
-          [&](const Clause& clause) { return trace(clause, cluster_, peers_of(clause)).statement; });
+    if (group_.sieve) cause_.funnel = group_.sieve->funnel(cluster_, group_.peers);
     if (group_.diagnosis.seat == Diagnosis::Seat::Groups) add_groups(*group_.diagnosis.group_findings);
     if (const Sign* sign = run_.signs().behind(group_.diagnosis.cause); sign != nullptr && !sign->hint.empty())
       cause_.hint = sign->hint;
@@ -57,15 +50,7 @@ class Writer {
   }
 
  private:
-  /// A rule of the funnel that is not part of the conflict is known to hold only for the sample.
-  [[nodiscard]] std::span<const PodId> peers_of(const Clause& clause) const {
-    const bool shared = std::ranges::any_of(group_.conflict, [&](const Clause& each) { return same_rule(each, clause); });
-    return std::span(group_.peers).first(shared ? group_.peers.size() : 1);
-  }
-
-  [[nodiscard]] const NodePool* pool() const {
-    return group_.diagnosis.findings != nullptr ? group_.diagnosis.findings->front().pool : nullptr;
-  }
+  [[nodiscard]] const NodePool* pool() const { return group_.diagnosis.pool(); }
 
   [[nodiscard]] const Sign* witness_of(const OfferingPattern& pattern) const {
     const auto agree = [](const std::string& a, const std::string& b) { return a == "*" || b == "*" || a == b; };

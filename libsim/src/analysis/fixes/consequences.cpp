@@ -1,12 +1,8 @@
-#include "analysis/fixes/consequences.hpp"
-
-#include <span>
-
-#include "sim/detail/cluster/owners.hpp"
-#include "sim/detail/karpenter/requirements.hpp"
 #include "sim/model/edits.hpp"
 
-namespace sim::detail {
+#include "analysis/fixes/steps.hpp"
+
+namespace sim::detail::fixes {
 namespace {
 
 /// `editable` gives the parts of an object that a step may change.
@@ -96,8 +92,7 @@ void describe_edits(const Snapshot& before, const Snapshot& after, const std::ve
     fix.needs_snapshot = fix.edits_immutable_field = true;
     fix.notes.emplace_back(
         "it needs a snapshot of each volume, restored in the new zone; a PersistentVolume's nodeAffinity is immutable, "
-        "so "
-        "recreate it and its claim");
+        "so recreate it and its claim");
   }
   if (std::ranges::any_of(edits->storage_classes, [](const auto& each) {
         return each.before.waits_for_consumer != each.after.waits_for_consumer;
@@ -111,4 +106,4 @@ void describe_edits(const Snapshot& before, const Snapshot& after, const std::ve
   fix.edits = edits;
 }
 
-}  // namespace sim::detail
+}  // namespace sim::detail::fixes

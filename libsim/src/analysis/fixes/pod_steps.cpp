@@ -1,4 +1,3 @@
-#include "analysis/explain/spelling.hpp"
 #include "analysis/fixes/steps.hpp"
 #include "analysis/wording.hpp"
 
@@ -49,8 +48,7 @@ struct Targets {
 };
 
 /// `action` is followed by the workloads' names.
-Step pod_step(const Impasse& impasse, Sacrifice sacrifice, Topic topic, const std::string& action,
-              SpecEdit change) {
+Step pod_step(const Impasse& impasse, Sacrifice sacrifice, Topic topic, const std::string& action, SpecEdit change) {
   auto targets = std::make_shared<const Targets>(impasse);
   return {sacrifice, std::move(topic), action + " " + targets->title,
           [targets, change = std::move(change)](Snapshot& snapshot) { targets->edit(snapshot, change); }};
@@ -120,7 +118,8 @@ void add_spread_steps(const Impasse& impasse, Symbol key, std::vector<Step>& ste
       if (is_it(each)) std::tie(each.required, each.min_domains) = std::pair(false, 1);
     }
   };
-  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic, fmt::format("soften the spread over {} to ScheduleAnyway in", key), soften));
+  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic,
+                           fmt::format("soften the spread over {} to ScheduleAnyway in", key), soften));
   steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, topic, fmt::format("drop the spread over {} from", key),
                            [=](PodSpec& spec) { std::erase_if(spec.spread, is_it); }));
 }
@@ -133,8 +132,10 @@ void add_affinity_step(const Impasse& impasse, const Clause& clause, std::vector
       if (term.required() && term.anti == anti && term.topology_key == key) term.weight = heaviest;
     }
   };
-  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, Topic::of_rule(clause.origin, clause.key),
-     fmt::format("make the pod {} over {} a preference in", anti ? "anti-affinity" : "affinity", clause.key), make_preferred));
+  steps.push_back(
+      pod_step(impasse, Sacrifice::SofterRule, Topic::of_rule(clause.origin, clause.key),
+               fmt::format("make the pod {} over {} a preference in", anti ? "anti-affinity" : "affinity", clause.key),
+               make_preferred));
 }
 
 void add_toleration(const Impasse& impasse, const Taint& taint, std::vector<Step>& steps) {
@@ -158,8 +159,8 @@ void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Ste
     add_affinity_step(impasse, clause, steps);
   if (clause.origin == Origin::Taint) add_toleration(impasse, clause.taint, steps);
   if (clause.origin == Origin::Gate)
-    steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, Topic::of_rule(Origin::Gate), "remove the scheduling gates from",
-                             [](PodSpec& spec) { spec.gated = false; }));
+    steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, Topic::of_rule(Origin::Gate),
+                             "remove the scheduling gates from", [](PodSpec& spec) { spec.gated = false; }));
 }
 
 }  // namespace sim::detail::fixes

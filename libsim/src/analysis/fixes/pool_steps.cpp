@@ -1,4 +1,4 @@
-#include "sim/detail/karpenter/launch.hpp"
+#include "sim/detail/karpenter/cluster_state.hpp"
 
 #include "analysis/fixes/steps.hpp"
 #include "analysis/wording.hpp"
@@ -6,10 +6,10 @@
 namespace sim::detail::fixes {
 namespace {
 
-Step pool_step(Sacrifice sacrifice, const Topic& topic, std::string description,
-               std::function<void(NodePool&)> edit) {
-  return {sacrifice, topic, std::move(description),
-          [name = topic.object, edit = std::move(edit)](Snapshot& snapshot) { edit(*find_named(snapshot.pools, name)); }};
+Step pool_step(Sacrifice sacrifice, const Topic& topic, std::string description, std::function<void(NodePool&)> edit) {
+  return {sacrifice, topic, std::move(description), [name = topic.object, edit = std::move(edit)](Snapshot& snapshot) {
+            edit(*find_named(snapshot.pools, name));
+          }};
 }
 
 /// The least that allows these values too.
@@ -45,7 +45,7 @@ std::vector<Symbol> values_to_add(const Sieve& sieve, const BitSet& open, Symbol
   open.for_each([&](std::size_t member) {
     const Offer offer = sieve.offer(member);
     const TypeName name(table.type(offer.type).name);
-    ranked.emplace_back(karpenter::is_exotic(table, offer.type), !categories.contains(name.category),
+    ranked.emplace_back(sieve.is_exotic(member), !categories.contains(name.category),
                         parse_integer(name.generation).value_or(0) < oldest, offer);
   });
   const Offer best = std::get<Offer>(std::ranges::min(ranked));
@@ -88,8 +88,7 @@ void add_widening(const Impasse& impasse, const Clause& clause, std::vector<Step
 /// Karpenter spreads over every zone that a pool allows, whether or not it can launch there.
 void add_narrowing(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
   if (karpenter::canonical(clause.key) != label::zone || clause.wanted.is_complement()) return;
-  std::vector<Symbol> good = map_to_vector(impasse.run.pools().reach(impasse.group.sample()).stocked, &Market::zone);
-  sort_unique(good, ByText{});
+  std::vector<Symbol> good = distinct(impasse.run.pools().reach(impasse.group.sample()).stocked, &Market::zone);
   std::erase_if(good, [&](Symbol zone) { return clause.wanted.allows(zone); });
   std::vector<Symbol> names;
   for (const NodePool* pool : karpenter::pools_in_service(impasse.run.snapshot())) {
@@ -107,8 +106,10 @@ void add_narrowing(const Impasse& impasse, const Clause& clause, std::vector<Ste
       if (!left.values().empty()) set_requirement(pool, label::zone, left);
     }
   };
-  steps.push_back({Sacrifice::NarrowerPool, {.setting = Topic::Setting::PoolZones, .values = clause.wanted},
-                   fmt::format("take {} out of NodePool {}", list_some(bad), list_some(names)), narrow});
+  steps.push_back({Sacrifice::NarrowerPool,
+                   {.setting = Topic::Setting::PoolZones, .values = clause.wanted},
+                   fmt::format("take {} out of NodePool {}", list_some(bad), list_some(names)),
+                   narrow});
 }
 
 /// To a whole core, gibibyte or unit.
@@ -172,8 +173,10 @@ void add_larger_disk(const Impasse& impasse, std::vector<Step>& steps) {
     devices[static_cast<std::size_t>(pod_device(edited) - devices.data())].bytes = size;
     edited.edited = true;
   };
-  steps.push_back({Sacrifice::Ceiling, {Topic::Setting::RootVolume, name},
-                   fmt::format("grow the root volume of EC2NodeClass {} to {}", name, format_bytes(size)), grow});
+  steps.push_back({Sacrifice::Ceiling,
+                   {Topic::Setting::RootVolume, name},
+                   fmt::format("grow the root volume of EC2NodeClass {} to {}", name, format_bytes(size)),
+                   grow});
 }
 
 }  // namespace

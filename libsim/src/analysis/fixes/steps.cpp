@@ -1,7 +1,5 @@
 #include "analysis/fixes/steps.hpp"
 
-#include "analysis/explain/node_sieve.hpp"
-
 namespace sim::detail::fixes {
 namespace {
 
@@ -29,7 +27,8 @@ void add_restart(Run& run, std::vector<Step>& steps) {
         !is_autoscaler(*workload.pod.spec, workload.name.text()))
       continue;
     const auto index = static_cast<std::size_t>(&workload - run.snapshot().workloads.data());
-    steps.push_back({Sacrifice::Nothing, {Topic::Setting::AutoscalerReplicas},
+    steps.push_back({Sacrifice::Nothing,
+                     {Topic::Setting::AutoscalerReplicas},
                      fmt::format("give Deployment {}/{} a replica", workload.ns, workload.name),
                      [index](Snapshot& snapshot) { snapshot.workloads[index].replicas = 1; }});
   }
@@ -38,11 +37,12 @@ void add_restart(Run& run, std::vector<Step>& steps) {
 /// Where real nodes of a type are smaller than Karpenter's estimate, it can only be kept from launching them.
 void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
   const NodeId expected = run.view().log().pods[group.sample()].node;
-  const Launch* launch = find_if(run.view().log().launches, [&](const Launch& each) { return each.node == expected; });
+  const Launch* launch = launch_of(run.view(), expected);
   if (launch == nullptr || launch->by_group) return;
   const Symbol type = run.cluster()[expected].node->labels.get(label::instance_type);
   steps.push_back(
-      {Sacrifice::NarrowerPool, {.setting = Topic::Setting::PoolTypes, .key = type},
+      {Sacrifice::NarrowerPool,
+       {.setting = Topic::Setting::PoolTypes, .key = type},
        fmt::format("take {} out of NodePool {}", type, launch->pool->name),
        [type, pool = launch->pool->name](Snapshot& snapshot) {
          find_named(snapshot.pools, pool)->requirements.require(label::instance_type, Requirement::not_in({type}));
@@ -66,9 +66,7 @@ void merge_steps(std::vector<Step>& steps, const Impasse& impasse) {
 }  // namespace
 
 BitSet Impasse::open_without(const Clause& clause) const {
-  const auto is_it = [&](const Clause& each) {
-    return same_rule(each, clause) && each.place == clause.place;
-  };
+  const auto is_it = [&](const Clause& each) { return same_rule(each, clause) && each.place == clause.place; };
   if (BitSet open = sieve->survivors(is_it); !open.empty()) return open;
   return sieve->survivors([&](const Clause& each) {
     const bool in_conflict = std::ranges::any_of(conflict, [&](const Clause& other) { return same_rule(each, other); });

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "analysis/explain/groups.hpp"
 
 // Candidate fixes. Each loosens one rule of a conflict.
@@ -26,7 +22,15 @@ enum class Sacrifice : std::uint8_t {
 
 /// The setting that a step changes. Steps with the same topic are alternatives.
 struct Topic {
-  enum class Setting : std::uint8_t { Rule, GroupTags, GroupMaxima, PoolZones, PoolTypes, RootVolume, AutoscalerReplicas };
+  enum class Setting : std::uint8_t {
+    Rule,
+    GroupTags,
+    GroupMaxima,
+    PoolZones,
+    PoolTypes,
+    RootVolume,
+    AutoscalerReplicas
+  };
 
   Setting setting = Setting::Rule;
   Symbol object;  ///< Empty for the Pending pods and their volumes.
@@ -75,5 +79,12 @@ std::vector<Step> find_steps(Run& run, const Group& group);
 
 /// Sets what a pool requires of a label, under whichever of its names. `wanted` may allow anything.
 void set_requirement(NodePool& pool, Symbol key, const Requirement& wanted);
+
+/// Gives a fix the edits that turn one snapshot into the other, and notes on what it takes to make them. `groups` are
+/// the node groups of a run, which include the inferred ones.
+void describe_edits(const Snapshot& before, const Snapshot& after, const std::vector<NodeGroup>& groups, Fix& fix);
+
+/// Describes each group's cause, with the fixes that place any of its pods. `snapshot` is the one that `run` was given.
+std::vector<SharedCause> explain_with_fixes(const Snapshot& snapshot, Run& run, std::span<const Group> groups);
 
 }  // namespace sim::detail::fixes

@@ -1,16 +1,9 @@
-#include "analysis/fixes/trials.hpp"
-
 #include "sim/base/parallel.hpp"
 
-#include "analysis/explain/write_up.hpp"
-#include "analysis/fixes/consequences.hpp"
 #include "analysis/fixes/steps.hpp"
 
-namespace sim::detail {
+namespace sim::detail::fixes {
 namespace {
-
-using fixes::Sacrifice;
-using fixes::Step;
 
 /// A step may only bare the next obstacle, so a fix is a chain of up to so many.
 constexpr std::size_t longest_chain = 3;
@@ -128,7 +121,7 @@ class Prover {
       return own == own_.end() || (!own->second.contains(pod.name) && all_.at(pod.workload).contains(pod.name));
     });
     if (left.empty() || chain.back().settle) return false;
-    for (Step& step : fixes::find_steps(run, find_groups(run, left).front())) {
+    for (Step& step : find_steps(run, find_groups(run, left).front())) {
       if (std::ranges::count(chain, step.topic, &Step::topic) > 0 && step.sacrifice != Sacrifice::WiderPool) continue;
       if (step.sacrifice == Sacrifice::Volume && chain.front().sacrifice != Sacrifice::Volume) return false;
       chain.push_back(std::move(step));
@@ -178,11 +171,11 @@ std::vector<SharedCause> explain_with_fixes(const Snapshot& snapshot, Run& run, 
   const std::size_t budget = most_chains(run);
   const Backlog all = backlog_of(run, run.pending());
   std::vector<Prover> provers;
-  std::vector<std::vector<fixes::Step>> steps;
+  std::vector<std::vector<Step>> steps;
   for (std::size_t useful = 0; steps.size() < groups.size() && useful < budget;) {
     const Group& group = groups[steps.size()];
     provers.emplace_back(snapshot, run, all, backlog_of(run, group.pods));
-    useful += steps.emplace_back(fixes::find_steps(run, group)).empty() ? 0 : 1;
+    useful += steps.emplace_back(find_steps(run, group)).empty() ? 0 : 1;
   }
   for (std::size_t cause = steps.size(); cause < causes.size(); ++cause) causes[cause].fixes_skipped = true;
   std::vector<std::pair<std::size_t, std::size_t>> jobs;
@@ -206,4 +199,4 @@ std::vector<SharedCause> explain_with_fixes(const Snapshot& snapshot, Run& run, 
   return causes;
 }
 
-}  // namespace sim::detail
+}  // namespace sim::detail::fixes
