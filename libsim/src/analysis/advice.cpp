@@ -9,7 +9,7 @@ namespace {
 
 using Narrowing = std::vector<Advice::Requirement>;
 
-/// Less is not worth an edit, and may be lost to the ties that Karpenter settles by chance.
+/// A smaller saving is not worth an edit, and may be lost to the ties that Karpenter settles by chance.
 constexpr double least_saving = 0.02;
 
 bool saves_much(HourlyPrice cost, HourlyPrice before) { return cost.usd() < before.usd() * (1 - least_saving); }
@@ -31,7 +31,7 @@ const NodePool& dearest_pool(const RunView& view) {
   return *std::ranges::max_element(spent, {}, [](const auto& each) { return each.second; })->first;
 }
 
-/// The fewest values of a label on which a fleet spends a share of its money.
+/// The fewest values of a label that account for `share` of a fleet's cost.
 template <class Value>
 Advice::Requirement favourites(const std::vector<Yardstick::Purchase>& fleet, double share, const char* key,
                                Value value_of) {
@@ -52,8 +52,8 @@ Advice::Requirement favourites(const std::vector<Yardstick::Purchase>& fleet, do
   return requirement;
 }
 
-/// Karpenter fills a node until no type could take more, so the mix of its pods picks the type. Keeping to the kinds
-/// that a thrifty fleet is made of turns that round.
+/// Karpenter fills a node until no type could take more, so the mix of pods picks the type. Allowing only the
+/// categories or families of a cheap fleet makes the type pick the mix instead.
 std::vector<Narrowing> kinds_to_try(const std::vector<Yardstick::Purchase>& fleet) {
   const auto category = [](std::string_view type) { return TypeName(type).category; };
   const auto family = [](std::string_view type) { return TypeName(type).family; };

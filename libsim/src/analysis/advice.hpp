@@ -6,8 +6,8 @@
 
 namespace sim::detail {
 
-/// Runs the prediction again with narrower requirements on the NodePool that cost most, and returns those that saved
-/// most, if any saved much and left no more pods Pending. `snapshot` is what `view` was made from.
+/// Runs the prediction again with narrower requirements on the NodePool that cost most, and returns the requirements
+/// that save most without leaving a pod Pending. `snapshot` is what `view` was made from.
 std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view, const Yardstick& yardstick);
 
 }  // namespace sim::detail

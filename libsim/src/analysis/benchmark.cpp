@@ -6,7 +6,7 @@
 namespace sim {
 namespace {
 
-/// The bound gets a twentieth of a budget that is given, and otherwise a moment.
+/// The lower bound gets a twentieth of the budget, or a small fixed effort if there is no budget.
 packing::Cost bound_within(const packing::Problem& problem, const packing::Budget& budget) {
   constexpr int share = 20;
   packing::Budget own{.stop = budget.stop};

@@ -112,7 +112,7 @@ void check_overlays(const RunView& view, Warnings& warnings) {
   }
 }
 
-/// kube-scheduler does not look at this, so the pods are bound, and then cannot attach the disk.
+/// kube-scheduler ignores ReadWriteOnce, so it binds pods that then cannot attach the disk.
 void check_shared_disks(const RunView& view, Warnings& warnings) {
   const Cluster& cluster = view.cluster();
   std::map<ClaimId, NodeId> attached;
@@ -131,7 +131,7 @@ void check_shared_disks(const RunView& view, Warnings& warnings) {
   }
 }
 
-/// What Karpenter would have weighed, and a packer does not.
+/// Warns of settings that Karpenter would honour and a packer does not.
 void check_packed_run(const RunView& view, Warnings& warnings) {
   const RunLog& record = view.log();
   const std::vector<NodePool>& pools = view.snapshot().pools;

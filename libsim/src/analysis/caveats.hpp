@@ -15,20 +15,20 @@ std::vector<std::string> unchecked_ceilings(const RunView& view);
 /// Inputs that are valid each by itself, but probably do not mean together what the user intended.
 void warn_of_mismatches(const RunView& view, const Options& options, Warnings& warnings);
 
-/// If it names a zone or a type that there is not.
+/// Warns if the pattern names a zone or an instance type that does not exist.
 void warn_of_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
                      Warnings& warnings);
 
-/// For a run without `LaunchFaults`.
+/// Warns of failing launches in the inputs, for a run that takes every launch to succeed.
 void warn_of_signs(const Snapshot& snapshot, Warnings& warnings);
 
-/// Whether a pod has any rule that is only a wish.
+/// Whether a pod has a preferred affinity or a soft spread constraint.
 bool has_preferences(const PodSpec& spec);
 
-/// For a run with scale-in off.
+/// Warns that edited pools and classes would make nodes drift, for a run without scale-in.
 void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines);
 
-/// For a run in which no time passes.
+/// Warns of CronJobs and ScaledObjects, for a run in which no time passes.
 void warn_of_timed_objects(const Snapshot& snapshot, std::vector<std::string>& lines);
 
 }  // namespace sim::detail

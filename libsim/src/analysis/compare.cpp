@@ -12,7 +12,7 @@
 namespace sim {
 namespace {
 
-/// `first` keeps the pools of the first variant that gets any.
+/// Adds NodePools in place of the snapshot's node groups. `first` keeps those of the first variant that gets any.
 void derive_pools(Snapshot& snapshot, const Catalog& catalog, const Options& options,
                   std::shared_ptr<const detail::Edits>& first) {
   const auto derived = std::make_shared<const detail::Edits>(detail::add_equivalent_pools(snapshot, catalog, options));

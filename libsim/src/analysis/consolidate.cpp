@@ -103,7 +103,7 @@ void measure_blockers(Consolidation& result, const std::vector<ObjectRef>& objec
   std::ranges::stable_sort(result.blockers, std::greater{}, &Blocker::saving);
 }
 
-/// One run, by Karpenter or by a packer, without the measure of its blockers. `spent` of a time limit is gone already.
+/// One run, by Karpenter or by a packer. `spent` seconds of the time limit are gone already.
 ScaleInResult run_once(Snapshot snapshot, const Catalog& catalog, const Options& options, double spent = 0) {
   const Stopwatch whole;
   Rounds rounds(std::move(snapshot), catalog, options);

@@ -9,7 +9,7 @@
 namespace sim::detail {
 namespace {
 
-/// Those that Karpenter does not set itself, and that do not merely name the group, unless a pod asks for them.
+/// The node's labels that a pool must set. Those of EKS and Kubernetes count only if a pod selects on them.
 Labels own_labels(const Node& node, const std::set<Symbol, ByText>& selected) {
   Labels labels;
   for (const auto& [key, value] : node.labels) {

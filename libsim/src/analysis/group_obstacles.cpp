@@ -55,7 +55,7 @@ void explain_refusal(const Cluster& cluster, PodId pod, const Template& model, G
   }
 }
 
-/// Whether a node that the group can really launch takes the pod, though its template does not.
+/// Revises the finding if a node that the group can really launch takes the pod, though its template does not.
 void blame_template(const RunView& view, autoscaler::Sandbox& sandbox, PodId pod, const Template& model,
                     GroupFinding& finding) {
   const GroupState& member = *finding.member;

@@ -8,7 +8,7 @@ namespace autoscaler {
 class Sandbox;
 }
 
-/// What keeps one node group from growing for a pod, from the most basic on.
+/// The tests that a node group must pass to grow for a pod, in order.
 enum class Hurdle : std::uint8_t {
   Labels,
   Taints,
@@ -26,10 +26,10 @@ struct GroupFinding {
   Hurdle hurdle = Hurdle::Labels;
   Cause cause;
   const autoscaler::GroupState* member = nullptr;
-  Rule rule = Rule::NodeAffinity;  ///< That its template breaks, up to `Hurdle::Template`.
-  Node model;                      ///< Its template, less what DaemonSets take.
-  std::string fact;                ///< Completes "node group NAME", as the rule on the group's side.
-  Tags missing_tags;               ///< With these, the template would show what its nodes have.
+  Rule rule = Rule::NodeAffinity;  ///< The rule that its template breaks, up to `Hurdle::Template`.
+  Node model;                      ///< The group's template node, less what DaemonSets take.
+  std::string fact;                ///< The rest of a sentence that starts "node group NAME".
+  Tags missing_tags;               ///< The tags that would make the template match the group's real nodes.
 
   void set(Hurdle found, PendingReason reason, std::string words) {
     hurdle = found;

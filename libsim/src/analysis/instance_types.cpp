@@ -22,7 +22,7 @@ Amounts with_devices(const Resources& resources) {
   return amounts;
 }
 
-/// With the zone or capacity type too, for a type that has only one.
+/// A type's labels, with its zone or capacity type too if it is sold in only one.
 Labels certain_labels(TypeTable& table, std::size_t type) {
   Labels labels = table.labels(type);
   for (const Symbol key : market_labels) {

@@ -11,7 +11,7 @@ namespace sim::detail {
 std::set<Symbol> delete_nodes(Snapshot& snapshot, const std::function<bool(const Node&)>& is_lost,
                               const std::function<bool(const NodeClaim&)>& is_lost_claim);
 
-/// Takes the pods off those nodes. Returns the ones that nothing creates again.
+/// Takes the pods off `nodes`. Returns the pods that nothing creates again.
 std::vector<Pod> displace_from(Snapshot& snapshot, const std::set<Symbol>& nodes);
 
 }  // namespace sim::detail

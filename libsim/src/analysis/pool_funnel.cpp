@@ -300,7 +300,7 @@ class PoolFunnel {
   TypeSet types_;
 };
 
-/// The first pool that would launch a node for the demand but for a taint.
+/// The first pool that would launch a node for the pod but for a taint.
 const NodePool* barred_only_by_taint(const RunView& view, const karpenter::PodData& pod_data) {
   const karpenter::Relaxation& relaxation = pod_data.relaxations.back();
   for (NodeClaimTemplate& node_template : view.last_decision()->node_templates()) {

@@ -8,7 +8,7 @@ struct PodData;
 class TopologyGroup;
 }  // namespace karpenter
 
-/// The tests that a pool must pass to launch a node for a pod, from the most basic on.
+/// The tests that a NodePool must pass to launch a node for a pod, in order.
 enum class Stage : std::uint8_t {
   Labels,
   Taints,
@@ -23,15 +23,15 @@ enum class Stage : std::uint8_t {
 };
 
 struct Finding {
-  Stage stage = Stage::Labels;  ///< The first that failed.
+  Stage stage = Stage::Labels;  ///< The first test that failed.
   Cause cause;
   const NodePool* pool = nullptr;
-  const karpenter::TopologyGroup* group = nullptr;  ///< For `Stage::Topology`: the rule that cannot be met,
-  std::optional<Requirement> domains;               ///< and where it sends the pod, if anywhere.
+  const karpenter::TopologyGroup* group = nullptr;  ///< The spread or affinity that cannot be met.
+  std::optional<Requirement> domains;               ///< Where `group` sends the pod, if anywhere.
 };
 
-/// Why Karpenter's latest decision launched no node for a demand, judged by the pod's hard rules: a finding for each
-/// pool, and at least one. The pool that gets furthest comes first, since its obstacle is the last one in the way.
+/// Why Karpenter's latest decision launched no node for a pod, judged by the pod's hard rules: a finding for each pool,
+/// and at least one. The pool that gets furthest comes first, since its obstacle is the last one in the way.
 std::vector<Finding> find_obstacles(const RunView& view, const karpenter::PodData& pod_data);
 
 }  // namespace sim::detail

@@ -15,7 +15,7 @@ using namespace detail;
 
 bool is_small(const Snapshot& snapshot) { return snapshot.pods.size() <= most_pods_rerun; }
 
-/// With advice, if there is an `original` of the engine's snapshot to try it on.
+/// Turns a run into a plan. Advice needs `original`, the snapshot before the run.
 Plan analyse(const RunView& view, const std::optional<Snapshot>& original) {
   const Options& options = view.options();
   Plan plan;
@@ -55,7 +55,7 @@ Plan predict(Snapshot snapshot, const Catalog& catalog, const Options& options) 
   const std::optional<Snapshot> original = may_advise ? std::optional(snapshot) : std::nullopt;
 
   const Stopwatch solving;
-  // Affinity is settled before a packer sees the problem, and not always well. So `best` has Karpenter for a rival.
+  // Affinity is settled before a packer sees the problem, and not always well. So `best` competes with Karpenter.
   Options without_packer = options;
   without_packer.packer.reset();
   std::optional<Rounds> rival;

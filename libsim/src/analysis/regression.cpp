@@ -11,7 +11,7 @@ namespace {
 
 using namespace detail;
 
-/// The figures, of whichever kind of result, that a short name stands for.
+/// A short name, such as `cost`, and the figures that it stands for in each kind of result.
 struct FigureFamily {
   std::string_view name;
   std::string_view figures;
@@ -79,7 +79,7 @@ std::vector<std::string> figure_names(const Outcome& outcome) {
   return map_to_vector(outcome.figures, [](const auto& each) { return std::string(without_key(each.first)); });
 }
 
-/// The last one that is for a figure counts, so those of the caller come last.
+/// The last tolerance that matches a figure counts, so the caller's come after the defaults.
 std::vector<Tolerance> tolerances_of(const Gate& gate, const Outcome& outcome) {
   std::vector<Tolerance> all;
   std::vector<std::string> known = figure_names(outcome);
@@ -96,7 +96,7 @@ std::vector<Tolerance> tolerances_of(const Gate& gate, const Outcome& outcome) {
   return all;
 }
 
-/// Pods that are stranded are not made up for by others that are placed.
+/// Adds up the rises in Pending pods by workload, so that one workload's gain hides no other's loss.
 std::int64_t newly_pending(const std::vector<Difference::Shift>& shifts) {
   std::map<std::string_view, std::int64_t> by_workload;
   for (const Difference::Shift& each : shifts) {

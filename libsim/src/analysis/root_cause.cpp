@@ -198,7 +198,7 @@ const std::vector<GroupFinding>& RootCauses::group_findings(PodId pod) {
   return entry->second;
 }
 
-/// A group that is meant for the pod has the say, unless a pool is meant for it too.
+/// The cause is a node group's if one matches the pod's labels and tolerations, and no NodePool does.
 Diagnosis RootCauses::with_groups(PodId pod, Diagnosis of_pools) {
   const ClusterAutoscalerSettings& settings = view_.snapshot().cluster_autoscaler;
   const bool pool_suits = of_pools.findings != nullptr && of_pools.findings->front().stage > Stage::Taints;

@@ -16,7 +16,7 @@ struct Diagnosis {
 
   Cause cause;
   Seat seat = Seat::Elsewhere;
-  const std::vector<Finding>* findings = nullptr;             ///< Set if it lies in the pools.
+  const std::vector<Finding>* findings = nullptr;             ///< Set if the cause lies in the pools.
   const std::vector<GroupFinding>* group_findings = nullptr;  ///< Set if Cluster Autoscaler was asked too.
 
   /// The finding of the pool that got furthest, or null.
@@ -31,9 +31,9 @@ class RootCauses {
   ~RootCauses();
 
   Cause of(PodId pod);
-  /// The pod itself, or the first of those that must run before it is created.
+  /// The pod itself, or the earliest pod of its StatefulSet that must run before it is created.
   PodId first_in_line(PodId pod);
-  /// For a pod that is first in line.
+  /// `pod` must be its own `first_in_line`.
   Diagnosis diagnose(PodId pod);
   /// kube-scheduler's sentence at the pod's first refusal.
   std::string scheduler_message(PodId pod);

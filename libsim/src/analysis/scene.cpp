@@ -18,7 +18,7 @@ Scene::Box box_of(const RunView& view, NodeId id) {
       .memory = node.allocatable.memory};
 }
 
-/// Empty unless the volume is tied to one.
+/// The zone that a volume is tied to, or empty.
 Symbol only_zone_of(const Volume* volume) {
   if (volume == nullptr) return {};
   for (const Symbol key : {label::zone, label::ebs_zone, label::beta_zone}) {

@@ -3,12 +3,12 @@
 #include <string_view>
 #include <vector>
 
-// What is looked for in the text of an Event or a condition.
+// The phrases that mark a failed launch in an Event or a condition, which anonymizing must keep.
 namespace sim::detail {
 
 std::vector<std::string_view> words_of_signs();
 
-/// EC2 goes on with the zone and a closing bracket.
+/// In EC2's error, the zone and a closing bracket follow this phrase.
 inline constexpr std::string_view zone_in_an_error = "Availability Zone you requested (";
 
 }  // namespace sim::detail

@@ -18,7 +18,7 @@ constexpr Duration time_to_be_ready = 5min;
 /// As long as the API server keeps an Event.
 constexpr Duration life_of_a_sign = 1h;
 
-/// EC2's error codes, and Karpenter's names for them. The first that a text has decides.
+/// One of EC2's error codes, or Karpenter's name for it. The first in `launch_errors` that a text contains decides.
 struct LaunchError {
   std::string_view words;
   PendingReason reason;
@@ -35,7 +35,8 @@ constexpr const char* check_joining =
     "check the node role's access entry, the route and security groups to the API server, the AMI and its user data, "
     "and the instance's console output";
 
-constexpr LaunchError launch_failed{"LaunchFailed", PendingReason::LaunchDenied, nullptr, "read the autoscaler's log for EC2's answer"};
+constexpr LaunchError launch_failed{"LaunchFailed", PendingReason::LaunchDenied, nullptr,
+                                    "read the autoscaler's log for EC2's answer"};
 constexpr LaunchError registration_failed{"RegistrationFailed", PendingReason::NodeNeverJoined, nullptr, check_joining};
 
 constexpr std::array launch_errors{
@@ -146,7 +147,8 @@ class SignReader {
   }
 
   /// `fallback` applies if the text has no known error code. Without a fallback, such a text is ignored.
-  void read_text(const std::string& shown, const std::string& text, Time at, Sign sign, const LaunchError* fallback = nullptr) {
+  void read_text(const std::string& shown, const std::string& text, Time at, Sign sign,
+                 const LaunchError* fallback = nullptr) {
     const LaunchError* error =
         find_if(launch_errors, [&](const LaunchError& each) { return text.find(each.words) != std::string::npos; });
     if (error == nullptr) error = fallback;
@@ -165,7 +167,8 @@ class SignReader {
 
   void read_condition(const UnmetCondition& unmet, const std::string& object, Symbol pool) {
     // Karpenter has a reason of its own for each answer of EC2. All but the transient ones mean a failure.
-    const bool transient = unmet.reason.empty() || unmet.reason == "AwaitingReconciliation" || unmet.reason == "RequestLimitExceeded";
+    const bool transient =
+        unmet.reason.empty() || unmet.reason == "AwaitingReconciliation" || unmet.reason == "RequestLimitExceeded";
     const LaunchError& failure = unmet.type == "Launched" ? launch_failed : registration_failed;
     read_text(quote(unmet.reason, unmet.message), unmet.reason + unmet.message, unmet.since,
               {.object = object, .field = "status.conditions", .pool = pool}, transient ? nullptr : &failure);
@@ -231,8 +234,11 @@ void find_outage(const Snapshot& snapshot, bool of_karpenter, Signs& signs) {
   }
   if (first == nullptr) return;
   const std::string object = "Pod " + first->full_name();
-  signs.outage = {{PendingReason::AutoscalerDown, fmt::format("no pod of the autoscaler runs: {} {}", object, state_of(*first))},
-                  object, "status", first->node.empty() ? "give it a node that it does not have to launch" : "read its log"};
+  signs.outage = {
+      {PendingReason::AutoscalerDown, fmt::format("no pod of the autoscaler runs: {} {}", object, state_of(*first))},
+      object,
+      "status",
+      first->node.empty() ? "give it a node that it does not have to launch" : "read its log"};
 }
 
 }  // namespace

@@ -12,28 +12,28 @@ struct Sign {
   std::string object;
   std::string field;
   std::string hint;
-  Symbol pool;  ///< Empty if it is about all of them, or it does not say.
-  /// For a refusal by EC2 that Karpenter takes for a lack of capacity, and goes round: the offerings that it is about.
+  Symbol pool;  ///< Empty if it concerns all pools, or does not say which.
+  /// The offerings concerned, if Karpenter takes EC2's error for a lack of capacity and tries others.
   std::optional<OfferingPattern> offerings;
   Symbol claim;                      ///< Set if only this NodeClaim is stuck.
-  std::optional<std::string> group;  ///< Set if it is about an Auto Scaling group, or with no name about all of them.
+  std::optional<std::string> group;  ///< The Auto Scaling group concerned; an empty name means all.
 };
 
 /// What Events, conditions and the autoscaler's own pods show. A failure counts until a later launch has succeeded.
 struct Signs {
   explicit Signs(const Snapshot& snapshot);
 
-  /// For the engine. `autoscaler_runs` overrules `outage`.
+  /// The faults that make a run fail in the same way. With `autoscaler_runs`, the outage is left out.
   [[nodiscard]] LaunchFaults faults(const Snapshot& snapshot, bool autoscaler_runs) const;
-  /// The sign that a pod's cause came from, or null.
+  /// The symptom that a pod's cause came from, or null.
   [[nodiscard]] const Sign* behind(const Cause& cause) const;
 
   std::vector<Sign> failures;
-  std::optional<Sign> outage;   ///< The autoscaler does not run,
-  bool outage_may_end = false;  ///< but kube-scheduler has yet to look at a pod of it.
+  std::optional<Sign> outage;   ///< Set if the autoscaler does not run.
+  bool outage_may_end = false;  ///< kube-scheduler has yet to try one of the autoscaler's pods.
 };
 
-/// Whether a pod or a template is Karpenter's, or that of either autoscaler.
+/// Whether a pod spec runs Karpenter, and whether it runs either autoscaler.
 bool is_karpenter(const PodSpec& spec, std::string_view workload);
 bool is_autoscaler(const PodSpec& spec, std::string_view workload);
 

@@ -22,7 +22,7 @@ struct PackingRun {
   std::string packer;
   packing::Solution solution;        ///< Its bound is the best that anything proved, for the copies that it places.
   std::optional<std::string> error;  ///< Why there is no solution.
-  double seconds = 0;                ///< With the check of its answer, and without the bound.
+  double seconds = 0;                ///< Includes checking the solution, but not finding the bound.
 };
 
 struct PackingReport {
@@ -31,7 +31,7 @@ struct PackingReport {
   std::vector<std::string> warnings;
 };
 
-/// Is told of each run before it starts, and how many are done.
+/// Called before each run starts, with the number of runs that are done.
 using PackingProgress = std::function<void(const PackingInstance&, const packing::NamedPacker&, std::size_t done)>;
 
 /// Runs every packer on every instance, one run at a time. The budget is for each run, and includes the instance's

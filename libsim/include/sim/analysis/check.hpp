@@ -13,7 +13,7 @@ namespace sim {
 
 struct Violation {
   std::string rule;  ///< Such as `Resources`, `Taint` or `Price`.
-  std::string pod;   ///< Empty if no one pod is at fault, like the next.
+  std::string pod;   ///< `pod` and `node` are empty if no single one is at fault.
   std::string node;
   std::string message;
 };
@@ -28,7 +28,7 @@ struct CheckReport {
 /// The check shares no placement rule with the engine.
 CheckReport check(Snapshot snapshot, const Catalog& catalog, const Options& options, const Plan& plan);
 
-/// The same for each action in turn, with the budgets and blockers that bear on it.
+/// Like `check`, for each action in turn, with the budgets and blockers that bear on it.
 CheckReport check_actions(Snapshot snapshot, const Catalog& catalog, const Options& options,
                           const std::vector<Action>& actions);
 

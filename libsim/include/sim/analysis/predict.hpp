@@ -11,7 +11,7 @@ namespace sim {
 /// the copy. Calls share nothing, so they may run on separate threads.
 ///
 /// Throws `InputError` if a scale matches no workload, or asks for too many pods, and `packing::PackerError` if a
-/// packer fails.
+/// packer fails. A `std::logic_error` means that the result failed provsim's own check.
 Plan predict(Snapshot snapshot, const Catalog& catalog, const Options& options = {});
 
 struct ExportedProblem {

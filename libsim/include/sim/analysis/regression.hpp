@@ -8,17 +8,17 @@
 // Comparing results by what they mean.
 namespace sim {
 
-/// What a result comes to, without the names that a run makes up.
+/// A result reduced to figures and counts, without the node names that a run makes up.
 struct Outcome {
   struct Tally {
     std::int64_t count = 0;
     std::vector<std::string> pods;  ///< For a report. They are not compared.
   };
 
-  std::string kind;  ///< The result's, such as `Prediction`.
-  /// The numbers of its summary. One of a mapping is named like `launchedByType.t3.medium`.
+  std::string kind;  ///< The result's kind, such as `Prediction`.
+  /// The numbers of the summary. An entry of a mapping is named like `launchedByType.t3.medium`.
   std::map<std::string, double> figures;
-  /// Counts by what is counted, such as `pending`, and then by of what: `shop/web (TooLarge)`.
+  /// Counts by category, such as `pending`, and then by subject, such as `shop/web (TooLarge)`.
   std::map<std::string, std::map<std::string, Tally>> tallies;
 };
 

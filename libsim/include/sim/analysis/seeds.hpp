@@ -19,7 +19,7 @@ struct SeededReplays {
     std::vector<Replay::Check> checks;
   };
 
-  /// Of one figure over the runs. A run whose mapping lacks the key counts as zero.
+  /// The spread of one figure over the runs. A run whose mapping lacks the key counts as zero.
   struct Range {
     std::string name;
     std::string key;
@@ -31,7 +31,7 @@ struct SeededReplays {
   Replay first;
   std::vector<Run> runs;
   std::vector<Range> ranges;
-  /// One is met if it is in every run. Its value is from the first run that fails it, or else from the first.
+  /// A check is met if every run meets it. Its value is from the first run that fails it, or else from the first run.
   std::vector<Replay::Check> checks;
   std::vector<std::string> warnings;  ///< Of all runs.
   Plan::Timing timing;

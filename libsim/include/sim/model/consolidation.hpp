@@ -136,7 +136,7 @@ struct PricedNode {
 struct Move {
   PodRef pod;
   std::string from;  ///< Empty for a pod that had no node.
-  std::string node;  ///< Empty for one that is left without.
+  std::string node;  ///< Empty for a pod that is left without a node.
 };
 
 /// The new nodes come first. Then the removed ones are drained.
@@ -147,14 +147,14 @@ struct Action {
   std::vector<Move> moves;  ///< Without DaemonSet pods.
   HourlyPrice saving;       ///< Negative if it raises the cost.
   std::size_t evictions = 0;
-  std::string cause;              ///< Of a drift.
+  std::string cause;              ///< For a drift: why the node has drifted.
   std::optional<Duration> after;  ///< For Cluster Autoscaler: how long its timers take from the snapshot's time.
 };
 
 struct KeptNode {
   PricedNode node;
   KeepReason reason = KeepReason::NotManaged;
-  std::string object;  ///< To blame, such as `PodDisruptionBudget shop/web`. It may be empty.
+  std::string object;  ///< The object to blame, such as `PodDisruptionBudget shop/web`, or empty.
   std::string message;
   bool drifted = false;
   BlockingReason blocking = BlockingReason::None;
@@ -165,7 +165,7 @@ struct Blocker {
   KeepReason reason = KeepReason::DoNotDisruptPod;
   std::string object;
   std::vector<std::string> nodes;
-  std::optional<HourlyPrice> saving;  ///< How much less Karpenter's run ends at without it, if that was measured.
+  std::optional<HourlyPrice> saving;  ///< The hourly saving without this blocker, if that was measured.
 };
 
 /// What scale-in will do to a snapshot. It owns its text.
@@ -181,11 +181,11 @@ struct Consolidation {
   std::size_t evictions = 0;
   std::optional<std::string> loop;  ///< Set if it stopped because provisioning never settles.
 
-  std::optional<std::string> packer;  ///< The one that planned in place of Karpenter.
+  std::optional<std::string> packer;  ///< The packer that planned in place of Karpenter.
   std::string price_source;
   std::vector<std::string> warnings;
   Plan::Timing timing;
-  std::string autoscaler = "Karpenter";  ///< Who acts, in words.
+  std::string autoscaler = "Karpenter";  ///< The name that reports give to whatever removes nodes.
   std::shared_ptr<const detail::Scene> scene_before;
   std::shared_ptr<const detail::Scene> scene_after;
 };

@@ -16,7 +16,7 @@ struct Edits;
 
 enum class Evidence : std::uint8_t {
   Observed,  ///< Every rule of the cause is in the inputs or the options.
-  Inferred   ///< One is supposed, since it would explain what the inputs show.
+  Inferred   ///< A shortage is supposed, since it would explain what the inputs show.
 };
 
 constexpr std::string_view to_string(Evidence evidence) {
@@ -53,9 +53,9 @@ struct Funnel {
 /// A change that the engine has run, and that places some of a cause's pods.
 struct Fix {
   std::string description;
-  std::size_t pods_placed = 0;         ///< Of the cause's.
+  std::size_t pods_placed = 0;         ///< Among the cause's pods.
   std::size_t pending_pods_after = 0;  ///< In the whole cluster.
-  HourlyPrice added_cost;              ///< Of all the nodes that are then launched.
+  HourlyPrice added_cost;              ///< The cost of all the nodes that are then launched.
   bool needs_snapshot = false;         ///< It recreates a volume.
   bool edits_immutable_field = false;
   std::vector<std::string> notes;
@@ -68,7 +68,7 @@ struct SharedCause {
   Evidence evidence = Evidence::Observed;
   std::vector<PodRef> pods;
   std::string message;
-  /// They cannot hold together, and without any one of them the rest can.
+  /// A minimal conflict: these rules cannot all hold, and without any one of them the rest can.
   std::vector<TracedRule> rules;
   Funnel funnel;
   /// The capacity that is taken to be missing, written as for `Options::unavailable`. The fixes are run without it.
@@ -81,7 +81,7 @@ struct SharedCause {
   std::optional<std::string> bottleneck;  ///< Where the pods compete: the limits or zones that bind, and by how much.
   std::optional<std::string> hint;
 
-  std::vector<Fix> fixes;  ///< Those that keep data first, then by the pods that they place.
+  std::vector<Fix> fixes;  ///< Fixes that recreate no volume first, then by the pods that they place.
   bool fixes_skipped = false;
 };
 
@@ -162,7 +162,7 @@ struct Explanation {
   std::vector<Risk> risks;
   std::optional<PodStory> pod;
   std::optional<NodeStory> node;
-  std::size_t pending_pods = 0;  ///< Those of all the causes.
+  std::size_t pending_pods = 0;  ///< The total over all causes.
   std::string price_source;
   std::vector<std::string> warnings;
   Plan::Timing timing;
@@ -174,7 +174,7 @@ struct FaultOutcome {
   std::string fault;  ///< Written as for `Options::unavailable`.
   std::size_t lost_nodes = 0;
   std::size_t displaced_pods = 0;
-  std::size_t pending_pods = 0;  ///< Beyond those that stay Pending without any fault, like the causes.
+  std::size_t pending_pods = 0;  ///< Without the pods that stay Pending anyway, which `causes` omits too.
   std::vector<SharedCause> causes;
   std::vector<std::string> lost_pods;  ///< They have no controller, so nothing creates them again.
   std::size_t new_nodes = 0;

@@ -107,8 +107,8 @@ struct NewNode {
   /// The labels whose values the pool's requirements left open, and the pods or chance decided.
   std::map<std::string, std::string> chosen_labels;
   bool price_estimated = false;
-  HourlyPrice highest_price;              ///< Of the offerings that EC2 may choose from.
-  std::vector<std::string> alternatives;  ///< The other instance types among them, cheapest first.
+  HourlyPrice highest_price;              ///< The highest among the offerings that EC2 may choose from.
+  std::vector<std::string> alternatives;  ///< The other instance types that EC2 may choose, cheapest first.
   Amounts requested;                      ///< With DaemonSet pods.
   Amounts allocatable;                    ///< Learnt from running nodes of the type, if there are any.
   Amounts estimated_allocatable;          ///< What the autoscaler planned with.
@@ -144,7 +144,7 @@ struct Advice {
 
   std::string pool;
   std::vector<Requirement> requirements;
-  HourlyPrice added_cost;         ///< In place of the plan's.
+  HourlyPrice added_cost;         ///< What the new nodes would cost with these requirements.
   std::size_t drifted_nodes = 0;  ///< Running nodes that break them, which Karpenter would replace.
 };
 
@@ -171,11 +171,11 @@ struct Plan {
     double analysis_seconds = 0;
   } timing;
 
-  std::optional<std::string> packer;  ///< The one that planned in place of the autoscaler.
+  std::optional<std::string> packer;  ///< The packer that planned in place of the autoscaler.
   std::optional<Advice> advice;
   bool advice_skipped = false;  ///< The gap is large, but so is the cluster; `Advise::Always` would look.
   Duration time_to_run{};       ///< An estimate of how long it takes until the last pod that is placed has its node.
-  std::shared_ptr<const detail::Scene> scene;  ///< With `Options::keeps_scene`, like those of the other results.
+  std::shared_ptr<const detail::Scene> scene;  ///< Set only with `Options::keeps_scene`.
 };
 
 /// The releases whose behaviour is modelled.

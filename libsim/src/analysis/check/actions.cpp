@@ -94,7 +94,7 @@ class ActionCheck {
 
   void remove(const std::string& name) {
     Host* host = world_.find_host(name);
-    if (host == nullptr) {  // a NodeClaim that has launched nothing is no host
+    if (host == nullptr) {  // a NodeClaim that has launched nothing has no node
       if (std::erase_if(snapshot_.node_claims, [&](const NodeClaim& each) {
             return each.provider_id.empty() && each.name.text() == name;
           }) == 0)

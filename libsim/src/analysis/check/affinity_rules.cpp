@@ -41,7 +41,7 @@ void check_affinity(World& world, const Guests& replicas, const AffinityTerm& te
   const auto is_stranger = [&](const Guest* other) {
     return other->pod->spec != first.pod->spec || other->pod->labels != first.pod->labels || !other->planned;
   };
-  // If none of the pods that they want ran before, and they want each other, they may start a group in one domain.
+  // The first pods of a set that selects itself may start in any one domain, if no selected pod ran before.
   bool may_start = selects(world, term, *first.pod, *first.pod);
   std::set<Symbol> with_strangers;
   for (const auto& [domain, guests] : selected_by_domain(world, term, *first.pod)) {

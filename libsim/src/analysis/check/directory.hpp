@@ -20,18 +20,18 @@ class Directory {
  public:
   explicit Directory(const Snapshot& snapshot);
 
-  /// Also gives it its replica set: the pods with the same spec, namespace and labels, whose rules mean the same.
+  /// Also sets the pod's replica set: the pods with the same spec, namespace and labels, whose rules mean the same.
   void add(Guest& guest);
 
   [[nodiscard]] Guests selected_by(const Selector& selector) const;
   [[nodiscard]] Guests replicas(std::size_t replica_set) const;
   /// The replica sets with a required anti-affinity term that may select these labels.
   [[nodiscard]] std::vector<std::size_t> wary_of(const Labels& labels) const;
-  /// Whether some pod wants only that this label of its node has none of certain values.
+  /// Whether some pod's node affinity has `NotIn` on this label.
   [[nodiscard]] bool is_avoided(Symbol key) const { return avoided_keys_.contains(key); }
   [[nodiscard]] Labels namespace_labels(Symbol name) const;
 
-  /// Null if there is none, like the next.
+  /// `claim` and `volume` return null if there is no such object.
   [[nodiscard]] const Claim* claim(Symbol ns, Symbol name) const;
   [[nodiscard]] const Volume* volume(Symbol name) const;
   [[nodiscard]] Guests users_of(const Claim& claim) const;
@@ -41,7 +41,7 @@ class Directory {
  private:
   using Pair = std::pair<Symbol, Symbol>;
 
-  /// Labels of which whatever it selects has one, chosen so that few pods do. None if it names no such labels.
+  /// Labels of which every selected pod has one, chosen to match few pods. Nullopt if the selector has no `In`.
   [[nodiscard]] std::optional<std::vector<Pair>> telling_labels(const Selector& selector) const;
   void add_rules(const PodSpec& spec, std::size_t replica_set);
 

@@ -22,10 +22,10 @@ struct Guest {
   std::optional<std::size_t> replica_set;  ///< If it has an affinity term or a spread constraint.
 };
 
-/// A node, and who is on it.
+/// A node, and the pods on it.
 struct Host {
   Node node;
-  /// The most that it could turn out to have. For a new node that is above `node`'s if the estimate is too high.
+  /// The most allocatable that the node could have. It exceeds `node`'s if Karpenter's estimate is too high.
   Resources best_case;
   FlatMap<Symbol, std::int64_t> best_case_attach_limits;
   int round = 0;       ///< Zero unless the plan that is being checked buys it.
@@ -36,10 +36,10 @@ struct Host {
   std::set<Symbol> guessed_labels;  ///< Open labels that the plan gives no value for.
   std::vector<Guest*> guests;
 
-  /// Null if it lacks that label.
+  /// The node's value of a topology key, or null.
   [[nodiscard]] const Symbol* domain(Symbol key) const { return node.labels.find(key); }
 
-  /// It has what `node` says, and no more.
+  /// Sets the best case to exactly what `node` has.
   void take_at_face_value() {
     best_case = node.allocatable;
     best_case_attach_limits = node.attach_limits;

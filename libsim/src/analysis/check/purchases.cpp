@@ -39,7 +39,7 @@ void buy_from_group(World& world, autoscaler::GroupState& member, const NewNode&
   world.add_host({.node = node, .round = wanted.round, .starting = true}).take_at_face_value();
 }
 
-/// Buys the nodes of one plan from NodePools.
+/// Adds the nodes that one plan launches from NodePools, and checks that each can be launched.
 class Buyer {
  public:
   explicit Buyer(World& world) : world_(world), snapshot_(world.snapshot), quotas_(snapshot_.account) {
@@ -144,7 +144,7 @@ class Buyer {
     return host;
   }
 
-  /// Karpenter also gives a node a value for a custom label that some pod only wants not to be certain values.
+  /// Karpenter also picks a value for a custom label on which some pod has `NotIn`.
   [[nodiscard]] bool may_choose(const NodePool& pool, Symbol key) const {
     return find_type_label(key) == nullptr &&
            (key == label::tenancy || pool.requirements.find(key) != nullptr || world_.directory.is_avoided(key));

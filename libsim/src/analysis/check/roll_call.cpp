@@ -52,7 +52,7 @@ class RollCall {
         !contains(std::array{WorkloadKind::None, WorkloadKind::Node, WorkloadKind::DaemonSet}, victim->pod->owner.kind);
   }
 
-  /// Null unless the pod was waiting to be accounted for.
+  /// Records that the plan accounts for a pod. Returns null if the pod was not waiting, or is named twice.
   Guest* answer(const std::string& name) {
     Guest* guest = world_.find_guest(name);
     if (guest == nullptr || !guest->waiting) {

@@ -2,13 +2,13 @@
 
 #include "analysis/check/world.hpp"
 
-// A plan shows where pods end up, not the order in which they got there. So the rules object only to what no order
-// could have produced.
+// A plan shows where pods end up, not the order in which they got there. So the rules reject only what no order could
+// have produced.
 
 namespace sim::detail::checker {
 
 // pod_accounting.cpp
-/// Carries the plan out, and objects to each rule that it breaks.
+/// Carries the plan out, and reports each rule that it breaks.
 void check_plan(World& world, const Plan& plan);
 void check_none_is_missing(World& world);
 
@@ -28,7 +28,7 @@ void check_nodes(World& world);
 void check_volumes(World& world);
 
 // affinity_rules.cpp
-/// Whether `other` has the same value as `owner`, or else another, for each of these keys that `owner` has.
+/// For each of `keys` that `owner` has: whether `other` has the same value if `wanted`, or else a different one.
 bool has_same(const std::vector<Symbol>& keys, const Pod& owner, const Pod& other, bool wanted);
 void check_affinities(World& world);
 

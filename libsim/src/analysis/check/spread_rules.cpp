@@ -6,7 +6,7 @@
 namespace sim::detail::checker {
 namespace {
 
-/// What decides which nodes a constraint looks at. Most workloads agree on it.
+/// The nodes that a spread constraint counts. Most workloads agree on them, so they share one list of domains.
 struct Reach {
   Symbol key;
   std::vector<Symbol> required_keys;
@@ -34,7 +34,7 @@ struct Reach {
   auto operator<=>(const Reach&) const = default;
 };
 
-/// Each domain, after the round from which on it surely existed. The earliest come first.
+/// Each domain with the first round in which it surely existed, the earliest first.
 using DomainAges = std::vector<std::pair<int, Symbol>>;
 
 struct Headcount {
@@ -104,8 +104,8 @@ class SpreadCheck {
     return fewest;
   }
 
-  /// When the last of the replicas came to a domain, that held at least the pods that ran before and the replicas of
-  /// that round and earlier ones, while the emptiest domain held no more than it does in the end.
+  /// When the last replica came to a domain, the domain held at least its earlier pods and all the new replicas, while
+  /// the emptiest domain held no more than it does in the end. So the skew was at least the difference.
   void check_skew(const Pod& pod, const SpreadConstraint& constraint, const std::map<Symbol, Guests>& arrivals) {
     const Reach reach = Reach::of(*pod.spec, constraint);
     const DomainAges& domains = domains_in(reach);

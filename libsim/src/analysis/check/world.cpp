@@ -36,7 +36,7 @@ void add_snapshot_nodes(World& world) {
   for (Host& host : world.hosts) host.take_at_face_value();
 }
 
-/// The pods that it preempted, and that are still shutting down, will be gone when it starts.
+/// The pods that `nominee` preempted, and that are still shutting down, will be gone when it starts.
 void end_victims_of(const Pod& nominee, const Host& host) {
   for (Guest* guest : std::vector(host.guests)) {
     if (guest->pod->terminating && guest->pod->spec->priority < nominee.spec->priority) move_to(*guest, nullptr);

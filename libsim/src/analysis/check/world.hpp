@@ -12,10 +12,10 @@
 
 namespace sim::detail::checker {
 
-/// What the plan that is being checked does. It answers for nothing else, so the rules start from here.
+/// What the plan under check changes. It is responsible for nothing else, so the rules start from here.
 struct Changes {
   std::vector<Guest*> arrivals;
-  std::unordered_set<const Guest*> answered;  ///< Those that it places, or lists as pending.
+  std::unordered_set<const Guest*> answered;  ///< The pods that it places, or lists as pending.
   std::set<Labels> evicted;
 
   [[nodiscard]] std::vector<const Host*> hosts_of_arrivals() const;
@@ -38,12 +38,12 @@ struct World {
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
-  /// Null if there is none, like the next.
+  /// Both return null if there is no such name.
   [[nodiscard]] Host* find_host(const std::string& name) const;
   [[nodiscard]] Guest* find_guest(const std::string& name) const;
 
   Host& add_host(Host host);
-  /// Its pods are left without a node.
+  /// Leaves the node's pods without a node.
   void remove_host(Host& host);
   Guest& add_guest(std::string name, const Guest& guest);
   /// Makes what has changed the starting point of another plan.
@@ -69,7 +69,7 @@ struct World {
   autoscaler::AutoScalingGroups groups;
   std::map<Symbol, TypeTable> pool_tables;
   std::map<Symbol, std::int64_t> reservations_used;
-  bool knows_free_addresses = true;  ///< Until it settles: what a removed node gives back is not known here.
+  bool knows_free_addresses = true;  ///< False after `settle`: what a removed node gives back is unknown.
 
   std::list<Host> hosts;
   std::map<std::string, Host*> host_by_name;

@@ -7,7 +7,7 @@
 namespace sim::detail {
 namespace {
 
-/// Claims on named supplies. Each claim may draw on any of its own.
+/// A flow network of named supplies and of demands, each of which may draw on some of the supplies.
 class Contest {
  public:
   struct Cut {
@@ -25,7 +25,7 @@ class Contest {
     alike.wanted = std::min(alike.wanted + amount, unlimited);
   }
 
-  /// The claims that cannot all be met, with all that they can draw on. It has no pods if every claim can be.
+  /// The demands that cannot all be met, with the supplies that they can draw on. It has no pods if all can be met.
   [[nodiscard]] Cut cut() const {
     FlowNetwork network;
     FlatMap<Symbol, std::size_t> vertex_of;

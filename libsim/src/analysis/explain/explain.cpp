@@ -11,7 +11,7 @@ namespace {
 
 using namespace detail;
 
-/// Those that start like the name that was given come first.
+/// Lists a few names, those that share the longest prefix with `given` first.
 std::string list_like(std::vector<std::string> names, std::string_view given) {
   const auto shared = [&](std::string_view name) {
     return std::max(std::ranges::mismatch(name, given).in2,

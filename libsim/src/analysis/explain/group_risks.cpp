@@ -29,7 +29,7 @@ std::optional<std::string> tied_tenant(Run& run, const GroupState& member) {
   return std::nullopt;
 }
 
-/// A group that may empty is known only by its tags after the autoscaler's next restart.
+/// After a restart, the autoscaler knows a group without nodes only by its tags.
 void check_tags(Run& run, const GroupState& member, const std::set<Symbol, ByText>& selected,
                 std::vector<Risk>& risks) {
   const std::vector<Offer> offers = run.view().groups().offers(member);

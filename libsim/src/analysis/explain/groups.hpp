@@ -8,9 +8,9 @@ namespace sim::detail {
 struct Group {
   PendingReason reason = PendingReason::NoCapacity;
   std::vector<PodId> pods;
-  std::vector<PodId> leads;  ///< Those that were refused themselves, and do not only wait their turn.
+  std::vector<PodId> leads;  ///< The pods that were refused themselves, and do not only wait for an earlier ordinal.
   std::vector<PodId> peers;  ///< The leads for which `conflict` holds word for word. The first is the sample.
-  Diagnosis diagnosis;       ///< The sample's, like the next two.
+  Diagnosis diagnosis;       ///< This, `conflict` and `sieve` are the sample's.
   std::vector<Clause> conflict;
   std::optional<Sieve> sieve;
 

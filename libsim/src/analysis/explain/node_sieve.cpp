@@ -38,7 +38,7 @@ class NodeSifter {
 
   [[nodiscard]] const Node& node(NodeId id) const { return *cluster_[id].node; }
 
-  /// "Node a (and 2 more)" is said to have whatever keeps the pod off those that are otherwise left.
+  /// Adds a rule that is a property of nodes. Its subject is the nodes that it removes: "Node a (and 2 more)".
   void add_about_nodes(Clause clause, BitSet admitted) {
     std::vector<std::string> names;
     (sieve_.survivors() - admitted).for_each([&](std::size_t id) { names.push_back(node(NodeId(id)).name.str()); });
@@ -160,7 +160,7 @@ class NodeSifter {
                nodes_where([&](NodeId id) { return affinity.check_foes(id) != Rule::RepelledByPods; }));
   }
 
-  /// The rules that the pod does not bring itself.
+  /// The rules that come from the scheduler's profile and plugins.
   void by_scheduler() {
     const auto add = [&](const std::string& predicate, auto test) {
       sieve_.add(workload_clause(Origin::Other, pod_, {}, predicate, "schedulerName"), nodes_where(test));

@@ -59,7 +59,7 @@ class NodeTeller {
     return std::move(story_);
   }
 
-  /// What narrowed it beyond its pods' own rules.
+  /// Adds what narrowed the choice of offering beyond the pods' own rules.
   void add_choices(Sieve& sieve) const {
     const karpenter::NodeClaimTemplate& node_template = *sieve.node_template();
     const auto keep = [&](Symbol key, std::string why) {

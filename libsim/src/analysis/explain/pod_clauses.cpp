@@ -38,7 +38,7 @@ std::string claim_defect(const ClaimState& state) {
   return "has no volume yet";
 }
 
-/// The first two that exclude each other, or else all.
+/// The first two volumes whose zones exclude each other, or else all of them.
 std::vector<Clause> far_apart(const std::vector<Clause>& volumes) {
   for (const Clause& a : volumes) {
     for (const Clause& b : volumes) {

@@ -5,7 +5,7 @@
 namespace sim::detail {
 namespace {
 
-/// Without the pod, and without what the run did after placing it.
+/// The cluster without the pod, and without what the run did after placing it.
 Cluster cluster_at_turn(Run& run, PodId pod) {
   Cluster cluster = run.cluster();
   const RunLog& record = run.view().log();

@@ -10,7 +10,7 @@ namespace {
 
 using karpenter::NodeClaimTemplate;
 
-/// An offering is a type's place in its market's stretch of the set.
+/// A set of offerings is the sets of types of all markets, one after another.
 template <class TypesIn>
 BitSet offerings(const TypeTable& table, TypesIn types_in) {
   BitSet all;
@@ -44,7 +44,7 @@ Clause requirement_clause(const NodePool& pool, Symbol key, const Requirement* g
   return clause;
 }
 
-/// Whether the offerings settle the label, rather than the pool.
+/// Whether the label's value comes from the offering, and not from the pool.
 bool is_of_offerings(const NodeClaimTemplate& node_template, Symbol key) {
   return key != label::tenancy && node_template.table().column(key) != nullptr;
 }
@@ -54,7 +54,7 @@ Origin origin_of(karpenter::GroupKind kind) {
   return kind == karpenter::GroupKind::Affinity ? Origin::Affinity : Origin::AntiAffinity;
 }
 
-/// " (a: 3, b: 0)"
+/// " (3 in a, 0 in b)"
 std::string counts_in_words(const karpenter::TopologyGroup& group) {
   const auto counts =
       map_to_vector(group.counts(), [](const auto& each) { return fmt::format("{} in {}", each.second, each.first); });

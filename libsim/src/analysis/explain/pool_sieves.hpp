@@ -7,20 +7,20 @@
 
 namespace sim::detail {
 
-/// Pods that are alike in this meet the same sieves.
+/// Pods with the same shape, and volumes in the same places, pass the same filters.
 using Likeness = std::pair<ShapeId, std::vector<std::tuple<const StorageClass*, std::vector<Selector>, Labels>>>;
 Likeness likeness_of(const Cluster& cluster, PodId pod);
 
 /// What the pools could launch for a pod by its own hard rules, other pods and the limits aside.
 struct Reach {
   std::vector<const Market*> markets;
-  std::vector<const Market*> stocked;  ///< Those among them with capacity for it.
+  std::vector<const Market*> stocked;  ///< The `markets` that have capacity for the pod.
   std::vector<const NodePool*> pools;
   TypeSet types;
   bool only_exotic = true;
 };
 
-/// Makes sieves of the offerings of a finished run's pools.
+/// Traces how rules narrow the offerings of a finished run's pools.
 class PoolSieves {
  public:
   explicit PoolSieves(const RunView& view);
@@ -31,9 +31,9 @@ class PoolSieves {
   std::deque<karpenter::NodeClaimTemplate>& node_templates();
   const std::vector<karpenter::PoolDomains::Domain>& zone_domains();
 
-  /// For a node that is to hold all these pods.
+  /// The offerings for one node that is to hold all these pods.
   Sieve for_pods(karpenter::NodeClaimTemplate& node_template, std::span<const PodId> pods);
-  /// With whatever else stopped the finding's pool, which must be in service.
+  /// `for_pods`, and then the quota, limit or topology that stopped the finding's pool. The pool must be in service.
   Sieve for_finding(PodId pod, const Finding& finding);
   const Reach& reach(PodId pod);
 

@@ -45,7 +45,7 @@ class RiskFinder {
     return cluster_.shapes().owners().workload_title(*cluster_[pod].pod);
   }
 
-  /// The clause of a volume that the snapshot has, and that ties the pod to one zone.
+  /// The constraint of an existing volume that ties the pod to one zone.
   [[nodiscard]] std::optional<Clause> anchor_of(PodId pod) const {
     for (const Clause& each : volume_clauses(cluster_, pod)) {
       const Claim& claim = *cluster_.storage()[cluster_[pod].claims[each.place]].claim;
@@ -203,7 +203,7 @@ class RiskFinder {
     }
   }
 
-  /// It is EKS's default, so it is taken to unless another network plugin runs in its place.
+  /// The VPC CNI is EKS's default, so it is taken to run unless another network plugin does.
   [[nodiscard]] bool uses_vpc_cni() const {
     const auto runs = [&](std::string_view prefix) {
       return std::ranges::any_of(run_.view().daemons(), [&](const Pod& each) { return each.name.starts_with(prefix); });

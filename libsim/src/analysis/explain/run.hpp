@@ -7,11 +7,10 @@
 
 namespace sim::detail {
 
-/// A finished run of the engine, in which launches fail where the inputs show them failing, with the means to examine
-/// it.
+/// A finished run, in which launches fail where the inputs show them failing, with the means to examine it.
 class Run {
  public:
-  /// `assumed` is unavailable too, though no input says so.
+  /// The offerings of `assumed` are unavailable too, though no input says so.
   Run(Snapshot snapshot, const Catalog& catalog, const Options& options, std::vector<OfferingPattern> assumed = {});
 
   Run(const Run&) = delete;
@@ -31,10 +30,10 @@ class Run {
   PoolSieves& pools() { return pools_ ? *pools_ : pools_.emplace(*view_); }
 
   [[nodiscard]] bool is_pending(PodId pod) const { return detail::is_pending(view_->log().pods[pod]); }
-  /// Of DaemonSets' pods, only those that the snapshot has.
+  /// The Pending pods, without those that DaemonSets created during the run.
   [[nodiscard]] std::vector<PodId> pending() const;
   [[nodiscard]] HourlyPrice added_cost() const { return view_->log().outcome().second; }
-  /// The warnings that `predict` would give, but for those about what this run takes into account.
+  /// The warnings that `predict` would give, except those about failing launches.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:

@@ -15,7 +15,7 @@ std::map<PodId, const Launch*> launches_by_pod(Run& run) {
   return launches;
 }
 
-/// Its zone is chosen by where other pods are.
+/// Whether the pod's zone depends on where other pods are.
 bool follows_other_pods(const PodSpec& spec) {
   return std::ranges::any_of(spec.spread,
                              [](const auto& each) { return each.required && each.topology_key != label::hostname; }) ||
@@ -23,7 +23,8 @@ bool follows_other_pods(const PodSpec& spec) {
                              [](const auto& each) { return each.required() && each.topology_key != label::hostname; });
 }
 
-/// Spot may run out anywhere. On demand, it is likely only of one zone or of a few rare types, unless EC2 has said so.
+/// The offerings that are supposed to be sold out. Spot may run out anywhere. On-demand is likely to run out only in
+/// one zone or for a few rare types, unless EC2 has reported more.
 class Hypothesis {
  public:
   explicit Hypothesis(Run& base) : base_(base) {
@@ -34,7 +35,7 @@ class Hypothesis {
 
   [[nodiscard]] const std::vector<OfferingPattern>& patterns() const { return patterns_; }
 
-  /// Returns false, and changes nothing, if that would be unlikely.
+  /// Supposes that `markets` are sold out too. Returns false, and changes nothing, if that would be unlikely.
   bool add(std::span<const Market* const> markets, const Reach& reach) {
     std::vector<OfferingPattern> wider = patterns_;
     for (const Market* market : markets) {
@@ -50,7 +51,7 @@ class Hypothesis {
     return true;
   }
 
-  /// Writes `*` where it stands for every zone that a pool sells in.
+  /// Writes the zone as `*` where the patterns cover every zone that a pool sells in.
   void tidy() {
     std::vector<std::string> zones;
     for (const karpenter::NodeClaimTemplate& node_template : base_.pools().node_templates()) {
@@ -97,8 +98,8 @@ class Hypothesis {
   std::vector<OfferingPattern> patterns_;
 };
 
-/// The pods with a launch that a shortage may explain. If one that has waited could have gone almost anywhere, its pool
-/// is not launching at all, and that explains the others of the pool too.
+/// The stuck pods that a shortage may explain. If a pod that has waited could have gone almost anywhere, its pool is
+/// not launching at all, so no pod of that pool is a suspect.
 std::vector<PodId> suspects_among(Run& base, std::span<const PodId> stuck) {
   const auto launches = launches_by_pod(base);
   std::vector<PodId> pods;
@@ -127,7 +128,7 @@ std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::
     if (const Reach& reach = base.pools().reach(pod); seen.insert(&reach).second) hypothesis.add(reach.stocked, reach);
   }
 
-  // The others need only the zone that they are sent to, which each run shows for one more of them.
+  // Pods that follow other pods need only the zone that they are sent to. Each run shows that zone for one more.
   constexpr int most_runs = 5;
   std::unique_ptr<Run> run;
   for (int turn = 0; turn < most_runs; ++turn) {

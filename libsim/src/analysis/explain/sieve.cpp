@@ -76,8 +76,8 @@ bool Sieve::names_a_zone_without_subnet(const Clause& clause) const {
   });
 }
 
-/// The rule that leaves nothing is in the conflict. Going back from it, a rule is needed unless those before it and
-/// those kept so far leave nothing either.
+/// The first rule that leaves no member is in the conflict. Going back from it, a rule is needed unless the earlier
+/// rules and those kept so far already leave no member.
 std::vector<Clause> Sieve::conflict() const {
   std::vector<BitSet> before{members_};
   for (std::size_t i = 0; i < entries_.size() && !before.back().empty(); ++i)

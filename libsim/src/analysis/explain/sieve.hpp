@@ -43,11 +43,11 @@ struct Clause {
   Subject subject = Subject::Nothing;
   std::string predicate;
   std::string field;
-  std::string object;     ///< Also for `Subject::Nothing`, if it has one.
+  std::string object;     ///< The object to blame. `Subject::Nothing` may have one too.
   Symbol key;             ///< The label, resource or topology key.
-  Requirement wanted;     ///< By the pod, of that label.
+  Requirement wanted;     ///< The values of `key` that the rule allows.
   PodId pod;              ///< Whose workload, claim or volume it is.
-  std::size_t place = 0;  ///< Among the pod's claims, or the unavailable patterns.
+  std::size_t place = 0;  ///< An index into the pod's claims, or the unavailable patterns.
   Taint taint;
   std::vector<Selector> alternatives;  ///< For a rule on labels: a node must match one of these.
   std::size_t position = 0;            ///< In its `Sieve`, counted from 1.
@@ -56,7 +56,7 @@ struct Clause {
 /// Whether two constraints of one `Sieve` ask for the same, as when two pods have the same selector.
 bool same_rule(const Clause& a, const Clause& b);
 
-/// The clause as a rule that holds for all these pods; by default for its own.
+/// The constraint in words, as it holds for all of `pods`, or by default for its own pod.
 TracedRule trace(const Clause& clause, const Cluster& cluster, std::span<const PodId> pods = {});
 
 /// The offerings of one pool, or the nodes, and the subset of them that each rule admits.
@@ -64,12 +64,12 @@ class Sieve {
  public:
   using Filter = std::function<bool(const Clause&)>;
 
-  /// Without a blueprint the members are the ids of nodes.
+  /// The members are the offerings of `node_template`, or node ids if that is null. `source` says what they are.
   Sieve(karpenter::NodeClaimTemplate* node_template, BitSet members, Clause source);
 
   void add(Clause clause, BitSet admitted);
   void add_impossible(Clause clause) { add(std::move(clause), nothing()); }
-  /// Adds a rule that is part of every conflict that the next one is part of.
+  /// Adds a rule that removes nothing, but is reported with the next rule that is added.
   void add_premise(Clause clause);
   [[nodiscard]] BitSet nothing() const { return BitSet(members_.stride()); }
   [[nodiscard]] const BitSet& members() const { return members_; }
@@ -82,7 +82,7 @@ class Sieve {
 
   /// The members that all rules admit, but for those that are `waived`.
   [[nodiscard]] BitSet survivors(const Filter& waived = {}) const;
-  /// Rules that admit no member together, though they do without any one of them. None if a member survives all.
+  /// A minimal set of rules that together admit no member. Empty if some member passes all rules.
   [[nodiscard]] std::vector<Clause> conflict() const;
   /// The rules of the conflict are stated for all of `peers`, and the other rules only for their own pod.
   [[nodiscard]] Funnel funnel(const Cluster& cluster, std::span<const PodId> peers = {},

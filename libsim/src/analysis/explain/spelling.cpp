@@ -10,7 +10,7 @@ std::string without_digits(std::string text) {
   return text;
 }
 
-/// Names that differ only in a number are taken to be meant so, and very short ones to be different words.
+/// Names that differ only in a number are not typos, and very short names are different words.
 std::optional<Symbol> nearest(Symbol typed, const std::set<Symbol, ByText>& known) {
   constexpr std::size_t longest_label = 317;
   if (known.contains(typed) || typed.text().size() > longest_label) return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<Correction> find_correction(Run& run, const Clause& selector) {
   }
   if (selector.wanted.is_complement()) return std::nullopt;
   for (const Symbol value : selector.wanted.values()) {
-    // Another zone of the region is no slip of the finger.
+    // Another zone of the region is not a typo.
     if (selector.key == label::zone && find_named(run.view().catalog().zones, value.text()) != nullptr) continue;
     if (const auto meant = nearest(value, words.at(selector.key))) return Correction{selector.key, value, *meant};
   }

@@ -4,7 +4,7 @@
 namespace sim::detail {
 namespace {
 
-/// Words of Karpenter's that point at one cause, and why it may say them for another.
+/// A phrase in Karpenter's Events that suggests one cause, and why Karpenter may use it for another.
 struct RedHerring {
   std::string_view words;
   PendingReason points_at;

@@ -47,7 +47,7 @@ struct Targets {
   }
 };
 
-/// `action` is followed by the workloads' names.
+/// The step's description is `action`, followed by the workloads' names.
 Step pod_step(const Impasse& impasse, Sacrifice sacrifice, Topic topic, const std::string& action, SpecEdit change) {
   auto targets = std::make_shared<const Targets>(impasse);
   return {sacrifice, std::move(topic), action + " " + targets->title,

@@ -12,7 +12,7 @@ Step pool_step(Sacrifice sacrifice, const Topic& topic, std::string description,
           }};
 }
 
-/// The least that allows these values too.
+/// The narrowest requirement that allows what `old` does, and `values` too.
 Requirement widened(const Requirement& old, const std::vector<Symbol>& values) {
   std::vector<Symbol> listed = old.values();
   if (!old.is_complement()) {
@@ -31,7 +31,7 @@ Requirement widened(const Requirement& old, const std::vector<Symbol>& values) {
   return wider & Requirement::at_least(low) & Requirement::at_most(high);
 }
 
-/// The label's values on the offerings that are most like the pool's own, and then cheapest. None if they lack it.
+/// The label's value on the `open` offering that is most like the pool's own, and then cheapest. Empty if it has none.
 std::vector<Symbol> values_to_add(const Sieve& sieve, const BitSet& open, Symbol key) {
   TypeTable& table = sieve.node_template()->table();
   std::set<std::string_view> categories;
@@ -112,7 +112,7 @@ void add_narrowing(const Impasse& impasse, const Clause& clause, std::vector<Ste
                    narrow});
 }
 
-/// To a whole core, gibibyte or unit.
+/// Rounds up to a whole core, gibibyte or unit.
 std::int64_t rounded_up(Symbol resource, std::int64_t amount) {
   const bool bytes = resource == resource::memory || resource == resource::ephemeral_storage;
   const std::int64_t unit = resource == resource::cpu ? 1000 : bytes ? gibibyte : 1;

@@ -34,7 +34,7 @@ void add_restart(Run& run, std::vector<Step>& steps) {
   }
 }
 
-/// Where real nodes of a type are smaller than Karpenter's estimate, it can only be kept from launching them.
+/// If real nodes of a type are smaller than Karpenter's estimate, the only fix is to keep it from launching the type.
 void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
   const NodeId expected = run.view().log().pods[group.sample()].node;
   const Launch* launch = launch_of(run.view(), expected);
@@ -49,7 +49,7 @@ void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
        }});
 }
 
-/// Keeps the first of each description.
+/// Adds the steps for a conflict, except those that are listed already.
 void merge_steps(std::vector<Step>& steps, const Impasse& impasse) {
   std::vector<Step> more;
   for (const Clause& clause : impasse.conflict) {

@@ -8,7 +8,7 @@ namespace sim::detail::fixes {
 
 /// How much a change gives up, the least first.
 enum class Sacrifice : std::uint8_t {
-  Nothing,  ///< It mends a slip.
+  Nothing,  ///< It corrects a mistake.
   CapacityType,
   WiderPool,
   Ceiling,
@@ -49,8 +49,8 @@ struct Step {
   std::string description;
   /// Edits the snapshot as it was read, whose symbols include those of the run that the step came from.
   std::function<void(Snapshot&)> apply;
-  /// For a step that lifts a ceiling altogether: one that raises it to what a run with the step has used. `slack`
-  /// counts the times that this has fallen short.
+  /// Set for a step that removes a limit altogether. It gives the step that raises the limit to what a run without the
+  /// limit used. `slack` counts the earlier tries that fell short.
   std::function<Step(Run&, int slack)> settle;
 };
 
@@ -65,7 +65,7 @@ struct Impasse {
   [[nodiscard]] const NodePool* pool() const {
     return sieve != nullptr && sieve->node_template() != nullptr ? &sieve->node_template()->pool() : nullptr;
   }
-  /// What would be open without the clause. If other conflicts leave nothing, they are waived too.
+  /// The members that would pass without `clause`. If none would, the rules outside the conflict are waived too.
   [[nodiscard]] BitSet open_without(const Clause& clause) const;
 };
 
@@ -74,7 +74,7 @@ void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Ste
 void add_volume_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
 void add_group_steps(const std::vector<GroupFinding>& findings, std::vector<Step>& steps);
 
-/// From the group's own conflict, from those with the other pools, and from that with the nodes. The likeliest first.
+/// The steps for the group's own conflict, and for its conflicts with other pools and with nodes. The mildest first.
 std::vector<Step> find_steps(Run& run, const Group& group);
 
 /// Sets what a pool requires of a label, under whichever of its names. `wanted` may allow anything.

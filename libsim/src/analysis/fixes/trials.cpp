@@ -5,7 +5,7 @@
 namespace sim::detail::fixes {
 namespace {
 
-/// A step may only bare the next obstacle, so a fix is a chain of up to so many.
+/// After one step the pods may be blocked by something else, so a fix is a chain of up to this many steps.
 constexpr std::size_t longest_chain = 3;
 constexpr std::size_t most_steps_of_a_cause = 10;
 constexpr std::size_t most_fixes_of_a_cause = 5;
@@ -40,7 +40,7 @@ struct Proof {
   }
 };
 
-/// Runs chains of steps for one cause. It only reads what it shares with others.
+/// Tries chains of steps for one cause, by running them. It changes nothing shared, so threads may call it at once.
 class Prover {
  public:
   Prover(const Snapshot& snapshot, Run& run, const Backlog& all, Backlog own)
@@ -81,7 +81,7 @@ class Prover {
     return copy;
   }
 
-  /// It places no pod if it leaves the cluster no better off.
+  /// Runs the chain. It counts as placing no pod unless fewer pods are Pending in the whole cluster.
   [[nodiscard]] Trial attempt(const std::vector<Step>& chain, const Symbols& symbols) const {
     Trial trial{std::make_unique<Run>(edited(chain, symbols), catalog_, run_.given(), run_.assumed())};
     Run& run = *trial.run;
@@ -112,7 +112,7 @@ class Prover {
     }
   }
 
-  /// Adds the likeliest step for those of the pods that are left. It moves no volume unless the chain does already.
+  /// Adds the first step for the cause's pods that are still Pending. It moves no volume unless the chain does already.
   bool extend(std::vector<Step>& chain, Run& run) const {
     std::vector<PodId> left = run.pending();
     std::erase_if(left, [&](PodId id) {
@@ -139,7 +139,7 @@ class Prover {
   std::size_t pending_ = 0;
 };
 
-/// Whether `other` is a better one that makes this needless: it has no topic that this lacks, and places as many.
+/// Whether `other` makes `proof` needless: it changes no other setting, and places as many pods.
 bool is_outdone(const Proof& proof, const Proof& other) {
   return other.fix.pods_placed >= proof.fix.pods_placed &&
          other.fix.pending_pods_after <= proof.fix.pending_pods_after &&

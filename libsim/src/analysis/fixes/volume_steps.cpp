@@ -11,7 +11,7 @@ std::vector<Symbol> zones_open_without(const Impasse& impasse, const Clause& cla
       const Symbol zone = each.model.labels.get(label::zone);
       if (each.hurdle >= Hurdle::Volume && !clause.wanted.allows(zone) && !contains(zones, zone)) zones.push_back(zone);
     }
-  } else if (impasse.sieve == nullptr) {  // volumes that are far apart follow the first
+  } else if (impasse.sieve == nullptr) {  // volumes in different zones move to the first one's zone
     if (&clause != impasse.conflict.data()) zones = impasse.conflict.front().wanted.values();
   } else {
     // A pod's volumes move together.
@@ -61,8 +61,7 @@ struct Relocation {
       for (const Clause& each : volume_clauses(cluster, pod)) {
         const ClaimState& state = cluster.storage()[cluster[pod].claims[each.place]];
         const bool in_inputs = state.volume && !state.claim->volume.empty();
-        if (!in_inputs || state.volume->local || each.key != label::zone || each.wanted.allows(zone))
-          continue;
+        if (!in_inputs || state.volume->local || each.key != label::zone || each.wanted.allows(zone)) continue;
         zone_of_volume.try_emplace(state.volume->name, zone);
         if (state.storage_class != nullptr && !contains(classes, state.storage_class->name))
           classes.push_back(state.storage_class->name);
@@ -100,8 +99,7 @@ void add_moves(const Impasse& impasse, const Clause& clause, const std::vector<S
            relocation.apply(snapshot);
          }});
   }
-  steps.push_back({Sacrifice::Volume, topic,
-                   fmt::format("move {} to {}", volumes, list_some(used)),
+  steps.push_back({Sacrifice::Volume, topic, fmt::format("move {} to {}", volumes, list_some(used)),
                    [relocation](Snapshot& snapshot) { relocation.apply(snapshot); }});
 }
 
