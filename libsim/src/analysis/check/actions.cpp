@@ -21,7 +21,7 @@ std::int64_t allowed_for(const NodePool& pool, const std::string& reason, std::i
 
 class ActionCheck {
  public:
-  ActionCheck(World& world, const Action& action) : world_(world), snapshot_(world.snapshot), action_(action) {
+  ActionCheck(ClusterModel& model, const Action& action) : model_(model), snapshot_(model.snapshot), action_(action) {
     for (const Move& move : action.moves) moves_[move.pod.name] = move.node;
     for (const NewNode& node : action.new_nodes) {
       for (const PodRef& pod : node.pods) moves_.try_emplace(pod.name, node.name);
@@ -31,9 +31,9 @@ class ActionCheck {
   void run() {
     check_budgets();
     for (const PricedNode& node : action_.remove) remove(node.name);
-    for (const auto& [name, target] : moves_) dislodge(name);
-    check_plan(world_, to_plan());
-    world_.settle();
+    for (const auto& [name, target] : moves_) make_pending(name);
+    check_plan(model_, to_plan());
+    model_.settle();
   }
 
  private:
@@ -42,30 +42,30 @@ class ActionCheck {
     if (action_.kind == ActionKind::Empty) reasons = {"Empty"};
     if (action_.kind == ActionKind::Drift) reasons = {"Drifted"};
     if (action_.kind == ActionKind::MultiNode || action_.kind == ActionKind::SingleNode) reasons = {"Underutilized"};
-    std::map<Symbol, std::set<const Host*>> removals;
+    std::map<Symbol, std::set<const NodeInfo*>> removals;
     for (const PricedNode& node : action_.remove) {
-      const Host* host = world_.find_host(node.name);
+      const NodeInfo* host = model_.find_node(node.name);
       if (host != nullptr && host->joined && !host->leaving) removals[host->node.labels.get(label::pool)].insert(host);
     }
     for (const NodePool& pool : snapshot_.pools) {
       if (!removals.contains(pool.name)) continue;
       const std::int64_t removed = std::ssize(removals[pool.name]);
-      const std::int64_t nodes = std::ranges::count_if(world_.hosts, [&](const Host& host) {
+      const std::int64_t nodes = std::ranges::count_if(model_.nodes, [&](const NodeInfo& host) {
         return host.joined && host.node.labels.get(label::pool) == pool.name;
       });
       if (std::ranges::all_of(reasons, [&](const std::string& reason) {
             return removed > allowed_for(pool, reason, nodes, snapshot_.now);
           }))
-        world_.object(
+        model_.reject(
             "Budget", "", "",
             fmt::format("it removes {} nodes of NodePool {} at once, which its budgets forbid", removed, pool.name));
     }
   }
 
-  void check_eviction(const Guest& guest) {
-    const Pod& pod = *guest.pod;
+  void check_eviction(const PodInfo& info) {
+    const Pod& pod = *info.pod;
     if (pod.do_not_disrupt && (!pod.started || snapshot_.now - *pod.started < *pod.do_not_disrupt))
-      world_.object("Blocked", guest, "it has the annotation karpenter.sh/do-not-disrupt");
+      model_.reject("Blocked", info, "it has the annotation karpenter.sh/do-not-disrupt");
     const auto stays_to_the_end = [](const Toleration& each) {
       return each.key.empty() || each.key.text() == "karpenter.sh/disrupted";
     };
@@ -73,62 +73,62 @@ class ActionCheck {
     for (const DisruptionBudget& budget : snapshot_.disruption_budgets) {
       if (budget.disruptions_allowed == 0 && budget.ns == pod.ns && budget.selector &&
           budget.selector->matches(pod.labels) && !(budget.evicts_unhealthy && pod.unready))
-        world_.object("Blocked", guest, fmt::format("PodDisruptionBudget {} allows no eviction", budget.name));
+        model_.reject("Blocked", info, fmt::format("PodDisruptionBudget {} allows no eviction", budget.name));
     }
   }
 
-  void check_shrinking(const autoscaler::GroupState& member, const Host& host) {
-    const NodeGroup& group = *member.group;
+  void check_shrinking(const autoscaler::GroupState& group_state, const NodeInfo& host) {
+    const NodeGroup& group = *group_state.group;
     const std::string name = host.node.name.str();
     if (!group.autoscaled || host.node.scale_down_disabled)
-      world_.object("Blocked", "", name, "nothing scales its group, or it has the annotation scale-down-disabled");
-    if (member.nodes <= group.min_size)
-      world_.object("Budget", "", name, fmt::format("it takes node group {} below its minimum", group.name));
-    for (const Guest* guest : host.guests) {
-      const Pod& pod = *guest->pod;
+      model_.reject("Blocked", "", name, "nothing scales its group, or it has the annotation scale-down-disabled");
+    if (group_state.nodes <= group.min_size)
+      model_.reject("Budget", "", name, fmt::format("it takes node group {} below its minimum", group.name));
+    for (const PodInfo* info : host.pods) {
+      const Pod& pod = *info->pod;
       const bool is_exempt = pod.owner.kind == WorkloadKind::DaemonSet || pod.ns.text() == "kube-system";
       if (pod.active() && !is_exempt && !pod.safe_to_evict.value_or(pod.owner.kind != WorkloadKind::None))
-        world_.object("Blocked", *guest, "it has no controller, or is not safe to evict");
+        model_.reject("Blocked", *info, "it has no controller, or is not safe to evict");
     }
   }
 
   void remove(const std::string& name) {
-    Host* host = world_.find_host(name);
+    NodeInfo* host = model_.find_node(name);
     if (host == nullptr) {  // a NodeClaim that has launched nothing has no node
       if (std::erase_if(snapshot_.node_claims, [&](const NodeClaim& each) {
             return each.provider_id.empty() && each.name.text() == name;
           }) == 0)
-        world_.object("Node", "", name, "that node does not exist");
+        model_.reject("Node", "", name, "that node does not exist");
       return;
     }
     const Node& node = host->node;
     const bool forced = host->leaving || (action_.kind == ActionKind::Drift && host->has_grace_period);
-    const autoscaler::GroupState* group = world_.groups.of(node.group);
+    const autoscaler::GroupState* group = model_.groups.of(node.group);
     if (group != nullptr) check_shrinking(*group, *host);
     if (group == nullptr && !host->leaving && (node.do_not_disrupt || !node.labels.contains(label::pool)))
-      world_.object("Blocked", "", name,
+      model_.reject("Blocked", "", name,
                     "it is not Karpenter's to remove, or has the annotation karpenter.sh/do-not-disrupt");
-    for (const Guest* guest : host->guests) {
-      const Pod& pod = *guest->pod;
-      if (group == nullptr && !forced && pod.active()) check_eviction(*guest);
+    for (const PodInfo* info : host->pods) {
+      const Pod& pod = *info->pod;
+      if (group == nullptr && !forced && pod.active()) check_eviction(*info);
       if (moves_.contains(pod.full_name())) continue;
       const bool ends_with_it = pod.terminating ||
                                 contains(std::array{WorkloadKind::DaemonSet, WorkloadKind::Node}, pod.owner.kind) ||
                                 (forced && pod.owner.kind == WorkloadKind::None);
       if (!ends_with_it)
-        world_.object("Missing", *guest, "its node is removed, and the action neither moves it nor leaves it pending");
-      world_.guest_by_name.erase(pod.full_name());
+        model_.reject("Missing", *info, "its node is removed, and the action neither moves it nor leaves it pending");
+      model_.pod_by_name.erase(pod.full_name());
     }
-    world_.remove_host(*host);
+    model_.remove_node(*host);
   }
 
   /// Makes a pod that the action moves wait for a node.
-  void dislodge(const std::string& name) {
-    Guest* guest = world_.find_guest(name);
-    if (guest == nullptr) return;
-    if (guest->host != nullptr) world_.changes.evicted.insert(guest->pod->labels);  // preempted, at some time
-    move_to(*guest, nullptr);
-    guest->waiting = !guest->pod->terminating && guest->pod->owner.kind != WorkloadKind::DaemonSet;
+  void make_pending(const std::string& name) {
+    PodInfo* info = model_.find_pod(name);
+    if (info == nullptr) return;
+    if (info->host != nullptr) model_.changes.evicted.insert(info->pod->labels);  // preempted, at some time
+    move_to(*info, nullptr);
+    info->waiting = !info->pod->terminating && info->pod->owner.kind != WorkloadKind::DaemonSet;
   }
 
   [[nodiscard]] Plan to_plan() const {
@@ -149,7 +149,7 @@ class ActionCheck {
     return plan;
   }
 
-  World& world_;
+  ClusterModel& model_;
   Snapshot& snapshot_;
   const Action& action_;
   std::map<std::string, std::string> moves_;
@@ -157,6 +157,6 @@ class ActionCheck {
 
 }  // namespace
 
-void check_action(World& world, const Action& action) { ActionCheck(world, action).run(); }
+void check_action(ClusterModel& model, const Action& action) { ActionCheck(model, action).run(); }
 
 }  // namespace sim::detail::checker

@@ -3,60 +3,60 @@
 namespace sim::detail::checker {
 namespace {
 
-bool selects(const World& world, const AffinityTerm& term, const Pod& owner, const Pod& other) {
+bool selects(const ClusterModel& model, const AffinityTerm& term, const Pod& owner, const Pod& other) {
   if (!term.selector || !term.selector->matches(other.labels)) return false;
   if (!has_same(term.match_label_keys, owner, other, true) || !has_same(term.mismatch_label_keys, owner, other, false))
     return false;
   if (!term.namespace_selector)
     return term.namespaces.empty() ? other.ns == owner.ns : contains(term.namespaces, other.ns);
   return contains(term.namespaces, other.ns) ||
-         term.namespace_selector->matches(world.directory.namespace_labels(other.ns));
+         term.namespace_selector->matches(model.index.namespace_labels(other.ns));
 }
 
-std::map<Symbol, Guests> selected_by_domain(const World& world, const AffinityTerm& term, const Pod& owner) {
-  std::map<Symbol, Guests> domains;
+std::map<Symbol, PodInfos> selected_by_domain(const ClusterModel& model, const AffinityTerm& term, const Pod& owner) {
+  std::map<Symbol, PodInfos> domains;
   if (!term.selector) return domains;
-  for (const Guest* guest : world.directory.selected_by(*term.selector)) {
-    const Symbol* domain = guest->host->domain(term.topology_key);
-    if (domain != nullptr && selects(world, term, owner, *guest->pod)) domains[*domain].push_back(guest);
+  for (const PodInfo* info : model.index.selected_by(*term.selector)) {
+    const Symbol* domain = info->host->domain(term.topology_key);
+    if (domain != nullptr && selects(model, term, owner, *info->pod)) domains[*domain].push_back(info);
   }
   return domains;
 }
 
-void check_anti_affinity(World& world, const Guests& replicas, const AffinityTerm& term) {
-  auto domains = selected_by_domain(world, term, *replicas.front()->pod);
-  for (const Guest* guest : replicas) {
-    const Symbol* domain = guest->host->domain(term.topology_key);
-    if (domain == nullptr || guest->host->guessed_labels.contains(term.topology_key)) continue;
-    const auto* intruder = find_if(
-        domains[*domain], [&](const Guest* other) { return other != guest && (guest->planned || other->planned); });
-    if (intruder != nullptr)
-      world.object("AntiAffinity", *guest,
-                   fmt::format("it must not share {} with {}", term.topology_key, (*intruder)->pod->full_name()));
+void check_anti_affinity(ClusterModel& model, const PodInfos& replicas, const AffinityTerm& term) {
+  auto domains = selected_by_domain(model, term, *replicas.front()->pod);
+  for (const PodInfo* info : replicas) {
+    const Symbol* domain = info->host->domain(term.topology_key);
+    if (domain == nullptr || info->host->guessed_labels.contains(term.topology_key)) continue;
+    const auto* conflicting = find_if(
+        domains[*domain], [&](const PodInfo* other) { return other != info && (info->planned || other->planned); });
+    if (conflicting != nullptr)
+      model.reject("AntiAffinity", *info,
+                   fmt::format("it must not share {} with {}", term.topology_key, (*conflicting)->pod->full_name()));
   }
 }
 
-void check_affinity(World& world, const Guests& replicas, const AffinityTerm& term) {
-  const Guest& first = *replicas.front();
-  const auto is_stranger = [&](const Guest* other) {
+void check_affinity(ClusterModel& model, const PodInfos& replicas, const AffinityTerm& term) {
+  const PodInfo& first = *replicas.front();
+  const auto is_other_pod = [&](const PodInfo* other) {
     return other->pod->spec != first.pod->spec || other->pod->labels != first.pod->labels || !other->planned;
   };
   // The first pods of a set that selects itself may start in any one domain, if no selected pod ran before.
-  bool may_start = selects(world, term, *first.pod, *first.pod);
-  std::set<Symbol> with_strangers;
-  for (const auto& [domain, guests] : selected_by_domain(world, term, *first.pod)) {
-    may_start &= std::ranges::all_of(guests, &Guest::planned);
-    if (std::ranges::any_of(guests, is_stranger)) with_strangers.insert(domain);
+  bool may_start = selects(model, term, *first.pod, *first.pod);
+  std::set<Symbol> with_other_pods;
+  for (const auto& [domain, pods] : selected_by_domain(model, term, *first.pod)) {
+    may_start &= std::ranges::all_of(pods, &PodInfo::planned);
+    if (std::ranges::any_of(pods, is_other_pod)) with_other_pods.insert(domain);
   }
-  const bool evictions = world.changes.evicts_any(term.selector);
+  const bool evictions = model.changes.evicts_any(term.selector);
   const Symbol* started = nullptr;
-  for (const Guest* guest : replicas) {
-    if (!guest->planned || guest->host->guessed_labels.contains(term.topology_key)) continue;
-    const Symbol* domain = guest->host->domain(term.topology_key);
-    if (domain != nullptr && (evictions || with_strangers.contains(*domain))) continue;
+  for (const PodInfo* info : replicas) {
+    if (!info->planned || info->host->guessed_labels.contains(term.topology_key)) continue;
+    const Symbol* domain = info->host->domain(term.topology_key);
+    if (domain != nullptr && (evictions || with_other_pods.contains(*domain))) continue;
     if (may_start && started == nullptr) started = domain;
     if (domain == nullptr || started == nullptr || *started != *domain)
-      world.object("Affinity", *guest, fmt::format("no pod that it must share {} with is there", term.topology_key));
+      model.reject("Affinity", *info, fmt::format("no pod that it must share {} with is there", term.topology_key));
   }
 }
 
@@ -69,20 +69,20 @@ bool has_same(const std::vector<Symbol>& keys, const Pod& owner, const Pod& othe
   });
 }
 
-void check_affinities(World& world) {
+void check_affinities(ClusterModel& model) {
   std::set<Labels> arriving;
-  for (const Guest* guest : world.changes.arrivals) arriving.insert(guest->pod->labels);
-  std::vector<std::size_t> concerned = world.changes.replica_sets_of_arrivals();
-  for (const Labels& labels : arriving) append(concerned, world.directory.wary_of(labels));
+  for (const PodInfo* info : model.changes.arrivals) arriving.insert(info->pod->labels);
+  std::vector<std::size_t> concerned = model.changes.replica_sets_of_arrivals();
+  for (const Labels& labels : arriving) append(concerned, model.index.repelled_by(labels));
   sort_unique(concerned);
 
   for (const std::size_t replica_set : concerned) {
-    const Guests replicas = world.directory.replicas(replica_set);
+    const PodInfos replicas = model.index.replicas(replica_set);
     if (replicas.empty()) continue;
-    const bool planned = std::ranges::any_of(replicas, &Guest::planned);
+    const bool planned = std::ranges::any_of(replicas, &PodInfo::planned);
     for (const AffinityTerm& term : replicas.front()->pod->spec->affinity) {
-      if (term.required() && term.anti) check_anti_affinity(world, replicas, term);
-      if (term.required() && !term.anti && planned) check_affinity(world, replicas, term);
+      if (term.required() && term.anti) check_anti_affinity(model, replicas, term);
+      if (term.required() && !term.anti && planned) check_affinity(model, replicas, term);
     }
   }
 }

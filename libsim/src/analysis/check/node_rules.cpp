@@ -1,3 +1,5 @@
+#include "sim/model/requests.hpp"
+
 #include "analysis/check/rules.hpp"
 
 namespace sim::detail::checker {
@@ -19,25 +21,25 @@ std::vector<HostPort> open_ports(const PodSpec& spec) {
   return ports;
 }
 
-void check_ports(World& world, const Guest& guest) {
-  for (const HostPort& port : open_ports(*guest.pod->spec)) {
-    for (const Guest* other : guest.host->guests) {
+void check_ports(ClusterModel& model, const PodInfo& info) {
+  for (const HostPort& port : open_ports(*info.pod->spec)) {
+    for (const PodInfo* other : info.host->pods) {
       for (const HostPort& taken : open_ports(*other->pod->spec)) {
         const bool apart = !port.address.empty() && !taken.address.empty() && port.address != taken.address;
-        if (other == &guest || apart || port.port != taken.port || port.protocol != taken.protocol) continue;
-        world.object("HostPort", guest, fmt::format("{} has port {} there too", other->pod->full_name(), port.port));
+        if (other == &info || apart || port.port != taken.port || port.protocol != taken.protocol) continue;
+        model.reject("HostPort", info, fmt::format("{} has port {} there too", other->pod->full_name(), port.port));
       }
     }
   }
 }
 
 /// A node may be overcommitted already. The plan answers only for the resources that it adds to.
-void check_resources(World& world, const Host& host) {
+void check_resources(ClusterModel& model, const NodeInfo& host) {
   Resources total;
   Resources added;
-  for (const Guest* guest : host.guests) {
-    total += requests_of(*guest->pod->spec);
-    if (guest->planned) added += requests_of(*guest->pod->spec);
+  for (const PodInfo* info : host.pods) {
+    total += requests_of(*info->pod->spec);
+    if (info->planned) added += requests_of(*info->pod->spec);
   }
   added.for_each([&](Symbol name, std::int64_t amount) {
     if (amount == 0 || total.get(name) <= host.node.allocatable.get(name)) return;
@@ -45,9 +47,9 @@ void check_resources(World& world, const Host& host) {
         fmt::format("its pods request {} of {}, and it has {}", format_amount(name, total.get(name)), name,
                     format_amount(name, host.node.allocatable.get(name)));
     if (total.get(name) > host.best_case.get(name)) {
-      world.object("Resources", "", host.node.name.str(), message);
+      model.reject("Resources", "", host.node.name.str(), message);
     } else {
-      world.report.warnings.push_back(fmt::format(
+      model.report.warnings.push_back(fmt::format(
           "{} holds its pods by Karpenter's estimate, but not if it is like the running nodes of its type: {}",
           host.node.name, message));
     }
@@ -73,19 +75,19 @@ const Taint* untolerated(const PodSpec& spec, const Node& node) {
   return nullptr;
 }
 
-void check_nodes(World& world) {
-  for (const Host* host : world.changes.hosts_of_arrivals()) check_resources(world, *host);
-  for (const Guest* arrival : world.changes.arrivals) {
-    const Guest& guest = *arrival;
-    const PodSpec& spec = *guest.pod->spec;
-    const Node& node = guest.host->node;
+void check_nodes(ClusterModel& model) {
+  for (const NodeInfo* host : model.changes.nodes_of_arrivals()) check_resources(model, *host);
+  for (const PodInfo* arrival : model.changes.arrivals) {
+    const PodInfo& info = *arrival;
+    const PodSpec& spec = *info.pod->spec;
+    const Node& node = info.host->node;
     if (!node_suits(spec, node))
-      world.object("NodeAffinity", guest, "the node does not match its nodeSelector or node affinity");
+      model.reject("NodeAffinity", info, "the node does not match its nodeSelector or node affinity");
     if (const Taint* taint = untolerated(spec, node))
-      world.object("Taint", guest, fmt::format("it does not tolerate the taint {}", taint->key));
+      model.reject("Taint", info, fmt::format("it does not tolerate the taint {}", taint->key));
     if (node.cordoned && !is_tolerated({.key = value::unschedulable_taint}, spec))
-      world.object("Cordon", guest, "the node is cordoned");
-    check_ports(world, guest);
+      model.reject("Cordon", info, "the node is cordoned");
+    check_ports(model, info);
   }
 }
 

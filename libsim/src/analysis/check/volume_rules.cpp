@@ -22,86 +22,76 @@ bool can_mount(const Volume& volume, const Node& node) {
   return some_term_matches(volume.node_affinity, node);
 }
 
-class VolumeCheck {
- public:
-  explicit VolumeCheck(World& world) : world_(world), directory_(world.directory) {}
+const StorageClass* class_of(const ClusterModel& model, const Claim& claim) {
+  return find_named(model.snapshot.storage_classes, claim.storage_class.value_or(Symbol{}));
+}
 
-  void run() {
-    for (const Guest* guest : world_.changes.arrivals) {
-      for (const Symbol name : guest->pod->claims) check_claim(*guest, name);
-    }
-    for (const Host* host : world_.changes.hosts_of_arrivals()) check_attachments(*host);
+void check_claim(ClusterModel& model, const PodInfo& info, Symbol name) {
+  const auto reject = [&](std::string_view problem) {
+    model.reject("Volume", info, fmt::format("its claim {} {}", name, problem));
+  };
+  const Claim* claim = model.index.claim(info.pod->ns, name);
+  if (claim == nullptr || claim->lost || claim->terminating) return reject("does not exist, or cannot be used");
+  if (claim->access.read_write_once_pod && model.index.users_of(*claim).size() > 1)
+    reject("is ReadWriteOncePod, and another pod mounts it");
+  const Node& node = info.host->node;
+  if (!claim->volume.empty()) {
+    const Volume* volume = model.index.volume(claim->volume);
+    if (volume == nullptr || !can_mount(*volume, node)) reject("is bound to a volume that the node cannot reach");
+    return;
   }
+  const StorageClass* storage_class = class_of(model, *claim);
+  if (claim->admitted && (storage_class == nullptr || !storage_class->waits_for_consumer))
+    return reject("is not bound, and does not wait for a pod");
+  const auto serves = [&](const Volume* volume) {
+    return volume->storage_class == claim->storage_class.value_or(Symbol{}) && volume->bytes >= claim->bytes &&
+           can_mount(*volume, node);
+  };
+  if (std::ranges::any_of(model.index.volumes_kept_for(name), serves) ||
+      std::ranges::any_of(model.index.volumes_kept_for({}), serves))
+    return;
+  if (storage_class == nullptr || storage_class->driver.empty() ||
+      !some_term_matches(storage_class->allowed_topologies, node))
+    return reject("can get no volume on that node");
+  const auto is_elsewhere = [&](const PodInfo* other) {
+    return other->host->node.labels.get(label::zone) != node.labels.get(label::zone);
+  };
+  if (makes_disks(storage_class->driver) && std::ranges::any_of(model.index.users_of(*claim), is_elsewhere))
+    reject("is also mounted in another zone");
+}
 
- private:
-  [[nodiscard]] const StorageClass* class_of(const Claim& claim) const {
-    return find_named(world_.snapshot.storage_classes, claim.storage_class.value_or(Symbol{}));
-  }
+Symbol driver_of(const ClusterModel& model, const Claim* claim) {
+  if (claim == nullptr) return {};
+  if (const Volume* volume = model.index.volume(claim->volume)) return volume->driver;
+  return class_of(model, *claim) != nullptr ? class_of(model, *claim)->driver : Symbol{};
+}
 
-  void check_claim(const Guest& guest, Symbol name) {
-    const auto object = [&](std::string_view problem) {
-      world_.object("Volume", guest, fmt::format("its claim {} {}", name, problem));
-    };
-    const Claim* claim = directory_.claim(guest.pod->ns, name);
-    if (claim == nullptr || claim->lost || claim->terminating) return object("does not exist, or cannot be used");
-    if (claim->access.read_write_once_pod && directory_.users_of(*claim).size() > 1)
-      object("is ReadWriteOncePod, and another pod mounts it");
-    const Node& node = guest.host->node;
-    if (!claim->volume.empty()) {
-      const Volume* volume = directory_.volume(claim->volume);
-      if (volume == nullptr || !can_mount(*volume, node)) object("is bound to a volume that the node cannot reach");
-      return;
-    }
-    const StorageClass* maker = class_of(*claim);
-    if (claim->admitted && (maker == nullptr || !maker->waits_for_consumer))
-      return object("is not bound, and does not wait for a pod");
-    const auto serves = [&](const Volume* volume) {
-      return volume->storage_class == claim->storage_class.value_or(Symbol{}) && volume->bytes >= claim->bytes &&
-             can_mount(*volume, node);
-    };
-    if (std::ranges::any_of(directory_.volumes_kept_for(name), serves) ||
-        std::ranges::any_of(directory_.volumes_kept_for({}), serves))
-      return;
-    if (maker == nullptr || maker->driver.empty() || !some_term_matches(maker->allowed_topologies, node))
-      return object("can get no volume on that node");
-    const auto is_elsewhere = [&](const Guest* other) {
-      return other->host->node.labels.get(label::zone) != node.labels.get(label::zone);
-    };
-    if (makes_disks(maker->driver) && std::ranges::any_of(directory_.users_of(*claim), is_elsewhere))
-      object("is also mounted in another zone");
-  }
-
-  [[nodiscard]] Symbol driver_of(const Claim* claim) const {
-    if (claim == nullptr) return {};
-    if (const Volume* volume = directory_.volume(claim->volume)) return volume->driver;
-    return class_of(*claim) != nullptr ? class_of(*claim)->driver : Symbol{};
-  }
-
-  void check_attachments(const Host& host) {
-    for (const auto& [driver, limit] : host.best_case_attach_limits) {
-      std::set<const Claim*> before;
-      std::set<const Claim*> after;
-      for (const Guest* guest : host.guests) {
-        for (const Symbol name : guest->pod->claims) {
-          const Claim* claim = directory_.claim(guest->pod->ns, name);
-          if (driver_of(claim) != driver) continue;
-          after.insert(claim);
-          if (!guest->planned) before.insert(claim);
-        }
-      }
-      if (after.size() > before.size() && std::ssize(after) > limit) {
-        world_.object("AttachLimit", "", host.node.name.str(),
-                      fmt::format("its pods mount {} volumes of {}, and it takes {}", after.size(), driver, limit));
+void check_attachments(ClusterModel& model, const NodeInfo& host) {
+  for (const auto& [driver, limit] : host.best_case_attach_limits) {
+    std::set<const Claim*> before;
+    std::set<const Claim*> after;
+    for (const PodInfo* info : host.pods) {
+      for (const Symbol name : info->pod->claims) {
+        const Claim* claim = model.index.claim(info->pod->ns, name);
+        if (driver_of(model, claim) != driver) continue;
+        after.insert(claim);
+        if (!info->planned) before.insert(claim);
       }
     }
+    if (after.size() > before.size() && std::ssize(after) > limit) {
+      model.reject("AttachLimit", "", host.node.name.str(),
+                   fmt::format("its pods mount {} volumes of {}, and it takes {}", after.size(), driver, limit));
+    }
   }
-
-  World& world_;
-  const Directory& directory_;
-};
+}
 
 }  // namespace
 
-void check_volumes(World& world) { VolumeCheck(world).run(); }
+void check_volumes(ClusterModel& model) {
+  for (const PodInfo* info : model.changes.arrivals) {
+    for (const Symbol name : info->pod->claims) check_claim(model, *info, name);
+  }
+  for (const NodeInfo* host : model.changes.nodes_of_arrivals()) check_attachments(model, *host);
+}
 
 }  // namespace sim::detail::checker

@@ -1,14 +1,14 @@
 #include "sim/detail/karpenter/topology_group.hpp"
 
-#include "analysis/explain/groups.hpp"
-#include "analysis/wording.hpp"
+#include "analysis/diagnosis/wording.hpp"
+#include "analysis/explain/parts.hpp"
 #include "packing/presolve/flow.hpp"
 
 namespace sim::detail {
 namespace {
 
 /// A flow network of named supplies and of demands, each of which may draw on some of the supplies.
-class Contest {
+class SupplyNetwork {
  public:
   struct Cut {
     std::size_t pods = 0;
@@ -18,9 +18,9 @@ class Contest {
   };
 
   void supply(Symbol name, std::int64_t amount) { supplies_[name] = std::clamp<std::int64_t>(amount, 0, unlimited); }
-  void claim(std::vector<Symbol> options, std::int64_t amount) {
+  void demand(std::vector<Symbol> options, std::int64_t amount) {
     sort_unique(options);
-    Cut& alike = claims_[std::move(options)];
+    Cut& alike = demands_[std::move(options)];
     ++alike.pods;
     alike.wanted = std::min(alike.wanted + amount, unlimited);
   }
@@ -31,20 +31,20 @@ class Contest {
     FlatMap<Symbol, std::size_t> vertex_of;
     for (const auto& [name, amount] : supplies_)
       network.add_arc(vertex_of[name] = network.add_vertex(), FlowNetwork::sink, amount);
-    std::vector<std::size_t> claimants;
-    for (const auto& [options, claim] : claims_) {
-      network.add_arc(FlowNetwork::source, claimants.emplace_back(network.add_vertex()), claim.wanted);
+    std::vector<std::size_t> vertices;
+    for (const auto& [options, demand] : demands_) {
+      network.add_arc(FlowNetwork::source, vertices.emplace_back(network.add_vertex()), demand.wanted);
       for (const Symbol option : options) {
-        if (vertex_of.contains(option)) network.add_arc(claimants.back(), vertex_of.get(option), unlimited + 1);
+        if (vertex_of.contains(option)) network.add_arc(vertices.back(), vertex_of.get(option), unlimited + 1);
       }
     }
     const std::vector<bool> short_side = network.minimum_cut();
     Cut cut;
-    auto claimant = claimants.begin();
-    for (const auto& [options, claim] : claims_) {
-      if (!short_side[*claimant++]) continue;
-      cut.pods += claim.pods;
-      cut.wanted += claim.wanted;
+    auto vertex = vertices.begin();
+    for (const auto& [options, demand] : demands_) {
+      if (!short_side[*vertex++]) continue;
+      cut.pods += demand.pods;
+      cut.wanted += demand.wanted;
     }
     for (const auto& [name, amount] : supplies_) {
       if (!short_side[vertex_of.get(name)]) continue;
@@ -59,24 +59,24 @@ class Contest {
 
  private:
   FlatMap<Symbol, std::int64_t> supplies_;
-  std::map<std::vector<Symbol>, Cut> claims_;
+  std::map<std::vector<Symbol>, Cut> demands_;
 };
 
-std::optional<std::string> among_limits(Run& run, const Group& group) {
-  for (const Clause& clause : group.conflict) {
-    if (clause.origin != Origin::Limit || clause.key == resource::nodes) continue;
-    Contest contest;
+std::optional<std::string> among_limits(Run& run, const PendingGroup& group) {
+  for (const Constraint& constraint : group.conflict) {
+    if (constraint.origin != Origin::Limit || constraint.key == resource::nodes) continue;
+    SupplyNetwork network;
     for (const karpenter::NodeClaimTemplate& each : run.pools().node_templates())
-      contest.supply(each.pool().name, each.remaining().get(clause.key, Contest::unlimited));
+      network.supply(each.pool().name, each.remaining().get(constraint.key, SupplyNetwork::unlimited));
     for (const PodId pod : group.pods) {
-      contest.claim(map_to_vector(run.pools().reach(pod).pools, &NodePool::name),
-                    run.cluster().shape_of(pod).requests.get(clause.key));
+      network.demand(map_to_vector(run.pools().reach(pod).pools, &NodePool::name),
+                     run.cluster().shape_of(pod).requests.get(constraint.key));
     }
-    const Contest::Cut cut = contest.cut();
+    const SupplyNetwork::Cut cut = network.cut();
     if (cut.pods == 0) continue;
     return fmt::format("{} can use only NodePool {}: {} of {} is requested, and the limits leave {}",
-                       counted(cut.pods, "pod"), list_some(cut.supplies), describe(clause.key, cut.wanted), clause.key,
-                       describe(clause.key, cut.supplied));
+                       counted(cut.pods, "pod"), list_some(cut.supplies), describe(constraint.key, cut.wanted),
+                       constraint.key, describe(constraint.key, cut.supplied));
   }
   return std::nullopt;
 }
@@ -84,7 +84,7 @@ std::optional<std::string> among_limits(Run& run, const Group& group) {
 /// The pods that the run placed compete too, since they could have gone elsewhere.
 std::optional<std::string> among_zones(Run& run, const karpenter::TopologyGroup& rule) {
   const Cluster& cluster = run.cluster();
-  Contest contest;
+  SupplyNetwork network;
   FlatMap<Symbol, std::int64_t> fixed;  // pods that were there before
   FlatMap<Symbol, std::int64_t> most;   // and those that could come
   for (const auto& [zone, pods] : rule.counts()) fixed[zone] = pods;
@@ -99,15 +99,15 @@ std::optional<std::string> among_zones(Run& run, const karpenter::TopologyGroup&
     }
     sort_unique(zones);
     for (const Symbol zone : zones) ++most[zone];
-    contest.claim(zones, 1);
+    network.demand(zones, 1);
     ++contenders;
   }
-  std::int64_t floor = std::ssize(fixed) < rule.min_domains() ? 0 : Contest::unlimited;
+  std::int64_t floor = std::ssize(fixed) < rule.min_domains() ? 0 : SupplyNetwork::unlimited;
   for (const auto& [zone, pods] : fixed) floor = std::min(floor, pods + most.get(zone));
   const bool spread = rule.kind() == karpenter::GroupKind::Spread;
-  for (const auto& [zone, pods] : fixed) contest.supply(zone, (spread ? floor + rule.max_skew() : 1) - pods);
+  for (const auto& [zone, pods] : fixed) network.supply(zone, (spread ? floor + rule.max_skew() : 1) - pods);
 
-  const Contest::Cut cut = contest.cut();
+  const SupplyNetwork::Cut cut = network.cut();
   if (contenders < 2 || (cut.pods > 0 && cut.supplies.empty())) return std::nullopt;
   if (cut.pods == 0)
     return fmt::format(
@@ -119,7 +119,7 @@ std::optional<std::string> among_zones(Run& run, const karpenter::TopologyGroup&
 
 }  // namespace
 
-std::optional<std::string> find_bottleneck(Run& run, const Group& group) {
+std::optional<std::string> find_bottleneck(Run& run, const PendingGroup& group) {
   if (group.involves(Origin::Limit)) return among_limits(run, group);
   const auto* rule = group.diagnosis.findings != nullptr ? group.diagnosis.findings->front().group : nullptr;
   if (rule == nullptr || rule->key() != label::zone || rule->kind() == karpenter::GroupKind::Affinity)

@@ -4,7 +4,7 @@
 #include "sim/base/stopwatch.hpp"
 
 #include "analysis/fixes/steps.hpp"
-#include "analysis/report.hpp"
+#include "analysis/report/plan_report.hpp"
 
 namespace sim {
 namespace {
@@ -62,8 +62,8 @@ std::vector<SharedCause> find_causes(const Snapshot& snapshot, Run& base, PodId 
                                      std::shared_ptr<const Scene>& scene) {
   std::vector<SharedCause> causes;
   const auto add_causes = [&](Run& run, const std::vector<PodId>& pods) {
-    std::vector<Group> groups = find_groups(run, pods);
-    if (focus) std::erase_if(groups, [&](const Group& group) { return !contains(group.pods, focus); });
+    std::vector<PendingGroup> groups = find_groups(run, pods);
+    if (focus) std::erase_if(groups, [&](const PendingGroup& group) { return !contains(group.pods, focus); });
     append(causes, fixes::explain_with_fixes(snapshot, run, groups));
   };
   add_causes(base, base.pending());
@@ -104,10 +104,10 @@ Explanation explain(const Snapshot& snapshot, const Catalog& catalog, const Opti
   if (pod && !result.causes.empty()) {
     result.pod = {.pod = base.cluster()[pod].pod->full_name(), .message = "It is Pending."};
   } else if (pod) {
-    result.pod = tell_of_pod(base, pod);
+    result.pod = explain_pod(base, pod);
     if (!node && !result.pod->node.empty()) node = find_node(base.cluster(), result.pod->node);
   }
-  if (node) result.node = tell_of_node(base, node);
+  if (node) result.node = explain_node(base, node);
   if (!pod && !node) result.risks = find_risks(base);
   result.timing.analysis_seconds = whole.seconds() - result.timing.solve_seconds;
   return result;

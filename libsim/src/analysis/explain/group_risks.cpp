@@ -1,5 +1,5 @@
-#include "analysis/explain/groups.hpp"
-#include "analysis/wording.hpp"
+#include "analysis/diagnosis/wording.hpp"
+#include "analysis/explain/parts.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
 
@@ -12,30 +12,29 @@ void add_risk(std::vector<Risk>& risks, RiskKind kind, const std::string& object
   risks.push_back({kind, {object}, object + " " + predicate});
 }
 
-std::string title_of(const GroupState& member) { return fmt::format("Node group {}", member.group->name); }
+std::string title_of(const GroupState& state) { return fmt::format("Node group {}", state.group->name); }
 
 /// The first workload that is tied to a zone by a volume, and that runs on the group or could.
-std::optional<std::string> tied_tenant(Run& run, const GroupState& member) {
+std::optional<std::string> workload_with_zonal_volume(Run& run, const GroupState& state) {
   const Cluster& cluster = run.cluster();
   for (const PodId pod : IdRange<PodId>{run.snapshot().pods.size()}) {
     if (cluster[pod].claims.empty()) continue;
     const bool its_own = cluster[pod].node
-                             ? cluster[cluster[pod].node].node->group == member.group->name
-                             : !check_node_traits(*cluster.shape_of(pod).spec, run.view().templates()[member].node);
-    if (its_own && std::ranges::any_of(volume_clauses(cluster, pod),
-                                       [](const Clause& each) { return each.wanted.only_value() != nullptr; }))
+                             ? cluster[cluster[pod].node].node->group == state.group->name
+                             : !check_node_traits(*cluster.shape_of(pod).spec, run.view().templates()[state].node);
+    if (its_own && std::ranges::any_of(volume_constraints(cluster, pod),
+                                       [](const Constraint& each) { return each.wanted.only_value() != nullptr; }))
       return cluster.shapes().owners().workload_title(*cluster[pod].pod);
   }
   return std::nullopt;
 }
 
 /// After a restart, the autoscaler knows a group without nodes only by its tags.
-void check_tags(Run& run, const GroupState& member, const std::set<Symbol, ByText>& selected,
-                std::vector<Risk>& risks) {
-  const std::vector<Offer> offers = run.view().groups().offers(member);
-  if (member.group->min_size > 0 || offers.empty()) return;
-  const Node real = run.view().groups().make_node(member, offers.front(), {});
-  const Node told = run.view().templates().from_tags(*member.group).node;
+void check_tags(Run& run, const GroupState& state, const std::set<Symbol, ByText>& selected, std::vector<Risk>& risks) {
+  const std::vector<Offer> offers = run.view().groups().offers(state);
+  if (state.group->min_size > 0 || offers.empty()) return;
+  const Node real = run.view().groups().make_node(state, offers.front(), {});
+  const Node told = run.view().templates().from_tags(*state.group).node;
   std::vector<std::string> missing;
   for (const Symbol key : selected) {
     if (real.labels.contains(key) && !told.labels.contains(key) && key != label::hostname)
@@ -45,8 +44,8 @@ void check_tags(Run& run, const GroupState& member, const std::set<Symbol, ByTex
     if (!contains(told.taints, taint)) missing.push_back(fmt::format("taint/{}", taint.key));
   }
   // The tags of a group that is only inferred are not known.
-  if (!missing.empty() && !member.group->tags.empty())
-    add_risk(risks, RiskKind::MissingTemplateTag, title_of(member),
+  if (!missing.empty() && !state.group->tags.empty())
+    add_risk(risks, RiskKind::MissingTemplateTag, title_of(state),
              fmt::format("may shrink to zero, and lacks the node-template tags {} to grow again for the right pods",
                          list_some(missing)));
 }
@@ -96,21 +95,21 @@ std::vector<Risk> find_group_risks(Run& run) {
   std::set<Symbol, ByText> selected;
   for (const ShapeId id : IdRange<ShapeId>{run.cluster().shapes().size()})
     selected.merge(node_keys_of(*run.cluster().shapes()[id].spec));
-  const std::deque<GroupState>& members = run.view().groups().all();
-  for (auto member = members.begin(); member != members.end(); ++member) {
-    const NodeGroup& group = *member->group;
-    if (!member->can_scale()) continue;
+  const std::deque<GroupState>& states = run.view().groups().all();
+  for (auto state = states.begin(); state != states.end(); ++state) {
+    const NodeGroup& group = *state->group;
+    if (!state->can_scale()) continue;
     if (group.desired_size >= group.max_size && group.min_size < group.max_size)
-      add_risk(risks, RiskKind::GroupAtMaximum, title_of(*member),
+      add_risk(risks, RiskKind::GroupAtMaximum, title_of(*state),
                fmt::format("is at its maximum of {}", group.max_size));
-    if (const auto tenant = group.zones.size() > 1 ? tied_tenant(run, *member) : std::nullopt) {
-      add_risk(risks, RiskKind::MultiZoneGroupWithVolumes, title_of(*member),
+    if (const auto tenant = group.zones.size() > 1 ? workload_with_zonal_volume(run, *state) : std::nullopt) {
+      add_risk(risks, RiskKind::MultiZoneGroupWithVolumes, title_of(*state),
                fmt::format("spans {}, and {} has zonal volumes; the autoscaler cannot ask for a node in their zone",
                            counted(group.zones.size(), "zone"), *tenant));
     }
-    check_tags(run, *member, selected, risks);
-    for (auto other = std::next(member); other != members.end(); ++other) {
-      if (other->can_scale()) check_balance(run, *member, *other, risks);
+    check_tags(run, *state, selected, risks);
+    for (auto other = std::next(state); other != states.end(); ++other) {
+      if (other->can_scale()) check_balance(run, *state, *other, risks);
     }
   }
   check_priorities(run.snapshot(), risks);

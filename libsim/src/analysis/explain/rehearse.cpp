@@ -4,10 +4,10 @@
 #include "sim/base/stopwatch.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
-#include "analysis/caveats.hpp"
+#include "analysis/commands/node_loss.hpp"
 #include "analysis/fixes/steps.hpp"
-#include "analysis/node_loss.hpp"
-#include "analysis/report.hpp"
+#include "analysis/report/caveats.hpp"
+#include "analysis/report/plan_report.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {
@@ -25,7 +25,7 @@ std::vector<OfferingPattern> usual_faults(Run& base) {
     families.emplace(TypeName(cluster[id].node->labels.get(label::instance_type).text()).family);
   }
   for (const PodId pod : cluster.pods()) {
-    for (const Clause& each : volume_clauses(cluster, pod)) {
+    for (const Constraint& each : volume_constraints(cluster, pod)) {
       if (const Symbol* zone = each.wanted.only_value()) zones.insert(zone->str());
     }
   }
@@ -42,7 +42,7 @@ std::vector<OfferingPattern> usual_faults(Run& base) {
 
 /// When types sell out, EC2 takes back their spot instances, and an autoscaler that replaces a node gets no other like
 /// it. An on-demand node that nothing replaces keeps running.
-bool strikes(const OfferingPattern& fault, const Labels& labels, bool is_replaceable) {
+bool is_hit_by(const OfferingPattern& fault, const Labels& labels, bool is_replaceable) {
   const Symbol capacity = capacity_type_of(labels);
   const bool spared = fault.instance_type != "*" && capacity != value::spot && !is_replaceable;
   return !spared && glob_matches(fault.capacity_type, capacity.text()) &&
@@ -55,9 +55,9 @@ Snapshot after(const OfferingPattern& fault, Snapshot snapshot, FaultOutcome& ou
   const std::set<Symbol> lost = delete_nodes(
       snapshot,
       [&](const Node& node) {
-        return strikes(fault, node.labels, node.labels.contains(label::pool) || !node.group.empty());
+        return is_hit_by(fault, node.labels, node.labels.contains(label::pool) || !node.group.empty());
       },
-      [&](const NodeClaim& claim) { return strikes(fault, claim.labels, true); });
+      [&](const NodeClaim& claim) { return is_hit_by(fault, claim.labels, true); });
   outcome.lost_nodes = lost.size();
   for (const Pod& pod : snapshot.pods) outcome.displaced_pods += lost.count(pod.node);
   for (const Pod& pod : displace_from(snapshot, lost)) {
@@ -80,8 +80,8 @@ struct Baseline {
   HourlyPrice cost;
 };
 
-FaultOutcome play(const OfferingPattern& fault, const Snapshot& healthy, const Catalog& catalog, Options options,
-                  const Baseline& baseline) {
+FaultOutcome rehearse_fault(const OfferingPattern& fault, const Snapshot& healthy, const Catalog& catalog,
+                            Options options, const Baseline& baseline) {
   FaultOutcome outcome{.fault = to_string(fault)};
   const Snapshot snapshot = after(fault, healthy, outcome);
   options.unavailable.push_back(fault);
@@ -132,8 +132,9 @@ Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Optio
   Options each = options;
   if (played.size() > 1) each.budget.threads = 1;
   result.faults.resize(played.size());
-  parallel_jobs(played.size(), options.budget.threads,
-                [&](std::size_t i) { result.faults[i] = play(played[i], completed, catalog, each, baseline); });
+  parallel_jobs(played.size(), options.budget.threads, [&](std::size_t i) {
+    result.faults[i] = rehearse_fault(played[i], completed, catalog, each, baseline);
+  });
   result.timing.solve_seconds = whole.seconds();
   return result;
 }

@@ -1,8 +1,8 @@
 #include "sim/detail/cloud/observed_capacity.hpp"
 #include "sim/detail/workloads/volume_provisioner.hpp"
 
-#include "analysis/explain/groups.hpp"
-#include "analysis/wording.hpp"
+#include "analysis/diagnosis/wording.hpp"
+#include "analysis/explain/parts.hpp"
 
 namespace sim::detail {
 namespace {
@@ -46,8 +46,8 @@ class RiskFinder {
   }
 
   /// The constraint of an existing volume that ties the pod to one zone.
-  [[nodiscard]] std::optional<Clause> anchor_of(PodId pod) const {
-    for (const Clause& each : volume_clauses(cluster_, pod)) {
+  [[nodiscard]] std::optional<Constraint> zonal_volume_of(PodId pod) const {
+    for (const Constraint& each : volume_constraints(cluster_, pod)) {
       const Claim& claim = *cluster_.storage()[cluster_[pod].claims[each.place]].claim;
       if (!claim.volume.empty() && each.wanted.only_value() != nullptr) return each;
     }
@@ -59,9 +59,9 @@ class RiskFinder {
   }
 
   void check_spot_zone(PodId pod) {
-    const std::optional<Clause> anchor = anchor_of(pod);
-    if (!anchor) return;
-    const Symbol zone = *anchor->wanted.only_value();
+    const std::optional<Constraint> volume = zonal_volume_of(pod);
+    if (!volume) return;
+    const Symbol zone = *volume->wanted.only_value();
     bool spot = false;
     for (const Market* market : run_.pools().reach(pod).markets) {
       if (market->capacity_type != value::spot) return;
@@ -117,8 +117,8 @@ class RiskFinder {
     FlatMap<Symbol, std::int64_t> tied;
     std::int64_t free = 0;
     for (const PodId pod : pods) {
-      const std::optional<Clause> anchor = anchor_of(pod);
-      ++(anchor ? tied[*anchor->wanted.only_value()] : free);
+      const std::optional<Constraint> volume = zonal_volume_of(pod);
+      ++(volume ? tied[*volume->wanted.only_value()] : free);
     }
     if (tied.empty()) return;
     const auto [crowded, most] =
@@ -226,7 +226,7 @@ class RiskFinder {
       for (const auto& [id, pods] : by_shape_) {
         const Resources& requests = cluster_.shapes()[id].requests;
         if (!requests.fits_in(node_template.room(type)) || requests.fits_in(real_room)) continue;
-        const Reach& reach = run_.pools().reach(pods.front());
+        const LaunchOptions& reach = run_.pools().reach(pods.front());
         if (!reach.types.contains(type) || !contains(reach.pools, &node_template.pool())) continue;
         for_each_shortfall(requests, real_room, {}, [&, pod = pods.front()](Symbol name) {
           add(RiskKind::FitsOnlyTheEstimate, workload(pod),

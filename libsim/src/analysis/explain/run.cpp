@@ -1,7 +1,7 @@
 #include "analysis/explain/run.hpp"
 
-#include "analysis/caveats.hpp"
-#include "analysis/simulate.hpp"
+#include "analysis/commands/simulate.hpp"
+#include "analysis/report/caveats.hpp"
 
 namespace sim::detail {
 namespace {
@@ -24,9 +24,9 @@ bool autoscaler_comes_back(const Snapshot& snapshot, const Catalog& catalog, Opt
 }
 
 std::shared_ptr<const RunView> simulate_with_faults(Snapshot& snapshot, const Catalog& catalog, const Options& options,
-                                                    const Signs& signs) {
-  const bool recovers = signs.outage && signs.outage_may_end && autoscaler_comes_back(snapshot, catalog, options);
-  LaunchFaults faults = signs.faults(snapshot, recovers);
+                                                    const LaunchEvidence& evidence) {
+  const bool recovers = evidence.outage && evidence.outage_may_end && autoscaler_comes_back(snapshot, catalog, options);
+  LaunchFaults faults = evidence.faults(snapshot, recovers);
   return simulate(std::move(snapshot), catalog, options, std::move(faults));
 }
 
@@ -36,8 +36,8 @@ Run::Run(Snapshot snapshot, const Catalog& catalog, const Options& options, std:
     : given_(options),
       assumed_(std::move(assumed)),
       options_(with_assumptions(options, assumed_)),
-      signs_(snapshot),
-      view_(simulate_with_faults(snapshot, catalog, options_, signs_)),
+      evidence_(snapshot),
+      view_(simulate_with_faults(snapshot, catalog, options_, evidence_)),
       causes_(*view_),
       names_(*view_),
       domains_(view_->cluster()) {}

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "analysis/explain/pool_sieves.hpp"
-#include "analysis/root_cause.hpp"
-#include "analysis/run_queries.hpp"
-#include "analysis/signs.hpp"
+#include "analysis/diagnosis/launch_evidence.hpp"
+#include "analysis/diagnosis/root_cause.hpp"
+#include "analysis/diagnosis/run_queries.hpp"
+#include "analysis/filters/pool_filters.hpp"
 
 namespace sim::detail {
 
@@ -19,7 +19,7 @@ class Run {
   [[nodiscard]] const RunView& view() const { return *view_; }
   [[nodiscard]] const Cluster& cluster() const { return view_->cluster(); }
   [[nodiscard]] const Snapshot& snapshot() const { return view_->snapshot(); }
-  [[nodiscard]] const Signs& signs() const { return signs_; }
+  [[nodiscard]] const LaunchEvidence& evidence() const { return evidence_; }
   /// The options as they were given, without what is assumed.
   [[nodiscard]] const Options& given() const { return given_; }
   [[nodiscard]] const std::vector<OfferingPattern>& assumed() const { return assumed_; }
@@ -27,7 +27,7 @@ class Run {
   RootCauses& causes() { return causes_; }
   PodNames& names() { return names_; }
   Domains& domains() { return domains_; }
-  PoolSieves& pools() { return pools_ ? *pools_ : pools_.emplace(*view_); }
+  PoolFilters& pools() { return pools_ ? *pools_ : pools_.emplace(*view_); }
 
   [[nodiscard]] bool is_pending(PodId pod) const { return detail::is_pending(view_->log().pods[pod]); }
   /// The Pending pods, without those that DaemonSets created during the run.
@@ -40,12 +40,12 @@ class Run {
   const Options& given_;
   std::vector<OfferingPattern> assumed_;
   Options options_;
-  Signs signs_;
+  LaunchEvidence evidence_;
   std::shared_ptr<const RunView> view_;
   RootCauses causes_;
   PodNames names_;
   Domains domains_;
-  std::optional<PoolSieves> pools_;
+  std::optional<PoolFilters> pools_;
 };
 
 }  // namespace sim::detail

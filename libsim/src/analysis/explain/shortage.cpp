@@ -1,5 +1,5 @@
-#include "analysis/explain/groups.hpp"
-#include "analysis/wording.hpp"
+#include "analysis/diagnosis/wording.hpp"
+#include "analysis/explain/parts.hpp"
 
 namespace sim::detail {
 namespace {
@@ -25,18 +25,18 @@ bool follows_other_pods(const PodSpec& spec) {
 
 /// The offerings that are supposed to be sold out. Spot may run out anywhere. On-demand is likely to run out only in
 /// one zone or for a few rare types, unless EC2 has reported more.
-class Hypothesis {
+class ShortageHypothesis {
  public:
-  explicit Hypothesis(Run& base) : base_(base) {
-    for (const Sign& sign : base.signs().failures) {
-      if (sign.offerings) refusals_.push_back(&sign);
+  explicit ShortageHypothesis(Run& base) : base_(base) {
+    for (const Symptom& symptom : base.evidence().failures) {
+      if (symptom.offerings) refusals_.push_back(&symptom);
     }
   }
 
   [[nodiscard]] const std::vector<OfferingPattern>& patterns() const { return patterns_; }
 
   /// Supposes that `markets` are sold out too. Returns false, and changes nothing, if that would be unlikely.
-  bool add(std::span<const Market* const> markets, const Reach& reach) {
+  bool add(std::span<const Market* const> markets, const LaunchOptions& reach) {
     std::vector<OfferingPattern> wider = patterns_;
     for (const Market* market : markets) {
       for (const OfferingPattern& each : patterns_for(*market, reach)) {
@@ -73,12 +73,12 @@ class Hypothesis {
   }
 
  private:
-  [[nodiscard]] std::vector<OfferingPattern> patterns_for(const Market& market, const Reach& reach) const {
+  [[nodiscard]] std::vector<OfferingPattern> patterns_for(const Market& market, const LaunchOptions& reach) const {
     const std::string kind = market.capacity_type.str();
-    const bool account_wide = std::ranges::any_of(refusals_, [&](const Sign* sign) {
-      const PendingReason reason = sign->cause.reason;
+    const bool account_wide = std::ranges::any_of(refusals_, [&](const Symptom* symptom) {
+      const PendingReason reason = symptom->cause.reason;
       return (reason == PendingReason::QuotaExceeded || reason == PendingReason::LaunchDenied) &&
-             glob_matches(sign->offerings->capacity_type, kind);
+             glob_matches(symptom->offerings->capacity_type, kind);
     });
     if (account_wide) return {{.capacity_type = kind}};
     constexpr std::size_t few = 3;
@@ -94,7 +94,7 @@ class Hypothesis {
   }
 
   Run& base_;
-  std::vector<const Sign*> refusals_;
+  std::vector<const Symptom*> refusals_;
   std::vector<OfferingPattern> patterns_;
 };
 
@@ -110,8 +110,8 @@ std::vector<PodId> suspects_among(Run& base, std::span<const PodId> stuck) {
   std::set<const NodePool*> idle;
   for (const PodId pod : pods) {
     if (idle.contains(launches.at(pod)->pool) || follows_other_pods(*base.cluster().shape_of(pod).spec)) continue;
-    const Reach& reach = base.pools().reach(pod);
-    if (!Hypothesis(base).add(reach.stocked, reach)) idle.insert(launches.at(pod)->pool);
+    const LaunchOptions& reach = base.pools().reach(pod);
+    if (!ShortageHypothesis(base).add(reach.stocked, reach)) idle.insert(launches.at(pod)->pool);
   }
   std::erase_if(pods, [&](PodId pod) { return idle.contains(launches.at(pod)->pool); });
   return pods;
@@ -121,11 +121,12 @@ std::vector<PodId> suspects_among(Run& base, std::span<const PodId> stuck) {
 
 std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::span<const PodId> stuck) {
   const std::vector<PodId> suspects = suspects_among(base, stuck);
-  Hypothesis hypothesis(base);
-  std::set<const Reach*> seen;
+  ShortageHypothesis hypothesis(base);
+  std::set<const LaunchOptions*> seen;
   for (const PodId pod : suspects) {
     if (follows_other_pods(*base.cluster().shape_of(pod).spec)) continue;
-    if (const Reach& reach = base.pools().reach(pod); seen.insert(&reach).second) hypothesis.add(reach.stocked, reach);
+    if (const LaunchOptions& reach = base.pools().reach(pod); seen.insert(&reach).second)
+      hypothesis.add(reach.stocked, reach);
   }
 
   // Pods that follow other pods need only the zone that they are sent to. Each run shows that zone for one more.
@@ -150,7 +151,7 @@ std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> st
   const Cluster& cluster = base.cluster();
   std::array<SharedCause, 3> causes;
   auto& [unlaunched, starting, retried] = causes;
-  const Reach* widest = nullptr;
+  const LaunchOptions* widest = nullptr;
   for (const PodId pod : stuck) {
     const NodeState& node = cluster[base.view().log().pods[pod].node];
     const bool is_new =
@@ -159,7 +160,7 @@ std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> st
     (is_new ? unlaunched : is_starting ? starting : retried).pods.push_back(base.names()(pod));
     constexpr std::size_t sample = 50;
     if (!is_new || unlaunched.pods.size() > sample) continue;
-    const Reach& reach = base.pools().reach(pod);
+    const LaunchOptions& reach = base.pools().reach(pod);
     if (widest == nullptr || reach.stocked.size() > widest->stocked.size()) widest = &reach;
   }
   if (widest != nullptr) {

@@ -3,8 +3,8 @@
 namespace sim::detail::fixes {
 namespace {
 
-Step group_step(Sacrifice sacrifice, Topic topic, std::string description, std::vector<GroupPatch> patches) {
-  return {sacrifice, std::move(topic), std::move(description),
+Step group_step(Impact impact, Topic topic, std::string description, std::vector<GroupPatch> patches) {
+  return {impact, std::move(topic), std::move(description),
           [patches = std::move(patches)](Snapshot& snapshot) { append(snapshot.group_patches, patches); }};
 }
 
@@ -13,7 +13,8 @@ Step raise_maxima(std::vector<GroupPatch> full) {
   constexpr std::int64_t boundless = 100'000;
   std::vector<GroupPatch> lifted = full;
   for (GroupPatch& each : lifted) each.max_size = boundless;
-  Step lift = group_step(Sacrifice::Ceiling, {Topic::Setting::GroupMaxima}, "lift the maximum of the node groups", std::move(lifted));
+  Step lift = group_step(Impact::Ceiling, {Topic::Setting::GroupMaxima}, "lift the maximum of the node groups",
+                         std::move(lifted));
   lift.settle = [full = std::move(full)](Run& run, int slack) {
     std::vector<GroupPatch> raised;
     std::vector<std::string> changes;
@@ -24,8 +25,8 @@ Step raise_maxima(std::vector<GroupPatch> full) {
       raised.push_back({.name = each.name, .max_size = before + (lacking << slack)});
       changes.push_back(fmt::format("{} from {} to {}", each.name, before, before + (lacking << slack)));
     }
-    return group_step(Sacrifice::Ceiling, {Topic::Setting::GroupMaxima}, "raise the maximum of node group " + list_some(changes),
-                      std::move(raised));
+    return group_step(Impact::Ceiling, {Topic::Setting::GroupMaxima},
+                      "raise the maximum of node group " + list_some(changes), std::move(raised));
   };
   return lift;
 }
@@ -35,13 +36,13 @@ Step raise_maxima(std::vector<GroupPatch> full) {
 void add_group_steps(const std::vector<GroupFinding>& findings, std::vector<Step>& steps) {
   std::vector<GroupPatch> full;
   for (const GroupFinding& finding : findings) {
-    const NodeGroup& group = *finding.member->group;
-    if (finding.hurdle == Hurdle::Maximum) full.push_back({.name = group.name.str(), .max_size = group.max_size});
-    const bool undiscovered = finding.hurdle == Hurdle::NotScaled && !group.autoscaled;
+    const NodeGroup& group = *finding.state->group;
+    if (finding.stage == GroupStage::Maximum) full.push_back({.name = group.name.str(), .max_size = group.max_size});
+    const bool undiscovered = finding.stage == GroupStage::NotScaled && !group.autoscaled;
     const Tags tags = undiscovered ? Tags{{std::string(enabled_tag), "true"}} : finding.missing_tags;
     if (tags.empty()) continue;
     const auto words = map_to_vector(tags, [](const auto& each) { return each.first + "=" + each.second; });
-    steps.push_back(group_step(undiscovered ? Sacrifice::Ceiling : Sacrifice::Nothing,
+    steps.push_back(group_step(undiscovered ? Impact::Ceiling : Impact::Nothing,
                                {Topic::Setting::GroupTags, group.name},
                                fmt::format("tag node group {} with {}", group.name, fmt::join(words, " and ")),
                                {{.name = group.name.str(), .tags = tags}}));

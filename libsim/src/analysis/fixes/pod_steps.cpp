@@ -1,5 +1,5 @@
+#include "analysis/diagnosis/wording.hpp"
 #include "analysis/fixes/steps.hpp"
-#include "analysis/wording.hpp"
 
 namespace sim::detail::fixes {
 namespace {
@@ -12,10 +12,10 @@ struct Targets {
   std::set<std::pair<Symbol, std::string>> pods;
   std::string title;
 
-  explicit Targets(const Impasse& impasse) {
-    const Cluster& cluster = impasse.run.cluster();
+  explicit Targets(const Conflict& conflict) {
+    const Cluster& cluster = conflict.run.cluster();
     std::set<std::string> titles;
-    for (const PodId id : impasse.group.pods) {
+    for (const PodId id : conflict.group.pods) {
       const Pod& pod = *cluster[id].pod;
       const Workload* top = cluster.shapes().owners().top_of(pod);
       if (top != nullptr) workloads.insert(static_cast<std::size_t>(top - cluster.snapshot().workloads.data()));
@@ -48,9 +48,9 @@ struct Targets {
 };
 
 /// The step's description is `action`, followed by the workloads' names.
-Step pod_step(const Impasse& impasse, Sacrifice sacrifice, Topic topic, const std::string& action, SpecEdit change) {
-  auto targets = std::make_shared<const Targets>(impasse);
-  return {sacrifice, std::move(topic), action + " " + targets->title,
+Step pod_step(const Conflict& conflict, Impact impact, Topic topic, const std::string& action, SpecEdit change) {
+  auto targets = std::make_shared<const Targets>(conflict);
+  return {impact, std::move(topic), action + " " + targets->title,
           [targets, change = std::move(change)](Snapshot& snapshot) { targets->edit(snapshot, change); }};
 }
 
@@ -85,28 +85,28 @@ void drop_selector(PodSpec& spec, Symbol key) {
   if (key.empty() || std::ranges::any_of(spec.required_nodes, asks_nothing)) spec.required_nodes.clear();
 }
 
-void add_selector_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
+void add_selector_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps) {
   // A DaemonSet's pod is for its own node.
-  if (impasse.run.cluster()[impasse.group.sample()].is_daemon) return;
-  const Topic topic = Topic::of_rule(Origin::PodSelector, clause.key);
-  if (const auto fix = find_correction(impasse.run, clause)) {
+  if (conflict.run.cluster()[conflict.group.sample()].is_daemon) return;
+  const Topic topic = Topic::of_rule(Origin::PodSelector, constraint.key);
+  if (const auto fix = find_correction(conflict.run, constraint)) {
     steps.push_back(
-        pod_step(impasse, Sacrifice::Nothing, topic,
+        pod_step(conflict, Impact::Nothing, topic,
                  fmt::format("write {} for {} in", fix->meant, fix->typed_value.empty() ? fix->key : fix->typed_value),
                  [fix = *fix](PodSpec& spec) { correct(spec, fix); }));
   }
-  steps.push_back(pod_step(
-      impasse, Sacrifice::DroppedRule, topic,
-      clause.key.empty() ? "drop the node affinity from" : fmt::format("drop the selector on {} from", clause.key),
-      [key = clause.key](PodSpec& spec) { drop_selector(spec, key); }));
+  steps.push_back(pod_step(conflict, Impact::DroppedRule, topic,
+                           constraint.key.empty() ? "drop the node affinity from"
+                                                  : fmt::format("drop the selector on {} from", constraint.key),
+                           [key = constraint.key](PodSpec& spec) { drop_selector(spec, key); }));
 }
 
-void add_spread_steps(const Impasse& impasse, Symbol key, std::vector<Step>& steps) {
+void add_spread_steps(const Conflict& conflict, Symbol key, std::vector<Step>& steps) {
   const auto is_it = [key](const SpreadConstraint& each) { return each.required && each.topology_key == key; };
   const Topic topic = Topic::of_rule(Origin::Spread, key);
-  const auto& own = impasse.run.cluster().shape_of(impasse.group.sample()).spec->spread;
+  const auto& own = conflict.run.cluster().shape_of(conflict.group.sample()).spec->spread;
   if (std::ranges::any_of(own, [&](const SpreadConstraint& each) { return is_it(each) && each.min_domains > 1; })) {
-    steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic, "drop minDomains from", [=](PodSpec& spec) {
+    steps.push_back(pod_step(conflict, Impact::SofterRule, topic, "drop minDomains from", [=](PodSpec& spec) {
       for (SpreadConstraint& each : spec.spread) each.min_domains = is_it(each) ? 1 : each.min_domains;
     }));
   }
@@ -118,32 +118,32 @@ void add_spread_steps(const Impasse& impasse, Symbol key, std::vector<Step>& ste
       if (is_it(each)) std::tie(each.required, each.min_domains) = std::pair(false, 1);
     }
   };
-  steps.push_back(pod_step(impasse, Sacrifice::SofterRule, topic,
+  steps.push_back(pod_step(conflict, Impact::SofterRule, topic,
                            fmt::format("soften the spread over {} to ScheduleAnyway in", key), soften));
-  steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, topic, fmt::format("drop the spread over {} from", key),
+  steps.push_back(pod_step(conflict, Impact::DroppedRule, topic, fmt::format("drop the spread over {} from", key),
                            [=](PodSpec& spec) { std::erase_if(spec.spread, is_it); }));
 }
 
-void add_affinity_step(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
-  const bool anti = clause.origin == Origin::AntiAffinity;
-  const auto make_preferred = [anti, key = clause.key](PodSpec& spec) {
+void add_affinity_step(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps) {
+  const bool anti = constraint.origin == Origin::AntiAffinity;
+  const auto make_preferred = [anti, key = constraint.key](PodSpec& spec) {
     constexpr std::int32_t heaviest = 100;
     for (AffinityTerm& term : spec.affinity) {
       if (term.required() && term.anti == anti && term.topology_key == key) term.weight = heaviest;
     }
   };
-  steps.push_back(
-      pod_step(impasse, Sacrifice::SofterRule, Topic::of_rule(clause.origin, clause.key),
-               fmt::format("make the pod {} over {} a preference in", anti ? "anti-affinity" : "affinity", clause.key),
-               make_preferred));
+  steps.push_back(pod_step(
+      conflict, Impact::SofterRule, Topic::of_rule(constraint.origin, constraint.key),
+      fmt::format("make the pod {} over {} a preference in", anti ? "anti-affinity" : "affinity", constraint.key),
+      make_preferred));
 }
 
-void add_toleration(const Impasse& impasse, const Taint& taint, std::vector<Step>& steps) {
+void add_toleration(const Conflict& conflict, const Taint& taint, std::vector<Step>& steps) {
   // Those that Kubernetes and the autoscalers set mark a node that should take no pods.
   for (const std::string_view prefix : {"node.kubernetes.io/", "node.cloudprovider.", "karpenter.sh/", "ToBeDeleted"}) {
     if (taint.key.text().starts_with(prefix)) return;
   }
-  steps.push_back(pod_step(impasse, Sacrifice::Toleration, {.rule = Origin::Taint, .taint = taint},
+  steps.push_back(pod_step(conflict, Impact::Toleration, {.rule = Origin::Taint, .taint = taint},
                            fmt::format("tolerate {} in", describe(taint)), [taint](PodSpec& spec) {
                              if (!tolerates(spec.tolerations, taint))
                                spec.tolerations.push_back({taint.key, taint.value, taint.value.empty(), taint.effect});
@@ -152,14 +152,14 @@ void add_toleration(const Impasse& impasse, const Taint& taint, std::vector<Step
 
 }  // namespace
 
-void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
-  if (clause.origin == Origin::PodSelector) add_selector_steps(impasse, clause, steps);
-  if (clause.origin == Origin::Spread) add_spread_steps(impasse, clause.key, steps);
-  if (clause.origin == Origin::Affinity || clause.origin == Origin::AntiAffinity)
-    add_affinity_step(impasse, clause, steps);
-  if (clause.origin == Origin::Taint) add_toleration(impasse, clause.taint, steps);
-  if (clause.origin == Origin::Gate)
-    steps.push_back(pod_step(impasse, Sacrifice::DroppedRule, Topic::of_rule(Origin::Gate),
+void add_pod_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps) {
+  if (constraint.origin == Origin::PodSelector) add_selector_steps(conflict, constraint, steps);
+  if (constraint.origin == Origin::Spread) add_spread_steps(conflict, constraint.key, steps);
+  if (constraint.origin == Origin::Affinity || constraint.origin == Origin::AntiAffinity)
+    add_affinity_step(conflict, constraint, steps);
+  if (constraint.origin == Origin::Taint) add_toleration(conflict, constraint.taint, steps);
+  if (constraint.origin == Origin::Gate)
+    steps.push_back(pod_step(conflict, Impact::DroppedRule, Topic::of_rule(Origin::Gate),
                              "remove the scheduling gates from", [](PodSpec& spec) { spec.gated = false; }));
 }
 

@@ -1,13 +1,13 @@
 #include "sim/detail/karpenter/cluster_state.hpp"
 
+#include "analysis/diagnosis/wording.hpp"
 #include "analysis/fixes/steps.hpp"
-#include "analysis/wording.hpp"
 
 namespace sim::detail::fixes {
 namespace {
 
-Step pool_step(Sacrifice sacrifice, const Topic& topic, std::string description, std::function<void(NodePool&)> edit) {
-  return {sacrifice, topic, std::move(description), [name = topic.object, edit = std::move(edit)](Snapshot& snapshot) {
+Step pool_step(Impact impact, const Topic& topic, std::string description, std::function<void(NodePool&)> edit) {
+  return {impact, topic, std::move(description), [name = topic.object, edit = std::move(edit)](Snapshot& snapshot) {
             edit(*find_named(snapshot.pools, name));
           }};
 }
@@ -32,20 +32,20 @@ Requirement widened(const Requirement& old, const std::vector<Symbol>& values) {
 }
 
 /// The label's value on the `open` offering that is most like the pool's own, and then cheapest. Empty if it has none.
-std::vector<Symbol> values_to_add(const Sieve& sieve, const BitSet& open, Symbol key) {
-  TypeTable& table = sieve.node_template()->table();
+std::vector<Symbol> values_to_add(const FilterTrace& trace, const BitSet& open, Symbol key) {
+  TypeTable& table = trace.node_template()->table();
   std::set<std::string_view> categories;
   std::int64_t oldest = std::numeric_limits<std::int64_t>::max();
-  sieve.node_template()->allowed().for_each([&](std::size_t type) {
+  trace.node_template()->allowed().for_each([&](std::size_t type) {
     const TypeName name(table.type(type).name);
     categories.insert(name.category);
     oldest = std::min(oldest, parse_integer(name.generation).value_or(0));
   });
   std::vector<std::tuple<bool, bool, bool, Offer>> ranked;
   open.for_each([&](std::size_t member) {
-    const Offer offer = sieve.offer(member);
+    const Offer offer = trace.offer(member);
     const TypeName name(table.type(offer.type).name);
-    ranked.emplace_back(sieve.is_exotic(member), !categories.contains(name.category),
+    ranked.emplace_back(trace.is_exotic(member), !categories.contains(name.category),
                         parse_integer(name.generation).value_or(0) < oldest, offer);
   });
   const Offer best = std::get<Offer>(std::ranges::min(ranked));
@@ -55,48 +55,49 @@ std::vector<Symbol> values_to_add(const Sieve& sieve, const BitSet& open, Symbol
 }
 
 /// For a label that the pool itself gives, what the pod asks of it.
-std::vector<Symbol> values_asked(const Impasse& impasse, Symbol key) {
-  const Clause* asking = find_if(
-      impasse.conflict, [&](const Clause& each) { return each.origin == Origin::PodSelector && each.key == key; });
+std::vector<Symbol> values_asked(const Conflict& conflict, Symbol key) {
+  const Constraint* asking = find_if(conflict.constraints, [&](const Constraint& each) {
+    return each.origin == Origin::PodSelector && each.key == key;
+  });
   if (asking == nullptr || asking->wanted.is_complement() || asking->wanted.values().empty()) return {};
   return {std::ranges::min(asking->wanted.values(), ByText{})};
 }
 
-void add_widening(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
-  const NodePool& pool = *impasse.pool();
-  const Symbol key = clause.key;
+void add_widening(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps) {
+  const NodePool& pool = *conflict.pool();
+  const Symbol key = constraint.key;
   if (key == label::pool || karpenter::is_restricted(key)) return;
-  const bool custom = impasse.sieve->node_template()->table().column(key) == nullptr;
-  const BitSet open = custom ? BitSet{} : impasse.open_without(clause);
+  const bool custom = conflict.trace->node_template()->table().column(key) == nullptr;
+  const BitSet open = custom ? BitSet{} : conflict.open_without(constraint);
   if (!custom && open.empty()) return;
-  const std::vector<Symbol> values = custom ? values_asked(impasse, key) : values_to_add(*impasse.sieve, open, key);
+  const std::vector<Symbol> values = custom ? values_asked(conflict, key) : values_to_add(*conflict.trace, open, key);
   if (custom && values.empty()) return;
 
-  Requirement wider = values.empty() ? Requirement{} : widened(clause.wanted, values);
+  Requirement wider = values.empty() ? Requirement{} : widened(constraint.wanted, values);
   if (custom && wider == Requirement{}) wider = Requirement::in(values);
   std::string description = fmt::format("allow {}: {} in NodePool {}", key, fmt::join(values, ", "), pool.name);
   if (wider == Requirement{}) description = fmt::format("drop the requirement on {} from NodePool {}", key, pool.name);
   if (key == label::capacity_type || key == label::zone)
     description = fmt::format("allow {} in NodePool {}", fmt::join(values, ", "), pool.name);
-  const Sacrifice sacrifice = key == label::capacity_type ? Sacrifice::CapacityType
-                              : custom                    ? Sacrifice::PoolLabel
-                                                          : Sacrifice::WiderPool;
-  steps.push_back(pool_step(sacrifice, Topic::of_rule(Origin::PoolRequirement, key, pool.name), description,
+  const Impact impact = key == label::capacity_type ? Impact::CapacityType
+                        : custom                    ? Impact::PoolLabel
+                                                    : Impact::WiderPool;
+  steps.push_back(pool_step(impact, Topic::of_rule(Origin::PoolRequirement, key, pool.name), description,
                             [=](NodePool& edited) { set_requirement(edited, key, wider); }));
 }
 
 /// Karpenter spreads over every zone that a pool allows, whether or not it can launch there.
-void add_narrowing(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
-  if (karpenter::canonical(clause.key) != label::zone || clause.wanted.is_complement()) return;
-  std::vector<Symbol> good = distinct(impasse.run.pools().reach(impasse.group.sample()).stocked, &Market::zone);
-  std::erase_if(good, [&](Symbol zone) { return clause.wanted.allows(zone); });
+void add_narrowing(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps) {
+  if (karpenter::canonical(constraint.key) != label::zone || constraint.wanted.is_complement()) return;
+  std::vector<Symbol> good = distinct(conflict.run.pools().reach(conflict.group.sample()).stocked, &Market::zone);
+  std::erase_if(good, [&](Symbol zone) { return constraint.wanted.allows(zone); });
   std::vector<Symbol> names;
-  for (const NodePool* pool : karpenter::pools_in_service(impasse.run.snapshot())) {
-    if (karpenter::agree(karpenter::declared_requirements(*pool), {{label::zone, clause.wanted}}))
+  for (const NodePool* pool : karpenter::pools_in_service(conflict.run.snapshot())) {
+    if (karpenter::agree(karpenter::declared_requirements(*pool), {{label::zone, constraint.wanted}}))
       names.push_back(pool->name);
   }
   if (good.empty() || names.empty()) return;
-  const std::vector<Symbol> bad = clause.wanted.values();
+  const std::vector<Symbol> bad = constraint.wanted.values();
   const auto narrow = [=](Snapshot& snapshot) {
     for (const Symbol name : names) {
       NodePool& pool = *find_named(snapshot.pools, name);
@@ -106,8 +107,8 @@ void add_narrowing(const Impasse& impasse, const Clause& clause, std::vector<Ste
       if (!left.values().empty()) set_requirement(pool, label::zone, left);
     }
   };
-  steps.push_back({Sacrifice::NarrowerPool,
-                   {.setting = Topic::Setting::PoolZones, .values = clause.wanted},
+  steps.push_back({Impact::NarrowerPool,
+                   {.setting = Topic::Setting::PoolZones, .values = constraint.wanted},
                    fmt::format("take {} out of NodePool {}", list_some(bad), list_some(names)),
                    narrow});
 }
@@ -122,10 +123,10 @@ std::int64_t rounded_up(Symbol resource, std::int64_t amount) {
 void add_raising(const NodePool& pool, std::vector<Step>& steps) {
   constexpr std::int64_t boundless = std::int64_t{1} << 60;
   const Topic topic = Topic::of_rule(Origin::Limit, {}, pool.name);
-  Step lift = pool_step(Sacrifice::Ceiling, topic, fmt::format("lift the limits of NodePool {}", pool.name),
-                        [](NodePool& edited) {
-                          for (const auto& [name, limit] : ResourceList(edited.limits)) edited.limits[name] = boundless;
-                        });
+  Step lift =
+      pool_step(Impact::Ceiling, topic, fmt::format("lift the limits of NodePool {}", pool.name), [](NodePool& edited) {
+        for (const auto& [name, limit] : ResourceList(edited.limits)) edited.limits[name] = boundless;
+      });
   lift.settle = [pool, topic](Run& lifted, int slack) {
     ResourceList limits = pool.limits;
     std::vector<std::string> changes;
@@ -136,19 +137,19 @@ void add_raising(const NodePool& pool, std::vector<Step>& steps) {
       changes.push_back(
           fmt::format("{} from {} to {}", name, describe(name, pool.limits.get(name)), describe(name, limits[name])));
     }
-    return pool_step(Sacrifice::Ceiling, topic,
+    return pool_step(Impact::Ceiling, topic,
                      fmt::format("raise the limit of NodePool {} on {}", pool.name, fmt::join(changes, ", and on ")),
                      [limits](NodePool& edited) { edited.limits = limits; });
   };
   steps.push_back(std::move(lift));
 }
 
-void add_larger_disk(const Impasse& impasse, std::vector<Step>& steps) {
-  const karpenter::NodeClaimTemplate& node_template = *impasse.sieve->node_template();
+void add_larger_disk(const Conflict& conflict, std::vector<Step>& steps) {
+  const karpenter::NodeClaimTemplate& node_template = *conflict.trace->node_template();
   const TypeTable& table = node_template.table();
   std::int64_t wanted = 0;
-  for (const PodId pod : impasse.group.pods)
-    wanted = std::max(wanted, impasse.run.cluster().shape_of(pod).requests.ephemeral_storage);
+  for (const PodId pod : conflict.group.pods)
+    wanted = std::max(wanted, conflict.run.cluster().shape_of(pod).requests.ephemeral_storage);
   std::optional<std::size_t> sample;
   node_template.allowed().for_each([&](std::size_t type) { sample = sample.value_or(type); });
   if (!sample) return;
@@ -173,7 +174,7 @@ void add_larger_disk(const Impasse& impasse, std::vector<Step>& steps) {
     devices[static_cast<std::size_t>(pod_device(edited) - devices.data())].bytes = size;
     edited.edited = true;
   };
-  steps.push_back({Sacrifice::Ceiling,
+  steps.push_back({Impact::Ceiling,
                    {Topic::Setting::RootVolume, name},
                    fmt::format("grow the root volume of EC2NodeClass {} to {}", name, format_bytes(size)),
                    grow});
@@ -192,14 +193,15 @@ void set_requirement(NodePool& pool, Symbol key, const Requirement& wanted) {
     pool.requirements.require(key, Requirement::exists());
 }
 
-void add_pool_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
-  const NodePool& pool = *impasse.pool();
-  if (clause.origin == Origin::PoolRequirement) add_widening(impasse, clause, steps);
-  if (clause.origin == Origin::Spread) add_narrowing(impasse, clause, steps);
-  if (clause.origin == Origin::Limit) add_raising(pool, steps);
-  if (clause.origin == Origin::Request && clause.key == resource::ephemeral_storage) add_larger_disk(impasse, steps);
-  if (clause.origin == Origin::MinValues) {
-    steps.push_back(pool_step(Sacrifice::SofterRule, Topic::of_rule(Origin::MinValues, {}, pool.name),
+void add_pool_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps) {
+  const NodePool& pool = *conflict.pool();
+  if (constraint.origin == Origin::PoolRequirement) add_widening(conflict, constraint, steps);
+  if (constraint.origin == Origin::Spread) add_narrowing(conflict, constraint, steps);
+  if (constraint.origin == Origin::Limit) add_raising(pool, steps);
+  if (constraint.origin == Origin::Request && constraint.key == resource::ephemeral_storage)
+    add_larger_disk(conflict, steps);
+  if (constraint.origin == Origin::MinValues) {
+    steps.push_back(pool_step(Impact::SofterRule, Topic::of_rule(Origin::MinValues, {}, pool.name),
                               fmt::format("drop minValues from NodePool {}", pool.name),
                               [](NodePool& edited) { edited.min_values = {}; }));
   }

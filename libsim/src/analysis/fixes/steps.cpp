@@ -3,10 +3,10 @@
 namespace sim::detail::fixes {
 namespace {
 
-void add_uncordoning(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps) {
+void add_uncordoning(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps) {
   std::vector<Symbol> nodes;
-  impasse.open_without(clause).for_each([&](std::size_t id) {
-    if (const NodeState& state = impasse.run.cluster()[NodeId(id)]; state.node->cordoned && !state.leaving())
+  conflict.open_without(constraint).for_each([&](std::size_t id) {
+    if (const NodeState& state = conflict.run.cluster()[NodeId(id)]; state.node->cordoned && !state.leaving())
       nodes.push_back(state.node->name);
   });
   if (nodes.empty()) return;
@@ -18,7 +18,7 @@ void add_uncordoning(const Impasse& impasse, const Clause& clause, std::vector<S
       std::erase_if(node.taints, [](const Taint& each) { return each.key == value::unschedulable_taint; });
     }
   };
-  steps.push_back({Sacrifice::Toleration, Topic::of_rule(Origin::Cordon), "uncordon " + list_some(nodes), uncordon});
+  steps.push_back({Impact::Toleration, Topic::of_rule(Origin::Cordon), "uncordon " + list_some(nodes), uncordon});
 }
 
 void add_restart(Run& run, std::vector<Step>& steps) {
@@ -27,7 +27,7 @@ void add_restart(Run& run, std::vector<Step>& steps) {
         !is_autoscaler(*workload.pod.spec, workload.name.text()))
       continue;
     const auto index = static_cast<std::size_t>(&workload - run.snapshot().workloads.data());
-    steps.push_back({Sacrifice::Nothing,
+    steps.push_back({Impact::Nothing,
                      {Topic::Setting::AutoscalerReplicas},
                      fmt::format("give Deployment {}/{} a replica", workload.ns, workload.name),
                      [index](Snapshot& snapshot) { snapshot.workloads[index].replicas = 1; }});
@@ -35,13 +35,13 @@ void add_restart(Run& run, std::vector<Step>& steps) {
 }
 
 /// If real nodes of a type are smaller than Karpenter's estimate, the only fix is to keep it from launching the type.
-void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
+void add_exclusion(Run& run, const PendingGroup& group, std::vector<Step>& steps) {
   const NodeId expected = run.view().log().pods[group.sample()].node;
   const Launch* launch = launch_of(run.view(), expected);
   if (launch == nullptr || launch->by_group) return;
   const Symbol type = run.cluster()[expected].node->labels.get(label::instance_type);
   steps.push_back(
-      {Sacrifice::NarrowerPool,
+      {Impact::NarrowerPool,
        {.setting = Topic::Setting::PoolTypes, .key = type},
        fmt::format("take {} out of NodePool {}", type, launch->pool->name),
        [type, pool = launch->pool->name](Snapshot& snapshot) {
@@ -50,13 +50,13 @@ void add_exclusion(Run& run, const Group& group, std::vector<Step>& steps) {
 }
 
 /// Adds the steps for a conflict, except those that are listed already.
-void merge_steps(std::vector<Step>& steps, const Impasse& impasse) {
+void merge_steps(std::vector<Step>& steps, const Conflict& conflict) {
   std::vector<Step> more;
-  for (const Clause& clause : impasse.conflict) {
-    if (impasse.pool() != nullptr) add_pool_steps(impasse, clause, more);
-    add_pod_steps(impasse, clause, more);
-    add_volume_steps(impasse, clause, more);
-    if (clause.origin == Origin::Cordon) add_uncordoning(impasse, clause, more);
+  for (const Constraint& constraint : conflict.constraints) {
+    if (conflict.pool() != nullptr) add_pool_steps(conflict, constraint, more);
+    add_pod_steps(conflict, constraint, more);
+    add_volume_steps(conflict, constraint, more);
+    if (constraint.origin == Origin::Cordon) add_uncordoning(conflict, constraint, more);
   }
   for (Step& step : more) {
     if (std::ranges::count(steps, step.description, &Step::description) == 0) steps.push_back(std::move(step));
@@ -65,35 +65,38 @@ void merge_steps(std::vector<Step>& steps, const Impasse& impasse) {
 
 }  // namespace
 
-BitSet Impasse::open_without(const Clause& clause) const {
-  const auto is_it = [&](const Clause& each) { return same_rule(each, clause) && each.place == clause.place; };
-  if (BitSet open = sieve->survivors(is_it); !open.empty()) return open;
-  return sieve->survivors([&](const Clause& each) {
-    const bool in_conflict = std::ranges::any_of(conflict, [&](const Clause& other) { return same_rule(each, other); });
+BitSet Conflict::open_without(const Constraint& constraint) const {
+  const auto is_it = [&](const Constraint& each) {
+    return same_rule(each, constraint) && each.place == constraint.place;
+  };
+  if (BitSet open = trace->survivors(is_it); !open.empty()) return open;
+  return trace->survivors([&](const Constraint& each) {
+    const bool in_conflict =
+        std::ranges::any_of(constraints, [&](const Constraint& other) { return same_rule(each, other); });
     return is_it(each) || (!in_conflict && each.origin != Origin::Shortage && each.origin != Origin::Request);
   });
 }
 
-std::vector<Step> find_steps(Run& run, const Group& group) {
+std::vector<Step> find_steps(Run& run, const PendingGroup& group) {
   std::vector<Step> steps;
   if (group.reason == PendingReason::AutoscalerDown) add_restart(run, steps);
   if (group.reason == PendingReason::ControllersDisagree) add_exclusion(run, group, steps);
   if (group.diagnosis.group_findings != nullptr) add_group_steps(*group.diagnosis.group_findings, steps);
-  merge_steps(steps, {run, group, group.conflict, group.sieve ? &*group.sieve : nullptr});
+  merge_steps(steps, {run, group, group.conflict, group.trace ? &*group.trace : nullptr});
   if (const auto* findings = group.diagnosis.findings) {
-    for (const Finding& finding : std::span(*findings).subspan(1)) {
+    for (const PoolFinding& finding : std::span(*findings).subspan(1)) {
       if (run.pools().node_template_of(finding.pool->name) == nullptr) continue;
-      const Sieve sieve = run.pools().for_finding(group.sample(), finding);
-      merge_steps(steps, {run, group, sieve.conflict(), &sieve});
+      const FilterTrace trace = run.pools().for_finding(group.sample(), finding);
+      merge_steps(steps, {run, group, trace.conflict(), &trace});
     }
   }
   const bool reaches_scheduler =
-      group.diagnosis.seat == Diagnosis::Seat::Pools || group.reason == PendingReason::NoMatchingLabels;
+      group.diagnosis.location == Diagnosis::Location::Pools || group.reason == PendingReason::NoMatchingLabels;
   if (reaches_scheduler && !run.snapshot().nodes.empty() && (steps.empty() || group.involves(Origin::PodSelector))) {
-    const Sieve sieve = sieve_nodes(run.domains(), group.sample());
-    merge_steps(steps, {run, group, sieve.conflict(), &sieve});
+    const FilterTrace trace = filter_nodes(run.domains(), group.sample());
+    merge_steps(steps, {run, group, trace.conflict(), &trace});
   }
-  std::ranges::stable_sort(steps, {}, &Step::sacrifice);
+  std::ranges::stable_sort(steps, {}, &Step::impact);
   return steps;
 }
 

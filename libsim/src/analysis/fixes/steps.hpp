@@ -1,13 +1,13 @@
 #pragma once
 
-#include "analysis/explain/groups.hpp"
+#include "analysis/explain/parts.hpp"
 
 // Candidate fixes. Each loosens one rule of a conflict.
 
 namespace sim::detail::fixes {
 
 /// How much a change gives up, the least first.
-enum class Sacrifice : std::uint8_t {
+enum class Impact : std::uint8_t {
   Nothing,  ///< It corrects a mistake.
   CapacityType,
   WiderPool,
@@ -44,7 +44,7 @@ struct Topic {
 };
 
 struct Step {
-  Sacrifice sacrifice = Sacrifice::Nothing;
+  Impact impact = Impact::Nothing;
   Topic topic;
   std::string description;
   /// Edits the snapshot as it was read, whose symbols include those of the run that the step came from.
@@ -55,27 +55,27 @@ struct Step {
 };
 
 /// One conflict that keeps a group's pods off a pool or off the nodes.
-struct Impasse {
+struct Conflict {
   Run& run;
-  const Group& group;
-  const std::vector<Clause>& conflict;
-  const Sieve* sieve;  ///< Null for a conflict that is not over offerings or nodes.
+  const PendingGroup& group;
+  const std::vector<Constraint>& constraints;
+  const FilterTrace* trace;  ///< Null for a conflict that is not over offerings or nodes.
 
   /// Null unless it is over offerings.
   [[nodiscard]] const NodePool* pool() const {
-    return sieve != nullptr && sieve->node_template() != nullptr ? &sieve->node_template()->pool() : nullptr;
+    return trace != nullptr && trace->node_template() != nullptr ? &trace->node_template()->pool() : nullptr;
   }
-  /// The members that would pass without `clause`. If none would, the rules outside the conflict are waived too.
-  [[nodiscard]] BitSet open_without(const Clause& clause) const;
+  /// The members that would pass without `constraint`. If none would, the rules outside the conflict are waived too.
+  [[nodiscard]] BitSet open_without(const Constraint& constraint) const;
 };
 
-void add_pool_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
-void add_pod_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
-void add_volume_steps(const Impasse& impasse, const Clause& clause, std::vector<Step>& steps);
+void add_pool_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps);
+void add_pod_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps);
+void add_volume_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps);
 void add_group_steps(const std::vector<GroupFinding>& findings, std::vector<Step>& steps);
 
 /// The steps for the group's own conflict, and for its conflicts with other pools and with nodes. The mildest first.
-std::vector<Step> find_steps(Run& run, const Group& group);
+std::vector<Step> find_steps(Run& run, const PendingGroup& group);
 
 /// Sets what a pool requires of a label, under whichever of its names. `wanted` may allow anything.
 void set_requirement(NodePool& pool, Symbol key, const Requirement& wanted);
@@ -85,6 +85,6 @@ void set_requirement(NodePool& pool, Symbol key, const Requirement& wanted);
 void describe_edits(const Snapshot& before, const Snapshot& after, const std::vector<NodeGroup>& groups, Fix& fix);
 
 /// Describes each group's cause, with the fixes that place any of its pods. `snapshot` is the one that `run` was given.
-std::vector<SharedCause> explain_with_fixes(const Snapshot& snapshot, Run& run, std::span<const Group> groups);
+std::vector<SharedCause> explain_with_fixes(const Snapshot& snapshot, Run& run, std::span<const PendingGroup> groups);
 
 }  // namespace sim::detail::fixes

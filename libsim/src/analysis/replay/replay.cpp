@@ -1,8 +1,8 @@
 #include "sim/analysis/replay.hpp"
 
-#include "analysis/caveats.hpp"
+#include "analysis/diagnosis/root_cause.hpp"
 #include "analysis/replay/vetting.hpp"
-#include "analysis/root_cause.hpp"
+#include "analysis/report/caveats.hpp"
 #include "engine/timed/timed_run.hpp"
 
 namespace sim {
@@ -22,7 +22,7 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
                         });
   vet(scenario, world.snapshot, catalog);
   warn_of_mismatches(world.engine.view(), options, world.warnings);
-  if (world.engine.autoscales()) warn_of_signs(world.snapshot, world.warnings);
+  if (world.engine.autoscales()) warn_of_launch_failures(world.snapshot, world.warnings);
 
   world.run(replay_options.progress);
   result.timing.solve_seconds = stopwatch.seconds();

@@ -1,7 +1,7 @@
 #include "sim/base/text.hpp"
 #include "sim/io/record.hpp"
 
-#include "analysis/sign_words.hpp"
+#include "analysis/diagnosis/launch_errors.hpp"
 #include "io/anonymize/pseudonyms.hpp"
 #include "io/write/envelope.hpp"
 
@@ -60,7 +60,7 @@ class TextRenamer {
   /// A message may hold any name, so only the keywords that `explain` looks for are kept.
   std::string keywords_of(const std::string& message) {
     std::vector<std::string> kept;
-    for (const std::string_view words : words_of_signs()) {
+    for (const std::string_view words : launch_error_phrases()) {
       if (message.find(words) != std::string::npos) kept.emplace_back(words);
     }
     if (const auto parts = split(message, zone_in_an_error); parts.size() > 1)

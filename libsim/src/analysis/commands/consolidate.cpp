@@ -1,0 +1,185 @@
+#include "sim/analysis/consolidate.hpp"
+
+#include "sim/base/cron.hpp"
+#include "sim/base/parallel.hpp"
+
+#include "analysis/commands/kept_nodes.hpp"
+#include "analysis/report/caveats.hpp"
+#include "analysis/report/cost_lower_bound.hpp"
+#include "analysis/report/plan_report.hpp"
+#include "engine/amounts.hpp"
+#include "engine/scale_in.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+/// Nodes that a setting keeps, however little is on them, keep their pods and their price in the bound.
+CostLowerBound bound_cluster_cost(const RunView& view, const ScaleIn& scale_in) {
+  HourlyPrice fixed;
+  FlatMap<NodeId, HourlyPrice> removable;
+  for (const NodeId id : view.cluster().nodes()) {
+    if (view.cluster()[id].phase == NodePhase::Gone) continue;
+    (scale_in.is_held_for_good(id) ? fixed : removable[id]) += scale_in.candidates()[id].cost();
+  }
+  return CostLowerBound::of_cluster(view, std::move(removable), fixed);
+}
+
+Action describe_step(const ScaleInStep& step, const RunView& view, const ScaleIn& scale_in, PodNames& names) {
+  Action action{.kind = step.kind, .saving = step.saving, .after = step.at};
+  for (const NodeId node : step.removed) action.remove.push_back(priced_node(view, scale_in, node));
+  std::ranges::sort(action.remove, {}, &PricedNode::name);
+  if (step.kind == ActionKind::Drift && !step.removed.empty())
+    action.cause = scale_in.candidates()[step.removed.front()].drift.value_or("");
+  const auto name_of = [&](NodeId node) { return node ? view.cluster()[node].node->name.str() : ""; };
+  for (const auto& [pod, from, to] : step.moves) {
+    action.moves.push_back({names(pod), name_of(from), name_of(to)});
+    action.evictions += from ? 1 : 0;
+  }
+  std::ranges::sort(action.moves, [](const Move& a, const Move& b) { return a.pod.name < b.pod.name; });
+  std::map<std::string, std::size_t> place_of;
+  for (const auto& [launch, requested] : step.launches) {
+    NewNode& node = action.new_nodes.emplace_back(describe_launch(view, view.log().launches[launch]));
+    node.requested = to_amounts(requested);
+    place_of[node.name] = action.new_nodes.size() - 1;
+  }
+  for (const Move& move : action.moves) {
+    if (const auto place = place_of.find(move.node); place != place_of.end())
+      action.new_nodes[place->second].pods.push_back(move.pod);
+  }
+  return action;
+}
+
+void warn_of_assumptions(const RunView& view, const ScaleIn& scale_in, std::vector<std::string>& lines) {
+  const Cluster& cluster = view.cluster();
+  Warnings warnings;
+  if (!view.autoscales()) warnings.add("no autoscaler runs, so no node is removed");
+  for (const NodeId id : cluster.nodes()) {
+    const Node& node = *cluster[id].node;
+    if (!scale_in.candidates()[id].price && !node.fargate)
+      warnings.add("nodes that the catalog has no price for count as free", "Node " + node.name.str());
+    if (id.index() < view.snapshot().nodes.size() && scale_in.candidates()[id].pool != nullptr &&
+        view.snapshot().node_claims.empty())
+      warnings.add(
+          "the inputs have no NodeClaims, so every node of a pool is taken to have served its consolidateAfter");
+  }
+  for (const NodePool& pool : view.snapshot().pools) {
+    for (const NodeBudget& budget : pool.budgets) {
+      if ((!budget.schedule.empty() || budget.duration) && !Cron::parse(budget.schedule))
+        warnings.add(fmt::format("the budget schedule \"{}\" is not five fields of cron, so it blocks all disruption",
+                                 budget.schedule),
+                     "NodePool " + pool.name.str());
+    }
+  }
+  for (const Displacement& each : view.log().displacements) {
+    if (const Pod& pod = *cluster[each.pod].pod; pod.owner.kind == WorkloadKind::None && !each.preemptor)
+      warnings.add("pods without a controller are shown as moved, but nothing will create them again",
+                   "Pod " + pod.full_name());
+  }
+  warnings.append_to(lines);
+}
+
+struct ScaleInResult {
+  Consolidation result;
+  std::vector<ObjectRef> blocker_objects;  // one for each of `result.blockers`
+};
+
+/// Finds what each blocker costs, by a run without it.
+void measure_blockers(Consolidation& result, const std::vector<ObjectRef>& objects, const Snapshot& original,
+                      const Catalog& catalog, const Options& options, HourlyPrice with_all) {
+  constexpr std::size_t most = 12;
+  const std::size_t count =
+      options.advise == Advise::Always ? result.blockers.size() : std::min(result.blockers.size(), most);
+  parallel_jobs(count, options.budget.threads, [&](std::size_t i) {
+    Snapshot without = original;
+    remove_blocker(result.blockers[i].reason, objects[i], without);
+    Rounds rounds(std::move(without), catalog, options);
+    ScaleIn scale_in(rounds);
+    scale_in.settle();
+    scale_in.run();
+    result.blockers[i].saving = HourlyPrice{with_all.nano_usd - scale_in.cost().nano_usd};
+  });
+  std::ranges::stable_sort(result.blockers, std::greater{}, &Blocker::saving);
+}
+
+/// One run, by Karpenter or by a packer. `spent` seconds of the time limit are gone already.
+ScaleInResult run_once(Snapshot snapshot, const Catalog& catalog, const Options& options, double spent = 0) {
+  const Stopwatch whole;
+  Rounds rounds(std::move(snapshot), catalog, options);
+  ScaleIn scale_in(rounds);
+  const RunView& view = rounds.view();
+  Consolidation result{
+      .cost_before = scale_in.cost(), .price_source = catalog.price_source, .scene_before = draw_scene(view)};
+  scale_in.settle();
+  const double settled = whole.seconds();
+  const CostLowerBound bound = bound_cluster_cost(view, scale_in);
+  const Stopwatch running;
+  if (view.scales_groups()) result.autoscaler = view.runs_karpenter() ? "Scale-in" : "Cluster Autoscaler";
+  if (options.packer && (view.runs_karpenter() || !view.scales_groups())) {
+    const std::optional<double> limit = options.budget.seconds;
+    scale_in.repack(limit ? std::optional(std::max(*limit - spent - settled, *limit / 2)) : std::nullopt);
+    result.packer = options.packer->name;
+  } else {
+    scale_in.run();
+  }
+  result.timing.solve_seconds = settled + running.seconds();
+
+  result.cost_after = scale_in.cost();
+  result.scene_after = draw_scene(view);
+  result.lower_bound = bound.checked_against(result.cost_after);
+  PodNames names(view);
+  for (const ScaleInStep& step : scale_in.steps())
+    result.evictions += result.actions.emplace_back(describe_step(step, view, scale_in, names)).evictions;
+  std::vector<ObjectRef> objects = report_kept_nodes(view, scale_in, result);
+  Plan troubles;
+  report_pending_and_warnings(view, troubles);
+  result.pending = std::move(troubles.pending);
+  result.loop = std::move(troubles.loop);
+  result.warnings = std::move(troubles.warnings);
+  warn_of_assumptions(view, scale_in, result.warnings);
+  warn_of_timed_objects(view.snapshot(), result.warnings);
+  return {std::move(result), std::move(objects)};
+}
+
+/// Lower is better.
+auto rank_of(const Consolidation& result) {
+  return std::tuple(result.pending.size(), std::ranges::count(result.kept, true, &KeptNode::drifted), result.cost_after,
+                    result.evictions);
+}
+
+}  // namespace
+
+Consolidation consolidate(Snapshot snapshot, const Catalog& catalog, const Options& options) {
+  const Stopwatch whole;
+  Options packed = options;
+  if (options.max_evictions && !options.packer) packed.packer = packing::Registry::built_in()["best"];
+  if (packed.packer && options.rounds)
+    throw InputError("a packer's plan saves only as a whole, so it has no rounds; limit its evictions instead");
+  Options plain = options;
+  plain.packer.reset();
+  const bool measures =
+      !options.rounds &&
+      (options.advise == Advise::Always || (options.advise == Advise::Auto && snapshot.pods.size() <= most_pods_rerun));
+  const std::optional<Snapshot> original = measures || packed.packer ? std::optional(snapshot) : std::nullopt;
+
+  auto [result, objects] = run_once(std::move(snapshot), catalog, plain);
+  const HourlyPrice karpenters_cost = result.cost_after;
+  double solve_seconds = result.timing.solve_seconds;
+  if (packed.packer && original) {
+    auto [repacked, repacked_objects] = run_once(*original, catalog, packed, solve_seconds);
+    solve_seconds += repacked.timing.solve_seconds;
+    if (packed.packer->name == "best" && result.evictions <= options.max_evictions.value_or(result.evictions) &&
+        rank_of(result) < rank_of(repacked)) {
+      result.warnings.emplace_back("the packer's plan is worse than Karpenter's own, which is shown in its place");
+    } else {
+      result = std::move(repacked);
+      objects = std::move(repacked_objects);
+    }
+  }
+  if (measures && original) measure_blockers(result, objects, *original, catalog, plain, karpenters_cost);
+  result.timing = {solve_seconds, whole.seconds() - solve_seconds};
+  return std::move(result);
+}
+
+}  // namespace sim

@@ -1,0 +1,63 @@
+#include "sim/analysis/what_if.hpp"
+
+#include <cmath>
+
+#include "sim/base/error.hpp"
+#include "sim/detail/workloads/displacement.hpp"
+
+#include "analysis/commands/node_loss.hpp"
+#include "control/cluster_autoscaler/discovery.hpp"
+
+namespace sim {
+
+Snapshot without_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options) {
+  using namespace detail;
+  Warnings warnings;
+  const autoscaler::ActiveAutoscalers active = autoscaler::discover_node_groups(snapshot, catalog, options, warnings);
+  const auto is_autoscaled = [&](const Node& node) {
+    const NodeGroup* group = find_named(snapshot.node_groups, node.group);
+    const NodePool* pool = find_named(snapshot.pools, node.labels.get(label::pool));
+    if (group != nullptr) return group->autoscaled;
+    return active.karpenter && node.labels.contains(label::pool) && (pool == nullptr || !pool->is_static);
+  };
+  const std::set<Symbol> lost = delete_nodes(
+      snapshot, is_autoscaled, [&](const NodeClaim& claim) { return is_autoscaled({.labels = claim.labels}); });
+  for (Pod& pod : displace_from(snapshot, lost)) {
+    if (!workloads::is_lost(pod)) continue;
+    workloads::unbind(pod);
+    snapshot.pods.push_back(std::move(pod));
+  }
+  for (NodeGroup& group : snapshot.node_groups) {
+    if (group.autoscaled) group.desired_size = group.min_size;
+  }
+  if (lost.empty()) warnings.add("no node belongs to an autoscaler, so there is nothing to rebuild");
+  warnings.append_to(snapshot.warnings);
+  snapshot.edited = true;
+  return snapshot;
+}
+
+Catalog discounted(Catalog catalog, const std::vector<Discount>& discounts) {
+  using namespace detail;
+  if (discounts.empty()) return catalog;
+  for (const Discount& each : discounts) {
+    if (std::ranges::none_of(catalog.types,
+                             [&](const InstanceType& type) { return glob_matches(each.instance_type, type.name); }))
+      throw InputError(fmt::format(
+          "a discount is for {}, which is not in the catalog; for a family, write it like c5.*", each.instance_type));
+    catalog.price_source += fmt::format("; {}% off {}/{}", each.percent, each.capacity_type, each.instance_type);
+  }
+  const auto lower = [&](std::optional<HourlyPrice>& price, Symbol capacity_type, const std::string& type) {
+    const auto last = std::find_if(discounts.rbegin(), discounts.rend(), [&](const Discount& each) {
+      return glob_matches(each.capacity_type, capacity_type.text()) && glob_matches(each.instance_type, type);
+    });
+    if (price && last != discounts.rend())
+      price->nano_usd = std::llround(static_cast<double>(price->nano_usd) * (100 - last->percent) / 100);
+  };
+  for (InstanceType& type : catalog.types) {
+    lower(type.on_demand_price, value::on_demand, type.name);
+    for (ZoneOffer& offer : type.offers) lower(offer.spot_price, value::spot, type.name);
+  }
+  return catalog;
+}
+
+}  // namespace sim

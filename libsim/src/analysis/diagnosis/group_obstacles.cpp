@@ -1,0 +1,151 @@
+#include "analysis/diagnosis/group_obstacles.hpp"
+
+#include "analysis/diagnosis/wording.hpp"
+#include "control/cluster_autoscaler/sandbox.hpp"
+
+namespace sim::detail {
+namespace {
+
+using autoscaler::GroupState;
+using autoscaler::Template;
+
+std::string labels_in_words(const Cluster& cluster, PodId pod, const Node& node) {
+  std::vector<std::string> parts;
+  for (const Symbol key : node_keys_of(*cluster.shape_of(pod).spec))
+    parts.push_back(node.labels.contains(key) ? fmt::format("{}: {}", key, node.labels.get(key))
+                                              : fmt::format("no label {}", key));
+  return parts.empty() ? "another name" : list_some(parts);
+}
+
+/// Tries a pod on a node like `model`. Unlike kube-scheduler, it blames labels before taints.
+Refusal try_on(const RunView& view, autoscaler::Sandbox& sandbox, const Template& model, PodId pod) {
+  const PodSpec& spec = *view.cluster().shape_of(pod).spec;
+  if (check_node_traits(spec, model.node) == Rule::Taint)
+    return selects(spec, model.node) ? Rule::Taint : Rule::NodeAffinity;
+  const Refusal refusal = sandbox.check(pod, sandbox.open(model));
+  sandbox.discard();
+  return refusal;
+}
+
+void explain_refusal(const Cluster& cluster, PodId pod, const Template& model, GroupFinding& finding) {
+  const Symbol zone = model.node.labels.get(label::zone);
+  const Rule rule = finding.rule;
+  if (rule == Rule::NodeAffinity) {
+    finding.set(GroupStage::Labels, PendingReason::NoMatchingLabels,
+                "has nodes with " + labels_in_words(cluster, pod, model.node));
+  } else if (const Taint* taint = blocking_taint(cluster.shape_of(pod).spec->tolerations, model.node.taints)) {
+    finding.set(GroupStage::Taints, PendingReason::TaintNotTolerated,
+                fmt::format("has the taint {}, which the pod does not tolerate", describe(*taint)));
+  } else if (rule == Rule::HostPort) {
+    finding.set(GroupStage::Size, PendingReason::HostPortInUse, "runs a DaemonSet that takes the pod's host port");
+  } else if (rule == Rule::Resources) {
+    for_each_shortfall(cluster.shape_of(pod).requests, finding.model.allocatable, {}, [&](Symbol name) {
+      finding.set(GroupStage::Size, PendingReason::TooLarge,
+                  fmt::format("has nodes with {} of {} for pods",
+                              describe(name, std::max<std::int64_t>(finding.model.allocatable.get(name), 0)), name));
+    });
+  } else if (rule <= Rule::VolumeZone) {
+    finding.set(GroupStage::Volume, PendingReason::VolumeZoneNotAllowed,
+                fmt::format("is in {}, out of reach of the pod's volume", list_some(finding.state->group->zones)));
+  } else {
+    const bool spread = rule == Rule::Spread || rule == Rule::SpreadKeyMissing;
+    finding.set(GroupStage::OtherPods, spread ? PendingReason::SpreadCannotBeMet : PendingReason::AffinityCannotBeMet,
+                fmt::format("would add a node in {}, where the pod's {} keeps it off", zone,
+                            spread ? "spread" : "affinity or another's"));
+  }
+}
+
+/// Revises the finding if a node that the group can really launch takes the pod, though its template does not.
+void blame_template(const RunView& view, autoscaler::Sandbox& sandbox, PodId pod, const Template& model,
+                    GroupFinding& finding) {
+  const GroupState& state = *finding.state;
+  const NodeGroup& group = *state.group;
+  for (const Offer& offer : view.groups().offers(state)) {
+    const Template real{.node = view.groups().make_node(state, offer, {}), .pods = model.pods};
+    const Symbol zone = real.node.labels.get(label::zone);
+    const bool same_zone = zone == model.node.labels.get(label::zone);
+    if (real.node.labels.get(label::instance_type) != model.node.labels.get(label::instance_type) ||
+        (same_zone && !model.copy_of.empty()) || try_on(view, sandbox, real, pod))
+      continue;
+    for (const Symbol key : same_zone ? node_keys_of(*view.cluster().shape_of(pod).spec) : std::set<Symbol, ByText>{}) {
+      if (real.node.labels.contains(key) && !model.node.labels.contains(key))
+        finding.missing_tags[fmt::format("{}label/{}", template_tags, key)] = real.node.labels.get(key).str();
+    }
+    for_each_shortfall(view.cluster().shape_of(pod).requests, model.node.allocatable, {}, [&](Symbol name) {
+      if (same_zone)
+        finding.missing_tags[fmt::format("{}resources/{}", template_tags, name)] =
+            describe(name, real.node.allocatable.get(name));
+    });
+    if (same_zone && finding.missing_tags.empty()) continue;
+    finding.stage = GroupStage::Template;
+    if (finding.cause.reason == PendingReason::VolumeZoneNotAllowed)
+      finding.cause.reason = PendingReason::VolumeZoneHasNoCapacity;
+    finding.fact =
+        same_zone
+            ? fmt::format(
+                  "has no node to copy and lacks the tag {}, so the autoscaler cannot tell that its nodes would do",
+                  list_some(map_to_vector(finding.missing_tags, [](const auto& each) { return each.first; })))
+            : fmt::format(
+                  "spans {}, but the autoscaler takes it for a group in {} and cannot ask for a node in {}; give each "
+                  "zone its own group",
+                  counted(group.zones.size(), "zone"), model.node.labels.get(label::zone), zone);
+    return;
+  }
+}
+
+GroupFinding examine_group(const RunView& view, autoscaler::Sandbox& sandbox, const GroupState& state, PodId pod) {
+  const NodeGroup& group = *state.group;
+  GroupFinding finding{.state = &state};
+  if (group.instance_types.empty() || group.zones.empty()) {
+    finding.set(GroupStage::Labels, PendingReason::NoCapacity, "has no instance type that the inputs show");
+    return finding;
+  }
+  const Template model = state.can_scale() ? view.templates()[state] : view.templates().from_tags(group);
+  finding.model = model.node;
+  finding.model.allocatable = model.free(view.cluster().shapes());
+  const std::int64_t most_nodes = view.snapshot().cluster_autoscaler.max_nodes_total;
+  if (const Refusal refusal = try_on(view, sandbox, model, pod)) {
+    finding.rule = refusal.last();
+    explain_refusal(view.cluster(), pod, model, finding);
+    if (state.can_scale()) blame_template(view, sandbox, pod, model, finding);
+  } else if (!group.autoscaled) {
+    finding.set(GroupStage::NotScaled, PendingReason::NoCapacity, "would do, but the autoscaler does not know it");
+  } else if (state.headroom() == 0) {
+    finding.set(GroupStage::Maximum, PendingReason::PoolLimitReached,
+                fmt::format("is at its maximum of {}", counted(static_cast<std::size_t>(group.max_size), "node")));
+  } else if (state.backoff) {
+    finding.set(GroupStage::Backoff, state.backoff->reason, "cannot grow: " + state.backoff->message);
+  } else if (most_nodes > 0 && !view.log().cut_short) {
+    finding.set(GroupStage::NotScaled, PendingReason::PoolLimitReached,
+                fmt::format("may not take the cluster past --max-nodes-total={}", most_nodes));
+  } else {
+    finding.set(GroupStage::None, PendingReason::NotYetPlanned, "could grow for it, but this decision did not");
+  }
+  return finding;
+}
+
+}  // namespace
+
+std::vector<GroupFinding> find_group_obstacles(const RunView& view, autoscaler::Sandbox& sandbox, PodId pod) {
+  std::vector<GroupFinding> findings;
+  for (const GroupState& state : view.groups().all()) {
+    GroupFinding& finding = findings.emplace_back(examine_group(view, sandbox, state, pod));
+    finding.cause.message = fmt::format("node group {} {}", state.group->name, finding.fact);
+    if (finding.stage == GroupStage::Backoff && state.backoff) finding.cause.message = state.backoff->message;
+  }
+  std::ranges::stable_sort(findings, std::greater{}, &GroupFinding::stage);
+  if (findings.empty()) return findings;
+  GroupFinding& first = findings.front();
+  const auto is_out_of_reach = [](const GroupFinding& each) { return each.stage == GroupStage::Volume; };
+  if (first.stage == GroupStage::Backoff && first.cause.reason == PendingReason::NoCapacity &&
+      std::ranges::any_of(findings, is_out_of_reach))
+    first.cause.reason = PendingReason::VolumeZoneHasNoCapacity;
+  if (const auto full = std::ranges::count(findings, GroupStage::Maximum, &GroupFinding::stage);
+      first.stage == GroupStage::Maximum && full > 1)
+    first.cause.message += fmt::format(
+        ", and so {} that suit{} it",
+        full == 2 ? "is the other group" : fmt::format("are the {} other groups", full - 1), full == 2 ? "s" : "");
+  return findings;
+}
+
+}  // namespace sim::detail

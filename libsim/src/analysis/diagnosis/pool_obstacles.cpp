@@ -1,0 +1,358 @@
+#include "analysis/diagnosis/pool_obstacles.hpp"
+
+#include "sim/detail/karpenter/provisioner.hpp"
+
+#include "analysis/diagnosis/wording.hpp"
+
+namespace sim::detail {
+namespace {
+
+using karpenter::NodeClaimTemplate;
+using karpenter::SetId;
+using karpenter::Unmentioned;
+using Reason = PendingReason;
+
+std::optional<PoolFinding> check_labels_and_taints(const NodePool& pool, const Selector& wanted, const PodSpec& spec) {
+  Selector offered = karpenter::declared_requirements(pool);
+  offered.require(Selector::of(karpenter::identity_labels(pool)));
+  if (const Symbol* key = karpenter::find_conflict(offered, wanted, Unmentioned::OpenIfWellKnown)) {
+    const Requirement* given = offered.find(*key);
+    return PoolFinding{
+        PoolStage::Labels,
+        {Reason::NoMatchingLabels,
+         fmt::format("it needs {}: {}, and NodePool {} {}", *key, describe(*wanted.find(*key)), pool.name,
+                     given != nullptr ? "gives " + describe(*given) : "does not set that label")}};
+  }
+  if (const Taint* taint = blocking_taint(spec.tolerations, pool.taints)) {
+    return PoolFinding{PoolStage::Taints,
+                       {Reason::TaintNotTolerated,
+                        fmt::format("it does not tolerate {} of NodePool {}", describe(*taint), pool.name)}};
+  }
+  return std::nullopt;
+}
+
+PoolFinding out_of_service(const NodePool& pool, const Snapshot& snapshot) {
+  const auto finding = [&](Reason reason, const std::string& why) {
+    return PoolFinding{PoolStage::InService, {reason, fmt::format("NodePool {} suits it, but {}", pool.name, why)}};
+  };
+  const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class);
+  if (pool.is_static) return finding(Reason::PoolLimitReached, "has a fixed number of replicas");
+  if (pool.terminating) return finding(Reason::NoCapacity, "is being deleted");
+  if (node_class == nullptr)
+    return finding(Reason::NodeClassNotReady, fmt::format("its EC2NodeClass {} is not in the inputs", pool.node_class));
+  if (node_class->not_ready)
+    return finding(Reason::NodeClassNotReady,
+                   fmt::format("its EC2NodeClass {} is not ready: {}", pool.node_class, *node_class->not_ready));
+  return finding(Reason::NodeClassNotReady, "is not ready: " + pool.not_ready.value_or(""));
+}
+
+/// Narrows one pool's instance types by one rule after another, until none is left.
+class PoolCheck {
+ public:
+  PoolCheck(const RunView& view, NodeClaimTemplate& node_template, const karpenter::PodData& pod_data,
+            const karpenter::Relaxation& relaxation, SetId volumes)
+      : ec2_(view.ec2()),
+        decision_(*view.last_decision()),
+        sets_(decision_.sets()),
+        node_template_(node_template),
+        table_(node_template.table()),
+        pod_data_(pod_data),
+        relaxation_(relaxation),
+        volumes_(volumes),
+        fault_(view.faults().pools.find(node_template.pool().name)),
+        strict_min_values_(!view.snapshot().karpenter.best_effort_min_values) {}
+
+  PoolFinding run() {
+    for (const auto step : {&PoolCheck::by_labels, &PoolCheck::by_volumes, &PoolCheck::by_size, &PoolCheck::by_capacity,
+                            &PoolCheck::by_ceilings, &PoolCheck::by_limits, &PoolCheck::by_topology}) {
+      if (auto finding = (this->*step)()) return std::move(*finding);
+    }
+    return {PoolStage::Passed, {}};
+  }
+
+ private:
+  using Result = std::optional<PoolFinding>;
+
+  static Result fail(PoolStage stage, Reason reason, std::string message) {
+    return PoolFinding{stage, {reason, std::move(message)}};
+  }
+  [[nodiscard]] Symbol pool() const { return node_template_.pool().name; }
+
+  [[nodiscard]] bool planned_here() const {
+    return std::ranges::count(decision_.new_node_claims(), &node_template_,
+                              &karpenter::PlannedNodeClaim::node_template) > 0;
+  }
+
+  [[nodiscard]] std::string volume_place() const {
+    const Requirement* zone = sets_[volumes_].find(label::zone);
+    return zone != nullptr ? "its volume is confined to " + describe(*zone)
+                           : "its volume needs " + describe(sets_[volumes_]);
+  }
+
+  /// The union of `types_in(market)` over the markets that the requirements allow.
+  template <class TypesIn>
+  TypeSet across_markets(SetId requirements, TypesIn types_in) const {
+    TypeSet types(table_.size());
+    for (const Market& market : table_.markets()) {
+      if (NodeClaimTemplate::can_buy_in(market, sets_[requirements])) types |= types_in(market);
+    }
+    return types;
+  }
+
+  [[nodiscard]] TypeSet sold(SetId requirements) const {
+    return across_markets(requirements, [](const Market& market) { return market.types; }) &
+           node_template_.with_labels(sets_[requirements]) & node_template_.allowed();
+  }
+
+  /// "spot capacity in ap-northeast-2a".
+  [[nodiscard]] std::string capacity_wanted() const {
+    std::vector<const Market*> markets;
+    for (const Market& market : table_.markets()) {
+      if (NodeClaimTemplate::can_buy_in(market, sets_[node_]) && market.types.intersects(types_))
+        markets.push_back(&market);
+    }
+    return fmt::format("{} capacity in {}", fmt::join(distinct(markets, &Market::capacity_type), " or "),
+                       fmt::join(distinct(markets, &Market::zone), " or "));
+  }
+
+  [[nodiscard]] std::string why_pool_is_empty() const {
+    const Selector& requirements = sets_[node_template_.requirements()];
+    for (const auto& [key, requirement] : requirements) {
+      if (node_template_.with_labels({{key, requirement}}).empty())
+        return fmt::format("NodePool {} wants {}: {}, which no instance type in the zones of its subnets has", pool(),
+                           key, describe(requirement));
+    }
+    if (node_template_.with_labels(requirements).empty())
+      return fmt::format("no instance type meets all the requirements of NodePool {} at once", pool());
+    if (node_template_.allowed().empty()) {
+      return fmt::format(
+          "the kubelet's reservations exceed every node of NodePool {}; check the units in its class's kubelet "
+          "settings and volumeSize",
+          pool());
+    }
+    return fmt::format("the catalog has no price for the instance types of NodePool {} in the zones of its subnets",
+                       pool());
+  }
+
+  Result by_labels() {
+    node_ = sets_.both(node_template_.requirements(), relaxation_.hard_requirements);
+    types_ = sold(node_);
+    if (!types_.empty()) return std::nullopt;
+    if (sold(node_template_.requirements()).empty())
+      return fail(PoolStage::Labels, Reason::NoCapacity, why_pool_is_empty());
+    return fail(
+        PoolStage::Labels, Reason::NoMatchingLabels,
+        fmt::format("NodePool {} can launch no node with {}", pool(), describe(sets_[relaxation_.hard_requirements])));
+  }
+
+  Result by_volumes() {
+    const SetId before = std::exchange(node_, sets_.narrow(node_, volumes_, Unmentioned::OpenIfWellKnown));
+    if (node_ && !(types_ = sold(node_)).empty()) return std::nullopt;
+    const Requirement* zones = sets_[before].find(label::zone);
+    if (!karpenter::agree(sets_[relaxation_.hard_requirements], sets_[volumes_]))
+      return fail(PoolStage::VolumeZone, Reason::VolumeZoneNotAllowed,
+                  volume_place() + ", which its own node selector rules out");
+    return fail(PoolStage::VolumeZone, Reason::VolumeZoneNotAllowed,
+                fmt::format("{}, where NodePool {} launches no node for it{}", volume_place(), pool(),
+                            zones != nullptr ? " (it allows " + describe(*zones) + ")" : ""));
+  }
+
+  [[nodiscard]] std::string shortfall(const TypeSet& candidates) const {
+    Resources most;
+    Resources whole;
+    candidates.for_each([&](std::size_t type) {
+      most.raise_to(node_template_.room(type));
+      whole.raise_to(table_.allocatable(type));
+    });
+    std::string text;
+    for_each_shortfall(pod_data_.shape->requests, most, {}, [&](Symbol name) {
+      text = fmt::format("it requests {} of {}, and no node of NodePool {} has more than {} for it",
+                         describe(name, pod_data_.shape->requests.get(name)), name, pool(),
+                         describe(name, most.get(name)));
+      if (most.get(name) < whole.get(name))
+        text += fmt::format(" ({} before its DaemonSets)", describe(name, whole.get(name)));
+    });
+    return text.empty() ? fmt::format("no one instance type of NodePool {} has all that it requests", pool()) : text;
+  }
+
+  Result by_size() {
+    const TypeSet candidates = types_;
+    node_template_.keep_with_room(types_, pod_data_.shape->requests);
+    if (types_.empty()) return fail(PoolStage::Size, Reason::TooLarge, shortfall(candidates));
+    node_template_.keep_with_free_ports(types_, pod_data_.ports);
+    if (!types_.empty()) return std::nullopt;
+    return fail(PoolStage::Size, Reason::HostPortInUse,
+                fmt::format("a DaemonSet takes its host port on every node of NodePool {}", pool()));
+  }
+
+  [[nodiscard]] TypeSet in_stock(SetId requirements) const {
+    return across_markets(requirements, [&](const Market& market) { return ec2_.in_stock(table_, market); });
+  }
+
+  Result by_capacity() {
+    if (fault_ != nullptr) return PoolFinding{PoolStage::Capacity, *fault_};
+    if (const TypeSet stock = in_stock(node_); types_.intersects(stock)) {
+      types_ &= stock;
+      return std::nullopt;
+    }
+    const std::string shortage = fmt::format("NodePool {} needs {}, which is unavailable", pool(), capacity_wanted());
+    const SetId without_volumes = sets_.both(node_template_.requirements(), relaxation_.hard_requirements);
+    TypeSet elsewhere = sold(without_volumes) & in_stock(without_volumes);
+    node_template_.keep_with_room(elsewhere, pod_data_.shape->requests);
+    if (elsewhere.empty()) return fail(PoolStage::Capacity, Reason::NoCapacity, shortage);
+    return fail(PoolStage::Capacity, Reason::VolumeZoneHasNoCapacity, fmt::format("{}; {}", volume_place(), shortage));
+  }
+
+  Result by_ceilings() {
+    Result first;
+    TypeSet granted(table_.size());
+    for (const Market& market : table_.markets()) {
+      if (!NodeClaimTemplate::can_buy_in(market, sets_[node_])) continue;
+      (ec2_.in_stock(table_, market) & types_).for_each([&](std::size_t type) {
+        const Denial denial = ec2_.denial(table_, type, market);
+        if (denial == Denial::None) granted.insert(type);
+        if (denial != Denial::None && !first)
+          first =
+              PoolFinding{PoolStage::Ceilings, cause_of(denial, table_.type(type), market, "NodePool " + pool().str())};
+      });
+    }
+    types_ = granted;
+    return granted.empty() ? first : std::nullopt;
+  }
+
+  Result by_limits() {
+    node_template_.keep_within_limits(types_);
+    if (types_.empty()) {
+      std::vector<std::string> left;
+      for (const auto& [name, limit] : node_template_.pool().limits) {
+        left.push_back(fmt::format("{} of {} {}",
+                                   describe(name, std::max<std::int64_t>(node_template_.remaining().get(name), 0)),
+                                   describe(name, limit), name));
+      }
+      return fail(PoolStage::Limits, Reason::PoolLimitReached,
+                  fmt::format("the limits of NodePool {} leave {}, too little for a node that holds it{}", pool(),
+                              fmt::join(left, " and "),
+                              planned_here()
+                                  ? "; until it is launched, a planned node counts as the largest type that it could be"
+                                  : ""));
+    }
+    for (const auto& [key, wanted] : node_template_.min_values()) {
+      const std::int64_t count = node_template_.count_values(key, types_, wanted);
+      if (count >= wanted || !strict_min_values_) continue;
+      return fail(PoolStage::Limits, Reason::MinValuesNotMet,
+                  fmt::format("NodePool {} wants minValues {} of {}, and the types that hold it have {}", pool(),
+                              wanted, key, count));
+    }
+    return std::nullopt;
+  }
+
+  Result by_topology() {
+    const karpenter::Host fresh = karpenter::planned_host(decision_.new_node_claims().size());
+    for (const karpenter::TopologyConstraint& each : relaxation_.by_host) {
+      if (each.required && !each.group->admits(fresh, each.counts_itself))
+        return blame(each, "it must share a node with pods whose nodes have no room for it, or that do not run");
+    }
+    std::vector<karpenter::TopologyConstraint> so_far;
+    for (const karpenter::TopologyConstraint& each : relaxation_.by_domain) {
+      if (!each.required) continue;
+      so_far.push_back(each);
+      const SetId confined =
+          decision_.narrower().confine(node_, so_far, relaxation_.hard_requirements, Unmentioned::OpenIfWellKnown);
+      if (confined && types_.intersects(node_template_.launchable(confined))) continue;
+      // Where the rule would send the pod if the pool set no bounds.
+      const SetId ideal = decision_.narrower().confine(relaxation_.hard_requirements, {&each, 1},
+                                                       relaxation_.hard_requirements, Unmentioned::OpenIfWellKnown);
+      const Requirement* domains =
+          ideal ? sets_[confined ? confined : ideal].find(karpenter::canonical(each.group->key())) : nullptr;
+      if (domains == nullptr)
+        return blame(each, fmt::format("no domain that NodePool {} can reach is open to it", pool()));
+      return blame(
+          each,
+          fmt::format("it must go to {}, where NodePool {} can launch no node for it", describe(*domains), pool()),
+          *domains);
+    }
+    return std::nullopt;
+  }
+
+  static Result blame(const karpenter::TopologyConstraint& constraint, const std::string& detail,
+                      std::optional<Requirement> domains = {}) {
+    const karpenter::GroupKind kind = constraint.group->kind();
+    const bool spread = kind == karpenter::GroupKind::Spread;
+    const char* affinity = kind == karpenter::GroupKind::Affinity ? "pod affinity" : "pod anti-affinity";
+    return PoolFinding{
+        .stage = PoolStage::Topology,
+        .cause = {spread ? Reason::SpreadCannotBeMet : Reason::AffinityCannotBeMet,
+                  fmt::format("by {} over {}, {}", spread ? "its spread" : affinity, constraint.group->key(), detail)},
+        .group = constraint.group,
+        .domains = std::move(domains)};
+  }
+
+  const Ec2& ec2_;
+  karpenter::Provisioner& decision_;
+  karpenter::RequirementSets& sets_;
+  NodeClaimTemplate& node_template_;
+  const TypeTable& table_;
+  const karpenter::PodData& pod_data_;
+  const karpenter::Relaxation& relaxation_;
+  SetId volumes_;
+  const Cause* fault_;
+  bool strict_min_values_;
+  SetId node_;
+  TypeSet types_;
+};
+
+/// The first pool that would launch a node for the pod but for a taint.
+const NodePool* barred_only_by_taint(const RunView& view, const karpenter::PodData& pod_data) {
+  const karpenter::Relaxation& relaxation = pod_data.relaxations.back();
+  for (NodeClaimTemplate& node_template : view.last_decision()->node_templates()) {
+    const auto basic = check_labels_and_taints(node_template.pool(), relaxation.preferences.alternatives().front(),
+                                               *pod_data.shape->spec);
+    if (basic && basic->stage == PoolStage::Taints &&
+        PoolCheck(view, node_template, pod_data, relaxation, pod_data.volumes.front()).run().stage == PoolStage::Passed)
+      return &node_template.pool();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::vector<PoolFinding> find_pool_obstacles(const RunView& view, const karpenter::PodData& pod_data) {
+  karpenter::Provisioner& decision = *view.last_decision();
+  const PodSpec& spec = *pod_data.shape->spec;
+  std::vector<PoolFinding> findings;
+  const auto note = [&](const NodePool& pool, PoolFinding finding) {
+    finding.pool = &pool;
+    if (findings.empty() || findings.back().pool != &pool) {
+      findings.push_back(std::move(finding));
+    } else if (finding.stage > findings.back().stage) {
+      findings.back() = std::move(finding);
+    }
+  };
+  for (NodeClaimTemplate& node_template : decision.node_templates()) {
+    for (const karpenter::Relaxation& relaxation : pod_data.relaxations) {
+      const auto basic =
+          check_labels_and_taints(node_template.pool(), relaxation.preferences.alternatives().front(), spec);
+      for (const SetId volumes : pod_data.volumes)
+        note(node_template.pool(),
+             basic ? *basic : PoolCheck(view, node_template, pod_data, relaxation, volumes).run());
+    }
+  }
+  for (const NodePool& pool : view.snapshot().pools) {
+    if (karpenter::is_in_service(pool, view.snapshot())) continue;
+    for (const Selector& wanted : karpenter::node_alternatives(spec.node_selector, spec.required_nodes)) {
+      note(pool, check_labels_and_taints(pool, wanted, spec).value_or(out_of_service(pool, view.snapshot())));
+    }
+  }
+  if (findings.empty())
+    return {{PoolStage::Labels, {Reason::NoCapacity, "no node has room for it, and the inputs have no NodePool"}}};
+  std::ranges::stable_sort(findings, std::greater{}, &PoolFinding::stage);
+  // A pod that wants a GPU is not too large for the general pool: it lacks the toleration of the pool with GPUs.
+  if (const NodePool* pool =
+          findings.front().cause.reason == Reason::TooLarge ? barred_only_by_taint(view, pod_data) : nullptr) {
+    const auto found = std::ranges::find(findings, pool, &PoolFinding::pool);
+    std::rotate(findings.begin(), found, found + 1);
+  }
+  return findings;
+}
+
+}  // namespace sim::detail

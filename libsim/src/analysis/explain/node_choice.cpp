@@ -1,0 +1,186 @@
+#include "analysis/diagnosis/wording.hpp"
+#include "analysis/explain/parts.hpp"
+#include "engine/amounts.hpp"
+
+namespace sim::detail {
+namespace {
+
+std::string in_words(const Offering& offering) {
+  return fmt::format("{} {} in {} at ${:.4f}/h", offering.capacity_type, offering.instance_type, offering.zone,
+                     offering.price.usd());
+}
+
+class NodeExplainer {
+ public:
+  NodeExplainer(Run& run, NodeId id)
+      : run_(run), cluster_(run.cluster()), state_(cluster_[id]), launch_(launch_of(run.view(), id)) {
+    const Labels& labels = state_.node->labels;
+    result_ = {
+        .node = state_.node->name.str(),
+        .pool = labels.get(label::pool, state_.node->group).str(),
+        .offering = {labels.get(label::instance_type).str(), labels.get(label::zone).str(),
+                     capacity_type_of(labels).str(), run.view().price_of(id).value_or(HourlyPrice{})},
+        .is_new = launch_ != nullptr,
+        .requested = to_amounts(launch_ != nullptr ? requested_on(run.view(), *launch_) : state_.usage.requested),
+        .allocatable = to_amounts(state_.node->allocatable)};
+    for (const PodId pod : launch_ != nullptr ? launch_->planned : state_.pods) {
+      const Pod& each = *cluster_[pod].pod;
+      if (each.active() && !is_tied_to_node(each)) pods_.push_back(pod);
+    }
+  }
+
+  NodeStory run() && {
+    result_.why_so_large = fullness();
+    karpenter::NodeClaimTemplate* node_template = run_.pools().node_template_of(state_.node->labels.get(label::pool));
+    if (const autoscaler::GroupState* member = run_.view().groups().of(state_.node->group)) return of_group(*member);
+    if (node_template == nullptr || pods_.empty()) {
+      result_.why_this_type =
+          node_template == nullptr ? "No NodePool in service chose its type." : "It holds no pod that needs it.";
+      return std::move(result_);
+    }
+    FilterTrace trace = run_.pools().for_pods(*node_template, pods_);
+    add_choices(trace);
+    const auto sized = [](const Constraint& each) { return each.origin == Origin::Request; };
+    result_.funnel =
+        trace.funnel(cluster_, {}, [&](const Constraint& constraint) { return cheaper_without(constraint, trace); });
+    const std::vector<Offering> options = by_price(trace, trace.survivors());
+    list_next_best(options);
+    result_.why_this_type = why_this_type(options);
+    add_next_size_down(trace, by_price(trace, trace.survivors(sized) - trace.survivors()));
+    return std::move(result_);
+  }
+
+ private:
+  NodeStory of_group(const autoscaler::GroupState& member) {
+    const NodeGroup& group = *member.group;
+    result_.why_this_type = fmt::format("Node group {} has {}, and puts each new instance in the emptiest of {}.",
+                                        group.name, list_some(group.instance_types), list_some(group.zones));
+    if (launch_ != nullptr)
+      result_.why_this_type +=
+          fmt::format(" Cluster Autoscaler's expander chose it for {}.", counted(pods_.size(), "pod"));
+    return std::move(result_);
+  }
+
+  /// Adds what narrowed the choice of offering beyond the pods' own rules.
+  void add_choices(FilterTrace& trace) const {
+    const karpenter::NodeClaimTemplate& node_template = *trace.node_template();
+    const auto keep = [&](Symbol key, std::string why) {
+      trace.add({.predicate = std::move(why)},
+                PoolFilters::agreeing(node_template, Selector::of({{key, state_.node->labels.get(key)}})));
+    };
+    const auto in_its_zone = [&](const Offer& each) {
+      return launch_->table->markets()[each.market].zone.text() == result_.offering.zone;
+    };
+    if (launch_ == nullptr || std::ranges::all_of(launch_->options, in_its_zone))
+      keep(label::zone,
+           (launch_ != nullptr ? "spread or affinity sends its pods to " : "it is in ") + result_.offering.zone);
+    if (launch_ == nullptr || capacity_type_of(state_.node->labels) != value::on_demand)
+      keep(label::capacity_type, launch_ != nullptr ? "Karpenter takes reserved capacity first, and then spot"
+                                                    : "it is " + result_.offering.capacity_type);
+    BitSet ordinary = trace.members();
+    trace.members().for_each([&](std::size_t member) {
+      if (trace.is_exotic(member)) ordinary.erase(member);
+    });
+    if (ordinary.intersects(trace.survivors()))
+      trace.add({.predicate = "metal and accelerated types are a last resort"}, ordinary);
+  }
+
+  static std::vector<Offering> by_price(const FilterTrace& trace, const BitSet& members) {
+    std::vector<Offer> offers;
+    members.for_each([&](std::size_t member) { offers.push_back(trace.offer(member)); });
+    std::sort(offers.begin(), offers.end());
+    const TypeTable& table = trace.node_template()->table();
+    return map_to_vector(offers, [&](const Offer& each) {
+      const Market& market = table.markets()[each.market];
+      return Offering{table.type(each.type).name, market.zone.str(), market.capacity_type.str(), each.price};
+    });
+  }
+
+  [[nodiscard]] std::optional<Offering> cheaper_without(const Constraint& constraint, const FilterTrace& trace) const {
+    const auto waived = [&](const Constraint& each) { return same_rule(each, constraint); };
+    const std::vector<Offering> kept_out = by_price(trace, trace.survivors(waived) - trace.survivors());
+    const std::vector<Offering> open = by_price(trace, trace.survivors());
+    const HourlyPrice bar =
+        open.empty() ? result_.offering.price : std::min(open.front().price, result_.offering.price);
+    return !kept_out.empty() && kept_out.front().price < bar ? std::optional(kept_out.front()) : std::nullopt;
+  }
+
+  void list_next_best(const std::vector<Offering>& options) {
+    constexpr std::size_t shown = 3;
+    for (const Offering& each : options) {
+      const bool is_new = each.instance_type != result_.offering.instance_type &&
+                          std::ranges::count(result_.next_best, each.instance_type, &Offering::instance_type) == 0;
+      if (is_new && result_.next_best.size() < shown) result_.next_best.push_back(each);
+    }
+  }
+
+  [[nodiscard]] std::string why_this_type(const std::vector<Offering>& options) const {
+    const std::string pods = fmt::format("{} {}", launch_ != nullptr ? "the" : "its", counted(pods_.size(), "pod"));
+    if (options.empty()) return fmt::format("Its pool could launch no node for {} today.", pods);
+    const std::string count = counted(options.size(), "offering");
+    if (options.front().price >= result_.offering.price)
+      return fmt::format("It is the cheapest of the {} that hold {}{}.", count, pods,
+                         launch_ != nullptr ? " that Karpenter planned for it" : "");
+    if (launch_ != nullptr)
+      return fmt::format(
+          "It is the cheapest that Karpenter asks EC2 for. Preferences, limits or a missing AMI keep out {}.",
+          in_words(options.front()));
+    return fmt::format("It is not the cheapest of the {} that hold {} today: that is {}.", count, pods,
+                       in_words(options.front()));
+  }
+
+  [[nodiscard]] std::string fullness() const {
+    std::string text;
+    double fullest = -1;
+    for (const auto& [name, amount] : result_.requested) {
+      const auto has = result_.allocatable.find(name);
+      if (has == result_.allocatable.end() || has->second == 0) continue;
+      const double share = static_cast<double>(amount) / static_cast<double>(has->second);
+      if (share > fullest)
+        text = fmt::format("Its pods take {:.0f}% of its {}, the most of any resource.", 100 * share,
+                           name == "pods" ? "pod slots" : name);
+      fullest = std::max(fullest, share);
+    }
+    if (launch_ != nullptr && !launch_->by_group && pods_.size() > 1)
+      text += " Karpenter adds pods to a node that it plans for as long as any instance type holds them.";
+    if (state_.claim != nullptr && state_.claim->requested.cpu > 0) {
+      text += fmt::format(" It was launched for {} of cpu and {} of memory.",
+                          describe(resource::cpu, state_.claim->requested.cpu),
+                          describe(resource::memory, state_.claim->requested.memory));
+    }
+    return text;
+  }
+
+  void add_next_size_down(const FilterTrace& trace, const std::vector<Offering>& too_small) {
+    const auto family = [](const Offering& each) { return TypeName(each.instance_type).family; };
+    const Offering* smaller = nullptr;
+    for (const Offering& each : too_small) {
+      if (each.price < result_.offering.price && family(each) == family(result_.offering)) smaller = &each;
+    }
+    const auto type = smaller != nullptr ? trace.node_template()->table().find(smaller->instance_type) : std::nullopt;
+    if (!type) return;
+    Resources total;
+    for (const PodId pod : pods_) total += cluster_.shape_of(pod).requests;
+    const Resources& room = trace.node_template()->room(*type);
+    std::vector<std::string> lacks;
+    for_each_shortfall(total, room, {}, [&](Symbol name) {
+      lacks.push_back(fmt::format("{} of {} for the {} that they request", describe(name, room.get(name)), name,
+                                  describe(name, total.get(name))));
+    });
+    result_.why_so_large +=
+        fmt::format(" After its DaemonSets, a {} has only {}.", smaller->instance_type, fmt::join(lacks, ", and "));
+  }
+
+  Run& run_;
+  const Cluster& cluster_;
+  const NodeState& state_;
+  const Launch* launch_;
+  std::vector<PodId> pods_;
+  NodeStory result_;
+};
+
+}  // namespace
+
+NodeStory explain_node(Run& run, NodeId node) { return NodeExplainer(run, node).run(); }
+
+}  // namespace sim::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "analysis/explain/run.hpp"
+
+namespace sim::detail {
+
+/// Pending pods with one cause.
+struct PendingGroup {
+  PendingReason reason = PendingReason::NoCapacity;
+  std::vector<PodId> pods;
+  std::vector<PodId> leads;  ///< The pods that were refused themselves, and do not only wait for an earlier ordinal.
+  std::vector<PodId> peers;  ///< The leads for which `conflict` holds word for word. The first is the sample.
+  Diagnosis diagnosis;       ///< This, `conflict` and `trace` are the sample's.
+  std::vector<Constraint> conflict;
+  std::optional<FilterTrace> trace;
+
+  [[nodiscard]] PodId sample() const { return peers.front(); }
+  [[nodiscard]] bool involves(Origin origin) const {
+    return std::ranges::count(conflict, origin, &Constraint::origin) > 0;
+  }
+};
+
+// pending_groups.cpp
+/// Groups Pending pods by their cause. The largest group comes first.
+std::vector<PendingGroup> find_groups(Run& run, std::span<const PodId> pending);
+
+// shared_cause.cpp
+/// A group's cause in words, with the evidence for it and the Events that mislead. It adds no fixes.
+SharedCause describe_cause(Run& run, const PendingGroup& group);
+
+// bottleneck.cpp
+/// For pods that compete for the limits of pools, or for the room that a rule leaves in each zone: the pods that cannot
+/// all be served, and what they share. That is the minimum cut of a flow network.
+std::optional<std::string> find_bottleneck(Run& run, const PendingGroup& group);
+
+// label_typos.cpp
+struct Correction {
+  Symbol key;
+  Symbol typed_value;  ///< Empty if the key is what is wrong.
+  Symbol meant;
+};
+/// For a selector with a key or value that no node or pool has: the nearest one that some node or pool does have.
+std::optional<Correction> find_correction(Run& run, const Constraint& selector);
+
+// shortage.cpp, for `stuck` pods: those that the snapshot shows Pending, though the run places them.
+/// A run without the capacity whose lack would explain the pods, or null if no such shortage is likely.
+std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::span<const PodId> stuck);
+/// The causes to report for the pods that no shortage explains.
+std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> stuck);
+
+// risks.cpp and group_risks.cpp
+/// What will strand pods later, though nothing may be wrong yet. It includes the risks of node groups.
+std::vector<Risk> find_risks(Run& run);
+std::vector<Risk> find_group_risks(Run& run);
+
+// pod_placement.cpp and node_choice.cpp
+/// For a pod that the run placed, as things stood at its turn. For a pod that was running, as if it came now.
+PodStory explain_pod(Run& run, PodId pod);
+NodeStory explain_node(Run& run, NodeId node);
+
+}  // namespace sim::detail

@@ -1,0 +1,188 @@
+#include "analysis/diagnosis/wording.hpp"
+#include "analysis/explain/parts.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// A phrase in Karpenter's Events that suggests one cause, and why Karpenter may use it for another.
+struct MisleadingPhrase {
+  std::string_view words;
+  PendingReason points_at;
+  std::string_view remark;
+};
+
+constexpr std::string_view planned_nodes_count =
+    "it charges each node that it plans as the largest type that the node could be, so launches that keep failing use "
+    "up the limits on paper";
+constexpr std::string_view every_pool_objects =
+    "it lists the objection of every pool, also of those not meant for the pod";
+
+constexpr std::array misleading_phrases{
+    MisleadingPhrase{"all available instance types exceed limits", PendingReason::PoolLimitReached,
+                     planned_nodes_count},
+    MisleadingPhrase{"limits have been exhausted", PendingReason::PoolLimitReached, planned_nodes_count},
+    MisleadingPhrase{"enough resources", PendingReason::TooLarge,
+                     "the types that are large enough fail on another rule"},
+    MisleadingPhrase{"did not tolerate", PendingReason::TaintNotTolerated, every_pool_objects},
+    MisleadingPhrase{"Pod should schedule on", PendingReason::NotYetPlanned,
+                     "that is its plan, and the node does not come"},
+};
+
+class CauseWriter {
+ public:
+  CauseWriter(Run& run, const PendingGroup& group) : run_(run), group_(group), cluster_(run.cluster()) {}
+
+  SharedCause run() && {
+    cause_.reason = group_.reason;
+    cause_.pods = map_to_vector(group_.pods, [&](PodId pod) { return run_.names()(pod); });
+    std::ranges::sort(cause_.pods, {}, &PodRef::name);
+    cause_.assumes = map_to_vector(run_.assumed(), [](const OfferingPattern& each) { return to_string(each); });
+    cause_.evidence = run_.assumed().empty() ? Evidence::Observed : Evidence::Inferred;
+    for (const Constraint& constraint : group_.conflict) add_rule(constraint);
+    if (group_.diagnosis.location == Diagnosis::Location::Nodes && group_.trace) add_why_no_other_node();
+    if (group_.trace) cause_.funnel = group_.trace->funnel(cluster_, group_.peers);
+    if (group_.diagnosis.location == Diagnosis::Location::Groups) add_groups(*group_.diagnosis.group_findings);
+    if (const Symptom* symptom = run_.evidence().symptom_of(group_.diagnosis.cause);
+        symptom != nullptr && !symptom->hint.empty())
+      cause_.hint = symptom->hint;
+    cause_.bottleneck = find_bottleneck(run_, group_);
+    rule_out_limits();
+    read_events();
+    add_other_pools();
+    compose_message();
+    return std::move(cause_);
+  }
+
+ private:
+  [[nodiscard]] const NodePool* pool() const { return group_.diagnosis.pool(); }
+
+  [[nodiscard]] const Symptom* symptom_of_shortage(const OfferingPattern& pattern) const {
+    const auto agree = [](const std::string& a, const std::string& b) { return a == "*" || b == "*" || a == b; };
+    return find_if(run_.evidence().failures, [&](const Symptom& symptom) {
+      return symptom.offerings && agree(symptom.offerings->zone, pattern.zone) &&
+             agree(symptom.offerings->capacity_type, pattern.capacity_type) &&
+             (symptom.pool.empty() || pool() == nullptr || symptom.pool == pool()->name);
+    });
+  }
+
+  void add_rule(const Constraint& constraint) {
+    TracedRule& rule = cause_.rules.emplace_back(to_rule(constraint, cluster_, group_.peers));
+    if (const auto correction = find_correction(run_, constraint)) {
+      cause_.hint =
+          fmt::format("no node or pool has {}; is it {}?",
+                      correction->typed_value.empty() ? correction->key : correction->typed_value, correction->meant);
+    }
+    if (constraint.origin == Origin::Subnets && group_.conflict.size() > 1)
+      cause_.hint = "a subnet in that zone, which the class's subnetSelectorTerms pick, would open it";
+    if (constraint.origin != Origin::Shortage) return;
+
+    const OfferingPattern& pattern = run_.view().options().unavailable[constraint.place];
+    const bool assumed = constraint.place >= run_.given().unavailable.size();
+    const Symptom* symptom = symptom_of_shortage(pattern);
+    if (symptom == nullptr && assumed)
+      supposed_.push_back(fmt::format("{} shortage {}", capacity_of(pattern), place_of(pattern)));
+    if (symptom == nullptr) return;
+    cause_.evidence = Evidence::Observed;
+    if (symptom->cause.reason == PendingReason::NoCapacity || !assumed) {
+      if (!contains(cause_.observations, symptom->cause.message)) cause_.observations.push_back(symptom->cause.message);
+      return;
+    }
+    cause_.reason = symptom->cause.reason;
+    rule = {symptom->cause.message, {symptom->object}, symptom->field};
+    cause_.hint = symptom->hint;
+    cause_.misleading.emplace_back("Karpenter counts this as insufficient capacity, but EC2 is not short of any");
+  }
+
+  void add_groups(const std::vector<GroupFinding>& findings) {
+    cause_.funnel = group_funnel(findings);
+    for (const GroupFinding& each : std::span(findings).subspan(1)) {
+      if (each.stage != findings.front().stage || each.stage < GroupStage::Backoff)
+        cause_.other_pools.push_back(each.cause.message);
+    }
+    for (const OfferingPattern& each : run_.assumed()) {
+      if (const Symptom* symptom = symptom_of_shortage(each)) {
+        cause_.evidence = Evidence::Observed;
+        cause_.observations = {symptom->cause.message};
+      } else {
+        supposed_.push_back(fmt::format("{} shortage {}", capacity_of(each), place_of(each)));
+      }
+    }
+  }
+
+  void add_why_no_other_node() {
+    const bool daemon = cluster_[group_.sample()].is_daemon;
+    const char* who = run_.view().autoscales() ? "the autoscaler adds none for such a pod" : "no autoscaler adds one";
+    if (!daemon) cause_.rules.push_back({fmt::format("no node that runs is left for it, and {}", who)});
+  }
+
+  void rule_out_limits() {
+    const karpenter::NodeClaimTemplate* node_template =
+        pool() != nullptr ? run_.pools().node_template_of(pool()->name) : nullptr;
+    if (node_template == nullptr || pool()->limits.empty() || group_.involves(Origin::Limit) ||
+        group_.diagnosis.findings->front().stage < PoolStage::VolumeZone || group_.reason == PendingReason::TooLarge)
+      return;
+    std::vector<std::string> uses;
+    for (const auto& [name, limit] : pool()->limits) {
+      const std::int64_t left = node_template->remaining().get(name);
+      if (left <= cluster_.shape_of(group_.sample()).requests.get(name)) return;
+      uses.push_back(fmt::format("{} of {} {}", describe(name, limit - left), describe(name, limit), name));
+    }
+    cause_.ruled_out.push_back(
+        fmt::format("the limits of NodePool {} are not the cause: it uses {}", pool()->name, fmt::join(uses, " and ")));
+  }
+
+  void read_events() {
+    if (run_.snapshot().events.empty()) return;
+    std::set<std::tuple<std::string_view, Symbol, std::string_view>> concerned;
+    for (const PodId id : group_.leads) {
+      const Pod& pod = *cluster_[id].pod;
+      concerned.emplace("Pod", pod.ns, pod.name);
+      for (const Symbol claim : pod.claims) concerned.emplace("PersistentVolumeClaim", pod.ns, claim.text());
+    }
+    for (const Event& event : run_.snapshot().events) {
+      if (!concerned.contains({event.kind.text(), event.ns, event.name})) continue;
+      if (event.reason == "ProvisioningFailed" && group_.reason == PendingReason::ClaimNotBound &&
+          cause_.observations.empty())
+        cause_.observations.push_back(
+            fmt::format("{} {}/{} reports \"{}\"", event.kind, event.ns, event.name, event.message));
+      for (const MisleadingPhrase& each : misleading_phrases) {
+        if (each.points_at == cause_.reason || event.message.find(each.words) == std::string::npos) continue;
+        cause_.misleading.push_back(fmt::format("Karpenter's \"{}\" misleads: {}", each.words, each.remark));
+      }
+    }
+    sort_unique(cause_.misleading);
+  }
+
+  void add_other_pools() {
+    if (group_.diagnosis.findings == nullptr) return;
+    for (const PoolFinding& finding : *group_.diagnosis.findings) {
+      if (finding.pool != pool() && finding.stage != PoolStage::Passed)
+        cause_.other_pools.push_back(finding.cause.message);
+    }
+  }
+
+  void compose_message() {
+    std::string& text = cause_.message;
+    if (!supposed_.empty()) {
+      cause_.evidence = Evidence::Inferred;
+      text = fmt::format("The likely cause is a {}, which a dump cannot show. Then: ", fmt::join(supposed_, " and a "));
+    }
+    text += fmt::format("{}", fmt::join(map_to_vector(cause_.rules, &TracedRule::statement), "; "));
+    text += ".";
+    for (const auto* remarks : {&cause_.ruled_out, &cause_.misleading}) {
+      for (const std::string& each : *remarks) text += " " + capitalised(each) + ".";
+    }
+  }
+
+  Run& run_;
+  const PendingGroup& group_;
+  const Cluster& cluster_;
+  SharedCause cause_;
+  std::vector<std::string> supposed_;
+};
+
+}  // namespace
+
+SharedCause describe_cause(Run& run, const PendingGroup& group) { return CauseWriter(run, group).run(); }
+
+}  // namespace sim::detail

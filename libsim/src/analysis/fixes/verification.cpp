@@ -1,0 +1,202 @@
+#include "sim/base/parallel.hpp"
+
+#include "analysis/fixes/steps.hpp"
+
+namespace sim::detail::fixes {
+namespace {
+
+/// After one step the pods may be blocked by something else, so a fix is a chain of up to this many steps.
+constexpr std::size_t longest_chain = 3;
+constexpr std::size_t most_steps_of_a_cause = 10;
+constexpr std::size_t most_fixes_of_a_cause = 5;
+
+/// How many chains `Advise::Auto` starts. It keeps their work about the same at any size.
+std::size_t most_chains(const Run& run) {
+  constexpr std::size_t pods_to_rerun = 50'000;
+  const Advise advise = run.given().advise;
+  if (advise != Advise::Auto) return advise == Advise::Always ? std::numeric_limits<std::size_t>::max() : 0;
+  return std::clamp<std::size_t>(pods_to_rerun / (run.snapshot().pods.size() + 1), 2, 100);
+}
+
+/// The Pending pods of each workload. A rollout gives pods new names, so they are also counted.
+using PendingPods = std::map<std::string, std::set<std::string>>;
+
+PendingPods pending_by_workload(Run& run, std::span<const PodId> pods) {
+  PendingPods pending;
+  for (const PodId id : pods) {
+    PodRef pod = run.names()(id);
+    pending[std::move(pod.workload)].insert(std::move(pod.name));
+  }
+  return pending;
+}
+
+struct VerifiedFix {
+  std::vector<Step> chain;
+  Fix fix;
+
+  [[nodiscard]] auto rank() const {
+    return std::tuple(fix.needs_snapshot, -static_cast<std::ptrdiff_t>(fix.pods_placed), fix.pending_pods_after,
+                      std::ranges::max(map_to_vector(chain, &Step::impact)), chain.size(), fix.added_cost);
+  }
+};
+
+/// Tries chains of steps for one cause, by running them. It changes nothing shared, so threads may call it at once.
+class FixVerifier {
+ public:
+  FixVerifier(const Snapshot& snapshot, Run& run, const PendingPods& all, PendingPods own)
+      : snapshot_(snapshot), catalog_(run.view().catalog()), run_(run), all_(all), own_(std::move(own)) {
+    for (const auto& entry : own_) wanted_ += entry.second.size();
+    for (const auto& entry : all_) pending_ += entry.second.size();
+  }
+
+  [[nodiscard]] std::optional<VerifiedFix> verify(Step first) const {
+    std::vector<Step> chain{std::move(first)};
+    std::optional<VerifiedFix> best;
+    // A step names labels with the symbols of the run that it came from.
+    Symbols symbols = run_.snapshot().symbols;
+    while (true) {
+      Trial trial = attempt(chain, symbols);
+      if (chain.back().settle && trial.fix.pods_placed > 0) trial = settle(chain, symbols, std::move(trial));
+      if (trial.fix.pods_placed > (best ? best->fix.pods_placed : 0)) best = {chain, trial.fix};
+      if (trial.fix.pods_placed == wanted_ || chain.size() == longest_chain || !extend(chain, *trial.run)) break;
+      symbols = trial.run->snapshot().symbols;
+    }
+    if (!best) return best;
+    best->fix.description =
+        capitalised(fmt::format("{}", fmt::join(map_to_vector(best->chain, &Step::description), ", and ")));
+    describe_edits(snapshot_, edited(best->chain, symbols), run_.snapshot().node_groups, best->fix);
+    return best;
+  }
+
+ private:
+  struct Trial {
+    std::unique_ptr<Run> run;
+    Fix fix;
+  };
+
+  [[nodiscard]] Snapshot edited(const std::vector<Step>& chain, const Symbols& symbols) const {
+    Snapshot copy = snapshot_;
+    copy.symbols = symbols;
+    for (const Step& step : chain) step.apply(copy);
+    return copy;
+  }
+
+  /// Runs the chain. It counts as placing no pod unless fewer pods are Pending in the whole cluster.
+  [[nodiscard]] Trial attempt(const std::vector<Step>& chain, const Symbols& symbols) const {
+    Trial trial{std::make_unique<Run>(edited(chain, symbols), catalog_, run_.given(), run_.assumed())};
+    Run& run = *trial.run;
+    const std::vector<PodId> pending = run.pending();
+    trial.fix.added_cost = run.added_cost();
+    trial.fix.pending_pods_after = static_cast<std::size_t>(
+        std::ranges::count_if(pending, [&](PodId pod) { return !run.cluster()[pod].is_daemon; }));
+    if (pending.size() >= pending_) return trial;
+    PendingPods after = pending_by_workload(run, pending);
+    for (const auto& [workload, pods] : own_) {
+      const std::set<std::string>& left = after[workload];
+      const auto gone = std::ranges::count_if(pods, [&](const std::string& pod) { return !left.contains(pod); });
+      trial.fix.pods_placed += static_cast<std::size_t>(
+          std::clamp<std::ptrdiff_t>(std::ssize(all_.at(workload)) - std::ssize(left), 0, gone));
+    }
+    return trial;
+  }
+
+  [[nodiscard]] Trial settle(std::vector<Step>& chain, const Symbols& symbols, Trial lifted) const {
+    constexpr int most_slack = 2;
+    const auto measure = chain.back().settle;
+    // A tight limit takes Karpenter many rounds to use up, the more the larger the cluster.
+    constexpr std::size_t most_pods_without_slack = 1000;
+    for (int slack = wanted_ > most_pods_without_slack ? 1 : 0;; ++slack) {
+      chain.back() = measure(*lifted.run, slack);
+      Trial trial = attempt(chain, symbols);
+      if (trial.fix.pods_placed >= lifted.fix.pods_placed || slack == most_slack) return trial;
+    }
+  }
+
+  /// Adds the first step for the cause's pods that are still Pending. It moves no volume unless the chain does already.
+  bool extend(std::vector<Step>& chain, Run& run) const {
+    std::vector<PodId> left = run.pending();
+    std::erase_if(left, [&](PodId id) {
+      const PodRef pod = run.names()(id);
+      const auto own = own_.find(pod.workload);
+      return own == own_.end() || (!own->second.contains(pod.name) && all_.at(pod.workload).contains(pod.name));
+    });
+    if (left.empty() || chain.back().settle) return false;
+    for (Step& step : find_steps(run, find_groups(run, left).front())) {
+      if (std::ranges::count(chain, step.topic, &Step::topic) > 0 && step.impact != Impact::WiderPool) continue;
+      if (step.impact == Impact::Volume && chain.front().impact != Impact::Volume) return false;
+      chain.push_back(std::move(step));
+      return true;
+    }
+    return false;
+  }
+
+  const Snapshot& snapshot_;
+  const Catalog& catalog_;
+  const Run& run_;
+  const PendingPods& all_;
+  PendingPods own_;
+  std::size_t wanted_ = 0;
+  std::size_t pending_ = 0;
+};
+
+/// Whether `other` makes `verified` needless: it changes no other setting, and places as many pods.
+bool is_dominated(const VerifiedFix& verified, const VerifiedFix& other) {
+  return other.fix.pods_placed >= verified.fix.pods_placed &&
+         other.fix.pending_pods_after <= verified.fix.pending_pods_after &&
+         std::ranges::all_of(other.chain, [&](const Step& each) {
+           return std::ranges::count(verified.chain, each.topic, &Step::topic) > 0;
+         });
+}
+
+/// `results` are in the order of their first steps.
+std::vector<Fix> best_of(std::vector<VerifiedFix> results) {
+  std::ranges::stable_sort(results, {}, [](const VerifiedFix& each) { return each.chain.size(); });
+  std::vector<VerifiedFix> kept;
+  for (VerifiedFix& verified : results) {
+    if (std::ranges::none_of(kept, [&](const VerifiedFix& other) { return is_dominated(verified, other); }))
+      kept.push_back(std::move(verified));
+  }
+  std::ranges::stable_sort(kept, {}, &VerifiedFix::rank);
+  kept.resize(std::min(kept.size(), most_fixes_of_a_cause));
+  return map_to_vector(kept, &VerifiedFix::fix);
+}
+
+}  // namespace
+
+std::vector<SharedCause> explain_with_fixes(const Snapshot& snapshot, Run& run, std::span<const PendingGroup> groups) {
+  std::vector<SharedCause> causes;
+  for (const PendingGroup& group : groups) causes.push_back(describe_cause(run, group));
+
+  // Each cause gets its likeliest step tried before any gets its second, and the largest causes come first.
+  const std::size_t budget = most_chains(run);
+  const PendingPods all = pending_by_workload(run, run.pending());
+  std::vector<FixVerifier> verifiers;
+  std::vector<std::vector<Step>> steps;
+  for (std::size_t useful = 0; steps.size() < groups.size() && useful < budget;) {
+    const PendingGroup& group = groups[steps.size()];
+    verifiers.emplace_back(snapshot, run, all, pending_by_workload(run, group.pods));
+    useful += steps.emplace_back(find_steps(run, group)).empty() ? 0 : 1;
+  }
+  for (std::size_t cause = steps.size(); cause < causes.size(); ++cause) causes[cause].fixes_skipped = true;
+  std::vector<std::pair<std::size_t, std::size_t>> jobs;
+  for (std::size_t turn = 0; turn < most_steps_of_a_cause; ++turn) {
+    for (std::size_t cause = 0; cause < steps.size(); ++cause) {
+      if (turn >= steps[cause].size()) continue;
+      if (jobs.size() < budget) jobs.emplace_back(cause, turn);
+      causes[cause].fixes_skipped = jobs.back() != std::pair(cause, turn);
+    }
+  }
+
+  std::vector<std::optional<VerifiedFix>> results(jobs.size());
+  parallel_jobs(jobs.size(), run.given().budget.threads, [&](std::size_t job) {
+    results[job] = verifiers[jobs[job].first].verify(steps[jobs[job].first][jobs[job].second]);
+  });
+  std::vector<std::vector<VerifiedFix>> by_cause(steps.size());
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    if (auto& verified = results[job]) by_cause[jobs[job].first].push_back(std::move(*verified));
+  }
+  for (std::size_t cause = 0; cause < steps.size(); ++cause) causes[cause].fixes = best_of(std::move(by_cause[cause]));
+  return causes;
+}
+
+}  // namespace sim::detail::fixes

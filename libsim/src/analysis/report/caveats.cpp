@@ -1,0 +1,278 @@
+#include "analysis/report/caveats.hpp"
+
+#include "sim/base/nearest.hpp"
+#include "sim/detail/karpenter/eligibility.hpp"
+#include "sim/detail/karpenter/instance_type_provider.hpp"
+
+#include "analysis/diagnosis/launch_evidence.hpp"
+#include "analysis/diagnosis/run_queries.hpp"
+
+namespace sim::detail {
+namespace {
+
+std::string foreign_zone(Symbol zone, const Catalog& catalog) {
+  return fmt::format(
+      "the catalog of {} has no zone {}, so nothing is launched there; correct it, or pass --region or --catalog",
+      catalog.region, zone);
+}
+
+std::vector<Symbol> named_by(const NodePool& pool, Symbol key) {
+  const Requirement* wanted = pool.requirements.find(key);
+  if (wanted == nullptr || wanted->is_complement()) return {};
+  return {wanted->values().begin(), wanted->values().end()};
+}
+
+void check_names(const NodePool& pool, const NodeClass* node_class, const Catalog& catalog, Warnings& warnings) {
+  const std::string object = fmt::format("NodePool {}", pool.name);
+  for (const Symbol zone : named_by(pool, label::zone)) {
+    const bool has_subnet =
+        node_class != nullptr && std::ranges::count(node_class->subnets, zone, &NodeClass::Subnet::zone) > 0;
+    if (!has_subnet && find_named(catalog.zones, zone.text()) == nullptr)
+      warnings.add(foreign_zone(zone, catalog), object);
+  }
+  for (const Symbol type : named_by(pool, label::instance_type)) {
+    if (find_type(catalog, type.text()) != nullptr) continue;
+    warnings.add(
+        fmt::format("the catalog has no instance type {}, so none is launched; {}, and --catalog gives newer ones",
+                    type, name_nearest(type.text(), map_to_vector(catalog.types, &InstanceType::name))),
+        object);
+  }
+}
+
+void check_class(const NodeClass& node_class, const Snapshot& snapshot, const Catalog& catalog, Warnings& warnings) {
+  const std::string object = fmt::format("EC2NodeClass {}", node_class.name);
+  for (const NodeClass::Subnet& subnet : node_class.subnets) {
+    if (find_named(catalog.zones, subnet.zone.text()) != nullptr) continue;
+    if (catalog.generic_zone_names && std::ranges::count(catalog.zones, subnet.zone_id.text(), &Zone::id) > 0) continue;
+    warnings.add(foreign_zone(subnet.zone, catalog), object);
+  }
+  const auto is_picked = [&](const Subnet& subnet) { return picks(node_class.subnet_terms, subnet.id, subnet.tags); };
+  if (node_class.subnets.empty() && std::ranges::none_of(snapshot.account.subnets, is_picked)) {
+    warnings.add(fmt::format("a node class without status.subnets is taken to have a subnet in every zone of {}",
+                             catalog.region),
+                 object);
+  }
+  const auto is_known = [&](Symbol id) {
+    return std::ranges::count(snapshot.account.reservations, id, &CapacityReservation::id) > 0;
+  };
+  if (!std::ranges::all_of(node_class.reservations, is_known) ||
+      (!node_class.reservation_terms.empty() && snapshot.account.reservations.empty())) {
+    warnings.add(
+        "capacity reservations are taken to be full; add the output of `aws ec2 describe-capacity-reservations`",
+        object);
+  }
+}
+
+void check_pool(const NodePool& pool, const Snapshot& snapshot, const Catalog& catalog, Warnings& warnings) {
+  const std::string object = fmt::format("NodePool {}", pool.name);
+  const NodeClass* node_class = find_named(snapshot.node_classes, pool.node_class);
+  check_names(pool, node_class, catalog, warnings);
+  if (node_class != nullptr) {
+    check_class(*node_class, snapshot, catalog, warnings);
+  } else {
+    warnings.add(fmt::format("EC2NodeClass {} is not in the inputs, so its pools launch nothing; add the output of "
+                             "`kubectl get ec2nodeclasses -o json`",
+                             pool.node_class),
+                 object);
+  }
+  if (pool.is_static)
+    warnings.add("a NodePool with spec.replicas keeps the nodes that it has, and gets no more", object);
+  for (const auto& [key, requirement] : pool.requirements) {
+    if (karpenter::is_restricted(key))
+      warnings.add(
+          fmt::format("{} is not a label that Karpenter knows, so it narrows no instance type; is it misspelt?", key),
+          object);
+  }
+  for (const auto& [name, limit] : pool.limits) {
+    const bool known = contains(
+        std::array{resource::cpu, resource::memory, resource::ephemeral_storage, resource::pods, resource::nodes},
+        name);
+    if (known || is_huge_pages(name) || name.text().find('/') != std::string_view::npos) continue;
+    warnings.add(fmt::format("no node has a resource named {}, so a limit on it limits nothing", name), object);
+  }
+}
+
+void check_overlays(const RunView& view, Warnings& warnings) {
+  const Snapshot& snapshot = view.snapshot();
+  const auto add = [&](const char* message, Symbol name) { warnings.add(message, "NodeOverlay " + name.str()); };
+  for (const NodeOverlay& overlay : snapshot.overlays) {
+    if (overlays_of(snapshot).empty()) {
+      add("Karpenter's feature gate NodeOverlay is off, so overlays have no effect", overlay.name);
+    } else if (overlay.price) {
+      add("costs are at the prices that overlays tell Karpenter, which need not be what AWS bills", overlay.name);
+    }
+  }
+  if (snapshot.overlays.empty()) return;
+  Symbols symbols = snapshot.symbols;
+  karpenter::InstanceTypeProvider instance_types(view.cluster(), view.catalog(), symbols);
+  for (const NodePool& pool : snapshot.pools) {
+    const TypeTable* table = instance_types.table_for(pool);
+    for (const Symbol name : table != nullptr ? table->overlays().dropped() : std::vector<Symbol>{})
+      add("an overlay that changes what another of the same weight does has no effect; give each its own weight", name);
+  }
+}
+
+/// kube-scheduler ignores ReadWriteOnce, so it binds pods that then cannot attach the disk.
+void check_shared_disks(const RunView& view, Warnings& warnings) {
+  const Cluster& cluster = view.cluster();
+  std::map<ClaimId, NodeId> attached;
+  for (const PodId pod : cluster.pods()) {
+    const bool placed = view.log().pods[pod].phase == PodPhase::Placed;
+    const NodeId node = node_of(view, pod);
+    for (const ClaimId id : cluster[pod].claims) {
+      const Claim* claim = cluster.storage()[id].claim;
+      if (!node || claim == nullptr || !claim->access.read_write_once || claim->access.read_write_many ||
+          cluster[pod].pod->terminating)
+        continue;
+      if (attached.try_emplace(id, node).first->second == node || !placed) continue;
+      warnings.add("pods on several nodes mount a ReadWriteOnce claim, so only those of one node will start",
+                   fmt::format("PersistentVolumeClaim {}/{}", claim->ns, claim->name));
+    }
+  }
+}
+
+/// Warns of settings that Karpenter would honour and a packer does not.
+void check_packed_run(const RunView& view, Warnings& warnings) {
+  const RunLog& log = view.log();
+  const std::vector<NodePool>& pools = view.snapshot().pools;
+  if (log.rounds == 0) return;
+  if (const SchedulerSettings& scheduler = view.snapshot().scheduler;
+      !scheduler.profiles.empty() || !scheduler.plugins.filters.empty() || !scheduler.plugins.scores.empty())
+    warnings.add("a packer binds pods itself, without the scheduler's profiles and plugins");
+  for (const NodePool& pool : pools) {
+    const std::string object = fmt::format("NodePool {}", pool.name);
+    if (pool.weight > std::ranges::min_element(pools, {}, &NodePool::weight)->weight)
+      warnings.add("a packer goes by price, and not by a pool's weight", object);
+    if (!pool.min_values.empty())
+      warnings.add("a packer picks one instance type for each node, whatever minValues asks", object);
+    if (std::ranges::count(pool.taints, TaintEffect::PreferNoSchedule, &Taint::effect) > 0)
+      warnings.add("a packer does not avoid PreferNoSchedule taints", object);
+  }
+  for (const PodId id : view.cluster().pods()) {
+    const Pod& pod = *view.cluster()[id].pod;
+    if (log.pods[id].phase == PodPhase::Placed && pod.owner.kind != WorkloadKind::DaemonSet &&
+        has_preferences(*pod.spec))
+      warnings.add("a packer keeps a pod's hard rules, and not its preferences", "Pod " + pod.full_name());
+  }
+  for (const Launch& launch : log.launches) {
+    if (launch.round > log.packed_rounds)
+      warnings.add("Karpenter plans for the pods that the packer found no place for",
+                   fmt::format("Node {}", view.cluster()[launch.node].node->name));
+  }
+}
+
+}  // namespace
+
+void warn_of_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
+                     Warnings& warnings) {
+  const auto names_zone = [&](const Zone& zone) { return glob_matches(pattern.zone, zone.name); };
+  const auto names_subnet = [&](const NodeClass& node_class) {
+    return std::ranges::any_of(node_class.subnets, [&](const NodeClass::Subnet& each) {
+      return glob_matches(pattern.zone, each.zone.text());
+    });
+  };
+  const auto names_type = [&](const InstanceType& type) { return glob_matches(pattern.instance_type, type.name); };
+  if (std::ranges::none_of(catalog.zones, names_zone) && std::ranges::none_of(snapshot.node_classes, names_subnet)) {
+    warnings.add(fmt::format("the unavailable zone {} is none of {}", pattern.zone,
+                             fmt::join(map_to_vector(catalog.zones, &Zone::name), ", ")));
+  }
+  if (std::ranges::none_of(catalog.types, names_type)) {
+    warnings.add(fmt::format("the unavailable instance type {} is not in the catalog; for a family, write it like c5.*",
+                             pattern.instance_type));
+  }
+}
+
+bool has_preferences(const PodSpec& spec) {
+  return !spec.preferred_nodes.empty() || !std::ranges::all_of(spec.affinity, &AffinityTerm::required) ||
+         !std::ranges::all_of(spec.spread, &SpreadConstraint::required);
+}
+
+std::vector<std::string> unchecked_ceilings(const RunView& view) {
+  const Snapshot& snapshot = view.snapshot();
+  const VcpuQuotas quotas(snapshot.account);
+  std::set<std::string_view> unknown_quotas;
+  bool unknown_subnet = snapshot.account.subnets.empty();
+  for (const Launch& launch : view.log().launches) {
+    const Market& market = launch.table->markets()[launch.offer.market];
+    const std::string_view code = vcpu_quota_code(launch.table->type(launch.offer.type).name, market.capacity_type);
+    if (market.reservation == nullptr && !code.empty() && !quotas.knows(code)) unknown_quotas.insert(code);
+    unknown_subnet |= view.ec2().addresses().subnet_of(launch.node).empty();
+  }
+  std::vector<std::string> ceilings;
+  if (snapshot.quotas.empty()) ceilings.emplace_back("ResourceQuotas");
+  if (view.autoscales() && snapshot.account.quotas.empty()) {
+    ceilings.emplace_back("EC2 vCPU quotas");
+  } else if (!unknown_quotas.empty()) {
+    ceilings.push_back(fmt::format("EC2 vCPU quotas {}", fmt::join(unknown_quotas, " and ")));
+  }
+  if (unknown_subnet)
+    ceilings.emplace_back(snapshot.account.subnets.empty() ? "free subnet addresses"
+                                                           : "free addresses of the subnets that the new nodes are in");
+  return ceilings;
+}
+
+void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines) {
+  if (snapshot.node_claims.empty()) return;
+  const std::string message = "the change applies to new nodes; `provsim consolidate` shows those that it makes drift";
+  Warnings warnings;
+  for (const NodePool& pool : snapshot.pools) {
+    if (pool.edited_field || pool.edited_requirements) warnings.add(message, "NodePool " + pool.name.str());
+  }
+  for (const NodeClass& each : snapshot.node_classes) {
+    if (each.edited_field) warnings.add(message, "EC2NodeClass " + each.name.str());
+  }
+  warnings.append_to(lines);
+}
+
+void warn_of_timed_objects(const Snapshot& snapshot, std::vector<std::string>& lines) {
+  Warnings warnings;
+  for (const CronJob& cron : snapshot.cron_jobs) {
+    if (cron.suspended) continue;
+    warnings.add("only `provsim replay` runs a CronJob, so here it starts no Jobs",
+                 fmt::format("CronJob {}/{}", cron.job.ns, cron.job.name));
+  }
+  for (const Scaler& scaler : snapshot.scalers) {
+    if (!scaler.keda) continue;
+    warnings.add("only `provsim replay` runs a ScaledObject, so here its target keeps its replicas",
+                 fmt::format("ScaledObject {}/{}", scaler.ns, scaler.name));
+  }
+  warnings.append_to(lines);
+}
+
+void warn_of_launch_failures(const Snapshot& snapshot, Warnings& warnings) {
+  const LaunchEvidence evidence(snapshot);
+  if (evidence.outage && !evidence.outage_may_end) {
+    warnings.add(evidence.outage->cause.message +
+                 ", but the autoscaler is taken to run; pass --autoscaler none if it does not");
+  }
+  for (const Symptom& symptom : evidence.failures)
+    warnings.add("the inputs show launches that fail, but all are taken to succeed; see `provsim explain`",
+                 symptom.object);
+}
+
+void warn_of_mismatches(const RunView& view, const Options& options, Warnings& warnings) {
+  const Snapshot& snapshot = view.snapshot();
+  check_shared_disks(view, warnings);
+  if (!view.autoscales()) {
+    if (!options.unavailable.empty()) warnings.add("unavailable capacity changes nothing, as no autoscaler runs");
+    if (options.packer) warnings.add("a packer changes nothing, as no autoscaler runs");
+    return;
+  }
+  for (const OfferingPattern& pattern : options.unavailable)
+    warn_of_pattern(pattern, snapshot, view.catalog(), warnings);
+  if (options.packer && view.scales_groups())
+    warnings.add(
+        "a packer buys only from NodePools, and leaves node groups to Cluster Autoscaler; `provsim compare` derives "
+        "pools from them");
+  if (!view.runs_karpenter()) return;
+  check_overlays(view, warnings);
+  if (options.packer) check_packed_run(view, warnings);
+  for (const NodePool& pool : snapshot.pools) check_pool(pool, snapshot, view.catalog(), warnings);
+  for (const NodeClaim& claim : snapshot.node_claims) {
+    if (claim.provider_id.empty())
+      warnings.add("NodeClaims that have not been launched are planned afresh",
+                   fmt::format("NodeClaim {}", claim.name));
+  }
+}
+
+}  // namespace sim::detail

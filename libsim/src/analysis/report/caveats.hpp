@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/run_view.hpp"
+
+// What a reader must know before trusting a prediction.
+
+namespace sim::detail {
+
+/// The ceilings that the inputs gave no way to check.
+std::vector<std::string> unchecked_ceilings(const RunView& view);
+
+/// Inputs that are valid each by itself, but probably do not mean together what the user intended.
+void warn_of_mismatches(const RunView& view, const Options& options, Warnings& warnings);
+
+/// Warns if the pattern names a zone or an instance type that does not exist.
+void warn_of_pattern(const OfferingPattern& pattern, const Snapshot& snapshot, const Catalog& catalog,
+                     Warnings& warnings);
+
+/// Warns of failing launches in the inputs, for a run that takes every launch to succeed.
+void warn_of_launch_failures(const Snapshot& snapshot, Warnings& warnings);
+
+/// Whether a pod has a preferred affinity or a soft spread constraint.
+bool has_preferences(const PodSpec& spec);
+
+/// Warns that edited pools and classes would make nodes drift, for a run without scale-in.
+void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines);
+
+/// Warns of CronJobs and ScaledObjects, for a run in which no time passes.
+void warn_of_timed_objects(const Snapshot& snapshot, std::vector<std::string>& lines);
+
+}  // namespace sim::detail
