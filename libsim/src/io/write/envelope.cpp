@@ -23,7 +23,7 @@ void add_timing(Json& json, const std::optional<Timing>& timing) {
 }
 
 std::string dump(const Json& json, int indent) {
-  return without_controls(json.dump(indent, ' ', false, Json::error_handler_t::replace), Escaping::Json);
+  return without_controls(json.dump(indent, ' ', false, Json::error_handler_t::replace), Escaping::ForJson);
 }
 
 std::string finish(Json& json, const std::optional<Timing>& timing) {

@@ -7,7 +7,7 @@
 namespace sim::detail {
 
 std::string without_controls(std::string_view text, Escaping escaping) {
-  const bool for_json = escaping == Escaping::Json;
+  const bool for_json = escaping == Escaping::ForJson;
   const unsigned first_plain = for_json ? 0 : ' ';  // the JSON writer has escaped the C0 controls
   const auto byte = [&](std::size_t at) -> unsigned {
     return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;

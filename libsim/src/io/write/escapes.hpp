@@ -6,7 +6,7 @@
 // Escaping of a user's text for each output format.
 namespace sim::detail {
 
-enum class Escaping { Terminal, Json };
+enum class Escaping { ForTerminal, ForJson };
 
 /// Escapes the characters that steer a terminal: the C0 and C1 controls, DEL, and the bidirectional overrides.
 std::string without_controls(std::string_view text, Escaping escaping);

@@ -7,7 +7,7 @@ namespace sim {
 
 using namespace detail;
 
-std::string printable(std::string_view text) { return without_controls(text, Escaping::Terminal); }
+std::string printable(std::string_view text) { return without_controls(text, Escaping::ForTerminal); }
 
 std::string to_text(const CheckReport& report) {
   if (report.violations.empty()) return "The plan breaks no rule.\n";
