@@ -5,7 +5,7 @@ PYTHON ?= python3
 WORK ?= build/fidelity
 KUBE_BIN ?= $(WORK)/kube/bin
 
-# How many random clusters, and how often a controller that throws dice is asked about each cluster or case.
+# How many random clusters, and how often a controller that breaks ties at random is asked about each cluster or case.
 KARPENTER_COUNT ?= 200
 LARGE_COUNT ?= 20
 CONSOLIDATION_COUNT ?= 100
@@ -31,14 +31,14 @@ WITH_AUTOSCALER := autoscaler-cases autoscaler scenarios
 WITH_SCHEDULER := scheduler-cases scheduler profiles scenarios
 ALL := $(sort $(WITH_KARPENTER) $(WITH_AUTOSCALER) $(WITH_SCHEDULER) replay)
 
-.PHONY: all $(ALL)
+.PHONY: all builds $(ALL)
 all: $(ALL)
-$(ALL): $(CATALOGS)
+$(ALL) builds: $(CATALOGS)
 $(WITH_KARPENTER): $(KARPENTER)
 $(WITH_AUTOSCALER): $(AUTOSCALER)
 $(WITH_SCHEDULER): $(KUBE_BIN)/kube-scheduler
 
-# One case is known to differ, by the order of tied drafts.
+# One case is known to differ, by the order of tied NodeClaims.
 karpenter-cases:
 	$(RUN)/compare_cases.py $(PROVSIM) $(KARPENTER) karpenter $(CASES) --runs $(KARPENTER_RUNS) --allow 1
 consolidation-cases:
@@ -68,8 +68,11 @@ fixes:
 scenarios:
 	$(RUN)/confirm_scenarios.py $(PROVSIM) scenarios $(CASES) \
 	  --karpenter $(KARPENTER) --cluster-autoscaler $(AUTOSCALER) --kube-scheduler $(SCHEDULER)
+# In one case a PodDisruptionBudget holds a drain that `consolidate` takes to succeed.
 replay:
-	$(RUN)/compare_replay.py $(PROVSIM) $(CASES)
+	$(RUN)/compare_replay.py $(PROVSIM) $(CASES) --allow 1
+builds:
+	$(RUN)/compare_builds.py $(or $(BEFORE),$(error set BEFORE to the program to compare with)) $(PROVSIM) $(CASES)
 
 $(WORK)/catalogs/%/zones.json: $(HERE)/make_catalog.py $(wildcard libsim/data/*)
 	$(RUN)/make_catalog.py $* $(@D)

@@ -33,6 +33,10 @@ class Case:
     def autoscaler(self) -> str:
         return AUTOSCALERS[self.suite]
 
+    def arguments(self, catalogs: Path) -> list[str]:
+        """The flags with which any of provsim's commands runs this case to the end and prints JSON."""
+        return [*self.flags, "--autoscaler", self.autoscaler, "--catalog", str(catalogs / self.region), "-o", "json"]
+
     def write(self, work: Path) -> list[Path]:
         """Write the inputs below `work` and return their paths, the cluster's first."""
         folder = work / self.suite / self.name

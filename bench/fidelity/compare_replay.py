@@ -1,31 +1,57 @@
 #!/usr/bin/env python3
-"""See whether a replay with no events ends where `consolidate` ends, on each fixed case.
+"""Replay each fixed case for six hours, and check two things that must hold of any replay.
 
-They agree if they leave nodes of the same types and cost, and as many pods Pending.
+An event that changes nothing must change no figure. And where a replay has come to rest, `consolidate` must find nothing
+left to do in its final snapshot. It exits with 1 if an event moves a case, or more cases than allowed have work left.
 """
 
 import argparse
 import json
+import sys
 from collections import Counter
 from pathlib import Path
 
 from cases import AUTOSCALERS, Case, load
 from compare_karpenter import output_of
+from objects import Object
+
+HOURS = 6
+IDLE = {
+    "apiVersion": "apps/v1",
+    "kind": "Deployment",
+    "metadata": {"name": "idle", "namespace": "default"},
+    "spec": {
+        "replicas": 0,
+        "selector": {"matchLabels": {"app": "idle"}},
+        "template": {"metadata": {"labels": {"app": "idle"}}, "spec": {"containers": [{"name": "idle"}]}},
+    },
+}
+EMPTY_EVENTS = [{"at": at, "scale": {"workload": "default/idle", "replicas": 0}} for at in ("0s", "17s", "11m")]
+
+
+def replay(args: argparse.Namespace, case: Case, events: list[Object], final_snapshot: Path) -> Object:
+    inputs = case.write(args.work)
+    spec = {"duration": f"{HOURS}h", "events": events}
+    scenario = {"apiVersion": "provsim/v1", "kind": "Scenario", "metadata": {"name": "idle"}, "spec": spec}
+    files = {inputs[0].with_name("idle.json"): IDLE, inputs[0].with_name("scenario.json"): scenario}
+    for path, content in files.items():
+        path.write_text(json.dumps(content))
+    flags = [*case.arguments(args.catalogs), "--final-snapshot", final_snapshot]
+    result: Object = json.loads(output_of(args.provsim, "replay", *flags, *inputs, *files))
+    return result
 
 
 def judge(args: argparse.Namespace, case: Case) -> str:
-    inputs = case.write(args.work)
-    flags = [*case.flags, "--autoscaler", case.autoscaler, "--catalog", args.catalogs / case.region, "-o", "json"]
-    settled = json.loads(output_of(args.provsim, "consolidate", "--advice", "never", *flags, *inputs))
-    replayed = json.loads(output_of(args.provsim, "replay", "--timeline", "none", *flags, *inputs))
-    want = Counter(node["instanceType"] for node in settled["kept"]), settled["summary"]["pendingPods"]
-    left = Counter(node["instanceType"] for node in replayed["nodes"] if node["removedAt"] is None)
-    same_cost = abs(settled["summary"]["hourlyCostAfter"] - replayed["summary"]["hourlyCost"]) < 1e-9
-    if same_cost and want == (left, replayed["summary"]["pendingPods"]):
-        return "the same"
-    verdict = "never at rest" if settled["loop"] or replayed["summary"]["loops"] else "different"
-    print(verdict, *case.flags, inputs[0].parent, flush=True)
-    return verdict
+    final_snapshot = args.work / "final.json"
+    calm = replay(args, case, [], final_snapshot)
+    disturbed = replay(args, case, EMPTY_EVENTS, final_snapshot)
+    if any(calm[key] != disturbed[key] for key in ("summary", "nodes", "timeline")):
+        return "moved by an empty event"
+    if any(event["at"] > (HOURS - 1) * 3600 for event in calm["timeline"]):
+        return "never at rest"
+    flags = [*case.arguments(args.catalogs), "--advice", "never"]
+    actions = json.loads(output_of(args.provsim, "consolidate", *flags, final_snapshot))["actions"]
+    return "work left" if actions else "at rest"
 
 
 def main() -> None:
@@ -33,8 +59,16 @@ def main() -> None:
     parser.add_argument("provsim")
     parser.add_argument("--catalogs", type=Path, required=True, help="a folder with a catalog for each region")
     parser.add_argument("--work", type=Path, required=True, help="where the cases are written")
+    parser.add_argument("--allow", type=int, default=0, help="how many cases may have work left")
     args = parser.parse_args()
-    print(dict(Counter(judge(args, case) for suite in AUTOSCALERS for case in load(suite))))
+    counts: Counter[str] = Counter()
+    for case in (each for suite in AUTOSCALERS for each in load(suite)):
+        verdict = judge(args, case)
+        counts[verdict] += 1
+        if verdict != "at rest":
+            print(f"{verdict}: {case.suite}/{case.name}", flush=True)
+    print(dict(counts))
+    sys.exit(1 if counts["moved by an empty event"] or counts["work left"] > args.allow else 0)
 
 
 if __name__ == "__main__":
