@@ -40,5 +40,18 @@ TEST(Cluster, UnbindUndoesBindAndACopyIsLeftAlone) {
   EXPECT_EQ(branch[NodeId(0)].usage.requested.cpu, 1000);
 }
 
+TEST(ChangeLog, NamesEachNodeThatHasChangedSinceAVersionOnce) {
+  sim::detail::ChangeLog log;
+  std::vector<int> changes;
+  for (int step = 0; step < 60; ++step) {
+    log.record(NodeId(changes.emplace_back(step * step % 11)));
+    for (int version = 0; version <= step + 1; ++version) {
+      std::vector<NodeId> expected(changes.begin() + version, changes.end());
+      sim::detail::sort_unique(expected);
+      ASSERT_EQ(log.since(version), expected);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace test

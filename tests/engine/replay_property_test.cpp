@@ -148,7 +148,20 @@ RC_GTEST_PROP(RandomReplay, NoPodIsLostAndTheSameSeedGivesTheSameBytes, ()) {
   }
 }
 
-RC_GTEST_PROP(RandomReplay, WithNoEventsItEndsWhereConsolidateEnds, ()) {
+RC_GTEST_PROP(RandomReplay, AnEventThatChangesNothingChangesNoFigure, ()) {
+  const Story story = random_story();
+  const Objects objects = story.objects + Objects{deployment("idle", 0)};
+  const std::string events = *rc::gen::arbitrary<bool>() ? story.events : "";
+  const std::string empty_event = scale_at(fmt::format("{}s", *rc::gen::element(0, 1, 30, 38, 500)), "idle", 0);
+  const sim::Replay calm = play(objects, fmt::format("duration: 1h, events: [{}]", events), story.options);
+  const sim::Replay disturbed =
+      play(objects, fmt::format("duration: 1h, events: [{}, {}]", empty_event, events), story.options);
+  RC_ASSERT(calm.timeline.size() == disturbed.timeline.size());
+  for (const sim::Replay::Figure& each : calm.summary)
+    RC_ASSERT(std::abs(disturbed.figure(each.name, each.key) - each.value) < 1e-5);
+}
+
+RC_GTEST_PROP(RandomReplay, AtRestItLeavesConsolidateNothingToDo, ()) {
   Objects objects = karpenter(m5_on_demand, any_of_these({"", unlimited, "disruption: {consolidateAfter: 2h}"}));
   for (int i = 0; i < 5; ++i) {
     const std::string name = fmt::format("n{}", i);
@@ -157,15 +170,9 @@ RC_GTEST_PROP(RandomReplay, WithNoEventsItEndsWhereConsolidateEnds, ()) {
       objects.push_back(running(fmt::format("web-{}{}", i, j), name,
                                 any_of_these({"cpu: 200m", "cpu: 1", "cpu: 500m, memory: 3Gi"})));
   }
-  const sim::Consolidation expected = sim::consolidate(parse(objects), catalog(), {.advise = sim::Advise::Never});
-  RC_PRE(std::ranges::count(expected.kept, sim::KeepReason::Churn, &sim::KeptNode::reason) == 0);
-  const sim::Replay result = play(objects, "");
-  std::set<std::string> kept;
-  for (const sim::KeptNode& each : expected.kept) kept.insert(each.node.name);
-  std::set<std::string> left;
-  for (const sim::Node& node : result.final_snapshot->nodes) left.insert(node.name.str());
-  RC_ASSERT(left == kept);
-  RC_ASSERT(result.figure("hourlyCost") == expected.cost_after.usd());
+  const sim::Replay result = play(objects, "duration: 24h");
+  RC_PRE(result.figure("loops") == 0);
+  RC_ASSERT(shrink(*result.final_snapshot, {.advise = sim::Advise::Never}).actions.empty());
 }
 
 TEST(FinalSnapshot, IsReadBackAsTheClusterThatTheReplayLeft) {

@@ -8,11 +8,13 @@
 #include "sim/detail/cluster/cluster.hpp"
 
 #include "engine/run_log.hpp"
+#include "engine/world/faults.hpp"
+#include "engine/world/records.hpp"
 
 namespace sim::detail {
 
+struct Engine;
 class ObservedCapacity;
-class Rounds;
 namespace autoscaler {
 class AutoScalingGroups;
 class Templates;
@@ -28,14 +30,15 @@ struct PlanningContext;
 /// What the analyses see of a run. Nothing here changes a pod, a node or what a controller will decide.
 class RunView {
  public:
-  explicit RunView(Rounds& rounds) : rounds_(rounds) {}
+  explicit RunView(Engine& engine) : engine_(engine) {}
 
   [[nodiscard]] const Snapshot& snapshot() const;
   [[nodiscard]] const Catalog& catalog() const;
   [[nodiscard]] const Options& options() const;
   [[nodiscard]] const Cluster& cluster() const;
   [[nodiscard]] const RunLog& log() const;
-  [[nodiscard]] const LaunchFaults& faults() const;
+  [[nodiscard]] const PodRecord& record(PodId pod) const;
+  [[nodiscard]] const Faults& faults() const;
   [[nodiscard]] const Ec2& ec2() const;
   [[nodiscard]] const ObservedCapacity& observed_capacity() const;
   [[nodiscard]] const Warnings& warnings() const;
@@ -48,6 +51,8 @@ class RunView {
   [[nodiscard]] bool scales_groups() const;
   [[nodiscard]] bool autoscales() const { return runs_karpenter() || scales_groups(); }
 
+  /// How many pods are left Pending, and then what the new nodes cost. Lower is better.
+  [[nodiscard]] std::pair<std::size_t, HourlyPrice> outcome() const;
   /// The pod that must run before a StatefulSet creates `pod`, if there is one.
   [[nodiscard]] PodId held_back_by(PodId pod) const;
   /// Nullopt for a node that the catalog has no price for.
@@ -64,7 +69,9 @@ class RunView {
   [[nodiscard]] optimizer::PlanningContext planning_context(const Cluster& cluster, const Ec2& ec2) const;
 
  private:
-  Rounds& rounds_;
+  Engine& engine_;
+  mutable std::shared_ptr<autoscaler::Templates> templates_;
+  mutable std::uint64_t templates_version_ = 0;  // of the cluster
 };
 
 }  // namespace sim::detail

@@ -34,7 +34,7 @@ Time latest_time(const Field& root) {
 bool is_scenario(const Field& root, std::string_view kind) {
   const std::string_view version = root["apiVersion"].text();
   const bool ours = version.starts_with("provsim");
-  if (ours ? typing_distance(lower_case(kind.substr(0, 20)), "scenario") > 2 : kind != "Scenario" || !version.empty())
+  if (ours ? edit_distance(lower_case(kind.substr(0, 20)), "scenario") > 2 : kind != "Scenario" || !version.empty())
     return false;
   if (kind != "Scenario") root["kind"].reject("is not a kind; write Scenario");
   if (version != "provsim/v1") root["apiVersion"].reject("should be provsim/v1 in a Scenario");

@@ -3,7 +3,6 @@
 #include <cerrno>
 #include <memory>
 #include <system_error>
-#include <utility>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -87,7 +86,7 @@ std::string read_chunks(ChunkReader& input) {
   for (std::string_view chunk = input.next(); !chunk.empty(); chunk = input.next()) {
     // A large gzip file is unpacked twice, which needs no room on disk and refuses sooner.
     if (input.file_size() > 0 && spool.size() + chunk.size() > most_unmeasured) {
-      std::exchange(spool, Spool(0));  // frees the memory, which assigning an empty string would keep
+      spool = Spool(0);
       return input.read_whole(input.measure());
     }
     spool.append(chunk);

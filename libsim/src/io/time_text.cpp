@@ -4,9 +4,8 @@
 #include "sim/io/arguments.hpp"
 
 namespace sim::detail {
-namespace {
 
-std::optional<Time> parse_rfc3339(std::string_view text) {
+std::optional<Time> parse_time(std::string_view text) {
   constexpr std::size_t date_length = 10;
   // Abseil also takes "infinite-future", and years that overflow a `Time`.
   if (text.size() <= date_length || text[4] != '-') return std::nullopt;
@@ -15,19 +14,6 @@ std::optional<Time> parse_rfc3339(std::string_view text) {
   absl::Time instant;
   if (!absl::ParseTime(absl::RFC3339_full, stamp, &instant, nullptr)) return std::nullopt;
   return Time(std::chrono::seconds(absl::ToUnixSeconds(instant)));
-}
-
-}  // namespace
-
-// A large dump has a million timestamps, and most repeat one that came just before. Abseil takes 0.3 us for each.
-std::optional<Time> parse_time(std::string_view text) {
-  thread_local std::array<std::pair<std::string, std::optional<Time>>, 64> recent;
-  auto& [known_text, time] = recent[std::hash<std::string_view>{}(text) % recent.size()];
-  if (known_text != text) {
-    time = parse_rfc3339(text);
-    known_text = text;
-  }
-  return time;
 }
 
 std::string time_text(Time time) {

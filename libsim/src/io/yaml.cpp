@@ -22,12 +22,12 @@ constexpr std::size_t max_depth = 200;
 // NOLINTBEGIN(*-reinterpret-cast, *-union-access)
 std::string_view as_text(const yaml_char_t* text) { return text != nullptr ? reinterpret_cast<const char*>(text) : ""; }
 
-class YamlEvent {
+class Event {
  public:
-  YamlEvent() = default;
-  YamlEvent(const YamlEvent&) = delete;
-  YamlEvent& operator=(const YamlEvent&) = delete;
-  ~YamlEvent() { yaml_event_delete(&event_); }
+  Event() = default;
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() { yaml_event_delete(&event_); }
 
   bool read(yaml_parser_t& parser) { return yaml_parser_parse(&parser, &event_) != 0; }
   [[nodiscard]] yaml_event_type_t type() const { return event_.type; }
@@ -68,7 +68,7 @@ class Converter {
 
   std::string run() && {
     while (true) {
-      YamlEvent event;
+      Event event;
       next(event);
       if (event.type() == YAML_STREAM_END_EVENT) return std::move(json_);
       if (event.type() != YAML_DOCUMENT_START_EVENT) continue;
@@ -103,7 +103,7 @@ class Converter {
     return "check the indentation and the quotes, and that the file is whole";
   }
 
-  void next(YamlEvent& event) {
+  void next(Event& event) {
     if (event.read(parser_)) return;
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
     if (parser_.error == YAML_READER_ERROR) {
@@ -116,18 +116,18 @@ class Converter {
   }
 
   void next_node(std::size_t depth) {
-    YamlEvent event;
+    Event event;
     next(event);
     node(event, depth);
   }
 
-  void reach(std::size_t depth, const YamlEvent& event) {
+  void reach(std::size_t depth, const Event& event) {
     if (depth > max_depth)
       fail(event.line(), fmt::format("it is nested deeper than the limit of {} levels", max_depth));
     deepest_ = std::max(deepest_, depth);
   }
 
-  void node(const YamlEvent& event, std::size_t depth) {
+  void node(const Event& event, std::size_t depth) {
     const std::size_t elsewhere = std::exchange(deepest_, 0);
     reach(depth, event);
     const std::size_t start = json_.size();
@@ -144,14 +144,14 @@ class Converter {
     deepest_ = std::max(deepest_, elsewhere);
   }
 
-  void spend(std::size_t bytes, const YamlEvent& event) {
+  void spend(std::size_t bytes, const Event& event) {
     if (bytes > budget_)
       fail(event.line(),
            "its anchors and aliases expand to more than 16 times the file's size; write some of them out");
     budget_ -= bytes;
   }
 
-  void alias(const YamlEvent& event, std::size_t depth) {
+  void alias(const Event& event, std::size_t depth) {
     const auto anchor = anchors_.find(event.anchor());
     if (anchor == anchors_.end())
       fail(event.line(), fmt::format("*{} refers to no anchor before it; if it is text, quote it", event.anchor()));
@@ -160,7 +160,7 @@ class Converter {
     json_ += anchor->second.json;
   }
 
-  void scalar(const YamlEvent& event) {
+  void scalar(const Event& event) {
     const std::string_view text = event.scalar();
     const auto number = event.is_plain() ? parse_integer(text) : std::nullopt;
     if (event.is_plain() && (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")) {
@@ -189,7 +189,7 @@ class Converter {
   void sequence(std::size_t depth) {
     json_.push_back('[');
     while (true) {
-      YamlEvent event;
+      Event event;
       next(event);
       if (event.type() == YAML_SEQUENCE_END_EVENT) break;
       separate();
@@ -203,7 +203,7 @@ class Converter {
     std::set<std::string, std::less<>> keys;
     std::vector<nlohmann::json> merged;
     while (true) {
-      YamlEvent key;
+      Event key;
       next(key);
       if (key.type() == YAML_MAPPING_END_EVENT) break;
       if (key.type() == YAML_ALIAS_EVENT) fail(key.line(), "a key is an alias; write it out");
@@ -233,7 +233,7 @@ class Converter {
     json_.push_back(':');
   }
 
-  void read_merge(const YamlEvent& key, std::size_t depth, std::vector<nlohmann::json>& merged) {
+  void read_merge(const Event& key, std::size_t depth, std::vector<nlohmann::json>& merged) {
     const std::size_t start = json_.size();
     next_node(depth + 1);
     spend(2 * (json_.size() - start), key);  // it is read again, and written again
@@ -247,7 +247,7 @@ class Converter {
   }
 
   /// At the top it means that two objects have run together, and one would be lost.
-  void repeated(const YamlEvent& key, std::size_t depth) {
+  void repeated(const Event& key, std::size_t depth) {
     if (depth == 0)
       fail(key.line(),
            fmt::format("{} appears a second time; put a line with --- between one object and the next", key.scalar()));

@@ -11,7 +11,7 @@
 namespace sim::detail {
 
 /// The edit distance, counting insertions, deletions, substitutions and swaps of adjacent characters.
-inline std::size_t typing_distance(std::string_view a, std::string_view b) {
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<std::size_t>> cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   std::iota(cost[0].begin(), cost[0].end(), 0);
   for (std::size_t i = 1; i <= a.size(); ++i) {
@@ -33,7 +33,7 @@ std::string name_nearest(std::string_view typed, const Range& known) {
   const std::string text = lower_case(typed.substr(0, most_compared));
   std::pair<std::size_t, std::string_view> best{most_compared + 1, {}};
   for (const std::string_view each : known)
-    best = std::min(best, {typing_distance(text, lower_case(each.substr(0, most_compared))), each});
+    best = std::min(best, {edit_distance(text, lower_case(each.substr(0, most_compared))), each});
   return best.second.empty() ? "there is none" : fmt::format("the nearest is {}", best.second);
 }
 

@@ -20,7 +20,7 @@ class TieBreaker {
   std::size_t pick(std::size_t count) { return generator_ && count > 1 ? (*generator_)() % count : 0; }
 
   /// Reservoir sampling: whether the `nth` tied option, counted from 1, replaces the current choice.
-  bool prefers_newcomer(std::size_t nth) { return pick(nth) + 1 == nth; }
+  bool replaces_choice(std::size_t nth) { return pick(nth) + 1 == nth; }
 
  private:
   std::optional<std::mt19937_64> generator_;

@@ -31,6 +31,8 @@ struct Delay {
 
 /// docs/replay.md says where each default comes from.
 struct Delays {
+  static constexpr std::chrono::seconds usual_ready{11};
+
   // Each step in the start of a node counts from the previous step.
   Delay launch = Delay::of_seconds(3);
   Delay group_launch = Delay::of_seconds(26);  ///< In place of `launch`, for an instance of a node group.

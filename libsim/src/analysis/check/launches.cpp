@@ -136,8 +136,8 @@ class LaunchCheck {
     }
 
     Node estimate;
-    no_evidence_.equip(estimate, table, type);
-    model_.observed_capacity.equip(host.node, table, type);
+    no_evidence_.set_capacity(estimate, table, type);
+    model_.observed_capacity.set_capacity(host.node, table, type);
     host.best_case = estimate.allocatable;
     host.best_case.memory += std::max<std::int64_t>(host.node.capacity.memory - estimate.capacity.memory, 0);
     host.best_case.raise_to(host.node.allocatable);

@@ -8,7 +8,7 @@
 #include "analysis/report/cost_lower_bound.hpp"
 #include "analysis/report/plan_report.hpp"
 #include "engine/amounts.hpp"
-#include "engine/scale_in.hpp"
+#include "engine/rounds/scale_in.hpp"
 
 namespace sim {
 namespace {

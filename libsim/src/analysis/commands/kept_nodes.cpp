@@ -2,7 +2,7 @@
 
 #include "analysis/diagnosis/pool_obstacles.hpp"
 #include "analysis/report/caveats.hpp"
-#include "engine/scale_in.hpp"
+#include "engine/rounds/scale_in.hpp"
 
 namespace sim::detail {
 namespace {
@@ -47,7 +47,7 @@ std::string placement_remark(const RunView& view, PodId id) {
 
 std::string why_pod_cannot_move(const RunView& view, PodId pod) {
   const karpenter::PodData& pod_data = *view.last_decision()->pod_data_of(pod);
-  if (pod_data.objection) return pod_data.objection->message;
+  if (pod_data.validation_error) return pod_data.validation_error->message;
   const PoolFinding finding = find_pool_obstacles(view, pod_data).front();
   return finding.stage != PoolStage::Passed ? finding.cause.message
                                             : "no pool can launch a node for it beside the others";

@@ -6,7 +6,7 @@
 #include "analysis/report/advice.hpp"
 #include "analysis/report/caveats.hpp"
 #include "analysis/report/plan_report.hpp"
-#include "engine/rounds.hpp"
+#include "engine/rounds/rounds.hpp"
 
 namespace sim {
 namespace {
@@ -42,7 +42,7 @@ Plan analyse(const RunView& view, const std::optional<Snapshot>& original) {
 }  // namespace
 
 std::shared_ptr<const RunView> detail::simulate(Snapshot snapshot, const Catalog& catalog, const Options& options,
-                                                LaunchFaults faults) {
+                                                std::vector<Fault> faults) {
   const auto rounds = std::make_shared<Rounds>(std::move(snapshot), catalog, options, std::move(faults));
   rounds->run();
   return {rounds, &rounds->view()};
@@ -70,7 +70,7 @@ Plan predict(Snapshot snapshot, const Catalog& catalog, const Options& options) 
   Options remaining = options;
   if (options.budget.seconds) remaining.budget.seconds = *options.budget.seconds - solving.seconds();
   const auto run = simulate(std::move(snapshot), catalog, remaining);
-  const bool rival_wins = rival && rival->view().log().outcome() < run->log().outcome();
+  const bool rival_wins = rival && rival->view().outcome() < run->outcome();
   const double solve_seconds = solving.seconds();
 
   Plan plan = analyse(rival_wins ? rival->view() : *run, original);

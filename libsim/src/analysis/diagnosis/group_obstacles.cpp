@@ -114,7 +114,7 @@ GroupFinding examine_group(const RunView& view, autoscaler::Sandbox& sandbox, co
     finding.set(GroupStage::Maximum, PendingReason::PoolLimitReached,
                 fmt::format("is at its maximum of {}", counted(static_cast<std::size_t>(group.max_size), "node")));
   } else if (state.backoff) {
-    finding.set(GroupStage::Backoff, state.backoff->reason, "cannot grow: " + state.backoff->message);
+    finding.set(GroupStage::Backoff, state.backoff->cause.reason, "cannot grow: " + state.backoff->cause.message);
   } else if (most_nodes > 0 && !view.log().cut_short) {
     finding.set(GroupStage::NotScaled, PendingReason::PoolLimitReached,
                 fmt::format("may not take the cluster past --max-nodes-total={}", most_nodes));
@@ -131,7 +131,7 @@ std::vector<GroupFinding> find_group_obstacles(const RunView& view, autoscaler::
   for (const GroupState& state : view.groups().all()) {
     GroupFinding& finding = findings.emplace_back(examine_group(view, sandbox, state, pod));
     finding.cause.message = fmt::format("node group {} {}", state.group->name, finding.fact);
-    if (finding.stage == GroupStage::Backoff && state.backoff) finding.cause.message = state.backoff->message;
+    if (finding.stage == GroupStage::Backoff && state.backoff) finding.cause.message = state.backoff->cause.message;
   }
   std::ranges::stable_sort(findings, std::greater{}, &GroupFinding::stage);
   if (findings.empty()) return findings;

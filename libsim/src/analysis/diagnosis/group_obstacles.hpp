@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sim/detail/rules/refusal.hpp"
+
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 #include "engine/run_view.hpp"
 

@@ -267,25 +267,30 @@ LaunchEvidence::LaunchEvidence(const Snapshot& snapshot) {
   if (outage) outage->group = "";
 }
 
-LaunchFaults LaunchEvidence::faults(const Snapshot& snapshot, bool autoscaler_runs) const {
-  LaunchFaults faults;
-  const auto add = [&](const Symptom& symptom) {
-    if (symptom.group && !symptom.offerings) faults.groups.try_emplace(*symptom.group, symptom.cause);
-    if (symptom.group) return;
-    if (!symptom.claim.empty()) faults.claims.try_emplace(symptom.claim, symptom.cause);
-    for (const NodePool& pool : snapshot.pools) {
-      if (!symptom.offerings && symptom.claim.empty() && (symptom.pool.empty() || symptom.pool == pool.name))
-        faults.pools.try_emplace(pool.name, symptom.cause);
+/// The first stands for the outage, and each of the others for one of `failures`.
+std::vector<Fault> LaunchEvidence::faults(bool autoscaler_runs) const {
+  const auto fault_of = [](const Symptom& symptom) {
+    if (symptom.offerings) return Fault{};  // the autoscaler tries other offerings, which may well succeed
+    Fault fault{.kind = Fault::Kind::LaunchDenied, .node_claim = symptom.claim, .evidence = symptom.cause};
+    if (!symptom.claim.empty()) {
+      fault.kind = Fault::Kind::NeverJoins;
+    } else if (!symptom.group) {
+      fault.pools = symptom.pool.empty() ? "*" : symptom.pool.str();
+    } else if (symptom.group->empty()) {
+      fault.groups = "*";
+    } else {
+      fault.scaling_group = symptom.group;
     }
+    return fault;
   };
-  if (outage && !autoscaler_runs) add(*outage);
-  std::ranges::for_each(failures, add);
+  std::vector<Fault> faults{outage && !autoscaler_runs ? fault_of(*outage) : Fault{}};
+  append(faults, map_to_vector(failures, fault_of));
   return faults;
 }
 
-const Symptom* LaunchEvidence::symptom_of(const Cause& cause) const {
-  if (outage && outage->cause.message == cause.message) return &*outage;
-  return find_if(failures, [&](const Symptom& each) { return each.cause.message == cause.message; });
+const Symptom* LaunchEvidence::symptom_of(FaultId fault) const {
+  if (!fault) return nullptr;
+  return fault.index() == 0 && outage ? &*outage : &failures.at(fault.index() - 1);
 }
 
 }  // namespace sim::detail

@@ -2,7 +2,7 @@
 
 #include "sim/model/snapshot.hpp"
 
-#include "engine/run_log.hpp"
+#include "engine/world/faults.hpp"
 
 namespace sim::detail {
 
@@ -24,9 +24,9 @@ struct LaunchEvidence {
   explicit LaunchEvidence(const Snapshot& snapshot);
 
   /// The faults that make a run fail in the same way. With `autoscaler_runs`, the outage is left out.
-  [[nodiscard]] LaunchFaults faults(const Snapshot& snapshot, bool autoscaler_runs) const;
-  /// The symptom that a pod's cause came from, or null.
-  [[nodiscard]] const Symptom* symptom_of(const Cause& cause) const;
+  [[nodiscard]] std::vector<Fault> faults(bool autoscaler_runs) const;
+  /// The symptom that one of those faults came from. Null for no fault.
+  [[nodiscard]] const Symptom* symptom_of(FaultId fault) const;
 
   std::vector<Symptom> failures;
   std::optional<Symptom> outage;  ///< Set if the autoscaler does not run.

@@ -59,7 +59,7 @@ class PoolCheck {
         pod_data_(pod_data),
         relaxation_(relaxation),
         volumes_(volumes),
-        fault_(view.faults().pools.find(node_template.pool().name)),
+        denial_(view.faults().of_pool(Fault::Kind::LaunchDenied, node_template.pool().name)),
         strict_min_values_(!view.snapshot().karpenter.best_effort_min_values) {}
 
   PoolFinding run() {
@@ -190,7 +190,7 @@ class PoolCheck {
   }
 
   Result by_capacity() {
-    if (fault_ != nullptr) return PoolFinding{PoolStage::Capacity, *fault_};
+    if (denial_) return PoolFinding{.stage = PoolStage::Capacity, .cause = denial_->cause, .fault = denial_->fault};
     if (const TypeSet stock = in_stock(node_); types_.intersects(stock)) {
       types_ &= stock;
       return std::nullopt;
@@ -295,7 +295,7 @@ class PoolCheck {
   const karpenter::PodData& pod_data_;
   const karpenter::Relaxation& relaxation_;
   SetId volumes_;
-  const Cause* fault_;
+  std::optional<Failure> denial_;
   bool strict_min_values_;
   SetId node_;
   TypeSet types_;

@@ -28,6 +28,7 @@ struct PoolFinding {
   const NodePool* pool = nullptr;
   const karpenter::TopologyGroup* group = nullptr;  ///< The spread or affinity that cannot be met.
   std::optional<Requirement> domains;               ///< Where `group` sends the pod, if anywhere.
+  FaultId fault;                                    ///< The fault that `cause` comes from, if any.
 };
 
 /// Why Karpenter's latest decision launched no node for a pod, judged by the pod's hard rules: a finding for each pool,

@@ -59,13 +59,13 @@ Cause RootCauses::of(PodId pod) {
   const PodId first = first_in_line(pod);
   if (first == pod) return diagnose(pod).cause;
   const std::string waiting = fmt::format("it is not created until {} runs", cluster_[first].pod->name);
-  if (view_.log().pods[first].phase == PodPhase::Placed) return {Reason::NotYetPlanned, waiting};
+  if (view_.record(first).phase == PodPhase::Bound) return {Reason::NotYetPlanned, waiting};
   const Cause cause = diagnose(first).cause;
   return {cause.reason, fmt::format("{}, and as to that one, {}", waiting, cause.message)};
 }
 
 PodId RootCauses::first_in_line(PodId pod) {
-  if (view_.log().pods[pod].cause) return pod;
+  if (view_.record(pod).failure) return pod;
   PodId first = pod;
   while (const PodId before = view_.held_back_by(first)) {
     const auto known = first_in_line_.find(before);
@@ -76,7 +76,7 @@ PodId RootCauses::first_in_line(PodId pod) {
 }
 
 Diagnosis RootCauses::diagnose(PodId pod) {
-  if (const auto& cause = view_.log().pods[pod].cause) return {*cause};
+  if (const auto& failure = view_.record(pod).failure) return {.cause = failure->cause, .fault = failure->fault};
   if (auto cause = from_claims(pod)) return {std::move(*cause), Location::Claims};
   const karpenter::PodData* pod_data =
       view_.last_decision() != nullptr ? view_.last_decision()->pod_data_of(pod) : nullptr;
@@ -87,9 +87,10 @@ Diagnosis RootCauses::diagnose(PodId pod) {
 }
 
 std::string RootCauses::scheduler_message(PodId pod) {
-  const PodRecord& record = view_.log().pods[pod];
+  const PodRecord& record = view_.record(pod);
   const Pod& source = *cluster_[pod].pod;
-  if (record.cause && record.cause->reason == Reason::SchedulingGated) return std::string(scheduler::gated_message);
+  if (record.failure && record.failure->cause.reason == Reason::SchedulingGated)
+    return std::string(scheduler::gated_message);
   if (source.unschedulable && source.node.empty() && !source.scheduler_message.empty()) return source.scheduler_message;
   const auto rejection = record.first_rejection || !record.refused ? record.first_rejection : ask_scheduler(pod);
   return rejection ? scheduler::to_message(*rejection) : "";
@@ -139,7 +140,7 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
   if (std::ranges::none_of(places.front(), contradicts)) return std::nullopt;
   std::vector<std::string> parts;
   for (const ClaimId id : claims) {
-    const std::vector<Selector> own = karpenter::places_of(storage[id]);
+    const std::vector<Selector> own = karpenter::topologies_of(storage[id]);
     if (!own.empty()) parts.push_back(fmt::format("{} needs {}", storage[id].name, describe(own.front())));
   }
   return Cause{Reason::VolumesInDifferentZones,
@@ -148,7 +149,7 @@ std::optional<Cause> RootCauses::from_claims(PodId pod) const {
 
 Cause RootCauses::from_scheduler(PodId pod) {
   const bool pinned = cluster_[pod].is_daemon;
-  const auto rejection = ask_scheduler(pod, pinned ? view_.log().pods[pod].node : NodeId{});
+  const auto rejection = ask_scheduler(pod, pinned ? view_.record(pod).node : NodeId{});
   if (!rejection)
     return {Reason::NotYetPlanned,
             "it was refused at its turn, but the pods placed since have opened a node to it, which a retry will find"};
@@ -173,20 +174,21 @@ Cause RootCauses::from_scheduler(PodId pod) {
                       fmt::join(lacking, " or "), could_fit ? " left" : "", context)};
 }
 
-std::optional<Cause> RootCauses::from_expected_node(PodId pod) {
-  const NodeId node = view_.log().pods[pod].node;
+std::optional<Diagnosis> RootCauses::from_expected_node(PodId pod) {
+  const NodeId node = view_.record(pod).node;
   if (!node) return std::nullopt;
   const NodeClaim* claim = cluster_[node].claim;
-  if (const Cause* fault = claim != nullptr ? view_.faults().claims.find(claim->name) : nullptr) return *fault;
+  if (const auto failure = claim != nullptr ? view_.faults().of_node_claim(claim->name) : std::nullopt)
+    return Diagnosis{.cause = failure->cause, .fault = failure->fault};
   const auto rejection = ask_scheduler(pod, node);
   const Reason underlying =
       rejection && !rejection->by_rule.empty() ? reason_for(last_rule(*rejection)) : Reason::NoCapacity;
   const bool plain = underlying == Reason::NoCapacity || underlying == Reason::TaintNotTolerated;
   const bool by_karpenter = view_.runs_karpenter() && cluster_[node].node->group.empty();
-  return Cause{plain ? Reason::ControllersDisagree : underlying,
-               fmt::format("{} expects it on {}, which kube-scheduler refuses: {}",
-                           by_karpenter ? "Karpenter" : "Cluster Autoscaler", cluster_[node].node->name,
-                           disagreement(pod, node))};
+  return Diagnosis{{plain ? Reason::ControllersDisagree : underlying,
+                    fmt::format("{} expects it on {}, which kube-scheduler refuses: {}",
+                                by_karpenter ? "Karpenter" : "Cluster Autoscaler", cluster_[node].node->name,
+                                disagreement(pod, node))}};
 }
 
 const std::vector<GroupFinding>& RootCauses::group_findings(PodId pod) {
@@ -207,23 +209,26 @@ Diagnosis RootCauses::with_groups(PodId pod, Diagnosis of_pools) {
     return {{Reason::NotSupported, fmt::format("Cluster Autoscaler adds no node for a pod whose priority is below {}",
                                                settings.expendable_below)}};
   }
-  if (auto cause = from_expected_node(pod)) return {std::move(*cause)};
+  if (auto diagnosis = from_expected_node(pod)) return std::move(*diagnosis);
   const std::vector<GroupFinding>& findings = group_findings(pod);
   of_pools.group_findings = &findings;
   if (findings.empty() || pool_suits || (view_.runs_karpenter() && findings.front().stage <= GroupStage::Taints))
     return of_pools;
-  return {.cause = findings.front().cause, .location = Location::Groups, .group_findings = &findings};
+  const GroupFinding& best = findings.front();
+  const std::optional<Failure>& backoff = best.state->backoff;
+  return {best.cause, Location::Groups, nullptr, &findings,
+          backoff && best.stage == GroupStage::Backoff ? backoff->fault : FaultId{}};
 }
 
 Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::PodData& pod_data) {
-  if (pod_data.objection) {  // only the nodes that run can help it, so their verdict comes first
+  if (pod_data.validation_error) {  // only the nodes that run can help it, so their verdict comes first
     const Cause on_nodes = from_scheduler(pod);
     const bool telling = on_nodes.reason != Reason::NoMatchingLabels && !cluster_.snapshot().nodes.empty();
-    if (!telling) return {*pod_data.objection, Location::Elsewhere};
-    return {{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, pod_data.objection->message)},
+    if (!telling) return {*pod_data.validation_error, Location::Elsewhere};
+    return {{on_nodes.reason, fmt::format("{}, and {}", on_nodes.message, pod_data.validation_error->message)},
             Location::Nodes};
   }
-  if (auto cause = from_expected_node(pod)) return {std::move(*cause)};
+  if (auto diagnosis = from_expected_node(pod)) return std::move(*diagnosis);
   const auto [entry, added] = findings_.try_emplace(&pod_data);
   if (added) entry->second = find_pool_obstacles(view_, pod_data);
   const PoolFinding& finding = entry->second.front();
@@ -237,7 +242,8 @@ Diagnosis RootCauses::from_autoscaler(PodId pod, const karpenter::PodData& pod_d
               &entry->second};
     }
   }
-  if (finding.stage != PoolStage::Passed) return {finding.cause, Location::Pools, &entry->second};
+  if (finding.stage != PoolStage::Passed)
+    return {finding.cause, Location::Pools, &entry->second, nullptr, finding.fault};
   if (view_.log().cut_short)
     return {{Reason::NotYetPlanned, "a NodePool could launch a node for it, but this decision did not"}};
   return {{Reason::NotSupported,

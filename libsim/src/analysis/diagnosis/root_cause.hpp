@@ -18,6 +18,7 @@ struct Diagnosis {
   Location location = Location::Elsewhere;
   const std::vector<PoolFinding>* findings = nullptr;         ///< Set if the cause lies in the pools.
   const std::vector<GroupFinding>* group_findings = nullptr;  ///< Set if Cluster Autoscaler was asked too.
+  FaultId fault;                                              ///< The fault that `cause` comes from, if any.
 
   /// The finding of the pool that got furthest, or null.
   [[nodiscard]] const PoolFinding* best_finding() const { return findings != nullptr ? &findings->front() : nullptr; }
@@ -44,7 +45,7 @@ class RootCauses {
   std::optional<Cause> from_claims(PodId pod) const;
   Cause from_scheduler(PodId pod);
   Diagnosis from_autoscaler(PodId pod, const karpenter::PodData& pod_data);
-  std::optional<Cause> from_expected_node(PodId pod);
+  std::optional<Diagnosis> from_expected_node(PodId pod);
   const std::vector<GroupFinding>& group_findings(PodId pod);
   Diagnosis with_groups(PodId pod, Diagnosis of_pools);
   std::shared_ptr<const scheduler::Rejection> ask_scheduler(PodId pod, NodeId only = {});

@@ -9,9 +9,7 @@ Resources requested_on(const RunView& view, const Launch& launch) {
   Resources requested = state.usage.requested;
   if (state.phase == NodePhase::Launched) {
     for (const PodId pod : launch.planned) requested += view.cluster().shape_of(pod).requests;
-    for (const Pod& daemon : view.daemons()) {
-      if (workloads::daemon_belongs_on(daemon, *state.node)) requested += requests_of(*daemon.spec);
-    }
+    requested += workloads::daemon_requests(view.daemons(), *state.node);
   }
   return requested;
 }
@@ -23,7 +21,7 @@ PodRef PodNames::operator()(PodId id) {
   std::string& workload = workloads_[cluster[id].shape];
   if (workload.empty()) workload = cluster.shapes().owners().workload_name(pod);
   const bool from_template = id.index() >= view_.snapshot().pods.size();
-  return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[view_.log().pods[id].node].node->name)
+  return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[view_.record(id).node].node->name)
                         : pod.full_name(),
           workload};
 }

@@ -8,10 +8,6 @@
 
 namespace sim::detail {
 
-inline bool is_pending(const PodRecord& record) {
-  return record.phase == PodPhase::Waiting || record.phase == PodPhase::Blocked;
-}
-
 /// True for DaemonSet pods and static pods, which never move to another node.
 inline bool is_tied_to_node(const Pod& pod) {
   return pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node;
@@ -19,8 +15,8 @@ inline bool is_tied_to_node(const Pod& pod) {
 
 /// The pod's node, also where only the autoscaler's plan has put it there.
 inline NodeId node_of(const RunView& view, PodId pod) {
-  const PodRecord& record = view.log().pods[pod];
-  return record.phase == PodPhase::Placed ? record.node : view.cluster()[pod].node;
+  const PodRecord& record = view.record(pod);
+  return record.phase == PodPhase::Bound ? record.node : view.cluster()[pod].node;
 }
 
 /// Null for a node that the run did not launch.

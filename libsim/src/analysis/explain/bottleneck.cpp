@@ -90,7 +90,7 @@ std::optional<std::string> among_zones(Run& run, const karpenter::TopologyGroup&
   for (const auto& [zone, pods] : rule.counts()) fixed[zone] = pods;
   std::size_t contenders = 0;
   for (const PodId pod : IdRange<PodId>{run.snapshot().pods.size()}) {
-    const bool placed = run.view().log().pods[pod].phase == PodPhase::Placed;
+    const bool placed = run.view().record(pod).phase == PodPhase::Bound;
     if ((!placed && !run.is_pending(pod)) || !cluster.shape_of(pod).is_selected_by(rule.query())) continue;
     auto zones = map_to_vector(run.pools().reach(pod).stocked, &Market::zone);
     if (placed && cluster[pod].node) {

@@ -51,8 +51,7 @@ std::vector<PodId> stuck_pods(Run& run) {
   std::vector<PodId> pods;
   for (const PodId id : IdRange<PodId>{run.snapshot().pods.size()}) {
     const Pod& pod = *run.cluster()[id].pod;
-    if (pod.unschedulable && pod.node.empty() && run.view().log().pods[id].phase == PodPhase::Placed)
-      pods.push_back(id);
+    if (pod.unschedulable && pod.node.empty() && run.view().record(id).phase == PodPhase::Bound) pods.push_back(id);
   }
   return pods;
 }

@@ -22,7 +22,7 @@ std::optional<Symbol> nearest(Symbol typed, const std::set<Symbol, ByText>& know
     const std::string other = lower_case(each.text());
     if (other.size() > longest_label || (other != text && without_digits(other) == without_digits(text))) continue;
     const std::size_t distance =
-        std::min(typing_distance(text, other), tail(text) == tail(other) ? std::size_t{1} : least);
+        std::min(edit_distance(text, other), tail(text) == tail(other) ? std::size_t{1} : least);
     if (distance < least) std::tie(least, best) = std::pair(distance, each);
   }
   return best;

@@ -7,7 +7,7 @@ namespace {
 
 Constraint fallback_constraint(Run& run, PodId pod, const Diagnosis& diagnosis) {
   const Cause& cause = diagnosis.cause;
-  if (const Symptom* symptom = run.evidence().symptom_of(cause))
+  if (const Symptom* symptom = run.evidence().symptom_of(diagnosis.fault))
     return {.predicate = cause.message, .field = symptom->field, .object = symptom->object};
   if (cause.reason == PendingReason::SchedulingGated)
     return workload_constraint(Origin::Gate, pod, {}, "has a scheduling gate", "schedulingGates");
@@ -21,12 +21,12 @@ Constraint fallback_constraint(Run& run, PodId pod, const Diagnosis& diagnosis) 
 }
 
 /// The selector for which Karpenter leaves the pod alone.
-std::vector<Constraint> refused_selector(const Cluster& cluster, PodId pod, const Cause& objection) {
+std::vector<Constraint> refused_selector(const Cluster& cluster, PodId pod, const Cause& validation_error) {
   for (const Constraint& each : selector_constraints(cluster, pod)) {
     const bool keeps_off = each.key == label::pool && !each.wanted.overlaps(Requirement::exists());
-    const auto is_refused = [](const Selector& term) { return karpenter::objection_to_term(term).has_value(); };
+    const auto is_refused = [](const Selector& term) { return karpenter::validate_term(term).has_value(); };
     if (keeps_off || std::ranges::any_of(each.alternatives, is_refused))
-      return {each, {.predicate = objection.message}};
+      return {each, {.predicate = validation_error.message}};
   }
   return {};
 }
@@ -37,12 +37,12 @@ PendingGroup examine(Run& run, PodId pod, Diagnosis diagnosis) {
   const PoolFinding* finding = group.diagnosis.best_finding();
   const bool is_traced = finding != nullptr && finding->pool != nullptr &&
                          run.pools().node_template_of(finding->pool->name) != nullptr &&
-                         run.evidence().symptom_of(group.diagnosis.cause) == nullptr;
+                         run.evidence().symptom_of(group.diagnosis.fault) == nullptr;
   if (is_traced) group.trace = run.pools().for_finding(pod, *finding);
   if (group.diagnosis.location == Diagnosis::Location::Nodes) group.trace = filter_nodes(run.domains(), pod);
   if (group.trace) group.conflict = group.trace->conflict();
   if (group.diagnosis.location == Diagnosis::Location::Groups &&
-      run.evidence().symptom_of(group.diagnosis.cause) == nullptr)
+      run.evidence().symptom_of(group.diagnosis.fault) == nullptr)
     group.conflict = group_conflict(run.cluster(), pod, *group.diagnosis.group_findings);
   if (group.diagnosis.location == Diagnosis::Location::Claims)
     group.conflict = claim_conflict(run.cluster(), pod, group.reason);

@@ -50,7 +50,7 @@ std::string describe_ranking(const std::vector<PodStory::Score>& ranking, const 
 }  // namespace
 
 PodStory explain_pod(Run& run, PodId pod) {
-  const bool placed = run.view().log().pods[pod].phase == PodPhase::Placed;
+  const bool placed = run.view().record(pod).phase == PodPhase::Bound;
   const NodeId node = node_of(run.view(), pod);
   PodStory result{.pod = run.cluster()[pod].pod->full_name(), .node = node ? run.cluster()[node].node->name.str() : ""};
   if (!node) {

@@ -221,7 +221,7 @@ class RiskFinder {
     }
     for (const std::size_t type : witnessed) {
       Node real;
-      run_.view().observed_capacity().equip(real, table, type);
+      run_.view().observed_capacity().set_capacity(real, table, type);
       const Resources real_room = node_template.room(type) + real.allocatable - table.allocatable(type);
       for (const auto& [id, pods] : by_shape_) {
         const Resources& requests = cluster_.shapes()[id].requests;

@@ -26,8 +26,7 @@ bool autoscaler_comes_back(const Snapshot& snapshot, const Catalog& catalog, Opt
 std::shared_ptr<const RunView> simulate_with_faults(Snapshot& snapshot, const Catalog& catalog, const Options& options,
                                                     const LaunchEvidence& evidence) {
   const bool recovers = evidence.outage && evidence.outage_may_end && autoscaler_comes_back(snapshot, catalog, options);
-  LaunchFaults faults = evidence.faults(snapshot, recovers);
-  return simulate(std::move(snapshot), catalog, options, std::move(faults));
+  return simulate(std::move(snapshot), catalog, options, evidence.faults(recovers));
 }
 
 }  // namespace

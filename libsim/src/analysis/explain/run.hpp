@@ -29,10 +29,10 @@ class Run {
   Domains& domains() { return domains_; }
   PoolFilters& pools() { return pools_ ? *pools_ : pools_.emplace(*view_); }
 
-  [[nodiscard]] bool is_pending(PodId pod) const { return detail::is_pending(view_->log().pods[pod]); }
+  [[nodiscard]] bool is_pending(PodId pod) const { return view_->record(pod).waits(); }
   /// The Pending pods, without those that DaemonSets created during the run.
   [[nodiscard]] std::vector<PodId> pending() const;
-  [[nodiscard]] HourlyPrice added_cost() const { return view_->log().outcome().second; }
+  [[nodiscard]] HourlyPrice added_cost() const { return view_->outcome().second; }
   /// The warnings that `predict` would give, except those about failing launches.
   [[nodiscard]] std::vector<std::string> warnings() const;
 

@@ -42,7 +42,7 @@ class CauseWriter {
     if (group_.diagnosis.location == Diagnosis::Location::Nodes && group_.trace) add_why_no_other_node();
     if (group_.trace) cause_.funnel = group_.trace->funnel(cluster_, group_.peers);
     if (group_.diagnosis.location == Diagnosis::Location::Groups) add_groups(*group_.diagnosis.group_findings);
-    if (const Symptom* symptom = run_.evidence().symptom_of(group_.diagnosis.cause);
+    if (const Symptom* symptom = run_.evidence().symptom_of(group_.diagnosis.fault);
         symptom != nullptr && !symptom->hint.empty())
       cause_.hint = symptom->hint;
     cause_.bottleneck = find_bottleneck(run_, group_);

@@ -153,9 +153,8 @@ std::vector<SharedCause> about_to_be_placed(Run& base, std::span<const PodId> st
   auto& [unlaunched, starting, retried] = causes;
   const LaunchOptions* widest = nullptr;
   for (const PodId pod : stuck) {
-    const NodeState& node = cluster[base.view().log().pods[pod].node];
-    const bool is_new =
-        node.claim == nullptr && base.view().log().pods[pod].node.index() >= base.snapshot().nodes.size();
+    const NodeState& node = cluster[base.view().record(pod).node];
+    const bool is_new = node.claim == nullptr && base.view().record(pod).node.index() >= base.snapshot().nodes.size();
     const bool is_starting = node.node->upcoming || (node.claim != nullptr && node.claim->stage);
     (is_new ? unlaunched : is_starting ? starting : retried).pods.push_back(base.names()(pod));
     constexpr std::size_t sample = 50;

@@ -52,9 +52,9 @@ std::vector<Constraint> group_conflict(const Cluster& cluster, PodId pod, const 
                                                                  .predicate = each.fact,
                                                                  .object = fmt::format("Node group {}", group.name)});
     if (const auto& backoff = each.state->backoff;
-        each.stage == GroupStage::Backoff && backoff && backoff->reason == PendingReason::NoCapacity) {
+        each.stage == GroupStage::Backoff && backoff && backoff->cause.reason == PendingReason::NoCapacity) {
       constraint.subject = Constraint::Subject::Nothing;  // the message of a shortage names the group itself
-      constraint.predicate = capitalised(backoff->message);
+      constraint.predicate = capitalised(backoff->cause.message);
     }
     if (each.stage == GroupStage::Maximum) constraint.field = "MaxSize";
     if (each.stage == GroupStage::Template || each.stage == GroupStage::NotScaled)

@@ -148,16 +148,17 @@ class NodeFilters {
       const AffinityTerm* term = find_if(
           shape_.spec->affinity, [&](const AffinityTerm& each) { return each.required() && each.anti == anti; });
       if (term == nullptr) continue;
-      trace_.add(topology_constraint(anti ? Origin::AntiAffinity : Origin::Affinity, pod_, term->topology_key,
-                                     !anti && affinity.has_no_company() ? ", and no pod that it wants is running" : ""),
+      trace_.add(topology_constraint(
+                     anti ? Origin::AntiAffinity : Origin::Affinity, pod_, term->topology_key,
+                     !anti && affinity.has_no_affinity_matches() ? ", and no pod that it wants is running" : ""),
                  nodes_where([&](NodeId id) {
-                   return anti ? affinity.check_foes(id) != Rule::PodAntiAffinity
+                   return anti ? affinity.check_anti_affinity(id) != Rule::PodAntiAffinity
                                : affinity.check(id) != Rule::PodAffinity;
                  }));
     }
     trace_.add(workload_constraint(Origin::Other, pod_, {}, "is kept off by the anti-affinity of pods that run",
                                    "metadata.labels"),
-               nodes_where([&](NodeId id) { return affinity.check_foes(id) != Rule::RepelledByPods; }));
+               nodes_where([&](NodeId id) { return affinity.check_anti_affinity(id) != Rule::RepelledByPods; }));
   }
 
   /// The rules that come from the scheduler's profile and plugins.

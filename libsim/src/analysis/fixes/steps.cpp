@@ -36,7 +36,7 @@ void add_restart(Run& run, std::vector<Step>& steps) {
 
 /// If real nodes of a type are smaller than Karpenter's estimate, the only fix is to keep it from launching the type.
 void add_exclusion(Run& run, const PendingGroup& group, std::vector<Step>& steps) {
-  const NodeId expected = run.view().log().pods[group.sample()].node;
+  const NodeId expected = run.view().record(group.sample()).node;
   const Launch* launch = launch_of(run.view(), expected);
   if (launch == nullptr || launch->by_group) return;
   const Symbol type = run.cluster()[expected].node->labels.get(label::instance_type);

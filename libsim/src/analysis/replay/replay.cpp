@@ -1,7 +1,9 @@
 #include "sim/analysis/replay.hpp"
 
+#include "sim/base/stopwatch.hpp"
+
 #include "analysis/diagnosis/root_cause.hpp"
-#include "analysis/replay/vetting.hpp"
+#include "analysis/replay/validation.hpp"
 #include "analysis/report/caveats.hpp"
 #include "engine/timed/timed_run.hpp"
 
@@ -15,16 +17,18 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
   Replay result{.name = scenario.name, .seed = options.seed, .price_source = catalog.price_source};
   if (!scenario.spot.prices.empty())
     result.price_source += "; spot prices that the scenario's history has replace those";
-  timed::TimedRun world(scenario, catalog, options, replay_options.timeline, result,
-                        [](const RunView& view, std::span<const PodId> pods) {
-                          RootCauses causes(view);
-                          return map_to_vector(pods, [&](PodId pod) { return causes.of(pod); });
-                        });
-  vet(scenario, world.snapshot, catalog);
-  warn_of_mismatches(world.engine.view(), options, world.warnings);
-  if (world.engine.autoscales()) warn_of_launch_failures(world.snapshot, world.warnings);
+  timed::TimedRun run(scenario, catalog, options, replay_options.timeline, result,
+                      [](const RunView& state, std::span<const PodId> pods) {
+                        RootCauses causes(state);
+                        return map_to_vector(pods, [&](PodId pod) { return causes.of(pod); });
+                      });
+  const RunView& view = run.engine.view;
+  validate(scenario, view.snapshot(), catalog);
+  Warnings& warnings = run.engine.world.warnings();
+  warn_of_mismatches(view, options, warnings);
+  if (view.autoscales()) warn_of_launch_failures(view.snapshot(), warnings);
 
-  world.run(replay_options.progress);
+  run.run(replay_options.progress);
   result.timing.solve_seconds = stopwatch.seconds();
   for (const Expectation& expected : scenario.expectations) {
     const double value = result.figure(expected.figure, expected.key);
@@ -32,9 +36,9 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
         {expected, value, value >= expected.min.value_or(value) && value <= expected.max.value_or(value)});
   }
   if (replay_options.final_snapshot)
-    result.final_snapshot = std::make_shared<const Snapshot>(timed::take_snapshot(world));
-  result.warnings = world.snapshot.warnings;
-  world.warnings.append_to(result.warnings);
+    result.final_snapshot = std::make_shared<const Snapshot>(timed::take_snapshot(run));
+  result.warnings = view.snapshot().warnings;
+  warnings.append_to(result.warnings);
   result.timing.analysis_seconds = stopwatch.seconds() - result.timing.solve_seconds;
   return result;
 }

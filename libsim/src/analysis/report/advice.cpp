@@ -82,18 +82,17 @@ std::optional<HourlyPrice> cost_with(const Narrowing& narrowing, Symbol pool, Sn
   find_named(snapshot.pools, pool)->requirements.require(selector_of(narrowing, snapshot.symbols));
   const auto trial = simulate(std::move(snapshot), base.catalog(), base.options());
   for (const PodId id : IdRange<PodId>{trial->snapshot().pods.size()}) {
-    if (base.log().pods[id].phase == PodPhase::Placed && trial->log().pods[id].phase != PodPhase::Placed)
-      return std::nullopt;
+    if (base.record(id).phase == PodPhase::Bound && trial->record(id).phase != PodPhase::Bound) return std::nullopt;
   }
-  const auto [pending, cost] = trial->log().outcome();
-  return pending > base.log().outcome().first || trial->log().loops ? std::nullopt : std::optional(cost);
+  const auto [pending, cost] = trial->outcome();
+  return pending > base.outcome().first || trial->log().loops ? std::nullopt : std::optional(cost);
 }
 
 }  // namespace
 
 std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view, const CostLowerBound& bound) {
   const NodePool& pool = dearest_pool(view);
-  Advice best{.pool = pool.name.str(), .added_cost = view.log().outcome().second};
+  Advice best{.pool = pool.name.str(), .added_cost = view.outcome().second};
   std::vector<CostLowerBound::Purchase> fleet = bound.greedy_fleet();
   HourlyPrice fleet_cost;
   for (const CostLowerBound::Purchase& each : fleet) fleet_cost += each.price;

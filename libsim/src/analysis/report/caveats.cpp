@@ -117,7 +117,7 @@ void check_shared_disks(const RunView& view, Warnings& warnings) {
   const Cluster& cluster = view.cluster();
   std::map<ClaimId, NodeId> attached;
   for (const PodId pod : cluster.pods()) {
-    const bool placed = view.log().pods[pod].phase == PodPhase::Placed;
+    const bool placed = view.record(pod).phase == PodPhase::Bound;
     const NodeId node = node_of(view, pod);
     for (const ClaimId id : cluster[pod].claims) {
       const Claim* claim = cluster.storage()[id].claim;
@@ -150,7 +150,7 @@ void check_packed_run(const RunView& view, Warnings& warnings) {
   }
   for (const PodId id : view.cluster().pods()) {
     const Pod& pod = *view.cluster()[id].pod;
-    if (log.pods[id].phase == PodPhase::Placed && pod.owner.kind != WorkloadKind::DaemonSet &&
+    if (view.record(id).phase == PodPhase::Bound && pod.owner.kind != WorkloadKind::DaemonSet &&
         has_preferences(*pod.spec))
       warnings.add("a packer keeps a pod's hard rules, and not its preferences", "Pod " + pod.full_name());
   }

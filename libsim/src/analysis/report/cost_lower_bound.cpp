@@ -28,9 +28,9 @@ CostLowerBound CostLowerBound::of_placed_pods(const RunView& view) {
   Cluster rewound = view.cluster();
   std::vector<PodId> placed;
   for (const PodId id : rewound.pods()) {
-    const PodPhase phase = log.pods[id].phase;
+    const PodPhase phase = view.record(id).phase;
     if (phase == PodPhase::Untouched || rewound[id].is_daemon) continue;
-    if (phase == PodPhase::Placed) placed.push_back(id);
+    if (phase == PodPhase::Bound) placed.push_back(id);
     if (rewound[id].node.index() < old_nodes) rewound.unbind(id);
   }
   for (const NodeId id : rewound.nodes()) {
@@ -70,7 +70,7 @@ bool CostLowerBound::plan_is_feasible() const {
   const RunLog& log = view_->log();
   Cluster cluster = view_->cluster();
   for (const PodId pod : cluster.pods()) {
-    if (pod.index() >= view_->snapshot().pods.size() && is_pending(log.pods[pod])) return false;
+    if (pod.index() >= view_->snapshot().pods.size() && view_->record(pod).waits()) return false;
   }
   for (const Launch& launch : log.launches) {
     if (!requested_on(*view_, launch).fits_in(cluster[launch.node].node->allocatable)) return false;
@@ -83,7 +83,7 @@ bool CostLowerBound::plan_is_feasible() const {
     const NodeState& state = cluster[node];
     if (check_node(cluster.shape_of(pod), *state.node, state.usage) ||
         check_volumes(cluster.storage(), cluster[pod].claims, state, state.usage) ||
-        AffinityCounts(domains, cluster.shape_of(pod)).check_foes(node))
+        AffinityCounts(domains, cluster.shape_of(pod)).check_anti_affinity(node))
       return false;
     cluster.bind(pod, node);
   }

@@ -72,8 +72,8 @@ Plan report_moves(const RunView& view) {
   }
   PodNames names(view);
   for (const PodId pod : cluster.pods()) {
-    const PodRecord& record = view.log().pods[pod];
-    if (record.phase != PodPhase::Placed || cluster[pod].is_daemon) continue;
+    const PodRecord& record = view.record(pod);
+    if (record.phase != PodPhase::Bound || cluster[pod].is_daemon) continue;
     if (const std::optional<std::size_t> index = new_node_of[record.node]) {
       plan.new_nodes[*index].pods.push_back(names(pod));
     } else {
@@ -91,7 +91,7 @@ void report_pending_and_warnings(const RunView& view, Plan& plan) {
   RootCauses causes(view);
   PodNames names(view);
   for (const PodId pod : view.cluster().pods()) {
-    if (!is_pending(view.log().pods[pod])) continue;
+    if (!view.record(pod).waits()) continue;
     (view.cluster()[pod].is_daemon ? plan.pending_daemon_pods : plan.pending)
         .push_back({names(pod), causes.of(pod), causes.scheduler_message(pod)});
   }

@@ -52,7 +52,7 @@ std::shared_ptr<const Scene> draw_scene(const RunView& view) {
   std::set<ClaimId> drawn;
   for (const PodId id : cluster.pods()) {
     const Pod& pod = *cluster[id].pod;
-    if (pod.finished || view.log().pods[id].phase == PodPhase::Gone) continue;
+    if (pod.finished || view.record(id).phase == PodPhase::Gone) continue;
     std::size_t workload = 0;
     if (pod.owner.kind != WorkloadKind::DaemonSet) {
       const auto [entry, added] = places.try_emplace(names(id).workload, scene.workloads.size());

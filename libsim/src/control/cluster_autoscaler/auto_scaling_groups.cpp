@@ -5,13 +5,13 @@
 namespace sim::detail::autoscaler {
 namespace {
 
-Symbol next_capacity_type(const GroupState& member) {
-  const NodeGroup& group = *member.group;
-  const std::int64_t above_base = std::max<std::int64_t>(member.nodes + 1 - group.on_demand_base, 0);
-  const std::int64_t on_demand = member.nodes + 1 - above_base + (above_base * group.on_demand_percent + 99) / 100;
+Symbol next_capacity_type(const GroupState& state) {
+  const NodeGroup& group = *state.group;
+  const std::int64_t above_base = std::max<std::int64_t>(state.nodes + 1 - group.on_demand_base, 0);
+  const std::int64_t on_demand = state.nodes + 1 - above_base + (above_base * group.on_demand_percent + 99) / 100;
   const bool never = group.on_demand_base == 0 && group.on_demand_percent == 0;
-  return !never && (member.on_demand_nodes < on_demand || group.on_demand_percent == 100) ? value::on_demand
-                                                                                          : value::spot;
+  return !never && (state.on_demand_nodes < on_demand || group.on_demand_percent == 100) ? value::on_demand
+                                                                                         : value::spot;
 }
 
 }  // namespace
@@ -30,14 +30,14 @@ AutoScalingGroups::AutoScalingGroups(Snapshot& snapshot, const Catalog& catalog,
   for (const NodeGroup* group : groups)
     states_.push_back({.group = group, .pool = {.name = group->name}, .target = group->desired_size});
   for (const Node& node : snapshot.nodes) {
-    GroupState* member = of(node.group);
-    if (member == nullptr) continue;
-    member->count(node, 1);
+    GroupState* state = of(node.group);
+    if (state == nullptr) continue;
+    state->count(node, 1);
     if (!node.presumed && node.ready &&
-        (member->sample_node == nullptr || node.name.text() < member->sample_node->name.text()))
-      member->sample_node = &node;
+        (state->sample_node == nullptr || node.name.text() < state->sample_node->name.text()))
+      state->sample_node = &node;
   }
-  for (GroupState& member : states_) member.target = std::max(member.target, member.nodes);
+  for (GroupState& state : states_) state.target = std::max(state.target, state.nodes);
 }
 
 const GroupState* AutoScalingGroups::of(Symbol group) const {
@@ -47,10 +47,10 @@ const GroupState* AutoScalingGroups::of(Symbol group) const {
   return found != states_.end() && found->group->name == group ? &*found : nullptr;
 }
 
-TypeTable& AutoScalingGroups::table(const GroupState& member) const {
-  std::unique_ptr<TypeTable>& table = tables_[&member];
+TypeTable& AutoScalingGroups::table(const GroupState& state) const {
+  std::unique_ptr<TypeTable>& table = tables_[&state];
   if (table) return *table;
-  const NodeGroup& group = *member.group;
+  const NodeGroup& group = *state.group;
   // It has no NodeClass, and no node is its twin by one.
   NodeClass setup{.family = group.family, .kubelet = {.max_pods = group.max_pods}, .edited = true};
   if (group.disk_bytes) setup.block_devices.push_back({.bytes = group.disk_bytes, .root = true});
@@ -66,10 +66,10 @@ TypeTable& AutoScalingGroups::table(const GroupState& member) const {
   return *table;
 }
 
-std::vector<Offer> AutoScalingGroups::offers_as(const GroupState& member, Symbol capacity_type) const {
-  const TypeTable& types = table(member);
+std::vector<Offer> AutoScalingGroups::offers_as(const GroupState& state, Symbol capacity_type) const {
+  const TypeTable& types = table(state);
   std::vector<Offer> offers;
-  for (const Symbol name : member.group->instance_types) {
+  for (const Symbol name : state.group->instance_types) {
     const auto type = static_cast<std::uint32_t>(types.find(name.text()).value_or(0));
     for (std::uint32_t i = 0; i < types.markets().size(); ++i) {
       const Market& market = types.markets()[i];
@@ -81,40 +81,39 @@ std::vector<Offer> AutoScalingGroups::offers_as(const GroupState& member, Symbol
   return offers;
 }
 
-std::vector<Offer> AutoScalingGroups::offers(const GroupState& member) const {
-  const NodeGroup& group = *member.group;
+std::vector<Offer> AutoScalingGroups::offers(const GroupState& state) const {
+  const NodeGroup& group = *state.group;
   std::vector<Offer> all;
-  if (group.on_demand_base > 0 || group.on_demand_percent > 0) all = offers_as(member, value::on_demand);
-  if (group.on_demand_percent < 100) append(all, offers_as(member, value::spot));
+  if (group.on_demand_base > 0 || group.on_demand_percent > 0) all = offers_as(state, value::on_demand);
+  if (group.on_demand_percent < 100) append(all, offers_as(state, value::spot));
   return all;
 }
 
-std::optional<Offer> AutoScalingGroups::choose(const GroupState& member, const Ec2& ec2,
-                                               TieBreaker& tie_breaker) const {
-  const TypeTable& types = table(member);
-  const std::vector<Offer> offers = offers_as(member, next_capacity_type(member));
+std::optional<Offer> AutoScalingGroups::choose(const GroupState& state, const Ec2& ec2, TieBreaker& tie_breaker) const {
+  const TypeTable& types = table(state);
+  const std::vector<Offer> offers = offers_as(state, next_capacity_type(state));
   std::optional<Offer> best;
   std::int64_t fewest = 0;
   std::size_t ties = 0;
-  for (const Symbol zone : member.group->zones) {
+  for (const Symbol zone : state.group->zones) {
     const Offer* offer = find_if(offers, [&](const Offer& each) {
       const Market& market = types.markets()[each.market];
       return market.zone == zone && ec2.in_stock(types, market).contains(each.type) &&
              ec2.denial(types, each.type, market) == Denial::None;
     });
-    if (offer == nullptr || (best && member.by_zone.get(zone) > fewest)) continue;
-    if (!best || member.by_zone.get(zone) < fewest) ties = 0;
-    fewest = member.by_zone.get(zone);
-    if (tie_breaker.prefers_newcomer(++ties)) best = *offer;
+    if (offer == nullptr || (best && state.by_zone.get(zone) > fewest)) continue;
+    if (!best || state.by_zone.get(zone) < fewest) ties = 0;
+    fewest = state.by_zone.get(zone);
+    if (tie_breaker.replaces_choice(++ties)) best = *offer;
   }
   return best;
 }
 
-Cause AutoScalingGroups::why_no_launch(const GroupState& member, const Ec2& ec2) const {
-  const TypeTable& types = table(member);
-  const NodeGroup& group = *member.group;
-  const Symbol capacity_type = next_capacity_type(member);
-  const std::vector<Offer> offers = offers_as(member, capacity_type);
+Cause AutoScalingGroups::why_no_launch(const GroupState& state, const Ec2& ec2) const {
+  const TypeTable& types = table(state);
+  const NodeGroup& group = *state.group;
+  const Symbol capacity_type = next_capacity_type(state);
+  const std::vector<Offer> offers = offers_as(state, capacity_type);
   for (const Offer& offer : offers) {
     const Market& market = types.markets()[offer.market];
     if (!ec2.in_stock(types, market).contains(offer.type)) continue;
@@ -126,9 +125,9 @@ Cause AutoScalingGroups::why_no_launch(const GroupState& member, const Ec2& ec2)
                                                  offers.empty() ? "the catalog does not offer" : "is unavailable")};
 }
 
-Node AutoScalingGroups::make_node(const GroupState& member, const Offer& offer, Symbol name) const {
-  TypeTable& types = table(member);
-  const NodeGroup& group = *member.group;
+Node AutoScalingGroups::make_node(const GroupState& state, const Offer& offer, Symbol name) const {
+  TypeTable& types = table(state);
+  const NodeGroup& group = *state.group;
   const Market& market = types.markets()[offer.market];
   const TagTemplate told = read_tags(group, snapshot_.symbols);
   Node node{.name = name, .provider_id = name.str(), .taints = group.taints, .group = group.name};
@@ -143,12 +142,12 @@ Node AutoScalingGroups::make_node(const GroupState& member, const Offer& offer, 
   if (!group.label_name.empty()) node.labels[group.managed ? label::eks_group : label::eksctl_group] = group.label_name;
   add_joining_labels(node);
   node.labels.fill_from(group.labels);
-  observed_capacity_.equip(node, types, offer.type);
+  observed_capacity_.set_capacity(node, types, offer.type);
 
   // A running node shows what the others get. Without one, the tags are taken to be true.
-  const Node* sample_node = member.sample_node;
+  const Node* sample_node = state.sample_node;
   node.labels.fill_from(sample_node != nullptr ? sample_node->labels : told.labels);
-  for (const Taint& taint : sample_node != nullptr ? lasting_taints(*sample_node) : told.taints) {
+  for (const Taint& taint : sample_node != nullptr ? sanitized_taints(*sample_node) : told.taints) {
     if (!contains(node.taints, taint)) node.taints.push_back(taint);
   }
   if (sample_node != nullptr && sample_node->labels.get(label::instance_type) == of_type.get(label::instance_type)) {

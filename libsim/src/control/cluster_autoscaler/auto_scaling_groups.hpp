@@ -6,6 +6,7 @@
 
 #include "sim/base/tie_breaker.hpp"
 #include "sim/detail/cloud/ec2.hpp"
+#include "sim/detail/cloud/failure.hpp"
 #include "sim/detail/cloud/observed_capacity.hpp"
 
 namespace sim::detail::autoscaler {
@@ -13,14 +14,14 @@ namespace sim::detail::autoscaler {
 /// A node group as it is at one moment of a run.
 struct GroupState {
   const NodeGroup* group = nullptr;
-  NodePool pool;  ///< Has its name, for the record of a launch.
+  NodePool pool;  ///< Holds only the group's name, for the record of a launch.
   std::int64_t target = 0;
   std::int64_t nodes = 0;
   std::int64_t on_demand_nodes = 0;
   FlatMap<Symbol, std::int64_t> by_zone;
   const Node* sample_node = nullptr;  ///< One of its nodes in the snapshot.
-  /// Why a scale-up failed. It would be tried again after 5 to 30 minutes, and in a run fail the same way.
-  std::optional<Cause> backoff;
+  /// Why the latest scale-up failed, while the autoscaler backs off from the group.
+  std::optional<Failure> backoff;
 
   [[nodiscard]] bool can_scale() const {
     return group->autoscaled && !group->instance_types.empty() && !group->zones.empty();
@@ -34,25 +35,25 @@ class AutoScalingGroups {
  public:
   AutoScalingGroups(Snapshot& snapshot, const Catalog& catalog, const ObservedCapacity& observed_capacity);
 
-  /// By name.
+  /// In the order of their names.
   std::deque<GroupState>& all() { return states_; }
   [[nodiscard]] const std::deque<GroupState>& all() const { return states_; }
   /// Null for a node of no group.
   [[nodiscard]] const GroupState* of(Symbol group) const;
   GroupState* of(Symbol group) { return const_cast<GroupState*>(std::as_const(*this).of(group)); }
-  TypeTable& table(const GroupState& member) const;
+  TypeTable& table(const GroupState& state) const;
 
   /// Every way in which the group can buy an instance.
-  std::vector<Offer> offers(const GroupState& member) const;
+  std::vector<Offer> offers(const GroupState& state) const;
   /// The zone with the fewest instances among those that have capacity; there the first type, or the cheapest for spot.
-  std::optional<Offer> choose(const GroupState& member, const Ec2& ec2, TieBreaker& tie_breaker) const;
+  std::optional<Offer> choose(const GroupState& state, const Ec2& ec2, TieBreaker& tie_breaker) const;
   /// For a group that `choose` finds nothing for.
-  Cause why_no_launch(const GroupState& member, const Ec2& ec2) const;
+  Cause why_no_launch(const GroupState& state, const Ec2& ec2) const;
   /// What the instance really becomes.
-  Node make_node(const GroupState& member, const Offer& offer, Symbol name) const;
+  Node make_node(const GroupState& state, const Offer& offer, Symbol name) const;
 
  private:
-  std::vector<Offer> offers_as(const GroupState& member, Symbol capacity_type) const;
+  std::vector<Offer> offers_as(const GroupState& state, Symbol capacity_type) const;
 
   Snapshot& snapshot_;
   const Catalog& catalog_;

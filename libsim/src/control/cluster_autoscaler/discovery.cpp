@@ -1,7 +1,5 @@
 #include "control/cluster_autoscaler/discovery.hpp"
 
-#include "sim/base/error.hpp"
-
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 
 namespace sim::detail::autoscaler {
@@ -20,9 +18,9 @@ bool is_named_after(std::string_view scaling_group, std::string_view name) {
 
 Symbol group_label(const Node& node) { return node.labels.get(label::eks_group, node.labels.get(label::eksctl_group)); }
 
-class RollCall {
+class GroupDiscovery {
  public:
-  RollCall(Snapshot& snapshot, const Catalog& catalog, Warnings& warnings)
+  GroupDiscovery(Snapshot& snapshot, const Catalog& catalog, Warnings& warnings)
       : snapshot_(snapshot),
         groups_(snapshot.node_groups),
         settings_(snapshot.cluster_autoscaler),
@@ -147,28 +145,31 @@ class RollCall {
   }
 
   /// A group that is only configured, and has no node, is taken to run already. Otherwise they are on their way.
-  void add_missing_nodes(const Options& options) {
+  void add_missing_nodes(const Options& options, std::int64_t most_nodes) {
     if (groups_.empty()) return;
     const ObservedCapacity observed_capacity(snapshot_);
     Ec2 ec2(snapshot_.account, options.unavailable);
     AutoScalingGroups groups(snapshot_, catalog_, observed_capacity);
+    std::int64_t total = std::ssize(snapshot_.nodes);
+    for (const GroupState& state : groups.all()) total += state.target - state.nodes;
+    check_node_limit(total, most_nodes);
     TieBreaker first_of_ties;
     std::vector<Node> added;
-    for (GroupState& member : groups.all()) {
-      const bool runs = member.group->planned && member.nodes == 0;
+    for (GroupState& state : groups.all()) {
+      const bool runs = state.group->planned && state.nodes == 0;
       const auto is_taken = [&](Symbol name) { return find_named(snapshot_.nodes, name) != nullptr; };
-      for (int serial = 1; member.nodes < member.group->desired_size; ++serial) {
-        const Symbol name = snapshot_.symbols.intern(fmt::format("{}-{}", member.group->name, serial));
+      for (int serial = 1; state.nodes < state.group->desired_size; ++serial) {
+        const Symbol name = snapshot_.symbols.intern(fmt::format("{}-{}", state.group->name, serial));
         if (is_taken(name)) continue;
-        const std::optional<Offer> offer = groups.choose(member, ec2, first_of_ties);
+        const std::optional<Offer> offer = groups.choose(state, ec2, first_of_ties);
         if (!offer) break;
-        added.push_back(groups.make_node(member, *offer, name));
+        added.push_back(groups.make_node(state, *offer, name));
         added.back().presumed = true;
         added.back().upcoming = !runs;
-        member.count(added.back(), 1);
+        state.count(added.back(), 1);
         if (runs)
           warnings_.add("a node group with no node in the inputs is taken to run at its desired size",
-                        title_of(*member.group));
+                        title_of(*state.group));
       }
     }
     append(snapshot_.nodes, added);
@@ -266,27 +267,27 @@ std::string scaling_name(const NodeGroup& group) {
 }
 
 ActiveAutoscalers discover_node_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options,
-                                       Warnings& warnings) {
+                                       Warnings& warnings, std::int64_t most_nodes) {
   const Autoscaler wish = options.autoscaler;
-  const ActiveAutoscalers cast{wish == Autoscaler::Karpenter || wish == Autoscaler::Both ||
-                                   (wish == Autoscaler::Detect && !snapshot.pools.empty()),
-                               wish == Autoscaler::ClusterAutoscaler || wish == Autoscaler::Both ||
-                                   (wish == Autoscaler::Detect && is_configured(snapshot, warnings))};
-  if (snapshot.node_groups.empty() && snapshot.group_patches.empty() && !cast.cluster_autoscaler) return cast;
-  RollCall roll(snapshot, catalog, warnings);
-  roll.assign_nodes();
-  if (cast.cluster_autoscaler) roll.infer_groups();
-  roll.patch_groups();
+  const ActiveAutoscalers active{wish == Autoscaler::Karpenter || wish == Autoscaler::Both ||
+                                     (wish == Autoscaler::Detect && !snapshot.pools.empty()),
+                                 wish == Autoscaler::ClusterAutoscaler || wish == Autoscaler::Both ||
+                                     (wish == Autoscaler::Detect && is_configured(snapshot, warnings))};
+  if (snapshot.node_groups.empty() && snapshot.group_patches.empty() && !active.cluster_autoscaler) return active;
+  GroupDiscovery discovery(snapshot, catalog, warnings);
+  discovery.assign_nodes();
+  if (active.cluster_autoscaler) discovery.infer_groups();
+  discovery.patch_groups();
   for (NodeGroup& group : snapshot.node_groups) {
-    roll.complete(group);
-    roll.discover(group);
-    group.autoscaled &= cast.cluster_autoscaler;
-    if (cast.cluster_autoscaler && !group.autoscaled && group.min_size < group.max_size)
+    discovery.complete(group);
+    discovery.discover(group);
+    group.autoscaled &= active.cluster_autoscaler;
+    if (active.cluster_autoscaler && !group.autoscaled && group.min_size < group.max_size)
       warnings.add("Cluster Autoscaler does not find node groups that lack its discovery tags, so they keep their size",
                    title_of(group));
   }
-  roll.add_missing_nodes(options);
-  return cast;
+  discovery.add_missing_nodes(options, most_nodes);
+  return active;
 }
 
 }  // namespace sim::detail::autoscaler

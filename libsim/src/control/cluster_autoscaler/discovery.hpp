@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/base/warnings.hpp"
+#include "sim/detail/cluster/limits.hpp"
 #include "sim/model/catalog.hpp"
 #include "sim/model/options.hpp"
 #include "sim/model/snapshot.hpp"
@@ -17,9 +18,9 @@ struct ActiveAutoscalers {
 /// each node its group, and adds the nodes that a group should have but the snapshot lacks. A second call changes
 /// nothing, unless nodes were removed in between.
 ActiveAutoscalers discover_node_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options,
-                                       Warnings& warnings);
+                                       Warnings& warnings, std::int64_t most_nodes = max_nodes);
 
-/// The name by which the autoscaler knows a group. For a managed group it is a prefix: the real name ends in an id.
+/// The name of a group's Auto Scaling group. If that is not known, a name of the form that EKS or eksctl would give.
 std::string scaling_name(const NodeGroup& group);
 
 }  // namespace sim::detail::autoscaler

@@ -45,9 +45,9 @@ Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templat
   std::int64_t unready = 0;
   for (const NodeId id : cluster.nodes_by_name()) {
     const NodeState& state = cluster[id];
-    const GroupState* member = groups.of(state.node->group);
-    if (member != nullptr && member->can_scale() && is_upcoming(state, cluster.snapshot())) {
-      sandbox_.apply_template(id, templates[*member]);
+    const GroupState* group_state = groups.of(state.node->group);
+    if (group_state != nullptr && group_state->can_scale() && is_upcoming(state, cluster.snapshot())) {
+      sandbox_.apply_template(id, templates[*group_state]);
     } else if (state.phase == NodePhase::Joined) {
       started_.push_back(id);
       unready += state.digest.ready ? 0 : 1;
@@ -68,8 +68,9 @@ Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templat
   std::set<ShapeId> unschedulable;
   for (const PodId pod : pending) {
     const bool has_no_claims = cluster[pod].claims.empty();
-    if (const NodeId node =
-            has_no_claims && unschedulable.contains(cluster[pod].shape) ? NodeId{} : sandbox_.deal(pod, nodes, turn)) {
+    if (const NodeId node = has_no_claims && unschedulable.contains(cluster[pod].shape)
+                                ? NodeId{}
+                                : sandbox_.schedule_round_robin(pod, nodes, turn)) {
       nominations_.emplace_back(pod, node);
     } else {
       unplaced_.push_back(pod);

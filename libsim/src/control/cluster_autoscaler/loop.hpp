@@ -9,7 +9,7 @@ namespace sim::detail::autoscaler {
 
 /// One more instance of a group, and the pods that the estimate put on it.
 struct Increase {
-  GroupState* member = nullptr;
+  GroupState* group_state = nullptr;
   std::vector<PodId> pods;
 };
 
@@ -71,7 +71,7 @@ inline bool is_expendable(const PodSpec& spec, const ClusterAutoscalerSettings& 
 }
 
 /// The scale-down checks that come before the drain simulation: group size, annotations and utilisation.
-Verdict screen(const Cluster& cluster, NodeId id, const GroupState* member);
+Verdict check_eligibility(const Cluster& cluster, NodeId id, const GroupState* group_state);
 
 /// Whether a group's node is still starting: not yet registered, or not yet Ready.
 bool is_upcoming(const NodeState& state, const Snapshot& snapshot);

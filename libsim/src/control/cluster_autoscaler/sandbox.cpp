@@ -54,7 +54,7 @@ void Sandbox::unbind(PodId pod) {
   cluster_.unbind(pod);
 }
 
-NodeId Sandbox::deal(PodId pod, std::span<const NodeId> nodes, std::size_t& turn, NodeId except) {
+NodeId Sandbox::schedule_round_robin(PodId pod, std::span<const NodeId> nodes, std::size_t& turn, NodeId except) {
   const Resources& wanted = cluster_.shape_of(pod).requests;
   for (std::size_t seen = 0, at = nodes.empty() ? 0 : turn % nodes.size(); seen < nodes.size(); ++seen) {
     const NodeId node = nodes[at];

@@ -28,7 +28,7 @@ class Sandbox {
   void unbind(PodId pod);
   /// Binds the pod to the first node that fits, going round-robin from index `turn`, which it advances. Returns the
   /// null id if no node fits.
-  NodeId deal(PodId pod, std::span<const NodeId> nodes, std::size_t& turn, NodeId except = {});
+  NodeId schedule_round_robin(PodId pod, std::span<const NodeId> nodes, std::size_t& turn, NodeId except = {});
 
  private:
   void forget_counts();

@@ -23,7 +23,7 @@ bool find_places_for(Sandbox& sandbox, NodeId node, const std::vector<PodId>& po
                      std::span<const NodeId> destinations, std::size_t& turn, Verdict& verdict) {
   for (const PodId pod : pods) sandbox.unbind(pod);
   for (const PodId pod : pods) {
-    const NodeId target = sandbox.deal(pod, destinations, turn, node);
+    const NodeId target = sandbox.schedule_round_robin(pod, destinations, turn, node);
     if (target) {
       verdict.moves.emplace_back(pod, target);
       continue;
@@ -39,17 +39,17 @@ bool find_places_for(Sandbox& sandbox, NodeId node, const std::vector<PodId>& po
 
 }  // namespace
 
-Verdict screen(const Cluster& cluster, NodeId id, const GroupState* member) {
+Verdict check_eligibility(const Cluster& cluster, NodeId id, const GroupState* group_state) {
   const Node& node = *cluster[id].node;
-  if (member == nullptr || !member->group->autoscaled) return {KeepReason::NotAutoscaled};
-  if (member->target <= member->group->min_size) return {KeepReason::NodeGroupMinSizeReached};
+  if (group_state == nullptr || !group_state->group->autoscaled) return {KeepReason::NotAutoscaled};
+  if (group_state->target <= group_state->group->min_size) return {KeepReason::NodeGroupMinSizeReached};
   if (node.terminating || std::ranges::any_of(node.taints, [](const Taint& each) {
         return each.key.text() == "ToBeDeletedByClusterAutoscaler";
       }))
     return {KeepReason::CurrentlyBeingDeleted};
   if (node.scale_down_disabled) return {KeepReason::ScaleDownDisabledAnnotation};
   const ScaleDownSettings settings =
-      scale_down_settings(*member->group, cluster.snapshot().cluster_autoscaler.defaults);
+      scale_down_settings(*group_state->group, cluster.snapshot().cluster_autoscaler.defaults);
   const auto share = [&](Symbol resource) {
     return share_requested(cluster, id, resource, settings.ignore_daemon_sets);
   };
@@ -69,7 +69,7 @@ ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time n
   Drainability drain(cluster, allowance, now);
   std::vector<NodeId> candidates;
   for (const NodeId id : started_) {
-    Verdict& verdict = plan.verdicts[id] = screen(cluster, id, groups_.of(cluster[id].node->group));
+    Verdict& verdict = plan.verdicts[id] = check_eligibility(cluster, id, groups_.of(cluster[id].node->group));
     if (!verdict.kept && (halted_ || !settings_.scale_down)) verdict.kept = KeepReason::NotUnneededOtherReason;
     if (!verdict.kept && frozen.contains(id)) verdict.kept = KeepReason::Churn;
     if (!verdict.kept) candidates.push_back(id);
@@ -98,8 +98,8 @@ ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time n
 
   std::map<const GroupState*, std::int64_t> removed;
   for (const NodeId id : plan.unneeded) {
-    const GroupState* member = groups_.of(cluster[id].node->group);
-    if (member->target - ++removed[member] < member->group->min_size)
+    const GroupState* group_state = groups_.of(cluster[id].node->group);
+    if (group_state->target - ++removed[group_state] < group_state->group->min_size)
       plan.verdicts[id].kept = KeepReason::NodeGroupMinSizeReached;
   }
   std::erase_if(plan.unneeded, [&](NodeId id) { return plan.verdicts[id].kept.has_value(); });

@@ -28,7 +28,7 @@ std::vector<PodClass> classify(const Cluster& cluster, std::span<const PodId> po
 
 /// What growing one group would do.
 struct Option {
-  GroupState* member = nullptr;
+  GroupState* group_state = nullptr;
   const Template* model = nullptr;
   std::vector<const PodClass*> classes;  // those that fit a fresh node, in their first order
   std::vector<GroupState*> similar;
@@ -58,7 +58,8 @@ class Estimator {
     bool may_open = true;
     for (const PodClass* pods : classes) {
       auto pod = pods->begin();
-      for (NodeId node; pod != pods->end() && (node = sandbox_.deal(*pod, opened_, turn)); ++pod) note(*pod, node);
+      for (NodeId node; pod != pods->end() && (node = sandbox_.schedule_round_robin(*pod, opened_, turn)); ++pod)
+        note(*pod, node);
       may_open = may_open && fill({pod, pods->end()});
     }
     std::erase_if(option_.nodes, [](const auto& each) { return each.empty(); });
@@ -109,7 +110,7 @@ double score_of(const Option& option, Expander expander, const ClusterAutoscaler
     case Expander::Priority: {
       // The priority expander ignores priorities below -1.
       const auto priority =
-          settings.priorities ? priority_of(*option.member->group, *settings.priorities) : std::nullopt;
+          settings.priorities ? priority_of(*option.group_state->group, *settings.priorities) : std::nullopt;
       return -static_cast<double>(std::max<std::int64_t>(priority.value_or(-2), -2));
     }
     case Expander::Random: break;
@@ -129,15 +130,15 @@ Option& expand(std::vector<Option*> options, const ClusterAutoscalerSettings& se
 
 /// Each node goes to the smallest of the similar groups that is below its maximum.
 std::vector<Increase> share_out(Option& chosen) {
-  std::vector<std::pair<GroupState*, std::int64_t>> sizes{{chosen.member, chosen.member->target}};
+  std::vector<std::pair<GroupState*, std::int64_t>> sizes{{chosen.group_state, chosen.group_state->target}};
   for (GroupState* each : chosen.similar) sizes.emplace_back(each, each->target);
   std::ranges::stable_sort(sizes, {}, [](const auto& each) { return each.second; });
   std::vector<Increase> increases;
   for (std::vector<PodId>& pods : chosen.nodes) {
     std::erase_if(sizes, [](const auto& each) { return each.second >= each.first->group->max_size; });
-    auto& [member, size] = *std::ranges::min_element(sizes, {}, [](const auto& each) { return each.second; });
+    auto& [group_state, size] = *std::ranges::min_element(sizes, {}, [](const auto& each) { return each.second; });
     ++size;
-    increases.push_back({member, std::move(pods)});
+    increases.push_back({group_state, std::move(pods)});
   }
   return increases;
 }
@@ -169,9 +170,9 @@ std::vector<Increase> Loop::scale_up() {
   if (unplaced_.empty() || allowed <= 0) return {};
   const std::vector<PodClass> classes = classify(cluster_, unplaced_);
   std::vector<Option> options;
-  for (GroupState& member : groups_.all()) {
-    if (!member.can_scale() || member.backoff || member.headroom() == 0) continue;
-    Option& option = options.emplace_back(Option{&member, &templates_[member]});
+  for (GroupState& group_state : groups_.all()) {
+    if (!group_state.can_scale() || group_state.backoff || group_state.headroom() == 0) continue;
+    Option& option = options.emplace_back(Option{&group_state, &templates_[group_state]});
     const NodeId fresh = sandbox_.open(*option.model);
     for (const PodClass& each : classes) {
       if (!sandbox_.check(each.front(), fresh)) option.classes.push_back(&each);
@@ -181,13 +182,13 @@ std::vector<Increase> Loop::scale_up() {
 
   std::vector<Option*> helpful;
   for (Option& option : options) {
-    std::int64_t headroom = option.member->headroom();
+    std::int64_t headroom = option.group_state->headroom();
     for (const Option& other : settings_.balance ? std::span<const Option>(options) : std::span<const Option>{}) {
       if (&other == &option || !std::ranges::includes(other.classes, option.classes) ||
           difference_between(*option.model, *other.model, cluster_))
         continue;
-      option.similar.push_back(other.member);
-      headroom += other.member->headroom();
+      option.similar.push_back(other.group_state);
+      headroom += other.group_state->headroom();
     }
     Estimator(sandbox_, option, std::min(headroom, allowed)).run();
     if (option.pods > 0) helpful.push_back(&option);

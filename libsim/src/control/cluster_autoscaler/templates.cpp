@@ -72,7 +72,7 @@ ScaleDownSettings scale_down_settings(const NodeGroup& group, ScaleDownSettings 
   return defaults;
 }
 
-std::vector<Taint> lasting_taints(const Node& node) {
+std::vector<Taint> sanitized_taints(const Node& node) {
   constexpr std::array<std::string_view, 6> transient{"node.kubernetes.io/",
                                                       "node.cloudprovider.kubernetes.io/",
                                                       "status-taint.cluster-autoscaler.kubernetes.io/",
@@ -123,7 +123,7 @@ Template Templates::from_tags(const NodeGroup& group) const {
   node.capacity.set(resource::nvidia_gpu, type.gpu.count);
   for (const auto& [name, amount] : declared.resources) node.capacity.set(name, amount);
   node.allocatable = node.capacity;
-  node.taints = lasting_taints(node);
+  node.taints = sanitized_taints(node);
   for (const Pod& daemon : daemons_) {
     if (workloads::daemon_belongs_on(daemon, node))
       result.pods.emplace_back(std::make_shared<Pod>(daemon), cluster_.shapes().of(daemon));
@@ -134,7 +134,7 @@ Template Templates::from_tags(const NodeGroup& group) const {
 Template Templates::from_node(const NodeGroup& group, NodeId id) const {
   const Node& live = *cluster_[id].node;
   Template result{.node = {.labels = live.labels,
-                           .taints = lasting_taints(live),
+                           .taints = sanitized_taints(live),
                            .capacity = live.capacity,
                            .allocatable = live.allocatable},
                   .copy_of = live.name};
@@ -171,14 +171,14 @@ void Templates::refresh(const AutoScalingGroups& groups, TieBreaker& tie_breaker
     const bool is_described = !group->tags.empty() && !group->managed;
     if (is_described && node.ready_since != Time{} && node.ready_since >= settled) continue;
     auto& [sample, count] = samples[node.group];
-    if (tie_breaker.prefers_newcomer(++count)) sample = id;
+    if (tie_breaker.replaces_choice(++count)) sample = id;
   }
-  for (const GroupState& member : groups.all()) {
-    if (!member.can_scale()) continue;
-    if (const auto sample = samples.find(member.group->name); sample != samples.end()) {
-      templates_[&member] = from_node(*member.group, sample->second.first);
-    } else if (!templates_.contains(&member)) {
-      templates_[&member] = from_tags(*member.group);
+  for (const GroupState& group_state : groups.all()) {
+    if (!group_state.can_scale()) continue;
+    if (const auto sample = samples.find(group_state.group->name); sample != samples.end()) {
+      templates_[&group_state] = from_node(*group_state.group, sample->second.first);
+    } else if (!templates_.contains(&group_state)) {
+      templates_[&group_state] = from_tags(*group_state.group);
     }
   }
 }

@@ -21,7 +21,7 @@ inline Taint candidate_taint(Symbols& symbols) {
   return {symbols.intern("DeletionCandidateOfClusterAutoscaler"), {}, TaintEffect::PreferNoSchedule};
 }
 /// A node's taints, less startup taints, condition taints and the autoscaler's own.
-std::vector<Taint> lasting_taints(const Node& node);
+std::vector<Taint> sanitized_taints(const Node& node);
 /// Readiness as the autoscaler sees it: startup taints must be gone, and a GPU node must report its GPUs.
 bool is_ready(const Node& node, const Symbols& symbols);
 bool has_gpu(const Node& node, const Symbols& symbols);
@@ -47,7 +47,7 @@ class Templates {
   /// Call after the DaemonSets have changed.
   void forget() { templates_.clear(); }
   /// The group must satisfy `can_scale()`.
-  const Template& operator[](const GroupState& member) const { return templates_.at(&member); }
+  const Template& operator[](const GroupState& state) const { return templates_.at(&state); }
   /// The template that the group would have with no node to copy.
   [[nodiscard]] Template from_tags(const NodeGroup& group) const;
 

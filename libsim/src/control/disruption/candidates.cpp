@@ -10,7 +10,7 @@
 namespace sim::detail::disruption {
 namespace {
 
-/// One for most pods. Priority and `pod-deletion-cost` move it by up to ten.
+/// The cost is 1 for most pods. Priority and `pod-deletion-cost` move it by up to ten.
 double eviction_cost(const Pod& pod) {
   return std::clamp(1 + pod.deletion_cost / 0x1p27 + pod.spec->priority / 0x1p25, 0.0, 10.0);
 }
@@ -68,12 +68,13 @@ void Candidates::reread_budgets() {
   budgets_by_namespace_.clear();
   for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i)
     budgets_by_namespace_[snapshot_.disruption_budgets[i].ns].push_back(i);
-  guards_ = {};
+  covers_ = {};
   for (const NodeId id : nodes_.ids()) summarise(id);
 }
 
 void Candidates::find_active_budgets() {
-  static const NodeBudget closed{.nodes = {0, false}};  // which Karpenter takes a schedule that it cannot read for
+  // Karpenter treats a budget whose schedule it cannot read as one that allows nothing.
+  static const NodeBudget closed{.nodes = {0, false}};
   for (const NodePool& pool : snapshot_.pools) {
     std::vector<const NodeBudget*>& active = active_budgets_[&pool] = {};
     for (const NodeBudget& budget : pool.budgets) {
@@ -85,7 +86,7 @@ void Candidates::find_active_budgets() {
 }
 
 void Candidates::review(const scheduler::EvictionAllowance& allowance) {
-  bool flipped = has_timed_holds_;
+  bool flipped = has_expiring_blockers_;
   for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i)
     flipped |= (allowance.left(i) > 0) != (allowance_.left(i) > 0);
   allowance_ = allowance;
@@ -110,7 +111,9 @@ void Candidates::look_for_drift() {
 }
 
 void Candidates::catch_up(Duration now) {
-  for (const NodeId id : cluster_.nodes()) {
+  const std::vector<NodeId> changed = cluster_.changed_since(version_);
+  version_ = cluster_.version();
+  for (const NodeId id : changed) {
     if (id.index() == nodes_.size()) {
       nodes_.add(open(id, now, id.index() >= snapshot_nodes_));
       summarise(id);
@@ -174,34 +177,34 @@ void Candidates::summarise(NodeId node) {
   }
 }
 
-Candidates::Guard Candidates::guard_of(PodId id) {
-  std::optional<Guard>& known = guards_.grow_to(id);
+Candidates::BudgetCover Candidates::cover_of(PodId id) {
+  std::optional<BudgetCover>& known = covers_.grow_to(id);
   if (known) return *known;
-  Guard& guard = known.emplace();
+  BudgetCover& cover = known.emplace();
   const Pod& pod = *cluster_[id].pod;
   const auto in_namespace = budgets_by_namespace_.find(pod.ns);
   if (stays_to_the_end(pod) || pod.owner.kind == WorkloadKind::Node || in_namespace == budgets_by_namespace_.end())
-    return guard;
+    return cover;
   for (const std::size_t i : in_namespace->second) {
     const std::optional<Selector>& selector = snapshot_.disruption_budgets[i].selector;
-    if (selector && selector->matches(pod.labels) && guard.covering++ == 0) guard.budget = i;
+    if (selector && selector->matches(pod.labels) && cover.covering++ == 0) cover.budget = i;
   }
-  return guard;
+  return cover;
 }
 
 std::optional<DisruptionBlocker> Candidates::blocker_of(PodId id) {
   const Pod& pod = *cluster_[id].pod;
   if (!pod.active() || (!pod.do_not_disrupt && budgets_by_namespace_.empty())) return std::nullopt;
   if (refuses_disruption(pod, snapshot_.now)) {
-    has_timed_holds_ |= pod.do_not_disrupt != Duration::max();
+    has_expiring_blockers_ |= pod.do_not_disrupt != Duration::max();
     return DisruptionBlocker{KeepReason::DoNotDisruptPod, id};
   }
-  const Guard guard = guard_of(id);
-  if (guard.covering == 0) return std::nullopt;
-  const DisruptionBudget& budget = snapshot_.disruption_budgets[guard.budget];
-  const bool several = guard.covering > 1;  // which the eviction API refuses
-  if (!several && ((budget.evicts_unhealthy && pod.unready) || allowance_.left(guard.budget) > 0)) return std::nullopt;
-  return DisruptionBlocker{KeepReason::PodDisruptionBudget, id, &budget, guard.covering};
+  const BudgetCover cover = cover_of(id);
+  if (cover.covering == 0) return std::nullopt;
+  const DisruptionBudget& budget = snapshot_.disruption_budgets[cover.budget];
+  const bool several = cover.covering > 1;  // which the eviction API refuses
+  if (!several && ((budget.evicts_unhealthy && pod.unready) || allowance_.left(cover.budget) > 0)) return std::nullopt;
+  return DisruptionBlocker{KeepReason::PodDisruptionBudget, id, &budget, cover.covering};
 }
 
 void Candidates::list_moving_pods(NodeId node, std::vector<PodId>& pods) {
@@ -231,8 +234,8 @@ std::optional<DisruptionBlocker> Candidates::standing_blocker(NodeId node, bool 
 
 std::map<const NodePool*, std::int64_t> Candidates::budgets(std::string_view reason,
                                                             std::span<const NodeId> gone) const {
-  std::map<const NodePool*, std::pair<std::int64_t, std::int64_t>>
-      counts;  // of nodes, and of those that are out already
+  // Each pool's nodes, and how many of them are already disrupted.
+  std::map<const NodePool*, std::pair<std::int64_t, std::int64_t>> counts;
   for (const NodeId id : cluster_.nodes()) {
     const NodeState& state = cluster_[id];
     if (nodes_[id].pool == nullptr || state.phase != NodePhase::Joined || !karpenter::NodeView(state).initialized())

@@ -15,9 +15,9 @@ inline constexpr std::string_view disrupted_taint = "karpenter.sh/disrupted";
 
 /// Whether Karpenter expects a pod to need a node when its own goes.
 bool needs_another_node(const Pod& pod);
-/// Whether a pod tolerates that taint, so that a drain leaves it be.
+/// Whether a pod tolerates `karpenter.sh/disrupted`, so that a drain does not evict it.
 bool stays_to_the_end(const Pod& pod);
-/// By its `karpenter.sh/do-not-disrupt` annotation.
+/// Whether a pod's `karpenter.sh/do-not-disrupt` annotation is in force.
 bool refuses_disruption(const Pod& pod, Time now);
 
 /// Why a node stays, as data.
@@ -33,12 +33,12 @@ struct Candidate {
   const NodePool* pool = nullptr;  ///< Null unless Karpenter manages it.
   const InstanceType* type = nullptr;
   std::optional<HourlyPrice> price;
-  bool has_grace_period = false;  ///< So drift overrides its pods' blockers.
+  bool has_grace_period = false;  ///< With a `terminationGracePeriod`, drift overrides its pods' blockers.
   Duration consolidatable_at{};
   Duration rests_until{};  ///< Until then no trial moves pods to it.
   std::optional<std::string> drift;
   Time drifted_at;
-  std::optional<DisruptionBlocker> frozen;  ///< The run has given up on it.
+  std::optional<DisruptionBlocker> frozen;  ///< Set while the run does not consider the node.
 
   // From its pods.
   std::uint64_t version = 0;
@@ -49,7 +49,7 @@ struct Candidate {
   std::optional<DisruptionBlocker> blocked;
 
   [[nodiscard]] bool is_empty() const { return disruption_cost <= 1; }
-  /// In the words of a NodePool's budgets.
+  /// The reason, as a NodePool's budgets name it.
   [[nodiscard]] std::string_view reason_to_go() const {
     if (drift) return "Drifted";
     return is_empty() ? "Empty" : "Underutilized";
@@ -57,7 +57,8 @@ struct Candidate {
   [[nodiscard]] HourlyPrice cost() const { return price.value_or(HourlyPrice{}); }
 };
 
-/// The tenures of all nodes, and which pods may be evicted. Budgets and annotations are judged at the snapshot's time.
+/// The `Candidate` of every node, and which pods may be evicted. Budgets and annotations are judged at the snapshot's
+/// time.
 class Candidates {
  public:
   Candidates(const Cluster& cluster, const Catalog& catalog, karpenter::InstanceTypeProvider& instance_types);
@@ -69,7 +70,7 @@ class Candidates {
   /// A new node has the id of one that is gone, or its price has changed.
   void reopen(NodeId node, Duration now);
   /// A new pod has the id of one that is gone.
-  void forget(PodId pod) { guards_.grow_to(pod).reset(); }
+  void forget(PodId pod) { covers_.grow_to(pod).reset(); }
   /// Judges again at the snapshot's present time, and by what the PodDisruptionBudgets allow now.
   void review(const scheduler::EvictionAllowance& allowance);
   /// After the PodDisruptionBudgets themselves have changed.
@@ -89,7 +90,7 @@ class Candidates {
                                                                 std::span<const NodeId> gone = {}) const;
 
  private:
-  struct Guard {
+  struct BudgetCover {
     std::size_t budget = 0;  // the first of those that cover the pod
     std::size_t covering = 0;
   };
@@ -98,7 +99,7 @@ class Candidates {
   Candidate open(NodeId node, Duration now, bool launched);
   void read_claim(const NodeClaim& claim, Candidate& candidate) const;
   void summarise(NodeId node);
-  Guard guard_of(PodId id);
+  BudgetCover cover_of(PodId id);
   std::optional<DisruptionBlocker> blocker_of(PodId id);
 
   const Cluster& cluster_;
@@ -109,9 +110,10 @@ class Candidates {
   std::map<Symbol, std::vector<std::size_t>> budgets_by_namespace_;
   std::map<const NodePool*, std::vector<const NodeBudget*>> active_budgets_;
   std::size_t snapshot_nodes_;
-  bool has_timed_holds_ = false;
+  bool has_expiring_blockers_ = false;
+  std::uint64_t version_ = 0;  // of the cluster, at the latest `catch_up`
   IdVector<NodeId, Candidate> nodes_;
-  IdVector<PodId, std::optional<Guard>> guards_;
+  IdVector<PodId, std::optional<BudgetCover>> covers_;
 };
 
 }  // namespace sim::detail::disruption

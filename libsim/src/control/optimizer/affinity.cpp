@@ -26,12 +26,13 @@ class AffinityResolver {
     const std::vector<std::size_t> leaders = leaders_of(shape);
     const packing::Count waiting = gangs_[follower].count;
     for (std::size_t i = 0; i < leaders.size() && by_host; ++i) attach(follower, leaders[i]);
-    if (counts.has_no_company() && gangs_[follower].count == waiting) {
+    if (counts.has_no_affinity_matches() && gangs_[follower].count == waiting) {
       if (shape.is_selected_by(shape.affinity_query))
         return by_host ? colocate(follower) : pin(follower, follower, keys);
       if (!by_host && !leaders.empty() && !spreads) return pin(follower, split_off(leaders.front(), 1), keys);
     }
-    if (counts.has_no_company()) return gangs_[follower].bin_options.clear();  // they wait until a matching pod runs
+    if (counts.has_no_affinity_matches())
+      return gangs_[follower].bin_options.clear();  // they wait until a matching pod runs
     simulated_.rule_out(gangs_[follower].bin_options,
                         [&](NodeId node) { return static_cast<bool>(counts.check(node)); });
   }
@@ -145,7 +146,8 @@ void apply_running_anti_affinity(SimulatedCluster& simulated, Items& items) {
   for (Gang& gang : items.gangs) {
     const AffinityCounts counts(simulated.domains, items.shape_of(gang.groups.front()));
     if (counts.has_anti_matches())
-      simulated.rule_out(gang.bin_options, [&](NodeId node) { return static_cast<bool>(counts.check_foes(node)); });
+      simulated.rule_out(gang.bin_options,
+                         [&](NodeId node) { return static_cast<bool>(counts.check_anti_affinity(node)); });
   }
 }
 

@@ -9,19 +9,19 @@ namespace sim::detail::optimizer {
 
 void add_group_offerings(const PlanningContext& context, const NodeFeatures& features, BinOptions& bin_options) {
   const Symbol placeholder = context.symbols.intern("(new node)");
-  for (const autoscaler::GroupState& member : context.groups->all()) {
-    if (!member.can_scale()) continue;
-    std::int64_t left = member.group->max_size;
+  for (const autoscaler::GroupState& group_state : context.groups->all()) {
+    if (!group_state.can_scale()) continue;
+    std::int64_t left = group_state.group->max_size;
     for (const NodeId id : context.cluster.nodes()) {
       const NodeState& state = context.cluster[id];
-      if (state.phase != NodePhase::Gone && state.node->group == member.group->name &&
+      if (state.phase != NodePhase::Gone && state.node->group == group_state.group->name &&
           !context.optional_nodes.contains(id))
         --left;
     }
     bin_options.supplies.push_back(
-        {fmt::format("the maximum of node group {}", member.group->name), std::max<std::int64_t>(left, 0)});
-    for (const Offer& offer : context.groups->offers(member)) {
-      const Node node = context.groups->make_node(member, offer, placeholder);
+        {fmt::format("the maximum of node group {}", group_state.group->name), std::max<std::int64_t>(left, 0)});
+    for (const Offer& offer : context.groups->offers(group_state)) {
+      const Node node = context.groups->make_node(group_state, offer, placeholder);
       NodeEquivalenceClass equivalence_class{
           .node = {.labels = relevant_labels(node.labels, features), .taints = node.taints},
           .bin_options = {bin_options.all.size()}};
@@ -30,7 +30,7 @@ void add_group_offerings(const PlanningContext& context, const NodeFeatures& fea
         if (workloads::daemon_belongs_on(context.daemons[i], node))
           room -= context.cluster.shapes()[context.cluster.shapes().of_template(i)].requests;
       }
-      packing::BinType type{.name = fmt::format("{}/{}", member.group->name, bin_options.all.size()),
+      packing::BinType type{.name = fmt::format("{}/{}", group_state.group->name, bin_options.all.size()),
                             .capacity = features.size_of(room),
                             .cost = offer.price.nano_usd,
                             .uses = {{bin_options.supplies.size() - 1, 1}}};

@@ -71,7 +71,7 @@ class ItemBuilder {
     const PodState& pod = context_.cluster[id];
     const Shape& shape = items_.shapes[pod.shape];
     const PodSpec& spec = *shape.spec;
-    const bool may_launch = !context_.plans() || !karpenter::objection_to(spec);
+    const bool may_launch = !context_.plans() || !karpenter::validate_pod(spec);
     BitSet equivalence_classes = classes_where([&](const NodeEquivalenceClass& each_class) {
       return (may_launch || each_class.node_template == nullptr) && !check_node_traits(spec, each_class.node) &&
              !ports_clash(shape.ports, each_class.daemon_ports);

@@ -103,7 +103,7 @@ class OfferingList {
 
   [[nodiscard]] TypeInfo describe(std::size_t type) const {
     Node real;
-    context_.observed_capacity.equip(real, table_, type);
+    context_.observed_capacity.set_capacity(real, table_, type);
     if (!context_.plans()) real.allocatable.raise_to(table_.allocatable(type));
     TypeInfo info{.room = features_.size_of(real.allocatable)};
     for (std::size_t i = 0; i < features_.drivers.size(); ++i)

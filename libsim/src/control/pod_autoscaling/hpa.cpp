@@ -28,7 +28,7 @@ bool Hpa::is_tolerable(double ratio) const {
 }
 
 /// nullopt if the metric cannot be computed.
-std::optional<std::int64_t> Hpa::propose(const Reading& reading, const Headcount& count) const {
+std::optional<std::int64_t> Hpa::propose(const Reading& reading, const ReplicaCounts& count) const {
   const ScalingMetric& metric = *reading.metric;
   const auto ready = static_cast<double>(count.ready);
   const auto pods = static_cast<double>(count.pods);
@@ -52,7 +52,7 @@ std::optional<std::int64_t> Hpa::propose(const Reading& reading, const Headcount
   return ratio < 1 || is_tolerable(ratio) ? count.replicas : std::max(round_up(ratio * pods), count.replicas);
 }
 
-std::int64_t Hpa::decide(Duration now, const Headcount& count, std::span<const Reading> readings) {
+std::int64_t Hpa::decide(Duration now, const ReplicaCounts& count, std::span<const Reading> readings) {
   const std::int64_t current = count.replicas;
   if (proposals_.empty()) proposals_.push_back({now, current});
   steady_ = true;

@@ -8,7 +8,7 @@
 
 namespace sim::detail::scaling {
 
-struct Headcount {
+struct ReplicaCounts {
   std::int64_t replicas = 0;  ///< `spec.replicas`.
   std::int64_t pods = 0;
   std::int64_t ready = 0;
@@ -27,7 +27,7 @@ class Hpa {
   explicit Hpa(const Scaler& scaler);
 
   /// The replicas that the HPA sets at one sync.
-  std::int64_t decide(Duration now, const Headcount& count, std::span<const Reading> readings);
+  std::int64_t decide(Duration now, const ReplicaCounts& count, std::span<const Reading> readings);
   /// Whether further syncs with the same readings and pods would change nothing.
   [[nodiscard]] bool is_steady() const { return steady_; }
   /// Accounts for the syncs that were skipped while steady, the last of which was due at `last_turn`.
@@ -39,7 +39,7 @@ class Hpa {
     std::int64_t replicas;
   };
 
-  [[nodiscard]] std::optional<std::int64_t> propose(const Reading& reading, const Headcount& count) const;
+  [[nodiscard]] std::optional<std::int64_t> propose(const Reading& reading, const ReplicaCounts& count) const;
   [[nodiscard]] bool is_tolerable(double ratio) const;
   [[nodiscard]] std::int64_t stabilise(Duration now, std::int64_t current) const;
   [[nodiscard]] std::int64_t rate_limit(Duration now, std::int64_t current, bool up) const;

@@ -2,14 +2,13 @@
 
 namespace sim::detail::timed {
 
-Budgets::Budgets(TimedRun& world) : world_(world), statuses_(world.snapshot.disruption_budgets.size()) {
-  for (std::size_t i = 0; i < statuses_.size(); ++i)
-    by_namespace_[world.snapshot.disruption_budgets[i].ns].push_back(i);
+Budgets::Budgets(TimedRun& run) : Component(run), statuses_(snapshot_.disruption_budgets.size()) {
+  for (std::size_t i = 0; i < statuses_.size(); ++i) by_namespace_[snapshot_.disruption_budgets[i].ns].push_back(i);
 }
 
 void Budgets::begin() {
   for (std::size_t i = 0; i < statuses_.size(); ++i) {
-    if (const auto& reported = world_.snapshot.disruption_budgets[i].disruptions_allowed)
+    if (const auto& reported = snapshot_.disruption_budgets[i].disruptions_allowed)
       statuses_[i].correction = *reported - std::max<std::int64_t>(spare(i), 0);
     publish(i);
   }
@@ -17,60 +16,59 @@ void Budgets::begin() {
 
 void Budgets::reread(std::size_t budget) {
   statuses_[budget].correction = 0;
-  for (const PodId id : world_.cluster.pods()) {
-    if (world_.pods[id].stage == PodStage::Vacant) continue;
+  for (const PodId id : cluster_.pods()) {
+    if (world_[id].phase == PodPhase::Gone) continue;
     count(id, -1);
     enrol(id);
     count(id, 1);
   }
   publish(budget);
-  world_.candidates.reread_budgets();
-  world_.drains.nudge_all();
-  world_.outdate_survey();
+  run_.candidates.reread_budgets();
+  run_.drains.wake_all();
+  run_.disruption.reconsider();
 }
 
 void Budgets::enrol(PodId id) {
   std::vector<std::size_t>& covering = covering_.grow_to(id) = {};
-  const Pod& pod = *world_.pods[id].pod;
+  const Pod& pod = *cluster_[id].pod;
   const auto found = by_namespace_.find(pod.ns);
   if (found == by_namespace_.end()) return;
   std::ranges::copy_if(found->second, std::back_inserter(covering), [&](std::size_t i) {
-    const std::optional<Selector>& selector = world_.snapshot.disruption_budgets[i].selector;
+    const std::optional<Selector>& selector = snapshot_.disruption_budgets[i].selector;
     return selector && selector->matches(pod.labels);
   });
 }
 
 /// A StatefulSet's pod is expected while it stops, since its replacement comes only afterwards.
 void Budgets::count(PodId id, std::int64_t change) {
-  const PodLife& life = world_.pods[id];
-  if (life.stage == PodStage::Vacant ||
-      (life.stage == PodStage::Stopping && life.pod->owner.kind != WorkloadKind::StatefulSet))
+  const PodPhase phase = world_[id].phase;
+  const Pod& pod = *cluster_[id].pod;
+  if (phase == PodPhase::Gone || (phase == PodPhase::Terminating && pod.owner.kind != WorkloadKind::StatefulSet))
     return;
   for (const std::size_t i : covering_[id]) {
     statuses_[i].expected += change;
-    statuses_[i].healthy += life.stage == PodStage::Running && !life.pod->unready ? change : 0;
+    statuses_[i].healthy += phase == PodPhase::Running && !pod.unready ? change : 0;
     publish(i);
-    if (change > 0) world_.drains.nudge_all();
+    if (change > 0) run_.drains.wake_all();
   }
 }
 
 /// Negative if fewer pods are healthy than it wants.
 std::int64_t Budgets::spare(std::size_t budget) const {
-  const DisruptionBudget& rule = world_.snapshot.disruption_budgets[budget];
+  const DisruptionBudget& rule = snapshot_.disruption_budgets[budget];
   const auto [expected, healthy, correction] = statuses_[budget];
   const std::int64_t wanted = rule.max_unavailable ? expected - rule.max_unavailable->of(expected)
                                                    : rule.min_available.value_or(CountOrPercent{}).of(expected);
   return healthy - std::max<std::int64_t>(wanted, 0) + correction;
 }
 
-void Budgets::publish(std::size_t budget) { world_.allowance.set(budget, std::max<std::int64_t>(spare(budget), 0)); }
+void Budgets::publish(std::size_t budget) { world_.allowance().set(budget, std::max<std::int64_t>(spare(budget), 0)); }
 
 bool Budgets::allows_evicting(PodId id) const {
-  const PodLife& life = world_.pods[id];
-  if (covering_[id].empty() || life.stage != PodStage::Running) return true;
+  if (covering_[id].empty() || world_[id].phase != PodPhase::Running) return true;
   if (covering_[id].size() > 1) return false;
   const std::size_t budget = covering_[id].front();
-  if (life.pod->unready) return world_.snapshot.disruption_budgets[budget].evicts_unhealthy || spare(budget) >= 0;
+  if (cluster_[id].pod->unready) return snapshot_.disruption_budgets[budget].evicts_unhealthy || spare(budget) >= 0;
   return spare(budget) > 0;
 }
 

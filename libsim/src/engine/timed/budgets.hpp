@@ -1,13 +1,13 @@
 #pragma once
 
-#include "engine/timed/pods.hpp"
+#include "engine/timed/component.hpp"
 
 namespace sim::detail::timed {
 
 /// Keeps the status of the PodDisruptionBudgets, and answers for the eviction API.
-class Budgets {
+class Budgets : Component {
  public:
-  explicit Budgets(TimedRun& world);
+  explicit Budgets(TimedRun& run);
 
   /// Once the snapshot's pods are counted.
   void begin();
@@ -29,7 +29,6 @@ class Budgets {
   [[nodiscard]] std::int64_t spare(std::size_t budget) const;
   void publish(std::size_t budget);
 
-  TimedRun& world_;
   std::vector<Status> statuses_;
   std::map<Symbol, std::vector<std::size_t>> by_namespace_;
   IdVector<PodId, std::vector<std::size_t>> covering_;

@@ -3,12 +3,11 @@
 namespace sim::detail::timed {
 
 void CronJobs::begin() {
-  for (const CronJob& cron : world_.snapshot.cron_jobs)
-    apply(cron, world_.future.template_of(*find_namesake(world_.snapshot.workloads, cron.job)));
-  for (const Workload& job : world_.snapshot.workloads) {
+  for (const CronJob& cron : snapshot_.cron_jobs)
+    apply(cron, run_.future.template_of(*find_namesake(snapshot_.workloads, cron.job)));
+  for (const Workload& job : snapshot_.workloads) {
     const auto cron = entries_.find({job.ns, job.owner.name});
-    WorkloadState* owner =
-        job.kind == WorkloadKind::Job && cron != entries_.end() ? world_.controllers.of(job) : nullptr;
+    WorkloadState* owner = job.kind == WorkloadKind::Job && cron != entries_.end() ? run_.controllers.of(job) : nullptr;
     if (owner == nullptr || owner->active == 0) continue;
     cron->second.jobs[job.name] = owner;
     owner->on_done = [this, &entry = cron->second, name = job.name] { finish(entry, name); };
@@ -18,7 +17,7 @@ void CronJobs::begin() {
 void CronJobs::apply(const CronJob& cron, const PodTemplate* pod_template) {
   Entry& entry = entries_[{cron.job.ns, cron.job.name}];
   entry.cron = &cron;
-  entry.pattern = find_namesake(world_.snapshot.workloads, cron.job);
+  entry.pattern = find_namesake(world_.workloads(), cron.job);
   if (!entry.pattern->absent)
     throw InputError(fmt::format("a Job and a CronJob are both called {}/{}; rename one", cron.job.ns, cron.job.name));
   *entry.pattern = cron.job;
@@ -33,7 +32,7 @@ bool CronJobs::remove(Symbol ns, Symbol name) {
   const auto found = entries_.find({ns, name});
   if (found == entries_.end() || std::exchange(found->second.cron, nullptr) == nullptr) return false;
   ++found->second.version;
-  for (const auto& [job, owner] : found->second.jobs) world_.controllers.dismiss(*owner, "Deleted");
+  for (const auto& [job, owner] : found->second.jobs) run_.controllers.dismiss(*owner, Removal::Deleted);
   return true;
 }
 
@@ -46,11 +45,11 @@ std::vector<CronJob> CronJobs::all() const {
 }
 
 void CronJobs::await(Entry& entry) {
-  const std::optional<Time> next = entry.schedule ? entry.schedule->next(world_.snapshot.now) : std::nullopt;
+  const std::optional<Time> next = entry.schedule ? entry.schedule->next(snapshot_.now) : std::nullopt;
   if (!next) return;
-  world_.events.at(*next - world_.start, [this, &entry, version = entry.version] {
+  events_.at(*next - run_.start, [this, &entry, version = entry.version] {
     if (entry.version != version) return;
-    fire(entry, world_.snapshot.now);
+    fire(entry, snapshot_.now);
     await(entry);
   });
 }
@@ -62,19 +61,18 @@ void CronJobs::fire(Entry& entry, Time scheduled) {
     return;
   }
   if (entry.cron->overlap == CronJob::Overlap::Replace) {
-    for (const auto& [job, owner] : entry.jobs) world_.controllers.dismiss(*owner, "Replaced");
+    for (const auto& [job, owner] : entry.jobs) run_.controllers.dismiss(*owner, Removal::Replaced);
   }
-  const Symbol name = world_.snapshot.symbols.intern(fmt::format(
+  const Symbol name = world_.symbols().intern(fmt::format(
       "{}-{}", entry.pattern->name, std::chrono::floor<std::chrono::minutes>(scheduled).time_since_epoch().count()));
-  world_.disturb();
-  entry.jobs[name] = &world_.controllers.start_job(*entry.pattern, name, *entry.pod_template,
-                                                   [this, &entry, name] { finish(entry, name); });
+  entry.jobs[name] = &run_.controllers.start_job(*entry.pattern, name, *entry.pod_template,
+                                                 [this, &entry, name] { finish(entry, name); });
 }
 
 void CronJobs::finish(Entry& entry, Symbol job) {
   entry.jobs.erase(job);
   if (entry.cron == nullptr || entry.cron->suspended || !entry.missed) return;
-  if (world_.snapshot.now - *entry.missed <= entry.cron->starting_deadline.value_or(Duration::max()))
+  if (snapshot_.now - *entry.missed <= entry.cron->starting_deadline.value_or(Duration::max()))
     fire(entry, *entry.missed);
 }
 

@@ -6,9 +6,9 @@
 namespace sim::detail::timed {
 
 /// The CronJob controller.
-class CronJobs {
+class CronJobs : Component {
  public:
-  explicit CronJobs(TimedRun& world) : world_(world) {}
+  using Component::Component;
 
   void begin();
   /// `pod_template` is null if the template stays.
@@ -32,7 +32,6 @@ class CronJobs {
   void fire(Entry& entry, Time scheduled);
   void finish(Entry& entry, Symbol job);
 
-  TimedRun& world_;
   std::map<std::pair<Symbol, Symbol>, Entry> entries_;
 };
 

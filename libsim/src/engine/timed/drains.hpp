@@ -1,39 +1,35 @@
 #pragma once
 
-#include "engine/timed/pods.hpp"
+#include "engine/timed/component.hpp"
 
 namespace sim::detail::timed {
 
 /// Empties nodes through the eviction API, and then terminates them.
-class Drains {
+class Drains : Component {
  public:
-  explicit Drains(TimedRun& world) : world_(world) {}
+  using Component::Component;
 
-  /// Taints a node and marks it as leaving, or takes that back along with its drain.
-  void cordon(NodeId id);
-  void uncordon(NodeId id);
-  void begin(NodeId id, const Pods::Reason& reason);
-  /// The same without a place arranged for its pods, so that Karpenter looks for one.
-  void force(NodeId id, const Pods::Reason& reason);
+  void begin(NodeId id, Eviction eviction);
+  /// Begins a drain that no autoscaler has found room for, so that Karpenter looks for some.
+  void force(NodeId id, Eviction eviction);
+  /// Uncordons a node, and ends its drain if it has one.
+  void cancel(NodeId id);
 
-  /// Something that a drain may be waiting for has changed.
-  void nudge(NodeId id);
-  void nudge_all();
-  /// Returns whether any drain had a nudge.
+  /// Something that a node's drain may be waiting for has changed.
+  void wake(NodeId id);
+  void wake_all();
+  /// Goes on with the drains that were woken. Returns whether there were any.
   bool progress();
 
   [[nodiscard]] std::vector<NodeId> under_way() const;
-  /// Whether a node that was forced out still has pods.
+  /// Whether a forced drain still has pods to evict.
   [[nodiscard]] bool any_forced() const;
 
  private:
-  [[nodiscard]] Taint taint_for(NodeId id) const;
-  [[nodiscard]] std::vector<PodId> next_wave(NodeId id) const;
   void advance(NodeId id);
 
-  TimedRun& world_;
   std::vector<Handle<NodeId>> draining_;
-  bool nudged_ = false;
+  bool is_any_due_ = false;
 };
 
 }  // namespace sim::detail::timed

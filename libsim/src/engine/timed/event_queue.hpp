@@ -56,10 +56,10 @@ class EventQueue {
   std::vector<Entry> heap_;
 };
 
-/// A controller's next turn. Of the times that it is set for, the earliest counts. It must stay where it is.
+/// A controller's next turn. Of the times that it is set for, the earliest counts. It cannot be moved.
 class Timer {
  public:
-  Timer(EventQueue& events, EventQueue::Task ring) : events_(events), ring_(std::move(ring)) {}
+  Timer(EventQueue& events, EventQueue::Task task) : events_(events), task_(std::move(task)) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
   ~Timer() = default;
@@ -73,14 +73,14 @@ class Timer {
     const auto check = [this, time] {
       if (due_ != time) return;
       due_.reset();
-      ring_();
+      task_();
     };
     events_.at(time, check, EventQueue::Lane::Turn);
   }
 
  private:
   EventQueue& events_;
-  EventQueue::Task ring_;
+  EventQueue::Task task_;
   std::optional<Duration> due_;
 };
 

@@ -7,42 +7,42 @@
 namespace sim::detail::timed {
 namespace {
 
-/// Adds the objects that are new, after `disarm` has had them.
+/// Adds the objects that are new, after `deactivate` has had them.
 template <class Object, class Disarm>
-void enter(std::vector<Object>& list, const std::vector<Object>& coming, Disarm disarm) {
+void add_new(std::vector<Object>& list, const std::vector<Object>& coming, Disarm deactivate) {
   for (const Object& object : coming) {
-    if (find_namesake(list, object) == nullptr) disarm(list.emplace_back(object));
+    if (find_namesake(list, object) == nullptr) deactivate(list.emplace_back(object));
   }
 }
 
-void enter_applied(Snapshot& snapshot, const Snapshot& coming, const std::string& origin, Warnings& warnings) {
+void add_applied(Snapshot& snapshot, const Snapshot& coming, const std::string& origin, Warnings& warnings) {
   const auto hide = [](Workload& workload) { workload.absent = true; };
-  enter(snapshot.workloads, coming.workloads, hide);
-  enter(snapshot.workloads, map_to_vector(coming.cron_jobs, &CronJob::job), hide);
-  enter(snapshot.pools, coming.pools, [](NodePool& pool) { pool.terminating = true; });
-  enter(snapshot.node_classes, coming.node_classes, [](NodeClass&) {});
-  enter(snapshot.disruption_budgets, coming.disruption_budgets,
-        [](DisruptionBudget& budget) { budget.selector.reset(); });
+  add_new(snapshot.workloads, coming.workloads, hide);
+  add_new(snapshot.workloads, map_to_vector(coming.cron_jobs, &CronJob::job), hide);
+  add_new(snapshot.pools, coming.pools, [](NodePool& pool) { pool.terminating = true; });
+  add_new(snapshot.node_classes, coming.node_classes, [](NodeClass&) {});
+  add_new(snapshot.disruption_budgets, coming.disruption_budgets,
+          [](DisruptionBudget& budget) { budget.selector.reset(); });
 
   // Objects that do nothing until a pod names them lose nothing by coming early. The others are warned of.
-  const auto hoist = [&](auto list, std::string_view kind, bool is_harmless) {
+  const auto add_early = [&](auto list, std::string_view kind, bool is_harmless) {
     const std::size_t before = (snapshot.*list).size();
-    enter(snapshot.*list, coming.*list, [](auto&) {});
+    add_new(snapshot.*list, coming.*list, [](auto&) {});
     const std::size_t added = (snapshot.*list).size() - before;
     if (added < (coming.*list).size())
       warnings.add(fmt::format("{}: a {} that exists already stays as it was", origin, kind));
     if (added > 0 && !is_harmless)
       warnings.add(fmt::format("{}: a new {} is in force from the start of the replay", origin, kind));
   };
-  hoist(&Snapshot::services, "Service", true);
-  hoist(&Snapshot::namespaces, "Namespace", true);
-  hoist(&Snapshot::storage_classes, "StorageClass", true);
-  hoist(&Snapshot::volumes, "PersistentVolume", true);
-  hoist(&Snapshot::claims, "PersistentVolumeClaim", true);
-  hoist(&Snapshot::priority_classes, "PriorityClass", true);
-  hoist(&Snapshot::runtime_classes, "RuntimeClass", true);
-  hoist(&Snapshot::limit_ranges, "LimitRange", false);
-  hoist(&Snapshot::quotas, "ResourceQuota", false);
+  add_early(&Snapshot::services, "Service", true);
+  add_early(&Snapshot::namespaces, "Namespace", true);
+  add_early(&Snapshot::storage_classes, "StorageClass", true);
+  add_early(&Snapshot::volumes, "PersistentVolume", true);
+  add_early(&Snapshot::claims, "PersistentVolumeClaim", true);
+  add_early(&Snapshot::priority_classes, "PriorityClass", true);
+  add_early(&Snapshot::runtime_classes, "RuntimeClass", true);
+  add_early(&Snapshot::limit_ranges, "LimitRange", false);
+  add_early(&Snapshot::quotas, "ResourceQuota", false);
   if (!coming.overlays.empty() || !coming.scheduler.profiles.empty())
     warnings.add(
         fmt::format("{}: NodeOverlays and scheduler profiles count only among the inputs, and are left out", origin));
@@ -53,22 +53,23 @@ void enter_applied(Snapshot& snapshot, const Snapshot& coming, const std::string
 
 }  // namespace
 
-Snapshot FutureObjects::make_room(Snapshot snapshot) {
+Snapshot FutureObjects::add_to(Snapshot snapshot) {
   Warnings warnings;
   if (snapshot.now == Time{}) snapshot.now = default_start;
-  enter(snapshot.workloads, map_to_vector(snapshot.cron_jobs, &CronJob::job), [](Workload& job) { job.absent = true; });
+  add_new(snapshot.workloads, map_to_vector(snapshot.cron_jobs, &CronJob::job),
+          [](Workload& job) { job.absent = true; });
   for (const PodTrace& trace : scenario_.traces) {
     if (trace.templates.empty()) continue;
-    enter(snapshot.workloads,
-          {{.kind = WorkloadKind::Job,
-            .name = trace.name,
-            .ns = trace.templates.front().ns,
-            .pod = trace.templates.front()}},
-          [](Workload& job) { job.absent = true; });
+    add_new(snapshot.workloads,
+            {{.kind = WorkloadKind::Job,
+              .name = trace.name,
+              .ns = trace.templates.front().ns,
+              .pod = trace.templates.front()}},
+            [](Workload& job) { job.absent = true; });
   }
   for (const ScenarioEvent& event : scenario_.events) {
     if (const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action))
-      enter_applied(snapshot, *apply->objects, event.origin, warnings);
+      add_applied(snapshot, *apply->objects, event.origin, warnings);
     const auto* creation = std::get_if<ScenarioEvent::CreateGroup>(&event.action);
     NodeGroup* group =
         creation != nullptr ? find_named(snapshot.node_groups, snapshot.symbols.intern(creation->name)) : nullptr;
@@ -85,7 +86,7 @@ class FutureObjects::TemplateBuilder {
   TemplateBuilder(FutureObjects& future, Snapshot& snapshot, Warnings& warnings)
       : future_(future), snapshot_(snapshot), warnings_(warnings), owners_(snapshot), admission_(snapshot, warnings) {}
 
-  void cast_first() {
+  void add_first_templates() {
     std::map<const Workload*, const Pod*> newest;
     for (const Pod& pod : snapshot_.pods) {
       const Pod*& known = newest[pod.active() ? owners_.top_of(pod) : nullptr];
@@ -94,8 +95,8 @@ class FutureObjects::TemplateBuilder {
     for (const Workload& workload : snapshot_.workloads) {
       if (workload.absent || owners_.find(workload.ns, workload.owner) != nullptr) continue;
       const Pod* sibling = newest[&workload];
-      if (sibling != nullptr) lines_[&workload].injection = workloads::find_injection(workload, *sibling);
-      cast(workload, workload, nullptr, sibling);
+      if (sibling != nullptr) histories_[&workload].injection = workloads::find_injection(workload, *sibling);
+      add_template(workload, workload, nullptr, sibling);
     }
     for (const CronJob& cron : snapshot_.cron_jobs) revise(cron.job, nullptr);
   }
@@ -104,17 +105,17 @@ class FutureObjects::TemplateBuilder {
     if (const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action)) {
       for (const Workload& workload : apply->objects->workloads) revise(workload, &event);
       for (const CronJob& cron : apply->objects->cron_jobs) revise(cron.job, &event);
-      for (const Pod& pod : apply->objects->pods) cast_single(pod, pod.owner);
+      for (const Pod& pod : apply->objects->pods) add_single(pod, pod.owner);
     } else if (const auto* restart = std::get_if<ScenarioEvent::Restart>(&event.action)) {
       for (const Workload& workload : snapshot_.workloads) {
-        const std::shared_ptr<const Workload> latest = lines_[&workload].latest;
+        const std::shared_ptr<const Workload> latest = histories_[&workload].latest;
         if (latest && workload.kind != WorkloadKind::Job && workloads::matches(restart->workloads, workload))
-          cast_revision(workload, *latest, &event);
+          add_revision(workload, *latest, &event);
       }
     }
   }
 
-  void cast_single(const Pod& pod, Owner owner) {
+  void add_single(const Pod& pod, Owner owner) {
     PodTemplate& pod_template = future_.templates_.emplace_back(PodTemplate{pod});
     pod_template.pod.owner = owner;
     if (!pod.node.empty()) {
@@ -127,7 +128,7 @@ class FutureObjects::TemplateBuilder {
   }
 
  private:
-  struct Line {
+  struct History {
     std::shared_ptr<const Workload> latest;
     workloads::Injection injection;
     int revision = 1;
@@ -135,29 +136,28 @@ class FutureObjects::TemplateBuilder {
 
   void revise(const Workload& version, const ScenarioEvent* event) {
     const Workload& workload = *owners_.find(version.ns, {version.kind, version.name});
-    const Workload* latest = lines_[&workload].latest.get();
-    if (latest == nullptr) return cast(workload, version, event, nullptr);
+    const Workload* latest = histories_[&workload].latest.get();
+    if (latest == nullptr) return add_template(workload, version, event, nullptr);
     const bool same = *latest->pod.spec == *version.pod.spec && latest->pod.labels == version.pod.labels &&
                       latest->pod.claims == version.pod.claims &&
                       latest->pod.do_not_disrupt == version.pod.do_not_disrupt;
     const bool paused = version.kind == WorkloadKind::Deployment && !version.rolls_out;
-    if ((!same || version.outdated_spec) && !paused) cast_revision(workload, version, event);
+    if ((!same || version.outdated_spec) && !paused) add_revision(workload, version, event);
   }
 
-  void cast_revision(const Workload& workload, const Workload& version, const ScenarioEvent* event) {
-    const Symbol hash = snapshot_.symbols.intern(fmt::format("rev{}", ++lines_[&workload].revision));
+  void add_revision(const Workload& workload, const Workload& version, const ScenarioEvent* event) {
+    const Symbol hash = snapshot_.symbols.intern(fmt::format("rev{}", ++histories_[&workload].revision));
     const Pod marked{.labels = {{label::template_hash, hash}, {label::revision_hash, hash}}};
-    cast(workload, version, event, &marked);
+    add_template(workload, version, event, &marked);
   }
 
-  void cast(const Workload& workload, const Workload& version, const ScenarioEvent* event, const Pod* sibling) {
-    Line& line = lines_[&workload];
-    line.latest = std::make_shared<const Workload>(version);
-    PodTemplate& pod_template = future_.templates_.emplace_back(PodTemplate{
-        .pod = workloads::stamp(version, sibling, line.injection, snapshot_.symbols), .source = line.latest});
+  void add_template(const Workload& workload, const Workload& version, const ScenarioEvent* event, const Pod* sibling) {
+    History& history = histories_[&workload];
+    history.latest = std::make_shared<const Workload>(version);
+    PodTemplate& pod_template = future_.templates_.emplace_back(
+        PodTemplate{.pod = workloads::pod_from_template(version, sibling, history.injection, snapshot_.symbols),
+                    .source = history.latest});
     pod_template.pod.name = workload.name.str();
-    if (workload.kind == WorkloadKind::DaemonSet)
-      workloads::add_daemon_tolerations(pod_template.pod, snapshot_.symbols);
     admit(pod_template);
     future_.of_workloads_[{&workload, event}] = &pod_template;
   }
@@ -176,17 +176,29 @@ class FutureObjects::TemplateBuilder {
   Warnings& warnings_;
   Owners owners_;
   workloads::Admission admission_;
-  std::map<const Workload*, Line> lines_;
+  std::map<const Workload*, History> histories_;
 };
 
 std::vector<const Pod*> FutureObjects::admit_templates(Snapshot& snapshot, Warnings& warnings) {
   TemplateBuilder builder(*this, snapshot, warnings);
-  builder.cast_first();
+  builder.add_first_templates();
   for (const ScenarioEvent& event : scenario_.events) builder.follow(event);
   for (const PodTrace& trace : scenario_.traces) {
-    for (const Pod& pod : trace.templates) builder.cast_single(pod, {WorkloadKind::Job, trace.name});
+    for (const Pod& pod : trace.templates) builder.add_single(pod, {WorkloadKind::Job, trace.name});
   }
   return map_to_vector(templates_, [](const PodTemplate& each) { return &each.pod; });
+}
+
+std::vector<const Workload*> matching(const Scale& globs, const Snapshot& snapshot) {
+  const auto is_literal = [](const std::string& glob) { return glob.find_first_of("*?[\\") == std::string::npos; };
+  const std::optional<Symbol> name =
+      is_literal(globs.name) ? std::optional(snapshot.symbols.find(globs.name).value_or(Symbol{})) : std::nullopt;
+  std::vector<const Workload*> found;
+  for (const Workload& workload : snapshot.workloads) {
+    if (workload.name == name.value_or(workload.name) && workloads::matches(globs, workload))
+      found.push_back(&workload);
+  }
+  return found;
 }
 
 const PodTemplate* FutureObjects::template_of(const Workload& workload, const ScenarioEvent* event) const {

@@ -18,14 +18,14 @@ struct PodTemplate {
   ShapeId shape;
 };
 
-/// Selectors meet labels once, before a run, and the engine points into the snapshot's lists. So everything that a
-/// scenario will bring is entered beforehand, without effect until its time comes.
+/// Selectors are matched against labels once, before a run, and the world points into the snapshot's lists. So every
+/// object that a scenario will bring is added beforehand, and has no effect until its time comes.
 class FutureObjects {
  public:
   explicit FutureObjects(const Scenario& scenario) : scenario_(scenario) {}
 
-  /// Before the engine starts.
-  Snapshot make_room(Snapshot snapshot);
+  /// Adds the future objects to a snapshot, before the world is built from it.
+  Snapshot add_to(Snapshot snapshot);
   /// Once the workloads have their first pods.
   std::vector<const Pod*> admit_templates(Snapshot& snapshot, Warnings& warnings);
   /// Once the engine has sorted them into shapes.
@@ -33,11 +33,11 @@ class FutureObjects {
     for (PodTemplate& pod_template : templates_) pod_template.shape = shapes.of(pod_template.pod);
   }
 
-  /// The one that a workload starts with, or that an event gives it. Null if there is none.
+  /// The template that a workload starts with, or that an event gives it. Null if there is none.
   [[nodiscard]] const PodTemplate* template_of(const Workload& workload, const ScenarioEvent* event = nullptr) const;
   /// For a pod that an event applies, or a template of a trace.
   [[nodiscard]] const PodTemplate& template_of(const Pod& pod) const { return *of_pods_.at(&pod); }
-  /// As the inputs have a group that an event creates.
+  /// A group that an event creates, as the inputs describe it.
   [[nodiscard]] const NodeGroup& planned_group(Symbol name) const { return planned_groups_.at(name); }
 
  private:
@@ -49,6 +49,9 @@ class FutureObjects {
   std::map<const Pod*, const PodTemplate*> of_pods_;
   std::map<Symbol, NodeGroup> planned_groups_;
 };
+
+/// The workloads that match the globs of a `Scale`.
+std::vector<const Workload*> matching(const Scale& globs, const Snapshot& snapshot);
 
 /// The object of a list with the same name as `other`, and the same namespace and kind if it has them. Null if none.
 template <class List, class Object>

@@ -12,120 +12,105 @@ constexpr Duration refill_period = std::chrono::minutes(1);
 
 }  // namespace
 
-void GroupLoop::request(GroupState& member, std::span<const PodId> planned) {
-  const NodeId id = world_.nodes.add({.name = world_.next_node_name(member.pool), .group = member.group->name});
-  NodeLife& life = world_.nodes[id];
-  life.planned = map_to_vector(planned, [&](PodId pod) { return world_.pods.handle(pod); });
-  for (const PodId pod : planned) world_.record.pods[pod].node = id;
-  ++statuses_[&member].requested;
-  world_.recorder.note(
-      Happening::NodeRequested,
-      planned.empty() ? fmt::format("by node group {}, to reach its size", member.group->name)
-                      : fmt::format("from node group {} for {}", member.group->name, counted(planned.size(), "pod")),
-      life.name);
-  world_.nodes.later(id, world_.sampler.draw(world_.delays.group_launch),
-                     [this, id, &member, now = world_.now()] { launch(id, member, now); });
+void GroupLoop::request(GroupState& group_state, std::span<const PodId> planned) {
+  const NodeId id = world_.request_node(group_state);
+  NodeLife& life = run_.nodes.add(id);
+  life.planned = map_to_vector(planned, [&](PodId pod) { return world_.handle(pod); });
+  for (const PodId pod : planned) world_.nominate(pod, id);
+  ++statuses_[&group_state].requested;
+  recorder_.note(Happening::NodeRequested,
+                 planned.empty() ? fmt::format("by node group {}, to reach its size", group_state.group->name)
+                                 : fmt::format("from node group {} for {}", group_state.group->name,
+                                               counted(planned.size(), "pod")),
+                 life.name);
+  later(id, run_.sampler.draw(delays_.group_launch),
+        [this, id, &group_state, requested_at = now()] { launch(id, group_state, requested_at); });
 }
 
-void GroupLoop::launch(NodeId id, GroupState& member, Duration requested_at) {
-  autoscaler::AutoScalingGroups& fleet = world_.engine.groups();
-  NodeLife& life = world_.nodes[id];
-  Status& status = statuses_[&member];
+void GroupLoop::launch(NodeId id, GroupState& group_state, Duration requested_at) {
+  NodeLife& life = run_.nodes[id];
+  Status& status = statuses_[&group_state];
   --status.requested;
-  TypeTable& table = fleet.table(member);
-  const std::shared_ptr<const Blame> denial = world_.cloud.why_it_is_denied(member.group->name);
-  const std::optional<Offer> offer = denial ? std::nullopt : fleet.choose(member, world_.ec2, world_.tie_breaker);
-  if (!offer) {
-    Blame blame = denial ? *denial : Blame{fleet.why_no_launch(member, world_.ec2)};
-    for (const Offer& each : fleet.offers(member)) {
-      const std::string* fault = world_.cloud.shortage_of(table.type(each.type), table.markets()[each.market]);
-      if (blame.fault.empty() && fault != nullptr) blame.fault = *fault;
-    }
-    ++world_.recorder.counts.launch_failures;
-    world_.recorder.note(Happening::LaunchFailed, blame.cause.message, life.name);
-    fail(member, blame, id);
-    return world_.nodes.remove(id, {});
+  if (const std::optional<Failure> failure = world_.launch(group_state, id).failure) {
+    ++recorder_.counts.launch_failures;
+    recorder_.note(Happening::LaunchFailed, failure->cause.message, life.name);
+    fail(group_state, *failure, id);
+    return run_.nodes.remove(id, {});
   }
-  world_.ec2.launch(table, {&*offer, 1});
-  Node node = fleet.make_node(member, *offer, world_.cluster[id].node->name);
-  member.count(node, 1);
-  life.member = &member;
-  life.on_outcome = [this, id, &member](bool is_ready) {
-    const NodeLife& outcome = world_.nodes[id];
-    if (is_ready) statuses_[&member].created_at.reset();
-    if (outcome.join_failure && outcome.member != nullptr) fail(member, *outcome.join_failure, id);
+  life.on_outcome = [this, id, &group_state](bool is_ready) {
+    if (is_ready) statuses_[&group_state].created_at.reset();
+    const std::optional<Failure>& failure = run_.nodes[id].join_failure;
+    if (failure && world_[id].group != nullptr) fail(group_state, *failure, id);
   };
   // Without an autoscaler to remove it, an instance that never joins stays.
-  const bool is_watched = world_.engine.scales_groups() && member.group->autoscaled && !status.created_at;
-  world_.nodes.launch(
-      id, std::move(node),
-      {&member.pool, &table, *offer, is_watched ? requested_at + world_.delays.join_timeout : 2 * longest_replay});
+  const bool is_watched = group_state.group->autoscaled && !status.created_at;
+  run_.nodes.start(id, world_.faults().of_group(Fault::Kind::NeverJoins, *group_state.group),
+                   is_watched ? requested_at + delays_.join_timeout : 2 * longest_replay);
 }
 
 /// The autoscaler takes the group's size back, as far as its minimum, and leaves the group alone for a while: twice as
 /// long as the time before.
-void GroupLoop::fail(GroupState& member, const Blame& blame, NodeId id) {
-  Status& status = statuses_[&member];
-  const Duration now = world_.now();
-  status.refills_at = now + refill_period;
-  if (world_.engine.scales_groups() && member.group->autoscaled && !status.created_at) {
-    member.target -= member.target > member.group->min_size ? 1 : 0;
-    if (status.backs_off_until <= now) {
-      const bool is_repeat = status.backoff > Duration{} && now - status.failed_at < backoff_memory;
+void GroupLoop::fail(GroupState& group_state, const Failure& failure, NodeId id) {
+  Status& status = statuses_[&group_state];
+  status.refills_at = now() + refill_period;
+  if (group_state.group->autoscaled && !status.created_at) {
+    group_state.target -= group_state.target > group_state.group->min_size ? 1 : 0;
+    if (status.backs_off_until <= now()) {
+      const bool is_repeat = status.backoff > Duration{} && now() - status.failed_at < backoff_memory;
       status.backoff =
-          is_repeat ? std::max(std::min(2 * status.backoff, longest_backoff), status.backoff) : world_.delays.backoff;
-      status.backs_off_until = now + status.backoff;
+          is_repeat ? std::max(std::min(2 * status.backoff, longest_backoff), status.backoff) : delays_.backoff;
+      status.backs_off_until = now() + status.backoff;
     }
-    status.failed_at = now;
-    member.backoff = blame.cause;
+    status.failed_at = now();
+    group_state.backoff = failure;
     nominated_.reset();
   }
-  world_.cloud.note_failure(blame, world_.pods.still_pending(world_.nodes[id].planned),
-                            std::max(status.backs_off_until, status.refills_at));
-  world_.events.at(status.refills_at, [this, &member] { refill(member); });
+  run_.cloud.note_failure(failure, still_pending(run_.nodes[id].planned),
+                          std::max(status.backs_off_until, status.refills_at));
+  events_.at(status.refills_at, [this, &group_state] { refill(group_state); });
 }
 
-void GroupLoop::refill(GroupState& member) {
-  const Status& status = statuses_[&member];
-  while (world_.now() >= status.refills_at && member.nodes + status.requested < member.target) request(member, {});
+void GroupLoop::refill(GroupState& group_state) {
+  const Status& status = statuses_[&group_state];
+  while (now() >= status.refills_at && group_state.nodes + status.requested < group_state.target)
+    request(group_state, {});
 }
 
 void GroupLoop::release(NodeId id) {
-  GroupState* member = std::exchange(world_.nodes[id].member, nullptr);
-  if (member == nullptr) return;
-  member->count(*world_.cluster[id].node, -1);
-  world_.events.after({}, [this, member] { refill(*member); });
+  GroupState* group_state = world_[id].group;
+  if (group_state == nullptr) return;
+  world_.detach_from_group(id);
+  events_.after({}, [this, group_state] { refill(*group_state); });
 }
 
 void GroupLoop::create(Symbol name) {
-  NodeGroup& group = *find_named(world_.snapshot.node_groups, name);
-  const NodeGroup& planned = world_.future.planned_group(name);
+  NodeGroup& group = world_.node_group(name);
+  const NodeGroup& planned = run_.future.planned_group(name);
   std::tie(group.min_size, group.max_size) = std::tie(planned.min_size, planned.max_size);
-  GroupState& member = *world_.engine.groups().of(name);
-  member.target = std::max(planned.desired_size, member.target);
+  GroupState& group_state = *world_.groups().of(name);
+  group_state.target = std::max(planned.desired_size, group_state.target);
   tries_again_ = true;
-  if (member.target == 0) return;
-  statuses_[&member].created_at = world_.now();
-  refill(member);
-  world_.events.after(world_.delays.group_creation_timeout, [this, &member] {
-    if (statuses_[&member].created_at) fail_creation(member);
+  if (group_state.target == 0) return;
+  statuses_[&group_state].created_at = now();
+  refill(group_state);
+  events_.after(delays_.group_creation_timeout, [this, &group_state] {
+    if (statuses_[&group_state].created_at) fail_creation(group_state);
   });
 }
 
 /// EKS leaves such a group in place. It is taken to be deleted, as it must be before another try.
-void GroupLoop::fail_creation(GroupState& member) {
-  NodeGroup& group = *find_named(world_.snapshot.node_groups, member.group->name);
-  member.target = group.min_size = group.max_size = 0;
-  ++world_.recorder.counts.launch_failures;
-  world_.recorder.note(
+void GroupLoop::fail_creation(GroupState& group_state) {
+  NodeGroup& group = world_.node_group(group_state.group->name);
+  group_state.target = group.min_size = group.max_size = 0;
+  ++recorder_.counts.launch_failures;
+  recorder_.note(
       Happening::LaunchFailed,
       fmt::format("creating node group {} fails (NodeCreationFailure), as no instance has joined", group.name));
-  for (const NodeId id : world_.cluster.nodes()) {
-    const NodeLife& life = world_.nodes[id];
-    if (life.stage != NodeStage::Vacant && world_.cluster[id].node->group == group.name)
-      world_.nodes.remove(id, {"NeverJoined"});
+  for (const NodeId id : cluster_.nodes()) {
+    if (cluster_[id].phase != NodePhase::Gone && cluster_[id].node->group == group.name)
+      run_.nodes.remove(id, {Removal::NeverJoined});
   }
-  statuses_[&member] = {};
+  statuses_[&group_state] = {};
 }
 
 }  // namespace sim::detail::timed

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "control/cluster_autoscaler/loop.hpp"
-#include "engine/timed/pods.hpp"
+#include "engine/timed/component.hpp"
 
 namespace sim::detail::timed {
 
 /// Cluster Autoscaler's scans, and EC2 Auto Scaling, which keeps each group at its size.
-class GroupLoop {
+class GroupLoop : Component {
  public:
-  explicit GroupLoop(TimedRun& world);
+  using Component::Component;
 
   void begin();
   /// At the end of each moment: asks for a scan if one could come to something.
@@ -18,7 +18,7 @@ class GroupLoop {
   /// After the DaemonSets have changed.
   void forget_templates();
 
-  // groups.cpp
+  // group_launches.cpp
   void create(Symbol name);
   /// A node no longer counts for its group, which replaces it unless it has been made smaller.
   void release(NodeId id);
@@ -45,20 +45,17 @@ class GroupLoop {
   [[nodiscard]] bool has_candidates() const;
   [[nodiscard]] Duration next_deadline() const;
   void review(autoscaler::Loop& loop);
-  [[nodiscard]] Duration due_time(NodeId id, Duration since) const;
   void remove_unneeded();
   void take_away(NodeId id, bool has_pods);
-  void set_candidate_taint(NodeId id, bool on);
 
-  // groups.cpp
-  void request(GroupState& member, std::span<const PodId> planned);
-  void launch(NodeId id, GroupState& member, Duration requested_at);
-  void fail(GroupState& member, const Blame& blame, NodeId id);
-  void refill(GroupState& member);
-  void fail_creation(GroupState& member);
+  // group_launches.cpp
+  void request(GroupState& group_state, std::span<const PodId> planned);
+  void launch(NodeId id, GroupState& group_state, Duration requested_at);
+  void fail(GroupState& group_state, const Failure& failure, NodeId id);
+  void refill(GroupState& group_state);
+  void fail_creation(GroupState& group_state);
 
-  TimedRun& world_;
-  Timer scan_;
+  Timer scan_{events_, [this] { scan(); }};
   std::map<const GroupState*, Status> statuses_;
 
   // What the latest scans saw.
@@ -70,10 +67,9 @@ class GroupLoop {
   Duration scanned_at_{-1};
   Duration reviewed_at_{};
   Duration unplaced_at_{};  // when it last found no group for some pods
-  bool has_more_ = false;   // candidates than one scan takes on
+  bool has_more_ = false;   // there are more candidates than one scan takes on
   bool tries_again_ = false;
-  std::optional<std::size_t> nominated_;  // by a scan that then scaled up
-  std::optional<Duration> grown_at_;
+  std::optional<std::size_t> nominated_;  // how many pods had a place at the latest scale-up
 
   std::vector<std::pair<Handle<NodeId>, Duration>> unneeded_;     // since when
   std::vector<std::pair<Handle<NodeId>, Duration>> unremovable_;  // until when

@@ -3,30 +3,11 @@
 #include <deque>
 #include <memory>
 
-#include "sim/detail/cluster/ids.hpp"
-
-#include "engine/timed/event_queue.hpp"
-#include "engine/timed/future_objects.hpp"
-#include "engine/timed/recorder.hpp"
+#include "engine/timed/component.hpp"
 
 namespace sim::detail::timed {
 
-class TimedRun;
 struct WorkloadState;
-
-/// Ids are used again, so that the cost of a step follows the size of the cluster and not its past. One that is kept
-/// over time goes with the serial number of what it stood for.
-template <class Key>
-struct Handle {
-  Key id;
-  std::uint32_t serial = 0;
-};
-
-/// Why something waits, and the fault of the scenario that is behind it, if one is.
-struct Blame {
-  Cause cause;
-  std::string fault;
-};
 
 /// Where a pod belongs. Its replacement inherits this.
 struct Lineage {
@@ -36,42 +17,29 @@ struct Lineage {
   std::uint32_t replacements = 0;
 };
 
-enum class PodStage : std::uint8_t { Vacant, Pending, Starting, Running, Stopping };
-
+/// The times in a pod's life, and why it waits.
 struct PodLife {
-  Pod* pod = nullptr;
-  std::unique_ptr<Pod> own;  ///< Unless it is the snapshot's.
-  std::uint32_t serial = 0;
-  PodStage stage = PodStage::Vacant;
   Lineage lineage;
-  std::size_t place = 0;  ///< Among its crew's members.
+  std::size_t place = 0;  ///< In `WorkloadState::members`.
   Duration born{};
   Duration available_at = Duration::max();
   Duration refused_at{};
   Duration starts_after{};
   std::optional<Duration> diagnosed_at;
-  std::shared_ptr<const Blame> blame;
-  std::shared_ptr<const Blame> displaced_by;  ///< To blame only if no node has room.
+  std::optional<Failure> blame;
+  /// The eviction of the pod that this one replaces, or of this one once it is evicted.
+  std::optional<Eviction> eviction;
   Recorder::Text name = 0;
+  bool is_from_snapshot = false;
   bool is_waiting = false;  ///< It has yet to run.
   bool counts_as_pending = false;
-  bool is_charged = true;  ///< To its quotas.
-  bool has_address = false;
-  bool was_consolidated = false;  ///< It replaces a pod that scale-in evicted.
-  bool returns = false;           ///< It is created again under its name once it is gone.
+  bool returns = false;  ///< It is created again under its name once it is gone.
 };
 
-/// The life of pods, from their creation to the end of their grace period.
-class Pods {
+/// Paces the life of pods, from their creation to the end of their grace period.
+class Pods : Component {
  public:
-  /// Why a pod loses its node.
-  struct Reason {
-    std::string word;
-    std::shared_ptr<const Blame> blame;
-    bool is_scale_in = false;
-  };
-
-  explicit Pods(TimedRun& world) : world_(world) {}
+  using Component::Component;
 
   /// Takes over the snapshot's pods.
   void adopt();
@@ -80,60 +48,56 @@ class Pods {
   void bind(PodId id, NodeId node);
   /// For a pod that has a node, once something that it may have waited for has changed.
   void try_to_start(PodId id);
-  /// Its node no longer answers.
-  void lose(PodId id);
+  /// A node stops answering, and its pods with it.
+  void lose_with(NodeId node);
 
-  /// Deletes it, within its grace period unless it has finished.
-  void stop(PodId id, const std::string& reason, bool has_finished = false);
-  /// The same at another's hand, after which its controller replaces it.
-  void evict(PodId id, const Reason& reason);
-  /// The same at a user's hand, which is no eviction.
-  void dismiss(PodId id) { displace(id, Happening::PodRemoved, {"Deleted"}); }
+  /// Its controller deletes it. It stops within its grace period, or at once if it has completed.
+  void stop(PodId id, Removal reason);
+  /// A drain, a preemption or a taint deletes it, and its controller replaces it.
+  void evict(PodId id, Eviction eviction);
+  /// A user deletes it, which does not count as an eviction. Its controller replaces it.
+  void dismiss(PodId id) { displace(id, Happening::PodRemoved, {}); }
   /// Ends its grace period now.
   void remove(PodId id);
   /// How long it takes to stop, drawn anew.
   Duration time_to_stop(PodId id);
 
   // waits.cpp
-  /// One that names a fault is not replaced by one that does not.
-  void blame(PodId id, std::shared_ptr<const Blame> blame);
-  /// Blames those of the pods that have not been diagnosed lately.
+  /// Notes why a pod waits. A failure that names a fault is not replaced by one that does not.
+  void blame(PodId id, Failure failure);
+  /// Records where an autoscaler expects pods. Returns those that kube-scheduler has refused there for good.
+  std::vector<PodId> nominate(std::span<const std::pair<PodId, NodeId>> nominations);
+  /// Finds the root causes of those pods that have not been diagnosed lately.
   void diagnose(std::span<const PodId> ids);
+  /// Notes a loop if a node is launched for pods that scale-in has evicted.
+  void note_launch_for(std::span<const PodId> ids);
   /// Ends the waits that still go on, and returns the pods that are Pending.
   std::vector<PendingPod> finish();
 
   PodLife& operator[](PodId id) { return lives_[id.index()]; }
-  [[nodiscard]] Handle<PodId> handle(PodId id) const { return {id, lives_[id.index()].serial}; }
-  /// Nothing if it is gone.
-  [[nodiscard]] PodId find(Handle<PodId> handle) const {
-    return handle.id && lives_[handle.id.index()].serial == handle.serial ? handle.id : PodId{};
-  }
-  [[nodiscard]] std::vector<PodId> all_found(std::span<const Handle<PodId>> handles) const;
-  /// Those that have no node yet.
-  [[nodiscard]] std::vector<PodId> still_pending(std::span<const Handle<PodId>> handles) const;
-  [[nodiscard]] std::size_t in_transit() const { return in_transit_; }
+  /// How many pods are starting or stopping.
+  [[nodiscard]] std::int64_t in_transit() const { return in_transit_; }
 
  private:
   void adopt(PodId id);
   void enrol(PodId id);
   void submit(PodId id);
-  void set_stage(PodId id, PodStage stage);
+  void count(PodId id, std::int64_t change);
+  template <class Change>
+  void change_phase(PodId id, Change change);
   void set_pending(PodId id, bool pending);
   void run(PodId id);
-  void displace(PodId id, Happening kind, const Reason& reason);
-  void begin_stop(PodId id, Happening kind, const std::string& reason, Duration grace);
-  void vacate(PodId id);
+  void displace(PodId id, Happening kind, Eviction eviction);
+  void begin_stop(PodId id, Happening kind, Removal reason, Duration grace);
   void retry_held();
   void end_wait(PodId id, bool ran);
-  void note(PodId id, Happening kind, const std::string& detail = {});
+  void note(PodId id, Happening kind, std::string_view detail = {});
   [[nodiscard]] PodRef ref_of(PodId id) const;
 
-  TimedRun& world_;
   std::deque<PodLife> lives_;
-  std::vector<PodId> vacant_;
   std::vector<Handle<PodId>> held_;  // by a quota, for an address or for a volume
   bool retries_ = false;
-  std::size_t in_transit_ = 0;
+  std::int64_t in_transit_ = 0;
   IdVector<ShapeId, Recorder::Text> workload_texts_;
 };
 

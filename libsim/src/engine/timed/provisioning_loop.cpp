@@ -1,4 +1,4 @@
-#include "sim/detail/karpenter/launch.hpp"
+#include "sim/detail/karpenter/provisioner.hpp"
 
 #include "engine/timed/timed_run.hpp"
 
@@ -12,193 +12,185 @@ constexpr Duration longest_retry = std::chrono::minutes(1);
 
 }  // namespace
 
-ProvisioningLoop::ProvisioningLoop(TimedRun& world)
-    : world_(world), batch_end_(world.events, [this] { close_batch(); }), tick_(world.events, [this] { trigger(); }) {}
-
-bool ProvisioningLoop::has_work() const { return world_.queue.has_refused() || world_.drains.any_forced(); }
-
 void ProvisioningLoop::notice() {
-  if (!world_.engine.runs_karpenter()) return;
-  if (std::exchange(refusals_, world_.queue.refusals()) != refusals_) return trigger();
-  if (!batch_ && !tick_.is_set() && !is_stalled() &&
-      versions_ != std::pair(world_.cluster.version(), world_.offerings_version()) && has_work() &&
-      !world_.awaits_nodes())
-    tick_.set(tick_from(std::max(world_.now(), decided_at_ + pod_recheck), pod_recheck, decided_at_));
+  if (!world_.runs_karpenter()) return;
+  if (refusals_ != run_.queue.refusals()) {
+    refusals_ = run_.queue.refusals();
+    return trigger();
+  }
+  if (batch_ || recheck_.is_set() || is_stalled() || versions_ == versions()) return;
+  if (run_.queue.has_refused() || run_.drains.any_forced())
+    recheck_.set(tick_from(std::max(now(), decided_at_ + pod_recheck), pod_recheck, decided_at_));
 }
 
 void ProvisioningLoop::trigger() {
-  if (!world_.engine.runs_karpenter()) return;
-  batch_ = {batch_ ? batch_->opened : world_.now(), world_.now()};
-  batch_end_.set(world_.now() + std::min(world_.delays.batch_idle, world_.delays.batch_max));
+  if (!world_.runs_karpenter()) return;
+  batch_ = {batch_ ? batch_->opened : now(), now()};
+  batch_end_.set(now() + std::min(delays_.batch_idle, delays_.batch_max));
 }
 
 void ProvisioningLoop::close_batch() {
   if (!batch_) return;
-  const Duration end = std::min(batch_->touched + world_.delays.batch_idle, batch_->opened + world_.delays.batch_max);
-  if (end > world_.now()) return batch_end_.set(end);
+  const Duration end = std::min(batch_->touched + delays_.batch_idle, batch_->opened + delays_.batch_max);
+  if (end > now()) return batch_end_.set(end);
   batch_.reset();
   decide();
 }
 
+/// With delays near zero, nodes that go as soon as they come would keep the clock from ever reaching the end.
+void ProvisioningLoop::refuse_endless_loop() {
+  constexpr int most_repeats = 100;
+  if (now() - decided_at_ >= std::chrono::seconds(1)) rapid_repeats_ = 0;
+  rapid_repeats_ += short_lived_nodes_ != run_.nodes.short_lived() ? 1 : 0;
+  short_lived_nodes_ = run_.nodes.short_lived();
+  if (rapid_repeats_ <= most_repeats) return;
+  throw InputError(
+      "Karpenter is in a loop that takes next to no time: its nodes are removed within a second of their launch, again "
+      "and again; give the scenario's `launch` delay at least 1s, or raise the NodePool's expireAfter");
+}
+
 void ProvisioningLoop::decide() {
-  world_.queue.catch_up();
-  std::vector<PodId> pods = world_.queue.unschedulable();
+  run_.queue.catch_up();
+  std::vector<PodId> pods = run_.queue.unschedulable();
   if (is_stalled()) {
-    for (const PodId pod : stall_ ? pods : std::vector<PodId>{}) world_.pods.blame(pod, stall_);
+    for (const PodId pod : pods) {
+      if (denial_) run_.pods.blame(pod, *denial_);
+    }
     versions_.reset();
     return;
   }
-  decided_at_ = world_.now();
-  versions_ = {world_.cluster.version(), world_.offerings_version()};
+  refuse_endless_loop();
+  decided_at_ = now();
+  versions_ = versions();
   nominations_.clear();
   for (const PodId pod : pods) {
-    NodeId& expected = world_.record.pods[pod].node;
-    if (expected && world_.cluster[expected].node->group.empty()) expected = {};
+    if (const NodeId expected = world_[pod].node; expected && cluster_[expected].node->group.empty())
+      world_.nominate(pod, {});
   }
   std::vector<NodeId> leaving;
-  for (const NodeId id : world_.cluster.nodes()) {
-    if (world_.cluster[id].phase == NodePhase::Gone || !world_.cluster[id].leaving()) continue;
+  for (const NodeId id : cluster_.nodes()) {
+    if (cluster_[id].phase == NodePhase::Gone || !cluster_[id].leaving()) continue;
     leaving.push_back(id);
-    world_.candidates.list_moving_pods(id, pods);
+    run_.candidates.list_moving_pods(id, pods);
   }
   if (pods.empty()) return;
   std::ranges::sort(pods);
-  world_.consult_karpenter(pods, leaving, [this](const karpenter::Provisioner& decision) { carry_out(decision); });
+  carry_out(run_.engine.karpenter.provision(pods, leaving));
+  run_.engine.karpenter.set_last_decision(nullptr);
 }
 
 void ProvisioningLoop::carry_out(const karpenter::Provisioner& decision) {
-  Pods& pods = world_.pods;
   std::vector<PodId> stuck = decision.unplaced();
   // Beside Cluster Autoscaler, a pod that Karpenter has no place for may well be one for a group.
-  std::erase_if(stuck, [&](PodId pod) { return world_.groups.may_help(pod); });
-  std::vector<PodId> misplaced;
-  for (const auto& [pod, node] : decision.nominations()) {
-    nominations_.emplace_back(pods.handle(pod), world_.nodes.handle(node));
-    if (pods[pod].stage != PodStage::Pending) continue;
-    world_.record.pods[pod].node = node;
-    if (world_.nodes[node].join_failure) pods.blame(pod, world_.nodes[node].join_failure);
-    if (world_.nodes[node].stage == NodeStage::Ready) misplaced.push_back(pod);
-  }
-  if (decision.new_node_claims().empty()) append(stuck, world_.queue.still_refused(misplaced));
-  pods.diagnose(stuck);
+  std::erase_if(stuck, [&](PodId pod) { return run_.groups.may_help(pod); });
+  for (const auto& [pod, node] : decision.nominations())
+    nominations_.emplace_back(world_.handle(pod), world_.handle(node));
+  const std::vector<PodId> misplaced = run_.pods.nominate(decision.nominations());
+  if (decision.new_node_claims().empty()) append(stuck, misplaced);
+  run_.pods.diagnose(stuck);
 
-  bool undoes = false;
+  std::vector<PodId> planned;
   for (const karpenter::PlannedNodeClaim& node_claim : decision.new_node_claims()) {
-    for (const PodId pod : node_claim.pods)
-      undoes |= pods[pod].stage == PodStage::Pending && std::exchange(pods[pod].was_consolidated, false);
-    order(node_claim, decision.requirements_of(node_claim));
+    append(planned, node_claim.pods);
+    create(node_claim);
   }
-  if (undoes) world_.recorder.note_undone_scale_in();
+  run_.pods.note_launch_for(planned);
 }
 
 std::vector<NodeId> ProvisioningLoop::nominated() const {
   std::vector<NodeId> nodes;
   for (const auto& [pod, node] : nominations_) {
-    if (!world_.pods.find(pod) || !world_.nodes.find(node)) continue;
-    const NodeId home = world_.cluster[pod.id].node;
-    if (world_.pods[pod.id].stage != PodStage::Stopping && (!home || world_.cluster[home].leaving()))
-      nodes.push_back(node.id);
+    if (!world_.find(pod) || !world_.find(node)) continue;
+    const NodeId home = cluster_[pod.id].node;
+    if (world_[pod.id].phase != PodPhase::Terminating && (!home || cluster_[home].leaving())) nodes.push_back(node.id);
   }
   return nodes;
 }
 
-void ProvisioningLoop::order(const karpenter::PlannedNodeClaim& node_claim, const Selector& requirements,
-                             std::function<void(bool)> on_outcome) {
-  const auto order = std::make_shared<Order>(
-      Order{.pool = &node_claim.node_template->pool(),
-            .table = &node_claim.node_template->table(),
-            .requirements = requirements,
-            .planned = map_to_vector(node_claim.pods, [&](PodId pod) { return world_.pods.handle(pod); }),
-            .on_outcome = std::move(on_outcome),
-            .created = world_.now()});
-  if (const auto cause = karpenter::FleetRequest(node_claim, requirements)
-                             .choose(!world_.snapshot.karpenter.best_effort_min_values, order->options)) {
-    for (const PodId pod : node_claim.pods) world_.pods.blame(pod, std::make_shared<const Blame>(Blame{*cause}));
-    if (order->on_outcome) order->on_outcome(false);
+void ProvisioningLoop::create(const karpenter::PlannedNodeClaim& planned, std::function<void(bool)> on_outcome) {
+  std::variant<LaunchRequest, Cause> request = run_.engine.karpenter.request_for(planned);
+  if (const Cause* cause = std::get_if<Cause>(&request)) {
+    for (const PodId pod : planned.pods) run_.pods.blame(pod, {*cause});
+    if (on_outcome) on_outcome(false);
     return;
   }
-  order->name = world_.next_node_name(*order->pool);
-  world_.recorder.note(
-      Happening::NodeRequested,
-      fmt::format("from NodePool {} for {}", order->pool->name, counted(node_claim.pods.size(), "pod")),
-      world_.recorder.text(order->name.str()));
+  const auto claim = std::make_shared<UnlaunchedClaim>(
+      UnlaunchedClaim{.request = std::get<LaunchRequest>(std::move(request)),
+                      .planned = map_to_vector(planned.pods, [&](PodId pod) { return world_.handle(pod); }),
+                      .on_outcome = std::move(on_outcome),
+                      .created = now()});
+  const Symbol pool = claim->request.pool->name;
+  claim->request.name = world_.next_node_name(pool);
+  recorder_.note(Happening::NodeRequested,
+                 fmt::format("from NodePool {} for {}", pool, counted(planned.pods.size(), "pod")),
+                 recorder_.text(claim->request.name.text()));
   ++unlaunched_;
-  world_.events.after(world_.sampler.draw(world_.delays.launch), [this, order] { launch(order); });
+  events_.after(run_.sampler.draw(delays_.launch), [this, claim] { launch(claim); });
 }
 
-/// EC2 Fleet reports the offerings that it tried in vain, even if it then finds one.
-void ProvisioningLoop::launch(const std::shared_ptr<Order>& order) {
-  if (const auto denial = world_.cloud.why_it_is_denied(order->pool->name)) return retry(order, denial);
-  TypeTable& table = *order->table;
-  for (Offer& offer : order->options) offer.price = table.price(offer.type, table.markets()[offer.market]);
-  const std::optional<Offer> granted = world_.ec2.launch(table, order->options);
-  std::vector<std::tuple<Symbol, Symbol, std::size_t>> failed;
-  for (auto offer = order->options.begin(); offer != order->options.end() && *offer != granted; ++offer)
-    failed.emplace_back(table.markets()[offer->market].capacity_type, table.markets()[offer->market].zone, offer->type);
-  avoid(failed);
-  if (!granted) {
-    const Offer& first = order->options.front();
-    const Market& market = table.markets()[first.market];
-    const std::string* fault = world_.cloud.shortage_of(table.type(first.type), market);
-    note_failure(*order,
-                 {cause_of(world_.ec2.denial(table, first.type, market), table.type(first.type), market,
-                           "NodePool " + order->pool->name.str()),
-                  fault != nullptr ? *fault : ""},
-                 world_.now() + world_.delays.avoid_offering);
-    return give_up(*order);
+void ProvisioningLoop::launch(const std::shared_ptr<UnlaunchedClaim>& claim) {
+  LaunchRequest& request = claim->request;
+  const TypeTable& table = *request.table;
+  for (Offer& offer : request.options) offer.price = table.price(offer.type, table.markets()[offer.market]);
+  const LaunchResult result = world_.launch(request);
+  if (result.failure && result.is_denied) return retry(claim, *result.failure);
+
+  // EC2 Fleet reports the offerings that it tried in vain, even if it then finds one.
+  std::vector<OfferingKey> failed;
+  for (const Offer& offer : request.options) {
+    if (result.node && offer == result.offer) break;
+    failed.push_back({table.markets()[offer.market].capacity_type, table.markets()[offer.market].zone, offer.type});
   }
-  if (table.markets()[granted->market].reservation != nullptr) world_.outdate_survey();
-  if (--unlaunched_ == 0) stall_.reset();
-  const NodeId id = world_.nodes.add({.name = order->name});
-  world_.nodes[id].planned = order->planned;
-  world_.nodes[id].on_outcome = std::move(order->on_outcome);
-  for (const Handle<PodId> pod : order->planned) nominations_.emplace_back(pod, world_.nodes.handle(id));
-  world_.nodes.launch(
-      id,
-      karpenter::make_node(order->name, *order->pool, table, order->requirements, *granted,
-                           world_.engine.observed_capacity(), world_.snapshot.symbols, world_.tie_breaker),
-      {order->pool, &table, *granted, world_.now() + world_.delays.join_timeout});
+  avoid(std::move(failed));
+  if (result.failure) {
+    note_failure(*claim, *result.failure, now() + delays_.avoid_offering);
+    return give_up(*claim);
+  }
+  if (--unlaunched_ == 0) denial_.reset();
+  NodeLife& life = run_.nodes.add(result.node);
+  life.planned = claim->planned;
+  life.on_outcome = std::move(claim->on_outcome);
+  for (const Handle<PodId> pod : claim->planned) nominations_.emplace_back(pod, world_.handle(result.node));
+  run_.nodes.start(result.node, world_.faults().of_pool(Fault::Kind::NeverJoins, request.pool->name),
+                   now() + delays_.join_timeout);
 }
 
-/// For any error but a lack of capacity, it keeps the NodeClaim and tries the same again.
-void ProvisioningLoop::retry(const std::shared_ptr<Order>& order, const std::shared_ptr<const Blame>& blame) {
-  for (const PodId pod : stall_ ? std::vector<PodId>{} : world_.queue.unschedulable()) world_.pods.blame(pod, blame);
-  stall_ = blame;
-  note_failure(*order, *blame, world_.now() + longest_retry);
-  const Duration next = world_.now() + std::exchange(order->backoff, std::min(2 * order->backoff, longest_retry));
-  if (next < order->created + launch_timeout) return world_.events.at(next, [this, order] { launch(order); });
-  world_.events.at(order->created + launch_timeout, [this, order] { give_up(*order); });
+/// For any error but a lack of capacity, Karpenter keeps the NodeClaim and tries the same again.
+void ProvisioningLoop::retry(const std::shared_ptr<UnlaunchedClaim>& claim, const Failure& denial) {
+  if (!denial_) {
+    for (const PodId pod : run_.queue.unschedulable()) run_.pods.blame(pod, denial);
+  }
+  denial_ = denial;
+  note_failure(*claim, denial, now() + longest_retry);
+  const Duration next = now() + claim->backoff;
+  claim->backoff = std::min(2 * claim->backoff, longest_retry);
+  if (next < claim->created + launch_timeout) return events_.at(next, [this, claim] { launch(claim); });
+  events_.at(claim->created + launch_timeout, [this, claim] { give_up(*claim); });
 }
 
-void ProvisioningLoop::give_up(Order& order) {
-  if (--unlaunched_ == 0) stall_.reset();
+void ProvisioningLoop::give_up(UnlaunchedClaim& claim) {
+  if (--unlaunched_ == 0) denial_.reset();
   versions_.reset();
-  if (order.on_outcome) order.on_outcome(false);
+  if (claim.on_outcome) claim.on_outcome(false);
 }
 
-void ProvisioningLoop::note_failure(const Order& order, const Blame& blame, Duration until) {
-  ++world_.recorder.counts.launch_failures;
-  world_.recorder.note(Happening::LaunchFailed, blame.cause.message, world_.recorder.text(order.name.str()));
-  world_.cloud.note_failure(blame, world_.pods.still_pending(order.planned), until);
+void ProvisioningLoop::note_failure(const UnlaunchedClaim& claim, const Failure& failure, Duration until) {
+  ++recorder_.counts.launch_failures;
+  recorder_.note(Happening::LaunchFailed, failure.cause.message, recorder_.text(claim.request.name.text()));
+  run_.cloud.note_failure(failure, still_pending(claim.planned), until);
 }
 
 void ProvisioningLoop::avoid_offering_of(NodeId id) {
-  const disruption::Candidate& candidate = world_.candidates[id];
+  const disruption::Candidate& candidate = run_.candidates[id];
   if (candidate.pool == nullptr || candidate.type == nullptr) return;
-  avoid({{value::spot, karpenter::NodeView(world_.cluster[id]).labels().get(label::zone),
-          static_cast<std::size_t>(candidate.type - world_.catalog.types.data())}});
+  avoid({{value::spot, karpenter::NodeView(cluster_[id]).labels().get(label::zone),
+          static_cast<std::size_t>(candidate.type - run_.catalog.types.data())}});
 }
 
-/// Each is a capacity type, a zone and a place in the catalog.
-void ProvisioningLoop::avoid(const std::vector<std::tuple<Symbol, Symbol, std::size_t>>& offerings) {
+void ProvisioningLoop::avoid(std::vector<OfferingKey> offerings) {
   if (offerings.empty()) return;
-  const std::size_t size = world_.catalog.types.size();
-  for (const auto& [capacity_type, zone, type] : offerings) world_.ec2.avoided(capacity_type, zone, size).insert(type);
-  world_.outdate_survey();
-  world_.events.after(world_.delays.avoid_offering, [this, offerings, size] {
-    for (const auto& [capacity_type, zone, type] : offerings) world_.ec2.avoided(capacity_type, zone, size).erase(type);
-    world_.outdate_survey();
-  });
+  world_.set_avoided(offerings, true);
+  events_.after(delays_.avoid_offering, [this, expired = std::move(offerings)] { world_.set_avoided(expired, false); });
 }
 
 }  // namespace sim::detail::timed

@@ -1,39 +1,32 @@
 #pragma once
 
-#include "sim/detail/karpenter/provisioner.hpp"
-
-#include "engine/timed/pods.hpp"
+#include "engine/runners/karpenter_runner.hpp"
+#include "engine/timed/component.hpp"
 
 namespace sim::detail::timed {
 
-/// Karpenter's provisioner with its batches, and the launch of each NodeClaim.
-class ProvisioningLoop {
+/// Paces Karpenter's provisioner with its batches, and the launch of each NodeClaim.
+class ProvisioningLoop : Component {
  public:
-  explicit ProvisioningLoop(TimedRun& world);
+  using Component::Component;
 
   /// At the end of each moment: asks for a turn if one could come to something.
   void notice();
   /// Opens a batch, or keeps it open.
   void trigger();
-  /// Creates a NodeClaim. `on_outcome` is told whether its node became Ready.
-  void order(const karpenter::PlannedNodeClaim& node_claim, const Selector& requirements,
-             std::function<void(bool)> on_outcome = {});
+  /// Creates a NodeClaim of the latest decision. `on_outcome` is told whether its node became Ready.
+  void create(const karpenter::PlannedNodeClaim& planned, std::function<void(bool)> on_outcome = {});
   /// Karpenter takes an interruption for a sign of shortage.
   void avoid_offering_of(NodeId id);
 
   /// While any NodeClaim has no instance, Karpenter decides nothing.
   [[nodiscard]] bool is_stalled() const { return unlaunched_ > 0; }
-  [[nodiscard]] bool has_batch() const { return batch_.has_value(); }
   /// The nodes on which its latest decision expects pods that still wait.
   [[nodiscard]] std::vector<NodeId> nominated() const;
 
  private:
-  struct Order {
-    Symbol name;
-    const NodePool* pool = nullptr;
-    TypeTable* table = nullptr;
-    Selector requirements;
-    std::vector<Offer> options;
+  struct UnlaunchedClaim {
+    LaunchRequest request;
     std::vector<Handle<PodId>> planned;
     std::function<void(bool)> on_outcome;
     Duration created{};
@@ -44,28 +37,32 @@ class ProvisioningLoop {
     Duration touched;
   };
 
-  [[nodiscard]] bool has_work() const;
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> versions() const {
+    return {cluster_.version(), world_.versions().offerings};
+  }
   void close_batch();
+  void refuse_endless_loop();
   void decide();
   void carry_out(const karpenter::Provisioner& decision);
-  void launch(const std::shared_ptr<Order>& order);
-  void retry(const std::shared_ptr<Order>& order, const std::shared_ptr<const Blame>& blame);
-  void give_up(Order& order);
-  void note_failure(const Order& order, const Blame& blame, Duration until);
-  void avoid(const std::vector<std::tuple<Symbol, Symbol, std::size_t>>& offerings);
+  void launch(const std::shared_ptr<UnlaunchedClaim>& claim);
+  void retry(const std::shared_ptr<UnlaunchedClaim>& claim, const Failure& denial);
+  void give_up(UnlaunchedClaim& claim);
+  void note_failure(const UnlaunchedClaim& claim, const Failure& failure, Duration until);
+  void avoid(std::vector<OfferingKey> offerings);
 
-  TimedRun& world_;
-  Timer batch_end_;
-  Timer tick_;
+  Timer batch_end_{events_, [this] { close_batch(); }};
+  Timer recheck_{events_, [this] { trigger(); }};
   std::optional<Batch> batch_;
   std::size_t unlaunched_ = 0;
-  std::shared_ptr<const Blame> stall_;
+  std::optional<Failure> denial_;  // that keeps a NodeClaim from launching
   std::vector<std::pair<Handle<PodId>, Handle<NodeId>>> nominations_;
 
   // What the latest decision saw.
   Duration decided_at_{};
   std::uint64_t refusals_ = 0;
   std::optional<std::pair<std::uint64_t, std::uint64_t>> versions_;
+  std::uint64_t short_lived_nodes_ = 0;
+  int rapid_repeats_ = 0;
 };
 
 }  // namespace sim::detail::timed

@@ -37,10 +37,10 @@ double percentile(const std::vector<Duration>& sorted, std::size_t percent) {
 Recorder::Recorder(Replay& result, bool keeps_timeline, Duration expected)
     : result_(result), keeps_timeline_(keeps_timeline), known_texts_{{"", 0}}, step_(step_for(expected)) {}
 
-Recorder::Text Recorder::text(const std::string& words) {
+Recorder::Text Recorder::text(std::string_view words) {
   if (!keeps_timeline_) return 0;
-  const auto [entry, added] = known_texts_.try_emplace(words);
-  return added ? entry->second = new_text(words) : entry->second;
+  const auto [entry, added] = known_texts_.try_emplace(std::string(words));
+  return added ? entry->second = new_text(entry->first) : entry->second;
 }
 
 Recorder::Text Recorder::new_text(std::string words) {
@@ -73,7 +73,7 @@ void Recorder::reprice(std::size_t index, HourlyPrice price) {
   hourly_cost_.nano_usd += price.nano_usd - std::exchange(meters_[index].price, price).nano_usd;
 }
 
-void Recorder::close_bill(std::size_t index, const std::string& reason) {
+void Recorder::close_bill(std::size_t index, std::string_view reason) {
   reprice(index, {});
   --nodes_;
   allocatable_ -= {.cpu = meters_[index].cpu, .memory = meters_[index].memory};

@@ -31,33 +31,34 @@ class Recorder {
   /// `expected` is how long the run will be, about.
   Recorder(Replay& result, bool keeps_timeline, Duration expected);
 
-  /// For a text that recurs, and for one that does not.
-  Text text(const std::string& words);
+  /// The number of a text that may recur.
+  Text text(std::string_view words);
+  /// The number of a text that does not recur.
   Text new_text(std::string words);
   void note(Replay::Event event);
-  void note(Happening kind, const std::string& detail, Text node = 0) {
+  void note(Happening kind, std::string_view detail, Text node = 0) {
     note({.kind = kind, .node = node, .detail = text(detail)});
   }
 
-  void note_loop(const std::string& what, Text node = 0) {
+  void note_loop(std::string_view what, Text node = 0) {
     ++counts.loops;
     note(Happening::Loop, what, node);
   }
-  void note_undone_scale_in() { note_loop("pods that scale-in evicted find no place, so a node is launched for them"); }
 
-  /// Those that are being paid for.
+  /// How many nodes are being paid for.
   [[nodiscard]] std::int64_t nodes() const { return nodes_; }
   /// Returns its place among the result's nodes.
   std::size_t open_bill(Replay::Node node, const Resources& allocatable);
   Replay::Node& bill(std::size_t index) { return result_.nodes[index]; }
   void reprice(std::size_t index, HourlyPrice price);
-  void close_bill(std::size_t index, const std::string& reason);
+  void close_bill(std::size_t index, std::string_view reason);
 
-  /// For every pod that was created or was Pending. `record` is for one that has a cause.
+  /// For every pod that was created or was Pending.
   void note_wait(Duration lasted) { waits_.push_back(lasted); }
+  /// For a wait that has a cause.
   void record_wait(Replay::Wait wait) { result_.waits.push_back(std::move(wait)); }
 
-  /// The gauges have held since the time before. Returns whether that completed a sample.
+  /// Moves on to `time`, with the gauges as they are. Returns whether that completed a sample.
   bool advance(Duration time);
   /// Writes the summary.
   void finish();

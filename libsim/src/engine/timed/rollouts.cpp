@@ -1,56 +1,48 @@
 // How each kind of workload moves from the pods that it has to those that it wants.
 
-#include <boost/range/adaptor/reversed.hpp>
+#include "sim/detail/workloads/replica_set.hpp"
+#include "sim/detail/workloads/stateful_set.hpp"
 
 #include "engine/timed/timed_run.hpp"
 
 namespace sim::detail::timed {
 
 bool WorkloadController::is_available(const WorkloadState& owner, PodId id) const {
-  const PodLife& life = world_.pods[id];
-  const bool is_from_before = life.available_at == Duration{} && !life.own;
-  return is_from_before || life.available_at <= world_.now() - owner.workload->min_ready;
+  const PodLife& life = run_.pods[id];
+  const bool is_from_before = life.available_at == Duration{} && life.is_from_snapshot;
+  return is_from_before || life.available_at <= now() - owner.workload->min_ready;
 }
 
-std::vector<PodId> WorkloadController::active_pods(const WorkloadState& owner, bool outdated) const {
-  std::vector<PodId> pods = owner.members;
-  std::erase_if(pods, [&](PodId id) {
-    return world_.pods[id].stage == PodStage::Stopping ||
-           (world_.pods[id].lineage.pod_template != owner.pod_template) != outdated;
-  });
-  return pods;
+WorkloadController::Revision WorkloadController::revision_of(PodId id) const {
+  const Lineage& lineage = run_.pods[id].lineage;
+  return lineage.pod_template == lineage.owner->pod_template ? Revision::Current : Revision::Old;
 }
 
-/// A ReplicaSet deletes first the pods that have got least far, then those that are cheapest to lose, then those that
-/// share a node with the most of their kind, and then the youngest.
-void WorkloadController::delete_surplus(const WorkloadState& owner, bool outdated, std::int64_t count,
-                                        const std::string& reason) {
+void WorkloadController::delete_surplus(const WorkloadState& owner, Revision revision, std::int64_t count,
+                                        Removal reason) {
   if (count <= 0) return;
-  const std::vector<PodId> pods = active_pods(owner, outdated);
-  std::vector<NodeId> nodes = map_to_vector(pods, [&](PodId id) { return world_.cluster[id].node; });
-  std::ranges::sort(nodes);
-  auto ranked = map_to_vector(pods, [&](PodId id) {
-    const PodLife& life = world_.pods[id];
-    const auto [first, last] = std::equal_range(nodes.begin(), nodes.end(), world_.cluster[id].node);
-    return std::tuple(life.stage, !life.pod->unready, life.pod->deletion_cost, first - last, -life.born,
-                      Time{} - life.pod->created, -static_cast<std::int64_t>(life.place), id);
-  });
-  const auto end = ranked.begin() + std::min(count, std::ssize(ranked));
-  std::partial_sort(ranked.begin(), end, ranked.end());
-  std::for_each(ranked.begin(), end, [&](const auto& each) { world_.pods.stop(std::get<PodId>(each), reason); });
+  std::vector<workloads::Replica> replicas;
+  for (const PodId id : owner.members) {
+    if (world_[id].phase == PodPhase::Terminating) continue;
+    const Pod& pod = *cluster_[id].pod;
+    const bool is_running = world_[id].phase == PodPhase::Running;
+    const Symbol node = cluster_[id].node ? cluster_[cluster_[id].node].node->name : pod.node;
+    replicas.push_back({id, &pod, node, is_running, is_running && !pod.unready, revision_of(id) == revision});
+  }
+  for (const PodId id : workloads::pods_to_delete(owner.workload->kind, replicas, count)) run_.pods.stop(id, reason);
 }
 
 void WorkloadController::resize(WorkloadState& owner, std::int64_t wanted) {
-  while (owner.active < wanted) create_pod(owner);
-  delete_surplus(owner, true, owner.active - wanted, "ScaledDown");
-  delete_surplus(owner, false, owner.active - wanted, "ScaledDown");
+  while (owner.active < wanted) add_replica(owner);
+  delete_surplus(owner, Revision::Old, owner.active - wanted, Removal::ScaledDown);
+  delete_surplus(owner, Revision::Current, owner.active - wanted, Removal::ScaledDown);
 }
 
 void WorkloadController::roll_deployment(WorkloadState& owner) {
   const Workload& workload = *owner.workload;
-  const auto is_old = [&](PodId id) { return world_.pods[id].lineage.pod_template != owner.pod_template; };
+  const auto is_old = [&](PodId id) { return revision_of(id) == Revision::Old; };
   if (workload.recreates && workload.rolls_out) {
-    delete_surplus(owner, true, owner.outdated, "Replaced");
+    delete_surplus(owner, Revision::Old, owner.outdated, Removal::Replaced);
     if (std::ranges::any_of(owner.members, is_old)) return;
   }
   if (owner.outdated == 0 || !workload.rolls_out) return resize(owner, owner.replicas);
@@ -61,13 +53,12 @@ void WorkloadController::roll_deployment(WorkloadState& owner) {
   const std::int64_t unavailable = std::max<std::int64_t>(
       lacking.percent ? owner.replicas * lacking.value / 100 : lacking.value, surge == 0 ? 1 : 0);
   const std::int64_t least_available = std::max<std::int64_t>(owner.replicas - unavailable, 0);
-  const auto count_available = [&](bool outdated) {
-    return std::ranges::count_if(active_pods(owner, outdated), [&](PodId id) { return is_available(owner, id); });
-  };
-  delete_surplus(owner, false, owner.active - owner.outdated - owner.replicas, "ScaledDown");
+  delete_surplus(owner, Revision::Current, owner.active - owner.outdated - owner.replicas, Removal::ScaledDown);
+  const std::int64_t new_available =
+      std::ranges::count_if(owner.members, [&](PodId id) { return !is_old(id) && is_available(owner, id); });
   // Old pods that are not available count as if they were, so they go first but no sooner than the others would.
-  delete_surplus(owner, true, owner.outdated + count_available(false) - least_available, "Replaced");
-  while (owner.active - owner.outdated < owner.replicas && owner.active < owner.replicas + surge) create_pod(owner);
+  delete_surplus(owner, Revision::Old, owner.outdated + new_available - least_available, Removal::Replaced);
+  while (owner.active - owner.outdated < owner.replicas && owner.active < owner.replicas + surge) add_replica(owner);
 }
 
 void WorkloadController::roll_daemons(WorkloadState& owner) {
@@ -75,45 +66,48 @@ void WorkloadController::roll_daemons(WorkloadState& owner) {
   const std::int64_t down = std::ranges::count_if(owner.members, [&](PodId id) { return !is_available(owner, id); });
   std::int64_t allowed =
       std::max<std::int64_t>(owner.workload->max_unavailable.of(std::ssize(owner.members)), 1) - down;
-  for (const PodId id : active_pods(owner, true)) {
-    if (!is_available(owner, id) || allowed-- > 0) world_.pods.stop(id, "Replaced");
+  for (const PodId id : owner.members) {
+    if (revision_of(id) == Revision::Old && (!is_available(owner, id) || allowed-- > 0))
+      run_.pods.stop(id, Removal::Replaced);
   }
 }
 
-/// Returns whether the controller may go on to other work.
-bool WorkloadController::fill_ordinals(WorkloadState& owner, const std::map<std::int64_t, PodId>& pods) {
-  const Workload& workload = *owner.workload;
-  for (std::int64_t place = 0; place < owner.replicas; ++place) {
-    const std::int64_t ordinal = workload.first_ordinal + place;
-    if (const auto found = pods.find(ordinal); found != pods.end()) {
-      if (workload.ordered && !is_available(owner, found->second)) return false;
-      continue;
-    }
-    auto absentee = owner.absentees.extract(ordinal);
-    if (absentee && (absentee.mapped().lineage.pod_template == owner.pod_template || place < workload.partition)) {
-      bring_back(std::move(absentee.mapped()));
-    } else {
-      create_pod(owner, fmt::format("{}-{}", owner.name, ordinal));
-    }
-    if (workload.ordered) return false;
-  }
-  return true;
+/// A pod that was evicted comes back with its old template if the rollout does not reach it.
+void WorkloadController::create_ordinal(WorkloadState& owner, std::int64_t ordinal) {
+  auto evicted = owner.evicted.extract(ordinal);
+  if (evicted && (evicted.mapped().lineage.pod_template == owner.pod_template ||
+                  !workloads::is_past_partition(*owner.workload, ordinal)))
+    return create_replacement(std::move(evicted.mapped()));
+  Pod pod = owner.pod_template->pod;
+  workloads::assign_ordinal(pod, *owner.workload, ordinal, world_.symbols());
+  create_pod(owner, std::move(pod));
 }
 
-void WorkloadController::order_ordinals(WorkloadState& owner) {
+void WorkloadController::roll_stateful_set(WorkloadState& owner) {
   const Workload& workload = *owner.workload;
   std::map<std::int64_t, PodId> pods;
-  for (const PodId id : owner.members) pods[workloads::ordinal_of(*world_.pods[id].pod)] = id;
-  if (!fill_ordinals(owner, pods)) return;
+  std::map<std::int64_t, bool> available;
+  bool waits = false;  // for one of the pods that it wants
+  for (const PodId id : owner.members) {
+    const std::int64_t ordinal = workloads::ordinal_of(*cluster_[id].pod);
+    pods[ordinal] = id;
+    available[ordinal] = is_available(owner, id);
+    waits |= !available[ordinal] && !workloads::is_condemned(workload, owner.replicas, ordinal);
+  }
+  for (const auto& [ordinal, waits_for] : workloads::missing_ordinals(workload, owner.replicas, available)) {
+    if (waits_for.empty()) create_ordinal(owner, ordinal);
+    waits = true;
+  }
+  if (waits && workload.ordered) return;
   const bool all_available = std::ranges::all_of(owner.members, [&](PodId id) { return is_available(owner, id); });
-  for (const auto& [ordinal, id] : boost::adaptors::reverse(pods)) {
-    const std::int64_t place = ordinal - workload.first_ordinal;
-    if (place >= owner.replicas) {
-      world_.pods.stop(id, "ScaledDown");
+  for (auto each = pods.rbegin(); each != pods.rend(); ++each) {
+    const auto [ordinal, id] = *each;
+    if (workloads::is_condemned(workload, owner.replicas, ordinal)) {
+      run_.pods.stop(id, Removal::ScaledDown);
       if (workload.ordered) return;
-    } else if (workload.rolls_out && place >= workload.partition &&
-               world_.pods[id].lineage.pod_template != owner.pod_template) {
-      if (all_available || !is_available(owner, id)) world_.pods.stop(id, "Replaced");
+    } else if (workload.rolls_out && workloads::is_past_partition(workload, ordinal) &&
+               revision_of(id) == Revision::Old) {
+      if (all_available || !is_available(owner, id)) run_.pods.stop(id, Removal::Replaced);
       return;
     }
   }

@@ -38,33 +38,33 @@ Scalers::Entry::Entry(Scalers& parent, const Scaler& settings, WorkloadState* ta
     : scaler(&settings),
       owner(target),
       hpa(settings),
-      created(parent.world_.now()),
-      turn(parent.world_.events, [&parent, this] { parent.run_hpa(*this); }),
-      poll(parent.world_.events, [&parent, this] { parent.run_keda(*this); }) {
+      created(parent.now()),
+      turn(parent.events_, [&parent, this] { parent.run_hpa(*this); }),
+      poll(parent.events_, [&parent, this] { parent.run_keda(*this); }) {
   if (settings.keda) activator.emplace(*settings.keda, settings.min, created);
 }
 
 void Scalers::begin() {
-  for (const Scaler& scaler : world_.snapshot.scalers) apply(scaler);
+  for (const Scaler& scaler : snapshot_.scalers) apply(scaler);
 }
 
 void Scalers::apply(const Scaler& scaler) {
   remove(scaler.ns, scaler.name, scaler.keda.has_value());
-  const Workload* workload = world_.cluster.shapes().owners().find(scaler.ns, scaler.target);
-  Entry& entry = entries_.emplace_back(*this, scaler, workload != nullptr ? world_.controllers.of(*workload) : nullptr);
+  const Workload* workload = cluster_.shapes().owners().find(scaler.ns, scaler.target);
+  Entry& entry = entries_.emplace_back(*this, scaler, workload != nullptr ? run_.controllers.of(*workload) : nullptr);
   if (entry.owner == nullptr)
-    return world_.warnings.add("scalers whose workload is not in the inputs do nothing", title_of(scaler));
+    return world_.warnings().add("scalers whose workload is not in the inputs do nothing", title_of(scaler));
   by_workload_.emplace(entry.owner, &entry);
   find_sources(entry);
-  entry.poll.set(world_.now());
-  entry.turn.set(world_.now());
+  entry.poll.set(now());
+  entry.turn.set(now());
 }
 
 void Scalers::find_sources(Entry& entry) {
   const Scaler& scaler = *entry.scaler;
   for (const ScalingMetric& metric : scaler.metrics) {
     const MetricSeries* given =
-        find_if(world_.scenario.metrics, [&](const MetricSeries& each) { return feeds(each, scaler, metric); });
+        find_if(run_.scenario.metrics, [&](const MetricSeries& each) { return feeds(each, scaler, metric); });
     if (metric.kind == Target::Schedule) {
       entry.sources.push_back({.metric = &metric,
                                .window = {{{metric.start, metric.time_zone, title_of(scaler)},
@@ -72,8 +72,8 @@ void Scalers::find_sources(Entry& entry) {
     } else if (given != nullptr) {
       entry.sources.push_back({&metric, &given->series});
     } else {
-      world_.warnings.add(fmt::format("the metric {} has no series under `metrics`, and is left out", metric.name),
-                          title_of(scaler));
+      world_.warnings().add(fmt::format("the metric {} has no series under `metrics`, and is left out", metric.name),
+                            title_of(scaler));
     }
   }
 }
@@ -95,7 +95,7 @@ std::vector<Scaler> Scalers::all() const {
 }
 
 void Scalers::wake_at(Timer& timer, Duration time, Duration period, Duration origin) const {
-  if (time != Duration::max()) timer.set(tick_from(std::max(time, world_.now() + Duration(1)), period, origin));
+  if (time != Duration::max()) timer.set(tick_from(std::max(time, now() + Duration(1)), period, origin));
 }
 
 void Scalers::wake(const WorkloadState& owner) {
@@ -103,17 +103,17 @@ void Scalers::wake(const WorkloadState& owner) {
   for (auto each = first; each != last; ++each) {
     Entry& entry = *each->second;
     if (entry.scaler == nullptr) continue;
-    wake_at(entry.turn, {}, world_.delays.scaler_period, entry.created);
+    wake_at(entry.turn, {}, delays_.scaler_period, entry.created);
     if (entry.scaler->keda) wake_at(entry.poll, {}, entry.scaler->keda->polling, entry.created);
   }
 }
 
 /// A schedule is on if it ends before it starts again.
 std::pair<double, Duration> Scalers::read(const Source& source) const {
-  if (!source.window) return {value_at(*source.series, world_.now()), next_change(*source.series, world_.now())};
-  const Time start = source.window->first.next(world_.snapshot.now).value_or(Time::max());
-  const Time end = source.window->second.next(world_.snapshot.now).value_or(Time::max());
-  return {end < start ? source.metric->target : 0, std::min(start, end) - world_.start};
+  if (!source.window) return {value_at(*source.series, now()), next_change(*source.series, now())};
+  const Time start = source.window->first.next(snapshot_.now).value_or(Time::max());
+  const Time end = source.window->second.next(snapshot_.now).value_or(Time::max());
+  return {end < start ? source.metric->target : 0, std::min(start, end) - run_.start};
 }
 
 void Scalers::run_hpa(Entry& entry) {
@@ -121,9 +121,9 @@ void Scalers::run_hpa(Entry& entry) {
   const Scaler& scaler = *entry.scaler;
   if (scaler.keda && (scaler.keda->paused || scaler.keda->paused_replicas)) return;
   WorkloadState& owner = *entry.owner;
-  const scaling::Headcount count{owner.replicas, owner.active, std::ranges::count_if(owner.members, [&](PodId id) {
-                                   return world_.pods[id].available_at != Duration::max();
-                                 })};
+  const scaling::ReplicaCounts count{owner.replicas, owner.active, std::ranges::count_if(owner.members, [&](PodId id) {
+                                       return run_.pods[id].available_at != Duration::max();
+                                     })};
   std::vector<scaling::Reading> readings;
   Duration change = Duration::max();
   for (const Source& source : entry.sources) {
@@ -132,14 +132,15 @@ void Scalers::run_hpa(Entry& entry) {
     readings.push_back(
         {source.metric, value, is_share ? request_for(*source.metric, *owner.pod_template->pod.spec) : 0});
     if (is_share && readings.back().request == 0)
-      world_.warnings.add(fmt::format("a container requests no {}, so its utilisation is unknown", source.metric->name),
-                          title_of(scaler));
+      world_.warnings().add(
+          fmt::format("a container requests no {}, so its utilisation is unknown", source.metric->name),
+          title_of(scaler));
     change = std::min(change, until);
   }
-  const Duration period = world_.delays.scaler_period;
-  if (entry.hpa.is_steady()) entry.hpa.skip_to(world_.now() - period);
-  world_.controllers.scale(owner, entry.hpa.decide(world_.now(), count, readings),
-                           fmt::format("{} {}", kind_of(scaler), scaler.name));
+  const Duration period = delays_.scaler_period;
+  if (entry.hpa.is_steady()) entry.hpa.skip_to(now() - period);
+  run_.controllers.scale(owner, entry.hpa.decide(now(), count, readings),
+                         fmt::format("{} {}", kind_of(scaler), scaler.name));
   wake_at(entry.turn, entry.hpa.is_steady() ? change : Duration{}, period, entry.created);
 }
 
@@ -156,10 +157,9 @@ void Scalers::run_keda(Entry& entry) {
   }
   const bool has_a_say = !entry.sources.empty() || scaler.keda->paused_replicas;
   if (!has_a_say) return;
-  world_.controllers.scale(*entry.owner,
-                           entry.activator->poll(world_.now(), active.value_or(true), entry.owner->replicas),
-                           fmt::format("ScaledObject {}", scaler.name));
-  wake_at(entry.poll, std::min(change, entry.activator->cools_at(world_.now()).value_or(change)), scaler.keda->polling,
+  run_.controllers.scale(*entry.owner, entry.activator->poll(now(), active.value_or(true), entry.owner->replicas),
+                         fmt::format("ScaledObject {}", scaler.name));
+  wake_at(entry.poll, std::min(change, entry.activator->cools_at(now()).value_or(change)), scaler.keda->polling,
           entry.created);
 }
 

@@ -8,9 +8,9 @@
 namespace sim::detail::timed {
 
 /// Gives HorizontalPodAutoscalers and ScaledObjects their turns, but none while those could change nothing.
-class Scalers {
+class Scalers : Component {
  public:
-  explicit Scalers(TimedRun& world) : world_(world) {}
+  using Component::Component;
 
   void begin();
   void apply(const Scaler& scaler);
@@ -47,7 +47,6 @@ class Scalers {
   void run_keda(Entry& entry);
   void wake_at(Timer& timer, Duration time, Duration period, Duration origin) const;
 
-  TimedRun& world_;
   std::deque<Entry> entries_;
   std::multimap<const WorkloadState*, Entry*> by_workload_;
 };

@@ -17,24 +17,44 @@ Duration last_event_of(const Scenario& scenario) {
 
 }  // namespace
 
-TimedRun::TimedRun(Scenario& script, Catalog prices, const Options& options, bool keeps_timeline, Replay& result,
-                   Diagnose doctor)
-    : scenario(script),
-      delays(script.delays),
-      diagnose(std::move(doctor)),
+Component::Component(TimedRun& run)
+    : run_(run),
+      world_(run.engine.world),
+      cluster_(world_.cluster()),
+      snapshot_(world_.snapshot()),
+      delays_(run.scenario.delays),
+      events_(run.events),
+      recorder_(run.recorder) {}
+
+std::vector<PodId> Component::still_pending(std::span<const Handle<PodId>> pods) const {
+  std::vector<PodId> ids;
+  for (const Handle<PodId> each : pods) {
+    if (world_.find(each) && world_[each.id].waits()) ids.push_back(each.id);
+  }
+  return ids;
+}
+
+TimedRun::TimedRun(Scenario& played, Catalog prices, const Options& options, bool keeps_timeline, Replay& result,
+                   Diagnose diagnosis)
+    : scenario(played),
+      diagnose(std::move(diagnosis)),
       catalog(std::move(prices)),
-      future(script),
-      engine(future.make_room(std::move(script.snapshot)), catalog, options, {},
-             [this](Snapshot& populated, Warnings& log) { return future.admit_templates(populated, log); }),
+      future(played),
+      engine(future.add_to(std::move(played.snapshot)), catalog, options,
+             {.most_nodes = max_nodes_in_replay,
+              .future_templates = [this](Snapshot& populated,
+                                         Warnings& warnings) { return future.admit_templates(populated, warnings); }}),
       sampler(options.seed.value_or(0)),
-      recorder(result, keeps_timeline, script.duration.value_or(last_event_of(script) + settle_period)),
+      recorder(result, keeps_timeline, played.duration.value_or(last_event_of(played) + settle_period)),
       result_(result),
-      last_event_(last_event_of(script)),
-      end_(script.duration.value_or(last_event_ + settle_period)) {}
+      last_event_(last_event_of(played)),
+      end_(played.duration.value_or(last_event_ + settle_period)) {}
 
 void TimedRun::begin() {
+  const Cluster& cluster = engine.world.cluster();
   future.note_shapes(cluster.shapes());
-  engine.bind_new_claims();
+  engine.karpenter.watch_cluster();
+  engine.world.bind_new_claims();
   cloud.begin();
   nodes.adopt();
   controllers.begin();
@@ -44,10 +64,10 @@ void TimedRun::begin() {
   scalers.begin();
   groups.begin();
   for (const NodeId node : cluster.nodes()) controllers.sync_daemon_pods(node);
-  stage_script(*this);
+  enqueue_scenario(*this);
 }
 
-/// Whatever reacts at once, until nothing does.
+/// Runs all that reacts at once, until nothing is left to do at this moment.
 void TimedRun::settle() {
   for (bool busy = true; busy;) {
     while (events.run(EventQueue::Lane::Change)) {
@@ -63,7 +83,7 @@ void TimedRun::run(const std::function<void(Duration, Duration)>& progress) {
   const auto move_to = [&](Duration time) {
     if (recorder.advance(time) && progress) progress(time, end_);
     events.advance(time);
-    snapshot.now = start + time;
+    engine.world.set_time(start + time);
   };
   begin();
   while (true) {
@@ -83,35 +103,6 @@ void TimedRun::note_activity(Duration time) {
   constexpr std::int64_t most_loops = 20;  // after which it will never settle
   if (!scenario.duration && recorder.counts.loops < most_loops)
     end_ = std::clamp(time + settle_period, end_, last_event_ + std::chrono::hours(24));
-}
-
-karpenter::ClusterState& TimedRun::cluster_state() {
-  if (engine.cluster_state_) {
-    engine.cluster_state_->refresh(survey_is_stale_);
-  } else {
-    engine.cluster_state_ =
-        std::make_unique<karpenter::ClusterState>(cluster, instance_types, ec2, snapshot.symbols, std::nullopt);
-  }
-  survey_is_stale_ = false;
-  return *engine.cluster_state_;
-}
-
-void TimedRun::outdate_survey(bool anew) {
-  survey_is_stale_ = true;
-  ++offerings_version_;
-  if (anew) engine.cluster_state_.reset();
-}
-
-void TimedRun::consult_karpenter(std::span<const PodId> moving, std::span<const NodeId> absent,
-                                 const std::function<void(const karpenter::Provisioner&)>& use) {
-  engine.decision_ = std::make_unique<karpenter::Provisioner>(cluster_state(), tie_breaker, moving,
-                                                              karpenter::SimulatedRemoval{absent});
-  use(*engine.decision_);
-  engine.decision_.reset();
-}
-
-std::unique_ptr<autoscaler::Loop> TimedRun::consult_autoscaler(std::vector<PodId> pending) {
-  return engine.consult_autoscaler(std::move(pending));
 }
 
 }  // namespace sim::detail::timed

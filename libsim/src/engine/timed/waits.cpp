@@ -1,61 +1,86 @@
 // Keeps account of why pods wait.
 
+#include "sim/detail/scheduler/message.hpp"
+
 #include "engine/timed/timed_run.hpp"
 
 namespace sim::detail::timed {
 
 PodRef Pods::ref_of(PodId id) const {
-  const Pod& pod = *lives_[id.index()].pod;
-  return {pod.full_name(), world_.cluster.shapes().owners().workload_name(pod)};
+  const Pod& pod = *cluster_[id].pod;
+  return {pod.full_name(), cluster_.shapes().owners().workload_name(pod)};
 }
 
-void Pods::blame(PodId id, std::shared_ptr<const Blame> blame) {
+void Pods::blame(PodId id, Failure failure) {
   PodLife& life = (*this)[id];
-  if (life.is_waiting && (!life.blame || life.blame->fault.empty() || !blame->fault.empty()))
-    life.blame = std::move(blame);
+  if (life.is_waiting && (!life.blame || !life.blame->fault || failure.fault)) life.blame = std::move(failure);
+}
+
+std::vector<PodId> Pods::nominate(std::span<const std::pair<PodId, NodeId>> nominations) {
+  std::vector<PodId> refused;
+  for (const auto& [pod, node] : nominations) {
+    if (!world_[pod].waits()) continue;
+    world_.nominate(pod, node);
+    if (const std::optional<Failure>& failure = run_.nodes[node].join_failure) blame(pod, *failure);
+    if (run_.nodes.runs_pods(node)) refused.push_back(pod);
+  }
+  if (!refused.empty() && run_.nodes.any_starting()) refused.clear();  // a spread may be waiting for those nodes
+  return refused;
 }
 
 void Pods::diagnose(std::span<const PodId> ids) {
-  constexpr Duration shelf_life = std::chrono::minutes(10);
+  constexpr Duration diagnosis_period = std::chrono::minutes(10);
   std::vector<PodId> due;
   std::ranges::copy_if(ids, std::back_inserter(due), [&](PodId id) {
     const PodLife& life = (*this)[id];
-    return life.stage == PodStage::Pending && life.is_waiting &&
-           (!life.diagnosed_at || world_.now() - *life.diagnosed_at >= shelf_life);
+    return world_[id].waits() && life.is_waiting &&
+           (!life.diagnosed_at || now() - *life.diagnosed_at >= diagnosis_period);
   });
   if (due.empty()) return;
-  std::vector<Cause> causes = world_.diagnose(world_.engine.view(), due);
-  std::shared_ptr<const Blame> shared;
+  std::vector<Cause> causes = run_.diagnose(run_.engine.view, due);
   for (std::size_t i = 0; i < due.size(); ++i) {
     PodLife& life = (*this)[due[i]];
-    if (!shared || shared->cause.message != causes[i].message)
-      shared = std::make_shared<const Blame>(Blame{causes[i], world_.cloud.fault_behind(causes[i].reason)});
-    life.diagnosed_at = world_.now();
+    FaultId fault = run_.cloud.fault_behind(causes[i].reason);
     // A fault that took the pod's node is why it waits at all, whatever keeps it from another.
-    const bool keeps_fault = shared->fault.empty() && life.displaced_by;
-    life.blame = keeps_fault ? std::make_shared<const Blame>(Blame{causes[i], life.displaced_by->fault}) : shared;
+    if (!fault && life.eviction) fault = life.eviction->fault;
+    life.diagnosed_at = now();
+    life.blame = {std::move(causes[i]), fault};
   }
+}
+
+void Pods::note_launch_for(std::span<const PodId> ids) {
+  bool undoes_scale_in = false;
+  for (const PodId id : ids) {
+    std::optional<Eviction>& eviction = (*this)[id].eviction;
+    if (!world_[id].waits() || !eviction || !is_voluntary(eviction->reason)) continue;
+    undoes_scale_in = true;
+    eviction.reset();
+  }
+  if (undoes_scale_in) recorder_.note_loop("pods that scale-in evicted find no place, so a node is launched for them");
 }
 
 void Pods::end_wait(PodId id, bool ran) {
   PodLife& life = (*this)[id];
-  if (!std::exchange(life.is_waiting, false)) return;
-  const Duration lasted = world_.now() - life.born;
-  if (ran || lasted > Duration{}) world_.recorder.note_wait(lasted);
-  if (life.blame)
-    world_.recorder.record_wait({ref_of(id), life.born, lasted, ran, life.blame->cause, life.blame->fault});
+  if (!life.is_waiting) return;
+  life.is_waiting = false;
+  const Duration lasted = now() - life.born;
+  if (ran || lasted > Duration{}) recorder_.note_wait(lasted);
+  if (!life.blame) return;
+  const auto& [cause, fault] = *life.blame;
+  recorder_.record_wait({ref_of(id), life.born, lasted, ran, cause, fault ? world_.faults()[fault].name : ""});
 }
 
 std::vector<PendingPod> Pods::finish() {
   std::vector<PendingPod> pending;
-  for (const PodId id : world_.cluster.pods()) {
+  for (const PodId id : cluster_.pods()) {
     const PodLife& life = (*this)[id];
     if (life.counts_as_pending) {
-      const auto& rejection = world_.record.pods[id].first_rejection;
-      pending.push_back({ref_of(id),
-                         life.blame ? life.blame->cause
-                                    : Cause{PendingReason::NotYetPlanned, "the replay ends before its node is ready"},
-                         rejection ? scheduler::to_message(*rejection) : life.pod->scheduler_message});
+      const scheduler::Rejection* rejection = cluster_[id].node ? nullptr : world_[id].first_rejection.get();
+      pending.push_back(
+          {ref_of(id),
+           life.blame ? life.blame->cause
+                      : Cause{PendingReason::NotYetPlanned, "the replay ends before its node is ready"},
+           rejection != nullptr ? scheduler::to_message(*rejection) : cluster_[id].pod->scheduler_message});
     }
     end_wait(id, false);
   }

@@ -1,11 +1,14 @@
+#include "sim/detail/workloads/displacement.hpp"
 #include "sim/detail/workloads/scaling.hpp"
+#include "sim/detail/workloads/stateful_set.hpp"
+#include "sim/detail/workloads/templates.hpp"
 
 #include "engine/timed/timed_run.hpp"
 
 namespace sim::detail::timed {
 namespace {
 
-/// A replacement keeps its original's age and sorts beside it, so that ties fall as they do in `consolidate`.
+/// A replacement is named after the pod that it replaces, so that a timeline shows which that was.
 std::string replacement_name(const std::string& name, std::uint32_t replacements) {
   return fmt::format("{}-r{}", replacements > 1 ? name.substr(0, name.rfind("-r")) : name, replacements);
 }
@@ -13,18 +16,18 @@ std::string replacement_name(const std::string& name, std::uint32_t replacements
 }  // namespace
 
 void WorkloadController::begin() {
-  for (Workload& workload : world_.snapshot.workloads) {
-    if (world_.cluster.shapes().owners().find(workload.ns, workload.owner) != nullptr && !workload.absent) continue;
-    WorkloadState& owner = states_.emplace_back(WorkloadState{
-        .workload = &workload, .name = workload.name, .pod_template = world_.future.template_of(workload)});
+  for (Workload& workload : world_.workloads()) {
+    if (cluster_.shapes().owners().find(workload.ns, workload.owner) != nullptr && !workload.absent) continue;
+    WorkloadState& owner = states_.emplace_back(
+        WorkloadState{.workload = &workload, .name = workload.name, .pod_template = run_.future.template_of(workload)});
     by_workload_[&workload] = &owner;
     if (workload.kind == WorkloadKind::DaemonSet) daemon_sets_.push_back(&owner);
     if (!workload.absent && !workload.terminating) open(owner);
   }
   // A snapshot is taken to be as its controllers want it, except where they have a pod to wait for.
   for (WorkloadState* owner : std::exchange(due_, {})) owner->is_due = false;
-  for (const auto& [pod, others] : world_.population.waits_for) {
-    if (WorkloadState* owner = lineage_of(world_.snapshot.pods[pod.index()]).owner) mark(*owner);
+  for (const auto& [pod, others] : world_.population().waits_for) {
+    if (WorkloadState* owner = lineage_of(snapshot_.pods[pod.index()]).owner) mark(*owner);
   }
 }
 
@@ -36,11 +39,11 @@ void WorkloadController::open(WorkloadState& owner) {
   mark(owner);
   if (workload.kind != WorkloadKind::Job) return;
   owner.run_time = run_time_of(workload);
-  const bool is_from_before = !workload.absent && workload.created != Time{} && world_.now() == Duration{};
+  const bool is_from_before = !workload.absent && workload.created != Time{} && now() == Duration{};
   if (workload.deadline)
-    set_deadline(owner, *workload.deadline - (is_from_before ? world_.start - workload.created : Duration{}));
+    set_deadline(owner, *workload.deadline - (is_from_before ? run_.start - workload.created : Duration{}));
   if (!owner.run_time && !workload.deadline && owner.completions_left != 0) {
-    world_.warnings.add(
+    world_.warnings().add(
         "Jobs without a duration never finish; give one under `jobs`, or as the annotation provsim/duration",
         fmt::format("Job {}/{}", workload.ns, workload.name));
   }
@@ -48,35 +51,38 @@ void WorkloadController::open(WorkloadState& owner) {
 
 void WorkloadController::set_deadline(WorkloadState& owner, Duration left) {
   owner.deadline = std::make_shared<WorkloadState*>(&owner);
-  world_.events.after(left, [this, job = std::weak_ptr(owner.deadline)] {
+  events_.after(left, [this, job = std::weak_ptr(owner.deadline)] {
     if (job.expired()) return;
     WorkloadState& late = **job.lock();
     late.completions_left = 0;
-    for (const PodId id : late.members) world_.pods.stop(id, "DeadlineExceeded");
+    for (const PodId id : late.members) run_.pods.stop(id, Removal::DeadlineExceeded);
   });
 }
 
 std::optional<Delay> WorkloadController::run_time_of(const Workload& job) const {
   Workload cron{.kind = WorkloadKind::Job, .name = job.owner.name, .ns = job.ns};
-  for (const JobDuration& given : world_.scenario.jobs) {
+  for (const JobDuration& given : run_.scenario.jobs) {
     Scale globs = given.workloads;
     globs.kind = "*";
     if (workloads::matches(globs, job) || (!cron.name.empty() && workloads::matches(globs, cron)))
       return given.duration;
   }
   if (job.run_time) return Delay{{*job.run_time}};
-  const Workload* pattern = world_.cluster.shapes().owners().find(job.ns, {WorkloadKind::Job, cron.name});
+  const Workload* pattern = cluster_.shapes().owners().find(job.ns, {WorkloadKind::Job, cron.name});
   return pattern != nullptr && pattern->run_time ? std::optional(Delay{{*pattern->run_time}}) : std::nullopt;
 }
 
 WorkloadState* WorkloadController::of(const Workload& workload) { return entry_or_empty(by_workload_, &workload); }
 
 void WorkloadController::mark(WorkloadState& owner) {
-  if (owner.workload != nullptr && !std::exchange(owner.is_due, true)) due_.push_back(&owner);
+  if (owner.workload == nullptr || owner.is_due) return;
+  owner.is_due = true;
+  due_.push_back(&owner);
 }
 
 bool WorkloadController::reconcile() {
   if (due_.empty()) return false;
+  check_size();
   for (WorkloadState* owner : std::exchange(due_, {})) {
     owner->is_due = false;
     if (owner->exists) reconcile(*owner);
@@ -89,10 +95,22 @@ bool WorkloadController::reconcile() {
   return true;
 }
 
+/// Counts the pods that are about to be created, so that too many are refused before the first is.
+void WorkloadController::check_size() const {
+  std::int64_t pods = world_.pod_count();
+  for (const WorkloadState* owner : due_) {
+    const Workload& workload = *owner->workload;
+    if (!owner->exists || workload.kind == WorkloadKind::DaemonSet) continue;
+    const std::int64_t wanted = std::min(owner->replicas, owner->completions_left.value_or(owner->replicas));
+    pods += std::max<std::int64_t>(wanted - owner->active, 0);
+  }
+  check_pod_limit(pods);
+}
+
 void WorkloadController::reconcile(WorkloadState& owner) {
   switch (owner.workload->kind) {
     case WorkloadKind::Deployment: return roll_deployment(owner);
-    case WorkloadKind::StatefulSet: return order_ordinals(owner);
+    case WorkloadKind::StatefulSet: return roll_stateful_set(owner);
     case WorkloadKind::DaemonSet: return roll_daemons(owner);
     case WorkloadKind::Job:
       // Without `completions`, the first success ends the Job but lets the other pods finish.
@@ -104,16 +122,14 @@ void WorkloadController::reconcile(WorkloadState& owner) {
 
 void WorkloadController::scale(WorkloadState& owner, std::int64_t replicas, std::string_view by) {
   if (replicas == owner.replicas || !owner.exists) return;
-  if (replicas > workloads::max_pods)
+  if (replicas > max_pods)
     throw InputError(fmt::format("{} scales {}/{} to {} replicas, and the limit is {}", by, owner.workload->ns,
-                                 owner.name, replicas, workloads::max_pods));
-  Recorder& recorder = world_.recorder;
-  recorder.note({.kind = Happening::Scaled,
-                 .workload = recorder.text(fmt::format("{}/{}", owner.workload->ns, owner.name)),
-                 .detail = recorder.text(fmt::format("{} to {} by {}", owner.replicas, replicas, by))});
+                                 owner.name, replicas, max_pods));
+  recorder_.note({.kind = Happening::Scaled,
+                  .workload = recorder_.text(fmt::format("{}/{}", owner.workload->ns, owner.name)),
+                  .detail = recorder_.text(fmt::format("{} to {} by {}", owner.replicas, replicas, by))});
   owner.replicas = replicas;
-  world_.disturb();
-  world_.scalers.wake(owner);
+  run_.scalers.wake(owner);
   mark(owner);
 }
 
@@ -133,7 +149,7 @@ void WorkloadController::apply(WorkloadState& owner, const Workload& version, co
     scale(owner, version.replicas, "a manifest");
   }
   mark(owner);
-  world_.scalers.wake(owner);
+  run_.scalers.wake(owner);
   if (version.kind == WorkloadKind::DaemonSet) list_daemons();
 }
 
@@ -144,11 +160,11 @@ void WorkloadController::roll_out(WorkloadState& owner, const PodTemplate& pod_t
   if (owner.workload->kind == WorkloadKind::DaemonSet) list_daemons();
 }
 
-void WorkloadController::dismiss(WorkloadState& owner, const std::string& reason) {
+void WorkloadController::dismiss(WorkloadState& owner, Removal reason) {
   if (!std::exchange(owner.exists, false)) return;
   owner.workload->absent = true;
-  owner.absentees.clear();
-  for (const PodId id : owner.members) world_.pods.stop(id, reason);
+  owner.evicted.clear();
+  for (const PodId id : owner.members) run_.pods.stop(id, reason);
   mark(owner);
   if (owner.workload->kind == WorkloadKind::DaemonSet) list_daemons();
 }
@@ -162,39 +178,39 @@ WorkloadState& WorkloadController::start_job(Workload& pattern, Symbol name, con
 }
 
 void WorkloadController::list_daemons() {
-  std::vector<Pod>& daemons = world_.population.daemons = {};
+  std::vector<Pod> daemons;
   for (const WorkloadState* owner : daemon_sets_) {
     if (owner->exists && !owner->pod_template->refusal) daemons.push_back(owner->pod_template->pod);
   }
-  world_.outdate_survey(true);
-  world_.groups.forget_templates();
-  for (const NodeId node : world_.cluster.nodes()) sync_daemon_pods(node);
+  world_.set_daemons(std::move(daemons));
+  run_.groups.forget_templates();
+  for (const NodeId node : cluster_.nodes()) sync_daemon_pods(node);
 }
 
 void WorkloadController::sync_daemon_pods(NodeId node) {
-  const NodeLife& life = world_.nodes[node];
-  const NodeState& state = world_.cluster[node];
-  if ((life.stage != NodeStage::Registered && life.stage != NodeStage::Ready) || state.leaving()) return;
-  for (WorkloadState* owner : daemon_sets_) {
-    const auto is_its_pod = [&](PodId id) { return world_.pods[id].lineage.owner == owner; };
-    if (owner->exists && !owner->pod_template->refusal && std::ranges::none_of(life.daemons, is_its_pod) &&
-        workloads::daemon_belongs_on(owner->pod_template->pod, *state.node))
-      create_pod(*owner, fmt::format("{}-{}", owner->name, state.node->name), node);
+  for (const std::size_t daemon : world_.missing_daemons(node)) {
+    WorkloadState& owner = *of(*cluster_.shapes().owners().top_of(world_.population().daemons[daemon]));
+    Pod pod = owner.pod_template->pod;
+    pod.name = fmt::format("{}-{}", owner.name, cluster_[node].node->name);
+    create_pod(owner, std::move(pod), node);
   }
 }
 
-void WorkloadController::create_pod(WorkloadState& owner, std::string name, NodeId own_node) {
+void WorkloadController::add_replica(WorkloadState& owner) {
   Pod pod = owner.pod_template->pod;
-  pod.name = name.empty() ? fmt::format("{}-new-{}", owner.name, ++owner.serial) : std::move(name);
-  pod.created = world_.snapshot.now;
-  if (owner.workload->kind == WorkloadKind::StatefulSet) workloads::label_ordinal(pod, world_.snapshot.symbols);
-  world_.volumes.provide(pod, *owner.pod_template->source);
-  world_.pods.create(std::move(pod), owner.pod_template->shape, {&owner, owner.pod_template}, own_node);
+  pod.name = workloads::generated_name(owner.name, ++owner.serial);
+  create_pod(owner, std::move(pod));
+}
+
+/// `pod` is a copy of the workload's template that has its name.
+void WorkloadController::create_pod(WorkloadState& owner, Pod pod, NodeId own_node) {
+  run_.volumes.provide(pod, *owner.pod_template->source);
+  run_.pods.create(std::move(pod), owner.pod_template->shape, {&owner, owner.pod_template}, own_node);
 }
 
 /// A pod of a Deployment or a StatefulSet is out of date if the newest has another revision.
 Lineage WorkloadController::lineage_of(const Pod& pod) {
-  const Workload* top = world_.cluster.shapes().owners().top_of(pod);
+  const Workload* top = cluster_.shapes().owners().top_of(pod);
   WorkloadState* owner = top != nullptr ? of(*top) : nullptr;
   if (owner == nullptr || owner->pod_template == nullptr) return {};
   const Symbol key = top->kind == WorkloadKind::Deployment ? label::template_hash : label::revision_hash;
@@ -204,93 +220,86 @@ Lineage WorkloadController::lineage_of(const Pod& pod) {
 }
 
 void WorkloadController::join(PodId id) {
-  PodLife& life = world_.pods[id];
+  PodLife& life = run_.pods[id];
   WorkloadState* owner = life.lineage.owner;
   if (owner == nullptr) return;
   life.place = owner->members.size();
   owner->members.push_back(id);
   ++owner->active;
   owner->outdated += life.lineage.pod_template != owner->pod_template ? 1 : 0;
+  if (!life.is_from_snapshot) return;
   // Its new pods must not take the names of those that an earlier run has made up.
-  if (const std::size_t at = life.own ? std::string::npos : life.pod->name.rfind("-new-"); at != std::string::npos)
-    owner->serial = std::max(
-        owner->serial, parse_integer(split(std::string_view(life.pod->name).substr(at + 5), "-").front()).value_or(0));
+  const std::string_view name = cluster_[id].pod->name;
+  if (const std::size_t at = name.rfind(workloads::generated_infix); at != std::string_view::npos) {
+    const std::string_view serial = split(name.substr(at + workloads::generated_infix.size()), "-").front();
+    owner->serial = std::max(owner->serial, parse_integer(serial).value_or(0));
+  }
 }
 
 void WorkloadController::note_running(PodId id, std::optional<Duration> age) {
-  const PodLife& life = world_.pods[id];
+  const PodLife& life = run_.pods[id];
   WorkloadState* owner = life.lineage.owner;
   if (owner == nullptr || owner->workload == nullptr) return;
   const auto when_running = [&](Duration delay, auto task) {
-    world_.events.after(delay, [this, pod = world_.pods.handle(id), task] {
-      if (world_.pods.find(pod) && world_.pods[pod.id].stage == PodStage::Running) task(pod.id);
+    later(id, delay, [this, id, task] {
+      if (world_[id].phase == PodPhase::Running) task(id);
     });
   };
   if (owner->run_time)
-    when_running(world_.sampler.draw(*owner->run_time) - age.value_or(Duration{}),
-                 [this](PodId pod) { complete(pod); });
+    when_running(run_.sampler.draw(*owner->run_time) - age.value_or(Duration{}), [this](PodId pod) { complete(pod); });
   const bool is_new = !age;
   if (owner->outdated > 0 || (is_new && owner->workload->kind == WorkloadKind::StatefulSet) ||
       (is_new && owner->workload->min_ready > Duration{}))
     when_running(is_new ? owner->workload->min_ready : Duration{}, [this, owner](PodId) { mark(*owner); });
-  if (is_new) world_.scalers.wake(*owner);
+  if (is_new) run_.scalers.wake(*owner);
 }
 
 void WorkloadController::complete(PodId id) {
-  WorkloadState& owner = *world_.pods[id].lineage.owner;
+  WorkloadState& owner = *run_.pods[id].lineage.owner;
   owner.completions_left = std::max<std::int64_t>(owner.completions_left.value_or(0) - 1, 0);
-  world_.disturb();
-  world_.pods.stop(id, "Completed", true);
+  run_.pods.stop(id, Removal::Completed);
   mark(owner);
 }
 
 void WorkloadController::note_stopping(PodId id) {
-  const Lineage& lineage = world_.pods[id].lineage;
+  const Lineage& lineage = run_.pods[id].lineage;
   if (lineage.owner == nullptr) return;
   --lineage.owner->active;
   lineage.owner->outdated -= lineage.pod_template != lineage.owner->pod_template ? 1 : 0;
 }
 
-WorkloadState::Absentee WorkloadController::absentee_of(PodId id) const {
-  const PodLife& life = world_.pods[id];
-  WorkloadState::Absentee absentee{
-      *life.pod, world_.cluster[id].shape, life.lineage, {"", life.displaced_by, life.was_consolidated}};
-  Pod& pod = absentee.pod;
-  pod.node = pod.trouble = {};
-  pod.started.reset();
-  pod.terminating = pod.ready = pod.unready = pod.unschedulable = false;
-  pod.scheduler_message.clear();
-  if (!life.returns) pod.name = replacement_name(pod.name, ++absentee.lineage.replacements);
-  return absentee;
+PodReplacement WorkloadController::replacement_for(PodId id) const {
+  const PodLife& life = run_.pods[id];
+  PodReplacement replacement{*cluster_[id].pod, cluster_[id].shape, life.lineage, life.eviction};
+  workloads::unbind(replacement.pod);
+  if (!life.returns) replacement.pod.name = replacement_name(replacement.pod.name, ++replacement.lineage.replacements);
+  return replacement;
 }
 
-void WorkloadController::bring_back(WorkloadState::Absentee absentee) {
-  const WorkloadState* owner = absentee.lineage.owner;
-  if (owner != nullptr && owner->workload != nullptr) {
-    if (!owner->exists) return;
-    world_.volumes.provide(
-        absentee.pod,
-        *(absentee.lineage.pod_template != nullptr ? absentee.lineage.pod_template : owner->pod_template)->source);
+void WorkloadController::create_replacement(PodReplacement replacement) {
+  const Lineage& lineage = replacement.lineage;
+  if (lineage.owner != nullptr && lineage.owner->workload != nullptr) {
+    if (!lineage.owner->exists) return;
+    const PodTemplate* pod_template =
+        lineage.pod_template != nullptr ? lineage.pod_template : lineage.owner->pod_template;
+    run_.volumes.provide(replacement.pod, *pod_template->source);
   }
-  PodLife& life = world_.pods[world_.pods.create(std::move(absentee.pod), absentee.shape, absentee.lineage)];
-  life.displaced_by = absentee.reason.blame;
-  life.was_consolidated = absentee.reason.is_scale_in;
+  const PodId id = run_.pods.create(std::move(replacement.pod), replacement.shape, lineage);
+  run_.pods[id].eviction = replacement.eviction;
 }
 
-void WorkloadController::replace(PodId id) { bring_back(absentee_of(id)); }
-
-void WorkloadController::leave(PodId id, NodeId node) {
-  const PodLife& life = world_.pods[id];
+void WorkloadController::leave(PodId id) {
+  const PodLife& life = run_.pods[id];
   WorkloadState* owner = life.lineage.owner;
   if (owner == nullptr) {
     if (life.returns) replace(id);
     return;
   }
-  world_.pods[owner->members[life.place] = owner->members.back()].place = life.place;
+  run_.pods[owner->members[life.place] = owner->members.back()].place = life.place;
   owner->members.pop_back();
   if (owner->workload == nullptr) return;
-  if (life.returns) owner->absentees.insert_or_assign(workloads::ordinal_of(*life.pod), absentee_of(id));
-  if (world_.cluster[id].is_daemon && node) world_.nodes.later(node, {}, [this, node] { sync_daemon_pods(node); });
+  if (life.returns) owner->evicted.insert_or_assign(workloads::ordinal_of(*cluster_[id].pod), replacement_for(id));
+  if (const NodeId node = world_[id].node) later(node, {}, [this, node] { sync_daemon_pods(node); });
   const WorkloadKind kind = owner->workload->kind;
   if (kind == WorkloadKind::StatefulSet || kind == WorkloadKind::Job || owner->workload->recreates) mark(*owner);
 }

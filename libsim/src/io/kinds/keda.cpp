@@ -34,23 +34,24 @@ double read_positive(const Field& field) {
 }
 
 ScalingMetric read_resource_trigger(Decoder& in, const Field& trigger) {
+  using Target = ScalingMetric::Target;
   const Field settings = trigger["metadata"];
   const Field type = settings["type"] && !trigger["metricType"] ? settings["type"] : trigger["metricType"];
   const double target = read_target_amount(settings["value"]);
   return {.name = trigger["type"].str(),
-          .kind = type.required().chooses("AverageValue", "Utilization") ? ScalingMetric::Target::PodAverage
-                                                                         : ScalingMetric::Target::Utilization,
+          .kind = type.required().chooses("AverageValue", "Utilization") ? Target::PodAverage : Target::Utilization,
           .target = target,
           .container = in.symbol(settings["containerName"])};
 }
 
 std::optional<ScalingMetric> read_trigger(Decoder& in, const Field& trigger) {
+  using Target = ScalingMetric::Target;
   const std::string_view type = trigger["type"].required().text();
   if (type == "cpu" || type == "memory") return read_resource_trigger(in, trigger);
   const Field settings = trigger["metadata"];
   ScalingMetric metric{.name = std::string(trigger["name"].text().empty() ? type : trigger["name"].text())};
   if (type == "cron") {
-    metric.kind = ScalingMetric::Target::Schedule;
+    metric.kind = Target::Schedule;
     metric.target = settings["desiredReplicas"].required().int32(0);
     metric.start = checked_schedule(settings["start"], settings["start"].required().text());
     metric.end = checked_schedule(settings["end"], settings["end"].required().text());
@@ -64,8 +65,7 @@ std::optional<ScalingMetric> read_trigger(Decoder& in, const Field& trigger) {
     in.warn(fmt::format("a KEDA trigger of type {} has no threshold that is known, so a replay leaves it out", type));
     return std::nullopt;
   }
-  metric.kind = trigger["metricType"].chooses("Value", "AverageValue") ? ScalingMetric::Target::Value
-                                                                       : ScalingMetric::Target::AverageValue;
+  metric.kind = trigger["metricType"].chooses("Value", "AverageValue") ? Target::Value : Target::AverageValue;
   metric.target = *target;
   metric.activation = read_activation(settings);
   return metric;

@@ -101,8 +101,8 @@ ScenarioEvent::Apply read_apply(ScenarioDraft& draft, const Field& field) {
     workload.resized = resized.contains({workload.kind, workload.ns, workload.name});
     replicas += workload.owner.kind == WorkloadKind::None ? workload.replicas : 0;
   }
-  if (replicas > workloads::max_pods)
-    field.absent().reject(fmt::format("comes to {} pods, and the limit is {}", replicas, workloads::max_pods));
+  if (replicas > max_pods)
+    field.absent().reject(fmt::format("comes to {} pods, and the limit is {}", replicas, max_pods));
   return {std::move(objects)};
 }
 

@@ -14,7 +14,8 @@ namespace sim::detail {
 inline HourlyPrice checked_bound(HourlyPrice bound, HourlyPrice cost, const std::function<bool()>& plan_is_feasible) {
   if (bound <= cost) return bound;
   if (!plan_is_feasible()) return cost;
-  throw std::logic_error(fmt::format("the lower bound, ${}/h, is above the cost of a feasible plan, ${}/h", bound.usd(), cost.usd()));
+  throw std::logic_error(
+      fmt::format("the lower bound, ${}/h, is above the cost of a feasible plan, ${}/h", bound.usd(), cost.usd()));
 }
 
 }  // namespace sim::detail

@@ -22,7 +22,7 @@ class Addresses {
   }
 
   /// The subnet in `zone` with the most free addresses. Empty if the account has none of these subnets.
-  [[nodiscard]] Symbol roomiest(std::span<const NodeClass::Subnet> subnets, Symbol zone) const {
+  [[nodiscard]] Symbol subnet_with_most_free(std::span<const NodeClass::Subnet> subnets, Symbol zone) const {
     Symbol best;
     for (const NodeClass::Subnet& subnet : subnets) {
       if (subnet.zone == zone && free_.get(subnet.id, -1) > free_.get(best, -1)) best = subnet.id;

@@ -80,30 +80,31 @@ class Ec2 {
     is_sold_out_ = std::move(is_sold_out);
   }
 
-  /// The types that the autoscaler keeps away from for a while, among `size` in the catalog.
+  /// The types that Karpenter keeps away from for a while after a failure. `size` is the catalog's number of types.
   TypeSet& avoided(Symbol capacity_type, Symbol zone, std::size_t size) {
     return avoided_.try_emplace({capacity_type, zone}, size).first->second;
   }
 
-  /// The types of a market that the user has not marked unavailable, and that are not being avoided.
+  /// The types of a market that the user has not marked unavailable.
   [[nodiscard]] TypeSet in_stock(const TypeTable& table, const Market& market) const {
     TypeSet types = market.types;
     for (const OfferingPattern& pattern : unavailable_) types -= matching(pattern, table, market);
-    if (const auto found = avoided_.find({market.capacity_type, market.zone}); found != avoided_.end())
-      types -= found->second;
     return types;
   }
 
-  /// Those among them that the autoscaler has not found to be denied.
+  /// The types in stock that Karpenter has not seen fail.
   [[nodiscard]] TypeSet believed_available(const TypeTable& table, const Market& market) const {
     TypeSet types = in_stock(table, market);
+    if (const auto found = avoided_.find({market.capacity_type, market.zone}); found != avoided_.end())
+      types -= found->second;
     if (const auto denied = denied_.find(&market); denied != denied_.end()) types -= denied->second;
     if (market.reservation != nullptr && reserved_.get(market.reservation->id) == 0) types.clear();
     return types;
   }
 
   [[nodiscard]] Denial denial(const TypeTable& table, std::size_t type, const Market& market) const {
-    if (addresses_.is_full(addresses_.roomiest(table.node_class().subnets, market.zone))) return Denial::SubnetFull;
+    if (addresses_.is_full(addresses_.subnet_with_most_free(table.node_class().subnets, market.zone)))
+      return Denial::SubnetFull;
     if (is_sold_out_ && is_sold_out_(table.type(type), market)) return Denial::SoldOut;
     if (market.reservation != nullptr)
       return reserved_.get(market.reservation->id) > 0 ? Denial::None : Denial::ReservationFull;
@@ -127,24 +128,27 @@ class Ec2 {
 
   /// Puts the node of an instance that was granted in its subnet.
   void attach(NodeId node, const TypeTable& table, const Offer& offer) {
-    addresses_.add_new(node, addresses_.roomiest(table.node_class().subnets, table.markets()[offer.market].zone),
+    addresses_.add_new(node,
+                       addresses_.subnet_with_most_free(table.node_class().subnets, table.markets()[offer.market].zone),
                        table.type(offer.type));
   }
 
-  /// Gives back what a node's instance held.
-  void terminate(NodeId id, const Node& node) {
+  /// Gives back what a node's instance held. Returns whether that may change `believed_available`.
+  bool terminate(NodeId id, const Labels& labels, std::int64_t vcpus) {
     addresses_.remove(id);
-    if (std::int64_t* left = reserved_.find(node.labels.get(label::reservation_id))) {
-      ++*left;
+    std::int64_t* reserved = reserved_.find(labels.get(label::reservation_id));
+    if (reserved != nullptr) {
+      ++*reserved;
     } else {
-      quotas_.charge(node.labels.get(label::instance_type).text(), capacity_type_of(node.labels),
-                     -node.capacity.cpu / 1000);
+      quotas_.charge(labels.get(label::instance_type).text(), capacity_type_of(labels), -vcpus);
     }
+    const bool frees_offerings = reserved != nullptr || !denied_.empty();
     denied_.clear();
+    return frees_offerings;
   }
 
   /// An autoscaler avoids the offerings of a failed launch and tries the next ones, until it has met all that are
-  /// denied. This skips to that end. Returns whether it learnt anything.
+  /// denied. This marks all of those at once. Returns whether any was new.
   bool learn_denials(const TypeTable& table) {
     bool learnt = false;
     for (const Market& market : table.markets()) {

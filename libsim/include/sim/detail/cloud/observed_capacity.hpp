@@ -25,7 +25,7 @@ class ObservedCapacity {
   }
 
   /// Sets a new node's capacity, allocatable and attach limits.
-  void equip(Node& node, const TypeTable& table, std::size_t index) const {
+  void set_capacity(Node& node, const TypeTable& table, std::size_t index) const {
     const InstanceType& type = table.type(index);
     node.capacity = table.capacity(index);
     node.allocatable = table.allocatable(index);

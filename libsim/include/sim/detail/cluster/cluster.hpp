@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/detail/cluster/change_log.hpp"
 #include "sim/detail/cluster/shapes.hpp"
 #include "sim/detail/cluster/storage.hpp"
 
@@ -19,7 +20,7 @@ struct PodState {
   const Pod* pod = nullptr;  ///< For a DaemonSet pod that the run made, its template.
   ShapeId shape;
   NodeId node;
-  bool is_daemon = false;  ///< By its owner. It spares a scan of a node's pods the trip to each `Pod`.
+  bool is_daemon = false;  ///< A DaemonSet owns it. Copied here so that a scan need not read each `Pod`.
   std::vector<ClaimId> claims;
 };
 
@@ -58,7 +59,7 @@ struct NodeState {
   std::shared_ptr<const Node> node;
   const NodeClaim* claim = nullptr;
   NodePhase phase = NodePhase::Joined;
-  /// Copies of what loops over all nodes read, which spare them a visit to each `Node`.
+  /// Copies of the fields that scans of all nodes read, so that they need not read each `Node`.
   struct {
     bool registered = false;
     bool initialized = false;
@@ -66,7 +67,8 @@ struct NodeState {
     bool ready = true;
     std::optional<Symbol> zone;
     std::optional<Symbol> hostname;
-    std::int64_t cpu = 0;  ///< Allocatable, like the next two.
+    // What is allocatable.
+    std::int64_t cpu = 0;
     std::int64_t memory = 0;
     std::int64_t pods = 0;
     bool plain = false;  ///< It has no taint and no images, and is not cordoned.
@@ -81,7 +83,7 @@ struct NodeState {
     const std::optional<Symbol>& value = key == label::zone ? digest.zone : digest.hostname;
     return value ? &*value : nullptr;
   }
-  /// By cpu and memory alone.
+  /// A quick test that looks at cpu and memory alone.
   [[nodiscard]] bool is_plainly_full(const Resources& wanted) const {
     return wanted.cpu > std::max<std::int64_t>(digest.cpu - usage.requested.cpu, 0) ||
            wanted.memory > std::max<std::int64_t>(digest.memory - usage.requested.memory, 0);
@@ -96,8 +98,8 @@ struct PodCount {
 };
 using Tally = FlatMap<NodeId, PodCount>;
 
-/// The world that changes. It is a value: copy it to branch, and `unbind` undoes `bind`. The snapshot and the shapes
-/// must outlive it.
+/// The nodes, and the pods that are bound to them. It is a value: a controller copies it to try something out, and
+/// `unbind` undoes `bind`. The snapshot and the shapes must outlive it.
 class Cluster {
  public:
   Cluster(const Snapshot& snapshot, const Shapes& shapes)
@@ -137,8 +139,10 @@ class Cluster {
   [[nodiscard]] const Tally& holders(TermId term) const { return holders_[term]; }
 
   /// Grows with every change, so that readers can tell whether what they remember still holds.
-  [[nodiscard]] std::uint64_t version() const { return version_; }
-  /// The same for the nodes alone, whatever their pods do.
+  [[nodiscard]] std::uint64_t version() const { return changes_.version(); }
+  /// The nodes that have changed, or whose pods have, after `version`.
+  [[nodiscard]] std::vector<NodeId> changed_since(std::uint64_t version) const { return changes_.since(version); }
+  /// Grows when a node is added or changed, but not when pods come and go.
   [[nodiscard]] std::uint64_t node_version() const { return node_version_; }
   /// The pod whose binding was the latest change, if that is what it was.
   [[nodiscard]] PodId just_bound() const { return just_bound_; }
@@ -153,7 +157,7 @@ class Cluster {
     return id;
   }
 
-  /// `vacant` is the same for a node that is gone.
+  /// `vacant` is the id of a node that is gone, to be used again.
   NodeId add_node(std::shared_ptr<const Node> node, NodePhase phase = NodePhase::Joined, NodeId vacant = {}) {
     const NodeId id = vacant ? vacant : nodes_.add({});
     if (vacant) {
@@ -257,7 +261,7 @@ class Cluster {
   }
 
   void changed(NodeId node, PodId bound = {}) {
-    nodes_[node].version = ++version_;
+    nodes_[node].version = changes_.record(node);
     just_bound_ = bound;
   }
 
@@ -270,7 +274,7 @@ class Cluster {
   std::vector<NodeId> by_name_;
   IdVector<QueryId, Tally> selected_;
   IdVector<TermId, Tally> holders_;
-  std::uint64_t version_ = 0;
+  ChangeLog changes_;
   std::uint64_t node_version_ = 0;
   PodId just_bound_;
 };

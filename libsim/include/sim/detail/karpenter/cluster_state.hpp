@@ -29,14 +29,14 @@ inline std::vector<const NodePool*> pools_in_service(const Snapshot& snapshot) {
 /// a trial costs what it moves and not what the cluster holds.
 class ClusterState {
  public:
-  /// It serves decisions about any of these pods, or without them about any pod at all.
-  ClusterState(const Cluster& surveyed, InstanceTypeProvider& instance_types, const Ec2& account, Symbols& symbols,
+  /// It serves decisions about any of `pods`, or about every pod if `pods` is nullopt.
+  ClusterState(const Cluster& observed, InstanceTypeProvider& instance_types, const Ec2& account, Symbols& symbols,
                std::optional<std::span<const PodId>> pods)
-      : cluster(surveyed),
+      : cluster(observed),
         ec2(account),
-        daemons(find_daemons(surveyed)),
-        kinds(pods ? KeysRead(surveyed, daemons).for_pods(*pods) : KeysRead(surveyed, daemons).for_any_pod(), sets),
-        existing(surveyed, kinds, daemons, sets),
+        daemons(find_daemons(observed)),
+        kinds(pods ? KeysRead(observed, daemons).for_pods(*pods) : KeysRead(observed, daemons).for_any_pod(), sets),
+        existing(observed, kinds, daemons, sets),
         instance_types_(instance_types),
         placeholder_(symbols.intern("(new node)")) {
     refresh();
@@ -45,14 +45,11 @@ class ClusterState {
   ClusterState& operator=(const ClusterState&) = delete;
   ~ClusterState() = default;
 
-  /// Catches up with the nodes and, unless they are known to be as they were, with the pools and with EC2. Earlier
-  /// decisions must be gone.
+  /// Catches up with the nodes and, if `pools_too`, with the NodePools and their offerings. Earlier decisions must have
+  /// been destroyed.
   void refresh(bool pools_too = true) {
     begin_trial({});
-    std::vector<NodeId> changed;
-    for (const NodeId id : cluster.nodes()) {
-      if (cluster[id].version > version_) changed.push_back(id);
-    }
+    const std::vector<NodeId> changed = cluster.changed_since(version_);
     version_ = cluster.version();
     for (const NodeId id : changed) kinds.update(id, cluster[id]);
     if (pools_too) build_node_templates();

@@ -27,7 +27,7 @@ inline std::vector<const NodeTerm*> preferences_by_weight(const PodSpec& spec) {
   return terms;
 }
 
-inline std::optional<Cause> objection_to_term(const Selector& term) {
+inline std::optional<Cause> validate_term(const Selector& term) {
   for (const auto& [key, requirement] : term) {
     if (is_restricted(key)) {
       return Cause{PendingReason::NoMatchingLabels, fmt::format("Karpenter ignores pods that select nodes by {}", key)};
@@ -47,16 +47,16 @@ inline std::optional<Cause> objection_to_term(const Selector& term) {
 }
 
 /// Why Karpenter ignores a pod with this spec; nullopt if it does not.
-inline std::optional<Cause> objection_to(const PodSpec& spec) {
+inline std::optional<Cause> validate_pod(const PodSpec& spec) {
   if (spec.claims_devices) {
     return Cause{PendingReason::NotSupported, "Karpenter ignores pods with dynamic resource claims"};
   }
   if (std::ranges::any_of(spec.required_nodes, [](const NodeTerm& term) { return term.name.has_value(); })) {
     return Cause{PendingReason::NotSupported, "Karpenter ignores pods whose node affinity has matchFields"};
   }
-  if (auto cause = objection_to_term(Selector::of(spec.node_selector))) return cause;
+  if (auto cause = validate_term(Selector::of(spec.node_selector))) return cause;
   for (const NodeTerm& term : spec.required_nodes) {
-    if (auto cause = objection_to_term(term.labels)) return cause;
+    if (auto cause = validate_term(term.labels)) return cause;
   }
   Selector first_choice = node_alternatives(spec.node_selector, spec.required_nodes).front();
   if (!spec.preferred_nodes.empty()) first_choice.require(preferences_by_weight(spec).front()->labels);
@@ -73,7 +73,7 @@ inline bool is_usable(const ClaimState& state) {
 }
 
 /// The topologies in which a claim's volume exists or may be provisioned. Empty means anywhere.
-inline std::vector<Selector> places_of(const ClaimState& state) {
+inline std::vector<Selector> topologies_of(const ClaimState& state) {
   std::vector<Selector> places;
   for (const Selector& term : state.volume ? state.volume->node_affinity : state.storage_class->allowed_topologies) {
     if (term.empty()) continue;
@@ -89,7 +89,7 @@ inline std::vector<Selector> places_of(const ClaimState& state) {
 inline std::vector<Selector> volume_alternatives(const Storage& storage, const std::vector<ClaimId>& claims) {
   std::vector<Selector> alternatives(1);
   for (const ClaimId claim : claims) {
-    const std::vector<Selector> places = places_of(storage[claim]);
+    const std::vector<Selector> places = topologies_of(storage[claim]);
     if (places.empty()) continue;
     std::vector<Selector> agreeing;
     for (const Selector& so_far : alternatives) {

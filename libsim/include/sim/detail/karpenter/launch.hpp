@@ -146,7 +146,7 @@ inline Node make_node(Symbol name, const NodePool& pool, TypeTable& table, const
     if (node.labels.contains(key) || is_well_known(key)) continue;
     if (const auto value = pick_label_value(requirement, symbols, tie_breaker)) node.labels[key] = *value;
   }
-  observed_capacity.equip(node, table, offer.type);
+  observed_capacity.set_capacity(node, table, offer.type);
   return node;
 }
 

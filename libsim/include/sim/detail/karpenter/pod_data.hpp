@@ -36,7 +36,7 @@ struct PodData {
   const Shape* shape = nullptr;
   std::vector<SetId> volumes;  ///< Alternatives; at least one.
   std::vector<HostPort> ports;
-  std::optional<Cause> objection;
+  std::optional<Cause> validation_error;
   std::vector<Relaxation> relaxations;  ///< Strictest first; extended on demand.
   bool fully_relaxed = false;
 };
@@ -54,7 +54,7 @@ class KeysRead {
     IdVector<ShapeId, std::uint8_t> seen(cluster_.shapes().size());
     for (const PodId id : pods) {
       for (const ClaimId claim : cluster_[id].claims) {
-        if (is_usable(cluster_.storage()[claim])) read_each(places_of(cluster_.storage()[claim]));
+        if (is_usable(cluster_.storage()[claim])) read_each(topologies_of(cluster_.storage()[claim]));
       }
       if (std::exchange(seen[cluster_[id].shape], 1) == 0) read_spec(*cluster_.shape_of(id).spec);
     }
@@ -118,9 +118,9 @@ class PodDataCache {
         // Karpenter validates only Pending pods, not those that it plans to evict.
         const bool validated = !pod.node || shape.spec->claims_devices;
         pod_data = &entries_.emplace_back(
-            PodData{&shape, volumes, ports_of(*shape.spec), validated ? objection_to(*shape.spec) : std::nullopt, {}});
+            PodData{&shape, volumes, ports_of(*shape.spec), validated ? validate_pod(*shape.spec) : std::nullopt, {}});
         if (volumes.empty())
-          pod_data->objection = {PendingReason::ClaimNotBound, "one of its volumes is missing or being deleted"};
+          pod_data->validation_error = {PendingReason::ClaimNotBound, "one of its volumes is missing or being deleted"};
       }
       of_pod_.push_back(pod_data);
     }

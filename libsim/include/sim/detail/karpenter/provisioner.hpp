@@ -37,14 +37,14 @@ class Provisioner {
         new_node_claims_(sets_, narrower_, topology_, tie_breaker, cluster_state.ec2.reserved()) {
     cluster_state.begin_trial(removal.absent);
     std::ranges::copy_if(pods, std::back_inserter(unplaced_), [&](PodId pod) {
-      return cluster_state.node_templates.empty() || pod_data_cache_.of(pod)->objection;
+      return cluster_state.node_templates.empty() || pod_data_cache_.of(pod)->validation_error;
     });
     if (cluster_state.node_templates.empty()) return;
     for (PodData& pod_data : pod_data_cache_.all()) {
-      if (!pod_data.objection) topology_.add_inverse_groups(*pod_data.shape);
+      if (!pod_data.validation_error) topology_.add_inverse_groups(*pod_data.shape);
     }
     for (PodData& pod_data : pod_data_cache_.all()) {
-      if (!pod_data.objection)
+      if (!pod_data.validation_error)
         add_relaxation(pod_data, Preferences(*pod_data.shape->spec, settings_.ignore_preferences));
     }
     plan(largest_first(pods), removal);
@@ -89,7 +89,8 @@ class Provisioner {
     for (const PodId id : pods) {
       const Resources& requests = cluster_.shape_of(id).requests;
       const Pod& pod = *cluster_[id].pod;
-      if (!pod_data_cache_.of(id)->objection) keys.push_back({requests.cpu, requests.memory, pod.created, pod.uid, id});
+      if (!pod_data_cache_.of(id)->validation_error)
+        keys.push_back({requests.cpu, requests.memory, pod.created, pod.uid, id});
     }
     std::ranges::sort(keys, [](const Key& a, const Key& b) {
       return std::tie(b.cpu, b.memory, a.created, a.uid, a.pod) < std::tie(a.cpu, a.memory, b.created, b.uid, b.pod);

@@ -119,7 +119,7 @@ class TopologyGroup {
     Domain* choice = nullptr;
     std::size_t options = 0;
     for (Domain& domain : domains_) {
-      if (test(domain) && tie_breaker.prefers_newcomer(++options)) choice = &domain;
+      if (test(domain) && tie_breaker.replaces_choice(++options)) choice = &domain;
     }
     if (choice != nullptr && !contains(chosen_, choice)) chosen_.push_back(choice);
   }

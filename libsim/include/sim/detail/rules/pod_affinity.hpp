@@ -105,17 +105,17 @@ class AffinityCounts {
 
   [[nodiscard]] bool empty() const { return affinity_.empty() && own_anti_.empty() && existing_anti_.empty(); }
   /// Whether no pod on any node matches the required affinity terms.
-  [[nodiscard]] bool has_no_company() const {
+  [[nodiscard]] bool has_no_affinity_matches() const {
     return std::ranges::all_of(affinity_, [](const DomainSums& sums) { return sums.total() == 0; });
   }
   /// Whether required anti-affinity, in either direction, matches any pod on a node.
   [[nodiscard]] bool has_anti_matches() const { return own_anti_.total() + existing_anti_.total() > 0; }
 
   [[nodiscard]] Refusal check(NodeId node) const {
-    return !affinity_.empty() && !satisfies_affinity(node) ? Refusal(Rule::PodAffinity) : check_foes(node);
+    return !affinity_.empty() && !satisfies_affinity(node) ? Refusal(Rule::PodAffinity) : check_anti_affinity(node);
   }
 
-  [[nodiscard]] Refusal check_foes(NodeId node) const {
+  [[nodiscard]] Refusal check_anti_affinity(NodeId node) const {
     if (own_anti_.at(node) > 0) return Rule::PodAntiAffinity;
     return existing_anti_.at(node) > 0 ? Refusal(Rule::RepelledByPods) : Refusal();
   }
@@ -131,7 +131,8 @@ class AffinityCounts {
     const auto all = [&](auto test) { return std::ranges::all_of(affinity_, test); };
     if (all([&](const DomainSums& sums) { return sums.at(node) > 0; })) return true;
     // The first of a group of pods with affinity to each other may go anywhere.
-    return may_go_first_ && has_no_company() && all([&](const DomainSums& sums) { return sums.has_every_key(node); });
+    return may_go_first_ && has_no_affinity_matches() &&
+           all([&](const DomainSums& sums) { return sums.has_every_key(node); });
   }
 
   bool may_go_first_;

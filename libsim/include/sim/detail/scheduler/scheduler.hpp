@@ -26,7 +26,7 @@ inline bool comes_first(const Pod& a, const Pod& b) {
 }
 
 struct Decision {
-  NodeId node;                 ///< Nothing if the pod stays unbound.
+  NodeId node;                 ///< No id if the pod stays unbound.
   std::vector<PodId> victims;  ///< To be evicted first.
 };
 
@@ -230,7 +230,7 @@ class Scheduler {
     for (const Candidate& each : candidates) {
       if (each.total < best->total) continue;
       if (each.total > best->total) ties = 0;
-      if (tie_breaker_.prefers_newcomer(++ties)) best = &each;
+      if (tie_breaker_.replaces_choice(++ties)) best = &each;
     }
     return best->node;
   }
@@ -288,7 +288,7 @@ class Scheduler {
   const SchedulerProfile* profile_ = nullptr;
   std::unique_ptr<Filter> filter_;
   std::unique_ptr<Ranking> ranking_;
-  bool hopeless_ = false;  // for a typical pod, like the next
+  bool hopeless_ = false;  // no node takes a typical pod of the shape
   std::shared_ptr<const Rejection> rejection_;
   std::vector<NodeId> named_;
   std::vector<Candidate> candidates_;

@@ -1,28 +1,50 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <cstdint>
 #include <iterator>
 #include <vector>
 
-#include "sim/model/snapshot.hpp"
+#include "sim/detail/cluster/owners.hpp"
 
 namespace sim::detail::workloads {
 
+/// What the controller of an evicted pod does about it.
+enum class Replacement : std::uint8_t {
+  None,      ///< The pod has no controller, or was already ending.
+  AtOnce,    ///< Another pod is created while this one is still stopping.
+  SameName,  ///< A StatefulSet creates the pod again once it is gone.
+  SameNode   ///< A DaemonSet creates the pod again once it is gone, if the node stays.
+};
+
+inline Replacement replacement_of(const Pod& pod) {
+  if (pod.finished || !has_controller(pod)) return Replacement::None;
+  if (pod.owner.kind == WorkloadKind::StatefulSet) return Replacement::SameName;
+  if (pod.terminating) return Replacement::None;
+  return pod.owner.kind == WorkloadKind::DaemonSet ? Replacement::SameNode : Replacement::AtOnce;
+}
+
+/// Whether a pod needs another node when its own goes.
+inline bool moves_elsewhere(const Pod& pod) {
+  return replacement_of(pod) == Replacement::AtOnce || replacement_of(pod) == Replacement::SameName;
+}
+
+/// Whether the work of a pod is lost with its node, since nothing creates the pod again.
+inline bool is_lost(const Pod& pod) { return pod.active() && pod.owner.kind == WorkloadKind::None; }
+
+/// Makes a pod stand for its replacement, which has no node and no status yet.
 inline void unbind(Pod& pod) {
-  pod.node = {};
+  pod.node = pod.nominated_node = pod.trouble = {};
   pod.started.reset();
-  pod.ready = pod.unschedulable = false;
+  pod.terminating = pod.ready = pod.unready = pod.unschedulable = false;
+  pod.scheduler_message.clear();
 }
 
 /// Takes some pods off their nodes. Those that a controller replaces stay, unbound and under the same name. The others
 /// are removed, and returned.
 template <class Test>
 std::vector<Pod> displace(std::vector<Pod>& pods, Test is_displaced) {
-  const auto vanishes = [&](const Pod& pod) {
-    constexpr std::array tied_to_node{WorkloadKind::None, WorkloadKind::DaemonSet, WorkloadKind::Node};
-    return (!pod.active() || contains(tied_to_node, pod.owner.kind)) && is_displaced(pod);
-  };
+  const auto vanishes = [&](const Pod& pod) { return !moves_elsewhere(pod) && is_displaced(pod); };
   std::vector<Pod> gone;
   std::ranges::copy_if(pods, std::back_inserter(gone), vanishes);
   std::erase_if(pods, vanishes);
@@ -31,8 +53,5 @@ std::vector<Pod> displace(std::vector<Pod>& pods, Test is_displaced) {
   }
   return gone;
 }
-
-/// For one that `displace` removed: whether work is lost with it.
-inline bool is_lost(const Pod& pod) { return pod.active() && pod.owner.kind == WorkloadKind::None; }
 
 }  // namespace sim::detail::workloads

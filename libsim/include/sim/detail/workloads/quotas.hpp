@@ -15,7 +15,7 @@
 
 namespace sim::detail::workloads {
 
-/// The ledger of ResourceQuotas.
+/// Keeps the usage of each ResourceQuota, and admits new pods and claims against it.
 class Quotas {
  public:
   /// A quota starts from the objects that exist, or from its status where that says more, as it does in a partial dump.

@@ -10,19 +10,13 @@
 #include <vector>
 
 #include "sim/detail/workloads/admission.hpp"
-#include "sim/detail/workloads/quotas.hpp"
+#include "sim/detail/workloads/population.hpp"
+#include "sim/detail/workloads/replica_set.hpp"
 #include "sim/detail/workloads/scaling.hpp"
+#include "sim/detail/workloads/stateful_set.hpp"
 #include "sim/detail/workloads/templates.hpp"
 
 namespace sim::detail::workloads {
-
-/// What the workload controllers leave for the rest of the run to know.
-struct Population {
-  std::map<PodId, Cause> refused;                 ///< Pods that the API server never creates.
-  std::map<PodId, std::vector<PodId>> waits_for;  ///< Pods that are created only once those others run.
-  std::vector<Pod> daemons;                       ///< One admitted pod for each DaemonSet.
-  Quotas quotas;  ///< With every pod booked, except those that DaemonSets are yet to make.
-};
 
 /// Plays the workload controllers and the API server: it deletes the pods that are surplus or out of date, admits those
 /// that came as manifests, and creates those that workloads lack.
@@ -40,7 +34,7 @@ class Reconciler {
     delete_pods();
     admit_manifests();
     Members members = find_members();
-    refuse_oversized_run(members);
+    check_size(members);
     for (const Workload& workload : snapshot_.workloads) {
       if (workload.terminating || workload.absent) continue;
       if (workload.kind == WorkloadKind::DaemonSet) {
@@ -81,26 +75,25 @@ class Reconciler {
     return members;
   }
 
-  /// Pods that have no node go first, then those that are not ready, then the youngest.
   [[nodiscard]] std::vector<PodId> surplus(const Workload& workload, std::vector<PodId> pods) const {
     if (workload.kind == WorkloadKind::StatefulSet) {
       std::erase_if(pods, [&](PodId id) {
-        const std::int64_t place = ordinal_of(pod(id)) - workload.first_ordinal;
-        return !(workload.outdated_spec && place >= workload.partition) &&
-               !(workload.resized && place >= workload.replicas);
+        return !(workload.outdated_spec && is_past_partition(workload, ordinal_of(pod(id)))) &&
+               !(workload.resized && is_condemned(workload, workload.replicas, ordinal_of(pod(id))));
       });
       return pods;
     }
     if (workload.outdated_spec) return pods;
     if (!workload.resized) return {};
-    std::ranges::stable_sort(
-        pods, {}, [&](PodId id) { return std::tuple(!pod(id).node.empty(), pod(id).ready, Time{} - pod(id).created); });
-    pods.resize(static_cast<std::size_t>(std::max<std::int64_t>(std::ssize(pods) - wanted(workload), 0)));
-    return pods;
+    const auto replicas = map_to_vector(pods, [&](PodId id) {
+      const Pod& each = pod(id);
+      return Replica{id, &each, each.node, each.ready || each.started, each.ready};
+    });
+    return pods_to_delete(workload.kind, replicas, std::ssize(pods) - wanted(workload));
   }
 
   void delete_pods() {
-    std::vector<bool> doomed(snapshot_.pods.size());
+    std::vector<bool> is_deleted(snapshot_.pods.size());
     for (const auto& [workload, pods] : find_members()) {
       injections_[workload] = find_injection(*workload, *newest_of(pods));
       if (workload->outdated_spec) {
@@ -109,23 +102,33 @@ class Reconciler {
             name_of(*workload));
       }
       for (const PodId id : surplus(*workload, pods)) {
-        doomed[id.index()] = true;
+        is_deleted[id.index()] = true;
         population_.quotas.release(pod(id));
       }
     }
     std::erase_if(snapshot_.pods,
-                  [&](const Pod& each) { return doomed[static_cast<std::size_t>(&each - snapshot_.pods.data())]; });
+                  [&](const Pod& each) { return is_deleted[static_cast<std::size_t>(&each - snapshot_.pods.data())]; });
   }
 
-  void refuse_oversized_run(Members& members) const {
+  /// Counts the pods before any is made, so that too many are refused at once.
+  void check_size(Members& members) {
     std::int64_t total = std::ssize(snapshot_.pods);
+    std::vector<const Workload*> daemon_sets;
     for (const Workload& workload : snapshot_.workloads) {
-      if (sets_replicas(workload, owners_) && !workload.absent)
+      if (workload.absent || workload.terminating) continue;
+      if (workload.kind == WorkloadKind::DaemonSet) daemon_sets.push_back(&workload);
+      if (sets_replicas(workload, owners_))
         total += std::max<std::int64_t>(wanted(workload) - std::ssize(members[&workload]), 0);
     }
-    if (total > max_pods)
-      throw InputError(
-          fmt::format("the workloads come to {} pods, and the limit is {}; lower their replicas", total, max_pods));
+    check_pod_limit(total);
+    if (total + std::ssize(daemon_sets) * std::ssize(snapshot_.nodes) <= max_pods) return;
+    for (const Workload* workload : daemon_sets) {
+      const Pod daemon = pod_from_template(*workload, nullptr, {}, snapshot_.symbols);
+      const std::int64_t nodes = std::ranges::count_if(
+          snapshot_.nodes, [&](const Node& node) { return !node.fargate && daemon_belongs_on(daemon, node); });
+      total += std::max<std::int64_t>(nodes - std::ssize(members[workload]), 0);
+      check_pod_limit(total);
+    }
   }
 
   void admit_manifests() {
@@ -136,7 +139,7 @@ class Reconciler {
     }
     for (const PodId id : IdRange<PodId>{snapshot_.pods.size()}) {
       if (!pod(id).admitted) admit(id, std::nullopt);
-      if (pod(id).name.find("-new-") != std::string::npos) made_up_names_.emplace(pod(id).ns, pod(id).name);
+      if (pod(id).name.find(generated_infix) != std::string::npos) made_up_names_.emplace(pod(id).ns, pod(id).name);
     }
   }
 
@@ -162,9 +165,8 @@ class Reconciler {
   }
 
   void prepare_daemon(const Workload& workload) {
-    Pod daemon = stamp(workload, nullptr, injections_[&workload], snapshot_.symbols);
+    Pod daemon = pod_from_template(workload, nullptr, injections_[&workload], snapshot_.symbols);
     daemon.name = workload.name.str();
-    add_daemon_tolerations(daemon, snapshot_.symbols);
     if (const auto refusal = admission_.admit(daemon)) {
       warnings_.add(fmt::format("the pod of DaemonSet {}: {}", daemon.full_name(), refusal->message));
     } else {
@@ -177,55 +179,49 @@ class Reconciler {
     const Injection& injection = injections_[&workload];
     if (!injection.containers.empty())
       warnings_.add("new pods get the containers that the running ones have beyond their template", name_of(workload));
-    const Pod prototype =
-        stamp(workload, workload.outdated_spec ? nullptr : newest_of(members), injection, snapshot_.symbols);
+    const Pod prototype = pod_from_template(workload, workload.outdated_spec ? nullptr : newest_of(members), injection,
+                                            snapshot_.symbols);
     if (workload.kind == WorkloadKind::StatefulSet) return fill_ordinals(workload, prototype, members);
 
     for (std::int64_t have = std::ssize(members), serial = 1; have < wanted(workload); ++serial) {
-      std::string name = fmt::format("{}-new-{}", workload.name, serial);
+      std::string name = generated_name(workload.name, serial);
       if (!made_up_names_.emplace(workload.ns, name).second) continue;
-      create(workload, prototype, std::move(name));
+      Pod member = prototype;
+      member.name = std::move(name);
+      create(workload, std::move(member));
       ++have;
     }
   }
 
   void fill_ordinals(const Workload& workload, const Pod& prototype, const std::vector<PodId>& members) {
     std::map<std::int64_t, PodId> by_ordinal;
-    for (const PodId id : members) by_ordinal[ordinal_of(pod(id))] = id;
-    std::vector<PodId> not_running;
-    std::int64_t lacking = workload.replicas - std::ssize(members);
-    for (std::int64_t ordinal = workload.first_ordinal; ordinal < workload.first_ordinal + workload.replicas;
-         ++ordinal) {
-      if (const auto found = by_ordinal.find(ordinal); found != by_ordinal.end()) {
-        const Pod& existing = pod(found->second);
-        if (existing.node.empty()) not_running.push_back(found->second);
-        if (workload.ordered && lacking > 0 && existing.started && !existing.ready) {
-          warnings_.add("a StatefulSet gets no further pod until this one is Ready, which is taken to happen",
-                        "Pod " + existing.full_name());
-        }
-        continue;
+    std::map<std::int64_t, bool> is_bound;
+    for (const PodId id : members) {
+      by_ordinal[ordinal_of(pod(id))] = id;
+      is_bound[ordinal_of(pod(id))] = !pod(id).node.empty();
+    }
+    std::vector<MissingOrdinal> missing = missing_ordinals(workload, workload.replicas, is_bound);
+    // Pods beyond the last ordinal stand in for missing ones, as they do until the controller catches up.
+    missing.resize(std::min(missing.size(), static_cast<std::size_t>(workload.replicas) - members.size()));
+    for (const auto& [ordinal, id] : by_ordinal) {
+      if (workload.ordered && ordinal < missing.back().ordinal && pod(id).started && !pod(id).ready) {
+        warnings_.add("a StatefulSet gets no further pod until this one is Ready, which is taken to happen",
+                      "Pod " + pod(id).full_name());
       }
-      if (lacking-- <= 0) break;  // pods beyond the last ordinal stand in, as they do until the controller catches up
+    }
+    for (const auto& [ordinal, waits_for] : missing) {
       Pod member = prototype;
-      const std::string name = member.name = fmt::format("{}-{}", workload.name, ordinal);
-      label_ordinal(member, snapshot_.symbols);
-      const PodId id = create(workload, std::move(member), name);
-      if (workload.ordered && !not_running.empty()) population_.waits_for[id] = not_running;
-      not_running = {id};
+      assign_ordinal(member, workload, ordinal, snapshot_.symbols);
+      const PodId id = by_ordinal[ordinal] = create(workload, std::move(member));
+      for (const std::int64_t earlier : waits_for) population_.waits_for[id].push_back(by_ordinal[earlier]);
     }
   }
 
-  PodId create(const Workload& workload, Pod member, std::string name) {
+  PodId create(const Workload& workload, Pod member) {
     std::optional<Cause> refusal;
-    const auto add_claim = [&](Claim claim, const std::string& claim_name) {
-      claim.name = member.claims.emplace_back(snapshot_.symbols.intern(claim_name));
-      claim.ns = workload.ns;
-      claim.admitted = false;
+    for (Claim& claim : add_claims(member, workload, snapshot_.symbols)) {
       if (!refusal) refusal = create(std::move(claim));
-    };
-    for (const Claim& each : workload.claim_templates) add_claim(each, fmt::format("{}-{}", each.name, name));
-    for (const Claim& each : workload.ephemeral_claims) add_claim(each, fmt::format("{}-{}", name, each.name));
-    member.name = std::move(name);
+    }
     member.created = clock_ += Duration(1);
     snapshot_.pods.push_back(std::move(member));
     const PodId id(snapshot_.pods.size() - 1);

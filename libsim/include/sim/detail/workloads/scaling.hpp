@@ -6,15 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/error.hpp"
 #include "sim/base/warnings.hpp"
+#include "sim/detail/cluster/limits.hpp"
 #include "sim/detail/cluster/owners.hpp"
 #include "sim/model/options.hpp"
 
 namespace sim::detail::workloads {
-
-/// The most pods that one run takes on. Kubernetes itself supports 150,000.
-inline constexpr std::int64_t max_pods = 1'000'000;
 
 /// Whether a workload decides its own number of pods: a Deployment does, its ReplicaSets do not.
 inline bool sets_replicas(const Workload& workload, const Owners& owners) {
@@ -30,15 +27,20 @@ inline void warn_past_bounds(const Workload& workload, const Snapshot& snapshot,
   }
 }
 
-inline void resize(Workload& workload, const Scale& scale, Warnings& warnings) {
+/// What `scale` makes of a workload that now has `replicas`.
+inline std::int64_t scaled_replicas(const Workload& workload, std::int64_t replicas, const Scale& scale) {
   constexpr double rounding_slack = 1e-9;  // so that 10 times 1.1 is 11
-  const double wanted = std::ceil(
-      (scale.multiply ? scale.amount * static_cast<double>(workload.replicas) : scale.amount) - rounding_slack);
+  const double wanted =
+      std::ceil((scale.multiply ? scale.amount * static_cast<double>(replicas) : scale.amount) - rounding_slack);
   if (std::isnan(wanted) || wanted < 0 || wanted > max_pods) {
     throw InputError(
         fmt::format("cannot scale {}/{} to {} replicas; give 0 to {}", workload.ns, workload.name, wanted, max_pods));
   }
-  workload.replicas = static_cast<std::int64_t>(wanted);
+  return static_cast<std::int64_t>(wanted);
+}
+
+inline void resize(Workload& workload, const Scale& scale, Warnings& warnings) {
+  workload.replicas = scaled_replicas(workload, workload.replicas, scale);
   workload.resized = true;
   if (workload.completions_left && *workload.completions_left < workload.replicas) {
     warnings.add(fmt::format("Job {}/{} has {} left, and runs no more pods than that", workload.ns, workload.name,

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "sim/base/text.hpp"
 #include "sim/detail/rules/node_fit.hpp"
@@ -43,8 +45,19 @@ inline void turn_node_name_into_affinity(Pod& pod, PodSpec& spec) {
   pod.node = {};
 }
 
+/// DaemonSet pods are made to tolerate what marks a node as troubled or cordoned.
+inline void add_daemon_tolerations(PodSpec& spec, Symbols& symbols) {
+  for (const std::string_view condition :
+       {"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable", "network-unavailable"}) {
+    if (condition == "network-unavailable" && !spec.host_network) continue;
+    spec.tolerations.push_back(
+        {symbols.intern(fmt::format("node.kubernetes.io/{}", condition)), {}, true, TaintEffect::NoSchedule});
+  }
+}
+
 /// A new pod of a workload, without its name. `sibling` is the newest of its pods that are up to date, if there is one.
-inline Pod stamp(const Workload& workload, const Pod* sibling, const Injection& injection, Symbols& symbols) {
+inline Pod pod_from_template(const Workload& workload, const Pod* sibling, const Injection& injection,
+                             Symbols& symbols) {
   Pod pod = workload.pod;
   pod.ns = workload.ns;
   pod.owner = {workload.kind, workload.name};
@@ -67,35 +80,46 @@ inline Pod stamp(const Workload& workload, const Pod* sibling, const Injection& 
   PodSpec spec = *pod.spec;
   append(spec.containers, injection.containers);
   if (!pod.node.empty()) turn_node_name_into_affinity(pod, spec);
+  if (workload.kind == WorkloadKind::DaemonSet) add_daemon_tolerations(spec, symbols);
   pod.spec = std::make_shared<const PodSpec>(std::move(spec));
   return pod;
 }
 
-/// The number at the end of a StatefulSet pod's name.
-inline std::int64_t ordinal_of(const Pod& pod) {
-  return parse_integer(std::string_view(pod.name).substr(pod.name.rfind('-') + 1)).value_or(-1);
+/// Stands in a made-up name where Kubernetes would put a random suffix.
+inline constexpr std::string_view generated_infix = "-new-";
+
+inline std::string generated_name(Symbol owner, std::int64_t serial) {
+  return fmt::format("{}{}{}", owner, generated_infix, serial);
 }
 
-/// For one that has its name.
-inline void label_ordinal(Pod& pod, Symbols& symbols) {
-  pod.labels[symbols.intern("statefulset.kubernetes.io/pod-name")] = symbols.intern(pod.name);
-  pod.labels[symbols.intern("apps.kubernetes.io/pod-index")] = symbols.intern(std::to_string(ordinal_of(pod)));
-}
-
-/// DaemonSet pods are made to tolerate what marks a node as troubled or cordoned.
-inline void add_daemon_tolerations(Pod& pod, Symbols& symbols) {
-  PodSpec spec = *pod.spec;
-  for (const char* condition :
-       {"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable", "network-unavailable"}) {
-    if (condition == std::string_view("network-unavailable") && !spec.host_network) continue;
-    spec.tolerations.push_back(
-        {symbols.intern(fmt::format("node.kubernetes.io/{}", condition)), {}, true, TaintEffect::NoSchedule});
-  }
-  pod.spec = std::make_shared<const PodSpec>(std::move(spec));
+/// The claims that a new pod gets from its workload's templates, and mounts from now on. The pod must have its name.
+inline std::vector<Claim> add_claims(Pod& pod, const Workload& workload, Symbols& symbols) {
+  std::vector<Claim> claims;
+  const auto add = [&](Claim claim, const std::string& name) {
+    claim.name = symbols.intern(name);
+    claim.ns = pod.ns;
+    claim.admitted = false;
+    if (!contains(pod.claims, claim.name)) pod.claims.push_back(claim.name);
+    return claims.emplace_back(std::move(claim)).name;
+  };
+  for (const Symbol inherited : std::exchange(pod.ephemeral_claims, {})) std::erase(pod.claims, inherited);
+  for (const Claim& each : workload.claim_templates) add(each, fmt::format("{}-{}", each.name, pod.name));
+  for (const Claim& each : workload.ephemeral_claims)
+    pod.ephemeral_claims.push_back(add(each, fmt::format("{}-{}", pod.name, each.name)));
+  return claims;
 }
 
 inline bool daemon_belongs_on(const Pod& daemon, const Node& node) {
   return selects(*daemon.spec, node) && blocking_taint(daemon.spec->tolerations, node.taints) == nullptr;
+}
+
+/// What the DaemonSet pods that belong on a node request together.
+inline Resources daemon_requests(std::span<const Pod> daemons, const Node& node) {
+  Resources total;
+  for (const Pod& daemon : daemons) {
+    if (daemon_belongs_on(daemon, node)) total += requests_of(*daemon.spec);
+  }
+  return total;
 }
 
 }  // namespace sim::detail::workloads

@@ -7,6 +7,6 @@ namespace sim::detail {
 
 /// Throws `InputError` for the first name in a scenario that stands for nothing. `snapshot` has all that the scenario
 /// will bring.
-void vet(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog);
+void validate(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog);
 
 }  // namespace sim::detail

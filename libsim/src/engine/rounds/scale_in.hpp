@@ -2,7 +2,7 @@
 
 #include "control/cluster_autoscaler/loop.hpp"
 #include "control/disruption/disruptor.hpp"
-#include "engine/rounds.hpp"
+#include "engine/rounds/rounds.hpp"
 
 namespace sim::detail {
 
@@ -16,18 +16,18 @@ struct ScaleInStep {
 
   ActionKind kind = ActionKind::Settle;
   std::vector<NodeId> removed;
-  std::vector<std::pair<std::size_t, Resources>>
-      launches;  ///< Places in the record, each with what its node then held.
+  /// Places in `RunLog::launches`, each with the requests that its node then held.
+  std::vector<std::pair<std::size_t, Resources>> launches;
   std::vector<Move> moves;
   HourlyPrice saving;
   std::optional<Duration> at;
 };
 
-/// Runs an engine with Karpenter's disruption loop and Cluster Autoscaler's scale-down on. It is the part of the engine
-/// that takes nodes away.
+/// The rounds of `consolidate`: Karpenter's disruption loop and Cluster Autoscaler's scale-down. Each action is over,
+/// and its pods have nodes again, before the next is sought.
 class ScaleIn {
  public:
-  explicit ScaleIn(Rounds& engine);
+  explicit ScaleIn(Rounds& rounds);
 
   /// Lets what the snapshot has under way finish. With one round to go, the decision sees the snapshot as it is.
   void settle();
@@ -35,13 +35,13 @@ class ScaleIn {
   void run();
   /// In place of `run`: carries out a packer's plan, found within `seconds` if they are given.
   void repack(std::optional<double> seconds);
-  /// Calls `visit` with each node that is left and its hold, while the engine's last decision is the trial for it.
+  /// Calls `visit` with each node that is left and why it stays. Karpenter's last decision is then the trial for it.
   void examine(const std::function<void(NodeId, const disruption::DisruptionBlocker&)>& visit);
 
   [[nodiscard]] const std::vector<ScaleInStep>& steps() const { return steps_; }
   [[nodiscard]] const disruption::Candidates& candidates() const { return candidates_; }
   [[nodiscard]] HourlyPrice cost() const;
-  /// Cluster Autoscaler's latest word on a node. Null if it does not run, or the node is Karpenter's.
+  /// Cluster Autoscaler's latest verdict on a node. Null if it does not run, or the node is Karpenter's.
   [[nodiscard]] const autoscaler::Verdict* verdict_on(NodeId node) const;
   /// Whether some setting keeps the node, however little is on it.
   [[nodiscard]] bool is_held_for_good(NodeId node) const;
@@ -56,26 +56,26 @@ class ScaleIn {
   [[nodiscard]] Mark mark() const;
   void disrupt();
   disruption::Disruptor next_turn();
-  [[nodiscard]] disruption::DisruptionBlocker hold_after_packing(NodeId node) const;
-  bool wait();
-  bool carry_out(const disruption::Command& command, bool as_planned);
-  void note_failed_launch(const disruption::Command& command);
+  [[nodiscard]] disruption::DisruptionBlocker blocker_after_packing(NodeId node) const;
+  bool wait_for_consolidate_after();
+  bool carry_out(const disruption::Command& command, bool is_last_round);
+  bool launch_replacements(const disruption::Command& command);
   void bind_as_planned(const disruption::Command& command, const Mark& start);
   void remove(NodeId node);
   void close_step(ScaleInStep step, const Mark& start);
   void watch_for_churn(const ScaleInStep& step, const std::vector<PodId>& refused);
 
-  // shrinking.cpp
+  // scale_down.cpp
   /// Returns whether it removed any node.
   bool shrink_groups();
   autoscaler::ScaleDown plan_scale_down();
-  void mark_candidates(std::span<const NodeId> nodes, bool on);
-  void wait_until_unneeded(NodeId node, Duration since);
-  void drain(NodeId node, const autoscaler::Verdict& verdict, bool as_planned);
+  void scale_down(NodeId node, bool is_last_round);
 
-  Rounds& engine_;
-  Cluster& cluster_;
-  RunLog& record_;
+  Rounds& rounds_;
+  Engine& engine_ = rounds_.engine();
+  World& world_ = engine_.world;
+  const Cluster& cluster_ = world_.cluster();
+  RunLog& log_ = engine_.log;
   disruption::Candidates candidates_;
   bool repacked_ = false;
   Duration now_{};
@@ -83,9 +83,8 @@ class ScaleIn {
   std::set<std::pair<std::vector<PodId>, HourlyPrice>> fruitless_;  // of the actions that saved nothing
   std::map<PodId, int> strikes_;                                    // how often each was refused in one of those
   std::map<NodeId, int> failed_launches_;
-  std::optional<autoscaler::ScaleDown> verdicts_;
+  autoscaler::ScaleDown verdicts_;
   std::set<NodeId> churning_;  // launched for the pods of a node that was found unneeded
-  std::optional<Duration> grown_at_;
 };
 
 }  // namespace sim::detail

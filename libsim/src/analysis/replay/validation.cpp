@@ -1,17 +1,18 @@
-#include "analysis/replay/vetting.hpp"
+#include "analysis/replay/validation.hpp"
 
 #include "sim/base/nearest.hpp"
+#include "sim/detail/workloads/scaling.hpp"
 
-#include "engine/timed/timed_run.hpp"
+#include "engine/timed/scalers.hpp"
 
 namespace sim::detail {
 namespace {
 
 using Names = std::set<std::string>;
 
-class Vetter {
+class Validator {
  public:
-  Vetter(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog) : snapshot_(snapshot) {
+  Validator(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog) : snapshot_(snapshot) {
     for (const Zone& zone : catalog.zones) zones_.insert(zone.name);
     for (const Node& node : snapshot.nodes) zones_.insert(node.labels.get(label::zone).str());
     for (const NodeClass& each : snapshot.node_classes) {
@@ -77,8 +78,9 @@ class Vetter {
                          expected.figure, name_nearest(expected.figure, known)));
     if (expected.figure == "launchedByType") require("instance type", expected.key, types_);
     if (expected.figure == "removedByReason") {
-      require("reason", expected.key,
-              {"Empty", "Underutilized", "Drifted", "Expired", "Interrupted", "ZoneLost", "NeverJoined", "Deleted"});
+      Names reasons;
+      for (int i = 0; i <= static_cast<int>(Removal::Deleted); ++i) reasons.emplace(to_string(static_cast<Removal>(i)));
+      require("reason", expected.key, reasons);
     }
     if (expected.figure != "waitsByReason") return;
     Names reasons;
@@ -177,15 +179,45 @@ class Vetter {
   std::vector<const Scaler*> scalers_;
 };
 
+/// Follows the scale events, so that a scenario that must pass the limit on pods is refused before it is played. Pods
+/// that may not all come to exist are left out: those of Jobs, of ordered StatefulSets, and of workloads with a scaler.
+void check_scale_events(const Scenario& scenario, const Snapshot& snapshot) {
+  const Owners owners(snapshot);
+  std::map<const Workload*, std::int64_t> replicas;
+  for (const Workload& each : snapshot.workloads) {
+    if (workloads::sets_replicas(each, owners) && !each.absent && !each.ordered && each.kind != WorkloadKind::Job)
+      replicas[&each] = each.replicas;
+  }
+  for (const Scaler& scaler : snapshot.scalers) replicas.erase(owners.find(scaler.ns, scaler.target));
+  std::int64_t total = 0;
+  for (const auto& [workload, count] : replicas) total += count;
+  for (auto event = scenario.events.begin(); event != scenario.events.end(); ++event) {
+    if (event->at > scenario.duration.value_or(event->at) ||
+        std::holds_alternative<ScenarioEvent::Apply>(event->action) ||
+        std::holds_alternative<ScenarioEvent::Delete>(event->action))
+      return;
+    const auto* scale = std::get_if<Scale>(&event->action);
+    for (const Workload* each : scale != nullptr ? timed::matching(*scale, snapshot) : std::vector<const Workload*>{}) {
+      const auto known = replicas.find(each);
+      if (known == replicas.end()) continue;
+      const std::int64_t wanted = workloads::scaled_replicas(*each, known->second, *scale);
+      total += wanted - known->second;
+      known->second = wanted;
+    }
+    if (event + 1 == scenario.events.end() || (event + 1)->at > event->at) check_pod_limit(total);
+  }
+}
+
 }  // namespace
 
-void vet(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog) {
-  Vetter vetter(scenario, snapshot, catalog);
-  for (const ScenarioEvent& each : scenario.events) vetter.check(each);
-  for (const MetricSeries& each : scenario.metrics) vetter.check(each);
-  for (const JobDuration& each : scenario.jobs) vetter.check(each);
-  for (const SpotMarket::Pool& each : scenario.spot.pools) vetter.check(each);
-  for (const Expectation& each : scenario.expectations) vetter.check(each);
+void validate(const Scenario& scenario, const Snapshot& snapshot, const Catalog& catalog) {
+  Validator validator(scenario, snapshot, catalog);
+  for (const ScenarioEvent& each : scenario.events) validator.check(each);
+  for (const MetricSeries& each : scenario.metrics) validator.check(each);
+  for (const JobDuration& each : scenario.jobs) validator.check(each);
+  for (const SpotMarket::Pool& each : scenario.spot.pools) validator.check(each);
+  for (const Expectation& each : scenario.expectations) validator.check(each);
+  check_scale_events(scenario, snapshot);
 }
 
 }  // namespace sim::detail

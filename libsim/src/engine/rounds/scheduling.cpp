@@ -1,0 +1,103 @@
+// The turns of kube-scheduler and the DaemonSet controller within a round.
+
+#include "sim/detail/workloads/displacement.hpp"
+
+#include "engine/rounds/rounds.hpp"
+#include "engine/runners/scheduler_runner.hpp"
+
+namespace sim::detail {
+
+/// A pod that has preempted others only waits for them to end, and the autoscaler leaves it alone.
+void Rounds::bind_nominated_pods() {
+  std::optional<SchedulerRunner> scheduler;
+  for (const PodId id : std::vector(queue_)) {
+    const Pod& pod = *cluster_[id].pod;
+    if (pod.nominated_node.empty()) continue;
+    world_.clear_unschedulable(id);
+    const NodeId node = cluster_.find_node(pod.nominated_node);
+    if (!node || cluster_[node].phase != NodePhase::Joined) continue;
+    for (const PodId other : std::vector(cluster_[node].pods)) {
+      if (cluster_[other].pod->terminating && cluster_.shape_of(other).spec->priority < pod.spec->priority)
+        evict(other, id);
+    }
+    if (!scheduler) scheduler.emplace(world_);
+    if (scheduler->accepts(id, node)) bind(id, node);
+  }
+}
+
+void Rounds::create_daemon_pods(NodeId node) {
+  for (const std::size_t daemon : world_.missing_daemons(node))
+    queue_.push_back(world_.create_daemon_pod(daemon, node));
+}
+
+void Rounds::create_daemon_pods() {
+  for (const NodeId node : cluster_.nodes()) create_daemon_pods(node);
+}
+
+/// It goes through the queue again and again while that binds any pod. Without an autoscaler no time passes, so a
+/// refused pod's back-off never ends and its first verdict stands.
+void Rounds::schedule(Retry retry) {
+  const auto is_due = [&](PodId id) {
+    const PodRecord& record = world_[id];
+    const bool has_turn = world_.autoscales() ? retry == Retry::Yes || !record.refused : !record.first_rejection;
+    return record.phase == PodPhase::Pending && has_turn && !world_.held_back_by(id);
+  };
+  if (std::ranges::none_of(queue_, is_due)) return;
+  SchedulerRunner scheduler(world_);
+  for (bool has_bound = true; has_bound;) {
+    std::erase_if(queue_, [&](PodId id) { return world_[id].phase != PodPhase::Pending; });
+    scheduler.sort(queue_);
+    has_bound = false;
+    for (const PodId id : std::vector(queue_)) {
+      if (!is_due(id)) continue;
+      const scheduler::Decision decision = scheduler.decide(id);
+      if (!decision.node) continue;
+      for (const PodId victim : decision.victims) evict(victim, id);
+      bind(id, decision.node);
+      has_bound = true;
+    }
+  }
+}
+
+void Rounds::bind(PodId pod, NodeId node) {
+  world_.bind(pod, node);
+  start_pod(pod);
+  progressed_ |= !cluster_[pod].is_daemon;
+}
+
+/// A pod that has a node still needs an address. No controller looks at that beforehand.
+void Rounds::start_pod(PodId pod) {
+  log_.placements.push_back(pod);
+  if (!cluster_[pod].is_daemon) log_.last_placed_at = elapsed_;
+  if (world_.take_address(pod)) return;
+  world_.block(pod,
+               {PendingReason::SubnetFull, fmt::format("it gets a node but never starts, as {} has no free address",
+                                                       world_.ec2().addresses().subnet_of(world_[pod].node))});
+}
+
+void Rounds::move(PodId pod, PodId preemptor) {
+  log_.displacements.push_back({pod, cluster_[pod].node, preemptor});
+  world_.recreate(pod);
+  if (!contains(queue_, pod)) queue_.push_back(pod);
+}
+
+/// Without a `preemptor`, the pod's node is going too.
+void Rounds::evict(PodId pod, PodId preemptor) {
+  const Pod& victim = *cluster_[pod].pod;
+  if (preemptor) world_.allowance().spend(victim);
+  if (preemptor ? workloads::replacement_of(victim) != workloads::Replacement::None
+                : workloads::moves_elsewhere(victim))
+    return move(pod, preemptor);
+  if (victim.active() && !cluster_[pod].is_daemon) log_.displacements.push_back({pod, cluster_[pod].node, preemptor});
+  world_.delete_pod(pod);
+}
+
+void Rounds::remove(NodeId node) {
+  for (std::vector<PodId> pods; !(pods = world_.next_to_evict(node)).empty();) {
+    for (const PodId pod : pods) evict(pod, {});
+  }
+  for (const PodId pod : std::vector(cluster_[node].pods)) evict(pod, {});
+  world_.terminate(node);
+}
+
+}  // namespace sim::detail

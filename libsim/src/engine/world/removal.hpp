@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace sim::detail {
+
+/// Why a pod or a node goes. The reasons up to `Deleted` are those for which a node can go.
+enum class Removal : std::uint8_t {
+  Empty,
+  Underutilized,
+  Drifted,
+  Expired,
+  Interrupted,
+  ZoneLost,
+  NeverJoined,
+  Deleted,
+  Preempted,
+  Tainted,
+  ScaledDown,
+  Replaced,
+  Completed,
+  DeadlineExceeded
+};
+
+constexpr std::string_view to_string(Removal reason) {
+  constexpr std::array names{"Empty",      "Underutilized", "Drifted",   "Expired",         "Interrupted",
+                             "ZoneLost",   "NeverJoined",   "Deleted",   "Preempted",       "Tainted",
+                             "ScaledDown", "Replaced",      "Completed", "DeadlineExceeded"};
+  return names.at(static_cast<std::size_t>(reason));
+}
+
+/// Whether an autoscaler chose to remove the node, after it had found room for the node's pods.
+constexpr bool is_voluntary(Removal reason) { return reason <= Removal::Drifted; }
+
+}  // namespace sim::detail
