@@ -5,8 +5,7 @@ option(PROVSIM_TESTS "Build the tests" OFF)
 option(PROVSIM_BENCH "Build the benchmarks" OFF)
 option(PROVSIM_FUZZ "Build the fuzzer, which needs Clang" OFF)
 option(PROVSIM_UNITY "Compile each layer as one unit: quicker from scratch, slower after one edit" ON)
-option(PROVSIM_UNITY_FOLDERS "Make each folder a unit instead, which suits many cores and frequent edits" OFF)
-option(PROVSIM_UNITY_HALVES "Make two units of the library and two of the tests: the least work, in the most memory" OFF)
+option(PROVSIM_UNITY_FOLDERS "Make each folder a unit instead, with a precompiled header, for frequent edits" OFF)
 option(PROVSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -19,11 +18,16 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC bug 105329: it misfires inside std::string
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC spends a tenth of its time collecting garbage unless it may grow to about 1.5 GB first.
+  add_compile_options("SHELL:--param ggc-min-heapsize=1500000")
+endif()
+# Nothing replaces our functions at load time, so position-independent code may inline them.
+add_compile_options(-fno-semantic-interposition)
 # kube-scheduler's scores round floating-point results, so a fused multiply-add could move a pod.
 add_compile_options(-ffp-contract=off)
 if(PROVSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/sanitizer_ignorelist.txt>")
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -20,7 +20,7 @@ WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-10
                                                  day-karpenter day-groups days-10 $(if $(TRACE),day-trace)) \
              $(if $(DUMP),build/workloads/gigabyte.json build/workloads/gigabyte.yaml)
 
-.PHONY: all packages demo wheel tools tool-packages test test-python test-live sanitized sanitize races fuzz bench bench-python fidelity lint format clean
+.PHONY: all dev packages demo wheel tools tool-packages test test-python test-live sanitized sanitize races fuzz bench bench-python fidelity lint format clean
 .NOTPARALLEL:
 
 all: packages
@@ -29,6 +29,12 @@ all: packages
 
 packages:
 	@tools/install-packages $(BUILD_PACKAGES)
+
+# An unoptimised build-dev/provsim, which rebuilds in seconds after an edit. TARGET=provsim_tests builds its tests.
+dev:
+	@tools/install-packages $(TEST_PACKAGES) clang
+	cmake --preset dev --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build build-dev -j $(JOBS) --target $(or $(TARGET),provsim)
 
 demo: all
 	build/provsim predict scenarios/web-scale-out/cluster.yaml --scale shop/web=40
@@ -141,4 +147,4 @@ format:
 	find libsim tests bench examples -name '*.[ch]pp' -exec clang-format -i {} +
 
 clean:
-	rm -rf build build-debug build-threads build-fuzz
+	rm -rf build build-dev build-debug build-threads build-fuzz

@@ -53,35 +53,45 @@ foreach(file IN LISTS packer_files)
 endforeach()
 configure_file(src/packing/built_in.cpp.in built_in_packers.cpp @ONLY)
 
-# All of it: the packers, the engine, the analyses, the readers and writers, and the embedded catalog.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(provsim_library STATIC ${sources}
+# A run spends its time in the engine, the controllers and the packers. The rest compiles in half the time at -O1.
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/control/*.cpp src/engine/*.cpp src/packing/*.cpp)
+file(GLOB_RECURSE outer_sources CONFIGURE_DEPENDS src/analysis/*.cpp src/io/*.cpp)
+add_library(provsim_engine OBJECT ${engine_sources})
+add_library(provsim_outer OBJECT ${outer_sources})
+target_compile_options(provsim_outer PRIVATE $<$<CONFIG:Release>:-O1>)
+
+set(dependencies simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp PkgConfig::re2 absl::strings absl::time
+                 tomlplusplus::tomlplusplus)
+foreach(part provsim_engine provsim_outer)
+  set_target_properties(${part} PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_MODE GROUP)
+  target_include_directories(${part} PRIVATE src)
+  target_link_libraries(${part} PRIVATE provsim::core ${dependencies} Eigen3::Eigen nlohmann_json::nlohmann_json
+                                        Boost::headers)
+endforeach()
+
+# Instantiating templates is most of the build, so each layer is one unit. The controllers share the engine's.
+foreach(source IN LISTS engine_sources outer_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/src")
+  if(NOT PROVSIM_UNITY_FOLDERS)
+    string(REGEX REPLACE "/.*" "" folder "${folder}")
+    string(REPLACE "control" "engine" folder "${folder}")
+  endif()
+  string(MAKE_C_IDENTIFIER "${folder}" group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+endforeach()
+if(PROVSIM_UNITY_FOLDERS)
+  target_precompile_headers(provsim_engine PRIVATE precompiled.hpp)
+  target_precompile_headers(provsim_outer REUSE_FROM provsim_engine)
+endif()
+
+add_library(provsim_library STATIC $<TARGET_OBJECTS:provsim_engine> $<TARGET_OBJECTS:provsim_outer>
   "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/built_in_packers.cpp"
   "${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp")
 add_library(provsim::provsim ALIAS provsim_library)
 set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME provsim)
 target_include_directories(provsim_library PRIVATE src)
-target_link_libraries(provsim_library
-  PUBLIC provsim::core
-  PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp PkgConfig::re2 absl::strings absl::time
-          tomlplusplus::tomlplusplus
-          $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
-
-# Parsing headers and instantiating templates is most of the build, so each layer compiles as one unit.
-set_target_properties(provsim_library PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/src")
-  if(NOT PROVSIM_UNITY_FOLDERS)
-    string(REGEX REPLACE "/.*" "" folder "${folder}")
-  endif()
-  if(PROVSIM_UNITY_HALVES)
-    string(REGEX REPLACE "^(analysis|engine).*" "control" folder "${folder}")
-    string(REGEX REPLACE "^packing.*" "io" folder "${folder}")
-  endif()
-  string(MAKE_C_IDENTIFIER "${folder}" group)
-  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
-endforeach()
+target_link_libraries(provsim_library PUBLIC provsim::core PRIVATE ${dependencies})
 
 # The commands, for the program and for anyone who builds it with plugins of their own.
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
@@ -91,9 +101,11 @@ add_library(provsim::driver ALIAS provsim_driver)
 set_target_properties(provsim_driver PROPERTIES EXPORT_NAME driver UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(provsim_driver PRIVATE src)
 target_compile_definitions(provsim_driver PRIVATE PROVSIM_VERSION="${PROJECT_VERSION}")
+target_compile_options(provsim_driver PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(provsim_driver PUBLIC provsim::provsim PRIVATE Boost::program_options)
 
-add_executable(provsim driver/main.cpp)
+# Of the copies of an inline function, the linker keeps the first. The engine's are the best optimised.
+add_executable(provsim $<TARGET_OBJECTS:provsim_engine> driver/main.cpp)
 target_link_libraries(provsim PRIVATE provsim::driver)
 
 # The wheel has the program in bin/ and its libraries in lib/. Unlike RUNPATH, RPATH also serves their own libraries.

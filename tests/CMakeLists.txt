@@ -13,21 +13,21 @@ target_compile_definitions(provsim_tests PRIVATE
 target_compile_options(provsim_tests PRIVATE -O0)
 target_link_libraries(provsim_tests PRIVATE
   provsim::driver GTest::gmock GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json ZLIB::ZLIB)
-set(batch 12)
-if(PROVSIM_UNITY_HALVES)
-  list(LENGTH sources count)
-  math(EXPR batch "(${count} + 1) / 2")
+list(LENGTH sources count)
+math(EXPR batch "(${count} + 3) / 4")
+if(PROVSIM_UNITY_FOLDERS)
+  set(batch 6)
+  target_precompile_headers(provsim_tests PRIVATE support/run.hpp)
 endif()
 set_target_properties(provsim_tests PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_BATCH_SIZE ${batch})
 add_dependencies(provsim_tests provsim)
 
 if(PROVSIM_SANITIZE)
   # Under the sanitizers, starting a process and reading the catalog take longer than most tests.
-  # ASan saves a stack at every allocation. For more of it in a report, run provsim_tests directly.
   foreach(shard RANGE 15)
     add_test(NAME Shard.${shard} COMMAND provsim_tests --gtest_brief=1)
     set_tests_properties(Shard.${shard} PROPERTIES
-      ENVIRONMENT "RC_PARAMS=seed=1;ASAN_OPTIONS=malloc_context_size=3;GTEST_TOTAL_SHARDS=16;GTEST_SHARD_INDEX=${shard}")
+      ENVIRONMENT "RC_PARAMS=seed=1;GTEST_TOTAL_SHARDS=16;GTEST_SHARD_INDEX=${shard}")
   endforeach()
 else()
   gtest_discover_tests(provsim_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
