@@ -30,7 +30,6 @@ foreach(file instance-types.jsonl offerings.json on-demand-prices.csv network-li
   file(READ "data/${file}" ${variable})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "data/${file}")
 endforeach()
-configure_file(src/io/catalog/embedded_data.cpp.in embedded_data.cpp @ONLY)
 
 # A page's script is the files of page/ in the order of their names.
 file(GLOB page_scripts CONFIGURE_DEPENDS page/*.js)
@@ -40,8 +39,8 @@ foreach(file IN LISTS page_scripts)
   file(READ "${file}" text)
   string(APPEND page_script "${text}")
 endforeach()
-configure_file(src/io/html/assets.cpp.in page_assets.cpp @ONLY)
-set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp"
+configure_file(src/io/embedded.cpp.in embedded_data.cpp @ONLY)
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp"
                             PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 # Each file NAME.cpp of src/packing/packers has a function add_NAME, which the built-in registry calls.
@@ -86,8 +85,7 @@ if(PROVSIM_UNITY_FOLDERS)
 endif()
 
 add_library(provsim_library STATIC $<TARGET_OBJECTS:provsim_engine> $<TARGET_OBJECTS:provsim_outer>
-  "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/built_in_packers.cpp"
-  "${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp")
+  "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/built_in_packers.cpp")
 add_library(provsim::provsim ALIAS provsim_library)
 set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME provsim)
 target_include_directories(provsim_library PRIVATE src)

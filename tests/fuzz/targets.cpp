@@ -15,7 +15,7 @@
 #include "sim/io/packing.hpp"
 #include "sim/io/read.hpp"
 
-#include "io/yaml.hpp"
+#include "io/json_file.hpp"
 
 namespace {
 

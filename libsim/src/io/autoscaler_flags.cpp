@@ -3,6 +3,7 @@
 #include "sim/io/arguments.hpp"
 
 #include "io/enum_names.hpp"
+#include "io/refuse.hpp"
 
 namespace sim {
 namespace {
@@ -86,9 +87,7 @@ struct FlagReader {
     return *value;
   }
 
-  [[noreturn]] void reject(std::string_view wanted) const {
-    throw InputError(fmt::format("--{} is \"{}\"; write {}", name, text, wanted));
-  }
+  [[noreturn]] void reject(std::string_view wanted) const { refuse("--{} is \"{}\"; write {}", name, text, wanted); }
 };
 
 /// Adds the arguments that give one member of the settings its value.

@@ -1,10 +1,8 @@
-#include "io/canonical_order.hpp"
-
 #include <algorithm>
 #include <numeric>
 #include <tuple>
 
-#include "io/kinds.hpp"
+#include "io/snapshot_reader.hpp"
 
 namespace sim::detail {
 namespace {

@@ -6,9 +6,10 @@
 #include <boost/tokenizer.hpp>
 
 #include "sim/base/algorithm.hpp"
-#include "sim/base/error.hpp"
 #include "sim/base/quantity.hpp"
 #include "sim/base/text.hpp"
+
+#include "io/refuse.hpp"
 
 namespace sim::detail {
 namespace {
@@ -77,8 +78,7 @@ bool has_columns(std::string_view text, const std::vector<std::string>& columns)
 
 std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, const std::vector<std::string>& columns,
                              const std::vector<std::string>& optional) {
-  if (text.find('\0') != std::string_view::npos)
-    throw InputError(fmt::format("{}: it is not UTF-8 text; save it as CSV UTF-8", file));
+  if (text.find('\0') != std::string_view::npos) refuse("{}: it is not UTF-8 text; save it as CSV UTF-8", file);
   std::optional<Header> header;
   std::vector<CsvRow> rows;
   const std::vector<std::string_view> lines = split_lines(text);
@@ -87,24 +87,21 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
     if (!header) {
       header = as_header(lines[at], columns, optional);
       if (header && !header->repeated.empty())
-        throw InputError(
-            fmt::format("{}: line {}: two columns are named {}; keep one", file, number, header->repeated));
+        refuse("{}: line {}: two columns are named {}; keep one", file, number, header->repeated);
       continue;
     }
     std::vector<std::string> cells = cells_of(take_row(lines, at, header->separator), header->separator);
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
     if (cells.empty() || cells.front().starts_with('#')) continue;
     if (cells.size() > header->width) {
-      throw InputError(fmt::format(
-          "{}: line {}: it has more cells than the header; write numbers with a decimal point, or quote them", file,
-          number));
+      refuse("{}: line {}: it has more cells than the header; write numbers with a decimal point, or quote them", file,
+             number);
     }
     cells.resize(header->width + 1);  // the last stands for the columns that are lacking
     rows.push_back({number, map_to_vector(header->places, [&](std::size_t place) { return cells[place]; })});
   }
-  if (trim(text).empty()) throw InputError(fmt::format("{}: it is empty; did the command that wrote it fail?", file));
-  if (!header)
-    throw InputError(fmt::format("{}: no line names the columns; begin it with {}", file, fmt::join(columns, ",")));
+  if (trim(text).empty()) refuse("{}: it is empty; did the command that wrote it fail?", file);
+  if (!header) refuse("{}: no line names the columns; begin it with {}", file, fmt::join(columns, ","));
   return rows;
 }
 
@@ -119,8 +116,7 @@ std::int64_t trace_number(const std::string& file, const CsvRow& row, std::size_
       !value && lower_case(text).find("e+") != std::string::npos && thousandths && *thousandths % 1000 == 0)
     value = *thousandths / 1000;
   if (!value || *value < 0 || *value > most)
-    throw InputError(
-        fmt::format("{}: line {}: {}: \"{}\" is not a whole number from 0 to {}", file, row.line, column, text, most));
+    refuse("{}: line {}: {}: \"{}\" is not a whole number from 0 to {}", file, row.line, column, text, most);
   return *value;
 }
 
@@ -130,7 +126,7 @@ std::vector<CsvRow> trace_rows(std::string_view text, const std::string& file, c
   if (!rows.empty() &&
       contains(std::array{"total", "totals", "grand total", "sum"}, lower_case(rows.back().cells.back())))
     rows.pop_back();
-  if (rows.empty()) throw InputError(fmt::format("{}: it has a header, and no rows", file));
+  if (rows.empty()) refuse("{}: it has a header, and no rows", file);
   return rows;
 }
 
@@ -149,15 +145,13 @@ std::map<std::string, HourlyPrice> read_price_list(std::string_view text, const 
     if (cells[1].empty()) continue;
     const std::optional<HourlyPrice> price = parse_price(cells[1]);
     if (!price) {
-      throw InputError(
-          fmt::format("{}: line {}: usd_per_hour: \"{}\" is not a price in US dollars an hour; write it like 0.096",
-                      file, line, cells[1]));
+      refuse("{}: line {}: usd_per_hour: \"{}\" is not a price in US dollars an hour; write it like 0.096", file, line,
+             cells[1]);
     }
     const auto [entry, added] = prices.try_emplace(lower_case(cells[0]), *price);
     if (!added && entry->second != *price) {
-      throw InputError(
-          fmt::format("{}: line {}: {} has a second, different price; keep the one for Linux in this region", file,
-                      line, cells[0]));
+      refuse("{}: line {}: {} has a second, different price; keep the one for Linux in this region", file, line,
+             cells[0]);
     }
   }
   return prices;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/base/cron.hpp"
+
 namespace sim::detail {
 namespace {
 
@@ -50,7 +52,7 @@ Labels Decoder::labels(const Field& map) {
 Requirement Decoder::requirement(const Field& expression) {
   enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Gte, Lt, Lte };
   constexpr Names<8> operators{"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Gte", "Lt", "Lte"};
-  expression.expect_only("key operator values minValues scopeName", warnings);
+  expression.expect_only("key operator values minValues scopeName");
   const auto kind = static_cast<Operator>(expression["operator"].required().choice(operators));
   const Field values = expression["values"];
   if (kind == Operator::Exists) return Requirement::exists();
@@ -78,7 +80,7 @@ Selector Decoder::expressions(const Field& list) {
 
 std::optional<Selector> Decoder::label_selector(const Field& selector) {
   if (!selector) return std::nullopt;
-  selector.expect_only("matchLabels matchExpressions", warnings);
+  selector.expect_only("matchLabels matchExpressions");
   Selector result = Selector::of(labels(selector["matchLabels"]));
   result.require(expressions(selector["matchExpressions"]));
   return result;
@@ -104,7 +106,7 @@ std::vector<Taint> Decoder::taints(const Field& list) {
 
 std::vector<Toleration> Decoder::tolerations(const Field& list) {
   return map_to_vector(list.items(), [&](const Field& each) {
-    each.expect_only("key operator value effect tolerationSeconds", warnings);
+    each.expect_only("key operator value effect tolerationSeconds");
     return Toleration{symbol(each["key"]), symbol(each["value"]), each["operator"].chooses("Exists", "Equal"),
                       effect(each["effect"]), each["tolerationSeconds"].integer(-max_quantity, max_quantity)};
   });
@@ -150,6 +152,19 @@ WorkloadKind workload_kind(std::string_view name) {
     if (to_string(kind) == name) return kind;
   }
   return WorkloadKind::Other;
+}
+
+std::optional<Duration> read_seconds(const Field& field) {
+  constexpr double longest = std::numeric_limits<std::int32_t>::max();
+  const std::optional<double> seconds = field.number();
+  if (!seconds) return std::nullopt;
+  return std::chrono::seconds(static_cast<std::int64_t>(std::clamp(*seconds, 0.0, longest)));
+}
+
+std::string checked_schedule(const Field& field, std::string_view schedule) {
+  if (!Cron::parse(schedule))
+    field.reject(R"(is not a schedule that is read; write it like "0 9 * * 1-5" or "@daily")");
+  return std::string(schedule);
 }
 
 }  // namespace sim::detail

@@ -8,14 +8,40 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/model/snapshot.hpp"
+#include "sim/model/node_group.hpp"
 
 #include "io/enum_names.hpp"
 #include "io/field.hpp"
-#include "io/groups/drafts.hpp"
 #include "io/object_store.hpp"
 
 namespace sim::detail {
+
+/// One version of a launch template, or a launch configuration.
+struct LaunchTemplate {
+  std::string id;
+  std::string name;
+  std::int64_t version = 1;
+  bool is_default = true;
+  Symbol instance_type;
+  bool spot = false;
+  std::optional<std::int64_t> disk_bytes;
+  std::string user_data;
+};
+
+/// A node group as one input describes it. Other inputs may add its launch template or its Auto Scaling group.
+struct GroupDraft {
+  NodeGroup group;
+  std::string template_id;
+  std::string template_name;
+  std::string template_version;  ///< A number, `$Latest` or `$Default`.
+  Symbol fallback_type;          ///< For a group whose launch template names no type either.
+  bool from_eks = false;         ///< It describes a managed group, and not the Auto Scaling group behind one.
+};
+
+struct GroupDrafts {
+  std::vector<GroupDraft> groups;
+  std::vector<LaunchTemplate> templates;
+};
 
 /// What the readers of all kinds share: the snapshot being filled, and the notations that recur in Kubernetes objects.
 class Decoder {
@@ -77,8 +103,8 @@ class Decoder {
   ResourceList resource_list(const Field& map, std::int64_t most);
 
   const RawObject* object_ = nullptr;
-  Document document_;
-  Document original_;
+  Document document_{&warnings};
+  Document original_{&warnings};
   std::set<std::shared_ptr<const PodSpec>, ByValue> specs_;
   std::shared_ptr<const PodSpec> latest_spec_;
 };
@@ -87,5 +113,10 @@ class Decoder {
 Field find_condition(const Field& root, std::string_view type);
 CountOrPercent count_or_percent(const Field& field);
 WorkloadKind workload_kind(std::string_view name);
+
+/// A number of seconds, clamped to the range from zero to 68 years.
+std::optional<Duration> read_seconds(const Field& field);
+/// Rejects `field` unless `schedule`, which comes from it, is a cron schedule.
+std::string checked_schedule(const Field& field, std::string_view schedule);
 
 }  // namespace sim::detail

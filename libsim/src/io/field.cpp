@@ -5,7 +5,6 @@
 
 #include <simdjson.h>
 
-#include "sim/base/error.hpp"
 #include "sim/io/arguments.hpp"
 
 namespace sim::detail {
@@ -41,7 +40,7 @@ simdjson::dom::element element_of(const std::array<std::uintptr_t, 2>& bytes) {
 
 struct Document::Parser : simdjson::dom::parser {};
 
-Document::Document() : parser_(std::make_unique<Parser>()) {}
+Document::Document(Warnings* warnings) : parser_(std::make_unique<Parser>()), warnings_(warnings) {}
 Document::~Document() = default;
 
 Field Document::parse(const JsonFile& file, std::string_view text) {
@@ -206,11 +205,11 @@ std::vector<std::pair<std::string_view, Field>> Field::members() const {
   return members;
 }
 
-void Field::expect_only(std::string_view known, Warnings& warnings) const {
+void Field::expect_only(std::string_view known) const {
   if (!*this) return;
   for (const auto [key, value] : object()) {
     if (lists(known, key)) continue;
-    warnings.add(
+    document_->warnings_->add(
         fmt::format("{} is not a known field, and is ignored{}", (*this)[key].path(false), spelling_hint(key, known)),
         document_->object_);
   }
@@ -225,9 +224,13 @@ void Field::allow_only(std::string_view known) const {
   }
 }
 
-void Field::warn_unmodelled(Warnings& warnings, std::string_view consequence) const {
+void Field::check_format_version(std::int32_t newest) const {
+  if (int32(1, 1) > newest) reject(fmt::format("is newer than {}, which this release reads; upgrade provsim", newest));
+}
+
+void Field::warn_unmodelled(std::string_view consequence) const {
   if (!*this || (is_array() && items().empty())) return;
-  warnings.add(fmt::format("{} is not modelled: {}", path(false), consequence), document_->object_);
+  document_->warnings_->add(fmt::format("{} is not modelled: {}", path(false), consequence), document_->object_);
 }
 
 std::string Field::path(bool with_indices) const {
@@ -252,7 +255,7 @@ void Field::reject(std::string_view problem) const {
   std::string value = is_object() ? "a mapping" : "a list";
   if (*this && !is_object() && !is_array()) value = json();
   if (value.size() > longest) value.replace(longest, std::string::npos, "...");
-  throw InputError(fmt::format("{}{} {}", place(), *this ? ": " + value : "", problem));
+  refuse("{}{} {}", place(), *this ? ": " + value : "", problem);
 }
 
 }  // namespace sim::detail

@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "sim/base/time.hpp"
-#include "sim/base/warnings.hpp"
 
 #include "io/json_file.hpp"
 
@@ -25,7 +24,8 @@ class Field;
 /// Parses one JSON object at a time, and remembers the way to each field that is looked at, for messages.
 class Document {
  public:
-  Document();
+  /// `warnings` gets those of `expect_only` and `warn_unmodelled`, which need it.
+  explicit Document(Warnings* warnings = nullptr);
   ~Document();
 
   /// Ends the life of the previous object's fields. `text` must have simdjson's padding behind it.
@@ -48,6 +48,7 @@ class Document {
 
   struct Parser;
   std::unique_ptr<Parser> parser_;
+  Warnings* warnings_;
   const JsonFile* file_ = nullptr;
   std::string object_;
   std::vector<Step> steps_;
@@ -101,11 +102,13 @@ class Field {
   [[nodiscard]] std::vector<std::pair<std::string_view, Field>> members() const;
 
   /// Warns of members that are not among the space-separated `known`: a misspelt field would otherwise go unnoticed.
-  void expect_only(std::string_view known, Warnings& warnings) const;
+  void expect_only(std::string_view known) const;
   /// Like `expect_only`, for provsim's own formats, where an unknown member is an error.
   void allow_only(std::string_view known) const;
+  /// Refuses the `formatVersion` of a file from a later release. A file without one is of the first.
+  void check_format_version(std::int32_t newest) const;
   /// Warns, if the field is set, that it has no effect here.
-  void warn_unmodelled(Warnings& warnings, std::string_view consequence) const;
+  void warn_unmodelled(std::string_view consequence) const;
 
   /// The file and the path, as messages begin: `day.yaml: spec.events[2]`.
   [[nodiscard]] std::string place() const;
@@ -130,6 +133,16 @@ class Field {
   std::size_t step_;
   Element value_{};
   Type type_ = Type::Absent;
+};
+
+/// An input that is one JSON or YAML document.
+struct ParsedFile {
+  ParsedFile(std::string name, std::string bytes, Warnings& warnings)
+      : file(std::move(name), std::move(bytes), warnings), document(&warnings) {}
+
+  const JsonFile file;
+  Document document;
+  const Field root = document.parse(file, file.text());
 };
 
 }  // namespace sim::detail

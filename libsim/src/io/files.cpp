@@ -8,8 +8,6 @@
 
 #include <unistd.h>
 
-#include "sim/base/error.hpp"
-
 #include "io/deferred_signals.hpp"
 
 namespace sim::detail {
@@ -33,7 +31,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
   if (out && !in_place) fs::rename(draft, target, error);
   if (!error) return;
   if (std::error_code ignored; !in_place) fs::remove(draft, ignored);
-  throw InputError(fmt::format("{}: it cannot be written: {}", path.string(), error.message()));
+  refuse("{}: it cannot be written: {}", path.string(), error.message());
 }
 
 std::string display_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
@@ -65,9 +63,9 @@ std::vector<fs::path> list_folder(const fs::path& folder, Warnings& warnings,
       }
     }
   } catch (const fs::filesystem_error& error) {
-    throw InputError(fmt::format("{}: {}", folder.string(), error.code().message()));
+    refuse("{}: {}", folder.string(), error.code().message());
   }
-  if (files.empty()) throw InputError(fmt::format("{}: the folder has no {} file", folder.string(), listed("or")));
+  if (files.empty()) refuse("{}: the folder has no {} file", folder.string(), listed("or"));
   std::sort(files.begin(), files.end());
   return files;
 }

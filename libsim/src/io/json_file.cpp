@@ -7,11 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <simdjson.h>
 
-#include "sim/base/error.hpp"
-
-#include "io/common_mistakes.hpp"
 #include "io/files.hpp"
-#include "io/yaml.hpp"
 
 namespace sim::detail {
 namespace {
@@ -58,10 +54,10 @@ class Splitter {
 
  private:
   [[noreturn]] void fail_on_text() const {
-    throw InputError(
-        fmt::format("{}: it holds plain text or numbers where objects should be; with kubectl or the AWS CLI, ask for "
-                    "JSON or YAML output",
-                    file_));
+    refuse(
+        "{}: it holds plain text or numbers where objects should be; with kubectl or the AWS CLI, ask for "
+        "JSON or YAML output",
+        file_);
   }
 
   void add_items(ondemand::array items) {
@@ -93,12 +89,11 @@ class Splitter {
     }
     const bool is_list = kind.ends_with("List") || (has_items && kind.empty());
     if (is_list && has_next_page)
-      throw InputError(fmt::format("{}: it is only one page of a list; `kubectl get -o json` fetches them all", file_));
+      refuse("{}: it is only one page of a list; `kubectl get -o json` fetches them all", file_);
     // Unlike JSON, YAML that is cut short is still YAML.
     if (is_list && is_yaml_ && kind.empty() && !api_version.empty()) {
-      throw InputError(fmt::format(
-          "{}: it lacks the `kind: List` that kubectl writes after the items, so it is cut short; write it again",
-          file_));
+      refuse("{}: it lacks the `kind: List` that kubectl writes after the items, so it is cut short; write it again",
+             file_);
     }
     if (!is_list) objects_.resize(first);
     for (std::size_t i = first; i < objects_.size() && kind.size() > 4; ++i) {
@@ -140,6 +135,23 @@ class ErrorFinder : public nlohmann::json::json_sax_t {
   std::string problem;
 };
 
+/// Throws, with a remedy, for what is often given in place of a dump: an archive, `kubectl describe` or an error.
+void refuse_wrong_format(std::string_view bytes, const std::string& file) {
+  const auto refuse_if = [&](std::initializer_list<std::string_view> starts, std::string_view what) {
+    if (std::ranges::any_of(starts, [&](std::string_view start) { return bytes.starts_with(start); }))
+      refuse("{}: {}", file, what);
+  };
+  constexpr std::string_view archive = "it is an archive, or is compressed with something other than gzip; unpack it";
+  refuse_if({"PK\x03\x04", "\3757zXZ", "BZh9", "\x28\xB5\x2F\xFD"}, archive);
+  if (bytes.size() > 262 && bytes.substr(257, 5) == "ustar" && bytes[256] == '\0') refuse_if({""}, archive);
+
+  bytes = trim(bytes);
+  refuse_if({"Name:    "}, "it is the output of `kubectl describe`; use `kubectl get -o json`");
+  refuse_if({"error: ", "Error from server", "Warning: ", "No resources found", "The connection to the server"},
+            fmt::format("it begins with a message from kubectl, \"{}\"; write it again, without 2>&1",
+                        trim(bytes.substr(0, std::min<std::size_t>(bytes.find('\n'), 120)))));
+}
+
 }  // namespace
 
 JsonFile::JsonFile(std::string name, std::string bytes, Warnings& warnings)
@@ -167,24 +179,22 @@ std::vector<JsonObject> JsonFile::objects_in(std::string_view part) const {
 }
 
 void JsonFile::fail_on_syntax(bool single) const {
-  if (text_.empty()) throw InputError(fmt::format("{}: it is empty; did the command that wrote it fail?", name_));
+  if (text_.empty()) refuse("{}: it is empty; did the command that wrote it fail?", name_);
   if (text_.find("\n==== START logs") != std::string::npos)
-    throw InputError(fmt::format(
-        "{}: it has logs among its objects; give `kubectl cluster-info dump` an --output-directory", name_));
+    refuse("{}: it has logs among its objects; give `kubectl cluster-info dump` an --output-directory", name_);
   std::istringstream stream(text_);
   for (bool first = true; !(stream >> std::ws).eof(); first = false) {
-    if (single && !first) throw InputError(fmt::format("{}: it holds more than one document; keep only one", name_));
+    if (single && !first) refuse("{}: it holds more than one document; keep only one", name_);
     const auto start = static_cast<std::size_t>(stream.tellg());
     ErrorFinder finder;
     if (nlohmann::json::sax_parse(stream, &finder, nlohmann::json::input_format_t::json, false)) continue;
     const std::size_t at = std::min(start + finder.position, text_.size() + 1);
     const std::string_view before = std::string_view(text_).substr(0, at - 1);
-    throw InputError(
-        fmt::format("{}: line {}, column {}: {}; {}", name_, std::ranges::count(before, '\n') + 1,
-                    before.size() - before.rfind('\n'), finder.problem,
-                    at > text_.size() ? "the file is cut short, so write it again" : "correct the JSON there"));
+    refuse("{}: line {}, column {}: {}; {}", name_, std::ranges::count(before, '\n') + 1,
+           before.size() - before.rfind('\n'), finder.problem,
+           at > text_.size() ? "the file is cut short, so write it again" : "correct the JSON there");
   }
-  throw InputError(fmt::format("{}: it has a number beyond 64 bits, or is nested more than 1,024 levels deep", name_));
+  refuse("{}: it has a number beyond 64 bits, or is nested more than 1,024 levels deep", name_);
 }
 
 }  // namespace sim::detail

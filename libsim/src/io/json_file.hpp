@@ -6,6 +6,8 @@
 
 #include "sim/base/warnings.hpp"
 
+#include "io/refuse.hpp"
+
 namespace sim::detail {
 
 /// The text of one JSON object. An item of a typed list, such as a PodList, may leave its kind to the list.
@@ -41,5 +43,9 @@ class JsonFile {
   std::string text_;
   bool is_yaml_ = false;
 };
+
+/// Rewrites a YAML stream as JSON documents, one after another, so that there is only one decoder. Empty documents are
+/// dropped. A plain scalar that is not null, a boolean or an integer becomes a string, so `1.10` keeps its zero.
+std::string yaml_to_json(std::string_view yaml, const std::string& file, Warnings& warnings);
 
 }  // namespace sim::detail

@@ -1,8 +1,4 @@
-#include "io/kinds.hpp"
-
 #include <array>
-
-#include "sim/base/error.hpp"
 
 #include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"

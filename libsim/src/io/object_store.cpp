@@ -5,12 +5,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/base/error.hpp"
 #include "sim/base/nearest.hpp"
 #include "sim/base/parallel.hpp"
 
 #include "io/field.hpp"
-#include "io/kinds.hpp"
 
 namespace sim::detail {
 namespace {
@@ -95,8 +93,7 @@ void keep_server_fields(const Tree& earlier, Tree& later) {
 
 std::vector<RawObject> identify_all(const JsonFile& file, const std::vector<JsonObject>& texts, std::size_t position,
                                     unsigned threads, int depth) {
-  if (depth > 4)
-    throw InputError(fmt::format("{}: it has lists within lists more than four deep; flatten them", file.name()));
+  if (depth > 4) refuse("{}: it has lists within lists more than four deep; flatten them", file.name());
   std::vector<RawObject> found(texts.size());
   parallel_runs(texts.size(), 2000, threads, [&](std::size_t begin, std::size_t end) {
     Document document;
@@ -174,14 +171,13 @@ RawObject& ObjectStore::find(std::string_view kind_name, std::string_view ns, st
                              std::string_view action) {
   const Kind* kind = find_kind_by_alias(kind_name);
   if (kind == nullptr)
-    throw InputError(fmt::format("{}: {} is not a kind that is read; write one such as Deployment, Node or NodePool",
-                                 action, kind_name));
+    refuse("{}: {} is not a kind that is read; write one such as Deployment, Node or NodePool", action, kind_name);
   if (kind->namespaced && ns.empty()) ns = "default";
   const auto found = by_key_.find(key_of(kind->name, kind->namespaced ? ns : "", name));
   if (found != by_key_.end()) return objects_[found->second];
   const std::vector<std::string> present = names_of(*kind);
-  throw InputError(fmt::format("{}: {} {}{}{} is not in the inputs, which have {}", action, kind->name, ns,
-                               ns.empty() ? "" : "/", name, present.empty() ? "none" : list_some(present, 6)));
+  refuse("{}: {} {}{}{} is not in the inputs, which have {}", action, kind->name, ns, ns.empty() ? "" : "/", name,
+         present.empty() ? "none" : list_some(present, 6));
 }
 
 std::vector<std::string> ObjectStore::names_of(const Kind& kind) const {

@@ -64,7 +64,7 @@ Action decode_action(const Field& entry) {
 }
 
 [[noreturn]] void fail_as_no_plan(const std::string& file) {
-  throw InputError(fmt::format("{}: it is not a plan; write one with `provsim predict -o json`", file));
+  refuse("{}: it is not a plan; write one with `provsim predict -o json`", file);
 }
 
 }  // namespace

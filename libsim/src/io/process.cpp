@@ -12,7 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sim/base/error.hpp"
 #include "sim/base/stopwatch.hpp"
 
 #include "io/files.hpp"
@@ -24,9 +23,8 @@ namespace sim::detail {
 namespace {
 
 [[noreturn]] void fail_to_run(const std::string& program, int error) {
-  throw InputError(
-      fmt::format("cannot run {}: {}", program,
-                  error == ENOENT ? "it is not on the PATH; install it" : std::generic_category().message(error)));
+  refuse("cannot run {}: {}", program,
+         error == ENOENT ? "it is not on the PATH; install it" : std::generic_category().message(error));
 }
 
 /// Collects one output stream of a program. The pipe is closed with the object, which ends whatever still writes to it.

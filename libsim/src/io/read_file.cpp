@@ -9,8 +9,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "sim/base/error.hpp"
-
 #include "io/files.hpp"
 #include "io/spool.hpp"
 
@@ -70,7 +68,7 @@ class ChunkReader {
     return bytes;
   }
 
-  [[noreturn]] void fail(std::string_view problem) const { throw InputError(fmt::format("{}: {}", name_, problem)); }
+  [[noreturn]] void fail(std::string_view problem) const { refuse("{}: {}", name_, problem); }
 
  private:
   std::string name_;

@@ -6,11 +6,8 @@
 #include "sim/detail/rules/taints.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
-#include "io/canonical_order.hpp"
-#include "io/common_mistakes.hpp"
 #include "io/files.hpp"
 #include "io/groups/readers.hpp"
-#include "io/kinds.hpp"
 #include "io/kinds/readers.hpp"
 
 namespace sim {
@@ -67,7 +64,7 @@ void cross_check(Decoder& in) {
 
 void decode_object(Decoder& in, const RawObject& object, Reader read) {
   const Field root = in.open(object);
-  if (object.kind != nullptr && root["spec"]) root.expect_only("apiVersion kind metadata spec status", in.warnings);
+  if (object.kind != nullptr && root["spec"]) root.expect_only("apiVersion kind metadata spec status");
   read(in, root);
   in.snapshot.edited = in.snapshot.edited || in.changed(object.kind_name == "StorageClass" ? "" : "/spec");
 }
@@ -97,6 +94,27 @@ std::optional<std::string> region_of_zone(Symbol zone) {
   const std::size_t digit = name.find_first_of("0123456789");
   if (digit == std::string_view::npos || std::count(name.begin(), name.begin() + digit, '-') < 2) return std::nullopt;
   return std::string(name.substr(0, digit + 1));
+}
+
+/// Warns of kinds that the objects refer to and the inputs have none of, with the command that fetches each.
+void warn_of_missing_kinds(Decoder& in, const ObjectStore& store) {
+  const Snapshot& snapshot = in.snapshot;
+  const auto expect = [&](bool is_referred_to, std::string_view kind, std::string_view harm, std::string_view words) {
+    if (!is_referred_to || std::ranges::count(store.objects(), kind, &RawObject::kind_name) > 0) return;
+    in.warnings.add(
+        fmt::format("the inputs have no {}, so {}; add the output of `kubectl get {} -o json`", kind, harm, words));
+  };
+  const auto any = [](const auto& objects, auto refers) { return std::ranges::any_of(objects, refers); };
+
+  expect(in.expects_pods, "Pod", "every replica of the running workloads is placed afresh", "pods -A");
+  expect(any(snapshot.pods, [](const Pod& pod) { return pod.admitted && !pod.claims.empty(); }),
+         "PersistentVolumeClaim", "pods with volumes can be placed nowhere", "pvc -A");
+  expect(any(snapshot.claims, [](const Claim& claim) { return claim.bind_completed; }), "PersistentVolume",
+         "pods with bound claims can be placed nowhere", "pv");
+  expect(any(snapshot.claims, [](const Claim& claim) { return !claim.storage_class.value_or(Symbol{}).empty(); }),
+         "StorageClass", "no new volume can be made", "storageclasses");
+  expect(!snapshot.node_claims.empty() && snapshot.pools.empty(), "NodePool", "Karpenter adds and removes no node",
+         "nodepools,ec2nodeclasses");
 }
 
 }  // namespace

@@ -17,4 +17,18 @@ Snapshot take_snapshot(Decoder& in);
 /// Decodes objects that come later into a snapshot of their own, once the first has been taken.
 Snapshot decode_applied(Decoder& in, const std::vector<RawObject>& objects);
 
+// The order of objects in the inputs must not change an answer. Objects are therefore decoded in a canonical order,
+// which also fixes the ids of the symbols that they intern.
+
+/// The objects that are not deleted, by kind and then as the API server lists them: by `NAMESPACE/NAME`.
+std::vector<const RawObject*> in_canonical_order(const std::vector<RawObject>& objects);
+
+/// Those of `canonical` that hold settings or come from the AWS CLI, in the order in which they override each other.
+/// A later input wins. Within one input, a controller's own flags override provsim's settings kinds, and a
+/// KubeSchedulerConfiguration overrides one in a ConfigMap.
+std::vector<const RawObject*> in_override_order(std::vector<const RawObject*> canonical);
+
+/// Sorts the lists whose entries do not come from one object each, of one kind and with a name of its own.
+void sort_lists(Snapshot& snapshot);
+
 }  // namespace sim::detail

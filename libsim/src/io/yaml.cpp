@@ -1,5 +1,3 @@
-#include "io/yaml.hpp"
-
 #include <map>
 #include <new>
 #include <set>
@@ -8,8 +6,6 @@
 
 #include <nlohmann/json.hpp>
 #include <yaml.h>
-
-#include "sim/base/error.hpp"
 
 #include "io/files.hpp"
 
@@ -87,7 +83,7 @@ class Converter {
   };
 
   [[noreturn]] void fail(std::size_t line, std::string_view problem) const {
-    throw InputError(fmt::format("{}: line {}: {}", file_, line, problem));
+    refuse("{}: line {}: {}", file_, line, problem);
   }
 
   /// The parser may notice a slip only on the line after it.
@@ -106,10 +102,8 @@ class Converter {
   void next(Event& event) {
     if (event.read(parser_)) return;
     if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
-    if (parser_.error == YAML_READER_ERROR) {
-      throw InputError(fmt::format("{}: byte {}: {}; give JSON or YAML, saved as UTF-8", file_, parser_.problem_offset,
-                                   parser_.problem));
-    }
+    if (parser_.error == YAML_READER_ERROR)
+      refuse("{}: byte {}: {}; give JSON or YAML, saved as UTF-8", file_, parser_.problem_offset, parser_.problem);
     fail(parser_.problem_mark.line + 1,
          fmt::format("{}{}{}; {}", parser_.problem, parser_.context != nullptr ? " " : "",
                      parser_.context != nullptr ? parser_.context : "", remedy(parser_.problem_mark.line)));

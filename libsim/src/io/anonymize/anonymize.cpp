@@ -1,4 +1,3 @@
-#include "sim/base/text.hpp"
 #include "sim/io/record.hpp"
 
 #include "analysis/diagnosis/launch_errors.hpp"

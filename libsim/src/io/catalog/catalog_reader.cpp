@@ -3,8 +3,7 @@
 
 #include "sim/io/read.hpp"
 
-#include "io/catalog/ec2_types.hpp"
-#include "io/catalog/embedded_catalog.hpp"
+#include "io/catalog/readers.hpp"
 #include "io/csv.hpp"
 #include "io/field.hpp"
 #include "io/files.hpp"
@@ -22,8 +21,7 @@ class CatalogReader {
   Catalog read(std::optional<Time> now) && {
     std::error_code unreadable;
     if (!fs::is_directory(folder_, unreadable))
-      throw InputError(
-          fmt::format("{}: there is no such folder; --catalog takes a folder of AWS CLI output", folder_.string()));
+      refuse("{}: there is no such folder; --catalog takes a folder of AWS CLI output", folder_.string());
     read_zones();
     const JsonFile types = read_json_file(require("instance-types.json", "describe-instance-types"), warnings_);
     catalog_.types = read_instance_types(types, types.objects());
@@ -46,8 +44,7 @@ class CatalogReader {
 
   [[nodiscard]] fs::path require(const std::string& name, std::string_view command) const {
     if (auto path = locate(name)) return *path;
-    throw InputError(
-        fmt::format("{}: it is missing; write it with `aws ec2 {} --output json`", (folder_ / name).string(), command));
+    refuse("{}: it is missing; write it with `aws ec2 {} --output json`", (folder_ / name).string(), command);
   }
 
   /// Visits the entries of one list in every page of a file.
@@ -75,7 +72,7 @@ class CatalogReader {
       catalog_.region = zone["RegionName"].required().text();
       catalog_.zones.push_back({zone["ZoneName"].required().str(), zone["ZoneId"].str()});
     });
-    if (catalog_.zones.empty()) throw InputError(fmt::format("{}: it lists no zone; write it again", path.string()));
+    if (catalog_.zones.empty()) refuse("{}: it lists no zone; write it again", path.string());
     std::ranges::sort(catalog_.zones, {}, &Zone::name);
   }
 
@@ -88,9 +85,8 @@ class CatalogReader {
       if (ZoneOffer* offer = find_offer(entry["InstanceType"], entry["Location"])) any = offer->offered = true;
     });
     if (!any)
-      throw InputError(
-          fmt::format("{}: it offers nothing in the zones of {}; write it with `aws ec2 {}` in that region",
-                      path.string(), catalog_.region, command));
+      refuse("{}: it offers nothing in the zones of {}; write it with `aws ec2 {}` in that region", path.string(),
+             catalog_.region, command);
   }
 
   std::string read_on_demand_prices() {
@@ -99,8 +95,7 @@ class CatalogReader {
     set_on_demand_prices(catalog_.types, read_price_list(read_file(*path), path->string()));
     if (std::ranges::none_of(catalog_.types,
                              [](const InstanceType& type) { return type.on_demand_price.has_value(); })) {
-      throw InputError(
-          fmt::format("{}: it prices none of the instance types; write rows like m7i.large,0.1008", path->string()));
+      refuse("{}: it prices none of the instance types; write rows like m7i.large,0.1008", path->string());
     }
     return "on-demand from on-demand-prices.csv";
   }
@@ -119,9 +114,8 @@ class CatalogReader {
       offer->spot_price = HourlyPrice{entry["SpotPrice"].required().quantity(9, 10'000 * HourlyPrice::per_dollar)};
     });
     if (chosen.empty())
-      throw InputError(fmt::format(
-          "{}: it has no Linux/UNIX price in the zones of {}; write it again, or delete it to get estimates",
-          path.string(), catalog_.region));
+      refuse("{}: it has no Linux/UNIX price in the zones of {}; write it again, or delete it to get estimates",
+             path.string(), catalog_.region);
     return "spot from spot-prices.json";
   }
 

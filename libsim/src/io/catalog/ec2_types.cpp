@@ -1,10 +1,9 @@
-#include "io/catalog/ec2_types.hpp"
-
 #include <algorithm>
 #include <cmath>
 
-#include "io/catalog/embedded_data.hpp"
+#include "io/catalog/readers.hpp"
 #include "io/csv.hpp"
+#include "io/embedded.hpp"
 #include "io/field.hpp"
 
 namespace sim::detail {

@@ -1,10 +1,8 @@
-#include "io/catalog/embedded_catalog.hpp"
-
 #include "sim/io/read.hpp"
 
-#include "io/catalog/ec2_types.hpp"
-#include "io/catalog/embedded_data.hpp"
+#include "io/catalog/readers.hpp"
 #include "io/csv.hpp"
+#include "io/embedded.hpp"
 #include "io/field.hpp"
 #include "io/files.hpp"
 
@@ -56,9 +54,8 @@ Catalog embedded_catalog(std::string_view region) {
   Document document;
   const Field zones = document.parse(offerings, offerings.text())["Regions"][region];
   if (!zones) {
-    throw InputError(
-        fmt::format("the embedded catalog has no region {}; pass --catalog with your own, or --region with one of {}",
-                    region, fmt::join(embedded_regions(), ", ")));
+    refuse("the embedded catalog has no region {}; pass --catalog with your own, or --region with one of {}", region,
+           fmt::join(embedded_regions(), ", "));
   }
   Catalog catalog{.region = std::string(region), .generic_zone_names = true};
   // A page of its own for each type keeps the parser's buffers small, which is most of what start-up would cost.

@@ -9,27 +9,20 @@ namespace sim::detail {
 namespace {
 
 /// A document that a ConfigMap holds as text.
-class EmbeddedDocument {
- public:
-  EmbeddedDocument(Decoder& in, const Field& text)
-      : file_(fmt::format("{}: ConfigMap {}", in.object().file->name(), in.object().name), text.str(), in.warnings) {}
-  Field root() { return document_.parse(file_, file_.text()); }
-
- private:
-  JsonFile file_;
-  Document document_;
-};
+ParsedFile parse_embedded(Decoder& in, const Field& text) {
+  return {fmt::format("{}: ConfigMap {}", in.object().file->name(), in.object().name), text.str(), in.warnings};
+}
 
 /// Cluster Autoscaler ignores the whole ConfigMap if any part of it is invalid.
 void read_priorities(Decoder& in, const Field& text) {
   std::multimap<std::int64_t, std::string> priorities;
   try {
-    EmbeddedDocument embedded(in, text);
-    for (const auto& [number, patterns] : embedded.root().members()) {
+    const ParsedFile embedded = parse_embedded(in, text);
+    for (const auto& [number, patterns] : embedded.root.members()) {
       for (const Field& pattern : patterns.items()) {
-        if (!parse_integer(number)) throw InputError(fmt::format("{} is not a number", number));
+        if (!parse_integer(number)) refuse("{} is not a number", number);
         if (const RE2 expression(pattern.str(), RE2::Quiet); !expression.ok())
-          throw InputError(fmt::format("a pattern is not a Go regular expression: {}", expression.error()));
+          refuse("a pattern is not a Go regular expression: {}", expression.error());
         priorities.emplace(parse_integer(number).value_or(0), pattern.str());
       }
     }
@@ -58,8 +51,8 @@ void read_autoscaler_status(Decoder& in, const Field& text) {
   in.snapshot.cluster_autoscaler.present = true;
   if (trim(text.text()).empty() || text.text().find("Cluster-autoscaler status at") != std::string_view::npos)
     return read_plain_status(in, text.text());
-  EmbeddedDocument embedded(in, text);
-  for (const Field& group : embedded.root()["nodeGroups"].items()) {
+  const ParsedFile embedded = parse_embedded(in, text);
+  for (const Field& group : embedded.root["nodeGroups"].items()) {
     const Field health = group["health"];
     const Field error = group["scaleUp"]["backoffInfo"];
     GroupStatus& status = in.snapshot.group_statuses.emplace_back(
@@ -106,9 +99,8 @@ void read_config_map(Decoder& in, const Field& root) {
   for (const auto& [key, text] : root["data"].members()) {
     if (!text.is_text() || text.text().find("kubescheduler.config.k8s.io/") == std::string_view::npos) continue;
     try {
-      EmbeddedDocument embedded(in, text);
-      const Field config = embedded.root();
-      if (config["kind"].text() == "KubeSchedulerConfiguration") read_scheduler_config(in, config);
+      const ParsedFile embedded = parse_embedded(in, text);
+      if (embedded.root["kind"].text() == "KubeSchedulerConfiguration") read_scheduler_config(in, embedded.root);
     } catch (const InputError& error) {
       in.warn(fmt::format("a scheduler's configuration cannot be read, and is left out: {}", error.what()));
     }

@@ -25,10 +25,9 @@ void read_scaling_group(Decoder& in, const Field& source) {
   }
   for (const Field& each : policy["LaunchTemplate"]["Overrides"].items()) {
     if (each["InstanceType"]) group.instance_types.push_back(in.symbol(each["InstanceType"]));
-    each["InstanceRequirements"].warn_unmodelled(in.warnings,
-                                                 "the group is taken to have only the types that it names or runs");
+    each["InstanceRequirements"].warn_unmodelled("the group is taken to have only the types that it names or runs");
     if (each["WeightedCapacity"].text("1") != "1")
-      each["WeightedCapacity"].warn_unmodelled(in.warnings, "each instance counts as one");
+      each["WeightedCapacity"].warn_unmodelled("each instance counts as one");
   }
   for (const Field& each : source["Instances"].items()) {
     group.instances.push_back(each["InstanceId"].str());

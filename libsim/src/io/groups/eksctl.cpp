@@ -67,7 +67,7 @@ void read_eksctl_group(Decoder& in, const Field& source, const Field& config, bo
     group.instance_types = {in.symbol(source["instanceType"])};
   draft.fallback_type = source["instanceSelector"] ? Symbol{} : in.symbol("m5.large");
   source["instanceSelector"].warn_unmodelled(
-      in.warnings, "give the output of `eksctl create cluster --dry-run`, which lists the types");
+      "give the output of `eksctl create cluster --dry-run`, which lists the types");
   group.on_demand_base = mix["onDemandBaseCapacity"].int32(0);
   if (mix) group.on_demand_percent = mix["onDemandPercentageAboveBaseCapacity"].int32(100, 0, 100);
   group.disk_bytes = read_gibibytes(source["volumeSize"]).value_or(default_disk);

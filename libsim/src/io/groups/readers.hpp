@@ -8,32 +8,18 @@ namespace sim::detail {
 
 inline constexpr std::int32_t largest_group = 100'000;
 
-// aws_groups.cpp
 /// Returns whether the document is of groups or their launch templates.
 bool read_aws_groups(Decoder& in, const Field& root);
-
-// eksctl.cpp
 void read_cluster_config(Decoder& in, const Field& root);
-
-// terraform.cpp
 /// Returns whether the document is the output of `terraform show -json`.
 bool read_terraform(Decoder& in, const Field& root);
-
-// autoscaler_config.cpp
 void read_autoscaler_flags(Decoder& in, const Field& container);
 void read_config_map(Decoder& in, const Field& root);
 void read_group_patch(Decoder& in, const Field& root);
-
-// user_data.cpp
 std::string decode_base64(std::string_view text);
-/// Takes the labels, taints and maxPods that it gives the kubelet.
+/// Takes the labels, taints and maxPods that the user data gives the kubelet.
 void read_user_data(Decoder& in, std::string_view text, NodeGroup& group);
 
-// template_tags.cpp
-/// Warns of the node-template tags that Cluster Autoscaler cannot use.
-void check_template_tags(Decoder& in, std::string_view group, const Tags& tags);
-
-// assembly.cpp
 /// Sets the minimum, maximum and desired size, and rejects a minimum above the maximum.
 void read_sizes(const Field& min, const Field& max, const Field& desired, NodeGroup& group);
 std::optional<std::int64_t> read_gibibytes(const Field& size);

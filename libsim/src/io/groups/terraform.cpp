@@ -160,8 +160,7 @@ class TerraformReader {
     read_sizes(resource["min_size"], resource["max_size"], resource["desired_capacity"], group);
     for (const Field& each : block(policy["launch_template"])["override"].items()) {
       if (!each["instance_type"].text().empty()) group.instance_types.push_back(in_.symbol(each["instance_type"]));
-      each["instance_requirements"].warn_unmodelled(in_.warnings,
-                                                    "the group is taken to have only the types that it names or runs");
+      each["instance_requirements"].warn_unmodelled("the group is taken to have only the types that it names or runs");
     }
     for (const Field& tag : resource["tag"].items()) group.tags[tag["key"].str()] = tag["value"].str();
     read_subnets(resource, "vpc_zone_identifier", group);

@@ -2,9 +2,8 @@
 #include "sim/io/packing.hpp"
 #include "sim/model/scene.hpp"
 
-#include "io/html/assets.hpp"
+#include "io/embedded.hpp"
 #include "io/write/envelope.hpp"
-#include "io/write/escapes.hpp"
 #include "io/write/phrases.hpp"
 
 // A page holds the answer and the text result as they are, and the JSON result for its script to draw.
@@ -20,16 +19,10 @@ Json scene_json(const std::shared_ptr<const Scene>& scene) {
     return Json{each.workload, each.pods, each.cpu, each.memory / mebibyte};
   };
   const auto box = [&](const Scene::Box& each) {
-    return Json{{"name", each.name},
-                {"pool", each.pool},
-                {"instanceType", each.instance_type},
-                {"zone", each.zone},
-                {"capacityType", each.capacity_type},
-                {"hourlyPrice", each.price.usd()},
-                {"isNew", each.is_new},
-                {"cpu", each.cpu},
-                {"memory", each.memory / mebibyte},
-                {"loads", map_to_vector(each.loads, load)}};
+    return priced_node_json(each, {{"isNew", each.is_new},
+                                   {"cpu", each.cpu},
+                                   {"memory", each.memory / mebibyte},
+                                   {"loads", map_to_vector(each.loads, load)}});
   };
   const auto disk = [](const Scene::Disk& each) {
     return Json{each.claim, each.zone, each.workload, each.is_stranded};
@@ -96,7 +89,7 @@ std::string page_of(std::string_view answer, const std::string& text, Json resul
 </body>
 </html>
 )",
-                     xml_text(answer), page::style, xml_lines(text), data, page::script);
+                     xml_text(answer), embedded::page_style, xml_lines(text), data, embedded::page_script);
 }
 
 /// For a result whose text opens with its answer.

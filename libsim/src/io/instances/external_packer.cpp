@@ -13,9 +13,8 @@ std::vector<packing::Bin> read_answer(std::string text) {
   if (!trim(text).starts_with('{'))
     throw InputError("its output is not a JSON object; it may write anything else to standard error");
   Warnings ignored;
-  const JsonFile json("its output", std::move(text), ignored);
-  Document document;
-  const Field root = document.parse(json, json.text());
+  const ParsedFile answer("its output", std::move(text), ignored);
+  const Field root = answer.root;
   if (root["apiVersion"].text("provsim/v1") != "provsim/v1")
     root["apiVersion"].reject("is not the version that it was asked in, provsim/v1");
   const auto index = [](const Field& field) { return static_cast<std::size_t>(field.required().int32(0)); };

@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "sim/base/warnings.hpp"
 #include "sim/packing/packer.hpp"
 
 #include "io/files.hpp"

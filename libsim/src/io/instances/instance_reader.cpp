@@ -4,7 +4,6 @@
 #include "sim/io/packing.hpp"
 
 #include "io/csv.hpp"
-#include "io/files.hpp"
 #include "io/instances/formats.hpp"
 
 namespace sim {
@@ -45,9 +44,8 @@ class BestKnown {
     for (const auto& [line, cells] : read_csv(read_file(file), file.string(), {"instance", "best_known"})) {
       if (cells[1].empty() || cells[1] == "NA") continue;
       if (!parse_quantity(cells[1]))
-        throw InputError(
-            fmt::format("{}: line {}: best_known: \"{}\" is not a cost; write it like 42 or 1.5, or leave it blank",
-                        file.string(), line, cells[1]));
+        refuse("{}: line {}: best_known: \"{}\" is not a cost; write it like 42 or 1.5, or leave it blank",
+               file.string(), line, cells[1]);
       entry->second[cells[0]] = cells[1];
     }
     return entry->second;
@@ -69,8 +67,8 @@ void keep_bin_types(packing::Problem& problem, const std::vector<std::string>& g
     if (wanted) kept.push_back(type);
   }
   if (kept.empty()) {
-    throw InputError(fmt::format("no bin type is named {}; its types are \"{}\"", fmt::join(globs, " or "),
-                                 list_some(map_to_vector(problem.types, &packing::BinType::name), 8)));
+    refuse("no bin type is named {}; its types are \"{}\"", fmt::join(globs, " or "),
+           list_some(map_to_vector(problem.types, &packing::BinType::name), 8));
   }
   problem.types = std::move(kept);
   for (packing::TypeSet& set : problem.type_sets) {
@@ -138,7 +136,7 @@ class InstanceReader {
       if (!options_.bin_types.empty()) keep_bin_types(problem, options_.bin_types);
       packing::validate(problem);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", name, error.what()));
+      refuse("{}: {}", name, error.what());
     }
     const auto best = best_known_.of(name, problem.cost_decimals);
     list_.instances.push_back({name, std::move(problem), best});

@@ -1,6 +1,5 @@
 #include <map>
 
-#include "sim/base/error.hpp"
 #include "sim/base/quantity.hpp"
 
 #include "io/field.hpp"
@@ -122,13 +121,11 @@ packing::Problem read_problem(const Field& root) {
 
 packing::Problem read_json_problem(std::string text, const std::string& file, Warnings& warnings) {
   const JsonFile json(file, std::move(text), warnings);
-  if (trim(json.text(), " \t\r\n").empty()) throw InputError(fmt::format("{}: it is empty", file));
+  if (trim(json.text(), " \t\r\n").empty()) refuse("{}: it is empty", file);
   Document document;
   const auto lacks = [&](std::string_view word) { return json.text().find(word) == std::string_view::npos; };
-  if (lacks("PackingProblem") && lacks("binTypes") && !lacks("\"kind\"")) {
-    throw InputError(fmt::format(
-        "{}: it is not a PackingProblem; make one of a cluster with `provsim predict --export-problem FILE`", file));
-  }
+  if (lacks("PackingProblem") && lacks("binTypes") && !lacks("\"kind\""))
+    refuse("{}: it is not a PackingProblem; make one of a cluster with `provsim predict --export-problem FILE`", file);
   const Field root = document.parse(json, json.text());
   if (root["kind"].text("PackingProblem") != "PackingProblem") root["kind"].reject("should be PackingProblem");
   if (root["apiVersion"].text("provsim/v1") != "provsim/v1")

@@ -1,7 +1,6 @@
 // The formats of the public benchmark sets: a few lines of header, and a line of whole numbers for each item.
 
 #include "sim/base/algorithm.hpp"
-#include "sim/base/error.hpp"
 
 #include "io/instances/formats.hpp"
 
@@ -16,15 +15,14 @@ class NumberLines {
  public:
   NumberLines(std::string_view text, const std::string& file) : file_(file) {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.find('\0') != std::string_view::npos)
-      throw InputError(fmt::format("{}: it is not UTF-8 text; save it as such", file));
+    if (text.find('\0') != std::string_view::npos) refuse("{}: it is not UTF-8 text; save it as such", file);
     std::size_t number = 0;
     for (const std::string_view line : split_lines(text.substr(text.starts_with(byte_order_mark) ? 3 : 0))) {
       ++number;
       if (const std::string_view content = trim(line.substr(0, line.find('#')), separators); !content.empty())
         lines_.push_back({number, content});
     }
-    if (lines_.empty()) throw InputError(fmt::format("{}: it is empty", file));
+    if (lines_.empty()) refuse("{}: it is empty", file);
   }
 
   [[nodiscard]] std::size_t left() const { return lines_.size() - next_; }
@@ -77,7 +75,7 @@ class NumberLines {
 
   /// Throws an error that names the line that was read last.
   [[noreturn]] void fail(std::string_view why) const {
-    throw InputError(fmt::format("{}: line {}: {}", file_, lines_[next_ - 1].number, why));
+    refuse("{}: line {}: {}", file_, lines_[next_ - 1].number, why);
   }
 
  private:
@@ -145,10 +143,10 @@ Problem read_number_table(std::string_view text, const std::string& file) {
       lines.peek(3).size() == lines.peek(2).size() && lines.peek(4).size() == 1)
     return read_vmp(text, file);
   if (!starts_with_number(0) && !starts_with_number(1)) {
-    throw InputError(
-        fmt::format("{}: it is not a packing instance; give a .vbp, BPPLIB or .vmp file, a JSON problem, or a pod list "
-                    "with a node list",
-                    file));
+    refuse(
+        "{}: it is not a packing instance; give a .vbp, BPPLIB or .vmp file, a JSON problem, or a pod list "
+        "with a node list",
+        file);
   }
   const bool vector = lines.peek(1).size() > 1 ||
                       (lines.peek().front() == "1" && lines.peek(2).size() == 1 && lines.peek(3).size() == 2);

@@ -1,6 +1,5 @@
 #include <map>
 
-#include "sim/base/error.hpp"
 #include "sim/base/quantity.hpp"
 
 #include "io/csv.hpp"
@@ -21,8 +20,7 @@ std::vector<std::string> read_node_shapes(const NamedText& file, bool count_node
     const std::string& model = row.cells[3];
     const auto price = row.cells[4].empty() ? HourlyPrice{HourlyPrice::per_dollar} : parse_price(row.cells[4]);
     if (!price)
-      throw InputError(fmt::format("{}: line {}: price: \"{}\" is not a price; write it like 0.096", file.name,
-                                   row.line, row.cells[4]));
+      refuse("{}: line {}: price: \"{}\" is not a price; write it like 0.096", file.name, row.line, row.cells[4]);
     const std::string name = fmt::format("{}/{}/{}/{}", model.empty() ? "none" : model, format_millis(capacity[0]),
                                          format_bytes(capacity[1] * mebibyte), capacity[2] / whole_gpu);
     const auto [entry, added] = known.try_emplace({name, price->nano_usd}, problem.types.size());

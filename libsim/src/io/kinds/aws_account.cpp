@@ -1,5 +1,3 @@
-#include "sim/base/error.hpp"
-
 #include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"
 
@@ -14,35 +12,33 @@ Labels read_tags(Decoder& in, const Field& tags) {
 
 /// A later entry replaces an earlier one with the same key.
 template <class Entry, class Key>
-void put(std::vector<Entry>& entries, Key Entry::*key, Entry entry) {
+void upsert(std::vector<Entry>& entries, Key Entry::*key, Entry entry) {
   std::erase_if(entries, [&](const Entry& earlier) { return earlier.*key == entry.*key; });
   entries.push_back(std::move(entry));
 }
 
 void read_subnet(Decoder& in, const Field& subnet) {
-  put(in.snapshot.account.subnets, &Subnet::id,
-      {in.symbol(subnet["SubnetId"].required()), in.symbol(subnet["AvailabilityZone"].required()),
-       in.symbol(subnet["AvailabilityZoneId"]), subnet["AvailableIpAddressCount"].required().int32(0),
-       read_tags(in, subnet["Tags"])});
+  upsert(in.snapshot.account.subnets, &Subnet::id,
+         {in.symbol(subnet["SubnetId"].required()), in.symbol(subnet["AvailabilityZone"].required()),
+          in.symbol(subnet["AvailabilityZoneId"]), subnet["AvailableIpAddressCount"].required().int32(0),
+          read_tags(in, subnet["Tags"])});
 }
 
 void read_service_quota(Decoder& in, const Field& quota) {
   if (quota["ServiceCode"].text("ec2") != "ec2") return;
   const double value = std::clamp(quota["Value"].required().number().value_or(0), 0.0, 1e15);
-  put(in.snapshot.account.quotas, &ServiceQuota::code,
-      {quota["QuotaCode"].required().str(), static_cast<std::int64_t>(value)});
+  upsert(in.snapshot.account.quotas, &ServiceQuota::code,
+         {quota["QuotaCode"].required().str(), static_cast<std::int64_t>(value)});
 }
 
 void read_reservation(Decoder& in, const Field& reservation) {
   const bool active = reservation["State"].text("active") == "active";
-  put(in.snapshot.account.reservations, &CapacityReservation::id,
-      {in.symbol(reservation["CapacityReservationId"].required()), in.symbol(reservation["InstanceType"].required()),
-       in.symbol(reservation["AvailabilityZone"].required()), in.symbol(reservation["ReservationType"].text("default")),
-       reservation["Interruptible"].flag(), active ? reservation["AvailableInstanceCount"].required().int32(0) : 0,
-       read_tags(in, reservation["Tags"])});
+  upsert(in.snapshot.account.reservations, &CapacityReservation::id,
+         {in.symbol(reservation["CapacityReservationId"].required()), in.symbol(reservation["InstanceType"].required()),
+          in.symbol(reservation["AvailabilityZone"].required()),
+          in.symbol(reservation["ReservationType"].text("default")), reservation["Interruptible"].flag(),
+          active ? reservation["AvailableInstanceCount"].required().int32(0) : 0, read_tags(in, reservation["Tags"])});
 }
-
-}  // namespace
 
 void read_account_facts(Decoder& in, const Field& root) {
   for (const Field& subnet : root["Subnets"].items()) read_subnet(in, subnet);
@@ -50,6 +46,8 @@ void read_account_facts(Decoder& in, const Field& root) {
     read_service_quota(in, quota);
   for (const Field& reservation : root["CapacityReservations"].items()) read_reservation(in, reservation);
 }
+
+}  // namespace
 
 void read_aws_output(Decoder& in, const Field& root) {
   const std::string& file = in.object().file->name();
@@ -59,18 +57,22 @@ void read_aws_output(Decoder& in, const Field& root) {
   if (read_aws_groups(in, root) || read_terraform(in, root)) return;
   if (root["Subnets"] || root["Quota"] || root["Quotas"] || root["CapacityReservations"]) return;
 
-  if (root["InstanceTypes"] || root["InstanceTypeOfferings"] || root["SpotPriceHistory"] || root["AvailabilityZones"]) {
-    throw InputError(fmt::format("{}: this is part of a catalog; pass its folder with --catalog", file));
-  }
+  if (root["InstanceTypes"] || root["InstanceTypeOfferings"] || root["SpotPriceHistory"] || root["AvailabilityZones"])
+    refuse("{}: this is part of a catalog; pass its folder with --catalog", file);
   const auto keys = map_to_vector(root.members(), [](const auto& member) { return member.first; });
   if (keys.empty() || (root["Pulled"] && root["Digest"])) return;  // Helm prints those two ahead of an OCI chart
   const std::string what =
       fmt::format("a document with {} is neither a Kubernetes object nor AWS CLI output that is read", list_some(keys));
   if (in.object().from_folder) return in.warnings.add(what + ", and is ignored", file);
-  throw InputError(fmt::format(
+  refuse(
       "{}: {}; give objects that have a kind, or the output of describe-auto-scaling-groups, describe-subnets, "
       "describe-capacity-reservations or list-service-quotas",
-      file, what));
+      file, what);
+}
+
+void read_aws_account(Decoder& in, const Field& root) {
+  root["spec"].expect_only("Subnets Quotas CapacityReservations");
+  read_account_facts(in, root["spec"]);
 }
 
 }  // namespace sim::detail

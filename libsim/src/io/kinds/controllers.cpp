@@ -15,16 +15,6 @@ std::string_view tag_of(std::string_view image) {
   return colon == std::string_view::npos ? "" : image.substr(colon + 1);
 }
 
-void check_version(Decoder& in, std::string_view program, std::string_view version, std::string_view modelled) {
-  if (version.starts_with('v')) version.remove_prefix(1);
-  const auto parts = split(version, ".");
-  if (parts.size() < 2 || !parse_integer(parts[0])) return;
-  const std::string release = fmt::format("{}.{}", parts[0], parts[1]);
-  if (release != modelled)
-    in.warn(fmt::format("{} {} runs here, but {} is what is modelled, so some decisions may differ", program, release,
-                        modelled));
-}
-
 /// Each of Karpenter's flags may also be an environment variable. Arguments win.
 void read_karpenter_settings(Decoder& in, const Field& container) {
   for (const Field& variable : container["env"].items()) {
@@ -37,7 +27,7 @@ void read_karpenter_settings(Decoder& in, const Field& container) {
                           variable["name"].text(), flag));
     }
   }
-  container["envFrom"].warn_unmodelled(in.warnings, "pass any of Karpenter's settings that it holds as flags");
+  container["envFrom"].warn_unmodelled("pass any of Karpenter's settings that it holds as flags");
   const std::vector<Field> arguments = container["args"].items();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view argument = trim(arguments[i].text(), "-");
@@ -72,10 +62,6 @@ void apply_karpenter_flag(Decoder& in, const Field& source, std::string_view nam
   }
 }
 
-void check_kubernetes_version(Decoder& in, std::string_view program, std::string_view version) {
-  check_version(in, program, version, modelled_kubernetes);
-}
-
 void inspect_controller(Decoder& in, const Field& pod_spec) {
   for (const Field& container : pod_spec["containers"].items()) {
     const std::string_view image = container["image"].text();
@@ -84,7 +70,7 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
       check_version(in, "Karpenter", tag_of(image), modelled_karpenter);
       read_karpenter_settings(in, container);
     } else if (runs("kube-scheduler")) {
-      check_kubernetes_version(in, "kube-scheduler", tag_of(image));
+      check_version(in, "kube-scheduler", tag_of(image), modelled_kubernetes);
       const auto is_config = [](const Field& word) { return word.text().starts_with("--config"); };
       if (std::ranges::any_of(container["command"].items(), is_config) ||
           std::ranges::any_of(container["args"].items(), is_config)) {
@@ -101,6 +87,16 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
 
 void read_controller_settings(Decoder& in, const Field& root) {
   inspect_controller(in, root["spec"]["template"]["spec"]);
+}
+
+void check_version(Decoder& in, std::string_view program, std::string_view version, std::string_view modelled) {
+  if (version.starts_with('v')) version.remove_prefix(1);
+  const auto parts = split(version, ".");
+  if (parts.size() < 2 || !parse_integer(parts[0])) return;
+  const std::string release = fmt::format("{}.{}", parts[0], parts[1]);
+  if (release != modelled)
+    in.warn(fmt::format("{} {} runs here, but {} is what is modelled, so some decisions may differ", program, release,
+                        modelled));
 }
 
 }  // namespace sim::detail

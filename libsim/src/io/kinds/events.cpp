@@ -1,6 +1,7 @@
 #include <array>
 
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
 
@@ -31,6 +32,21 @@ std::optional<UnmetCondition> unmet_condition(const Field& root, std::string_vie
   if (!condition || condition["status"].text() == "True") return std::nullopt;
   return UnmetCondition{std::string(type), condition["reason"].str(), condition["message"].str(),
                         condition["lastTransitionTime"].time().value_or(Time{})};
+}
+
+void write_events(const Snapshot& snapshot, List& list) {
+  std::size_t serial = 0;
+  for (const Event& event : snapshot.events) {
+    Json json = new_object("v1", "Event", fmt::format("{}.{}", event.name, ++serial), event.ns);
+    json["involvedObject"] = {{"kind", event.kind.text()}, {"name", event.name}};
+    json["reason"] = event.reason;
+    json["message"] = event.message;
+    // The reader keeps these two whoever reports them, and most others only from Karpenter.
+    if (event.reason != "FailedScheduling" && event.reason != "ProvisioningFailed")
+      json["source"]["component"] = "karpenter";
+    put_time(json, "lastTimestamp", event.at);
+    list.add(json);
+  }
 }
 
 }  // namespace sim::detail

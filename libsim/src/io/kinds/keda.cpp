@@ -5,12 +5,14 @@
 namespace sim::detail {
 namespace {
 
+using Target = ScalingMetric::Target;
+
 /// Each type of trigger has its own name for the value that one replica should handle.
 constexpr std::string_view threshold_keys =
     "threshold targetValue value queueLength lagThreshold listLength targetQueryValue queryValue targetMetricValue "
-    "targetQueueSize messageCount shardCount unprocessedEventThreshold thresholdValue pendingEntriesCount streamLength "
-    "lagCount msgBacklogThreshold depthThreshold blobCount objectCount targetObjectCount subscriptionSize "
-    "targetWorkflowQueueLength targetPipelinesQueueLength";
+    "targetQueueSize messageCount shardCount unprocessedEventThreshold thresholdValue pendingEntriesCount "
+    "streamLength lagCount msgBacklogThreshold depthThreshold blobCount objectCount targetObjectCount "
+    "subscriptionSize targetWorkflowQueueLength targetPipelinesQueueLength";
 
 std::optional<double> default_threshold(std::string_view type) {
   constexpr std::array<std::string_view, 3> ten{"kafka", "apache-kafka", "gcp-pubsub"};
@@ -34,7 +36,6 @@ double read_positive(const Field& field) {
 }
 
 ScalingMetric read_resource_trigger(Decoder& in, const Field& trigger) {
-  using Target = ScalingMetric::Target;
   const Field settings = trigger["metadata"];
   const Field type = settings["type"] && !trigger["metricType"] ? settings["type"] : trigger["metricType"];
   const double target = read_target_amount(settings["value"]);
@@ -45,7 +46,6 @@ ScalingMetric read_resource_trigger(Decoder& in, const Field& trigger) {
 }
 
 std::optional<ScalingMetric> read_trigger(Decoder& in, const Field& trigger) {
-  using Target = ScalingMetric::Target;
   const std::string_view type = trigger["type"].required().text();
   if (type == "cpu" || type == "memory") return read_resource_trigger(in, trigger);
   const Field settings = trigger["metadata"];
@@ -76,7 +76,7 @@ bool is_switched_on(const Field& annotation) {
   return annotation && !contains(std::array<std::string_view, 3>{"false", "f", "0"}, lower_case(annotation.text()));
 }
 
-Scaler::Keda read_keda_settings(Decoder& in, const Field& root) {
+Scaler::Keda read_keda_settings(const Field& root) {
   const Field spec = root["spec"];
   const Field annotations = root["metadata"]["annotations"];
   Scaler::Keda keda{.idle_replicas = spec["idleReplicaCount"].integer(),
@@ -87,12 +87,11 @@ Scaler::Keda read_keda_settings(Decoder& in, const Field& root) {
   keda.paused = keda.paused_replicas || is_switched_on(annotations["autoscaling.keda.sh/paused"]);
   for (const char* key : {"autoscaling.keda.sh/paused-scale-in", "autoscaling.keda.sh/paused-scale-out",
                           "autoscaling.keda.sh/force-activation"}) {
-    if (is_switched_on(annotations[key]))
-      annotations[key].warn_unmodelled(in.warnings, "a replay goes by the triggers");
+    if (is_switched_on(annotations[key])) annotations[key].warn_unmodelled("a replay goes by the triggers");
   }
-  spec["fallback"].warn_unmodelled(in.warnings, "no trigger fails in a replay");
+  spec["fallback"].warn_unmodelled("no trigger fails in a replay");
   if (const Field modifiers = spec["advanced"]["scalingModifiers"]; !modifiers["formula"].text().empty())
-    modifiers.warn_unmodelled(in.warnings, "in a replay each trigger counts by itself, and the highest wins");
+    modifiers.warn_unmodelled("in a replay each trigger counts by itself, and the highest wins");
   return keda;
 }
 
@@ -103,15 +102,14 @@ void read_scaled_object(Decoder& in, const Field& root) {
   const Field spec = root["spec"].required();
   spec.expect_only(
       "scaleTargetRef pollingInterval cooldownPeriod initialCooldownPeriod idleReplicaCount minReplicaCount "
-      "maxReplicaCount fallback advanced triggers",
-      in.warnings);
+      "maxReplicaCount fallback advanced triggers");
   Scaler scaler{.name = in.name(),
                 .ns = in.ns(),
                 .target = read_scale_target(in, spec["scaleTargetRef"]),
                 .min = spec["minReplicaCount"].int32(0),
                 .max = spec["maxReplicaCount"].int32(default_max),
-                .behavior = read_behavior(in, spec["advanced"]["horizontalPodAutoscalerConfig"]["behavior"]),
-                .keda = read_keda_settings(in, root)};
+                .behavior = read_behavior(spec["advanced"]["horizontalPodAutoscalerConfig"]["behavior"]),
+                .keda = read_keda_settings(root)};
   if (scaler.min > scaler.max)
     spec["minReplicaCount"].reject(fmt::format("is above the maximum of {}; lower it", scaler.max));
   for (const Field& trigger : spec["triggers"].required().items()) {

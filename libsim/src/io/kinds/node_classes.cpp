@@ -2,6 +2,7 @@
 #include <array>
 
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -22,7 +23,7 @@ std::vector<AwsSelectorTerm> read_terms(Decoder& in, const Field& terms) {
 }
 
 /// Reads the fields that an EC2NodeClass and an AWSNodeTemplate have in common.
-void read_disks_and_user_data(Decoder& in, const Field& spec, NodeClass& node_class) {
+void read_disks_and_user_data(const Field& spec, NodeClass& node_class) {
   for (const Field& device : spec["blockDeviceMappings"].items()) {
     const Field size = device["ebs"]["volumeSize"];
     node_class.block_devices.push_back({device["deviceName"].str(),
@@ -34,7 +35,6 @@ void read_disks_and_user_data(Decoder& in, const Field& spec, NodeClass& node_cl
   constexpr std::array kubelet_words{"maxpods", "max-pods", "reserved", "eviction", "taints", "node-labels"};
   if (std::ranges::any_of(kubelet_words, [&](const char* word) { return user_data.find(word) != std::string::npos; })) {
     spec["userData"].warn_unmodelled(
-        in.warnings,
         "it seems to configure the kubelet; new nodes follow running ones of their type, or else the estimate");
   }
 }
@@ -83,6 +83,75 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
   }
 }
 
+std::string threshold_text(const Threshold& threshold) {
+  return threshold.percent ? fmt::format("{}%", *threshold.percent) : format_bytes(threshold.bytes);
+}
+
+Json terms_json(const std::vector<AwsSelectorTerm>& terms) {
+  return map_to_vector(terms, [](const AwsSelectorTerm& term) {
+    Json json = Json::object();
+    put(json, "id", term.id);
+    put(json, "tags", label_map(term.tags));
+    return json;
+  });
+}
+
+Json class_spec(const NodeClass& node_class) {
+  Json spec = Json::object();
+  if (node_class.uses_alias) {
+    spec["amiSelectorTerms"] = manifest_of(node_class)["spec"]["amiSelectorTerms"];
+  } else {
+    for (const NodeClass::Image& image : node_class.images)
+      spec["amiSelectorTerms"].push_back({{"id", image.id.text()}});
+  }
+  put(spec, "kubelet", kubelet_json(node_class.kubelet));
+  put(spec, "subnetSelectorTerms", terms_json(node_class.subnet_terms));
+  put(spec, "capacityReservationSelectorTerms", terms_json(node_class.reservation_terms));
+  return spec;
+}
+
+Json node_template_spec(const NodeClass& node_class) {
+  Json subnets = Json::object();
+  std::vector<Symbol> ids;
+  for (const AwsSelectorTerm& term : node_class.subnet_terms) {
+    if (!term.id.empty()) ids.push_back(term.id);
+    subnets.update(label_map(term.tags));
+  }
+  put(subnets, "aws-ids", fmt::format("{}", fmt::join(ids, ",")));
+  Json spec{{"subnetSelector", std::move(subnets)}};
+  if (!node_class.uses_alias) spec["amiSelector"] = Json::object();
+  return spec;
+}
+
+Json class_status(const NodeClass& node_class) {
+  Json status;
+  for (const NodeClass::Subnet& each : node_class.subnets) {
+    Json subnet{{"id", each.id.text()}, {"zone", each.zone.text()}};
+    put(subnet, "zoneID", each.zone_id);
+    status["subnets"].push_back(std::move(subnet));
+  }
+  for (const NodeClass::Image& image : node_class.images)
+    status["amis"].push_back({{"id", image.id.text()}, {"requirements", expressions_json(image.requirements)}});
+  for (const Symbol id : node_class.reservations) status["capacityReservations"].push_back({{"id", id.text()}});
+  return status;
+}
+
+Json node_class_json(const NodeClass& node_class) {
+  const bool old = node_class.is_template;
+  Json json = new_object(old ? "karpenter.k8s.aws/v1alpha1" : "karpenter.k8s.aws/v1",
+                         old ? "AWSNodeTemplate" : "EC2NodeClass", node_class.name.text());
+  Json& spec = json["spec"] = old ? node_template_spec(node_class) : class_spec(node_class);
+  spec["amiFamily"] = name_in(ami_family_names, node_class.family);
+  put(spec, "blockDeviceMappings", editable_part(node_class)["spec"]["blockDeviceMappings"]);
+  if (node_class.instance_store_raid0) spec["instanceStorePolicy"] = "RAID0";
+  put(json, "status", class_status(node_class));
+  if (node_class.not_ready) add_condition(json, "Ready", false)["message"] = *node_class.not_ready;
+  put_run_state(json, "recorded", true);
+  put_run_state(json, "edited", node_class.edited);
+  put_run_state(json, "editedField", node_class.edited_field.value_or(""));
+  return json;
+}
+
 }  // namespace
 
 AmiFamily read_ami_family(const Field& field, std::string_view name) {
@@ -97,9 +166,8 @@ AmiFamily read_ami_family(const Field& field, std::string_view name) {
 KubeletSettings read_kubelet(Decoder& in, const Field& kubelet) {
   kubelet.expect_only(
       "maxPods podsPerCore kubeReserved systemReserved evictionHard evictionSoft evictionSoftGracePeriod "
-      "evictionMaxPodGracePeriod "
-      "clusterDNS cpuCFSQuota imageGCHighThresholdPercent imageGCLowThresholdPercent containerRuntime",
-      in.warnings);
+      "evictionMaxPodGracePeriod clusterDNS cpuCFSQuota imageGCHighThresholdPercent imageGCLowThresholdPercent "
+      "containerRuntime");
   return {kubelet["maxPods"].integer(),
           kubelet["podsPerCore"].integer(),
           in.amounts(kubelet["kubeReserved"]),
@@ -126,13 +194,11 @@ void read_node_class(Decoder& in, const Field& root) {
   const Field spec = root["spec"].required();
   spec.expect_only(
       "amiFamily amiSelectorTerms subnetSelectorTerms securityGroupSelectorTerms capacityReservationSelectorTerms "
-      "kubelet "
-      "blockDeviceMappings instanceStorePolicy userData role instanceProfile tags metadataOptions detailedMonitoring "
-      "context "
-      "associatePublicIPAddress ipPrefixCount networkInterfaces placementGroupSelector cpuOptions connectionTracking",
-      in.warnings);
+      "kubelet blockDeviceMappings instanceStorePolicy userData role instanceProfile tags metadataOptions "
+      "detailedMonitoring context associatePublicIPAddress ipPrefixCount networkInterfaces placementGroupSelector "
+      "cpuOptions connectionTracking");
   for (const char* field : {"networkInterfaces", "placementGroupSelector", "cpuOptions", "connectionTracking"}) {
-    spec[field].warn_unmodelled(in.warnings, "every instance type is taken to support it, at its usual size");
+    spec[field].warn_unmodelled("every instance type is taken to support it, at its usual size");
   }
   NodeClass node_class{.name = in.name(),
                        .family = AmiFamily::Custom,
@@ -145,7 +211,7 @@ void read_node_class(Decoder& in, const Field& root) {
     if (node_class.uses_alias) node_class.family = read_ami_family(term["alias"], alias.substr(0, alias.find('@')));
   }
   if (const Field family = spec["amiFamily"]) node_class.family = read_ami_family(family, family.text());
-  read_disks_and_user_data(in, spec, node_class);
+  read_disks_and_user_data(spec, node_class);
   read_status(in, root, node_class);
   in.snapshot.node_classes.push_back(std::move(node_class));
 }
@@ -164,8 +230,8 @@ NodeClass read_template_spec(Decoder& in, Symbol name, const Field& spec) {
       node_class.subnet_terms.push_back({in.symbol(trim(id)), {}});
   }
   node_class.subnet_terms.push_back(std::move(by_tags));
-  spec["launchTemplate"].warn_unmodelled(in.warnings, "its disks and user data are not known");
-  read_disks_and_user_data(in, spec, node_class);
+  spec["launchTemplate"].warn_unmodelled("its disks and user data are not known");
+  read_disks_and_user_data(spec, node_class);
   return node_class;
 }
 
@@ -174,6 +240,26 @@ void read_node_template(Decoder& in, const Field& root) {
   node_class.is_template = true;
   read_status(in, root, node_class);
   in.snapshot.node_classes.push_back(std::move(node_class));
+}
+
+Json kubelet_json(const KubeletSettings& kubelet) {
+  Json json = Json::object();
+  put(json, "maxPods", kubelet.max_pods);
+  put(json, "podsPerCore", kubelet.pods_per_core);
+  put(json, "kubeReserved", amounts_json(kubelet.kube_reserved));
+  put(json, "systemReserved", amounts_json(kubelet.system_reserved));
+  if (kubelet.memory_eviction) json["evictionHard"]["memory.available"] = threshold_text(*kubelet.memory_eviction);
+  if (kubelet.disk_eviction) json["evictionHard"]["nodefs.available"] = threshold_text(*kubelet.disk_eviction);
+  return json;
+}
+
+void write_node_classes(const Snapshot& snapshot, List& list) {
+  // AWSNodeTemplates come after EC2NodeClasses.
+  for (const bool old : {false, true}) {
+    for (const NodeClass& each : snapshot.node_classes) {
+      if (each.is_template == old) list.add(node_class_json(each));
+    }
+  }
 }
 
 }  // namespace sim::detail

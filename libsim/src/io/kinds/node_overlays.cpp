@@ -1,5 +1,6 @@
 #include "io/csv.hpp"
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -19,7 +20,7 @@ NodeOverlay::Price read_adjustment(const Field& field) {
 
 void read_node_overlay(Decoder& in, const Field& root) {
   const Field spec = root["spec"].required();
-  spec.expect_only("requirements weight price priceAdjustment capacity", in.warnings);
+  spec.expect_only("requirements weight price priceAdjustment capacity");
   NodeOverlay overlay{.name = in.name(),
                       .weight = spec["weight"].int32(0, 0, 10'000),
                       .requirements = in.expressions(spec["requirements"]),
@@ -39,6 +40,22 @@ void read_node_overlay(Decoder& in, const Field& root) {
   if (find_condition(root, "ValidationSucceeded")["status"].text() == "False" && !in.changed("/spec"))
     return in.warn("overlays that Karpenter has found invalid have no effect");
   in.snapshot.overlays.push_back(std::move(overlay));
+}
+
+void write_node_overlays(const Snapshot& snapshot, List& list) {
+  for (const NodeOverlay& overlay : snapshot.overlays) {
+    Json json = new_object("karpenter.sh/v1alpha1", "NodeOverlay", overlay.name.text());
+    Json& spec = json["spec"] = {{"requirements", expressions_json(overlay.requirements)}};
+    if (overlay.weight != 0) spec["weight"] = overlay.weight;
+    if (const auto& price = overlay.price; price && price->factor == 0) {
+      spec["price"] = fmt::format("{:.9f}", price->offset.usd());
+    } else if (price) {
+      spec["priceAdjustment"] = price->factor == 1 ? fmt::format("{:+.9f}", price->offset.usd())
+                                                   : fmt::format("{:+.9g}%", 100 * (price->factor - 1));
+    }
+    put(spec, "capacity", amounts_json(overlay.capacity));
+    list.add(json);
+  }
 }
 
 }  // namespace sim::detail

@@ -4,6 +4,7 @@
 #include "sim/model/plan.hpp"
 
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -38,8 +39,8 @@ void read_node_rules(Decoder& in, const Field& spec, NodePool& pool) {
   pool.startup_taints = in.taints(spec["startupTaints"]);
 }
 
-void read_disruption(Decoder& in, const Field& disruption, bool beta, NodePool& pool) {
-  disruption.expect_only("consolidationPolicy consolidateAfter budgets expireAfter", in.warnings);
+void read_disruption(const Field& disruption, bool beta, NodePool& pool) {
+  disruption.expect_only("consolidationPolicy consolidateAfter budgets expireAfter");
   Names<4> policies{"WhenEmptyOrUnderutilized", "WhenUnderutilized", "WhenEmpty", "Balanced"};
   if (beta) std::swap(policies[0], policies[1]);  // a message lists the version's own name first
   const std::string_view policy = policies.at(disruption["consolidationPolicy"].choice(policies));
@@ -102,22 +103,77 @@ void add_provisioner_defaults(Decoder& in, Selector& requirements) {
   requirements.require(generation, Requirement::at_least(3));
 }
 
-std::optional<UnmetCondition> first_unmet_stage(const Field& claim) {
-  for (const std::string stage : {"Launched", "Registered", "Initialized"}) {
-    if (auto unmet = unmet_condition(claim, claim["kind"].text() == "Machine" ? "Machine" + stage : stage)) {
-      unmet->type = stage;
-      return unmet;
-    }
-  }
-  return std::nullopt;
-}
-
 void add_pool(Decoder& in, const Field& root, NodePool pool) {
   const Field run_state = root["status"]["provsim"];
   if (!pool.edited_field) pool.edited_field = run_state["editedField"].optional_str();
   pool.edited_requirements |= run_state["editedRequirements"].flag();
   pool.edited_wait |= run_state["editedWait"].flag();
   in.snapshot.pools.push_back(std::move(pool));
+}
+
+std::string duration_or_never(std::optional<Duration> length) { return length ? duration_text(*length) : "Never"; }
+
+Json disruption_json(const NodePool& pool) {
+  constexpr std::array policies{"WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"};
+  Json budgets = Json::array();
+  for (const NodeBudget& each : pool.budgets) {
+    Json budget{{"nodes", fmt::format("{}{}", each.nodes.value, each.nodes.percent ? "%" : "")}};
+    put(budget, "reasons", each.reasons);
+    put(budget, "schedule", each.schedule);
+    if (each.duration) budget["duration"] = duration_text(*each.duration);
+    budgets.push_back(std::move(budget));
+  }
+  return {{"consolidationPolicy", policies.at(static_cast<std::size_t>(pool.consolidation))},
+          {"consolidateAfter", duration_or_never(pool.consolidate_after)},
+          {"budgets", std::move(budgets)}};
+}
+
+Json pool_spec(const NodePool& pool) {
+  Json spec = manifest_of(pool)["spec"];
+  spec["limits"] = amounts_json(pool.limits);
+  spec["disruption"] = disruption_json(pool);
+  Json& node = spec["template"]["spec"];
+  put(node, "startupTaints", taints_json(pool.startup_taints));
+  if (pool.kubelet) node["kubelet"] = kubelet_json(*pool.kubelet);
+  node["expireAfter"] = duration_or_never(pool.expire_after);
+  if (pool.grace_period) node["terminationGracePeriod"] = duration_text(*pool.grace_period);
+  return spec;
+}
+
+Json provisioner_spec(const NodePool& pool) {
+  Json spec = editable_part(pool)["spec"];
+  spec["limits"]["resources"] = amounts_json(pool.limits);
+  spec["providerRef"]["name"] = pool.node_class.text();
+  put(spec, "taints", taints_json(pool.taints));
+  put(spec, "startupTaints", taints_json(pool.startup_taints));
+  if (pool.kubelet) spec["kubeletConfiguration"] = kubelet_json(*pool.kubelet);
+  put_seconds(spec, "ttlSecondsUntilExpired", pool.expire_after);
+  if (pool.consolidation == ConsolidationPolicy::WhenEmpty) {
+    put_seconds(spec, "ttlSecondsAfterEmpty", pool.consolidate_after);
+  } else {
+    spec["consolidation"]["enabled"] = true;
+  }
+  return spec;
+}
+
+Json pool_json(const NodePool& pool, const Snapshot& snapshot) {
+  const bool old = pool.is_provisioner;
+  Json json =
+      new_object(old ? "karpenter.sh/v1alpha5" : "karpenter.sh/v1", old ? "Provisioner" : "NodePool", pool.name.text());
+  if (pool.terminating) mark_deleted(json, snapshot.now);
+  json["spec"] = old ? provisioner_spec(pool) : pool_spec(pool);
+  if (pool.weight != 0) json["spec"]["weight"] = pool.weight;
+  if (pool.is_static) {
+    json["spec"]["replicas"] = std::ranges::count_if(
+        snapshot.nodes, [&](const Node& node) { return node.labels.get(label::pool) == pool.name; });
+  }
+  if (pool.not_ready) add_condition(json, "Ready", false)["message"] = *pool.not_ready;
+  if (pool.registration_failure) add_unmet(json, *pool.registration_failure);
+  put_run_state(json, "recorded", true);
+  put_run_state(json, "editedField", pool.edited_field.value_or(""));
+  put_run_state(json, "editedRequirements", pool.edited_requirements);
+  put_run_state(json, "editedWait", pool.edited_wait);
+  return json;
 }
 
 }  // namespace
@@ -127,11 +183,10 @@ void read_node_pool(Decoder& in, const Field& root) {
   const Field node = spec["template"].required()["spec"].required();
   const bool beta = root["apiVersion"].text().ends_with("v1beta1");
   if (beta) warn_of_old_version(in, "v1beta1");
-  spec.expect_only("template disruption limits weight replicas", in.warnings);
-  spec["template"].expect_only("metadata spec", in.warnings);
+  spec.expect_only("template disruption limits weight replicas");
+  spec["template"].expect_only("metadata spec");
   node.expect_only(
-      "nodeClassRef requirements taints startupTaints expireAfter terminationGracePeriod kubelet resources",
-      in.warnings);
+      "nodeClassRef requirements taints startupTaints expireAfter terminationGracePeriod kubelet resources");
   if (node["nodeClassRef"]["kind"].text("EC2NodeClass") != "EC2NodeClass")
     in.warn("only pools of an EC2NodeClass are modelled, so these launch nothing");
 
@@ -151,7 +206,7 @@ void read_node_pool(Decoder& in, const Field& root) {
   if (node["kubelet"]) pool.kubelet = read_kubelet(in, node["kubelet"]);
   pool.expire_after = read_duration(node["expireAfter"], pool.expire_after);
   pool.grace_period = read_duration(node["terminationGracePeriod"], std::nullopt);
-  read_disruption(in, spec["disruption"], beta, pool);
+  read_disruption(spec["disruption"], beta, pool);
   if (const auto original = in.original()) note_edits(in, *original, root, pool);
   add_pool(in, root, std::move(pool));
 }
@@ -161,8 +216,7 @@ void read_provisioner(Decoder& in, const Field& root) {
   warn_of_old_version(in, "v1alpha5");
   spec.expect_only(
       "requirements labels annotations taints startupTaints limits weight provider providerRef kubeletConfiguration "
-      "consolidation ttlSecondsAfterEmpty ttlSecondsUntilExpired",
-      in.warnings);
+      "consolidation ttlSecondsAfterEmpty ttlSecondsUntilExpired");
   NodePool pool{.name = in.name(),
                 .node_class = in.symbol(spec["providerRef"]["name"]),
                 .weight = spec["weight"].int32(0),
@@ -186,33 +240,8 @@ void read_provisioner(Decoder& in, const Field& root) {
   add_pool(in, root, std::move(pool));
 }
 
-void read_node_claim(Decoder& in, const Field& root) {
-  const Field spec = root["spec"];
-  const Field status = root["status"];
-  const Field drifted = find_condition(root, "Drifted");
-  const bool has_drifted = drifted["status"].text() == "True";
-  in.snapshot.node_claims.push_back(
-      {.name = in.name(),
-       .node_class = in.symbol(spec[spec["machineTemplateRef"] ? "machineTemplateRef" : "nodeClassRef"]["name"]),
-       .provider_id = status["providerID"].str(),
-       .image = in.symbol(status["imageID"]),
-       .labels = in.labels(root["metadata"]["labels"]),
-       .taints = in.taints(spec["taints"]),
-       .startup_taints = in.taints(spec["startupTaints"]),
-       .capacity = Resources::from(in.amounts(status["capacity"])),
-       .allocatable = Resources::from(in.amounts(status["allocatable"])),
-       .terminating = root["metadata"]["deletionTimestamp"] ||
-                      find_condition(root, "InstanceTerminating")["status"].text() == "True",
-       .consolidatable = find_condition(root, "Consolidatable")["status"].text() == "True",
-       .has_grace_period = static_cast<bool>(spec["terminationGracePeriod"]),
-       .last_pod_event = (status["lastPodEventTime"] ? status["lastPodEventTime"]
-                                                     : find_condition(root, "Initialized")["lastTransitionTime"])
-                             .time(),
-       .drifted = has_drifted ? std::optional(std::string(drifted["reason"].text("Drifted"))) : std::nullopt,
-       .drifted_at = has_drifted ? drifted["lastTransitionTime"].time() : std::nullopt,
-       .created = root["metadata"]["creationTimestamp"].time().value_or(Time{}),
-       .requested = Resources::from(in.amounts(spec["resources"]["requests"])),
-       .stage = first_unmet_stage(root)});
+void write_node_pools(const Snapshot& snapshot, List& list) {
+  for (const NodePool& pool : snapshot.pools) list.add(pool_json(pool, snapshot));
 }
 
 }  // namespace sim::detail

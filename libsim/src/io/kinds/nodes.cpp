@@ -1,6 +1,46 @@
+#include <map>
+
+#include "sim/model/plan.hpp"
+
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
+namespace {
+
+std::map<Symbol, std::int64_t, ByText> by_text(const FlatMap<Symbol, std::int64_t>& numbers) {
+  return {numbers.begin(), numbers.end()};
+}
+
+Json node_json(const Node& node, Time now) {
+  Json json = new_object("v1", "Node", node.name.text());
+  put_time(json["metadata"], "creationTimestamp", node.created);
+  if (node.terminating) mark_deleted(json, now);
+  put_labels(json, node.labels);
+  if (node.do_not_disrupt) annotate(json, "karpenter.sh/do-not-disrupt", "true");
+  if (node.scale_down_disabled) annotate(json, "cluster-autoscaler.kubernetes.io/scale-down-disabled", "true");
+  Json& spec = json["spec"] = Json::object();
+  put(spec, "providerID", node.provider_id);
+  put(spec, "unschedulable", node.cordoned);
+  put(spec, "taints", taints_json(node.taints));
+  json["status"] = {{"capacity", amounts_json(node.capacity)}, {"allocatable", amounts_json(node.allocatable)}};
+  put_time(add_condition(json, "Ready", node.ready), "lastTransitionTime", node.ready_since);
+  for (const auto& [name, bytes] : by_text(node.images))
+    json["status"]["images"].push_back({{"names", texts({name})}, {"sizeBytes", bytes}});
+  put_run_state(json, "group", node.group.text());
+  put_run_state(json, "presumed", node.presumed);
+  put_run_state(json, "upcoming", node.upcoming);
+  return json;
+}
+
+Json csi_node_json(const Node& node) {
+  Json json = new_object("storage.k8s.io/v1", "CSINode", node.name.text());
+  for (const auto& [driver, count] : by_text(node.attach_limits))
+    json["spec"]["drivers"].push_back({{"name", driver.text()}, {"allocatable", {{"count", count}}}});
+  return json;
+}
+
+}  // namespace
 
 void read_node(Decoder& in, const Field& root) {
   const Field metadata = root["metadata"];
@@ -30,7 +70,7 @@ void read_node(Decoder& in, const Field& root) {
     const std::int64_t bytes = image["sizeBytes"].integer(0, std::int64_t{1} << 50).value_or(0);
     for (const Symbol name : in.symbols(image["names"])) node.images[name] = bytes;
   }
-  if (!node.fargate) check_kubernetes_version(in, "kubelet", status["nodeInfo"]["kubeletVersion"].text());
+  if (!node.fargate) check_version(in, "kubelet", status["nodeInfo"]["kubeletVersion"].text(), modelled_kubernetes);
   if (metadata["labels"]["eks.amazonaws.com/compute-type"].text() == "auto")
     in.warn("EKS Auto Mode is not modelled, so it adds no nodes");
   if (!status["capacity"] && !status["allocatable"]) in.warn("nodes without status.allocatable can hold no pods");
@@ -44,6 +84,13 @@ void read_csi_node(Decoder& in, const Field& root) {
   for (const Field& driver : root["spec"]["drivers"].items()) {
     if (const auto count = driver["allocatable"]["count"].integer())
       in.attach_limits[in.name()][in.symbol(driver["name"])] = *count;
+  }
+}
+
+void write_nodes(const Snapshot& snapshot, List& list) {
+  for (const Node& node : snapshot.nodes) {
+    list.add(node_json(node, snapshot.now));
+    if (!node.attach_limits.empty()) list.add(csi_node_json(node));
   }
 }
 

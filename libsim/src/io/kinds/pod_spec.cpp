@@ -4,6 +4,7 @@
 #include "sim/model/requests.hpp"
 
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -11,17 +12,15 @@ namespace {
 constexpr std::string_view spec_fields =
     "containers initContainers volumes affinity tolerations nodeName nodeSelector topologySpreadConstraints priority "
     "priorityClassName preemptionPolicy schedulerName schedulingGates runtimeClassName overhead resources "
-    "resourceClaims "
-    "hostNetwork activeDeadlineSeconds restartPolicy dnsPolicy dnsConfig securityContext serviceAccount "
-    "serviceAccountName automountServiceAccountToken terminationGracePeriodSeconds enableServiceLinks imagePullSecrets "
-    "ephemeralContainers hostPID hostIPC hostUsers hostAliases hostname hostnameOverride subdomain setHostnameAsFQDN "
-    "shareProcessNamespace readinessGates os";
+    "resourceClaims hostNetwork activeDeadlineSeconds restartPolicy dnsPolicy dnsConfig securityContext "
+    "serviceAccount serviceAccountName automountServiceAccountToken terminationGracePeriodSeconds enableServiceLinks "
+    "imagePullSecrets ephemeralContainers hostPID hostIPC hostUsers hostAliases hostname hostnameOverride subdomain "
+    "setHostnameAsFQDN shareProcessNamespace readinessGates os";
 
 constexpr std::string_view container_fields =
     "name image resources ports restartPolicy env envFrom command args workingDir volumeMounts volumeDevices "
     "imagePullPolicy terminationMessagePath terminationMessagePolicy livenessProbe readinessProbe startupProbe "
-    "lifecycle "
-    "securityContext resizePolicy restartPolicyRules stdin stdinOnce tty";
+    "lifecycle securityContext resizePolicy restartPolicyRules stdin stdinOnce tty";
 
 /// The image's name as a Node's status lists it: with `:latest` if it has no tag.
 Symbol image_name(Decoder& in, std::string_view image) {
@@ -56,9 +55,9 @@ void account_for_resize(Decoder& in, Container& container, const Field& pod) {
 }
 
 void read_container(Decoder& in, const Field& field, ContainerRole role, const Field& pod, PodSpec& spec) {
-  field.expect_only(container_fields, in.warnings);
+  field.expect_only(container_fields);
   const Field resources = field["resources"];
-  resources.expect_only("requests limits claims", in.warnings);
+  resources.expect_only("requests limits claims");
   Container container{role,
                       in.symbol(field["name"]),
                       image_name(in, field["image"].text()),
@@ -93,80 +92,30 @@ void read_pod_resources(Decoder& in, const Field& resources, PodSpec& spec) {
   spec.pod_requests.fill_from(spec.pod_limits);
 }
 
-NodeTerm read_node_term(Decoder& in, const Field& term, std::int32_t weight) {
-  term.expect_only("matchExpressions matchFields", in.warnings);
-  NodeTerm result{.labels = in.expressions(term["matchExpressions"]), .weight = weight};
-  for (const Field& field : term["matchFields"].items()) {
-    if (field["key"].required().text() != "metadata.name")
-      field["key"].reject("cannot be matched; only metadata.name can");
-    result.name = result.name.value_or(Requirement{}) & in.requirement(field);
-  }
-  return result;
+Json requirements_json(const ResourceList& requests, const ResourceList& limits) {
+  Json json;
+  put(json, "requests", amounts_json(requests));
+  put(json, "limits", amounts_json(limits));
+  return json;
 }
 
-AffinityTerm read_affinity_term(Decoder& in, const Field& term, bool anti, std::int32_t weight) {
-  term.expect_only("labelSelector topologyKey namespaces namespaceSelector matchLabelKeys mismatchLabelKeys",
-                   in.warnings);
-  return {anti,
-          weight,
-          in.label_key(term["topologyKey"].required().text()),
-          in.label_selector(term["labelSelector"]),
-          in.symbols(term["namespaces"]),
-          in.label_selector(term["namespaceSelector"]),
-          in.symbols(term["matchLabelKeys"]),
-          in.symbols(term["mismatchLabelKeys"])};
-}
-
-constexpr std::string_view if_required = "requiredDuringSchedulingIgnoredDuringExecution";
-constexpr std::string_view if_preferred = "preferredDuringSchedulingIgnoredDuringExecution";
-constexpr std::string_view required_or_preferred =
-    "requiredDuringSchedulingIgnoredDuringExecution preferredDuringSchedulingIgnoredDuringExecution";
-
-std::int32_t term_weight(const Field& term) { return term["weight"].required().int32(1, 1, 100); }
-
-void read_affinity(Decoder& in, const Field& affinity, PodSpec& spec) {
-  affinity.expect_only("nodeAffinity podAffinity podAntiAffinity", in.warnings);
-  read_node_affinity(in, affinity["nodeAffinity"], spec.required_nodes, spec.preferred_nodes);
-  for (const bool anti : {false, true}) {
-    const Field pods = affinity[anti ? "podAntiAffinity" : "podAffinity"];
-    pods.expect_only(required_or_preferred, in.warnings);
-    for (const Field& term : pods[if_required].items()) spec.affinity.push_back(read_affinity_term(in, term, anti, 0));
-    for (const Field& term : pods[if_preferred].items())
-      spec.affinity.push_back(read_affinity_term(in, term["podAffinityTerm"].required(), anti, term_weight(term)));
+Json container_json(const Container& container) {
+  Json json{{"name", container.name.text()}, {"image", container.image.text()}};
+  if (container.role == ContainerRole::Sidecar) json["restartPolicy"] = "Always";
+  put(json, "resources", requirements_json(container.requests, container.limits));
+  for (const HostPort& each : container.host_ports) {
+    Json port{
+        {"containerPort", each.port}, {"hostPort", each.port}, {"protocol", name_in(protocol_names, each.protocol)}};
+    put(port, "hostIP", each.address);
+    json["ports"].push_back(std::move(port));
   }
+  return json;
 }
 
 }  // namespace
 
-void read_node_affinity(Decoder& in, const Field& affinity, std::vector<NodeTerm>& required,
-                        std::vector<NodeTerm>& preferred) {
-  affinity.expect_only(required_or_preferred, in.warnings);
-  if (affinity[if_required]) {
-    const Field terms = affinity[if_required]["nodeSelectorTerms"].required();
-    for (const Field& term : terms.items()) required.push_back(read_node_term(in, term, 0));
-    if (required.empty()) terms.reject("is empty; give at least one term");
-  }
-  for (const Field& term : affinity[if_preferred].items())
-    preferred.push_back(read_node_term(in, term["preference"].required(), term_weight(term)));
-}
-
-SpreadConstraint read_spread(Decoder& in, const Field& field) {
-  field.expect_only(
-      "maxSkew topologyKey whenUnsatisfiable labelSelector minDomains nodeAffinityPolicy nodeTaintsPolicy "
-      "matchLabelKeys",
-      in.warnings);
-  return {.topology_key = in.label_key(field["topologyKey"].required().text()),
-          .max_skew = field["maxSkew"].required().int32(1, 1),
-          .min_domains = field["minDomains"].int32(1, 1),
-          .required = !field["whenUnsatisfiable"].chooses("ScheduleAnyway", "DoNotSchedule"),
-          .honor_node_affinity = !field["nodeAffinityPolicy"].chooses("Ignore", "Honor"),
-          .honor_node_taints = field["nodeTaintsPolicy"].chooses("Honor", "Ignore"),
-          .selector = in.label_selector(field["labelSelector"]),
-          .match_label_keys = in.symbols(field["matchLabelKeys"])};
-}
-
 PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod) {
-  spec.required().expect_only(spec_fields, in.warnings);
+  spec.required().expect_only(spec_fields);
   PodSpec result;
   result.host_network = spec["hostNetwork"].flag();
   for (const Field& container : spec["initContainers"].items()) {
@@ -195,9 +144,33 @@ PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod) {
   result.gated = !spec["schedulingGates"].items().empty();
   result.has_deadline = static_cast<bool>(spec["activeDeadlineSeconds"]);
   result.claims_devices = !spec["resourceClaims"].items().empty();
-  spec["resourceClaims"].warn_unmodelled(in.warnings,
-                                         "any node is taken to have the devices, and Karpenter launches none for them");
+  spec["resourceClaims"].warn_unmodelled("any node is taken to have the devices, and Karpenter launches none for them");
   return result;
+}
+
+Json spec_json(const PodSpec& spec) {
+  Json json;
+  for (const bool main : {false, true}) {
+    for (const Container& container : spec.containers) {
+      if ((container.role == ContainerRole::Main) == main)
+        json[main ? "containers" : "initContainers"].push_back(container_json(container));
+    }
+  }
+  if (!json.contains("containers")) json["containers"] = Json::array();
+  put(json, "resources", requirements_json(spec.pod_requests, spec.pod_limits));
+  put(json, "overhead", amounts_json(spec.overhead));
+  json.update(placement_json(spec));
+  if (spec.priority != 0) json["priority"] = spec.priority;
+  put(json, "priorityClassName", spec.priority_class);
+  put(json, "runtimeClassName", spec.runtime_class);
+  put(json, "schedulerName", spec.scheduler);
+  if (!spec.may_preempt) json["preemptionPolicy"] = "Never";
+  put(json, "hostNetwork", spec.host_network);
+  // The model knows only that these three fields are set, so placeholder values are written.
+  if (spec.gated) json["schedulingGates"][0]["name"] = "provsim/gate";
+  if (spec.has_deadline) json["activeDeadlineSeconds"] = std::numeric_limits<std::int32_t>::max();
+  if (spec.claims_devices) json["resourceClaims"][0]["name"] = "devices";
+  return json;
 }
 
 }  // namespace sim::detail

@@ -1,6 +1,7 @@
 #include "sim/base/nearest.hpp"
 
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -49,7 +50,7 @@ void read_weights(const Field& plugins, SchedulerProfile::Weights& weights) {
 void warn_of_plugins(Decoder& in, const Field& plugins) {
   const std::vector<std::string_view> known = default_plugins();
   for (const auto& [point, set] : plugins.members()) {
-    set.expect_only("enabled disabled", in.warnings);
+    set.expect_only("enabled disabled");
     for (const char* list : {"enabled", "disabled"}) {
       for (const Field& each : set[list].items()) {
         if (const std::string_view name = each["name"].required().text(); name != "*" && !contains(known, name))
@@ -69,11 +70,11 @@ void warn_of_plugins(Decoder& in, const Field& plugins) {
 }
 
 void read_fit_args(Decoder& in, const Field& args, SchedulerProfile& profile) {
-  args.expect_only("apiVersion kind scoringStrategy ignoredResources ignoredResourceGroups", in.warnings);
+  args.expect_only("apiVersion kind scoringStrategy ignoredResources ignoredResourceGroups");
   for (const char* key : {"ignoredResources", "ignoredResourceGroups"})
-    args[key].warn_unmodelled(in.warnings, "every request must fit");
+    args[key].warn_unmodelled("every request must fit");
   const Field strategy = args["scoringStrategy"];
-  strategy.expect_only("type resources requestedToCapacityRatio", in.warnings);
+  strategy.expect_only("type resources requestedToCapacityRatio");
   profile.strategy = static_cast<Strategy>(strategy["type"].choice(scoring_strategy_names));
   for (const Field& each : strategy["resources"].items())
     profile.scored_resources.emplace_back(in.symbol(each["name"].required()),
@@ -90,13 +91,13 @@ void read_fit_args(Decoder& in, const Field& args, SchedulerProfile& profile) {
 }
 
 void read_spread_args(Decoder& in, const Field& args, SchedulerProfile& profile) {
-  args.expect_only("apiVersion kind defaultingType defaultConstraints", in.warnings);
+  args.expect_only("apiVersion kind defaultingType defaultConstraints");
   const std::vector<Field> constraints = args["defaultConstraints"].items();
   if (args["defaultingType"].chooses("List", "System")) {
     profile.default_spread = map_to_vector(constraints, [&](const Field& each) {
       if (each["labelSelector"])
         each["labelSelector"].reject("is not allowed in a default constraint, which selects a pod's siblings");
-      each["matchLabelKeys"].warn_unmodelled(in.warnings, "all of a pod's siblings count");
+      each["matchLabelKeys"].warn_unmodelled("all of a pod's siblings count");
       return read_spread(in, each);
     });
   } else if (!constraints.empty()) {
@@ -108,15 +109,15 @@ void read_plugin_args(Decoder& in, std::string_view name, const Field& args, Sch
   if (name == "NodeResourcesFit") return read_fit_args(in, args, profile);
   if (name == "PodTopologySpread") return read_spread_args(in, args, profile);
   if (name == "NodeResourcesBalancedAllocation") {
-    args.expect_only("apiVersion kind resources", in.warnings);
+    args.expect_only("apiVersion kind resources");
     for (const Field& each : args["resources"].items())
       profile.balanced_resources.push_back(in.symbol(each["name"].required()));
   } else if (name == "InterPodAffinity") {
-    args.expect_only("apiVersion kind hardPodAffinityWeight ignorePreferredTermsOfExistingPods", in.warnings);
+    args.expect_only("apiVersion kind hardPodAffinityWeight ignorePreferredTermsOfExistingPods");
     profile.hard_pod_affinity_weight = args["hardPodAffinityWeight"].int32(1, 0, 100);
     profile.ignores_terms_of_running_pods = args["ignorePreferredTermsOfExistingPods"].flag();
   } else if (name == "NodeAffinity") {
-    args.expect_only("apiVersion kind addedAffinity", in.warnings);
+    args.expect_only("apiVersion kind addedAffinity");
     read_node_affinity(in, args["addedAffinity"], profile.required_nodes, profile.preferred_nodes);
   } else if (args) {
     in.warn(fmt::format("the arguments of the scheduler plugin {} are not modelled", name));
@@ -124,14 +125,14 @@ void read_plugin_args(Decoder& in, std::string_view name, const Field& args, Sch
 }
 
 SchedulerProfile read_profile(Decoder& in, const Field& field, std::int32_t percent_of_nodes) {
-  field.expect_only("schedulerName percentageOfNodesToScore plugins pluginConfig", in.warnings);
+  field.expect_only("schedulerName percentageOfNodesToScore plugins pluginConfig");
   const std::string_view name = field["schedulerName"].text();
   SchedulerProfile profile{.name = name == "default-scheduler" ? Symbol{} : in.symbol(name),
                            .percent_of_nodes = field["percentageOfNodesToScore"].int32(percent_of_nodes, 0, 100)};
   const Field plugins = field["plugins"];
   plugins.expect_only(
-      "multiPoint preEnqueue queueSort preFilter filter postFilter preScore score reserve permit preBind bind postBind",
-      in.warnings);
+      "multiPoint preEnqueue queueSort preFilter filter postFilter preScore score reserve permit preBind bind "
+      "postBind");
   read_weights(plugins, profile.weights);
   warn_of_plugins(in, plugins);
   for (const PluginSet& set : {PluginSet{plugins["multiPoint"]}, PluginSet{plugins["postFilter"]}})
@@ -141,15 +142,57 @@ SchedulerProfile read_profile(Decoder& in, const Field& field, std::int32_t perc
   return profile;
 }
 
+Json plugins_json(const SchedulerProfile& profile) {
+  const Json all = Json::array({{{"name", "*"}}});
+  Json json;
+  json["score"]["disabled"] = all;
+  for (const auto& [name, weight] : scoring_plugins) {
+    if (profile.weights.*weight > 0)
+      json["score"]["enabled"].push_back({{"name", name}, {"weight", profile.weights.*weight}});
+  }
+  if (!profile.preempts) json["postFilter"]["disabled"] = all;
+  return json;
+}
+
+Json strategy_json(const SchedulerProfile& profile) {
+  Json json{{"type", name_in(scoring_strategy_names, profile.strategy)}};
+  for (const auto& [name, weight] : profile.scored_resources)
+    json["resources"].push_back({{"name", name.text()}, {"weight", weight}});
+  for (const auto& [utilization, score] : profile.curve)
+    json["requestedToCapacityRatio"]["shape"].push_back({{"utilization", utilization}, {"score", score}});
+  return json;
+}
+
+Json plugin_config_json(const SchedulerProfile& profile) {
+  Json json;
+  const auto args_of = [&](const char* name) -> Json& { return json.emplace_back(Json{{"name", name}})["args"]; };
+  args_of("NodeResourcesFit")["scoringStrategy"] = strategy_json(profile);
+  args_of("InterPodAffinity") = {{"hardPodAffinityWeight", profile.hard_pod_affinity_weight},
+                                 {"ignorePreferredTermsOfExistingPods", profile.ignores_terms_of_running_pods}};
+  if (!profile.balanced_resources.empty()) {
+    args_of("NodeResourcesBalancedAllocation")["resources"] =
+        map_to_vector(profile.balanced_resources, [](Symbol name) {
+          return Json{{"name", name.text()}};
+        });
+  }
+  Json placement = placement_json({.required_nodes = profile.required_nodes,
+                                   .preferred_nodes = profile.preferred_nodes,
+                                   .spread = profile.default_spread.value_or(std::vector<SpreadConstraint>{})});
+  if (placement.contains("affinity")) args_of("NodeAffinity")["addedAffinity"] = placement["affinity"]["nodeAffinity"];
+  if (profile.default_spread)
+    args_of("PodTopologySpread") = {{"defaultingType", "List"},
+                                    {"defaultConstraints", placement["topologySpreadConstraints"]}};
+  return json;
+}
+
 }  // namespace
 
 void read_scheduler_config(Decoder& in, const Field& root) {
   root.expect_only(
       "apiVersion kind metadata profiles percentageOfNodesToScore extenders parallelism leaderElection "
-      "clientConnection "
-      "enableProfiling enableContentionProfiling podInitialBackoffSeconds podMaxBackoffSeconds delayCacheUntilActive",
-      in.warnings);
-  root["extenders"].warn_unmodelled(in.warnings, "they are taken to accept every node");
+      "clientConnection enableProfiling enableContentionProfiling podInitialBackoffSeconds podMaxBackoffSeconds "
+      "delayCacheUntilActive");
+  root["extenders"].warn_unmodelled("they are taken to accept every node");
   const std::int32_t percent_of_nodes = root["percentageOfNodesToScore"].int32(0, 0, 100);
   const std::vector<Field> listed = root["profiles"].items();
   std::vector<SchedulerProfile>& profiles = in.snapshot.scheduler.profiles;
@@ -160,6 +203,17 @@ void read_scheduler_config(Decoder& in, const Field& root) {
     std::erase_if(profiles, [&](const SchedulerProfile& earlier) { return earlier.name == profile.name; });
     profiles.push_back(std::move(profile));
   }
+}
+
+void write_scheduler_config(const Snapshot& snapshot, List& list) {
+  Json json{{"apiVersion", "kubescheduler.config.k8s.io/v1"}, {"kind", "KubeSchedulerConfiguration"}};
+  for (const SchedulerProfile& profile : snapshot.scheduler.profiles) {
+    json["profiles"].push_back({{"schedulerName", profile.name.empty() ? "default-scheduler" : profile.name.text()},
+                                {"percentageOfNodesToScore", profile.percent_of_nodes},
+                                {"plugins", plugins_json(profile)},
+                                {"pluginConfig", plugin_config_json(profile)}});
+  }
+  if (json.contains("profiles")) list.add(json);
 }
 
 }  // namespace sim::detail

@@ -1,78 +1,41 @@
 #include <algorithm>
 
 #include "io/kinds/readers.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
 namespace {
 
-void read_annotations(Decoder& in, const Field& annotations, Pod& pod) {
-  if (!annotations) return;
-  pod.deletion_cost =
-      static_cast<double>(parse_integer(annotations["controller.kubernetes.io/pod-deletion-cost"].text()).value_or(0));
-  const std::string_view safe = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"].text();
-  if (safe == "true" || safe == "false") pod.safe_to_evict = safe == "true";
-  const std::string_view annotation = annotations["karpenter.sh/do-not-disrupt"].text("false");
-  pod.do_not_disrupt = annotation == "true" ? Duration::max() : parse_duration(annotation);
-  if (pod.do_not_disrupt == Duration{}) pod.do_not_disrupt.reset();
-  if (!pod.do_not_disrupt && annotation != "false")
-    in.warn(R"(karpenter.sh/do-not-disrupt protects a pod only if it is "true" or a duration)");
+/// Reads `maxSurge` or `maxUnavailable`. Unlike a disruption budget, these may be above 100%.
+CountOrPercent read_rollout_limit(const Field& field, CountOrPercent fallback) {
+  if (!field) return fallback;
+  const bool percent = field.text().ends_with('%');
+  const auto value = parse_integer(trim(field.text(), "%"));
+  if (!value || *value < 0 || *value > std::numeric_limits<std::int32_t>::max())
+    field.reject(R"(should be a count like 2, or a percentage like "25%")");
+  return {*value, percent};
 }
 
-/// What a Pod and a template have in common. An ephemeral volume's claim is named after its volume.
-Pod read_pod_parts(Decoder& in, const Field& holder, const Field& pod, std::vector<Claim>& ephemeral) {
-  const Field spec = holder["spec"];
-  Pod result{.ns = in.ns(),
-             .labels = in.labels(holder["metadata"]["labels"]),
-             .spec = in.share(read_pod_spec(in, spec, pod)),
-             .node = in.symbol(spec["nodeName"])};
-  for (const Field& volume : spec["volumes"].items()) {
-    if (const Field claim = volume["persistentVolumeClaim"])
-      result.claims.push_back(in.symbol(claim["claimName"].required()));
-    if (const Field claim = volume["ephemeral"]["volumeClaimTemplate"]) {
-      ephemeral.push_back(read_claim_spec(in, claim["metadata"], claim["spec"]));
-      ephemeral.back().name = in.symbol(volume["name"]);
-    }
-    if (volume["hostPath"] || (volume["emptyDir"] && volume["emptyDir"]["medium"].text() != "Memory")) {
-      const Field given_up =
-          holder["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"];
-      result.has_local_storage |= !contains(split(given_up.text(), ","), volume["name"].text());
-    }
-    volume["awsElasticBlockStore"].warn_unmodelled(in.warnings,
-                                                   "an inline disk counts against no attach limit, and may be shared");
-  }
-  read_annotations(in, holder["metadata"]["annotations"], result);
-  result.grace_period = read_seconds(spec["terminationGracePeriodSeconds"]).value_or(result.grace_period);
-  result.fargate = result.spec->scheduler.text() == "fargate-scheduler" ||
-                   holder["metadata"]["labels"]["eks.amazonaws.com/fargate-profile"];
-  return result;
+/// How long a Job's pods run, from the annotation `provsim/duration`.
+std::optional<Duration> read_run_time(const Field& metadata, std::optional<Duration> fallback) {
+  const Field annotation = metadata["annotations"]["provsim/duration"];
+  if (!annotation) return fallback;
+  const std::optional<Duration> length = parse_duration(annotation.text());
+  if (!length) annotation.reject(R"(is not a duration; write it like "90s" or "1h30m")");
+  return length;
 }
 
-/// kube-scheduler's message, without the parts that its post-filter plugins add.
-std::string without_preemption(std::string_view message) {
-  for (const std::string_view addition : {" preemption:", " no new claims to deallocate"})
-    message = message.substr(0, message.find(addition));
-  return std::string(message);
-}
-
-void read_pod_status(Decoder& in, const Field& root, Pod& pod) {
-  const Field status = root["status"];
-  const std::string_view phase = status["phase"].text();
-  pod.admitted = !pod.uid.empty() || !phase.empty();
-  pod.finished = phase == "Succeeded" || phase == "Failed";
-  pod.nominated_node = in.symbol(status["nominatedNodeName"]);
-  pod.started = status["startTime"].time();
-  for (const Field& condition : status["conditions"].items()) {
-    const std::string_view type = condition["type"].text();
-    if (type == "Ready") pod.ready = condition["status"].text() == "True";
-    if (type == "Ready") pod.unready = condition["status"].text() == "False";
-    if (type != "PodScheduled" || condition["reason"].text() != "Unschedulable") continue;
-    pod.unschedulable = true;
-    pod.scheduler_message = without_preemption(condition["message"].text());
+void read_rollout(const Field& spec, Workload& workload) {
+  const bool deployment = workload.kind == WorkloadKind::Deployment;
+  workload.min_ready = read_seconds(spec["minReadySeconds"]).value_or(Duration{});
+  if (workload.kind == WorkloadKind::StatefulSet || workload.kind == WorkloadKind::DaemonSet) {
+    workload.max_surge = {0, false};
+    workload.max_unavailable = {1, false};
   }
-  if (pod.ready) return;
-  for (const Field& container : status["containerStatuses"].items()) {
-    if (const Field reason = container["state"]["waiting"]["reason"]) pod.trouble = in.symbol(reason);
-  }
+  const Field strategy = spec[deployment ? "strategy" : "updateStrategy"];
+  workload.recreates = deployment && strategy["type"].text() == "Recreate";
+  workload.max_surge = read_rollout_limit(strategy["rollingUpdate"]["maxSurge"], workload.max_surge);
+  workload.max_unavailable = read_rollout_limit(strategy["rollingUpdate"]["maxUnavailable"], workload.max_unavailable);
 }
 
 void read_stateful_parts(Decoder& in, const Field& spec, Workload& workload) {
@@ -119,28 +82,7 @@ void compare_with_original(Decoder& in, const Field& original, Workload& workloa
   if (!same && workload.rolls_out) workload.outdated_spec = before.spec;
 }
 
-}  // namespace
-
-void read_pod(Decoder& in, const Field& root) {
-  const Field metadata = root["metadata"];
-  std::vector<Claim> ephemeral;
-  Pod pod = read_pod_parts(in, root, root, ephemeral);
-  pod.name = in.object().name;
-  pod.uid = metadata["uid"].text();
-  pod.created = metadata["creationTimestamp"].time().value_or(Time{});
-  pod.terminating = static_cast<bool>(metadata["deletionTimestamp"]);
-  pod.owner = in.owner(metadata);
-  read_pod_status(in, root, pod);
-  for (Claim& claim : ephemeral) {
-    claim.name = in.symbol(fmt::format("{}-{}", pod.name, claim.name));
-    pod.claims.push_back(claim.name);
-    pod.ephemeral_claims.push_back(claim.name);
-    if (!pod.admitted) in.snapshot.claims.push_back(std::move(claim));
-  }
-  if (pod.owner.kind == WorkloadKind::Node) inspect_controller(in, root["spec"]);
-  in.snapshot.pods.push_back(std::move(pod));
-}
-
+/// `root` is the whole object, or a CronJob's `jobTemplate`.
 Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind) {
   const Field metadata = root["metadata"];
   const Field spec = root["spec"].required();
@@ -153,21 +95,18 @@ Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind) {
   if (workload.kind == WorkloadKind::Job) {
     spec.expect_only(
         "parallelism completions completionMode selector manualSelector template suspend backoffLimit "
-        "backoffLimitPerIndex "
-        "maxFailedIndexes activeDeadlineSeconds ttlSecondsAfterFinished podFailurePolicy podReplacementPolicy "
-        "successPolicy managedBy",
-        in.warnings);
+        "backoffLimitPerIndex maxFailedIndexes activeDeadlineSeconds ttlSecondsAfterFinished podFailurePolicy "
+        "podReplacementPolicy successPolicy managedBy");
   } else {
     spec.expect_only(
         "replicas selector template strategy updateStrategy minReadySeconds revisionHistoryLimit paused "
-        "progressDeadlineSeconds "
-        "serviceName volumeClaimTemplates podManagementPolicy ordinals persistentVolumeClaimRetentionPolicy",
-        in.warnings);
+        "progressDeadlineSeconds serviceName volumeClaimTemplates podManagementPolicy ordinals "
+        "persistentVolumeClaimRetentionPolicy");
   }
   workload.replicas = replicas_of(root, workload.kind);
   workload.rolls_out = rolls_out(spec, workload.kind);
   const Field pod_template = spec["template"].required();
-  pod_template.expect_only("metadata spec", in.warnings);
+  pod_template.expect_only("metadata spec");
   workload.pod = read_pod_parts(in, pod_template, root[""], workload.ephemeral_claims);
   const bool plain_selector = workload.kind == WorkloadKind::ReplicationController && spec["selector"];
   workload.selector = plain_selector ? Selector::of(in.labels(spec["selector"]))
@@ -183,6 +122,70 @@ Workload read_workload_spec(Decoder& in, const Field& root, WorkloadKind kind) {
   return workload;
 }
 
+void put_rollout(Json& spec, const Workload& workload) {
+  const bool deployment = workload.kind == WorkloadKind::Deployment;
+  Json strategy{{"type", "RollingUpdate"}};
+  if (deployment ? workload.recreates : !workload.rolls_out) strategy["type"] = deployment ? "Recreate" : "OnDelete";
+  if (!workload.recreates) {
+    Json& pace = strategy["rollingUpdate"];
+    if (workload.kind != WorkloadKind::StatefulSet) pace["maxSurge"] = count_json(workload.max_surge);
+    pace["maxUnavailable"] = count_json(workload.max_unavailable);
+    if (workload.partition != 0) pace["partition"] = workload.partition;
+  }
+  spec[deployment ? "strategy" : "updateStrategy"] = std::move(strategy);
+  put(spec, "paused", deployment && !workload.rolls_out);
+}
+
+void put_stateful_parts(Json& spec, const Workload& workload) {
+  if (!workload.ordered) spec["podManagementPolicy"] = "Parallel";
+  if (workload.first_ordinal != 0) spec["ordinals"]["start"] = workload.first_ordinal;
+  for (const Claim& claim : workload.claim_templates) {
+    spec["volumeClaimTemplates"].push_back(
+        {{"metadata", {{"name", claim.name.text()}}}, {"spec", claim_spec_json(claim)}});
+  }
+}
+
+Json workload_selector(const Workload& workload) {
+  Json json = selector_json(workload.selector);
+  return workload.kind == WorkloadKind::ReplicationController ? json.value("matchLabels", Json::object()) : json;
+}
+
+Json workload_spec(const Workload& workload) {
+  const WorkloadKind kind = workload.kind;
+  Json spec;
+  if (kind != WorkloadKind::DaemonSet) spec[kind == WorkloadKind::Job ? "parallelism" : "replicas"] = workload.replicas;
+  put(spec, "completions", workload.completions_left);
+  put_seconds(spec, "activeDeadlineSeconds", workload.deadline);
+  spec["selector"] = workload_selector(workload);
+  if (workload.min_ready != Duration{}) put_seconds(spec, "minReadySeconds", workload.min_ready);
+  if (kind == WorkloadKind::Deployment || kind == WorkloadKind::StatefulSet || kind == WorkloadKind::DaemonSet)
+    put_rollout(spec, workload);
+  if (kind == WorkloadKind::StatefulSet) put_stateful_parts(spec, workload);
+  spec["template"] = template_json(workload);
+  return spec;
+}
+
+Json workload_head(const Workload& workload, std::string_view kind) {
+  Json json = new_object(api_version_of(workload.kind), kind, workload.name.text(), workload.ns);
+  put_time(json["metadata"], "creationTimestamp", workload.created);
+  if (workload.run_time) annotate(json, "provsim/duration", duration_text(*workload.run_time));
+  return json;
+}
+
+Json cron_job_json(const CronJob& cron) {
+  Json json = workload_head(cron.job, "CronJob");
+  Json& spec = json["spec"];
+  spec["schedule"] = cron.schedule;
+  put(spec, "timeZone", cron.time_zone);
+  spec["concurrencyPolicy"] = name_in(concurrency_policy_names, cron.overlap);
+  put(spec, "suspend", cron.suspended);
+  put_seconds(spec, "startingDeadlineSeconds", cron.starting_deadline);
+  spec["jobTemplate"]["spec"] = workload_spec(cron.job);
+  return json;
+}
+
+}  // namespace
+
 void read_workload(Decoder& in, const Field& root) {
   Workload workload = read_workload_spec(in, root, workload_kind(in.object().kind_name));
   if (const auto original = in.original()) compare_with_original(in, *original, workload);
@@ -196,6 +199,62 @@ void read_workload(Decoder& in, const Field& root) {
 
 void read_service(Decoder& in, const Field& root) {
   in.snapshot.services.push_back({in.name(), in.ns(), in.labels(root["spec"]["selector"])});
+}
+
+void read_cron_job(Decoder& in, const Field& root) {
+  const Field spec = root["spec"].required();
+  spec.expect_only(
+      "schedule timeZone concurrencyPolicy suspend startingDeadlineSeconds jobTemplate successfulJobsHistoryLimit "
+      "failedJobsHistoryLimit");
+  CronJob cron{.job = read_workload_spec(in, spec["jobTemplate"].required(), WorkloadKind::Job),
+               .time_zone = spec["timeZone"].str(),
+               .overlap = static_cast<CronJob::Overlap>(spec["concurrencyPolicy"].choice(concurrency_policy_names)),
+               .suspended = spec["suspend"].flag(),
+               .starting_deadline = read_seconds(spec["startingDeadlineSeconds"])};
+  // Before there was a field for it, the zone went in front of the schedule.
+  std::string_view schedule = trim(spec["schedule"].required().text());
+  if (schedule.starts_with("TZ=") || schedule.starts_with("CRON_TZ=")) {
+    const std::string_view prefix = schedule.substr(0, schedule.find(' '));
+    cron.time_zone = prefix.substr(prefix.find('=') + 1);
+    schedule = trim(schedule.substr(prefix.size()));
+  }
+  cron.schedule = checked_schedule(spec["schedule"], schedule);
+  cron.job.created = root["metadata"]["creationTimestamp"].time().value_or(Time{});
+  if (!cron.job.run_time) cron.job.run_time = read_run_time(root["metadata"], std::nullopt);
+  if (!root["metadata"]["deletionTimestamp"]) in.snapshot.cron_jobs.push_back(std::move(cron));
+}
+
+std::string_view api_version_of(WorkloadKind kind) {
+  switch (kind) {
+    case WorkloadKind::Deployment:
+    case WorkloadKind::ReplicaSet:
+    case WorkloadKind::StatefulSet:
+    case WorkloadKind::DaemonSet: return "apps/v1";
+    case WorkloadKind::Job: return "batch/v1";
+    case WorkloadKind::Other: return "";
+    default: return "v1";
+  }
+}
+
+void write_workloads(const Snapshot& snapshot, List& list) {
+  for (const Workload& workload : snapshot.workloads) {
+    if (workload.absent) continue;
+    Json json = workload_head(workload, to_string(workload.kind));
+    if (workload.terminating) mark_deleted(json, snapshot.now);
+    put_owner(json, snapshot, workload.ns, workload.owner);
+    json["spec"] = workload_spec(workload);
+    put_run_state(json, "resized", workload.resized);
+    if (workload.outdated_spec) put_run_state(json, "outdatedSpec", spec_json(*workload.outdated_spec));
+    list.add(json);
+  }
+  for (const CronJob& cron : snapshot.cron_jobs) {
+    if (!cron.job.absent) list.add(cron_job_json(cron));
+  }
+  for (const Service& service : snapshot.services) {
+    Json json = new_object("v1", "Service", service.name.text(), service.ns);
+    json["spec"]["selector"] = label_map(service.selector);
+    list.add(json);
+  }
 }
 
 }  // namespace sim::detail

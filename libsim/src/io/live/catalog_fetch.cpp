@@ -22,7 +22,7 @@ std::string ask_aws(const FetchOptions& options, const std::string& region, std:
   append(words, std::array<std::string, 2>{"--output=json", "--region=" + region});
   if (!options.profile.empty()) words.push_back("--profile=" + options.profile);
   ProgramResult answer = run_program(std::move(words));
-  if (answer.failure) throw InputError(fmt::format("{} fails: {}", title, answer.error_summary()));
+  if (answer.failure) refuse("{} fails: {}", title, answer.error_summary());
   return std::move(answer.output);
 }
 
@@ -36,16 +36,13 @@ std::string pricing_region_for(std::string_view region) {
 /// Each entry of a PriceList is a JSON document in a string.
 void add_list_prices(std::string answer, std::map<std::string, HourlyPrice>& prices) {
   Warnings none;
-  const JsonFile list("the answer of aws pricing get-products", std::move(answer), none);
-  Document outer;
-  Document inner;
-  for (const Field& entry : outer.parse(list, list.text())["PriceList"].items()) {
-    const JsonFile file(list.name(), entry.str(), none);
-    const Field product = inner.parse(file, file.text());
-    for (const auto& term : product["terms"]["OnDemand"].members()) {
+  const ParsedFile list("the answer of aws pricing get-products", std::move(answer), none);
+  for (const Field& entry : list.root["PriceList"].items()) {
+    const ParsedFile product(list.file.name(), entry.str(), none);
+    for (const auto& term : product.root["terms"]["OnDemand"].members()) {
       for (const auto& dimension : term.second["priceDimensions"].members()) {
         const HourlyPrice price = parse_price(dimension.second["pricePerUnit"]["USD"].text()).value_or(HourlyPrice{});
-        if (price > HourlyPrice{}) prices[product["product"]["attributes"]["instanceType"].str()] = price;
+        if (price > HourlyPrice{}) prices[product.root["product"]["attributes"]["instanceType"].str()] = price;
       }
     }
   }
@@ -143,16 +140,16 @@ std::vector<std::string> fetch_into(const fs::path& folder, const FetchOptions& 
 std::vector<std::string> fetch_catalog(const fs::path& folder, const FetchOptions& options) {
   if (options.region.empty() ||
       options.region.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
-    throw InputError(fmt::format("\"{}\" is not a region; write it like eu-west-1", options.region));
+    refuse("\"{}\" is not a region; write it like eu-west-1", options.region);
   std::error_code absent;
   if (exists(folder / "zones.json", absent) &&
       read_file(folder / "zones.json").find(fmt::format("\"{}\"", options.region)) == std::string::npos)
-    throw InputError(fmt::format("{} holds the catalog of another region; name a new folder", folder.string()));
+    refuse("{} holds the catalog of another region; name a new folder", folder.string());
   try {
     static_cast<void>(StagingFolder(folder));  // a folder that cannot be written fails before the slow downloads
     return fetch_into(folder, options);
   } catch (const fs::filesystem_error& error) {
-    throw InputError(fmt::format("{}: it cannot be written: {}", folder.string(), error.code().message()));
+    refuse("{}: it cannot be written: {}", folder.string(), error.code().message());
   }
 }
 

@@ -1,8 +1,7 @@
-#include "io/live/kubectl.hpp"
-
 #include "sim/base/parallel.hpp"
 
 #include "io/process.hpp"
+#include "io/scenario/sources.hpp"
 
 namespace sim::detail {
 namespace {
@@ -65,7 +64,7 @@ bool is_forbidden(const ProgramResult& answer) { return answer.errors.find("(For
 
 void expect_an_answer(const ProgramResult& answer, std::string_view resource) {
   if (answer.failure && !is_forbidden(answer) && answer.errors.find("have a resource type") == std::string::npos)
-    throw InputError(fmt::format("kubectl get {} fails: {}", resource, answer.error_summary()));
+    refuse("kubectl get {} fails: {}", resource, answer.error_summary());
 }
 
 }  // namespace
@@ -79,7 +78,7 @@ std::vector<NamedText> ask_kubectl(const KubectlOptions& options, Warnings& warn
   ask(0);  // alone, so that a login is asked for once, and a cluster that is out of reach fails soon
   parallel_jobs(answers.size() - 1, at_once, [&](std::size_t i) { ask(i + 1); });
   if (std::ranges::all_of(answers, [](const ProgramResult& each) { return each.failure.has_value(); }))
-    throw InputError(fmt::format("kubectl may read nothing of this cluster: {}", answers.front().error_summary()));
+    refuse("kubectl may read nothing of this cluster: {}", answers.front().error_summary());
 
   std::vector<NamedText> lists;
   for (std::size_t i = 0; i < answers.size(); ++i) {

@@ -5,7 +5,7 @@
 #include "sim/io/dump.hpp"
 #include "sim/io/record.hpp"
 
-#include "io/dump/notation.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim {
 namespace {
@@ -29,24 +29,13 @@ ObjectsByKey desired_state_of(Snapshot snapshot) {
     return each.terminating || each.completions_left == 0 || is_created_by_replay(each.owner);
   });
   snapshot.nodes.clear();
+  const auto followed = split(
+      "Deployment StatefulSet DaemonSet ReplicaSet Job Pod NodePool EC2NodeClass PodDisruptionBudget "
+      "PersistentVolumeClaim PersistentVolume StorageClass PriorityClass RuntimeClass Service",
+      " ");
   ObjectsByKey objects;
   Json list = parse_json(to_json(snapshot));
   for (Json& item : list["items"]) {
-    constexpr std::array followed{"Deployment",
-                                  "StatefulSet",
-                                  "DaemonSet",
-                                  "ReplicaSet",
-                                  "Job",
-                                  "Pod",
-                                  "NodePool",
-                                  "EC2NodeClass",
-                                  "PodDisruptionBudget",
-                                  "PersistentVolumeClaim",
-                                  "PersistentVolume",
-                                  "StorageClass",
-                                  "PriorityClass",
-                                  "RuntimeClass",
-                                  "Service"};
     const auto kind = item["kind"].get<std::string>();
     if (!contains(followed, kind)) continue;
     Json& metadata = item["metadata"];
@@ -155,7 +144,7 @@ Timeline record_timeline(const std::function<Snapshot()>& look, const WatchOptio
   }
   missed.append_to(first.warnings);
 
-  Json scenario = recording::new_object("provsim/v1", "Scenario", "recording");
+  Json scenario = new_object("provsim/v1", "Scenario", "recording");
   scenario["spec"] = {{"duration", duration_text(std::chrono::ceil<std::chrono::seconds>(at))},
                       {"events", std::move(recorder.events)}};
   std::string text = to_json(first);

@@ -34,8 +34,7 @@ std::vector<std::filesystem::path> find_scenarios(const std::vector<std::filesys
     } else {
       found.push_back(path);
     }
-    if (found.size() == before)
-      throw InputError(fmt::format("{}: no file in this folder holds a Scenario", path.string()));
+    if (found.size() == before) refuse("{}: no file in this folder holds a Scenario", path.string());
   }
   for (std::filesystem::path& path : found) path = path.lexically_normal();
   detail::sort_unique(found);
@@ -55,7 +54,7 @@ Tolerance parse_tolerance(std::string_view text) {
                               ? detail::parse_quantity(amount, 9)
                               : std::nullopt;
   if (!billionths || equals == 0)
-    throw InputError(fmt::format("--max-increase is \"{}\"; write FIGURE=AMOUNT, as in cost=5% or pending=0", text));
+    refuse("--max-increase is \"{}\"; write FIGURE=AMOUNT, as in cost=5% or pending=0", text);
   return {std::string(text.substr(0, equals)), static_cast<double>(*billionths) / 1e9, text.ends_with('%')};
 }
 

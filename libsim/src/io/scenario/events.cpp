@@ -1,6 +1,5 @@
 #include "sim/io/arguments.hpp"
 
-#include "io/scenario/notation.hpp"
 #include "io/scenario/readers.hpp"
 
 namespace sim::detail {

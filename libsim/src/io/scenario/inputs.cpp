@@ -1,9 +1,4 @@
-#include "sim/io/inputs.hpp"
-
-#include "io/kinds/readers.hpp"
-#include "io/live/kubectl.hpp"
 #include "io/scenario/readers.hpp"
-#include "io/scenario/sources.hpp"
 #include "io/snapshot_reader.hpp"
 
 namespace sim {
@@ -14,9 +9,8 @@ using namespace detail;
 /// Returns the Scenario, or null.
 const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore& store, ReadOptions options) {
   if (sources.headers.size() > 1) {
-    throw InputError(
-        fmt::format("{} and {} are two Scenarios; name one, or set them side by side with `provsim compare`",
-                    sources.headers[0].invocation.file, sources.headers[1].invocation.file));
+    refuse("{} and {} are two Scenarios; name one, or set them side by side with `provsim compare`",
+           sources.headers[0].invocation.file, sources.headers[1].invocation.file);
   }
   const ScenarioHeader* header = sources.headers.empty() ? nullptr : &sources.headers.front();
   std::vector<RawObject> objects;
@@ -30,6 +24,12 @@ const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore&
   if (!options.now) options.now = sources.read_at;
   decode_store(in, store, options);
   return header;
+}
+
+/// Some of the warnings that a Recording holds come up again as its objects are read.
+void drop_repeated_warnings(Snapshot& snapshot) {
+  std::set<std::string> seen;
+  std::erase_if(snapshot.warnings, [&](const std::string& line) { return !seen.insert(line).second; });
 }
 
 }  // namespace

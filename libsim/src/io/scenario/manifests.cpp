@@ -3,9 +3,6 @@
 #include "sim/base/nearest.hpp"
 #include "sim/detail/workloads/scaling.hpp"
 
-#include "io/files.hpp"
-#include "io/kinds.hpp"
-#include "io/scenario/notation.hpp"
 #include "io/scenario/readers.hpp"
 #include "io/snapshot_reader.hpp"
 

@@ -1,7 +1,7 @@
-#include "io/scenario/notation.hpp"
-
 #include "sim/base/nearest.hpp"
 #include "sim/io/arguments.hpp"
+
+#include "io/scenario/readers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -121,6 +121,6 @@ std::filesystem::path read_path(const Field& field, const std::filesystem::path&
 
 sim::Duration sim::parse_replay_duration(std::string_view text) {
   if (const std::string problem = detail::span_problem(text); !problem.empty())
-    throw InputError(fmt::format("--duration: \"{}\" {}", text, problem));
+    detail::refuse("--duration: \"{}\" {}", text, problem);
   return *detail::parse_span(text);
 }

@@ -1,8 +1,6 @@
 #include <array>
 
-#include "io/files.hpp"
-#include "io/scenario/notation.hpp"
-#include "io/scenario/timestamps.hpp"
+#include "io/scenario/readers.hpp"
 #include "io/snapshot_reader.hpp"
 
 namespace sim::detail {
@@ -46,8 +44,8 @@ TraceShape read_trace_shape(const std::string& file, const CsvRow& row, Warnings
   const TraceShape shape{trace_number(file, row, Cpu, "cpu_milli"), trace_number(file, row, Memory, "memory_mib"),
                          trace_number(file, row, Gpus, "num_gpu", 0)};
   if (shape[1] > most_mebibytes)
-    throw InputError(fmt::format("{}: line {}: memory_mib: \"{}\" is above the limit of {}; check the unit", file,
-                                 row.line, shape[1], most_mebibytes));
+    refuse("{}: line {}: memory_mib: \"{}\" is above the limit of {}; check the unit", file, row.line, shape[1],
+           most_mebibytes);
   if (shape[2] > 0 && trace_number(file, row, GpuShare, "gpu_milli", whole_gpu) < whole_gpu)
     warnings.add("a pod of a trace that shares a GPU takes a whole one", file);
   if (!row.cells[GpuModels].empty()) warnings.add("gpu_spec is not applied, so any GPU serves a pod of a trace", file);
@@ -65,15 +63,14 @@ void read_trace_rows(ScenarioDraft& draft, const std::string& file, const Pod& p
     PodTrace::Row pod{row.cells[RowName], shape->second, timestamps.read(row, Creation, "creation_time")};
     if (pod.name.empty()) pod.name = fmt::format("{}-{}", trace.name, trace.rows.size());
     if (!names.insert(pod.name).second)
-      throw InputError(
-          fmt::format("{}: line {}: name: \"{}\" is there twice; give each pod its own, or drop the column", file,
-                      row.line, pod.name));
+      refuse("{}: line {}: name: \"{}\" is there twice; give each pod its own, or drop the column", file, row.line,
+             pod.name);
     if (!row.cells[Deletion].empty()) pod.deleted = timestamps.read(row, Deletion, "deletion_time");
     if (pod.deleted && *pod.deleted < pod.created)
-      throw InputError(
-          fmt::format("{}: line {}: deletion_time: \"{}\" is before creation_time; correct it, or leave "
-                      "it empty for a pod that stays",
-                      file, row.line, row.cells[Deletion]));
+      refuse(
+          "{}: line {}: deletion_time: \"{}\" is before creation_time; correct it, or leave "
+          "it empty for a pod that stays",
+          file, row.line, row.cells[Deletion]);
     trace.rows.push_back(std::move(pod));
   }
   const Duration zero = timestamps.zero(draft);

@@ -1,4 +1,3 @@
-#include "io/scenario/notation.hpp"
 #include "io/scenario/readers.hpp"
 
 namespace sim::detail {

@@ -1,8 +1,6 @@
 #include <array>
 
-#include "io/files.hpp"
-#include "io/scenario/notation.hpp"
-#include "io/scenario/timestamps.hpp"
+#include "io/scenario/readers.hpp"
 
 namespace sim::detail {
 namespace {
@@ -82,15 +80,14 @@ Points read_table(ScenarioDraft& draft, std::string_view text, const std::string
     constexpr std::string_view no_number =
         "is not a number from 0 to 4Ei; write it like 1500, 8.5 or 2Gi, with one decimal mark throughout and none for "
         "thousands";
-    throw InputError(
-        fmt::format("{}: line {}: value: \"{}\" {}", file, row.line, cell.substr(0, 80), value ? repeated : no_number));
+    refuse("{}: line {}: value: \"{}\" {}", file, row.line, cell.substr(0, 80), value ? repeated : no_number);
   }
   return points;
 }
 
-Points read_prometheus(ScenarioDraft& draft, const JsonFile& file, const Field& entry, TimestampReader& timestamps) {
-  Document document;
-  const Field root = document.parse(file, file.text());
+Points read_prometheus(ScenarioDraft& draft, const ParsedFile& answer, const Field& entry,
+                       TimestampReader& timestamps) {
+  const Field root = answer.root;
   if (root["status"].text("success") != "success") root["status"].reject("means that the query failed; run it again");
   const Field data = root["data"].is_object() ? root["data"] : root;
   if (data["resultType"].text() != "matrix")
@@ -105,7 +102,7 @@ Points read_prometheus(ScenarioDraft& draft, const JsonFile& file, const Field& 
       if (pair.size() != 2) sample.reject("should be a time and a value");
       const Duration at = timestamps.read(pair[0]);
       if (is_gap(pair[1].text())) {
-        draft.in.warnings.add("samples without a value are skipped", file.name());
+        draft.in.warnings.add("samples without a value are skipped", answer.file.name());
       } else {
         points[at] += read_level(pair[1]);
       }
@@ -122,7 +119,7 @@ Series read_series_file(ScenarioDraft& draft, const Field& entry) {
   if (entry["sum"] && !is_json) entry["sum"].reject("has no meaning for a table, which is one series; drop it");
   TimestampReader timestamps(file);
   const Points points =
-      is_json ? read_prometheus(draft, JsonFile(file, std::move(text), draft.in.warnings), entry, timestamps)
+      is_json ? read_prometheus(draft, ParsedFile(file, std::move(text), draft.in.warnings), entry, timestamps)
               : read_table(draft, text, file, timestamps);
   if (points.empty()) entry["file"].reject("has no samples; write it again");
   return as_series(points, timestamps.zero(draft), entry["linear"].flag());

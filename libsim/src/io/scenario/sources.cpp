@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include "io/files.hpp"
-
 namespace sim::detail {
 namespace {
 
@@ -84,8 +82,7 @@ class SourceLoader {
   void note(Loaded loaded) {
     for (const RawObject& object : loaded.objects) {
       if (!object.is_scenario) continue;
-      if (loaded.scenario)
-        throw InputError(fmt::format("{}: it holds two Scenarios; give each a file of its own", loaded.file->name()));
+      if (loaded.scenario) refuse("{}: it holds two Scenarios; give each a file of its own", loaded.file->name());
       loaded.scenario = sources_.headers.size();
       sources_.headers.push_back(read_header(object, loaded.path));
     }
@@ -124,14 +121,13 @@ class SourceLoader {
     const ScenarioHeader& header = sources_.headers[scenario];
     const fs::path canonical = canonical_path(path);
     if (canonical == canonical_path(header.path))
-      throw InputError(fmt::format("{}: spec.inputs names the file itself, which is a cycle; take it off the list",
-                                   header.invocation.file));
+      refuse("{}: spec.inputs names the file itself, which is a cycle; take it off the list", header.invocation.file);
     auto known = set_aside_.extract(canonical);
     Loaded loaded = known ? std::move(known.mapped()) : load(path, display_name(path), read_file(path), from_folder);
     loaded.from_folder = from_folder;
     if (std::ranges::any_of(loaded.objects, &RawObject::is_scenario)) {
-      throw InputError(fmt::format("{}: spec.inputs: {} is a second Scenario; list its inputs in place of it",
-                                   header.invocation.file, path.string()));
+      refuse("{}: spec.inputs: {} is a second Scenario; list its inputs in place of it", header.invocation.file,
+             path.string());
     }
     place(std::move(loaded), scenario);
   }

@@ -1,12 +1,15 @@
 #include <array>
 #include <cmath>
 
-#include "io/files.hpp"
-#include "io/scenario/notation.hpp"
 #include "io/scenario/readers.hpp"
 
 namespace sim::detail {
 namespace {
+
+ParsedFile parse_named_file(ScenarioDraft& draft, const Field& field) {
+  const std::filesystem::path path = read_path(field, draft.folder);
+  return {display_name(path), read_file(path), draft.in.warnings};
+}
 
 HourlyPrice read_spot_price(const Field& field) {
   return {field.required().quantity(9, 10'000 * HourlyPrice::per_dollar)};
@@ -32,9 +35,8 @@ std::vector<Series::Point> changes_in(const Field& list, Duration tick, Duration
 }
 
 Series read_availability(ScenarioDraft& draft, const Field& entry, const OfferingPattern& offerings) {
-  const JsonFile file = read_json_file(read_path(entry["trace"], draft.folder), draft.in.warnings);
-  Document document;
-  const Field root = document.parse(file, file.text());
+  const ParsedFile trace = parse_named_file(draft, entry["trace"]);
+  const Field root = trace.root;
   const Field gap = root["metadata"]["gap_seconds"].required();
   if (gap.number() < 1 || gap.number() > 86'400) gap.reject("should be a number from 1 to 86400");
   const Duration tick(std::llround(*gap.number() * 1000));
@@ -46,14 +48,15 @@ Series read_availability(ScenarioDraft& draft, const Field& entry, const Offerin
     entry["offset"].reject(
         fmt::format("is past the end of the trace, which lasts {:.1f}h", static_cast<double>(length.count()) / 3.6e6));
   if (draft.scenario.duration > length - offset)
-    draft.in.warnings.add("a spot trace ends before the replay does, so its last value holds", file.name());
+    draft.in.warnings.add("a spot trace ends before the replay does, so its last value holds", trace.file.name());
 
   const auto price = [](const Field& item) { return static_cast<double>(read_spot_price(item).nano_usd); };
   if ((offerings.zone + offerings.instance_type).find_first_of("*?[") == std::string::npos) {
     for (const auto& [at, nano_usd] : changes_in(root["prices"], tick, offset, price))
       draft.scenario.spot.prices.push_back({at, offerings.zone, offerings.instance_type, {std::llround(nano_usd)}});
   } else if (root["prices"]) {
-    draft.in.warnings.add("a spot trace's prices are used only if `offerings` is one type in one zone", file.name());
+    draft.in.warnings.add("a spot trace's prices are used only if `offerings` is one type in one zone",
+                          trace.file.name());
   }
   return {changes_in(data, tick, offset, [factor = read_factor(entry["scale"])](const Field& item) {
     return std::round(read_level(item) * factor);
@@ -119,9 +122,8 @@ void read_interruptions(ScenarioDraft& draft, const Field& field) {
     return rates.push_back({.monthly = *monthly.number(), .scale = scale});
   }
 
-  const JsonFile file = read_json_file(read_path(settings ? settings["file"] : field, draft.folder), draft.in.warnings);
-  Document document;
-  const Field regions = document.parse(file, file.text())["spot_advisor"];
+  const ParsedFile advisor = parse_named_file(draft, settings ? settings["file"] : field);
+  const Field regions = advisor.root["spot_advisor"];
   for (const auto& [region, systems] : regions.members()) {
     for (const auto& [type, advice] : systems["Linux"].members()) {
       const double monthly = middles[advice["r"].required().int32(0, 0, 4)];

@@ -1,10 +1,8 @@
-#include "io/scenario/timestamps.hpp"
-
 #include <cmath>
 
 #include "sim/io/arguments.hpp"
 
-#include "io/scenario/notation.hpp"
+#include "io/scenario/readers.hpp"
 
 namespace sim::detail {
 
@@ -43,8 +41,7 @@ std::optional<Duration> TimestampReader::parse(std::string_view text) {
 
 Duration TimestampReader::read(const CsvRow& row, std::size_t cell, std::string_view column) {
   if (const auto at = parse(row.cells[cell])) return *at;
-  throw InputError(
-      fmt::format("{}: line {}: {}: \"{}\" {}", file_, row.line, column, row.cells[cell].substr(0, 80), problem_));
+  refuse("{}: line {}: {}: \"{}\" {}", file_, row.line, column, row.cells[cell].substr(0, 80), problem_);
 }
 
 Duration TimestampReader::read(const Field& field) {
@@ -58,7 +55,7 @@ Duration TimestampReader::zero(ScenarioDraft& draft) const {
   const Duration start = draft.start->time_since_epoch();
   if (zoneless_) draft.in.warnings.add("dates without a time zone are taken as UTC", file_);
   if (latest_ - start > longest_replay)
-    throw InputError(fmt::format("{}: it ends more than five years after the start; move or drop `start`", file_));
+    refuse("{}: it ends more than five years after the start; move or drop `start`", file_);
   if (latest_ < start || earliest_ - start > draft.scenario.duration.value_or(longest_replay))
     draft.in.warnings.add("all times of a file are outside the replay; without `start`, it begins at the first", file_);
   return start;

@@ -1,10 +1,7 @@
 #include "sim/model/edits.hpp"
 
-#include "io/write/envelope.hpp"
-#include "io/write/manifest.hpp"
+#include "io/kinds/writers.hpp"
 #include "io/write/phrases.hpp"
-#include "io/write/table.hpp"
-#include "io/write/yaml_writer.hpp"
 
 namespace sim {
 namespace {
@@ -43,12 +40,10 @@ std::string to_json(const Comparison& result, const std::optional<Timing>& timin
   Json json = envelope("Comparison", result.warnings, result.price_source);
   json["results"] = map_to_vector(result.entries, [](const Comparison::Entry& each) {
     const Plan& plan = each.plan;
-    Counts types;
-    for (const NewNode& node : plan.new_nodes) ++types[node.instance_type];
     const std::optional<double> gap = gap_of(plan);
     return Json{{"name", each.name},
                 {"newNodes", plan.new_nodes.size()},
-                {"instanceTypes", types},
+                {"instanceTypes", count_by(plan.new_nodes, &NewNode::instance_type)},
                 {"addedHourlyCost", plan.added_cost.usd()},
                 {"lowerBound", plan.lower_bound.usd()},
                 {"gap", gap ? Json(*gap) : Json()},
@@ -62,14 +57,12 @@ std::string to_json(const Comparison& result, const std::optional<Timing>& timin
 std::string to_text(const Comparison& result) {
   Table table({"VARIANT", ">NEW NODES", ">$/H", ">$/MONTH", ">OVER ITS BOUND", ">PENDING", ">ALL RUN AFTER", "TYPES"});
   for (const auto& [name, plan] : result.entries) {
-    Counts types;
-    for (const NewNode& node : plan.new_nodes) ++types[node.instance_type];
     const std::optional<double> gap = gap_of(plan);
     table.add({name, std::to_string(plan.new_nodes.size()), hourly(plan.added_cost),
                dollars(plan.added_cost.usd_per_month(), 0), gap ? fmt::format("{:.0f}%", 100 * *gap) : "-",
                std::to_string(plan.pending.size()),
                plan.pending.empty() ? fmt::format("~{}s", seconds_of(plan.time_to_run)) : "never",
-               list_counts(types, 3)});
+               list_counts(count_by(plan.new_nodes, &NewNode::instance_type), 3)});
   }
   return table.render("") +
          fmt::format("\nTimes are estimates. Prices from the {}.\n", printable(result.price_source)) +

@@ -1,6 +1,6 @@
 #include "io/write/envelope.hpp"
 
-#include "io/write/escapes.hpp"
+#include "io/write/phrases.hpp"
 
 namespace sim::detail {
 
@@ -48,5 +48,18 @@ Json pending_json(const PendingPod& pending) {
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json parse_json(std::string_view text, const Json::parser_callback_t& keep) { return Json::parse(text, keep, false); }
+
+Json new_node_json(const NewNode& node) {
+  return priced_node_json(node, {{"hourlyPriceRange", {node.price.usd(), node.highest_price.usd()}},
+                                 {"priceIsEstimate", node.price_estimated},
+                                 {"round", node.round},
+                                 {"chosenLabels", node.chosen_labels},
+                                 {"requested", quantities(node.requested)},
+                                 {"allocatable", quantities(node.allocatable)},
+                                 {"estimatedAllocatable", quantities(node.estimated_allocatable)},
+                                 {"otherInstanceTypes", node.alternatives},
+                                 {"workloads", count_by(node.pods, &PodRef::workload)},
+                                 {"pods", map_to_vector(node.pods, &PodRef::name)}});
+}
 
 }  // namespace sim::detail

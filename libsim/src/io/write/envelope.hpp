@@ -41,6 +41,7 @@ Json priced_node_json(const Node& node, const Json& more) {
   return json;
 }
 
+Json new_node_json(const NewNode& node);
 Json pending_json(const PendingPod& pending);
 
 Json text_or_null(const std::string& text);
@@ -50,5 +51,8 @@ Json plain_number(double value);
 Json seconds_json(Duration duration);
 Json summary_json(const std::vector<Replay::Figure>& summary);
 Json checks_json(const std::vector<Replay::Check>& checks);
+
+/// A YAML stream with one document for each object. Members that are empty lists or maps are left out.
+std::string yaml_documents(const std::vector<Json>& objects);
 
 }  // namespace sim::detail

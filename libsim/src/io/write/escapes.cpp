@@ -1,8 +1,5 @@
-#include "io/write/escapes.hpp"
-
-#include "sim/base/text.hpp"
-
 #include "io/write/envelope.hpp"
+#include "io/write/phrases.hpp"
 
 namespace sim::detail {
 
@@ -53,3 +50,7 @@ std::string markdown_code(std::string_view text) {
 }
 
 }  // namespace sim::detail
+
+std::string sim::printable(std::string_view text) {
+  return detail::without_controls(text, detail::Escaping::ForTerminal);
+}

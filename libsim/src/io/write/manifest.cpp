@@ -1,8 +1,6 @@
-#include "io/write/manifest.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim::detail {
-
-using namespace recording;
 
 Json editable_part(const NodePool& pool) {
   Json requirements = expressions_json(pool.requirements);

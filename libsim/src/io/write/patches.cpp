@@ -1,10 +1,7 @@
 #include "sim/base/algorithm.hpp"
-#include "sim/base/text.hpp"
-#include "sim/io/write.hpp"
 #include "sim/model/edits.hpp"
 
-#include "io/write/envelope.hpp"
-#include "io/write/manifest.hpp"
+#include "io/kinds/writers.hpp"
 
 namespace sim {
 namespace {

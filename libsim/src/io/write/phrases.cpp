@@ -1,6 +1,5 @@
 #include "io/write/phrases.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "sim/io/arguments.hpp"
@@ -20,10 +19,8 @@ std::string dollars(double amount, int decimals) {
   return "$" + digits;
 }
 
-std::string hourly(HourlyPrice price) { return dollars(price.usd(), price.usd() < 10 ? 4 : 2); }
-
-std::string cut_notice(std::size_t rows) {
-  return rows > most_rows ? fmt::format("  ... and {} more; -o json lists all\n", rows - most_rows) : "";
+std::string cut_notice(std::size_t rows, std::size_t most, std::string_view indent) {
+  return rows > most ? fmt::format("{}... and {} more; -o json lists all\n", indent, rows - most) : "";
 }
 
 std::string pending_list(std::string_view title, const std::vector<PendingPod>& pods) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "sim/base/algorithm.hpp"
 #include "sim/base/text.hpp"
@@ -17,15 +20,22 @@ inline constexpr std::size_t most_rows = 25;
 
 using Counts = std::map<std::string, std::size_t>;
 
+template <class Item>
+Counts count_by(const std::vector<Item>& items, std::string Item::*key) {
+  Counts counts;
+  for (const Item& item : items) ++counts[item.*key];
+  return counts;
+}
+
 /// "12 shop/web, 3 shop/cart and 2 more", the most frequent first.
 std::string list_counts(const Counts& counts, std::size_t most);
 
 std::string dollars(double amount, int decimals);
+std::string cost_text(double usd);
+inline std::string hourly(HourlyPrice price) { return cost_text(price.usd()); }
 
-std::string hourly(HourlyPrice price);
-
-std::string cut_notice(std::size_t rows);
-
+/// A line that counts the rows past `most`. Empty if there are none.
+std::string cut_notice(std::size_t rows, std::size_t most = most_rows, std::string_view indent = "  ");
 std::string pending_list(std::string_view title, const std::vector<PendingPod>& pods);
 
 /// To the second: `38s`, `15m4s`, `2h`, `1d6h`.
@@ -64,11 +74,59 @@ inline constexpr std::array shown_figures{
     ShownFigure{"memoryUtilization", "Memory requested", ShownFigure::Unit::Share}};
 
 std::string seconds_text(double seconds);
-std::string cost_text(double usd);
 
 /// "cost is 2.5, and should be at most 2".
 std::string unmet_text(const Replay::Check& check);
 
 std::string figure_text(const ShownFigure& figure, double value);
+
+// Escaping of a user's text for each output format.
+
+enum class Escaping { ForTerminal, ForJson };
+
+/// Escapes the characters that steer a terminal: the C0 and C1 controls, DEL, and the bidirectional overrides.
+std::string without_controls(std::string_view text, Escaping escaping);
+
+/// For HTML too, in an element or a quoted attribute.
+std::string xml_text(std::string_view text);
+
+/// Like `xml_text`, but line breaks stay.
+std::string xml_lines(std::string_view text);
+
+/// A code span, in which nothing is a link, a mention or an emoji. It is safe in a table.
+std::string markdown_code(std::string_view text);
+
+/// Lines up columns of text. A heading that starts with `>` is aligned to the right.
+class Table {
+ public:
+  explicit Table(std::vector<std::string> headings) {
+    for (std::string& heading : headings) {
+      right_.push_back(heading.starts_with('>'));
+      if (right_.back()) heading.erase(0, 1);
+    }
+    add(headings);
+  }
+
+  void add(const std::vector<std::string>& cells) { rows_.push_back(map_to_vector(cells, printable)); }
+
+  [[nodiscard]] std::string render(std::string_view indent) const {
+    std::vector<std::size_t> widths(right_.size());
+    for (const auto& row : rows_) {
+      for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    }
+    std::string text;
+    for (const auto& row : rows_) {
+      text += indent;
+      for (std::size_t i = 0; i < row.size(); ++i)
+        text += right_[i] ? fmt::format("{:>{}}  ", row[i], widths[i]) : fmt::format("{:<{}}  ", row[i], widths[i]);
+      text.erase(text.find_last_not_of(' ') + 1).push_back('\n');
+    }
+    return text;
+  }
+
+ private:
+  std::vector<bool> right_;
+  std::vector<std::vector<std::string>> rows_;
+};
 
 }  // namespace sim::detail

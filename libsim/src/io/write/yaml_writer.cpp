@@ -1,10 +1,10 @@
-#include "io/write/yaml_writer.hpp"
-
 #include <memory>
 
 #include <yaml.h>
 
 #include "sim/base/algorithm.hpp"
+
+#include "io/write/envelope.hpp"
 
 namespace sim::detail {
 namespace {

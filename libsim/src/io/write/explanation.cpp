@@ -1,0 +1,305 @@
+#include "io/write/envelope.hpp"
+#include "io/write/phrases.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+Json offering_json(const Offering& offering) {
+  return {{"instanceType", offering.instance_type},
+          {"zone", offering.zone},
+          {"capacityType", offering.capacity_type},
+          {"hourlyPrice", offering.price.usd()}};
+}
+
+Json funnel_json(const Funnel& funnel) {
+  return map_to_vector(funnel.steps, [&](const Funnel::Step& step) {
+    return Json{{"rule", step.rule},
+                {"left", step.left},
+                {"of", funnel.of},
+                {"cheaper", step.cheaper ? offering_json(*step.cheaper) : Json()}};
+  });
+}
+
+Json fix_json(const Fix& fix) {
+  return {{"description", fix.description},
+          {"podsPlaced", fix.pods_placed},
+          {"pendingPodsAfter", fix.pending_pods_after},
+          {"addedHourlyCost", fix.added_cost.usd()},
+          {"needsSnapshot", fix.needs_snapshot},
+          {"editsImmutableField", fix.edits_immutable_field},
+          {"notes", fix.notes},
+          {"patches", map_to_vector(patches_of(fix), [](const Patch& each) {
+             return Json{{"kind", each.kind},
+                         {"namespace", each.ns},
+                         {"name", each.name},
+                         {"mergePatch", parse_json(each.merge_patch)},
+                         {"command", each.command}};
+           })}};
+}
+
+Json rule_json(const TracedRule& rule) {
+  return {{"statement", rule.statement}, {"objects", rule.objects}, {"field", text_or_null(rule.field)}};
+}
+
+Json cause_json(const SharedCause& cause) {
+  const Counts by_workload = count_by(cause.pods, &PodRef::workload);
+  return {{"reason", to_string(cause.reason)},
+          {"evidence", to_string(cause.evidence)},
+          {"message", cause.message},
+          {"rules", map_to_vector(cause.rules, rule_json)},
+          {"funnel", funnel_json(cause.funnel)},
+          {"assumes", cause.assumes},
+          {"observations", cause.observations},
+          {"ruledOut", cause.ruled_out},
+          {"misleading", cause.misleading},
+          {"otherPools", cause.other_pools},
+          {"bottleneck", text_or_null(cause.bottleneck.value_or(""))},
+          {"hint", text_or_null(cause.hint.value_or(""))},
+          {"workloads", map_to_vector(by_workload, [](const auto& each) { return each.first; })},
+          {"podsByWorkload", by_workload},
+          {"pods", map_to_vector(cause.pods, &PodRef::name)},
+          {"fixes", map_to_vector(cause.fixes, fix_json)},
+          {"fixesSkipped", cause.fixes_skipped}};
+}
+
+Json pod_json(const PodStory& story) {
+  return {{"pod", story.pod},
+          {"node", text_or_null(story.node)},
+          {"message", story.message},
+          {"funnel", funnel_json(story.funnel)},
+          {"ranking", map_to_vector(story.ranking, [](const PodStory::Score& each) {
+             return Json{{"node", each.node}, {"score", each.total}, {"resourceScore", each.resources}};
+           })}};
+}
+
+Json node_story_json(const NodeStory& story) {
+  Json json{{"node", story.node}, {"pool", text_or_null(story.pool)}, {"isNew", story.is_new}};
+  json.update(offering_json(story.offering));
+  json.update({{"whyThisType", story.why_this_type},
+               {"whySoLarge", story.why_so_large},
+               {"requested", quantities(story.requested)},
+               {"allocatable", quantities(story.allocatable)},
+               {"funnel", funnel_json(story.funnel)},
+               {"nextBest", map_to_vector(story.next_best, offering_json)}});
+  return json;
+}
+
+/// A risk is among the warnings too, for a reader that knows only those.
+template <class Result>
+Json envelope_with_risks(const char* kind, const Result& result) {
+  std::vector<std::string> warnings = result.warnings;
+  append(warnings, map_to_vector(result.risks, &Risk::message));
+  Json json = envelope(kind, warnings, result.price_source);
+  json["risks"] = map_to_vector(result.risks, [](const Risk& each) {
+    return Json{{"kind", to_string(each.kind)}, {"objects", each.objects}, {"message", each.message}};
+  });
+  return json;
+}
+
+/// Causes are told in full while they fit in so many lines, and the rest in one line each.
+constexpr std::size_t screenful = 50;
+
+std::string line(std::size_t indent, std::string_view text) {
+  return fmt::format("{:{}}{}\n", "", indent, printable(text));
+}
+
+std::string sentence(std::size_t indent, const std::string& text) { return line(indent, capitalised(text) + "."); }
+
+std::string offering_text(const Offering& each) {
+  return fmt::format("{} {} in {}, {}/h", each.capacity_type, each.instance_type, each.zone, hourly(each.price));
+}
+
+std::string funnel_text(const Funnel& funnel) {
+  if (funnel.steps.size() < 2) return "";
+  const bool priced =
+      std::ranges::any_of(funnel.steps, [](const Funnel::Step& step) { return step.cheaper.has_value(); });
+  Table table({funnel.of == "offerings" ? ">OFFERINGS"
+               : funnel.of == "nodes"   ? ">NODES"
+                                        : ">GROUPS",
+               "LEFT AFTER", priced ? "CHEAPEST WITHOUT THIS RULE" : ""});
+  for (const Funnel::Step& step : funnel.steps)
+    table.add({std::to_string(step.left), step.rule, step.cheaper ? offering_text(*step.cheaper) : ""});
+  return "\n" + table.render("  ");
+}
+
+std::string outcome_of(const Fix& fix) {
+  return fmt::format("{}: places {}, leaves {} Pending, {}", fix.description, fix.pods_placed,
+                     fix.pending_pods_after == 0 ? "none" : std::to_string(fix.pending_pods_after),
+                     fix.added_cost == HourlyPrice{} ? "no new node" : "new nodes " + hourly(fix.added_cost) + "/h");
+}
+
+std::string fixes_text(const SharedCause& cause, std::size_t most) {
+  constexpr std::size_t most_commands = 3;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(cause.fixes.size(), most); ++i) {
+    const Fix& fix = cause.fixes[i];
+    text += line(2, fmt::format("Fix {}. {}.", i + 1, outcome_of(fix)));
+    for (const std::string& note : fix.notes) text += sentence(4, note);
+    const std::vector<Patch> patches = patches_of(fix);
+    for (std::size_t k = 0; k < std::min(patches.size(), most_commands); ++k) text += line(4, patches[k].command);
+    text += cut_notice(patches.size(), most_commands, "    ");
+  }
+  if (cause.fixes.size() > most) text += line(2, fmt::format("-o json has {} more.", cause.fixes.size() - most));
+  if (cause.fixes_skipped) text += line(2, "Not every fix was tried; `--fixes always` does.");
+  return text.empty() ? text : "\n" + text;
+}
+
+std::string heading_of(const SharedCause& cause) {
+  return fmt::format("{} ({}), {}: {}", to_string(cause.reason), to_string(cause.evidence),
+                     counted(cause.pods.size(), "pod"), list_counts(count_by(cause.pods, &PodRef::workload), 3));
+}
+
+std::string cause_text(const SharedCause& cause, std::size_t most_fixes) {
+  std::string text = "\n" + line(0, heading_of(cause));
+  if (cause.rules.empty()) text += line(2, cause.message);
+  if (cause.evidence == Evidence::Inferred && !cause.rules.empty())
+    text += line(2, fmt::format("The likely cause is a shortage of {}, which a dump cannot show. With it:",
+                                fmt::join(cause.assumes, " and ")));
+  for (const TracedRule& rule : cause.rules)
+    text += line(2, fmt::format("- {}{}", rule.statement, rule.field.empty() ? "" : "  [" + rule.field + "]"));
+  for (const auto* remarks : {&cause.observations, &cause.ruled_out, &cause.misleading}) {
+    for (const std::string& remark : *remarks) text += sentence(2, remark);
+  }
+  if (!cause.other_pools.empty())
+    text += line(2, fmt::format("Elsewhere, {}{}.", cause.other_pools.front(),
+                                cause.other_pools.size() > 1 ? "; -o json has the other pools" : ""));
+  for (const auto& remark : {cause.bottleneck, cause.hint}) {
+    if (remark) text += sentence(2, *remark);
+  }
+  return text + funnel_text(cause.funnel) + fixes_text(cause, most_fixes);
+}
+
+std::string causes_text(const std::vector<SharedCause>& causes) {
+  constexpr std::size_t most_brief = 8;
+  std::string text;
+  std::size_t told = 0;
+  for (; told < causes.size(); ++told) {
+    const std::string next = cause_text(causes[told], causes.size() == 1 ? 3 : 2);
+    if (told > 0 && static_cast<std::size_t>(std::ranges::count(text + next, '\n')) > screenful) break;
+    text += next;
+  }
+  if (told == causes.size()) return text;
+  text += "\nAlso; `--pod NAME` tells one in full\n";
+  for (std::size_t i = told; i < std::min(causes.size(), told + most_brief); ++i)
+    text += line(2, heading_of(causes[i]) + ", such as " + causes[i].pods.front().name);
+  return text + cut_notice(causes.size(), told + most_brief);
+}
+
+std::string risks_text(const std::vector<Risk>& risks) {
+  constexpr std::size_t most = 8;
+  std::string text = risks.empty() ? "" : "\nTrouble to come\n";
+  for (std::size_t i = 0; i < std::min(risks.size(), most); ++i) text += line(2, risks[i].message + ".");
+  return text + cut_notice(risks.size(), most);
+}
+
+std::string pod_text(const PodStory& story) {
+  Table table({"NODE", ">SCORE", ">FOR ROOM, BALANCE AND IMAGES", ">FOR SPREAD AND PREFERENCES"});
+  for (const auto& [node, total, resources] : story.ranking)
+    table.add({node, std::to_string(total), std::to_string(resources), std::to_string(total - resources)});
+  return line(0, fmt::format("Pod {}. {}", story.pod, story.message)) + funnel_text(story.funnel) +
+         (story.ranking.size() > 1 ? "\n" + table.render("  ") : "");
+}
+
+std::string node_text(const NodeStory& story) {
+  std::string text = line(0, fmt::format("{} {}{}: {}.", story.is_new ? "New node" : "Node", story.node,
+                                         story.pool.empty() ? "" : " of " + story.pool, offering_text(story.offering)));
+  text += line(2, story.why_this_type) + line(2, story.why_so_large) + funnel_text(story.funnel);
+  if (!story.next_best.empty()) text += "\n  Next best\n";
+  for (const Offering& each : story.next_best) text += line(4, offering_text(each));
+  return text;
+}
+
+std::string signed_hourly(HourlyPrice price) {
+  return price.nano_usd < 0 ? "-" + hourly({-price.nano_usd}) : (price.nano_usd > 0 ? "+" : "") + hourly(price);
+}
+
+std::string fault_text(const FaultOutcome& fault) {
+  constexpr std::size_t most = 3;
+  if (fault.causes.empty() && fault.lost_pods.empty()) return "";
+  std::string text = "\n" + line(0, fault.fault);
+  for (std::size_t i = 0; i < std::min(fault.causes.size(), most); ++i) {
+    const SharedCause& cause = fault.causes[i];
+    text += line(2, heading_of(cause)) +
+            line(4, fmt::format("{}.", fmt::join(map_to_vector(cause.rules, &TracedRule::statement), "; ")));
+    if (cause.fixes.empty()) continue;
+    text += line(4, fmt::format("Fix. {}.{}", outcome_of(cause.fixes.front()),
+                                cause.fixes.front().needs_snapshot ? " It needs a snapshot of each volume." : ""));
+    if (const auto patches = patches_of(cause.fixes.front()); patches.size() == 1)
+      text += line(6, patches.front().command);
+  }
+  text += cut_notice(fault.causes.size(), most);
+  if (!fault.lost_pods.empty())
+    text += line(2, "Lost for good, as no controller owns them: " + list_some(fault.lost_pods));
+  return text;
+}
+
+}  // namespace
+
+std::string to_json(const Explanation& result, const std::optional<Timing>& timing) {
+  Json json = envelope_with_risks("Explanation", result);
+  json["summary"] = {
+      {"pendingPods", result.pending_pods}, {"causes", result.causes.size()}, {"risks", result.risks.size()}};
+  json["causes"] = map_to_vector(result.causes, cause_json);
+  json["pod"] = result.pod ? pod_json(*result.pod) : Json();
+  json["node"] = result.node ? node_story_json(*result.node) : Json();
+  return finish(json, timing);
+}
+
+std::string to_json(const Rehearsal& result, const std::optional<Timing>& timing) {
+  Json json = envelope_with_risks("Rehearsal", result);
+  std::size_t worst = 0;
+  for (const FaultOutcome& each : result.faults) worst = std::max(worst, each.pending_pods);
+  json["summary"] = {{"faults", result.faults.size()},
+                     {"harmfulFaults", std::ranges::count_if(result.faults, &FaultOutcome::pending_pods)},
+                     {"pendingPods", worst},
+                     {"alreadyPending", result.already_pending},
+                     {"risks", result.risks.size()}};
+  json["faults"] = map_to_vector(result.faults, [](const FaultOutcome& each) {
+    return Json{{"fault", each.fault},
+                {"lostNodes", each.lost_nodes},
+                {"displacedPods", each.displaced_pods},
+                {"pendingPods", each.pending_pods},
+                {"lostPods", each.lost_pods},
+                {"newNodes", each.new_nodes},
+                {"addedHourlyCost", each.added_cost.usd()},
+                {"extraHourlyCost", each.extra_cost.usd()},
+                {"causes", map_to_vector(each.causes, cause_json)}};
+  });
+  return finish(json, timing);
+}
+
+std::string to_text(const Explanation& result) {
+  std::string text;
+  if (result.pod) text = pod_text(*result.pod);
+  if (!result.pod && !result.node) {
+    text = result.causes.empty() ? "No pod stays Pending.\n"
+                                 : fmt::format("{} Pending, for {}.\n", counted(result.pending_pods, "pod"),
+                                               counted(result.causes.size(), "cause"));
+  }
+  text += causes_text(result.causes);
+  if (result.node) text += (text.empty() ? "" : "\n") + node_text(*result.node);
+  return text + risks_text(result.risks);
+}
+
+std::string to_text(const Rehearsal& result) {
+  const auto harmful = std::ranges::count_if(result.faults, &FaultOutcome::pending_pods);
+  std::string text =
+      harmful == 0
+          ? fmt::format("None of {} leaves a pod Pending.\n", counted(result.faults.size(), "fault"))
+          : fmt::format("Pods stay Pending after {} of {}.\n", harmful, counted(result.faults.size(), "fault"));
+  if (result.already_pending > 0)
+    text += fmt::format("Not counted: {} Pending without any fault; `provsim explain` says why.\n",
+                        counted(result.already_pending, "pod"));
+  Table table({"FAULT", ">NODES LOST", ">PODS DISPLACED", ">NEW NODES", ">EXTRA $/H", ">PENDING"});
+  std::string details;
+  for (const FaultOutcome& each : result.faults) {
+    table.add({each.fault, std::to_string(each.lost_nodes), std::to_string(each.displaced_pods),
+               std::to_string(each.new_nodes), signed_hourly(each.extra_cost), std::to_string(each.pending_pods)});
+    details += fault_text(each);
+  }
+  return text + "\n" + table.render("  ") + details + risks_text(result.risks);
+}
+
+}  // namespace sim

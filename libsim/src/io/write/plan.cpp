@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include "io/write/envelope.hpp"
+#include "io/write/phrases.hpp"
+
+namespace sim {
+namespace {
+
+using namespace detail;
+
+std::string gap(const Plan& plan) {
+  if (plan.added_cost == HourlyPrice{}) return "";
+  const std::string cost =
+      fmt::format("\n{}/h{}, ", hourly(plan.added_cost), plan.packer ? " as packed by " + printable(*plan.packer) : "");
+  if (plan.lower_bound >= plan.added_cost) return cost + "the cheapest possible.";
+  if (plan.lower_bound == HourlyPrice{}) return cost + "though the pods that are placed might need no new node.";
+  const double percent = 100 * (plan.added_cost.usd() / plan.lower_bound.usd() - 1);
+  const int decimals = percent < 9.9 ? 1 : 0;
+  const double scale = std::pow(10, decimals);
+  return fmt::format("{}at most {:.{}f}% above the cheapest possible, which is {}/h or more.", cost,
+                     std::ceil(percent * scale) / scale, decimals, hourly(plan.lower_bound));
+}
+
+std::string advice(const Plan& plan) {
+  if (plan.advice_skipped)
+    return "\n`--advice always` looks for NodePool requirements that cost less; at this size it takes a while.\n";
+  if (!plan.advice) return "";
+  const HourlyPrice saving{plan.added_cost.nano_usd - plan.advice->added_cost.nano_usd};
+  std::string text =
+      fmt::format("\nKarpenter would spend {}/h, and save {} a month ({:.0f}%), if NodePool {} also required\n",
+                  hourly(plan.advice->added_cost), dollars(saving.usd_per_month(), 0),
+                  100 * saving.usd() / plan.added_cost.usd(), printable(plan.advice->pool));
+  for (const auto& [key, operation, values] : plan.advice->requirements)
+    text += printable(fmt::format(R"(  - {{key: {}, operator: {}, values: ["{}"]}})", key, operation,
+                                  fmt::join(values, R"(", ")"))) +
+            "\n";
+  text += "It would have fewer types to fall back on";
+  if (plan.advice->drifted_nodes > 0)
+    text += fmt::format(", and would replace {} as drifted", counted(plan.advice->drifted_nodes, "running node"));
+  return text + ".\n";
+}
+
+std::string headline(const Plan& plan) {
+  std::size_t on_new = 0;
+  for (const NewNode& node : plan.new_nodes) on_new += node.pods.size();
+  std::string text = "No new nodes.";
+  if (!plan.new_nodes.empty()) {
+    text = fmt::format("{} for {}{} an hour, {} a month.", counted(plan.new_nodes.size(), "new node"),
+                       std::ranges::any_of(plan.new_nodes, &NewNode::price_estimated) ? "an estimated " : "",
+                       hourly(plan.added_cost), dollars(plan.added_cost.usd_per_month(), 0));
+    text += gap(plan);
+  }
+  if (on_new + plan.placements.size() + plan.pending.size() == 0) return text + " No pod is waiting.\n";
+  return fmt::format("{}\nPods: {} to new nodes, {} to nodes that exist, {} Pending.\n", text, on_new,
+                     plan.placements.size(), plan.pending.size());
+}
+
+std::string fullness(const std::vector<const NewNode*>& nodes, const std::string& resource) {
+  double requested = 0;
+  double allocatable = 0;
+  for (const NewNode* node : nodes) {
+    if (!node->requested.contains(resource) || !node->allocatable.contains(resource)) continue;
+    requested += static_cast<double>(node->requested.at(resource));
+    allocatable += static_cast<double>(node->allocatable.at(resource));
+  }
+  return allocatable > 0 ? fmt::format("{:.0f}%", 100 * requested / allocatable) : "-";
+}
+
+std::string new_nodes(const Plan& plan) {
+  if (plan.new_nodes.empty()) return "";
+  const bool merged = plan.new_nodes.size() > most_rows;
+  std::vector<std::vector<const NewNode*>> rows;
+  std::map<std::tuple<std::string, std::string, std::string, std::string>, std::size_t> row_of;
+  for (const NewNode& node : plan.new_nodes) {
+    const std::size_t row =
+        merged ? row_of.try_emplace({node.pool, node.instance_type, node.zone, node.capacity_type}, rows.size())
+                     .first->second
+               : rows.size();
+    rows.resize(std::max(rows.size(), row + 1));
+    rows[row].push_back(&node);
+  }
+  std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return row.size(); });
+
+  Table table({merged ? ">NODES" : "NODE", "POOL", "TYPE", "ZONE", "CAPACITY", merged ? ">$/H EACH" : ">$/H", ">CPU",
+               ">MEMORY", "PODS"});
+  for (std::size_t i = 0; i < std::min(rows.size(), most_rows); ++i) {
+    const NewNode& first = *rows[i].front();
+    Counts workloads;
+    for (const NewNode* node : rows[i]) {
+      for (const PodRef& pod : node->pods) ++workloads[pod.workload];
+    }
+    table.add({merged ? std::to_string(rows[i].size()) : first.name, first.pool, first.instance_type, first.zone,
+               first.capacity_type, fmt::format("{}{:.4f}", first.price_estimated ? "~" : "", first.price.usd()),
+               fullness(rows[i], "cpu"), fullness(rows[i], "memory"),
+               workloads.empty() ? "none" : list_counts(workloads, 2)});
+  }
+  return "\nNew nodes\n" + table.render("  ") + cut_notice(rows.size());
+}
+
+/// A table of workloads, with how many of their pods go to or leave which nodes.
+template <class Entry>
+std::string by_workload(std::string_view title, const std::vector<Entry>& entries) {
+  if (entries.empty()) return "";
+  std::map<std::string, std::pair<std::size_t, Counts>> workloads;
+  for (const Entry& entry : entries) {
+    auto& [pods, nodes] = workloads[entry.pod.workload];
+    ++pods;
+    ++nodes["on " + entry.node];
+  }
+  Table table({"WORKLOAD", ">PODS", "NODES"});
+  std::size_t shown = 0;
+  for (const auto& [workload, tally] : workloads) {
+    if (shown++ < most_rows)
+      table.add({workload, std::to_string(tally.first), list_counts(tally.second, tally.second.size() == 3 ? 3 : 2)});
+  }
+  return fmt::format("\n{}\n{}{}", title, table.render("  "), cut_notice(workloads.size()));
+}
+
+std::string notes(const Plan& plan) {
+  std::string text;
+  if (!plan.new_nodes.empty()) {
+    text += fmt::format("Prices from the {}.\n", printable(plan.price_source));
+    if (plan.highest_added_cost > plan.added_cost)
+      text += fmt::format("EC2 may choose other spot types than the cheapest, for up to {} an hour.\n",
+                          hourly(plan.highest_added_cost));
+    if (plan.rounds > 1 && plan.new_nodes.back().round > 1)
+      text += fmt::format("The nodes come in {} rounds, since pods are left over after the first.\n",
+                          plan.new_nodes.back().round);
+  }
+  if (!plan.unchecked_ceilings.empty())
+    text += fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(plan.unchecked_ceilings, ", "));
+  return text.empty() ? text : "\n" + text;
+}
+
+Json advice_json(const Advice& advice, HourlyPrice before) {
+  const auto requirement = [](const Advice::Requirement& each) {
+    return Json{{"key", each.key}, {"operator", each.operation}, {"values", each.values}};
+  };
+  return {{"pool", advice.pool},
+          {"requirements", map_to_vector(advice.requirements, requirement)},
+          {"addedHourlyCost", advice.added_cost.usd()},
+          {"hourlySaving", HourlyPrice{before.nano_usd - advice.added_cost.nano_usd}.usd()},
+          {"driftedNodes", advice.drifted_nodes}};
+}
+
+}  // namespace
+
+std::string to_text(const Plan& plan) {
+  const std::string loop =
+      plan.loop ? fmt::format("\nThis never settles, and only one turn of the loop is counted above:\n  {}.\n",
+                              printable(*plan.loop))
+                : "";
+  return headline(plan) + loop + new_nodes(plan) + by_workload("To nodes that exist", plan.placements) +
+         by_workload("Evicted", plan.evictions) + pending_list("Pending", plan.pending) +
+         pending_list("Pending DaemonSet pods", plan.pending_daemon_pods) + advice(plan) + notes(plan);
+}
+
+std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
+  Json json = envelope("Prediction", plan.warnings, plan.price_source);
+  json["summary"] = {{"newNodes", plan.new_nodes.size()},
+                     {"pendingPods", plan.pending.size()},
+                     {"addedHourlyCost", plan.added_cost.usd()},
+                     {"addedHourlyCostRange", {plan.added_cost.usd(), plan.highest_added_cost.usd()}},
+                     {"lowerBound", plan.lower_bound.usd()},
+                     {"rounds", plan.rounds}};
+  json["packer"] = plan.packer ? Json(*plan.packer) : Json();
+  json["advice"] = plan.advice ? advice_json(*plan.advice, plan.added_cost) : Json();
+  json["loop"] = plan.loop ? Json(*plan.loop) : Json();
+  json["uncheckedCeilings"] = plan.unchecked_ceilings;
+  json["newNodes"] = map_to_vector(plan.new_nodes, new_node_json);
+  json["placements"] = map_to_vector(plan.placements, [](const Placement& each) {
+    return Json{{"pod", each.pod.name}, {"workload", each.pod.workload}, {"node", each.node}};
+  });
+  json["pending"] = map_to_vector(plan.pending, pending_json);
+  json["pendingDaemonSetPods"] = map_to_vector(plan.pending_daemon_pods, pending_json);
+  json["evictions"] = map_to_vector(plan.evictions, [](const Eviction& each) {
+    return Json{{"pod", each.pod.name},
+                {"workload", each.pod.workload},
+                {"node", each.node},
+                {"preemptedBy", text_or_null(each.preempted_by)}};
+  });
+  return finish(json, timing);
+}
+
+}  // namespace sim
