@@ -10,6 +10,7 @@
 namespace driver {
 
 namespace po = boost::program_options;
+using namespace sim::detail;
 
 enum ExitStatus : int { ran = 0, check_failed = 1, bad_input = 2, our_bug = 3 };
 
@@ -24,7 +25,24 @@ struct Call {
   std::ostream* err = nullptr;
   const sim::Inputs* inputs = nullptr;  ///< Set if `provsim test` runs it, and has read them.
   std::vector<std::string> warnings;
-  sim::detail::Stopwatch stopwatch;
+  Stopwatch stopwatch;
+};
+
+/// What follows a flag.
+struct Operand {
+  enum class Use : std::uint8_t { None, Once, Repeated, Required, Boolean };
+  const char* name = "";
+  Use use = Use::None;
+};
+
+constexpr Operand one(const char* name) { return {name, Operand::Use::Once}; }
+constexpr Operand many(const char* name) { return {name, Operand::Use::Repeated}; }
+constexpr Operand required(const char* name) { return {name, Operand::Use::Required}; }
+
+struct Flag {
+  const char* name;
+  Operand operand;
+  const char* help;
 };
 
 struct Command {
@@ -32,14 +50,11 @@ struct Command {
   std::string_view usage;
   std::string_view summary;
   std::string_view examples;  ///< A line for each, without the program's name.
-  void (*add_flags)(po::options_description&);
+  std::initializer_list<Flag> flags;
   ExitStatus (*run)(Call&);
   std::string_view formats = "text json html";  ///< For `-o`.
   bool has_common_flags = true;
 };
-
-inline auto* one(const char* name) { return po::value<std::string>()->value_name(name); }
-inline auto* many(const char* name) { return po::value<std::vector<std::string>>()->value_name(name); }
 
 /// The values of a flag that may repeat.
 inline std::vector<std::string> values_of(const po::variables_map& flags, const std::string& name) {

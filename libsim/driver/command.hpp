@@ -1,19 +1,15 @@
 #pragma once
 
 #include <filesystem>
-#include <iostream>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sim/base/algorithm.hpp"
-#include "sim/base/stopwatch.hpp"
 #include "sim/base/text.hpp"
-#include "sim/io/inputs.hpp"
-#include "sim/io/packing.hpp"
-#include "sim/io/write.hpp"
 
+#include "io/refuse.hpp"
 #include "printer.hpp"
 
 namespace driver {
@@ -42,18 +38,11 @@ po::options_description cluster_autoscaler_flags();
 /// The common flags that describe a cluster.
 po::options_description cluster_flags();
 
-std::pair<std::string, std::string> parse_switch(const std::string& word);
-void add_fixes_flag(po::options_description& flags);
-void add_fail_on_flag(po::options_description& flags);
-void add_rebuild_flag(po::options_description& flags);
-void add_gate_flags(po::options_description& flags);
+inline constexpr Flag duration_flag{"duration", one("DURATION"),
+                                    "how long to replay, as in 90m or 2d, in place of the Scenario's own"};
 
 /// The words of `--fail-on`, each of which must be among the space-separated `known`.
 std::vector<std::string> fails_on(const po::variables_map& flags, std::string_view known);
-bool fails_on_pending(const po::variables_map& flags);
-sim::Gate read_gate(const po::variables_map& flags, sim::Gate::On by_default);
-
-void add_duration_flag(po::options_description& flags);
 
 /// Reads the inputs, if the flags that do not depend on them are sound.
 sim::Inputs open_inputs(const Call& call);
@@ -62,7 +51,7 @@ void adopt_args(Call& call, const sim::Inputs& inputs);
 /// Throws if the flag names a file that is an input.
 void guard_inputs(const po::variables_map& flags, const std::string& flag, const sim::Inputs& inputs);
 
-/// Opens the inputs and adopts their `args`.
+/// Opens the inputs and adopts their `args`. Only `catalog` can do without any.
 Request read_request(Call& call);
 /// These three take inputs whose `args` have already been adopted.
 Request read_request(const Call& call, sim::Inputs inputs);

@@ -5,12 +5,6 @@
 namespace driver {
 namespace {
 
-void add_compare_flags(po::options_description& flags) {
-  flags.add_options()("with", many("FILE"),
-                      "also run with this file laid over the inputs; may repeat, as may --autoscaler and --packer");
-  add_duration_flag(flags);
-}
-
 sim::Inputs overlaid(sim::Inputs inputs, const std::string& file) {
   inputs.add(file);
   return inputs;
@@ -85,7 +79,7 @@ ExitStatus run_compare(Call& call) {
   if (flags.count("duration") != 0) throw sim::InputError("--duration needs a Scenario to replay; add one, or drop it");
   adopt_args(shared, inputs);
   const std::vector<std::string> overlays = values_of(flags, "with");
-  std::vector<sim::Variant> changed = sim::detail::map_to_vector(overlays, [&](const std::string& file) {
+  std::vector<sim::Variant> changed = map_to_vector(overlays, [&](const std::string& file) {
     return sim::Variant{"with " + file, read_cluster(shared, overlaid(inputs, file))};
   });
   const Request request = read_request(shared, std::move(inputs));
@@ -112,12 +106,16 @@ ExitStatus run_compare(Call& call) {
 
 }  // namespace
 
-const Command compare_command{"compare",
-                              "[FLAGS] INPUT...",
-                              "A workload or a Scenario under several autoscalers, packers or changes, side by side",
-                              "compare cluster.json --scale 'shop/*=3x' --packer best\n"
-                              "compare day.yaml --with new-nodepool.yaml",
-                              add_compare_flags,
-                              run_compare};
+const Command compare_command{
+    .name = "compare",
+    .usage = "[FLAGS] INPUT...",
+    .summary = "A workload or a Scenario under several autoscalers, packers or changes, side by side",
+    .examples =
+        "compare cluster.json --scale 'shop/*=3x' --packer best\n"
+        "compare day.yaml --with new-nodepool.yaml",
+    .flags = {{"with", many("FILE"),
+               "also run with this file laid over the inputs; may repeat, as may --autoscaler and --packer"},
+              duration_flag},
+    .run = run_compare};
 
 }  // namespace driver

@@ -11,13 +11,13 @@ struct FlagWords {
 
 std::vector<FlagWords> flag_words(const Command& command) {
   const po::options_description flags = flags_of(command);
-  return sim::detail::map_to_vector(flags.options(), [](const auto& flag) {
+  return map_to_vector(flags.options(), [](const auto& flag) {
     FlagWords words{flag->long_name(), flag->semantic()->min_tokens() > 0, flag->format_parameter()};
     if (words.name == "autoscaler") words.choices = "karpenter|cluster-autoscaler|none";
     if (words.name == "packer")
-      words.choices = fmt::format("{}", fmt::join(sim::detail::map_to_vector(sim::packing::Registry::built_in().all(),
-                                                                             &sim::packing::NamedPacker::name),
-                                                  "|"));
+      words.choices = fmt::format(
+          "{}",
+          fmt::join(map_to_vector(sim::packing::Registry::built_in().all(), &sim::packing::NamedPacker::name), "|"));
     if (words.choices.find('|') == std::string::npos) words.choices.clear();
     std::ranges::replace(words.choices, '|', ' ');
     return words;
@@ -28,7 +28,7 @@ std::vector<FlagWords> flag_words(const Command& command) {
 std::string_view last_word(const Command& command) { return command.name.substr(command.name.rfind(' ') + 1); }
 
 std::string first_words() {
-  std::vector<std::string_view> names = sim::detail::map_to_vector(all_commands(), &Command::name);
+  std::vector<std::string_view> names = map_to_vector(all_commands(), &Command::name);
   std::erase(names, catalog_fetch_command.name);
   return fmt::format("{}", fmt::join(names, " "));
 }
@@ -85,13 +85,12 @@ ExitStatus run_completion(Call& call) {
 
 }  // namespace
 
-const Command completion_command{"completion",
-                                 "bash|zsh|fish",
-                                 "A script with which your shell completes commands and flags",
-                                 "completion bash > provsim.bash",
-                                 [](po::options_description&) {},
-                                 run_completion,
-                                 "text",
-                                 false};
+const Command completion_command{.name = "completion",
+                                 .usage = "bash|zsh|fish",
+                                 .summary = "A script with which your shell completes commands and flags",
+                                 .examples = "completion bash > provsim.bash",
+                                 .run = run_completion,
+                                 .formats = "text",
+                                 .has_common_flags = false};
 
 }  // namespace driver

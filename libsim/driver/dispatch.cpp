@@ -21,9 +21,7 @@ const Command& take_command(std::vector<std::string>& arguments) {
   arguments.erase(arguments.begin(), arguments.begin() + words);
   const auto commands = all_commands();
   if (const auto found = std::ranges::find(commands, name, &Command::name); found != commands.end()) return **found;
-  throw sim::InputError(
-      fmt::format("\"{}\" is not a command; {}", name,
-                  sim::detail::name_nearest(name, sim::detail::map_to_vector(commands, &Command::name))));
+  refuse("\"{}\" is not a command; {}", name, name_nearest(name, map_to_vector(commands, &Command::name)));
 }
 
 ExitStatus dispatch(std::vector<std::string> arguments, Call call) {
@@ -55,7 +53,7 @@ ExitStatus dispatch(std::vector<std::string> arguments, Call call) {
     output_format(call);
     return command.run(call);
   } catch (const po::error& error) {
-    throw sim::InputError(fmt::format("{}; see `provsim {} --help`", error.what(), command.name));
+    refuse("{}; see `provsim {} --help`", error.what(), command.name);
   }
 }
 

@@ -1,20 +1,7 @@
-#include "sim/io/packing.hpp"
-
 #include "command.hpp"
-#include "progress_line.hpp"
 
 namespace driver {
 namespace {
-
-void add_pack_flags(po::options_description& flags) {
-  // clang-format off
-  flags.add_options()
-      ("list", "name the packers")
-      ("bin-type", many("NAME"), "use only these types, such as G3; globs; may repeat")
-      ("count-nodes", "use no more nodes of a shape than the node list has")
-      ("best-known", one("FILE"), "a table of instance and best_known; by default a best-known.tsv beside the instance, or one folder up");
-  // clang-format on
-}
 
 std::vector<sim::packing::NamedPacker> choose_packers(const std::vector<std::string>& names,
                                                       const sim::packing::Registry& registry) {
@@ -52,7 +39,7 @@ ExitStatus run_pack(Call& call) {
   }
   printer.finish_reading();
 
-  const sim::detail::Stopwatch stopwatch;
+  const Stopwatch stopwatch;
   sim::PackingReport report = [&] {
     const ProgressLine line(*call.err);
     const std::size_t runs = list.instances.size() * packers.size();
@@ -77,12 +64,19 @@ ExitStatus run_pack(Call& call) {
 
 }  // namespace
 
-const Command pack_command{"pack",
-                           "[--packer NAME]... [FLAGS] INPUT...",
-                           "How well packing algorithms do on bin packing instances",
-                           "pack --packer all problem.json\n"
-                           "pack --packer dot-product,best --time-limit 0.1 problem.json",
-                           add_pack_flags,
-                           run_pack};
+const Command pack_command{
+    .name = "pack",
+    .usage = "[--packer NAME]... [FLAGS] INPUT...",
+    .summary = "How well packing algorithms do on bin packing instances",
+    .examples =
+        "pack --packer all problem.json\n"
+        "pack --packer dot-product,best --time-limit 0.1 problem.json",
+    .flags =
+        {{"list", {}, "name the packers"},
+         {"bin-type", many("NAME"), "use only these types, such as G3; globs; may repeat"},
+         {"count-nodes", {}, "use no more nodes of a shape than the node list has"},
+         {"best-known", one("FILE"),
+          "a table of instance and best_known; by default a best-known.tsv beside the instance, or one folder up"}},
+    .run = run_pack};
 
 }  // namespace driver

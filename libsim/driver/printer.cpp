@@ -25,11 +25,10 @@ void catch_interrupt() {
 }
 
 std::string output_format(const Call& call) {
-  const auto known = sim::detail::split(call.command->formats, " ");
+  const auto known = split(call.command->formats, " ");
   std::string format = value_of(call.flags, "output").value_or(std::string(known.front()));
-  if (!sim::detail::contains(known, format))
-    throw sim::InputError(
-        fmt::format("-o is \"{}\"; {} writes {}", format, call.command->name, fmt::join(known, ", ")));
+  if (!contains(known, format))
+    refuse("-o is \"{}\"; {} writes {}", format, call.command->name, fmt::join(known, ", "));
   return format;
 }
 

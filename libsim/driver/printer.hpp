@@ -1,10 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <iostream>
+#include <string_view>
+
+#include <unistd.h>
 
 #include "sim/io/html.hpp"
 #include "sim/io/packing.hpp"
-#include "sim/io/regression.hpp"
 
 #include "call.hpp"
 
@@ -20,15 +23,6 @@ bool take_interrupt();
 std::string output_format(const Call& call);
 
 void print_warnings(const Call& call, const std::vector<std::string>& warnings);
-
-/// Prints a difference or a suite's report in the format that `-o` asks for.
-template <class Report>
-void print_report(const Call& call, const Report& report) {
-  const std::string format = output_format(call);
-  *call.out << (format == "json"       ? sim::to_json(report)
-                : format == "markdown" ? sim::to_markdown(report)
-                                       : sim::to_text(report));
-}
 
 /// Writes a result as `-o` and `--timing` ask.
 class Printer {
@@ -67,6 +61,22 @@ class Printer {
   const Call* call_;
   std::string format_;
   double read_seconds_ = 0;
+};
+
+/// One line on a terminal, which is wiped at the end.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const std::ostream& err) : on_terminal_(&err == &std::cerr && isatty(STDERR_FILENO) != 0) {}
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { show(""); }
+
+  void show(std::string_view text) const {
+    if (on_terminal_) std::cerr << "\r\x1b[K" << text << std::flush;
+  }
+
+ private:
+  bool on_terminal_;
 };
 
 }  // namespace driver

@@ -7,20 +7,9 @@
 
 #include "command.hpp"
 #include "io/files.hpp"
-#include "progress_line.hpp"
 
 namespace driver {
 namespace {
-
-void add_record_flags(po::options_description& flags) {
-  // clang-format off
-  flags.add_options()
-      ("out", one("FILE"), "in place of standard output; it is written whole or not at all")
-      ("anonymize", "rename everything that you named, in a way that keeps the predictions")
-      ("watch", one("DURATION"), "also record what changes for so long, as a Scenario; Ctrl-C ends it early")
-      ("interval", one("DURATION"), "how often --watch looks; 1m by default");
-  // clang-format on
-}
 
 sim::Duration read_length(const po::variables_map& flags, const std::string& name, const std::string& fallback) {
   const std::string text = value_of(flags, name).value_or(fallback);
@@ -28,13 +17,12 @@ sim::Duration read_length(const po::variables_map& flags, const std::string& nam
     if (const sim::Duration length = sim::parse_replay_duration(text); length >= std::chrono::seconds(1)) return length;
   } catch (const sim::InputError&) {  // its message names another flag
   }
-  throw sim::InputError(fmt::format("--{} is \"{}\"; write a duration of at least 1s, like 90s or 2h", name, text));
+  refuse("--{} is \"{}\"; write a duration of at least 1s, like 90s or 2h", name, text);
 }
 
 void check_record_flags(const po::variables_map& flags) {
   for (const std::string flag : {"scale", "unavailable", "autoscaler", "rounds", "packer", "discount"}) {
-    if (flags.count(flag) != 0)
-      throw sim::InputError(fmt::format("a recording cannot hold --{}; give it to the command that reads it", flag));
+    if (flags.count(flag) != 0) refuse("a recording cannot hold --{}; give it to the command that reads it", flag);
   }
   if (flags.count("watch") != 0 && flags.count("input") != 0)
     throw sim::InputError("--watch reads only a live cluster; give the files to `provsim replay`");
@@ -42,7 +30,7 @@ void check_record_flags(const po::variables_map& flags) {
   // A file that cannot be written should fail now, and not after hours of watching.
   const std::filesystem::path out = value_of(flags, "out").value_or("");
   if (out.has_parent_path() && access(out.c_str(), W_OK) != 0 && access(out.parent_path().c_str(), W_OK) != 0)
-    throw sim::InputError(fmt::format("{}: it cannot be written; is its folder there?", out.string()));
+    refuse("{}: it cannot be written; is its folder there?", out.string());
 }
 
 /// `first` is the cluster as it begins.
@@ -51,7 +39,7 @@ sim::Timeline watch(const Call& call, sim::Snapshot& first) {
   const sim::WatchOptions options{
       read_length(call.flags, "watch", ""), read_length(call.flags, "interval", "1m"), &interrupted(),
       [&](sim::Duration at, std::size_t events) {
-        line.show(fmt::format("watching: {} s, {}", at.count() / 1000, sim::detail::counted(events, "event")));
+        line.show(fmt::format("watching: {} s, {}", at.count() / 1000, counted(events, "event")));
       }};
   bool begun = false;
   const auto look = [&] {
@@ -81,7 +69,7 @@ ExitStatus run_record(Call& call) {
     result.recording = sim::anonymized(result.recording, choose_catalog(flags, snapshot, true));
   print_warnings(call, result.warnings);
   if (const auto file = value_of(flags, "out")) {
-    sim::detail::write_file(*file, result.recording);
+    write_file(*file, result.recording);
   } else {
     *call.out << result.recording;
   }
@@ -90,14 +78,19 @@ ExitStatus run_record(Call& call) {
 
 }  // namespace
 
-const Command record_command{"record",
-                             "[FLAGS] [INPUT...]",
-                             "A slim snapshot of a live cluster or of files, with no secret in it",
-                             "record --context prod --out recording.json\n"
-                             "record cluster.json --anonymize > shareable.json\n"
-                             "record --watch 2h --out timeline.json",
-                             add_record_flags,
-                             run_record,
-                             "json"};
+const Command record_command{
+    .name = "record",
+    .usage = "[FLAGS] [INPUT...]",
+    .summary = "A slim snapshot of a live cluster or of files, with no secret in it",
+    .examples =
+        "record --context prod --out recording.json\n"
+        "record cluster.json --anonymize > shareable.json\n"
+        "record --watch 2h --out timeline.json",
+    .flags = {{"out", one("FILE"), "in place of standard output; it is written whole or not at all"},
+              {"anonymize", {}, "rename everything that you named, in a way that keeps the predictions"},
+              {"watch", one("DURATION"), "also record what changes for so long, as a Scenario; Ctrl-C ends it early"},
+              {"interval", one("DURATION"), "how often --watch looks; 1m by default"}},
+    .run = run_record,
+    .formats = "json"};
 
 }  // namespace driver

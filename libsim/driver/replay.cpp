@@ -1,42 +1,15 @@
 #include "sim/analysis/seeds.hpp"
 
 #include "command.hpp"
-#include "progress_line.hpp"
 
 namespace driver {
 namespace {
-
-void add_replay_flags(po::options_description& flags) {
-  add_duration_flag(flags);
-  // clang-format off
-  flags.add_options()
-      ("seeds", one("N"), "run with N seeds, from --seed or 1 upward, and give each figure's range")
-      ("final-snapshot", one("FILE"), "also write the cluster as it ends, for any command to read")
-      ("timeline", one("all|none"), "by default the text shows a screenful of it, and JSON all")
-      ("fail-on", many("expect|pending"), "exit with 1 if an expectation fails, or a pod is Pending at the end; may repeat");
-  // clang-format on
-}
-
-struct Gates {
-  bool expect = false;
-  bool pending = false;
-
-  [[nodiscard]] ExitStatus judge(const std::vector<sim::Replay::Check>& checks, bool any_pending) const {
-    return (expect && !std::ranges::all_of(checks, &sim::Replay::Check::met)) || (pending && any_pending) ? check_failed
-                                                                                                          : ran;
-  }
-};
-
-Gates read_gates(const po::variables_map& flags) {
-  const std::vector<std::string> words = fails_on(flags, "expect pending");
-  return {sim::detail::contains(words, "expect"), sim::detail::contains(words, "pending")};
-}
 
 /// Calls `run` with options that show a progress line once a second has passed.
 template <class Run>
 auto with_progress(const Call& call, sim::ReplayOptions replay_options, Run run) {
   const ProgressLine line(*call.err);
-  const sim::detail::Stopwatch stopwatch;
+  const Stopwatch stopwatch;
   replay_options.progress = [&, next = 1.0](sim::Duration at, sim::Duration end) mutable {
     if (stopwatch.seconds() < next) return;
     next = stopwatch.seconds() + 0.1;
@@ -51,46 +24,52 @@ ExitStatus run_replay(Call& call) {
   sim::Inputs inputs = open_inputs(call);
   adopt_args(call, inputs);
   guard_inputs(flags, "final-snapshot", inputs);
-  const Gates gates = read_gates(flags);
+  const std::vector<std::string> gates = fails_on(flags, "expect pending");
   const auto seeds = number_of(flags, "seeds", 1, sim::most_seeds);
   const auto final_file = value_of(flags, "final-snapshot");
   const auto timeline = value_of(flags, "timeline");
-  if (timeline && timeline != "all" && timeline != "none")
-    throw sim::InputError(fmt::format("--timeline is \"{}\"; write all or none", *timeline));
+  if (timeline && timeline != "all" && timeline != "none") refuse("--timeline is \"{}\"; write all or none", *timeline);
 
   Printer printer(call);
   ReplayRequest request = read_replay_request(call, std::move(inputs));
-  if (gates.expect && request.scenario.expectations.empty())
+  if (contains(gates, "expect") && request.scenario.expectations.empty())
     request.scenario.snapshot.warnings.emplace_back("--fail-on expect cannot fail, as there is no `expect`");
   printer.finish_reading();
 
   const sim::ReplayOptions replay_options{.timeline = timeline != "none", .final_snapshot = final_file.has_value()};
-  const auto report = [&](const auto& result, const sim::Replay& shown) {
+  const auto report = [&](const auto& result, const sim::Replay& shown, bool any_pending) {
     if (final_file) sim::save_snapshot(*shown.final_snapshot, *final_file);
     printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds, timeline == "all");
+    const bool unmet = !std::ranges::all_of(result.checks, &sim::Replay::Check::met);
+    return (unmet && contains(gates, "expect")) || (any_pending && contains(gates, "pending")) ? check_failed : ran;
   };
   if (!seeds) {
     const sim::Replay result = with_progress(call, replay_options, [&](const sim::ReplayOptions& watched) {
       return sim::replay(std::move(request.scenario), request.catalog, request.options, watched);
     });
-    report(result, result);
-    return gates.judge(result.checks, result.figure("pendingPods") > 0);
+    return report(result, result, result.figure("pendingPods") > 0);
   }
   const sim::SeededReplays result = with_progress(call, replay_options, [&](const sim::ReplayOptions& watched) {
     return sim::replay_seeds(request.scenario, request.catalog, *seeds, request.options, watched);
   });
-  report(result, result.first);
-  return gates.judge(result.checks, result.range("pendingPods").max > 0);
+  return report(result, result.first, result.range("pendingPods").max > 0);
 }
 
 }  // namespace
 
-const Command replay_command{"replay",
-                             "[FLAGS] INPUT...",
-                             "What a Scenario costs over time, how long pods wait, and what kept them waiting",
-                             "replay day.yaml\n"
-                             "replay day.yaml --seeds 5 --fail-on expect",
-                             add_replay_flags,
-                             run_replay};
+const Command replay_command{
+    .name = "replay",
+    .usage = "[FLAGS] INPUT...",
+    .summary = "What a Scenario costs over time, how long pods wait, and what kept them waiting",
+    .examples =
+        "replay day.yaml\n"
+        "replay day.yaml --seeds 5 --fail-on expect",
+    .flags = {duration_flag,
+              {"seeds", one("N"), "run with N seeds, from --seed or 1 upward, and give each figure's range"},
+              {"final-snapshot", one("FILE"), "also write the cluster as it ends, for any command to read"},
+              {"timeline", one("all|none"), "by default the text shows a screenful of it, and JSON all"},
+              {"fail-on", many("expect|pending"),
+               "exit with 1 if an expectation fails, or a pod is Pending at the end; may repeat"}},
+    .run = run_replay};
 
 }  // namespace driver

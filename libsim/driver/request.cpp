@@ -2,7 +2,6 @@
 
 #include "sim/analysis/what_if.hpp"
 #include "sim/base/quantity.hpp"
-#include "sim/base/text.hpp"
 #include "sim/io/arguments.hpp"
 
 #include "command.hpp"
@@ -25,7 +24,7 @@ sim::Advise read_advise(const po::variables_map& flags) {
   const std::string word = value_of(flags, flag).value_or("auto");
   if (word == "always") return sim::Advise::Always;
   if (word == "never") return sim::Advise::Never;
-  if (word != "auto") throw sim::InputError(fmt::format("--{} is \"{}\"; write auto, always or never", flag, word));
+  if (word != "auto") refuse("--{} is \"{}\"; write auto, always or never", flag, word);
   return sim::Advise::Auto;
 }
 
@@ -39,8 +38,8 @@ sim::Options read_options(const Call& call) {
       throw InputError("--autoscaler names none and another; to see both, use `provsim compare`");
     options.autoscaler = is_second ? sim::Autoscaler::Both : named;
   }
-  options.scales = sim::detail::map_to_vector(values_of(flags, "scale"), sim::parse_scale);
-  options.unavailable = sim::detail::map_to_vector(values_of(flags, "unavailable"), sim::parse_offering_pattern);
+  options.scales = map_to_vector(values_of(flags, "scale"), sim::parse_scale);
+  options.unavailable = map_to_vector(values_of(flags, "unavailable"), sim::parse_offering_pattern);
   options.rounds = number_of(flags, "rounds", 1, 1'000'000);
   options.seed = read_seed(flags);
   options.advise = read_advise(flags);
@@ -57,14 +56,12 @@ sim::Catalog listed_catalog(const po::variables_map& flags, const sim::Snapshot&
   if (const auto folder = value_of(flags, "catalog")) {
     sim::Catalog catalog = sim::read_catalog(*folder, has_clock ? std::optional(snapshot.now) : std::nullopt);
     if (region && region != catalog.region)
-      throw InputError(fmt::format("--region is {}, but {} is a catalog of {}; drop one of the two", *region, *folder,
-                                   catalog.region));
+      refuse("--region is {}, but {} is a catalog of {}; drop one of the two", *region, *folder, catalog.region);
     return catalog;
   }
   std::optional<std::string> found = sim::region_of(snapshot);
   // A cluster that buys nothing can be anywhere.
-  if (found && snapshot.pools.empty() && snapshot.node_groups.empty() &&
-      !sim::detail::contains(sim::embedded_regions(), *found))
+  if (found && snapshot.pools.empty() && snapshot.node_groups.empty() && !contains(sim::embedded_regions(), *found))
     found.reset();
   return sim::embedded_catalog(region.value_or(found.value_or("us-east-1")));
 }
@@ -73,8 +70,8 @@ sim::ReadOptions read_edits(const po::variables_map& flags) {
   sim::ReadOptions options{.deletions = values_of(flags, "delete"), .threads = read_threads(flags)};
   for (const std::string& patch : values_of(flags, "patch")) options.patches.emplace_back(patch);
   if (const auto now = value_of(flags, "now")) {
-    options.now = sim::detail::parse_time(*now);
-    if (!options.now) throw InputError(fmt::format("--now is \"{}\"; write it like 2026-06-01T12:00:00Z", *now));
+    options.now = parse_time(*now);
+    if (!options.now) refuse("--now is \"{}\"; write it like 2026-06-01T12:00:00Z", *now);
   }
   if (const auto duration = value_of(flags, "duration")) options.duration = sim::parse_replay_duration(*duration);
   return options;
@@ -82,7 +79,7 @@ sim::ReadOptions read_edits(const po::variables_map& flags) {
 
 void apply_settings(const Call& call, sim::Snapshot& snapshot) {
   const po::variables_map& flags = call.flags;
-  for (const std::string_view name : sim::detail::karpenter_flags) {
+  for (const std::string_view name : karpenter_flags) {
     if (const auto value = value_of(flags, std::string(name)))
       sim::set_karpenter_flag(snapshot.karpenter, name, *value);
   }
@@ -91,7 +88,7 @@ void apply_settings(const Call& call, sim::Snapshot& snapshot) {
     if (const auto value = value_of(flags, flag->long_name()))
       sim::set_cluster_autoscaler_flag(snapshot.cluster_autoscaler, flag->long_name(), *value);
   }
-  sim::detail::append(snapshot.warnings, call.warnings);
+  append(snapshot.warnings, call.warnings);
 }
 
 }  // namespace
@@ -99,15 +96,14 @@ void apply_settings(const Call& call, sim::Snapshot& snapshot) {
 std::optional<std::int64_t> number_of(const po::variables_map& flags, const std::string& name, std::int64_t least,
                                       std::int64_t most) {
   const auto text = value_of(flags, name);
-  const auto number = text ? sim::detail::parse_integer(*text) : std::nullopt;
-  if (text && (!number || *number < least || *number > most)) {
-    throw InputError(fmt::format("--{} is \"{}\"; write a whole number from {} to {}", name, *text, least, most));
-  }
+  const auto number = text ? parse_integer(*text) : std::nullopt;
+  if (text && (!number || *number < least || *number > most))
+    refuse("--{} is \"{}\"; write a whole number from {} to {}", name, *text, least, most);
   return number;
 }
 
 sim::Catalog choose_catalog(const po::variables_map& flags, sim::Snapshot& snapshot, bool has_clock) {
-  const auto discounts = sim::detail::map_to_vector(values_of(flags, "discount"), sim::parse_discount);
+  const auto discounts = map_to_vector(values_of(flags, "discount"), sim::parse_discount);
   const auto is_partial = [](const sim::Discount& each) {
     return each.capacity_type != "*" || each.instance_type != "*";
   };
@@ -130,11 +126,10 @@ sim::packing::Budget read_budget(const po::variables_map& flags) {
   if (const auto text = value_of(flags, "time-limit")) {
     const std::string_view digits = std::string_view(*text).substr(0, text->size() - (text->ends_with('s') ? 1 : 0));
     // As a quantity, `2m` would be two thousandths.
-    const auto microseconds = digits.find_first_not_of("0123456789.e-") == std::string_view::npos
-                                  ? sim::detail::parse_quantity(digits, 6)
-                                  : std::nullopt;
+    const auto microseconds =
+        digits.find_first_not_of("0123456789.e-") == std::string_view::npos ? parse_quantity(digits, 6) : std::nullopt;
     if (!microseconds || *microseconds == 0 || *microseconds > microseconds_a_day)
-      throw InputError(fmt::format("--time-limit is \"{}\"; write seconds, such as 0.5 or 10, up to a day's", *text));
+      refuse("--time-limit is \"{}\"; write seconds, such as 0.5 or 10, up to a day's", *text);
     budget.seconds = static_cast<double>(*microseconds) / 1e6;
   }
   return budget;
@@ -150,8 +145,7 @@ std::vector<std::filesystem::path> required_inputs(const po::variables_map& flag
 sim::Autoscaler parse_autoscaler(const std::string& name) {
   if (name == "karpenter") return sim::Autoscaler::Karpenter;
   if (name == "cluster-autoscaler") return sim::Autoscaler::ClusterAutoscaler;
-  if (name != "none")
-    throw InputError(fmt::format("--autoscaler is \"{}\"; write karpenter, cluster-autoscaler or none", name));
+  if (name != "none") refuse("--autoscaler is \"{}\"; write karpenter, cluster-autoscaler or none", name);
   return sim::Autoscaler::None;
 }
 
@@ -159,8 +153,8 @@ std::vector<std::string> listed_in(const po::variables_map& flags, const std::st
   std::vector<std::string> words;
   for (const std::string& value : values_of(flags, name)) {
     for (const std::string_view word :
-         value.starts_with("exec:") ? std::vector<std::string_view>{value} : sim::detail::split(value, ","))
-      words.emplace_back(sim::detail::trim(word));
+         value.starts_with("exec:") ? std::vector<std::string_view>{value} : split(value, ","))
+      words.emplace_back(trim(word));
   }
   return words;
 }
@@ -182,12 +176,11 @@ sim::Inputs open_inputs(const Call& call) {
 void guard_inputs(const po::variables_map& flags, const std::string& flag, const sim::Inputs& inputs) {
   const auto file = value_of(flags, flag);
   if (!file) return;
-  if (file == "-" || file->empty())
-    throw InputError(fmt::format("--{} needs a file, as the result goes to standard output", flag));
+  if (file == "-" || file->empty()) refuse("--{} needs a file, as the result goes to standard output", flag);
   std::error_code unknown;
   const auto is_same = [&](const std::string& patch) { return std::filesystem::equivalent(patch, *file, unknown); };
   if (inputs.has_file(*file) || std::ranges::any_of(values_of(flags, "patch"), is_same))
-    throw InputError(fmt::format("--{} would overwrite the input {}; name another file", flag, *file));
+    refuse("--{} would overwrite the input {}; name another file", flag, *file);
 }
 
 sim::Snapshot read_cluster(const Call& call, sim::Inputs inputs) {
@@ -206,6 +199,7 @@ Request read_request(const Call& call, sim::Inputs inputs) {
 }
 
 Request read_request(Call& call) {
+  if (call.command != &catalog_command) required_inputs(call.flags);
   sim::Inputs inputs = open_inputs(call);
   adopt_args(call, inputs);
   return read_request(call, std::move(inputs));
@@ -214,8 +208,7 @@ Request read_request(Call& call) {
 ReplayRequest read_replay_request(const Call& call, sim::Inputs inputs) {
   const std::vector<sim::Invocation> scenarios = inputs.invocations();
   if (scenarios.size() == 1 && scenarios[0].command != "replay")
-    throw InputError(
-        fmt::format("{0}: spec.command is {1}; run `provsim {1} {0}`", scenarios[0].file, scenarios[0].command));
+    refuse("{0}: spec.command is {1}; run `provsim {1} {0}`", scenarios[0].file, scenarios[0].command);
   ReplayRequest request{read_options(call), std::move(inputs).scenario(read_edits(call.flags))};
   sim::Snapshot& snapshot = request.scenario.snapshot;
   apply_settings(call, snapshot);

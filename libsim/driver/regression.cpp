@@ -1,3 +1,7 @@
+// The commands that compare results: `test` and `diff`.
+
+#include "sim/io/regression.hpp"
+
 #include <map>
 #include <sstream>
 
@@ -9,17 +13,30 @@
 namespace driver {
 namespace {
 
-using Status = sim::ScenarioVerdict::Status;
-
-void add_test_flags(po::options_description& flags) {
-  // clang-format off
-  flags.add_options()
-      ("update", "write each scenario's saved result anew")
-      ("with", many("FILE"), "lay this over every scenario's inputs; may repeat")
-      ("junit", one("FILE"), "also write a JUnit report");
-  // clang-format on
-  add_gate_flags(flags);
+/// Prints a difference or a suite's report in the format that `-o` asks for.
+template <class Report>
+void print_report(const Call& call, const Report& report) {
+  const std::string format = output_format(call);
+  *call.out << (format == "json"       ? sim::to_json(report)
+                : format == "markdown" ? sim::to_markdown(report)
+                                       : sim::to_text(report));
 }
+
+constexpr Flag fail_on_change_flag{"fail-on", many("change|worse"),
+                                   "exit with 1 at any difference, or if cost, Pending pods, evictions or waits rise"};
+constexpr Flag max_increase_flag{"max-increase", many("FIGURE=AMOUNT"),
+                                 "exit with 1 past this rise, as in cost=5% or pending=0; may repeat"};
+
+sim::Gate read_gate(const po::variables_map& flags, sim::Gate::On by_default) {
+  using On = sim::Gate::On;
+  const std::vector<std::string> words = fails_on(flags, "change worse");
+  sim::Gate gate{by_default, map_to_vector(values_of(flags, "max-increase"), sim::parse_tolerance)};
+  if (!gate.tolerances.empty()) gate.on = On::Excess;
+  if (!words.empty()) gate.on = contains(words, "change") ? On::Change : On::Worse;
+  return gate;
+}
+
+using Status = sim::ScenarioVerdict::Status;
 
 void check_test_flags(const Call& call) {
   read_gate(call.flags, {});
@@ -59,7 +76,7 @@ void run_scenario(const Call& suite, sim::ScenarioVerdict& verdict) {
   std::tie(call.out, call.err) = std::pair(&out, &err);
   if (call.command->run(call) != ran) verdict.message = "the --fail-on of its args fails";
   const std::string warnings = std::move(err).str();
-  for (const std::string_view line : sim::detail::split(warnings, "\n")) {
+  for (const std::string_view line : split(warnings, "\n")) {
     if (!line.empty()) verdict.warnings.emplace_back(line.substr(line.find(' ') + 1));
   }
   const sim::Outcome& outcome = verdict.outcome.emplace(sim::parse_outcome(std::move(out).str()));
@@ -76,7 +93,7 @@ void compare_with_saved_result(const Call& suite, const sim::Outcome& outcome, s
   if (suite.flags.count("update") != 0) {
     if (saved && saved->kind == outcome.kind) verdict.difference = sim::diff(*saved, outcome);
     verdict.updated = !saved || sim::to_json(*saved) != sim::to_json(outcome);
-    if (verdict.updated) sim::detail::write_file(file, sim::to_json(outcome));
+    if (verdict.updated) write_file(file, sim::to_json(outcome));
   } else if (saved) {
     verdict.difference = sim::diff(*saved, outcome, read_gate(suite.flags, sim::Gate::On::Change));
     if (verdict.difference->fails) verdict.status = Status::Failed;
@@ -87,7 +104,7 @@ void compare_with_saved_result(const Call& suite, const sim::Outcome& outcome, s
 }
 
 sim::ScenarioVerdict judge_scenario(const Call& suite, const std::filesystem::path& file) {
-  const sim::detail::Stopwatch stopwatch;
+  const Stopwatch stopwatch;
   sim::ScenarioVerdict verdict{file.string(), file};
   try {
     run_scenario(suite, verdict);
@@ -108,37 +125,63 @@ void gather_warnings(const sim::SuiteReport& report, std::vector<std::string>& l
     for (const std::string& warning : verdict.warnings) scenarios[warning].push_back(verdict.name);
   }
   for (const auto& [warning, names] : scenarios)
-    lines.push_back(fmt::format("in {}: {}", sim::detail::list_some(names, 2), warning));
+    lines.push_back(fmt::format("in {}: {}", list_some(names, 2), warning));
 }
 
 ExitStatus run_test(Call& call) {
   check_test_flags(call);
   const std::vector<std::filesystem::path> files = sim::find_scenarios(required_inputs(call.flags));
   const auto junit = value_of(call.flags, "junit");
-  if (std::error_code absent; junit && exists(std::filesystem::path(*junit), absent) &&
-                              sim::detail::contains(sim::detail::object_extensions, sim::detail::extension_of(*junit)))
-    throw sim::InputError(fmt::format("--junit would overwrite {}; name an .xml file", *junit));
+  if (std::error_code absent;
+      junit && exists(std::filesystem::path(*junit), absent) && contains(object_extensions, extension_of(*junit)))
+    refuse("--junit would overwrite {}; name an .xml file", *junit);
   sim::SuiteReport report{std::vector<sim::ScenarioVerdict>(files.size())};
-  sim::detail::parallel_jobs(files.size(), read_budget(call.flags).threads,
-                             [&](std::size_t i) { report.verdicts[i] = judge_scenario(call, files[i]); });
+  parallel_jobs(files.size(), read_budget(call.flags).threads,
+                [&](std::size_t i) { report.verdicts[i] = judge_scenario(call, files[i]); });
 
   gather_warnings(report, call.warnings);
   print_warnings(call, call.warnings);
   print_report(call, report);
-  if (junit) sim::detail::write_file(*junit, sim::to_junit(report));
+  if (junit) write_file(*junit, sim::to_junit(report));
   return report.count(Status::Invalid) > 0 ? bad_input : report.count(Status::Failed) > 0 ? check_failed : ran;
+}
+
+ExitStatus run_diff(Call& call) {
+  const std::vector<std::string> files = values_of(call.flags, "input");
+  if (files.size() != 2) throw po::error("it takes two results, the earlier one first");
+  const sim::Gate gate = read_gate(call.flags, sim::Gate::On::Excess);
+  const sim::Outcome before = sim::read_outcome(files[0]);
+  const sim::Difference difference = sim::diff(before, sim::read_outcome(files[1]), gate);
+  print_report(call, difference);
+  return difference.fails ? check_failed : ran;
 }
 
 }  // namespace
 
-const Command test_command{"test",
-                           "[FLAGS] PATH...",
-                           "Whether scenarios keep to their bounds and their saved results",
-                           "test scenarios --update\n"
-                           "test scenarios --with new-nodepool.yaml --fail-on worse --junit report.xml",
-                           add_test_flags,
-                           run_test,
-                           "text json markdown"};
+const Command test_command{.name = "test",
+                           .usage = "[FLAGS] PATH...",
+                           .summary = "Whether scenarios keep to their bounds and their saved results",
+                           .examples =
+                               "test scenarios --update\n"
+                               "test scenarios --with new-nodepool.yaml --fail-on worse --junit report.xml",
+                           .flags = {{"update", {}, "write each scenario's saved result anew"},
+                                     {"with", many("FILE"), "lay this over every scenario's inputs; may repeat"},
+                                     {"junit", one("FILE"), "also write a JUnit report"},
+                                     fail_on_change_flag,
+                                     max_increase_flag},
+                           .run = run_test,
+                           .formats = "text json markdown"};
+
+const Command diff_command{.name = "diff",
+                           .usage = "[FLAGS] BEFORE AFTER",
+                           .summary = "What differs between two results, by meaning and not by name",
+                           .examples =
+                               "diff plan.json changed.json\n"
+                               "diff plan.json changed.json --fail-on worse --max-increase cost=5% -o markdown",
+                           .flags = {fail_on_change_flag, max_increase_flag},
+                           .run = run_diff,
+                           .formats = "text json markdown",
+                           .has_common_flags = false};
 
 }  // namespace driver
 
