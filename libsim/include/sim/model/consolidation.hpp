@@ -21,18 +21,7 @@ enum class ActionKind : std::uint8_t {
   Underutilized  ///< Cluster Autoscaler drains a node.
 };
 
-constexpr std::string_view to_string(ActionKind kind) {
-  switch (kind) {
-    case ActionKind::Settle: return "Settle";
-    case ActionKind::Empty: return "Empty";
-    case ActionKind::Drift: return "Drift";
-    case ActionKind::MultiNode: return "MultiNode";
-    case ActionKind::Repack: return "Repack";
-    case ActionKind::Underutilized: return "Underutilized";
-    case ActionKind::SingleNode: break;
-  }
-  return "SingleNode";
-}
+constexpr std::string_view to_string(ActionKind kind) { return detail::enum_name(kind); }
 
 /// Why a node stays. docs/consolidation.md describes each.
 enum class KeepReason : std::uint8_t {
@@ -68,40 +57,7 @@ enum class KeepReason : std::uint8_t {
   NotUnneededOtherReason
 };
 
-constexpr std::string_view to_string(KeepReason reason) {
-  switch (reason) {
-    case KeepReason::NotManaged: return "NotManaged";
-    case KeepReason::NotInitialized: return "NotInitialized";
-    case KeepReason::DoNotDisruptNode: return "DoNotDisruptNode";
-    case KeepReason::DoNotDisruptPod: return "DoNotDisruptPod";
-    case KeepReason::PodDisruptionBudget: return "PodDisruptionBudget";
-    case KeepReason::ConsolidationDisabled: return "ConsolidationDisabled";
-    case KeepReason::WhenEmptyPolicy: return "WhenEmptyPolicy";
-    case KeepReason::ConsolidateAfter: return "ConsolidateAfter";
-    case KeepReason::NodePoolBudget: return "NodePoolBudget";
-    case KeepReason::UnknownPrice: return "UnknownPrice";
-    case KeepReason::PodCannotMove: return "PodCannotMove";
-    case KeepReason::NeedsSeveralNodes: return "NeedsSeveralNodes";
-    case KeepReason::NoCheaperReplacement: return "NoCheaperReplacement";
-    case KeepReason::SpotToSpotDisabled: return "SpotToSpotDisabled";
-    case KeepReason::TooFewSpotTypes: return "TooFewSpotTypes";
-    case KeepReason::MinValuesNotMet: return "MinValuesNotMet";
-    case KeepReason::SavesTooLittle: return "SavesTooLittle";
-    case KeepReason::LaunchFailed: return "LaunchFailed";
-    case KeepReason::Churn: return "Churn";
-    case KeepReason::NoCheaperPacking: return "NoCheaperPacking";
-    case KeepReason::NotAutoscaled: return "NotAutoscaled";
-    case KeepReason::NodeGroupMinSizeReached: return "NodeGroupMinSizeReached";
-    case KeepReason::CurrentlyBeingDeleted: return "CurrentlyBeingDeleted";
-    case KeepReason::ScaleDownDisabledAnnotation: return "ScaleDownDisabledAnnotation";
-    case KeepReason::NotUnderutilized: return "NotUnderutilized";
-    case KeepReason::BlockedByPod: return "BlockedByPod";
-    case KeepReason::NoPlaceToMovePods: return "NoPlaceToMovePods";
-    case KeepReason::NotUnneededOtherReason: return "NotUnneededOtherReason";
-    case KeepReason::NotYetConsidered: break;
-  }
-  return "NotYetConsidered";
-}
+constexpr std::string_view to_string(KeepReason reason) { return detail::enum_name(reason); }
 
 /// Why a pod keeps Cluster Autoscaler from draining its node.
 enum class BlockingReason : std::uint8_t {
@@ -115,16 +71,7 @@ enum class BlockingReason : std::uint8_t {
 };
 
 constexpr std::string_view to_string(BlockingReason reason) {
-  switch (reason) {
-    case BlockingReason::ControllerNotFound: return "ControllerNotFound";
-    case BlockingReason::NotReplicated: return "NotReplicated";
-    case BlockingReason::UnmovableKubeSystemPod: return "UnmovableKubeSystemPod";
-    case BlockingReason::NotSafeToEvictAnnotation: return "NotSafeToEvictAnnotation";
-    case BlockingReason::LocalStorageRequested: return "LocalStorageRequested";
-    case BlockingReason::NotEnoughPdb: return "NotEnoughPdb";
-    case BlockingReason::None: break;
-  }
-  return "";
+  return reason == BlockingReason::None ? "" : detail::enum_name(reason);
 }
 
 struct PricedNode {

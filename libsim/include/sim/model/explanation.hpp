@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/enum_name.hpp"
 #include "sim/model/plan.hpp"
 
 namespace sim {
@@ -101,24 +102,7 @@ enum class RiskKind : std::uint8_t {
   PriorityMatchesNothing
 };
 
-constexpr std::string_view to_string(RiskKind kind) {
-  switch (kind) {
-    case RiskKind::VolumeZoneOnlySpot: return "VolumeZoneOnlySpot";
-    case RiskKind::StorageClassZoneNotAllowed: return "StorageClassZoneNotAllowed";
-    case RiskKind::ImmediateBinding: return "ImmediateBinding";
-    case RiskKind::SpreadBlockedByVolumes: return "SpreadBlockedByVolumes";
-    case RiskKind::SpreadZoneHasNoSubnet: return "SpreadZoneHasNoSubnet";
-    case RiskKind::MaxPodsAboveAddresses: return "MaxPodsAboveAddresses";
-    case RiskKind::FitsOnlyTheEstimate: return "FitsOnlyTheEstimate";
-    case RiskKind::GroupAtMaximum: return "GroupAtMaximum";
-    case RiskKind::MissingTemplateTag: return "MissingTemplateTag";
-    case RiskKind::MultiZoneGroupWithVolumes: return "MultiZoneGroupWithVolumes";
-    case RiskKind::GroupsNotBalanced: return "GroupsNotBalanced";
-    case RiskKind::PriorityMatchesNothing: return "PriorityMatchesNothing";
-    case RiskKind::AutoscalerOnItsOwnNodes: break;
-  }
-  return "AutoscalerOnItsOwnNodes";
-}
+constexpr std::string_view to_string(RiskKind kind) { return detail::enum_name(kind); }
 
 /// Trouble to come, as far as the snapshot alone shows it.
 struct Risk {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/enum_name.hpp"
 #include "sim/base/money.hpp"
 #include "sim/base/time.hpp"
 
@@ -48,38 +49,7 @@ enum class PendingReason : std::uint8_t {
   RefusedByPlugin
 };
 
-constexpr std::string_view to_string(PendingReason reason) {
-  switch (reason) {
-    case PendingReason::VolumeZoneHasNoCapacity: return "VolumeZoneHasNoCapacity";
-    case PendingReason::VolumeZoneNotAllowed: return "VolumeZoneNotAllowed";
-    case PendingReason::VolumesInDifferentZones: return "VolumesInDifferentZones";
-    case PendingReason::ClaimNotBound: return "ClaimNotBound";
-    case PendingReason::ClaimInUse: return "ClaimInUse";
-    case PendingReason::AttachLimitReached: return "AttachLimitReached";
-    case PendingReason::NoCapacity: return "NoCapacity";
-    case PendingReason::PoolLimitReached: return "PoolLimitReached";
-    case PendingReason::MinValuesNotMet: return "MinValuesNotMet";
-    case PendingReason::SpreadCannotBeMet: return "SpreadCannotBeMet";
-    case PendingReason::AffinityCannotBeMet: return "AffinityCannotBeMet";
-    case PendingReason::NoMatchingLabels: return "NoMatchingLabels";
-    case PendingReason::TaintNotTolerated: return "TaintNotTolerated";
-    case PendingReason::HostPortInUse: return "HostPortInUse";
-    case PendingReason::TooLarge: return "TooLarge";
-    case PendingReason::QuotaExceeded: return "QuotaExceeded";
-    case PendingReason::AdmissionDenied: return "AdmissionDenied";
-    case PendingReason::SubnetFull: return "SubnetFull";
-    case PendingReason::NodeClassNotReady: return "NodeClassNotReady";
-    case PendingReason::SchedulingGated: return "SchedulingGated";
-    case PendingReason::NotSupported: return "NotSupported";
-    case PendingReason::ControllersDisagree: return "ControllersDisagree";
-    case PendingReason::LaunchDenied: return "LaunchDenied";
-    case PendingReason::NodeNeverJoined: return "NodeNeverJoined";
-    case PendingReason::AutoscalerDown: return "AutoscalerDown";
-    case PendingReason::RefusedByPlugin: return "RefusedByPlugin";
-    case PendingReason::NotYetPlanned: break;
-  }
-  return "NotYetPlanned";
-}
+constexpr std::string_view to_string(PendingReason reason) { return detail::enum_name(reason); }
 
 struct Cause {
   PendingReason reason = PendingReason::NoCapacity;

@@ -34,29 +34,7 @@ enum class Happening : std::uint8_t {
   Loop
 };
 
-constexpr std::string_view to_string(Happening kind) {
-  switch (kind) {
-    case Happening::NodeRequested: return "NodeRequested";
-    case Happening::NodeLaunched: return "NodeLaunched";
-    case Happening::NodeRegistered: return "NodeRegistered";
-    case Happening::NodeReady: return "NodeReady";
-    case Happening::NodeDraining: return "NodeDraining";
-    case Happening::NodeRemoved: return "NodeRemoved";
-    case Happening::LaunchFailed: return "LaunchFailed";
-    case Happening::PodCreated: return "PodCreated";
-    case Happening::PodScheduled: return "PodScheduled";
-    case Happening::PodRunning: return "PodRunning";
-    case Happening::PodEvicted: return "PodEvicted";
-    case Happening::PodRemoved: return "PodRemoved";
-    case Happening::Scaled: return "Scaled";
-    case Happening::Applied: return "Applied";
-    case Happening::Deleted: return "Deleted";
-    case Happening::FaultBegan: return "FaultBegan";
-    case Happening::FaultEnded: return "FaultEnded";
-    case Happening::Loop: break;
-  }
-  return "Loop";
-}
+constexpr std::string_view to_string(Happening kind) { return detail::enum_name(kind); }
 
 /// The result of a scenario. Times count from its start. DaemonSet pods are left out unless a field says otherwise.
 struct Replay {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/base/enum_name.hpp"
 #include "sim/model/pod.hpp"
 #include "sim/model/policy.hpp"
 #include "sim/model/storage.hpp"
@@ -63,18 +64,7 @@ struct ReplicaBounds {
 };
 
 constexpr std::string_view to_string(WorkloadKind kind) {
-  switch (kind) {
-    case WorkloadKind::None: return "Pod";
-    case WorkloadKind::Deployment: return "Deployment";
-    case WorkloadKind::ReplicaSet: return "ReplicaSet";
-    case WorkloadKind::ReplicationController: return "ReplicationController";
-    case WorkloadKind::StatefulSet: return "StatefulSet";
-    case WorkloadKind::DaemonSet: return "DaemonSet";
-    case WorkloadKind::Job: return "Job";
-    case WorkloadKind::Node: return "Node";
-    case WorkloadKind::Other: break;
-  }
-  return "Other";
+  return kind == WorkloadKind::None ? "Pod" : detail::enum_name(kind);
 }
 
 }  // namespace sim
