@@ -1,11 +1,10 @@
 #include "sim/packing/bounds.hpp"
 
-#include "packing/bounds/clique_bound.hpp"
-#include "packing/bounds/fractional.hpp"
 #include "packing/bounds/patterns.hpp"
+#include "packing/bounds/quick_bounds.hpp"
 #include "packing/presolve/presolve.hpp"
 #include "packing/presolve/reduce.hpp"
-#include "packing/search/exhaustive.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::packing {
 

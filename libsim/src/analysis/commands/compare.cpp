@@ -6,7 +6,7 @@
 #include "sim/base/stopwatch.hpp"
 #include "sim/model/edits.hpp"
 
-#include "analysis/commands/equivalent_pools.hpp"
+#include "analysis/commands/parts.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {

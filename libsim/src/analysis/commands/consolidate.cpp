@@ -3,7 +3,7 @@
 #include "sim/base/cron.hpp"
 #include "sim/base/parallel.hpp"
 
-#include "analysis/commands/kept_nodes.hpp"
+#include "analysis/commands/parts.hpp"
 #include "analysis/report/caveats.hpp"
 #include "analysis/report/cost_lower_bound.hpp"
 #include "analysis/report/plan_report.hpp"

@@ -1,8 +1,7 @@
-#include "analysis/commands/equivalent_pools.hpp"
-
 #include "sim/detail/karpenter/eligibility.hpp"
 #include "sim/detail/rules/node_fit.hpp"
 
+#include "analysis/commands/parts.hpp"
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 

@@ -1,6 +1,5 @@
-#include "analysis/commands/kept_nodes.hpp"
-
-#include "analysis/diagnosis/pool_obstacles.hpp"
+#include "analysis/commands/parts.hpp"
+#include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/report/caveats.hpp"
 #include "engine/rounds/scale_in.hpp"
 

@@ -1,6 +1,6 @@
-#include "analysis/commands/node_loss.hpp"
-
 #include "sim/detail/workloads/displacement.hpp"
+
+#include "analysis/commands/parts.hpp"
 
 namespace sim::detail {
 

@@ -2,8 +2,7 @@
 
 #include "sim/base/parallel.hpp"
 
-#include "analysis/commands/simulate.hpp"
-#include "analysis/report/advice.hpp"
+#include "analysis/commands/parts.hpp"
 #include "analysis/report/caveats.hpp"
 #include "analysis/report/plan_report.hpp"
 #include "engine/rounds/rounds.hpp"

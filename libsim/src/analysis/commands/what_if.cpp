@@ -5,7 +5,7 @@
 #include "sim/base/error.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
-#include "analysis/commands/node_loss.hpp"
+#include "analysis/commands/parts.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {

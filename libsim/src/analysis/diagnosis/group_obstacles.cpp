@@ -1,5 +1,4 @@
-#include "analysis/diagnosis/group_obstacles.hpp"
-
+#include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/diagnosis/wording.hpp"
 #include "control/cluster_autoscaler/sandbox.hpp"
 

@@ -1,7 +1,6 @@
-#include "analysis/diagnosis/pool_obstacles.hpp"
-
 #include "sim/detail/karpenter/provisioner.hpp"
 
+#include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/diagnosis/wording.hpp"
 
 namespace sim::detail {

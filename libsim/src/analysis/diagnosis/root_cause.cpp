@@ -52,9 +52,6 @@ std::string unbound_because(const ClaimState& state) {
 
 }  // namespace
 
-RootCauses::RootCauses(const RunView& view) : view_(view), cluster_(view.cluster()) {}
-RootCauses::~RootCauses() = default;
-
 Cause RootCauses::of(PodId pod) {
   const PodId first = first_in_line(pod);
   if (first == pod) return diagnose(pod).cause;

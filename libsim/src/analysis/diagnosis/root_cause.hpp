@@ -1,14 +1,11 @@
 #pragma once
 
+#include "sim/detail/scheduler/scheduler.hpp"
 #include "sim/model/explanation.hpp"
 
-#include "analysis/diagnosis/group_obstacles.hpp"
-#include "analysis/diagnosis/pool_obstacles.hpp"
+#include "analysis/diagnosis/obstacles.hpp"
 
 namespace sim::detail {
-namespace scheduler {
-class Scheduler;
-}
 
 struct Diagnosis {
   /// Where the cause lies.
@@ -28,8 +25,7 @@ struct Diagnosis {
 /// Explains the pods that a finished run left without a node.
 class RootCauses {
  public:
-  explicit RootCauses(const RunView& view);
-  ~RootCauses();
+  explicit RootCauses(const RunView& view) : view_(view), cluster_(view.cluster()) {}
 
   Cause of(PodId pod);
   /// The pod itself, or the earliest pod of its StatefulSet that must run before it is created.

@@ -4,7 +4,7 @@
 #include "sim/base/stopwatch.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
-#include "analysis/commands/node_loss.hpp"
+#include "analysis/commands/parts.hpp"
 #include "analysis/fixes/steps.hpp"
 #include "analysis/report/caveats.hpp"
 #include "analysis/report/plan_report.hpp"

@@ -1,6 +1,6 @@
 #include "analysis/explain/run.hpp"
 
-#include "analysis/commands/simulate.hpp"
+#include "analysis/commands/parts.hpp"
 #include "analysis/report/caveats.hpp"
 
 namespace sim::detail {

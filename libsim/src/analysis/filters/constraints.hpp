@@ -2,7 +2,7 @@
 
 #include "sim/detail/rules/domains.hpp"
 
-#include "analysis/diagnosis/group_obstacles.hpp"
+#include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/filters/filter_trace.hpp"
 
 // The rules that keep a pod off offerings, nodes and node groups, as constraints.

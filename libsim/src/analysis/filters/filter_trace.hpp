@@ -2,14 +2,12 @@
 
 #include <functional>
 
+#include "sim/detail/karpenter/node_claim_template.hpp"
 #include "sim/model/explanation.hpp"
 
 #include "engine/run_view.hpp"
 
 namespace sim::detail {
-namespace karpenter {
-class NodeClaimTemplate;
-}
 
 /// The kinds of rule, in the order in which a cause states them.
 enum class Origin : std::uint8_t {

@@ -89,16 +89,6 @@ PodClass pod_class_of(const Cluster& cluster, PodId pod) {
           })};
 }
 
-PoolFilters::PoolFilters(const RunView& view)
-    : view_(view), cluster_(view.cluster()), cluster_state_(view.fresh_cluster_state()) {}
-PoolFilters::~PoolFilters() = default;
-
-std::deque<NodeClaimTemplate>& PoolFilters::node_templates() { return cluster_state_->node_templates; }
-
-const std::vector<karpenter::PoolDomains::Domain>& PoolFilters::zone_domains() {
-  return cluster_state_->pool_domains[label::zone];
-}
-
 NodeClaimTemplate* PoolFilters::node_template_of(Symbol pool) {
   return find_if(cluster_state_->node_templates,
                  [&](const NodeClaimTemplate& each) { return each.pool().name == pool; });

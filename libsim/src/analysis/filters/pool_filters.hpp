@@ -2,7 +2,7 @@
 
 #include "sim/detail/karpenter/pool_domains.hpp"
 
-#include "analysis/diagnosis/pool_obstacles.hpp"
+#include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/filters/constraints.hpp"
 
 namespace sim::detail {
@@ -23,13 +23,15 @@ struct LaunchOptions {
 /// Traces how rules narrow the offerings of a finished run's pools.
 class PoolFilters {
  public:
-  explicit PoolFilters(const RunView& view);
-  ~PoolFilters();
+  explicit PoolFilters(const RunView& view)
+      : view_(view), cluster_(view.cluster()), cluster_state_(view.fresh_cluster_state()) {}
 
   /// Null for a pool that is not in service.
   karpenter::NodeClaimTemplate* node_template_of(Symbol pool);
-  std::deque<karpenter::NodeClaimTemplate>& node_templates();
-  const std::vector<karpenter::PoolDomains::Domain>& zone_domains();
+  std::deque<karpenter::NodeClaimTemplate>& node_templates() { return cluster_state_->node_templates; }
+  const std::vector<karpenter::PoolDomains::Domain>& zone_domains() {
+    return cluster_state_->pool_domains[label::zone];
+  }
 
   /// The offerings for one node that is to hold all these pods.
   FilterTrace for_pods(karpenter::NodeClaimTemplate& node_template, std::span<const PodId> pods);

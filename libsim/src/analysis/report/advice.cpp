@@ -1,8 +1,7 @@
-#include "analysis/report/advice.hpp"
-
 #include "sim/base/parallel.hpp"
 
-#include "analysis/commands/simulate.hpp"
+#include "analysis/commands/parts.hpp"
+#include "analysis/report/plan_report.hpp"
 
 namespace sim::detail {
 namespace {

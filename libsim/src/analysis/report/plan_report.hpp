@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "analysis/diagnosis/run_queries.hpp"
+#include "analysis/report/cost_lower_bound.hpp"
 
 namespace sim::detail {
 
@@ -16,5 +19,9 @@ void report_pending_and_warnings(const RunView& view, Plan& plan);
 
 /// The cluster as it is now, for a page to draw. Null unless `Options::keeps_scene` is set.
 std::shared_ptr<const Scene> draw_scene(const RunView& view);
+
+/// Runs the prediction again with narrower requirements on the NodePool that cost most, and returns the requirements
+/// that save most without leaving a pod Pending. `snapshot` is what `view` was made from.
+std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view, const CostLowerBound& bound);
 
 }  // namespace sim::detail

@@ -1,6 +1,6 @@
-#include "control/optimizer/affinity.hpp"
-
 #include "sim/detail/rules/pod_affinity.hpp"
+
+#include "control/optimizer/translation.hpp"
 
 namespace sim::detail::optimizer {
 namespace {

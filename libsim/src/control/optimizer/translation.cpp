@@ -1,7 +1,5 @@
 #include "control/optimizer/translation.hpp"
 
-#include "control/optimizer/affinity.hpp"
-
 namespace sim::detail::optimizer {
 namespace {
 

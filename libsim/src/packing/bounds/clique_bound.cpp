@@ -1,5 +1,4 @@
-#include "packing/bounds/clique_bound.hpp"
-
+#include "packing/bounds/quick_bounds.hpp"
 #include "packing/search/fit.hpp"
 
 namespace sim::detail::solver {

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "packing/bounds/aggregate_model.hpp"
-#include "packing/bounds/fractional.hpp"
+#include "packing/bounds/quick_bounds.hpp"
 #include "packing/bounds/supply_rows.hpp"
 
 namespace sim::detail::solver {

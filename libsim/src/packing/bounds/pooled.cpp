@@ -1,7 +1,7 @@
 #include <array>
 
-#include "packing/bounds/fractional.hpp"
 #include "packing/bounds/linear_program.hpp"
+#include "packing/bounds/quick_bounds.hpp"
 #include "packing/bounds/supply_rows.hpp"
 
 namespace sim::detail::solver {

@@ -1,5 +1,4 @@
-#include "packing/search/exhaustive.hpp"
-#include "packing/search/portfolio.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 

@@ -1,5 +1,5 @@
 #include "packing/presolve/presolve.hpp"
-#include "packing/search/dive.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 

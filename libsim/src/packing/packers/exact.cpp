@@ -1,7 +1,6 @@
 #include "sim/base/text.hpp"
 
-#include "packing/search/exhaustive.hpp"
-#include "packing/search/portfolio.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 

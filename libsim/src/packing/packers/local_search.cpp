@@ -1,6 +1,5 @@
-#include "packing/search/local_search.hpp"
-
 #include "packing/presolve/presolve.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 

@@ -1,8 +1,7 @@
-#include "packing/search/dive.hpp"
-
 #include <cmath>
 
 #include "packing/bounds/patterns.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 namespace {

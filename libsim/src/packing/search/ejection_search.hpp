@@ -1,13 +1,28 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
+#include <cstdint>
+#include <random>
 #include <vector>
 
 #include "packing/meter.hpp"
-#include "packing/random.hpp"
 #include "packing/search/transaction.hpp"
 
 namespace sim::detail::solver {
+
+/// A generator with its own distributions, because the standard's differ between libraries.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : generator_(seed) {}
+
+  std::size_t below(std::size_t bound) { return generator_() % bound; }
+  /// Uniform in [0, 1).
+  double share() { return static_cast<double>(generator_() >> 11) * 0x1p-53; }
+
+ private:
+  std::mt19937_64 generator_;
+};
 
 /// Inserts the pool's copies into the bins by weighted ejection. A copy that fits nowhere ejects the lightest copies
 /// that make room for it, and gains weight, so hard items end up packed while easy ones circulate.

@@ -1,17 +1,16 @@
 // Bin completion: the largest item that is left must be in some bin, so every way to fill a bin around it is tried.
 
-#include "packing/search/exhaustive.hpp"
-
 #include <unordered_map>
 
 #include <boost/container_hash/hash.hpp>
 
-#include "packing/bounds/fractional.hpp"
 #include "packing/bounds/patterns.hpp"
+#include "packing/bounds/quick_bounds.hpp"
 #include "packing/presolve/presolve.hpp"
 #include "packing/presolve/reduce.hpp"
 #include "packing/presolve/zones.hpp"
 #include "packing/search/fit.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "packing/bounds/fractional.hpp"
+#include "packing/bounds/quick_bounds.hpp"
 #include "packing/fleet.hpp"
 #include "packing/search/filler.hpp"
 

@@ -1,9 +1,8 @@
 // Each move closes a few bins, and may open new ones that cost less in total. This one move covers emptying, merging,
 // splitting and retyping. An ejection search then fits the leftover copies into the other bins.
 
-#include "packing/search/local_search.hpp"
-
 #include "packing/search/ejection_search.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 namespace {

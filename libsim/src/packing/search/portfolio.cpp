@@ -1,13 +1,10 @@
-#include "packing/search/portfolio.hpp"
-
 #include <array>
 #include <deque>
 
 #include "sim/base/parallel.hpp"
 
-#include "packing/search/dive.hpp"
 #include "packing/search/fit.hpp"
-#include "packing/search/local_search.hpp"
+#include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {
 namespace {

@@ -5,11 +5,11 @@
 #include "packing/bounds/proof.hpp"
 #include "packing/meter.hpp"
 
-// Bounds from linear relaxations, in which bins and items may be fractional. The model must have items and types.
+// The bounds that need no patterns. The model must have items and types.
 
 namespace sim::detail::solver {
 
-/// One row for each dimension: the cheapest fleet that covers the total demand.
+/// One row for each dimension: the cheapest fractional fleet that covers the total demand.
 Proof pooled_proof(const Model& model, Meter& meter);
 
 /// The result of the per-type program, which also guides the packers.
@@ -22,5 +22,9 @@ struct Valuation {
 
 /// Each item draws only on the types that it fits and may use, and the tightest bin limits count as dimensions.
 Valuation per_type_valuation(const Model& model, Meter& meter);
+
+/// The clique bound: picks copies of which no two can share a bin, and prices each at the cheapest bin that holds it.
+/// Where items are large, the pattern program would take long to find such prices.
+Proof clique_bound(const Model& model, Meter& meter);
 
 }  // namespace sim::detail::solver

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "sim/model/catalog.hpp"
+#include "sim/model/consolidation.hpp"
+#include "sim/model/edits.hpp"
+#include "sim/model/options.hpp"
+#include "sim/model/snapshot.hpp"
+
+#include "engine/run_view.hpp"
+
+namespace sim::detail {
+
+class ScaleIn;
+
+// kept_nodes.cpp
+/// The object whose settings keep a node.
+struct ObjectRef {
+  enum class Kind : std::uint8_t { None, Node, NodePool, NodeGroup, DisruptionBudget, Workload, SpotToSpotGate };
+
+  Kind kind = Kind::None;
+  std::string key;  ///< `name`, or `namespace/name` for a kind that has a namespace.
+
+  auto operator<=>(const ObjectRef&) const = default;
+};
+
+PricedNode priced_node(const RunView& view, const ScaleIn& scale_in, NodeId node);
+
+/// Fills in `result.kept` and `result.blockers` after a run. Returns the object of each blocker, in their order.
+std::vector<ObjectRef> report_kept_nodes(const RunView& view, ScaleIn& scale_in, Consolidation& result);
+
+/// Edits `object` in the snapshot so that it no longer keeps nodes for `reason`.
+void remove_blocker(KeepReason reason, const ObjectRef& object, Snapshot& snapshot);
+
+// predict.cpp
+/// Runs the controllers until they settle. The pointer owns the run, which the catalog and the options must outlive.
+std::shared_ptr<const RunView> simulate(Snapshot snapshot, const Catalog& catalog, const Options& options,
+                                        std::vector<Fault> faults = {});
+
+// node_loss.cpp
+/// Deletes nodes, with their NodeClaims and those claims that `is_lost_claim` picks. Returns the names of the nodes.
+std::set<Symbol> delete_nodes(Snapshot& snapshot, const std::function<bool(const Node&)>& is_lost,
+                              const std::function<bool(const NodeClaim&)>& is_lost_claim);
+
+/// Takes the pods off `nodes`. Returns the pods that nothing creates again.
+std::vector<Pod> displace_from(Snapshot& snapshot, const std::set<Symbol>& nodes);
+
+// equivalent_pools.cpp
+/// Gives a snapshot a NodePool and a class for each set of node groups that differ only in zones, types and how they
+/// buy. A pool has their zones, capacity types and families, in any size, and may add as many cores as they could.
+/// Returns what it added.
+Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options options);
+
+}  // namespace sim::detail
