@@ -3,7 +3,6 @@
 #include "packing/bounds/patterns.hpp"
 #include "packing/bounds/quick_bounds.hpp"
 #include "packing/presolve/presolve.hpp"
-#include "packing/presolve/reduce.hpp"
 #include "packing/search/searches.hpp"
 
 namespace sim::packing {

@@ -1,7 +1,6 @@
 #include "packing/model.hpp"
 
 #include <map>
-#include <numeric>
 
 namespace sim::detail::solver {
 namespace {
@@ -56,9 +55,7 @@ class Compiler {
   }
 
   [[nodiscard]] Count copies_of(const std::vector<std::size_t>& items) const {
-    Count copies = 0;
-    for (const std::size_t item : items) copies += problem_.items[item].count;
-    return copies;
+    return sum_of(items, [&](std::size_t item) { return problem_.items[item].count; });
   }
 
   void add_limits() {
@@ -131,12 +128,8 @@ Model with_types(const Model& model, const std::vector<Index>& types) {
     part.types.push_back(model.types[type]);
     append(part.capacities, model.capacity(type));
   }
-  for (const BitSet& whole : model.sets) {
-    BitSet& set = part.sets.emplace_back(types.size());
-    for (std::size_t i = 0; i < types.size(); ++i) {
-      if (whole.contains(types[i])) set.insert(i);
-    }
-  }
+  for (const BitSet& whole : model.sets)
+    part.sets.push_back(BitSet::full(types.size()).where([&](std::size_t i) { return whole.contains(types[i]); }));
   return part;
 }
 

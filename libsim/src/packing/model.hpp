@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,13 @@ using packing::Cost;
 using packing::Count;
 using Index = std::uint32_t;
 using Vector = std::span<const Amount>;
+
+/// The indexes from zero up to `count`.
+inline std::vector<Index> indexes(Index count) {
+  std::vector<Index> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
 
 /// Branch-free, since the outcome is too random to predict.
 inline bool fits(Vector size, const Amount* room) {
@@ -96,9 +104,12 @@ struct Model {
     append(sizes, size);
   }
 
-  [[nodiscard]] Count copies() const {
-    Count total = 0;
-    for (const Item& item : items) total += item.count;
+  [[nodiscard]] Count copies() const { return sum_of(items, &Item::count); }
+
+  /// The worth of all copies, at a price for a copy of each item.
+  [[nodiscard]] double worth_at(const std::vector<double>& prices) const {
+    double total = 0;
+    for (Index item = 0; item < item_count(); ++item) total += prices[item] * static_cast<double>(items[item].count);
     return total;
   }
 

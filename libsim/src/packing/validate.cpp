@@ -72,8 +72,7 @@ void validate_quota(const Problem& problem, std::size_t index) {
   const ZoneQuota& quota = problem.zone_quotas[index];
   const auto check = entry_checker("zone quota", index);
   check.indices("item", quota.items, problem.items.size());
-  Count spare = 0;
-  for (const std::size_t item : quota.items) spare += problem.items[item].count;
+  Count spare = detail::sum_of(quota.items, [&](std::size_t item) { return problem.items[item].count; });
   std::vector<bool> taken(problem.types.size());
   for (const ZoneQuota::Zone& zone : quota.zones) {
     check.index("type set", zone.type_set, problem.type_sets.size());

@@ -52,4 +52,21 @@ template <class Range, class Function>
   return result;
 }
 
+/// Copies of the elements that satisfy `test`, in their order.
+template <class Range, class Test>
+[[nodiscard]] auto filtered(const Range& range, Test test) {
+  std::vector<std::decay_t<decltype(*std::begin(range))>> result;
+  for (const auto& element : range) {
+    if (std::invoke(test, element)) result.push_back(element);
+  }
+  return result;
+}
+
+template <class Range, class Function>
+[[nodiscard]] auto sum_of(const Range& range, Function function) {
+  std::decay_t<std::invoke_result_t<Function, decltype(*std::begin(range))>> total{};
+  for (const auto& element : range) total += std::invoke(function, element);
+  return total;
+}
+
 }  // namespace sim::detail

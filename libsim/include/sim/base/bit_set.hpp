@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/base/algorithm.hpp"
+
 namespace sim::detail {
 
 /// A set of integers below a bound that is fixed at construction. Operands must have the same bound.
@@ -39,9 +41,7 @@ class BitSet {
   [[nodiscard]] bool empty() const { return !intersects(*this); }
 
   [[nodiscard]] std::size_t size() const {
-    std::size_t count = 0;
-    for (const Word word : words_) count += static_cast<std::size_t>(std::popcount(word));
-    return count;
+    return sum_of(words_, [](Word word) { return static_cast<std::size_t>(std::popcount(word)); });
   }
 
   [[nodiscard]] bool intersects(const BitSet& other) const {
@@ -77,6 +77,16 @@ class BitSet {
         visit(i * bits + static_cast<std::size_t>(std::countr_zero(word)));
       }
     }
+  }
+
+  /// The members that satisfy `test`.
+  template <class Test>
+  [[nodiscard]] BitSet where(Test test) const {
+    BitSet kept = *this;
+    for_each([&](std::size_t member) {
+      if (!test(member)) kept.erase(member);
+    });
+    return kept;
   }
 
  private:

@@ -79,7 +79,6 @@ class Interner {
   Interner() = default;
   Interner(const Interner&) = delete;
   Interner& operator=(const Interner&) = delete;
-  ~Interner() = default;
 
   Key intern(const Value& value) {
     const auto [entry, added] = ids_.try_emplace(value, Key(values_.size()));

@@ -156,6 +156,10 @@ struct Pod {
     return full;
   }
   [[nodiscard]] bool active() const { return !finished && !terminating; }
+  /// True for DaemonSet pods and static pods, which never move to another node.
+  [[nodiscard]] bool is_tied_to_node() const {
+    return owner.kind == WorkloadKind::DaemonSet || owner.kind == WorkloadKind::Node;
+  }
 };
 
 }  // namespace sim

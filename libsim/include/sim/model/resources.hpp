@@ -65,6 +65,15 @@ struct Resources {
     other.for_each([&](Symbol name, std::int64_t amount) { set(name, std::max(get(name), amount)); });
   }
 
+  /// These amounts, with that of `other` in place of each zero.
+  [[nodiscard]] Resources filled_from(const Resources& other) const {
+    Resources filled = *this;
+    other.for_each([&](Symbol name, std::int64_t amount) {
+      if (get(name) == 0) filled.set(name, amount);
+    });
+    return filled;
+  }
+
   [[nodiscard]] bool fits_in(const Resources& room) const {
     return cpu <= room.cpu && memory <= room.memory && pods <= room.pods &&
            ephemeral_storage <= room.ephemeral_storage &&

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/base/algorithm.hpp"
+
 // Priced, variable-sized vector bin packing. The parts of a problem refer to each other by index. Names appear only in
 // messages and reports.
 
@@ -98,11 +100,7 @@ struct Problem {
   std::vector<std::string> dimensions;  ///< Optional names for the dimensions.
   int cost_decimals = 0;                ///< Reports show a cost of 1 as 10^-cost_decimals.
 
-  [[nodiscard]] Count copies() const {
-    Count total = 0;
-    for (const Item& item : items) total += item.count;
-    return total;
-  }
+  [[nodiscard]] Count copies() const { return detail::sum_of(items, &Item::count); }
 };
 
 inline constexpr std::size_t max_dimensions = 128;

@@ -9,12 +9,8 @@ void complete_from_claim(Node& node, const NodeClaim& claim) {
   for (const Symbol stage : {label::registered, label::initialized}) node.labels[stage] = value::yes;
   add_joining_labels(node);
   node.taints = claim.taints;
-  for (const auto& [own, promised] :
-       {std::pair(&node.capacity, &claim.capacity), std::pair(&node.allocatable, &claim.allocatable)}) {
-    promised->for_each([&, reported = own](Symbol name, std::int64_t amount) {
-      if (reported->get(name) == 0) reported->set(name, amount);
-    });
-  }
+  node.capacity = node.capacity.filled_from(claim.capacity);
+  node.allocatable = node.allocatable.filled_from(claim.allocatable);
 }
 
 void add_snapshot_nodes(ClusterModel& model) {
@@ -92,10 +88,6 @@ ClusterModel::ClusterModel(Snapshot given, WorkloadFacts facts, const Catalog& g
   add_snapshot_nodes(*this);
   add_snapshot_pods(*this);
 }
-
-NodeInfo* ClusterModel::find_node(const std::string& name) const { return entry_or_empty(node_by_name, name); }
-
-PodInfo* ClusterModel::find_pod(const std::string& name) const { return entry_or_empty(pod_by_name, name); }
 
 NodeInfo& ClusterModel::add_node(NodeInfo host) {
   NodeInfo& added = nodes.emplace_back(std::move(host));

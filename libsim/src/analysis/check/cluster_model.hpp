@@ -5,7 +5,6 @@
 #include <unordered_set>
 
 #include "sim/analysis/check.hpp"
-#include "sim/base/text.hpp"
 
 #include "analysis/check/object_index.hpp"
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
@@ -39,8 +38,8 @@ struct ClusterModel {
   ClusterModel& operator=(const ClusterModel&) = delete;
 
   /// Both return null if there is no such name.
-  [[nodiscard]] NodeInfo* find_node(const std::string& name) const;
-  [[nodiscard]] PodInfo* find_pod(const std::string& name) const;
+  [[nodiscard]] NodeInfo* find_node(const std::string& name) const { return entry_or_empty(node_by_name, name); }
+  [[nodiscard]] PodInfo* find_pod(const std::string& name) const { return entry_or_empty(pod_by_name, name); }
 
   NodeInfo& add_node(NodeInfo host);
   /// Leaves the node's pods without a node.

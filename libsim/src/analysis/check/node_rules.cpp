@@ -69,10 +69,9 @@ bool node_suits(const PodSpec& spec, const Node& node) {
 }
 
 const Taint* untolerated(const PodSpec& spec, const Node& node) {
-  for (const Taint& taint : node.taints) {
-    if (taint.effect != TaintEffect::PreferNoSchedule && !is_tolerated(taint, spec)) return &taint;
-  }
-  return nullptr;
+  return find_if(node.taints, [&](const Taint& taint) {
+    return taint.effect != TaintEffect::PreferNoSchedule && !is_tolerated(taint, spec);
+  });
 }
 
 void check_nodes(ClusterModel& model) {

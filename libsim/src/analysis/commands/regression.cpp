@@ -103,9 +103,7 @@ std::int64_t newly_pending(const std::vector<Difference::Shift>& shifts) {
     if (each.tally == "pending")
       by_workload[std::string_view(each.subject).substr(0, each.subject.rfind(" ("))] += each.after - each.before;
   }
-  std::int64_t total = 0;
-  for (const auto& entry : by_workload) total += std::max<std::int64_t>(entry.second, 0);
-  return total;
+  return sum_of(by_workload, [](const auto& entry) { return std::max<std::int64_t>(entry.second, 0); });
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "sim/base/algorithm.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"

@@ -105,11 +105,9 @@ class PoolCheck {
 
   /// "spot capacity in ap-northeast-2a".
   [[nodiscard]] std::string capacity_wanted() const {
-    std::vector<const Market*> markets;
-    for (const Market& market : table_.markets()) {
-      if (NodeClaimTemplate::can_buy_in(market, sets_[node_]) && market.types.intersects(types_))
-        markets.push_back(&market);
-    }
+    const std::vector<Market> markets = filtered(table_.markets(), [&](const Market& market) {
+      return NodeClaimTemplate::can_buy_in(market, sets_[node_]) && market.types.intersects(types_);
+    });
     return fmt::format("{} capacity in {}", fmt::join(distinct(markets, &Market::capacity_type), " or "),
                        fmt::join(distinct(markets, &Market::zone), " or "));
   }

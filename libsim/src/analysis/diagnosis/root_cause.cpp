@@ -1,8 +1,5 @@
 #include "analysis/diagnosis/root_cause.hpp"
 
-#include "sim/detail/karpenter/provisioner.hpp"
-#include "sim/detail/scheduler/scheduler.hpp"
-
 #include "analysis/diagnosis/run_queries.hpp"
 #include "analysis/diagnosis/wording.hpp"
 #include "control/cluster_autoscaler/loop.hpp"

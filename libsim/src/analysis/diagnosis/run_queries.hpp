@@ -1,17 +1,12 @@
 #pragma once
 
-#include <string>
+#include "sim/detail/workloads/templates.hpp"
 
 #include "engine/run_view.hpp"
 
 // Small questions about a run that several analyses ask.
 
 namespace sim::detail {
-
-/// True for DaemonSet pods and static pods, which never move to another node.
-inline bool is_tied_to_node(const Pod& pod) {
-  return pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node;
-}
 
 /// The pod's node, also where only the autoscaler's plan has put it there.
 inline NodeId node_of(const RunView& view, PodId pod) {
@@ -25,13 +20,32 @@ inline const Launch* launch_of(const RunView& view, NodeId node) {
 }
 
 /// What a launched node's pods request. Until it has joined, those are the planned pods and the DaemonSets' pods.
-Resources requested_on(const RunView& view, const Launch& launch);
+inline Resources requested_on(const RunView& view, const Launch& launch) {
+  const NodeState& state = view.cluster()[launch.node];
+  Resources requested = state.usage.requested;
+  if (state.phase == NodePhase::Launched) {
+    for (const PodId pod : launch.planned) requested += view.cluster().shape_of(pod).requests;
+    requested += workloads::daemon_requests(view.daemons(), *state.node);
+  }
+  return requested;
+}
 
 /// Gives the name of a pod and of its workload.
 class PodNames {
  public:
   explicit PodNames(const RunView& view) : view_(view), workloads_(view.cluster().shapes().size()) {}
-  PodRef operator()(PodId id);
+
+  PodRef operator()(PodId id) {
+    const Cluster& cluster = view_.cluster();
+    const Pod& pod = *cluster[id].pod;
+    if (!has_controller(pod)) return {pod.full_name(), pod.full_name()};
+    std::string& workload = workloads_[cluster[id].shape];
+    if (workload.empty()) workload = cluster.shapes().owners().workload_name(pod);
+    const bool from_template = id.index() >= view_.snapshot().pods.size();
+    return {from_template ? fmt::format("{}-{}", pod.full_name(), cluster[view_.record(id).node].node->name)
+                          : pod.full_name(),
+            workload};
+  }
 
  private:
   const RunView& view_;

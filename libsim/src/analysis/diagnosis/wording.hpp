@@ -16,18 +16,56 @@
 namespace sim::detail {
 
 /// "a, b", "not a", "at least 5", "absent".
-std::string describe(const Requirement& requirement);
-std::string describe(const Selector& selector);
-std::string describe(const Taint& taint);
+inline std::string describe(const Requirement& requirement) {
+  std::vector<Symbol> values = requirement.values();
+  std::ranges::sort(values, ByText{});
+  if (!requirement.is_complement()) {
+    if (!values.empty()) return list_some(values, 4);
+    return requirement.allows_absence() ? "absent" : "contradictory values";
+  }
+  std::vector<std::string> parts;
+  if (!values.empty()) parts.push_back("not " + list_some(values, 4));
+  if (requirement.low() != Requirement().low()) parts.push_back(fmt::format("at least {}", requirement.low()));
+  if (requirement.high() != Requirement().high()) parts.push_back(fmt::format("at most {}", requirement.high()));
+  return parts.empty() ? "any value" : fmt::format("{}", fmt::join(parts, " and "));
+}
+
+inline std::string describe(const Selector& selector) {
+  std::vector<std::string> parts;
+  for (const auto& [key, requirement] : selector) parts.push_back(fmt::format("{}: {}", key, describe(requirement)));
+  std::ranges::sort(parts);
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+inline std::string describe(const Taint& taint) {
+  return fmt::format("{}{}{}:{}", taint.key, taint.value.empty() ? "" : "=", taint.value, to_string(taint.effect));
+}
+
 /// Like `format_amount`, but odd byte counts are cut to whole mebibytes.
-std::string describe(Symbol name, std::int64_t amount);
+inline std::string describe(Symbol name, std::int64_t amount) {
+  const bool large = name != resource::cpu && amount > 64 * mebibyte;
+  return format_amount(name, large ? amount / mebibyte * mebibyte : amount);
+}
+
 /// "45s", "12m", "3h".
-std::string describe(Duration duration);
+inline std::string describe(Duration duration) {
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(duration).count();
+  if (seconds < 120) return fmt::format("{}s", seconds);
+  return seconds < 7200 ? fmt::format("{}m", seconds / 60) : fmt::format("{}h", seconds / 3600);
+}
+
 /// "spot", "on-demand m5.*", "capacity".
-std::string capacity_of(const OfferingPattern& pattern);
-std::string place_of(const OfferingPattern& pattern);
+inline std::string capacity_of(const OfferingPattern& pattern) {
+  if (pattern.instance_type == "*") return pattern.capacity_type == "*" ? "capacity" : pattern.capacity_type;
+  return (pattern.capacity_type == "*" ? "" : pattern.capacity_type + " ") + pattern.instance_type;
+}
+
+inline std::string place_of(const OfferingPattern& pattern) {
+  return pattern.zone == "*" ? "in every zone" : "in " + pattern.zone;
+}
+
 /// To follow the first of so many names.
-std::string and_more(std::size_t names);
+inline std::string and_more(std::size_t names) { return names > 1 ? fmt::format(" (and {} more)", names - 1) : ""; }
 
 /// The distinct values of `project` over a range, in alphabetical order.
 template <class Range, class Project>

@@ -89,7 +89,7 @@ std::optional<std::string> among_zones(Run& run, const karpenter::TopologyGroup&
   FlatMap<Symbol, std::int64_t> most;   // and those that could come
   for (const auto& [zone, pods] : rule.counts()) fixed[zone] = pods;
   std::size_t contenders = 0;
-  for (const PodId pod : IdRange<PodId>{run.snapshot().pods.size()}) {
+  for (const PodId pod : cluster.snapshot_pods()) {
     const bool placed = run.view().record(pod).phase == PodPhase::Bound;
     if ((!placed && !run.is_pending(pod)) || !cluster.shape_of(pod).is_selected_by(rule.query())) continue;
     auto zones = map_to_vector(run.pools().reach(pod).stocked, &Market::zone);

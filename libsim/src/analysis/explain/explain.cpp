@@ -48,12 +48,10 @@ NodeId find_node(const Cluster& cluster, const std::string& name) {
 
 /// The pods that the snapshot shows Pending, though the run places them.
 std::vector<PodId> stuck_pods(Run& run) {
-  std::vector<PodId> pods;
-  for (const PodId id : IdRange<PodId>{run.snapshot().pods.size()}) {
+  return filtered(run.cluster().snapshot_pods(), [&](PodId id) {
     const Pod& pod = *run.cluster()[id].pod;
-    if (pod.unschedulable && pod.node.empty() && run.view().record(id).phase == PodPhase::Bound) pods.push_back(id);
-  }
-  return pods;
+    return pod.unschedulable && pod.node.empty() && run.view().record(id).phase == PodPhase::Bound;
+  });
 }
 
 /// Only the cause of `focus`, if that is set. If a shortage is supposed, `scene` becomes the cluster under it.
@@ -67,8 +65,7 @@ std::vector<SharedCause> find_causes(const Snapshot& snapshot, Run& base, PodId 
   };
   add_causes(base, base.pending());
   if (const std::unique_ptr<Run> short_run = stuck.empty() ? nullptr : suppose_shortage(snapshot, base, stuck)) {
-    std::vector<PodId> explained;
-    std::ranges::copy_if(stuck, std::back_inserter(explained), [&](PodId pod) { return short_run->is_pending(pod); });
+    std::vector<PodId> explained = filtered(stuck, [&](PodId pod) { return short_run->is_pending(pod); });
     std::erase_if(stuck, [&](PodId pod) { return short_run->is_pending(pod); });
     add_causes(*short_run, explained);
     scene = draw_scene(short_run->view());

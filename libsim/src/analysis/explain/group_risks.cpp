@@ -17,7 +17,7 @@ std::string title_of(const GroupState& state) { return fmt::format("Node group {
 /// The first workload that is tied to a zone by a volume, and that runs on the group or could.
 std::optional<std::string> workload_with_zonal_volume(Run& run, const GroupState& state) {
   const Cluster& cluster = run.cluster();
-  for (const PodId pod : IdRange<PodId>{run.snapshot().pods.size()}) {
+  for (const PodId pod : cluster.snapshot_pods()) {
     if (cluster[pod].claims.empty()) continue;
     const bool its_own = cluster[pod].node
                              ? cluster[cluster[pod].node].node->group == state.group->name

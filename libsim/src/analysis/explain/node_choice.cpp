@@ -25,7 +25,7 @@ class NodeExplainer {
         .allocatable = to_amounts(state_.node->allocatable)};
     for (const PodId pod : launch_ != nullptr ? launch_->planned : state_.pods) {
       const Pod& each = *cluster_[pod].pod;
-      if (each.active() && !is_tied_to_node(each)) pods_.push_back(pod);
+      if (each.active() && !each.is_tied_to_node()) pods_.push_back(pod);
     }
   }
 
@@ -77,10 +77,7 @@ class NodeExplainer {
     if (launch_ == nullptr || capacity_type_of(state_.node->labels) != value::on_demand)
       keep(label::capacity_type, launch_ != nullptr ? "Karpenter takes reserved capacity first, and then spot"
                                                     : "it is " + result_.offering.capacity_type);
-    BitSet ordinary = trace.members();
-    trace.members().for_each([&](std::size_t member) {
-      if (trace.is_exotic(member)) ordinary.erase(member);
-    });
+    const BitSet ordinary = trace.members().where([&](std::size_t member) { return !trace.is_exotic(member); });
     if (ordinary.intersects(trace.survivors()))
       trace.add({.predicate = "metal and accelerated types are a last resort"}, ordinary);
   }
@@ -159,8 +156,7 @@ class NodeExplainer {
     }
     const auto type = smaller != nullptr ? trace.node_template()->table().find(smaller->instance_type) : std::nullopt;
     if (!type) return;
-    Resources total;
-    for (const PodId pod : pods_) total += cluster_.shape_of(pod).requests;
+    const Resources total = sum_of(pods_, [&](PodId pod) { return cluster_.shape_of(pod).requests; });
     const Resources& room = trace.node_template()->room(*type);
     std::vector<std::string> lacks;
     for_each_shortfall(total, room, {}, [&](Symbol name) {

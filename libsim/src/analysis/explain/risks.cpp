@@ -1,4 +1,3 @@
-#include "sim/detail/cloud/observed_capacity.hpp"
 #include "sim/detail/workloads/volume_provisioner.hpp"
 
 #include "analysis/diagnosis/wording.hpp"
@@ -10,9 +9,9 @@ namespace {
 class RiskFinder {
  public:
   explicit RiskFinder(Run& run) : run_(run), snapshot_(run.snapshot()), cluster_(run.cluster()) {
-    for (const PodId id : IdRange<PodId>{snapshot_.pods.size()}) {
+    for (const PodId id : cluster_.snapshot_pods()) {
       const Pod& pod = *cluster_[id].pod;
-      if (pod.active() && !pod.fargate && !is_tied_to_node(pod)) by_shape_[cluster_[id].shape].push_back(id);
+      if (pod.active() && !pod.fargate && !pod.is_tied_to_node()) by_shape_[cluster_[id].shape].push_back(id);
     }
   }
 

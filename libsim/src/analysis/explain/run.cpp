@@ -41,14 +41,6 @@ Run::Run(Snapshot snapshot, const Catalog& catalog, const Options& options, std:
       names_(*view_),
       domains_(view_->cluster()) {}
 
-std::vector<PodId> Run::pending() const {
-  std::vector<PodId> pods;
-  for (const PodId pod : IdRange<PodId>{snapshot().pods.size()}) {
-    if (is_pending(pod)) pods.push_back(pod);
-  }
-  return pods;
-}
-
 std::vector<std::string> Run::warnings() const {
   std::vector<std::string> lines = snapshot().warnings;
   Warnings warnings = view_->warnings();

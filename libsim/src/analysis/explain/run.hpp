@@ -31,7 +31,9 @@ class Run {
 
   [[nodiscard]] bool is_pending(PodId pod) const { return view_->record(pod).waits(); }
   /// The Pending pods, without those that DaemonSets created during the run.
-  [[nodiscard]] std::vector<PodId> pending() const;
+  [[nodiscard]] std::vector<PodId> pending() const {
+    return filtered(cluster().snapshot_pods(), [&](PodId pod) { return is_pending(pod); });
+  }
   [[nodiscard]] HourlyPrice added_cost() const { return view_->outcome().second; }
   /// The warnings that `predict` would give, except those about failing launches.
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -102,8 +102,7 @@ class ShortageHypothesis {
 /// not launching at all, so no pod of that pool is a suspect.
 std::vector<PodId> suspects_among(Run& base, std::span<const PodId> stuck) {
   const auto launches = launches_by_pod(base);
-  std::vector<PodId> pods;
-  std::ranges::copy_if(stuck, std::back_inserter(pods), [&](PodId pod) { return launches.contains(pod); });
+  std::vector<PodId> pods = filtered(stuck, [&](PodId pod) { return launches.contains(pod); });
   const auto is_fresh = [&](PodId pod) { return base.snapshot().now - base.cluster()[pod].pod->created < time_to_act; };
   if (!std::ranges::all_of(pods, is_fresh)) std::erase_if(pods, is_fresh);
 

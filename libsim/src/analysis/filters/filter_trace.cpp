@@ -38,16 +38,11 @@ TracedRule to_rule(const Constraint& constraint, const Cluster& cluster, std::sp
   return rule;
 }
 
-FilterTrace::FilterTrace(karpenter::NodeClaimTemplate* node_template, BitSet members, Constraint source)
-    : node_template_(node_template), members_(std::move(members)), source_(std::move(source)) {}
-
 void FilterTrace::add(Constraint constraint, BitSet admitted) {
   constraint.position = entries_.size() + 1;
   if (!admitted.includes(members_) || members_.empty())
     entries_.push_back({std::move(constraint), std::move(admitted)});
 }
-
-void FilterTrace::add_premise(Constraint constraint) { entries_.push_back({std::move(constraint), members_, true}); }
 
 const Market& FilterTrace::market(std::size_t member) const {
   return node_template_->table().markets()[member / node_template_->allowed().stride()];
@@ -71,13 +66,6 @@ BitSet FilterTrace::survivors(const Filter& waived) const {
   return left;
 }
 
-bool FilterTrace::names_a_zone_without_subnet(const Constraint& constraint) const {
-  if (node_template_ == nullptr || constraint.key != label::zone || constraint.wanted.is_complement()) return false;
-  return std::ranges::any_of(constraint.wanted.values(), [&](Symbol zone) {
-    return std::ranges::count(node_template_->table().markets(), zone, &Market::zone) == 0;
-  });
-}
-
 /// The first rule that leaves no member is in the conflict. Going back from it, a rule is needed unless the earlier
 /// rules and those kept so far already leave no member.
 std::vector<Constraint> FilterTrace::conflict() const {
@@ -95,9 +83,14 @@ std::vector<Constraint> FilterTrace::conflict() const {
     needed.insert(needed.begin(), entries_[i].constraint);
     kept &= entries_[i].admitted;
   }
-  if (needed.empty() ||
-      std::ranges::any_of(needed, [&](const Constraint& each) { return names_a_zone_without_subnet(each); }))
-    needed.push_back(source_);
+  const auto has_no_subnet = [&](Symbol zone) {
+    return std::ranges::count(node_template_->table().markets(), zone, &Market::zone) == 0;
+  };
+  const auto names_a_zone_without_subnet = [&](const Constraint& each) {
+    return node_template_ != nullptr && each.key == label::zone && !each.wanted.is_complement() &&
+           std::ranges::any_of(each.wanted.values(), has_no_subnet);
+  };
+  if (needed.empty() || std::ranges::any_of(needed, names_a_zone_without_subnet)) needed.push_back(source_);
   std::ranges::stable_sort(needed, {}, &Constraint::origin);
   return needed;
 }

@@ -63,12 +63,13 @@ class FilterTrace {
   using Filter = std::function<bool(const Constraint&)>;
 
   /// The members are the offerings of `node_template`, or node ids if that is null. `source` says what they are.
-  FilterTrace(karpenter::NodeClaimTemplate* node_template, BitSet members, Constraint source);
+  FilterTrace(karpenter::NodeClaimTemplate* node_template, BitSet members, Constraint source)
+      : node_template_(node_template), members_(std::move(members)), source_(std::move(source)) {}
 
   void add(Constraint constraint, BitSet admitted);
   void add_impossible(Constraint constraint) { add(std::move(constraint), nothing()); }
   /// Adds a rule that removes nothing, but is reported with the next rule that is added.
-  void add_premise(Constraint constraint);
+  void add_premise(Constraint constraint) { entries_.push_back({std::move(constraint), members_, true}); }
   [[nodiscard]] BitSet nothing() const { return BitSet(members_.stride()); }
   [[nodiscard]] const BitSet& members() const { return members_; }
 
@@ -92,8 +93,6 @@ class FilterTrace {
     BitSet admitted;
     bool is_premise = false;
   };
-
-  [[nodiscard]] bool names_a_zone_without_subnet(const Constraint& constraint) const;
 
   karpenter::NodeClaimTemplate* node_template_;
   BitSet members_;

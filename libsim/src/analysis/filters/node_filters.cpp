@@ -1,4 +1,3 @@
-#include "sim/detail/scheduler/filter.hpp"
 
 #include "analysis/diagnosis/wording.hpp"
 #include "analysis/filters/constraints.hpp"
@@ -29,11 +28,9 @@ class NodeFilters {
  private:
   template <class Test>
   [[nodiscard]] BitSet nodes_where(Test test) const {
-    BitSet nodes(cluster_.nodes().count);
-    for (const NodeId id : cluster_.nodes()) {
-      if (cluster_[id].phase == NodePhase::Joined && test(id)) nodes.insert(id.index());
-    }
-    return nodes;
+    return BitSet::full(cluster_.nodes().count).where([&](std::size_t id) {
+      return cluster_[NodeId(id)].phase == NodePhase::Joined && test(NodeId(id));
+    });
   }
 
   [[nodiscard]] const Node& node(NodeId id) const { return *cluster_[id].node; }

@@ -1,7 +1,6 @@
 #include "analysis/filters/pool_filters.hpp"
 
 #include "sim/detail/karpenter/launch.hpp"
-#include "sim/detail/karpenter/provisioner.hpp"
 
 #include "analysis/diagnosis/wording.hpp"
 
@@ -147,17 +146,13 @@ void PoolFilters::add_labels(FilterTrace& trace, const Constraint& rule) {
 void PoolFilters::add_room(FilterTrace& trace, std::span<const PodId> pods) {
   const NodeClaimTemplate& node_template = *trace.node_template();
   const TypeTable& table = node_template.table();
-  Resources total;
-  for (const PodId pod : pods) total += cluster_.shape_of(pod).requests;
+  const Resources total = sum_of(pods, [&](PodId pod) { return cluster_.shape_of(pod).requests; });
   total.for_each([&](Symbol name, std::int64_t amount) {
     if (amount == 0) return;
     const auto room = [&](std::size_t type) {
       return (node_template.allowed().contains(type) ? node_template.room(type) : table.allocatable(type)).get(name);
     };
-    TypeSet types(table.size());
-    for (std::size_t type = 0; type < table.size(); ++type) {
-      if (room(type) >= amount) types.insert(type);
-    }
+    const TypeSet types = TypeSet::full(table.size()).where([&](std::size_t type) { return room(type) >= amount; });
     BitSet admitted = everywhere(table, types);
     std::string remark;
     if (const BitSet left = trace.survivors(); !left.intersects(admitted)) {
@@ -225,10 +220,9 @@ void PoolFilters::add_limits(FilterTrace& trace) {
   const NodeClaimTemplate& planned = *find_if(view_.last_decision()->node_templates(),
                                               [&](const NodeClaimTemplate& each) { return &each.pool() == &pool; });
   for (const auto& [name, left] : planned.remaining()) {
-    TypeSet types(table.size());
-    for (std::size_t type = 0; type < table.size(); ++type) {
-      if ((name == resource::nodes ? 1 : table.capacity(type).get(name)) <= left) types.insert(type);
-    }
+    const TypeSet types = TypeSet::full(table.size()).where([&, key = name, most = left](std::size_t type) {
+      return (key == resource::nodes ? 1 : table.capacity(type).get(key)) <= most;
+    });
     trace.add(pool_constraint(
                   Origin::Limit, pool, name,
                   fmt::format("has {} left of its limit of {} {}", describe(name, std::max<std::int64_t>(left, 0)),
@@ -243,13 +237,11 @@ FilterTrace PoolFilters::for_finding(PodId pod, const PoolFinding& finding) {
   const TypeTable& table = node_template.table();
   FilterTrace trace = for_pods(node_template, {&pod, 1});
   if (finding.stage == PoolStage::Ceilings) {
-    trace.add({.predicate = finding.cause.message}, offerings(table, [&](const Market& market) {
-                TypeSet granted = market.types;
-                market.types.for_each([&](std::size_t type) {
-                  if (view_.ec2().denial(table, type, market) != Denial::None) granted.erase(type);
-                });
-                return granted;
-              }));
+    const auto granted = [&](const Market& market) {
+      return market.types.where(
+          [&](std::size_t type) { return view_.ec2().denial(table, type, market) == Denial::None; });
+    };
+    trace.add({.predicate = finding.cause.message}, offerings(table, granted));
   }
   if (finding.stage >= PoolStage::Limits) add_limits(trace);
   if (finding.group != nullptr) add_topology(trace, pod, finding);

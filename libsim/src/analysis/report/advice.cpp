@@ -93,9 +93,7 @@ std::optional<Advice> find_advice(const Snapshot& snapshot, const RunView& view,
   const NodePool& pool = dearest_pool(view);
   Advice best{.pool = pool.name.str(), .added_cost = view.outcome().second};
   std::vector<CostLowerBound::Purchase> fleet = bound.greedy_fleet();
-  HourlyPrice fleet_cost;
-  for (const CostLowerBound::Purchase& each : fleet) fleet_cost += each.price;
-  if (!saves_much(fleet_cost, best.added_cost)) return std::nullopt;
+  if (!saves_much(sum_of(fleet, &CostLowerBound::Purchase::price), best.added_cost)) return std::nullopt;
 
   const auto try_all = [&](const std::vector<Narrowing>& candidates) {
     std::vector<std::optional<HourlyPrice>> costs(candidates.size());

@@ -18,8 +18,7 @@ std::string foreign_zone(Symbol zone, const Catalog& catalog) {
 
 std::vector<Symbol> named_by(const NodePool& pool, Symbol key) {
   const Requirement* wanted = pool.requirements.find(key);
-  if (wanted == nullptr || wanted->is_complement()) return {};
-  return {wanted->values().begin(), wanted->values().end()};
+  return wanted == nullptr || wanted->is_complement() ? std::vector<Symbol>{} : wanted->values();
 }
 
 void check_names(const NodePool& pool, const NodeClass* node_class, const Catalog& catalog, Warnings& warnings) {

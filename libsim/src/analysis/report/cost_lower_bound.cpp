@@ -52,7 +52,7 @@ CostLowerBound CostLowerBound::of_cluster(const RunView& view, FlatMap<NodeId, H
   std::vector<PodId> pods;
   for (const auto& [node, price] : removable) {
     for (const PodId pod : view.cluster()[node].pods) {
-      if (is_tied_to_node(*emptied[pod].pod)) continue;
+      if (emptied[pod].pod->is_tied_to_node()) continue;
       emptied.unbind(pod);
       if (emptied[pod].pod->active()) pods.push_back(pod);
     }

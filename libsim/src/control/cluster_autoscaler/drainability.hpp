@@ -7,18 +7,77 @@ namespace sim::detail::autoscaler {
 /// Finds the pods that block the drain of a node, and tracks what is left of each PodDisruptionBudget within one loop.
 class Drainability {
  public:
-  Drainability(const Cluster& cluster, const scheduler::EvictionAllowance& allowance, Time now);
+  Drainability(const Cluster& cluster, const scheduler::EvictionAllowance& allowance, Time now)
+      : cluster_(cluster), snapshot_(cluster.snapshot()), now_(now) {
+    for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i) left_.push_back(allowance.left(i));
+    for (const Workload& workload : snapshot_.workloads) {
+      if (!workload.absent) kinds_given_.insert(workload.kind);
+    }
+  }
 
   /// Records in `verdict` the first pod that blocks the node, and returns whether there is one.
-  bool find_blocker(NodeId node, Verdict& verdict) const;
+  bool find_blocker(NodeId node, Verdict& verdict) const {
+    for (const PodId pod : cluster_[node].pods) {
+      verdict.blocking = blocking_reason(*cluster_[pod].pod, verdict);
+      if (verdict.blocking == BlockingReason::None) continue;
+      verdict.kept = KeepReason::BlockedByPod;
+      verdict.pod = pod;
+      return true;
+    }
+    return false;
+  }
+
   /// The pods that a drain would have to reschedule.
-  [[nodiscard]] std::vector<PodId> pods_to_move(NodeId node) const;
-  void spend(PodId pod);
+  [[nodiscard]] std::vector<PodId> pods_to_move(NodeId node) const {
+    return filtered(cluster_[node].pods,
+                    [&](PodId id) { return !cluster_[id].pod->terminating && !cluster_[id].pod->is_tied_to_node(); });
+  }
+
+  void spend(PodId pod) {
+    for (const std::size_t budget : budgets_of(*cluster_[pod].pod)) --left_[budget];
+  }
 
  private:
-  [[nodiscard]] std::vector<std::size_t> budgets_of(const Pod& pod) const;
-  [[nodiscard]] bool has_lost_its_controller(const Pod& pod) const;
-  [[nodiscard]] BlockingReason blocking_reason(const Pod& pod, Verdict& verdict) const;
+  [[nodiscard]] std::vector<std::size_t> budgets_of(const Pod& pod) const {
+    std::vector<std::size_t> matching;
+    for (std::size_t i = 0; i < left_.size(); ++i) {
+      const DisruptionBudget& budget = snapshot_.disruption_budgets[i];
+      if (budget.ns == pod.ns && budget.selector && budget.selector->matches(pod.labels)) matching.push_back(i);
+    }
+    return matching;
+  }
+
+  /// A dump that omits a whole kind does not prove that a controller is gone, unless it is complete enough to include
+  /// ReplicaSets. A pod that the simulation created (it has no uid) names a ReplicaSet that was never created.
+  [[nodiscard]] bool has_lost_its_controller(const Pod& pod) const {
+    const Owners& owners = cluster_.shapes().owners();
+    if (!has_controller(pod) || pod.owner.kind == WorkloadKind::Other || owners.find(pod.ns, pod.owner) != nullptr)
+      return false;
+    if (pod.uid.empty() && owners.top_of(pod) != nullptr) return false;
+    return kinds_given_.contains(pod.owner.kind) || kinds_given_.contains(WorkloadKind::ReplicaSet);
+  }
+
+  /// The first rule that applies decides.
+  [[nodiscard]] BlockingReason blocking_reason(const Pod& pod, Verdict& verdict) const {
+    const ClusterAutoscalerSettings& settings = snapshot_.cluster_autoscaler;
+    if (pod.owner.kind == WorkloadKind::Node || pod.terminating) return BlockingReason::None;
+    if (settings.skip_custom_controllers && has_lost_its_controller(pod)) return BlockingReason::ControllerNotFound;
+    if (pod.owner.kind == WorkloadKind::DaemonSet || pod.safe_to_evict.value_or(false)) return BlockingReason::None;
+    if (pod.owner.kind == WorkloadKind::None ||
+        (pod.owner.kind == WorkloadKind::Other && settings.skip_custom_controllers))
+      return BlockingReason::NotReplicated;
+    const std::vector<std::size_t> budgets = budgets_of(pod);
+    if (settings.skip_system_pods && pod.ns.text() == "kube-system" && budgets.empty()) {
+      const bool is_old = pod.created != Time{} && now_ > pod.created + std::chrono::hours(1);
+      return is_old ? BlockingReason::None : BlockingReason::UnmovableKubeSystemPod;
+    }
+    if (pod.safe_to_evict) return BlockingReason::NotSafeToEvictAnnotation;
+    if (settings.skip_local_storage && pod.has_local_storage) return BlockingReason::LocalStorageRequested;
+    const std::size_t* spent = find_if(budgets, [&](std::size_t each) { return left_[each] < 1; });
+    if (spent == nullptr) return BlockingReason::None;
+    verdict.budget = &snapshot_.disruption_budgets[*spent];
+    return BlockingReason::NotEnoughPdb;
+  }
 
   const Cluster& cluster_;
   const Snapshot& snapshot_;

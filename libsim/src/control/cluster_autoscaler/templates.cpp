@@ -133,18 +133,15 @@ Template Templates::from_tags(const NodeGroup& group) const {
 
 Template Templates::from_node(const NodeGroup& group, NodeId id) const {
   const Node& live = *cluster_[id].node;
+  const Resources declared = from_tags(group).node.capacity;
   Template result{.node = {.labels = live.labels,
                            .taints = sanitized_taints(live),
-                           .capacity = live.capacity,
-                           .allocatable = live.allocatable},
+                           .capacity = live.capacity.filled_from(declared),
+                           .allocatable = live.allocatable.filled_from(declared)},
                   .copy_of = live.name};
-  from_tags(group).node.capacity.for_each([&](Symbol name, std::int64_t amount) {
-    if (result.node.capacity.get(name) == 0) result.node.capacity.set(name, amount);
-    if (result.node.allocatable.get(name) == 0) result.node.allocatable.set(name, amount);
-  });
   for (const PodId each : cluster_[id].pods) {
     const Pod& pod = *cluster_[each].pod;
-    if (!pod.terminating && (pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node))
+    if (!pod.terminating && pod.is_tied_to_node())
       result.pods.emplace_back(std::make_shared<Pod>(pod), cluster_[each].shape);
   }
   for (const Pod& daemon : daemons_) {

@@ -38,8 +38,7 @@ std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels
 }  // namespace
 
 bool needs_another_node(const Pod& pod) {
-  return (pod.active() || (pod.terminating && pod.owner.kind == WorkloadKind::StatefulSet)) &&
-         pod.owner.kind != WorkloadKind::DaemonSet && pod.owner.kind != WorkloadKind::Node;
+  return (pod.active() || (pod.terminating && pod.owner.kind == WorkloadKind::StatefulSet)) && !pod.is_tied_to_node();
 }
 
 bool stays_to_the_end(const Pod& pod) {

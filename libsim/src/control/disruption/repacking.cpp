@@ -192,12 +192,8 @@ class RepackingSearch {
 }  // namespace
 
 std::vector<PodId> evictable_pods(const Cluster& cluster, NodeId node) {
-  std::vector<PodId> pods = cluster[node].pods;
-  std::erase_if(pods, [&](PodId id) {
-    const Pod& pod = *cluster[id].pod;
-    return !pod.active() || pod.owner.kind == WorkloadKind::DaemonSet || pod.owner.kind == WorkloadKind::Node;
-  });
-  return pods;
+  return filtered(cluster[node].pods,
+                  [&](PodId id) { return cluster[id].pod->active() && !cluster[id].pod->is_tied_to_node(); });
 }
 
 Repacking find_repacking(const optimizer::PlanningContext& context, const Candidates& candidates,

@@ -73,8 +73,7 @@ class AffinityResolver {
     BitSet& domain = domain_for_[items_.shape_of(follower).affinity_query];
     if (domain == BitSet()) {
       const BitSet both = gangs_[follower].bin_options & gangs_[leader].bin_options;
-      BitSet offerings = both;
-      for (std::size_t option = 0; option < bin_options_.first_offering; ++option) offerings.erase(option);
+      const BitSet offerings = both.where([&](std::size_t option) { return option >= bin_options_.first_offering; });
       auto option = bin_options_.first_fit(offerings, gangs_[follower].size);
       if (!option) option = bin_options_.first_fit(both, gangs_[follower].size);
       if (!option) return gangs_[follower].bin_options.clear();

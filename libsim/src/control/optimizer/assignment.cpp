@@ -68,13 +68,13 @@ Node node_for(const PlanningContext& context, const BinOptions& bin_options, std
 Assignment assign(const PlanningContext& context, const Translation& translation, std::vector<packing::Bin> bins,
                   const Precedence& precedence) {
   const NodeFeatures& features = translation.features;
+  const std::vector<Gang>& gangs = translation.items.gangs;
   while (true) {
     Assignment assignment{map_to_vector(bins, &packing::Bin::type), try_out(context, translation, bins, precedence)};
     std::vector<std::vector<PodId>> placed(bins.size());
     for (const auto& [pod, bin] : assignment.placements) placed[bin].push_back(pod);
     for (std::size_t i = 0; i < bins.size(); ++i) {
-      std::size_t planned = 0;
-      for (const std::size_t item : bins[i].items) planned += translation.items.gangs[item].groups.size();
+      const std::size_t planned = sum_of(bins[i].items, [&](std::size_t item) { return gangs[item].groups.size(); });
       if (placed[i].empty()) bins[i].items.clear();
       if (placed[i].size() == planned) continue;
       Size load = features.size_of({});

@@ -2,13 +2,35 @@
 
 #include <deque>
 #include <map>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "sim/detail/karpenter/node_claim_template.hpp"
+#include "sim/packing/problem.hpp"
 
-#include "control/optimizer/node_features.hpp"
+#include "control/optimizer/planning_context.hpp"
 
 namespace sim::detail::optimizer {
+
+using Size = std::vector<packing::Amount>;
+
+/// The properties of a node that matter to some pods. Nodes that agree on these are equivalent.
+struct NodeFeatures {
+  NodeFeatures(const PlanningContext& context, std::span<const PodId> pods);
+
+  /// The dimensions are the resources, and then the volumes of each driver.
+  [[nodiscard]] Size size_of(const Resources& amounts) const;
+  [[nodiscard]] Size size_of(const Cluster& cluster, PodId pod) const;
+  [[nodiscard]] std::vector<std::string> dimension_names() const;
+
+  std::vector<Symbol> resources;
+  std::vector<Symbol> drivers;
+  std::map<Symbol, std::set<Requirement>> labels;  ///< Each key that a rule reads, with the requirements on it.
+  bool names = false;                              ///< Whether any pod selects nodes by name.
+  double mean_cpu = 0;
+  double mean_memory = 0;
+};
 
 /// Nodes that the pods' rules cannot tell apart, except by their free room and the pods on them.
 struct NodeEquivalenceClass {
@@ -35,7 +57,6 @@ struct BinOptions {
   BinOptions(const PlanningContext& context, const NodeFeatures& features);
   BinOptions(const BinOptions&) = delete;
   BinOptions& operator=(const BinOptions&) = delete;
-  ~BinOptions() = default;
 
   /// The first option in `among` with room for `size`. Existing nodes come first, then each pool's offerings by price.
   [[nodiscard]] std::optional<std::size_t> first_fit(const BitSet& among, const Size& size) const;

@@ -16,29 +16,27 @@ class ItemBuilder {
         plain_(context.cluster.shapes().size()),
         items_{context.cluster.shapes()} {}
 
-  void add(PodId id) {
-    const PodState& pod = context_.cluster[id];
-    if (context_.plans() && !pod.claims.empty() && claim_problem(storage_, pod)) return;
-    GroupId& group = pod.claims.empty()
-                         ? plain_[pod.shape]
-                         : mounting_[{pod.shape, classes_for(pod.claims), features_.size_of(context_.cluster, id)}];
-    if (!group) group = open_group(id);
-    items_.groups[group.index()].pods.push_back(id);
-    ++items_.gangs[group.index()].count;
+  Items build(std::span<const PodId> pods) && {
+    for (const PodId id : pods) {
+      const PodState& pod = context_.cluster[id];
+      if (context_.plans() && !pod.claims.empty() && claim_problem(storage_, pod)) continue;
+      GroupId& group = pod.claims.empty()
+                           ? plain_[pod.shape]
+                           : mounting_[{pod.shape, classes_for(pod.claims), features_.size_of(context_.cluster, id)}];
+      if (!group) group = open_group(id);
+      items_.groups[group.index()].pods.push_back(id);
+      ++items_.gangs[group.index()].count;
+    }
+    return std::move(items_);
   }
-
-  Items finish() && { return std::move(items_); }
 
  private:
   using GroupId = Id<Group>;
 
   template <class Test>
   [[nodiscard]] BitSet classes_where(Test test) const {
-    BitSet equivalence_classes(bin_options_.equivalence_classes.size());
-    for (std::size_t i = 0; i < bin_options_.equivalence_classes.size(); ++i) {
-      if (test(bin_options_.equivalence_classes[i])) equivalence_classes.insert(i);
-    }
-    return equivalence_classes;
+    const std::vector<NodeEquivalenceClass>& classes = bin_options_.equivalence_classes;
+    return BitSet::full(classes.size()).where([&](std::size_t i) { return test(classes[i]); });
   }
 
   [[nodiscard]] BitSet classes_for(const std::vector<ClaimId>& claims) const {
@@ -103,9 +101,7 @@ class ItemBuilder {
 
 Items make_items(const PlanningContext& context, const NodeFeatures& features, const BinOptions& bin_options,
                  std::span<const PodId> pods) {
-  ItemBuilder builder(context, features, bin_options);
-  for (const PodId pod : pods) builder.add(pod);
-  return std::move(builder).finish();
+  return ItemBuilder(context, features, bin_options).build(pods);
 }
 
 }  // namespace sim::detail::optimizer

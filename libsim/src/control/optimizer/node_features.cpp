@@ -1,6 +1,6 @@
-#include "control/optimizer/node_features.hpp"
-
 #include "sim/detail/rules/volumes.hpp"
+
+#include "control/optimizer/bin_options.hpp"
 
 namespace sim::detail::optimizer {
 namespace {

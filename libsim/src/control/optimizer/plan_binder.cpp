@@ -1,7 +1,7 @@
-#include "control/optimizer/plan_binder.hpp"
-
 #include "sim/detail/scheduler/filter.hpp"
 #include "sim/detail/workloads/volume_provisioner.hpp"
+
+#include "control/optimizer/assignment.hpp"
 
 namespace sim::detail::optimizer {
 namespace {

@@ -38,7 +38,6 @@ struct SimulatedCluster {
   }
   SimulatedCluster(const SimulatedCluster&) = delete;
   SimulatedCluster& operator=(const SimulatedCluster&) = delete;
-  ~SimulatedCluster() = default;
 
   template <class Test>
   void rule_out(BitSet& bin_options, Test refuses) const {

@@ -74,10 +74,7 @@ class QuotaMaker {
   };
 
   [[nodiscard]] bool has_a_node(const BitSet& domain) const {
-    for (std::size_t option = 0; option < bin_options_.first_offering; ++option) {
-      if (domain.contains(option)) return true;
-    }
-    return false;
+    return !domain.where([&](std::size_t option) { return option < bin_options_.first_offering; }).empty();
   }
 
   /// How many of the copies a domain could take if nothing else were placed there.

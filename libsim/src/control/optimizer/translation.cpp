@@ -4,12 +4,9 @@ namespace sim::detail::optimizer {
 namespace {
 
 std::string name_of(const Gang& gang, const Items& items, const Cluster& cluster) {
-  std::vector<std::string> names;
-  for (const std::size_t group : gang.groups) {
-    const Pod& pod = *cluster[items.groups[group].pods.front()].pod;
-    names.push_back(cluster.shapes().owners().workload_name(pod));
-  }
-  return list_some(names);
+  return list_some(map_to_vector(gang.groups, [&](std::size_t group) {
+    return cluster.shapes().owners().workload_name(*cluster[items.groups[group].pods.front()].pod);
+  }));
 }
 
 }  // namespace

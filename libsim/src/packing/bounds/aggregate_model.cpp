@@ -1,7 +1,6 @@
 #include "packing/bounds/aggregate_model.hpp"
 
 #include <array>
-#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -93,13 +92,11 @@ void find_kinds(const Model& model, AggregateModel& aggregate) {
 
 void find_item_classes(const Model& model, AggregateModel& aggregate) {
   std::map<BitSet, std::vector<Index>> by_kinds;
-  BitSet kinds(aggregate.kinds.size());
+  const BitSet all_kinds = BitSet::full(aggregate.kinds.size());
   for (Index item = 0; item < model.item_count(); ++item) {
-    kinds.clear();
-    for (std::size_t k = 0; k < aggregate.kinds.size(); ++k) {
-      if (std::ranges::any_of(aggregate.kinds[k].types, [&](Index type) { return model.takes(type, item); }))
-        kinds.insert(k);
-    }
+    const BitSet kinds = all_kinds.where([&](std::size_t k) {
+      return std::ranges::any_of(aggregate.kinds[k].types, [&](Index type) { return model.takes(type, item); });
+    });
     if (!kinds.empty()) by_kinds[kinds].push_back(item);
   }
   for (auto& [served_by, items] : by_kinds) aggregate.item_classes.push_back({served_by, std::move(items)});

@@ -127,19 +127,12 @@ class PerTypeProgram {
       factor.isFinite().select(worth, factor).minCoeff(&best);
       for (const Index type : aggregate_.kinds[kind].types) {
         const Eigen::VectorXd parts = aggregate_.capacities.row(type).transpose().cwiseProduct(rates.col(best));
-        most_worth_[type] = std::isfinite(factor[best]) ? factor[best] * parts.sum() : worth_of_everything();
+        most_worth_[type] = std::isfinite(factor[best]) ? factor[best] * parts.sum() : model_.worth_at(prices_.items);
         for (std::size_t d = 0; d < model_.dimensions && parts.sum() > 0; ++d)
           shares[type * model_.dimensions + d] = parts[static_cast<Eigen::Index>(d)] / parts.sum();
       }
     }
     return conclude(std::move(shares));
-  }
-
-  [[nodiscard]] double worth_of_everything() const {
-    double total = 0;
-    for (Index item = 0; item < model_.item_count(); ++item)
-      total += prices_.items[item] * static_cast<double>(model_.items[item].count);
-    return total;
   }
 
   [[nodiscard]] Valuation conclude(std::vector<double> shares) const {

@@ -8,7 +8,7 @@ void add_fit(packing::Registry& registry) {
   const auto add = [&](const std::string& name, const std::string& summary, Fit fit, std::optional<Norm> norm) {
     const auto algorithm = [=](const Model& model, Job& job) {
       Fleet fleet(model);
-      fit_items(model, fleet, norm ? decreasing(model, *norm) : as_given(model), fit, job.meter);
+      fit_items(model, fleet, norm ? decreasing(model, *norm) : indexes(model.item_count()), fit, job.meter);
       fleet.shrink(model);
       return fleet;
     };

@@ -16,9 +16,7 @@ struct Claim {
 class Claims {
  public:
   Claims(const Model& model, Fleet& fleet) : model_(model), fleet_(fleet), total_(model.dimensions) {
-    for (Index type = 0; type < model.type_count(); ++type) {
-      if (model.types[type].cost > 0) for_sale_.push_back(type);
-    }
+    for_sale_ = filtered(indexes(model.type_count()), [&](Index type) { return model.types[type].cost > 0; });
   }
 
   /// Each copy joins the feasible claim with the fewest copies, regardless of price.
@@ -97,7 +95,7 @@ void use_free_bins(const Model& model, Fleet& fleet, Index item) {
 }
 
 Fleet pack_like_karpenter(const Model& model, Job& job) {
-  std::vector<Index> order = as_given(model);
+  std::vector<Index> order = indexes(model.item_count());
   std::ranges::stable_sort(
       order, [&](Index a, Index b) { return std::ranges::lexicographical_compare(model.size(b), model.size(a)); });
   Fleet fleet(model);

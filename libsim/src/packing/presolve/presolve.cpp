@@ -3,7 +3,6 @@
 #include <map>
 #include <thread>
 
-#include "packing/presolve/reduce.hpp"
 #include "packing/presolve/zones.hpp"
 
 namespace sim::detail::solver {
@@ -56,8 +55,7 @@ packing::Solution solve(const packing::Problem& problem, Job job, const Algorith
   std::vector<Model> parts = split_into_components(std::move(settled));
   // The largest component goes last, so that it gets the budget that the others did not use.
   std::ranges::stable_sort(parts, {}, &Model::copies);
-  Count waiting = 0;
-  for (const Model& part : parts) waiting += part.copies();
+  Count waiting = sum_of(parts, &Model::copies);
 
   packing::Solution solution;
   Count unplaced = whole.copies();

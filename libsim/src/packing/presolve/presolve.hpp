@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "packing/fleet.hpp"
 #include "packing/meter.hpp"
+#include "packing/model.hpp"
 
 namespace sim::detail::solver {
 
@@ -34,5 +36,15 @@ inline auto presolved(Algorithm algorithm, ItemOrder order = ItemOrder::Free) {
 
 /// Translates a fleet back to the problem's types and items.
 std::vector<packing::Bin> to_bins(const Model& model, const Fleet& fleet);
+
+// reduce.cpp: steps that make a model smaller and leave its optimum as it is.
+/// Lowers each capacity to what the items could use, and drops each type that a cheaper or equal one dominates.
+Model drop_dominated_types(Model model);
+
+/// Merges the items that have the same size and rules.
+Model merge_like_items(Model model);
+
+/// The parts that share no type, supply or quota, and so can be solved apart.
+std::vector<Model> split_into_components(Model model);
 
 }  // namespace sim::detail::solver

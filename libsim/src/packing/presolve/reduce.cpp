@@ -1,11 +1,11 @@
-#include "packing/presolve/reduce.hpp"
-
 #include <algorithm>
 #include <map>
 #include <numeric>
 
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/connected_components.hpp>
+
+#include "packing/presolve/presolve.hpp"
 
 namespace sim::detail::solver {
 namespace {
@@ -35,8 +35,7 @@ bool draws_no_more(const Model::Type& type, const Model::Type& other) {
          });
 }
 
-}  // namespace
-
+/// For each type, which of the sets in use by items and quotas contain it.
 std::vector<BitSet> signatures_of_types(const Model& model) {
   std::vector<std::size_t> used;
   for (const Model::Item& item : model.items) {
@@ -51,6 +50,8 @@ std::vector<BitSet> signatures_of_types(const Model& model) {
   return signatures;
 }
 
+}  // namespace
+
 Model drop_dominated_types(Model model) {
   trim_capacities(model);
   const std::vector<BitSet> signatures = signatures_of_types(model);
@@ -59,8 +60,7 @@ Model drop_dominated_types(Model model) {
     for (const packing::SupplyUse& use : type.uses) ++users[use.supply];
   }
   // Among types of equal cost the larger comes first, so that it precedes those that it dominates.
-  std::vector<Index> order(model.types.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = indexes(model.type_count());
   std::ranges::stable_sort(order, [&](Index a, Index b) {
     if (model.types[a].cost != model.types[b].cost) return model.types[a].cost < model.types[b].cost;
     return std::ranges::lexicographical_compare(model.capacity(b), model.capacity(a));

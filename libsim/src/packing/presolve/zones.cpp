@@ -129,10 +129,7 @@ Model assign_zones(Model model) {
   for (Index quota = 0; quota < model.quotas.size(); ++quota) assigner.assign(quota);
   model.quotas.clear();
 
-  std::vector<Index> order;
-  for (Index i = 0; i < model.item_count(); ++i) {
-    if (model.items[i].count > 0) order.push_back(i);
-  }
+  std::vector<Index> order = filtered(indexes(model.item_count()), [&](Index i) { return model.items[i].count > 0; });
   std::ranges::stable_sort(order, {}, [&](Index item) { return model.items[item].sources.front().item; });
   Model settled = model;
   settled.items.clear();

@@ -48,8 +48,7 @@ Fleet dive(const Model& model, const ItemValues& values, Fleet start, Meter& met
     const double before = descent.left();
     const bool solved = program.solve(descent);
     const std::vector<PatternProgram::Use> uses = program.uses();
-    double bins = 0;
-    for (const auto& use : uses) bins += use.bins - std::floor(use.bins + 1e-6);
+    const double bins = sum_of(uses, [](const auto& use) { return use.bins - std::floor(use.bins + 1e-6); });
     // Fix enough patterns per level to finish the dive within the budget.
     const double pace = solved && before > 0 ? bins * last_level / before * 0.7 : bins;
     if (!buy_most_used(model, fleet, uses, static_cast<std::size_t>(std::min(pace, bins)) + 1) || !solved) break;

@@ -7,7 +7,6 @@
 #include "packing/bounds/patterns.hpp"
 #include "packing/bounds/quick_bounds.hpp"
 #include "packing/presolve/presolve.hpp"
-#include "packing/presolve/reduce.hpp"
 #include "packing/presolve/zones.hpp"
 #include "packing/search/fit.hpp"
 #include "packing/search/searches.hpp"
@@ -44,11 +43,7 @@ class BinCompletion {
   static constexpr std::size_t most_states = 500'000;
 
   [[nodiscard]] std::vector<Index> types_for(Index item) const {
-    std::vector<Index> types;
-    for (Index type = 0; type < model_.type_count(); ++type) {
-      if (model_.takes(type, item)) types.push_back(type);
-    }
-    return types;
+    return filtered(indexes(model_.type_count()), [&](Index type) { return model_.takes(type, item); });
   }
 
   [[nodiscard]] bool should_prune() {

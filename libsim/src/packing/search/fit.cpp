@@ -1,9 +1,5 @@
 #include "packing/search/fit.hpp"
 
-#include <cmath>
-#include <limits>
-#include <numeric>
-
 namespace sim::detail::solver {
 namespace {
 
@@ -69,23 +65,16 @@ class Fitter {
 
 }  // namespace
 
-std::vector<Index> as_given(const Model& model) {
-  std::vector<Index> order(model.items.size());
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
 std::vector<Index> decreasing(const Model& model, Norm norm) {
   const std::vector<double> weights = scarcities(model);
-  std::vector<Index> order = as_given(model);
+  std::vector<Index> order = indexes(model.item_count());
   const auto sizes = map_to_vector(order, [&](Index item) { return magnitude(model.size(item), weights, norm); });
   std::ranges::stable_sort(order, std::greater{}, [&](Index item) { return sizes[item]; });
   return order;
 }
 
-TypeRanking::TypeRanking(const Model& model) : model_(model), order_(model.types.size()) {
+TypeRanking::TypeRanking(const Model& model) : model_(model), order_(indexes(model.type_count())) {
   const std::vector<double> demand = model.demand();
-  std::iota(order_.begin(), order_.end(), 0);
   const auto totals = map_to_vector(order_, [&](Index type) {
     double bins = 1;
     for (std::size_t d = 0; d < demand.size(); ++d) {

@@ -16,7 +16,6 @@ enum class Fit : std::uint8_t { First, Best, Worst };
 enum class Norm : std::uint8_t { Sum, Euclidean, Largest };
 
 std::vector<Index> decreasing(const Model& model, Norm norm);
-std::vector<Index> as_given(const Model& model);
 
 /// Chooses types for algorithms that do not look at prices: those that hold the average demand most cheaply.
 class TypeRanking {

@@ -1,6 +1,5 @@
 #include "packing/search/greedy.hpp"
 
-#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -14,6 +13,12 @@ Valuation value_items(const Model& model, Meter& meter) {
   return per_type_valuation(model, allowed);
 }
 
+void take_from(std::vector<Portion>& stock, const Load& load, Count times) {
+  for (const auto& [item, count] : load.portions)
+    std::ranges::lower_bound(stock, item, {}, &Portion::item)->count -= count * times;
+  std::erase_if(stock, [](const Portion& each) { return each.count == 0; });
+}
+
 }  // namespace
 
 std::vector<Portion> stock_of(const Fleet& fleet) {
@@ -22,12 +27,6 @@ std::vector<Portion> stock_of(const Fleet& fleet) {
     if (fleet.left[item] > 0) stock.push_back({item, fleet.left[item]});
   }
   return stock;
-}
-
-void take_from(std::vector<Portion>& stock, const Load& load, Count times) {
-  for (const auto& [item, count] : load.portions)
-    std::ranges::lower_bound(stock, item, {}, &Portion::item)->count -= count * times;
-  std::erase_if(stock, [](const Portion& each) { return each.count == 0; });
 }
 
 Fleet fill_bins(const Model& model, const FitScore& score, Meter& meter) {
@@ -56,9 +55,7 @@ ItemValues::ItemValues(const Model& model, Meter& meter)
   const std::vector<double> demand = model.demand();
   std::vector<double> bins(model.dimensions);
   for (std::size_t d = 0; d < bins.size(); ++d) bins[d] = std::pow(demand[d] / model.largest_capacity(d), 2);
-  double total = 0;
-  for (Index item = 0; item < model.item_count(); ++item)
-    total += worth[item] * static_cast<double>(model.items[item].count);
+  double total = model.worth_at(worth);
   const double blend = model.types.size() == 1 || total == 0 ? 1 : 0.02;
   if (total == 0) total = cost_unit(model);
   const double all_bins = std::max(std::reduce(bins.begin(), bins.end()), 1e-30);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <limits>
 #include <vector>
 
 #include "packing/bounds/quick_bounds.hpp"
@@ -14,8 +13,6 @@ namespace sim::detail::solver {
 
 /// A fleet's unplaced copies, sorted by item.
 std::vector<Portion> stock_of(const Fleet& fleet);
-
-void take_from(std::vector<Portion>& stock, const Load& load, Count times = 1);
 
 /// Opens a bin of the type that suits the average demand, fills it, and goes on to the next.
 Fleet fill_bins(const Model& model, const FitScore& score, Meter& meter);

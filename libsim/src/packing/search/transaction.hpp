@@ -13,7 +13,6 @@ class Transaction {
   Transaction(const Model& model, Fleet& fleet) : model_(model), fleet_(fleet) { begin(); }
 
   [[nodiscard]] const std::vector<Load>& loads() const { return fleet_.loads; }
-  [[nodiscard]] const RemainingSupply& supply() const { return fleet_.supply; }
 
   /// Sorted by item.
   std::vector<Portion> pool;

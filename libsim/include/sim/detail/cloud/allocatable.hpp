@@ -1,11 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 
 #include "sim/model/catalog.hpp"
 #include "sim/model/karpenter.hpp"

@@ -5,15 +5,12 @@
 #include <map>
 #include <optional>
 #include <span>
-#include <tuple>
 #include <utility>
-#include <vector>
 
 #include "sim/detail/cloud/addresses.hpp"
 #include "sim/detail/cloud/billing.hpp"
 #include "sim/detail/cloud/type_table.hpp"
 #include "sim/detail/cloud/vcpu_quotas.hpp"
-#include "sim/model/node.hpp"
 #include "sim/model/options.hpp"
 #include "sim/model/plan.hpp"
 
@@ -48,15 +45,12 @@ inline Cause cause_of(Denial denial, const InstanceType& type, const Market& mar
 }
 
 inline TypeSet matching(const OfferingPattern& pattern, const TypeTable& table, const Market& market) {
-  TypeSet types(table.size());
   if (!glob_matches(pattern.capacity_type, market.capacity_type.text()) ||
       !glob_matches(pattern.zone, market.zone.text()))
-    return types;
+    return TypeSet(table.size());
   if (pattern.instance_type == "*") return market.types;
-  market.types.for_each([&](std::size_t type) {
-    if (glob_matches(pattern.instance_type, table.type(type).name)) types.insert(type);
-  });
-  return types;
+  return market.types.where(
+      [&](std::size_t type) { return glob_matches(pattern.instance_type, table.type(type).name); });
 }
 
 /// EC2 as an autoscaler meets it: what it believes to be available, and what a launch is granted.
@@ -153,11 +147,10 @@ class Ec2 {
     bool learnt = false;
     for (const Market& market : table.markets()) {
       TypeSet& known = denied_.try_emplace(&market, table.size()).first->second;
-      (market.types - known).for_each([&](std::size_t type) {
-        if (denial(table, type, market) == Denial::None) return;
-        known.insert(type);
-        learnt = true;
-      });
+      const TypeSet denied =
+          (market.types - known).where([&](std::size_t type) { return denial(table, type, market) != Denial::None; });
+      known |= denied;
+      learnt |= !denied.empty();
     }
     return learnt;
   }

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <string_view>
-#include <vector>
 
 #include "sim/detail/cloud/type_table.hpp"
 #include "sim/model/snapshot.hpp"

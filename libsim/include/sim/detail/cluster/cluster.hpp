@@ -125,6 +125,8 @@ class Cluster {
   const NodeState& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] const Shape& shape_of(PodId id) const { return (*shapes_)[pods_[id].shape]; }
   [[nodiscard]] IdRange<PodId> pods() const { return pods_.ids(); }
+  /// Without the pods that DaemonSets made during the run.
+  [[nodiscard]] IdRange<PodId> snapshot_pods() const { return {snapshot_->pods.size()}; }
   [[nodiscard]] IdRange<NodeId> nodes() const { return nodes_.ids(); }
 
   [[nodiscard]] const std::vector<NodeId>& nodes_by_name() const { return by_name_; }

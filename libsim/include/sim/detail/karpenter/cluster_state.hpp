@@ -43,7 +43,6 @@ class ClusterState {
   }
   ClusterState(const ClusterState&) = delete;
   ClusterState& operator=(const ClusterState&) = delete;
-  ~ClusterState() = default;
 
   /// Catches up with the nodes and, if `pools_too`, with the NodePools and their offerings. Earlier decisions must have
   /// been destroyed.

@@ -62,10 +62,7 @@ class FleetRequest {
                                [&](const Offer& offer) { return table_.type(offer.type).on_demand_price; });
     }
     if (node_claim_.min_values.empty()) {
-      TypeSet ordinary = named;
-      named.for_each([&](std::size_t type) {
-        if (is_exotic(table_, type)) ordinary.erase(type);
-      });
+      const TypeSet ordinary = named.where([&](std::size_t type) { return !is_exotic(table_, type); });
       if (!ordinary.empty()) keep_types(ordinary);
       drop_spot_above_on_demand();
     }

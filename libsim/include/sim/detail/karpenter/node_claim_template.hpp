@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -46,10 +45,9 @@ class NodeClaimTemplate {
     for (const auto& [key, count] : pool.min_values) min_values_[canonical(key)] = count;
     available_ =
         map_to_vector(table.markets(), [&](const Market& market) { return ec2.believed_available(table, market); });
-    allowed_ = with_labels(selector);
-    allowed_.for_each([&](std::size_t type) {
+    allowed_ = with_labels(selector).where([&](std::size_t type) {
       const Resources& room = table.allocatable(type);
-      if (std::min({room.cpu, room.memory, room.ephemeral_storage}) < 0) allowed_.erase(type);
+      return std::min({room.cpu, room.memory, room.ephemeral_storage}) >= 0;
     });
   }
 
@@ -112,10 +110,8 @@ class NodeClaimTemplate {
       hosts.for_each([&](std::size_t type) { room_[type] -= daemon.requests; });
       if (!daemon.ports.empty()) daemon_ports_.emplace_back(daemon.ports, hosts);
     }
-    TypeSet viable = allowed_;
-    allowed_.for_each([&](std::size_t type) {
-      if (std::ranges::any_of(room_[type].extended, [](const auto& each) { return each.second < 0; }))
-        viable.erase(type);
+    const TypeSet viable = allowed_.where([&](std::size_t type) {
+      return std::ranges::none_of(room_[type].extended, [](const auto& each) { return each.second < 0; });
     });
     cpu_ = {viable, [&](std::size_t type) { return room_[type].cpu; }};
     memory_ = {viable, [&](std::size_t type) { return room_[type].memory; }};

@@ -44,20 +44,13 @@ class NodeView {
   }
 
   [[nodiscard]] Resources capacity() const {
-    return initialized_ ? node_.capacity : completed(node_.capacity, claim_->capacity);
+    return initialized_ ? node_.capacity : node_.capacity.filled_from(claim_->capacity);
   }
   [[nodiscard]] Resources allocatable() const {
-    return initialized_ ? node_.allocatable : completed(node_.allocatable, claim_->allocatable);
+    return initialized_ ? node_.allocatable : node_.allocatable.filled_from(claim_->allocatable);
   }
 
  private:
-  static Resources completed(Resources reported, const Resources& promised) {
-    promised.for_each([&](Symbol name, std::int64_t amount) {
-      if (reported.get(name) == 0) reported.set(name, amount);
-    });
-    return reported;
-  }
-
   const Node& node_;
   const NodeClaim* claim_;
   bool registered_;

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
-#include <span>
 #include <vector>
 
 #include "sim/detail/karpenter/eligibility.hpp"

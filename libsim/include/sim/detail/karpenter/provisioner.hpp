@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -66,13 +65,9 @@ class Provisioner {
 
  private:
   [[nodiscard]] RemainingPods remaining_pods_of(const SimulatedRemoval& removal, std::span<const PodId> moving) const {
+    const auto stays = [&](PodId pod) { return !removal.drops_other_pods && !std::ranges::binary_search(moving, pod); };
     RemainingPods remaining;
-    for (const NodeId node : removal.absent) {
-      std::vector<PodId>& staying = remaining[node];
-      if (removal.drops_other_pods) continue;
-      std::ranges::copy_if(cluster_[node].pods, std::back_inserter(staying),
-                           [&](PodId pod) { return !std::binary_search(moving.begin(), moving.end(), pod); });
-    }
+    for (const NodeId node : removal.absent) remaining[node] = filtered(cluster_[node].pods, stays);
     return remaining;
   }
 

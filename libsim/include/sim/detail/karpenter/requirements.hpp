@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <unordered_map>
-#include <utility>
 
 #include "sim/base/id.hpp"
 #include "sim/detail/cloud/type_table.hpp"

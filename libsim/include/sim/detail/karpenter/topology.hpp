@@ -6,7 +6,6 @@
 #include <memory_resource>
 #include <set>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "sim/detail/karpenter/node_kinds.hpp"

@@ -120,8 +120,7 @@ inline VolumeId find_volume(const Storage& storage, const Claim& claim, const La
 /// Volumes for the pod's WaitForFirstConsumer claims if it runs on `node`; nullopt if some claim cannot get one.
 inline std::optional<std::vector<VolumeBinding>> plan_bindings(const Storage& storage, std::span<const ClaimId> claims,
                                                                const Node& node) {
-  std::vector<ClaimId> waiting;
-  std::ranges::copy_if(claims, std::back_inserter(waiting), [&](ClaimId id) { return !storage[id].bound; });
+  std::vector<ClaimId> waiting = filtered(claims, [&](ClaimId id) { return !storage[id].bound; });
   std::ranges::stable_sort(waiting, {}, [&](ClaimId id) { return storage[id].claim->bytes; });
   std::vector<VolumeBinding> bindings;
   for (const ClaimId id : waiting) {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/detail/rules/node_fit.hpp"
 #include "sim/detail/rules/pod_affinity.hpp"
 #include "sim/detail/rules/spread.hpp"
 #include "sim/detail/rules/volumes.hpp"

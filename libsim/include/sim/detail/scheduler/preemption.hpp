@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -77,9 +76,7 @@ inline std::optional<Victims> choose_victims(const Cluster& cluster, Filter& fil
   };
   const auto importance = [&](PodId id) { return std::pair(priority(id), age(id)); };
 
-  std::vector<PodId> preemptible;
-  std::ranges::copy_if(cluster[node].pods, std::back_inserter(preemptible),
-                       [&](PodId id) { return priority(id) < priority(pod); });
+  std::vector<PodId> preemptible = filtered(cluster[node].pods, [&](PodId id) { return priority(id) < priority(pod); });
   if (preemptible.empty()) return std::nullopt;
 
   NodeUsage usage = cluster[node].usage;

@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "sim/base/tie_breaker.hpp"
@@ -109,9 +108,7 @@ class Scheduler {
 
   /// Zone by zone in turn, so that a sample of a large cluster has nodes of every zone.
   void order_nodes() {
-    for (const NodeId id : cluster_.nodes_by_name()) {
-      if (cluster_[id].phase == NodePhase::Joined) order_.push_back(id);
-    }
+    order_ = filtered(cluster_.nodes_by_name(), [&](NodeId id) { return cluster_[id].phase == NodePhase::Joined; });
     std::map<Symbol, std::size_t> seen_in_zone;
     IdVector<NodeId, std::size_t> turn(cluster_.nodes().count);
     for (const NodeId id : order_) turn[id] = seen_in_zone[cluster_[id].digest.zone.value_or(Symbol{})]++;
@@ -251,9 +248,8 @@ class Scheduler {
 
   /// Compares a tenth of the nodes, or a hundred, and more only while all of those break a budget.
   Decision preempt(PodId pod, std::span<const NodeId> nodes, const EvictionAllowance& allowance) {
-    std::vector<NodeId> hopeful;
-    std::ranges::copy_if(nodes, std::back_inserter(hopeful),
-                         [&](NodeId node) { return check(cluster_[pod], node).eviction_may_help(); });
+    std::vector<NodeId> hopeful =
+        filtered(nodes, [&](NodeId node) { return check(cluster_[pod], node).eviction_may_help(); });
     std::rotate(hopeful.begin(), hopeful.begin() + static_cast<std::ptrdiff_t>(tie_breaker_.pick(hopeful.size())),
                 hopeful.end());
     const std::size_t enough = std::max(hopeful.size() / 10, min_sample);
