@@ -1,8 +1,5 @@
 #pragma once
 
-#include <utility>
-#include <vector>
-
 #include "packing/load.hpp"
 
 namespace sim::detail::solver {

@@ -1,8 +1,6 @@
 #include "sim/packing/bounds.hpp"
 
 #include "packing/bounds/patterns.hpp"
-#include "packing/bounds/quick_bounds.hpp"
-#include "packing/presolve/presolve.hpp"
 #include "packing/search/searches.hpp"
 
 namespace sim::packing {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <atomic>
 #include <limits>
 
 #include "sim/base/stopwatch.hpp"

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <numeric>
 #include <span>
-#include <vector>
 
-#include "sim/base/algorithm.hpp"
 #include "sim/base/bit_set.hpp"
 #include "sim/packing/packer.hpp"
 

@@ -1,4 +1,3 @@
-#include "sim/base/algorithm.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/base/text.hpp"

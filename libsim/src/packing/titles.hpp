@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "sim/base/text.hpp"
 #include "sim/packing/problem.hpp"
 

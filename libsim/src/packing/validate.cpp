@@ -1,10 +1,7 @@
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "sim/base/algorithm.hpp"
 #include "sim/base/error.hpp"
-#include "sim/packing/problem.hpp"
 
 #include "packing/titles.hpp"
 

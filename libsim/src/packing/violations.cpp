@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <map>
 
-#include "sim/base/algorithm.hpp"
 #include "sim/packing/solution.hpp"
 
 #include "packing/titles.hpp"

@@ -1,5 +1,3 @@
-#include "sim/detail/cloud/billing.hpp"
-#include "sim/detail/cloud/vcpu_quotas.hpp"
 
 #include "analysis/check/rules.hpp"
 

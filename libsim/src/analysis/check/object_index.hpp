@@ -1,14 +1,9 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <set>
 #include <tuple>
-#include <vector>
 
 #include "sim/detail/cluster/ids.hpp"
-#include "sim/model/node.hpp"
-#include "sim/model/pod.hpp"
 #include "sim/model/snapshot.hpp"
 
 namespace sim::detail::checker {

@@ -1,5 +1,3 @@
-#include <limits>
-#include <unordered_map>
 
 #include "analysis/check/rules.hpp"
 

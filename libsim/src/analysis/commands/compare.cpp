@@ -4,7 +4,6 @@
 #include "sim/analysis/replay.hpp"
 #include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"
-#include "sim/model/edits.hpp"
 
 #include "analysis/commands/parts.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"

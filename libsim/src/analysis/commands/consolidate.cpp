@@ -5,7 +5,6 @@
 
 #include "analysis/commands/parts.hpp"
 #include "analysis/report/caveats.hpp"
-#include "analysis/report/cost_lower_bound.hpp"
 #include "analysis/report/plan_report.hpp"
 #include "engine/amounts.hpp"
 #include "engine/rounds/scale_in.hpp"

@@ -1,8 +1,5 @@
 #include "sim/analysis/instance_types.hpp"
 
-#include <algorithm>
-
-#include "sim/base/error.hpp"
 #include "sim/detail/karpenter/node_claim_template.hpp"
 
 #include "engine/amounts.hpp"

@@ -1,16 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <set>
-#include <string>
-#include <vector>
-
-#include "sim/model/catalog.hpp"
 #include "sim/model/consolidation.hpp"
 #include "sim/model/edits.hpp"
-#include "sim/model/options.hpp"
-#include "sim/model/snapshot.hpp"
 
 #include "engine/run_view.hpp"
 

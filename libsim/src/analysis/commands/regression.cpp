@@ -3,7 +3,6 @@
 #include <cmath>
 #include <set>
 
-#include "sim/base/error.hpp"
 #include "sim/base/nearest.hpp"
 
 namespace sim {

@@ -1,9 +1,7 @@
 #include "sim/analysis/seeds.hpp"
 
-#include <map>
 #include <set>
 
-#include "sim/base/error.hpp"
 #include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/base/text.hpp"

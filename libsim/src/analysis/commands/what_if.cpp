@@ -1,8 +1,5 @@
 #include "sim/analysis/what_if.hpp"
 
-#include <cmath>
-
-#include "sim/base/error.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
 #include "analysis/commands/parts.hpp"

@@ -1,6 +1,5 @@
 #include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/diagnosis/wording.hpp"
-#include "control/cluster_autoscaler/sandbox.hpp"
 
 namespace sim::detail {
 namespace {

@@ -1,7 +1,5 @@
 #include "analysis/diagnosis/launch_evidence.hpp"
 
-#include <array>
-
 #include "sim/detail/cluster/owners.hpp"
 
 #include "analysis/diagnosis/launch_errors.hpp"

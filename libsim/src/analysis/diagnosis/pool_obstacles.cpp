@@ -1,4 +1,3 @@
-#include "sim/detail/karpenter/provisioner.hpp"
 
 #include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/diagnosis/wording.hpp"

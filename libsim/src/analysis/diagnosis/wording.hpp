@@ -1,15 +1,7 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "sim/base/algorithm.hpp"
 #include "sim/base/text.hpp"
-#include "sim/base/time.hpp"
 #include "sim/model/options.hpp"
-#include "sim/model/requirement.hpp"
-#include "sim/model/resources.hpp"
-#include "sim/model/taint.hpp"
 
 // Model values in the words of a message.
 

@@ -1,4 +1,3 @@
-#include "sim/detail/karpenter/topology_group.hpp"
 
 #include "analysis/diagnosis/wording.hpp"
 #include "analysis/explain/parts.hpp"

@@ -1,6 +1,5 @@
 #include "sim/analysis/explain.hpp"
 
-#include "sim/base/error.hpp"
 #include "sim/base/stopwatch.hpp"
 
 #include "analysis/fixes/steps.hpp"

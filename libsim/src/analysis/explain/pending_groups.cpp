@@ -1,4 +1,3 @@
-#include "sim/detail/karpenter/eligibility.hpp"
 
 #include "analysis/explain/parts.hpp"
 

@@ -1,4 +1,3 @@
-#include "sim/detail/rules/volumes.hpp"
 
 #include "analysis/explain/parts.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "sim/detail/rules/domains.hpp"
-
 #include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/filters/filter_trace.hpp"
 

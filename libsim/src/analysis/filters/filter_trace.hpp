@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "sim/detail/karpenter/node_claim_template.hpp"
 #include "sim/model/explanation.hpp"
 

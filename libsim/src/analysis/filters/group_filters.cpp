@@ -1,5 +1,3 @@
-#include "sim/detail/rules/node_fit.hpp"
-#include "sim/detail/rules/volumes.hpp"
 
 #include "analysis/filters/constraints.hpp"
 

@@ -1,4 +1,3 @@
-#include "sim/detail/karpenter/eligibility.hpp"
 
 #include "analysis/diagnosis/wording.hpp"
 #include "analysis/filters/constraints.hpp"

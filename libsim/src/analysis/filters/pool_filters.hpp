@@ -1,8 +1,5 @@
 #pragma once
 
-#include "sim/detail/karpenter/pool_domains.hpp"
-
-#include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/filters/constraints.hpp"
 
 namespace sim::detail {

@@ -1,4 +1,3 @@
-#include "sim/detail/karpenter/cluster_state.hpp"
 
 #include "analysis/diagnosis/wording.hpp"
 #include "analysis/fixes/steps.hpp"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "engine/run_view.hpp"
 
 // What a reader must know before trusting a prediction.

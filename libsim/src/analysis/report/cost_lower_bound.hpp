@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "engine/run_view.hpp"
 
 namespace sim::detail {

@@ -1,7 +1,5 @@
 #include "analysis/report/plan_report.hpp"
 
-#include "sim/detail/karpenter/eligibility.hpp"
-
 #include "analysis/diagnosis/root_cause.hpp"
 #include "analysis/report/caveats.hpp"
 #include "engine/amounts.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "analysis/diagnosis/run_queries.hpp"
 #include "analysis/report/cost_lower_bound.hpp"
 

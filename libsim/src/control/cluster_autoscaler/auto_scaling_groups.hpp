@@ -1,9 +1,5 @@
 #pragma once
 
-#include <deque>
-#include <map>
-#include <memory>
-
 #include "sim/base/tie_breaker.hpp"
 #include "sim/detail/cloud/ec2.hpp"
 #include "sim/detail/cloud/failure.hpp"

@@ -1,7 +1,5 @@
 #include "control/cluster_autoscaler/loop.hpp"
 
-#include <set>
-
 namespace sim::detail::autoscaler {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "control/cluster_autoscaler/templates.hpp"
 
-#include <charconv>
-
 #include "sim/detail/workloads/templates.hpp"
 
 namespace sim::detail::autoscaler {

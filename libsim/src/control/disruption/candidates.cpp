@@ -1,11 +1,8 @@
 #include "control/disruption/candidates.hpp"
 
-#include <limits>
-
 #include "sim/base/cron.hpp"
 #include "sim/detail/cloud/billing.hpp"
 #include "sim/detail/karpenter/node_view.hpp"
-#include "sim/detail/rules/taints.hpp"
 
 namespace sim::detail::disruption {
 namespace {

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "sim/detail/karpenter/instance_type_provider.hpp"
 #include "sim/detail/scheduler/preemption.hpp"
 #include "sim/model/consolidation.hpp"

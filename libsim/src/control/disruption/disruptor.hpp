@@ -1,9 +1,5 @@
 #pragma once
 
-#include <limits>
-#include <memory>
-#include <set>
-
 #include "sim/detail/karpenter/provisioner.hpp"
 
 #include "control/disruption/candidates.hpp"

@@ -2,8 +2,6 @@
 
 #include "control/disruption/repacking.hpp"
 
-#include <set>
-
 #include "sim/base/stopwatch.hpp"
 
 namespace sim::detail::disruption {

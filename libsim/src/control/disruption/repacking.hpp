@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-
-#include "sim/model/options.hpp"
-
 #include "control/disruption/candidates.hpp"
 #include "control/optimizer/assignment.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "sim/detail/karpenter/planned_node_claims.hpp"
 
 #include "control/disruption/candidates.hpp"

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <map>
-#include <vector>
-
-#include "sim/packing/solution.hpp"
-
-#include "control/optimizer/items.hpp"
 #include "control/optimizer/translation.hpp"
 
 namespace sim::detail::optimizer {

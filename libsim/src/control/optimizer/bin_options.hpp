@@ -1,13 +1,6 @@
 #pragma once
 
-#include <deque>
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "sim/detail/karpenter/node_claim_template.hpp"
-#include "sim/packing/problem.hpp"
 
 #include "control/optimizer/planning_context.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "control/optimizer/bin_options.hpp"
 
 namespace sim::detail::optimizer {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <set>
-#include <span>
-
 #include "sim/detail/cloud/ec2.hpp"
 #include "sim/detail/cloud/observed_capacity.hpp"
 #include "sim/detail/karpenter/instance_type_provider.hpp"

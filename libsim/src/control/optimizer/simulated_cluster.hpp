@@ -1,8 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "sim/detail/rules/domains.hpp"
 
 #include "control/optimizer/bin_options.hpp"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <map>
-#include <span>
-
 #include "control/optimizer/items.hpp"
 #include "control/optimizer/simulated_cluster.hpp"
 

@@ -1,11 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <deque>
-#include <optional>
-#include <span>
 
-#include "sim/base/algorithm.hpp"
 #include "sim/model/scaler.hpp"
 
 namespace sim::detail::scaling {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <optional>
-
 #include "sim/model/scaler.hpp"
 
 namespace sim::detail::scaling {

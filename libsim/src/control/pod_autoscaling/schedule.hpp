@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include <absl/time/time.h>
 
 #include "sim/base/cron.hpp"

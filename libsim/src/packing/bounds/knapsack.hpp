@@ -1,11 +1,5 @@
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <limits>
-#include <numeric>
-#include <vector>
-
 #include "packing/load.hpp"
 #include "packing/meter.hpp"
 

@@ -1,8 +1,5 @@
 #include "packing/bounds/linear_program.hpp"
 
-#include <algorithm>
-#include <utility>
-
 #include <ClpEventHandler.hpp>
 #include <ClpFactorization.hpp>
 #include <ClpSimplex.hpp>

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <limits>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "packing/meter.hpp"
 

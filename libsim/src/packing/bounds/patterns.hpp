@@ -2,7 +2,6 @@
 
 #include <array>
 #include <set>
-#include <vector>
 
 #include "packing/bounds/knapsack.hpp"
 #include "packing/bounds/supply_rows.hpp"

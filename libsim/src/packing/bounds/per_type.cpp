@@ -2,7 +2,6 @@
 // adds those that the current duals cannot show to be unprofitable.
 
 #include <array>
-#include <limits>
 
 #include "packing/bounds/aggregate_model.hpp"
 #include "packing/bounds/quick_bounds.hpp"

@@ -1,6 +1,5 @@
 #include <array>
 
-#include "packing/bounds/linear_program.hpp"
 #include "packing/bounds/quick_bounds.hpp"
 #include "packing/bounds/supply_rows.hpp"
 

@@ -1,7 +1,6 @@
 #include "packing/bounds/proof.hpp"
 
 #include <cmath>
-#include <numeric>
 
 namespace sim::detail::solver {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "packing/model.hpp"
 
 namespace sim::detail::solver {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "packing/bounds/proof.hpp"
 #include "packing/meter.hpp"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "packing/bounds/linear_program.hpp"
 #include "packing/bounds/proof.hpp"
 

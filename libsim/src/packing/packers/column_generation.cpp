@@ -1,4 +1,3 @@
-#include "packing/presolve/presolve.hpp"
 #include "packing/search/searches.hpp"
 
 namespace sim::detail::solver {

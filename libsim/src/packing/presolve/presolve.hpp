@@ -1,12 +1,7 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <vector>
-
 #include "packing/fleet.hpp"
 #include "packing/meter.hpp"
-#include "packing/model.hpp"
 
 namespace sim::detail::solver {
 

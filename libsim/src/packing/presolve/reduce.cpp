@@ -1,6 +1,4 @@
-#include <algorithm>
 #include <map>
-#include <numeric>
 
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/connected_components.hpp>

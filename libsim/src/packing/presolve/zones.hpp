@@ -1,8 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <vector>
-
 #include "packing/fleet.hpp"
 
 namespace sim::detail::solver {

@@ -1,10 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <random>
-#include <vector>
 
 #include "packing/meter.hpp"
 #include "packing/search/transaction.hpp"

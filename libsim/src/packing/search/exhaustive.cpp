@@ -5,8 +5,6 @@
 #include <boost/container_hash/hash.hpp>
 
 #include "packing/bounds/patterns.hpp"
-#include "packing/bounds/quick_bounds.hpp"
-#include "packing/presolve/presolve.hpp"
 #include "packing/presolve/zones.hpp"
 #include "packing/search/fit.hpp"
 #include "packing/search/searches.hpp"

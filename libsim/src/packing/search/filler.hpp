@@ -1,9 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include <Eigen/Core>
 
 #include "packing/load.hpp"

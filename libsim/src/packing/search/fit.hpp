@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "packing/fleet.hpp"
 #include "packing/meter.hpp"
 

@@ -1,7 +1,6 @@
 #include "packing/search/greedy.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "packing/search/fit.hpp"
 

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "packing/bounds/quick_bounds.hpp"
 #include "packing/fleet.hpp"
 #include "packing/search/filler.hpp"

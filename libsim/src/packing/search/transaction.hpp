@@ -1,8 +1,5 @@
 #pragma once
 
-#include <utility>
-#include <vector>
-
 #include "packing/fleet.hpp"
 
 namespace sim::detail::solver {
