@@ -21,9 +21,8 @@ Duration time_of_a_round(int scale_ups) {
 }  // namespace
 
 std::vector<PodId> Rounds::unschedulable_pods() const {
-  std::vector<PodId> pods = queue_;
-  std::erase_if(pods, [&](PodId id) {
-    return world_[id].phase != PodPhase::Pending || !world_[id].refused || cluster_[id].is_daemon;
+  std::vector<PodId> pods = filtered(queue_, [&](PodId id) {
+    return world_[id].phase == PodPhase::Pending && world_[id].refused && !cluster_[id].is_daemon;
   });
   std::sort(pods.begin(), pods.end());
   return pods;

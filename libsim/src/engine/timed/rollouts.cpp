@@ -29,7 +29,9 @@ void WorkloadController::delete_surplus(const WorkloadState& owner, Revision rev
     const Symbol node = cluster_[id].node ? cluster_[cluster_[id].node].node->name : pod.node;
     replicas.push_back({id, &pod, node, is_running, is_running && !pod.unready, revision_of(id) == revision});
   }
-  for (const PodId id : workloads::pods_to_delete(owner.workload->kind, replicas, count)) run_.pods.stop(id, reason);
+  for (const PodId id :
+       workloads::pods_to_delete(owner.workload->kind, replicas, count, snapshot_.now, world_.tie_breaker()))
+    run_.pods.stop(id, reason);
 }
 
 void WorkloadController::resize(WorkloadState& owner, std::int64_t wanted) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <string_view>
+
+#include "sim/base/enum_name.hpp"
 
 namespace sim::detail {
 
@@ -24,12 +24,7 @@ enum class Removal : std::uint8_t {
   DeadlineExceeded
 };
 
-constexpr std::string_view to_string(Removal reason) {
-  constexpr std::array names{"Empty",      "Underutilized", "Drifted",   "Expired",         "Interrupted",
-                             "ZoneLost",   "NeverJoined",   "Deleted",   "Preempted",       "Tainted",
-                             "ScaledDown", "Replaced",      "Completed", "DeadlineExceeded"};
-  return names.at(static_cast<std::size_t>(reason));
-}
+constexpr std::string_view to_string(Removal reason) { return enum_name(reason); }
 
 /// Whether an autoscaler chose to remove the node, after it had found room for the node's pods.
 constexpr bool is_voluntary(Removal reason) { return reason <= Removal::Drifted; }

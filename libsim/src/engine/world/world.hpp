@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <span>
-#include <vector>
-
 #include "sim/base/warnings.hpp"
 #include "sim/detail/karpenter/instance_type_provider.hpp"
 #include "sim/detail/scheduler/preemption.hpp"

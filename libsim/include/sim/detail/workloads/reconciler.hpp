@@ -89,7 +89,8 @@ class Reconciler {
       const Pod& each = pod(id);
       return Replica{id, &each, each.node, each.ready || each.started, each.ready};
     });
-    return pods_to_delete(workload.kind, replicas, std::ssize(pods) - wanted(workload));
+    TieBreaker unseeded;  // so that `check` finds the same pods without knowing the seed
+    return pods_to_delete(workload.kind, replicas, std::ssize(pods) - wanted(workload), snapshot_.now, unseeded);
   }
 
   void delete_pods() {

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <tuple>
 #include <unordered_map>
 #include <vector>
 
+#include "sim/base/tie_breaker.hpp"
 #include "sim/detail/cluster/ids.hpp"
 #include "sim/model/pod.hpp"
 
@@ -24,15 +27,23 @@ struct Replica {
 
 /// The `count` pods that a controller deletes when it scales down. First go those without a node, then those that do
 /// not run, then those that are not Ready. A ReplicaSet then goes by the lowest `pod-deletion-cost`, and by the most
-/// replicas on the same node; a Job heeds neither. After that the youngest go first.
-inline std::vector<PodId> pods_to_delete(WorkloadKind kind, std::span<const Replica> replicas, std::int64_t count) {
+/// replicas on the same node; a Job heeds neither. After that the youngest go first. A ReplicaSet compares ages only by
+/// their power of two, and then by the pods' random UIDs, so with a seed pods of about the same age go in any order.
+inline std::vector<PodId> pods_to_delete(WorkloadKind kind, std::span<const Replica> replicas, std::int64_t count,
+                                         Time now, TieBreaker& tie_breaker) {
   if (count <= 0) return {};
   std::unordered_map<Symbol, std::int64_t> on_node;
   for (const Replica& each : replicas) ++on_node[each.node];
-  const auto rank_of = [&, is_job = kind == WorkloadKind::Job](const Replica& each) {
+  using Nanoseconds = std::chrono::duration<double, std::nano>;
+  const bool is_job = kind == WorkloadKind::Job;
+  const auto age_of = [&](Time since) -> std::int64_t {
+    const Duration age = now - since;
+    return is_job || !tie_breaker.seeded() ? age.count() : std::ilogb(std::max(1.0, Nanoseconds(age).count()));
+  };
+  const auto rank_of = [&](const Replica& each) {
     return std::tuple(!each.node.empty(), each.is_running, each.is_ready, is_job ? 0 : each.pod->deletion_cost,
-                      is_job ? 0 : -on_node[each.node], Time{} - each.pod->started.value_or(Time{}),
-                      Time{} - each.pod->created);
+                      is_job ? 0 : -on_node[each.node], age_of(each.pod->started.value_or(each.pod->created)),
+                      age_of(each.pod->created), tie_breaker.pick(std::numeric_limits<std::uint32_t>::max()));
   };
   std::vector<std::pair<decltype(rank_of(Replica{})), const Replica*>> ranked;
   for (const Replica& each : replicas) {
