@@ -18,12 +18,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC bug 105329: it misfires inside std::string
 endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC spends a tenth of its time collecting garbage unless it may grow to about 1.5 GB first.
-  add_compile_options("SHELL:--param ggc-min-heapsize=1500000")
-endif()
-# Nothing replaces our functions at load time, so position-independent code may inline them.
-add_compile_options(-fno-semantic-interposition)
+# GCC spends a tenth of its time collecting garbage, unless it may grow to 600 MB first.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:SHELL:--param ggc-min-heapsize=600000>")
 # kube-scheduler's scores round floating-point results, so a fused multiply-add could move a pod.
 add_compile_options(-ffp-contract=off)
 if(PROVSIM_SANITIZE)

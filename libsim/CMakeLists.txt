@@ -52,26 +52,31 @@ foreach(file IN LISTS packer_files)
 endforeach()
 configure_file(src/packing/built_in.cpp.in built_in_packers.cpp @ONLY)
 
-# A run spends its time in the engine, the controllers and the packers. The rest compiles in half the time at -O1.
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/control/*.cpp src/engine/*.cpp src/packing/*.cpp)
-file(GLOB_RECURSE outer_sources CONFIGURE_DEPENDS src/analysis/*.cpp src/io/*.cpp)
-add_library(provsim_engine OBJECT ${engine_sources})
-add_library(provsim_outer OBJECT ${outer_sources})
-target_compile_options(provsim_outer PRIVATE $<$<CONFIG:Release>:-O1>)
+# A run spends its time in the engine, the packers, the readers of dumps and the checker. The rest is compiled at -O1,
+# which saves a quarter of the time.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" src/*.cpp)
+set(hot "^src/(control/|engine/|packing/|analysis/check/|io/kinds/|io/catalog/|io/[^/]*$)")
+set(hot_sources ${sources})
+set(cold_sources ${sources})
+list(FILTER hot_sources INCLUDE REGEX "${hot}")
+list(FILTER cold_sources EXCLUDE REGEX "${hot}")
+add_library(provsim_hot OBJECT ${hot_sources})
+add_library(provsim_cold OBJECT ${cold_sources})
+target_compile_options(provsim_cold PRIVATE $<$<CONFIG:Release>:-O1>)
 
 set(dependencies simdjson::simdjson ZLIB::ZLIB PkgConfig::yaml PkgConfig::clp PkgConfig::re2 absl::strings absl::time
                  tomlplusplus::tomlplusplus)
-foreach(part provsim_engine provsim_outer)
+foreach(part provsim_hot provsim_cold)
   set_target_properties(${part} PROPERTIES UNITY_BUILD ${PROVSIM_UNITY} UNITY_BUILD_MODE GROUP)
   target_include_directories(${part} PRIVATE src)
   target_link_libraries(${part} PRIVATE provsim::core ${dependencies} Eigen3::Eigen nlohmann_json::nlohmann_json
                                         Boost::headers)
 endforeach()
 
-# Instantiating templates is most of the build, so each layer is one unit. The controllers share the engine's.
-foreach(source IN LISTS engine_sources outer_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/src")
+# Instantiating templates is most of the build, so each layer is one unit in each of those. The controllers share the
+# engine's unit, so the header-only core is optimised once.
+foreach(source IN LISTS sources)
+  string(REGEX REPLACE "^src/(.*)/[^/]*$" "\\1" folder "${source}")
   if(NOT PROVSIM_UNITY_FOLDERS)
     string(REGEX REPLACE "/.*" "" folder "${folder}")
     string(REPLACE "control" "engine" folder "${folder}")
@@ -80,11 +85,11 @@ foreach(source IN LISTS engine_sources outer_sources)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
 endforeach()
 if(PROVSIM_UNITY_FOLDERS)
-  target_precompile_headers(provsim_engine PRIVATE precompiled.hpp)
-  target_precompile_headers(provsim_outer REUSE_FROM provsim_engine)
+  target_precompile_headers(provsim_hot PRIVATE precompiled.hpp)
+  target_precompile_headers(provsim_cold REUSE_FROM provsim_hot)
 endif()
 
-add_library(provsim_library STATIC $<TARGET_OBJECTS:provsim_engine> $<TARGET_OBJECTS:provsim_outer>
+add_library(provsim_library STATIC $<TARGET_OBJECTS:provsim_hot> $<TARGET_OBJECTS:provsim_cold>
   "${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp" "${CMAKE_CURRENT_BINARY_DIR}/built_in_packers.cpp")
 add_library(provsim::provsim ALIAS provsim_library)
 set_target_properties(provsim_library PROPERTIES EXPORT_NAME provsim OUTPUT_NAME provsim)
@@ -102,8 +107,8 @@ target_compile_definitions(provsim_driver PRIVATE PROVSIM_VERSION="${PROJECT_VER
 target_compile_options(provsim_driver PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(provsim_driver PUBLIC provsim::provsim PRIVATE Boost::program_options)
 
-# Of the copies of an inline function, the linker keeps the first. The engine's are the best optimised.
-add_executable(provsim $<TARGET_OBJECTS:provsim_engine> driver/main.cpp)
+# Of the copies of an inline function, the linker keeps the first. The hot sources' are the best optimised.
+add_executable(provsim $<TARGET_OBJECTS:provsim_hot> driver/main.cpp)
 target_link_libraries(provsim PRIVATE provsim::driver)
 
 # The wheel has the program in bin/ and its libraries in lib/. Unlike RUNPATH, RPATH also serves their own libraries.

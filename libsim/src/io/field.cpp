@@ -38,7 +38,9 @@ simdjson::dom::element element_of(const std::array<std::uintptr_t, 2>& bytes) {
 
 }  // namespace
 
-struct Document::Parser : simdjson::dom::parser {};
+struct Document::Parser : simdjson::dom::parser {
+  std::pair<std::string, std::optional<Time>> last_time;
+};
 
 Document::Document(Warnings* warnings) : parser_(std::make_unique<Parser>()), warnings_(warnings) {}
 Document::~Document() = default;
@@ -70,7 +72,7 @@ Field Field::child(std::string_view key, std::size_t index, const Element* value
   return field;
 }
 
-void Field::set_value(const Element& value) {
+inline void Field::set_value(const Element& value) {
   using Parsed = simdjson::dom::element_type;
   value_ = value;
   switch (element_of(value).type()) {
@@ -176,9 +178,11 @@ std::int64_t Field::quantity(int decimals, std::int64_t most) const {
 
 std::optional<Time> Field::time() const {
   if (!*this) return std::nullopt;
-  const std::optional<Time> time = parse_time(text());
-  if (!time) reject("is not a time; write it like 2026-06-01T12:00:00Z");
-  return time;
+  // An object's times are often the same, and parsing one costs far more than comparing it.
+  auto& [last_text, last_time] = document_->parser_->last_time;
+  if (text() != last_text) std::tie(last_text, last_time) = std::pair(text(), parse_time(text()));
+  if (!last_time) reject("is not a time; write it like 2026-06-01T12:00:00Z");
+  return last_time;
 }
 
 std::vector<Field> Field::items() const {
