@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Replay each fixed case for six hours, and check two things that must hold of any replay.
 
-An event that changes nothing must change no figure. And where a replay has come to rest, `consolidate` must find nothing
+An event that changes nothing must change no figure. Where a replay has come to rest, `consolidate` must find nothing
 left to do in its final snapshot. It exits with 1 if an event moves a case, or more cases than allowed have work left.
 """
 
