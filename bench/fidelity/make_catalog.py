@@ -5,7 +5,6 @@ import argparse
 import csv
 import gzip
 import json
-import shutil
 from pathlib import Path
 
 from objects import ZONE_IDS, Object
@@ -24,7 +23,11 @@ def instance_types() -> list[Object]:
     return types
 
 
-def documents(region: str) -> dict[str, Object]:
+def is_among(instance_type: str, families: list[str]) -> bool:
+    return not families or instance_type.partition(".")[0] in families
+
+
+def documents(region: str, families: list[str], zone_step: float) -> dict[str, Object]:
     types = instance_types()
     zones = json.loads((DATA / "offerings.json").read_text())["Regions"][region]
     with (DATA / "on-demand-prices.csv").open() as rows:
@@ -33,14 +36,16 @@ def documents(region: str) -> dict[str, Object]:
         (info["InstanceType"], zone["Name"])
         for zone in zones
         for info, digit in zip(types, zone["Offered"], strict=True)
-        if digit == "1"
+        if digit == "1" and is_among(info["InstanceType"], families)
     ]
+    types = [info for info in types if is_among(info["InstanceType"], families)]
+    shares = {zone["Name"]: SPOT_SHARE + place * zone_step for place, zone in enumerate(zones)}
     offerings = [
         {"InstanceType": name, "LocationType": "availability-zone", "Location": zone} for name, zone in offered
     ]
     linux = {"ProductDescription": "Linux/UNIX", "Timestamp": "2026-01-01T00:00:00+00:00"}
     spot = [
-        {"InstanceType": name, "AvailabilityZone": zone, "SpotPrice": repr(SPOT_SHARE * prices[name]), **linux}
+        {"InstanceType": name, "AvailabilityZone": zone, "SpotPrice": repr(shares[zone] * prices[name]), **linux}
         for name, zone in offered
         if name in prices
     ]
@@ -59,10 +64,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("region")
     parser.add_argument("out", type=Path)
+    parser.add_argument("--families", nargs="+", default=[], help="keep only these instance families")
+    parser.add_argument("--zone-step", type=float, default=0, help="how much the spot share rises from zone to zone")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(DATA / "on-demand-prices.csv", args.out / "on-demand-prices.csv")
-    for name, document in documents(args.region).items():
+    header, *rows = (DATA / "on-demand-prices.csv").read_text().splitlines(keepends=True)
+    kept = [row for row in rows if is_among(row, args.families)]
+    (args.out / "on-demand-prices.csv").write_text("".join([header, *kept]))
+    for name, document in documents(args.region, args.families, args.zone_step).items():
         text = json.dumps(document).encode()
         (args.out / name).write_bytes(gzip.compress(text, mtime=0) if name.endswith(".gz") else text)
 

@@ -74,6 +74,7 @@ extern const Command consolidate_command;
 extern const Command explain_command;
 extern const Command rehearse_command;
 extern const Command replay_command;
+extern const Command backtest_command;
 extern const Command compare_command;
 extern const Command check_command;
 extern const Command catalog_command;

@@ -60,10 +60,11 @@ ExitStatus dispatch(std::vector<std::string> arguments, Call call) {
 }  // namespace
 
 std::span<const Command* const> all_commands() {
-  static constexpr std::array commands{&predict_command, &explain_command, &rehearse_command,  &consolidate_command,
-                                       &replay_command,  &compare_command, &record_command,    &test_command,
-                                       &diff_command,    &check_command,   &catalog_command,   &catalog_fetch_command,
-                                       &pack_command,    &files_command,   &completion_command};
+  static constexpr std::array commands{
+      &predict_command,       &explain_command, &rehearse_command, &consolidate_command,
+      &replay_command,        &compare_command, &record_command,   &backtest_command,
+      &test_command,          &diff_command,    &check_command,    &catalog_command,
+      &catalog_fetch_command, &pack_command,    &files_command,    &completion_command};
   return commands;
 }
 

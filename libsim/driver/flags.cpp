@@ -70,9 +70,11 @@ po::options_description cluster_flags() {
   const po::options_description karpenter = flag_group("Karpenter's settings, by default from its Deployment", {
       {"preference-policy", one("Respect|Ignore"), "whether preferences may cost a node"},
       {"min-values-policy", one("Strict|BestEffort"), "whether minValues may be relaxed"},
-      {"feature-gates", one("NAME=BOOL,..."), "ReservedCapacity, SpotToSpotConsolidation and NodeOverlay are read"},
+      {"feature-gates", one("NAME=BOOL,..."), "ReservedCapacity, SpotToSpotConsolidation, NodeOverlay and NodeRepair are read"},
       {"vm-memory-overhead-percent", one("FRACTION"), "memory lost to the VM; 0.075 by default"},
-      {"reserved-enis", one("N"), "network interfaces that pods do not use"}});
+      {"reserved-enis", one("N"), "network interfaces that pods do not use"},
+      {"batch-idle-duration", one("DURATION"), "in a replay, how long it waits for another pod; 1s by default"},
+      {"batch-max-duration", one("DURATION"), "in a replay, the longest that it collects pods; 10s by default"}});
   return cluster.add(karpenter).add(cluster_autoscaler_flags());
 }
 

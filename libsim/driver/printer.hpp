@@ -33,6 +33,7 @@ class Printer {
   /// From here on, Ctrl-C ends a search and not the program.
   void finish_reading();
 
+  [[nodiscard]] bool writes_json() const { return format_ == "json"; }
   [[nodiscard]] bool writes_text() const { return format_ == "text"; }
 
   /// Writes the warnings to standard error, and the result to standard output.
@@ -46,7 +47,7 @@ class Printer {
     const std::optional<sim::Timing> timing = begin(result.warnings, solve_seconds, analysis_seconds);
     if (writes_text()) {
       *call_->out << sim::to_text(result, layout...);
-    } else if (format_ == "json") {
+    } else if (writes_json()) {
       *call_->out << sim::to_json(result, timing);
     } else if constexpr (requires { sim::to_html(result); }) {
       *call_->out << sim::to_html(result);

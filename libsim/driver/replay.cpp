@@ -45,7 +45,9 @@ ExitStatus run_replay(Call& call) {
   };
   if (!seeds) {
     const sim::Replay result = with_progress(call, replay_options, [&](const sim::ReplayOptions& watched) {
-      return sim::replay(std::move(request.scenario), request.catalog, request.options, watched);
+      return printer.writes_json()
+                 ? sim::replay(std::move(request.scenario), request.catalog, request.options, watched)
+                 : sim::replay_with_range(request.scenario, request.catalog, request.options, watched);
     });
     return report(result, result, result.figure("pendingPods") > 0);
   }

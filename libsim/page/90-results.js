@@ -10,6 +10,12 @@ const replayFigures = [
   ["CPU requested", "cpuUtilization", percent], ["Pending at the end", "pendingPods", number],
 ];
 
+// A figure, with its range over the seeds if that is more than one value.
+function withRange({ summary, ranges }, name, write) {
+  const [least, most] = ranges ? [write(ranges[name].min), write(ranges[name].max)] : [];
+  return write(summary[name]) + (least === most ? "" : ` (${least} to ${most})`);
+}
+
 function expectations(checks) {
   const verdict = (check) => () => (check.met ? "✓ met" : el("span", { class: "alarm" }, "✕ failed"));
   return checks.length > 0 && section("Expectations", table(["Figure", "Value", "At least", "At most", ""],
@@ -69,12 +75,25 @@ const pages = {
     risks(result),
   ],
 
-  Replay: ({ result, faults }) => [
-    figures(replayFigures.map(([title, name, write]) => [title, write(result.summary[name])])),
+  Backtest({ result }) {
+    const amount = (value) => (value === null ? "not recorded" : value.toLocaleString("en-US", { maximumFractionDigits: 4 }));
+    const delays = Object.entries(result.delays).map(([name, delay]) => [name, delay.oneOf?.join(", ") ?? delay]);
+    return [
+      null,
+      section("Side by side", table(["Figure", "Observed", "Simulated", "Least", "Most"],
+        result.figures.map((each) => [each.figure, ...[each.observed, each.simulated, each.min, each.max].map(amount)]))),
+      result.firstDifference && section("The first difference", el("p", {}, `After ${span(result.firstDifference.at)}, ${result.firstDifference.message}.`)),
+      delays.length > 0 && section("Delays, as learnt", table(["Delay", "Values"], delays)),
+    ];
+  },
+
+  Replay: ({ result, faults, rangeNote }) => [
+    [figures(replayFigures.map(([title, name, write]) => [title, withRange(result, name, write)])), rangeNote && el("p", { class: "soft" }, rangeNote)],
+    result.findings.length > 0 && section("What failed or was held up", list(result.findings.map((each) => `${each.object}: ${each.message}`))),
     overTime([{ series: result.series }], faults),
     pendingPods("What kept pods waiting", result.waits),
     pendingPods("Pending at the end", result.pending),
-    result.ranges && section(`Over ${counted(result.runs.length, "seed")}`, table(["Figure", "Least", "Median", "Most"],
+    result.runs && section(`Over ${counted(result.runs.length, "seed")}`, table(["Figure", "Least", "Median", "Most"],
       replayFigures.map(([title, name, write]) => [title, ...["min", "median", "max"].map((end) => write(result.ranges[name][end]))]))),
     expectations(result.expectations),
   ],
@@ -93,7 +112,7 @@ const pages = {
   ReplayComparison: ({ result: { results }, series }) => [
     null,
     section("Side by side", table(["Variant", ...replayFigures.map(([title]) => title)],
-      results.map((each) => [each.name, ...replayFigures.map(([, name, write]) => write(each.summary[name]))]))),
+      results.map((each) => [each.name, ...replayFigures.map(([, name, write]) => withRange(each, name, write))]))),
     overTime(results.map((each, place) => ({ name: each.name, series: series[place] }))),
   ],
 

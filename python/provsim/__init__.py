@@ -1,6 +1,7 @@
 """provsim from Python: each function runs a command of the bundled driver, and gives its result as pandas frames."""
 
 from provsim._commands import (
+    backtest,
     catalog,
     catalog_fetch,
     check,
@@ -18,6 +19,7 @@ from provsim._commands import (
 from provsim._driver import Error, InputError, InputWarning, InternalError, PackerError
 from provsim._options import Input, Options, Packer
 from provsim._results import (
+    Backtest,
     Catalog,
     Check,
     Comparison,
@@ -34,8 +36,8 @@ from provsim._results import (
 from provsim._sweep import sweep
 
 __all__ = [
-    "Catalog", "Check", "Comparison", "Consolidation", "Difference", "Error", "Explanation", "Input", "InputError",
-    "InputWarning", "InternalError", "Options", "Packer", "PackerError", "Packing", "Prediction", "Rehearsal", "Replay",
-    "Result", "Suite", "catalog", "catalog_fetch", "check", "compare", "consolidate", "diff", "explain", "pack",
-    "predict", "record", "rehearse", "replay", "sweep", "test",
+    "Backtest", "Catalog", "Check", "Comparison", "Consolidation", "Difference", "Error", "Explanation", "Input",
+    "InputError", "InputWarning", "InternalError", "Options", "Packer", "PackerError", "Packing", "Prediction",
+    "Rehearsal", "Replay", "Result", "Suite", "backtest", "catalog", "catalog_fetch", "check", "compare", "consolidate",
+    "diff", "explain", "pack", "predict", "record", "rehearse", "replay", "sweep", "test",
 ]  # fmt: skip

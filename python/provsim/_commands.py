@@ -51,6 +51,11 @@ def replay(*inputs: Input, **options: Unpack[Options]) -> results.Replay:
     return _run(results.Replay, "replay", inputs, options)
 
 
+def backtest(*inputs: Input, **options: Unpack[Options]) -> results.Backtest:
+    """What a cluster did while it was recorded, beside what a replay says it would do."""
+    return _run(results.Backtest, "backtest", inputs, options)
+
+
 def compare(*inputs: Input, **options: Unpack[Options]) -> results.Comparison:
     """A workload or a Scenario under several autoscalers, packers or changes."""
     return _run(results.Comparison, "compare", inputs, options)

@@ -117,6 +117,15 @@ def _replay(data: Json) -> Figure:
     return figure
 
 
+def _backtest(data: Json) -> Figure:
+    titles = {"cost": "Cost, $", "nodesLaunched": "Nodes launched", "pendingPodSeconds": "Pod-seconds Pending"}
+    sides = {
+        each["figure"]: {side: each[side] for side in ("observed", "simulated") if each[side] is not None}
+        for each in data["figures"]
+    }
+    return _panels(*((title, sides[name]) for name, title in titles.items()))
+
+
 def _comparison(data: Json) -> Figure:
     rows = data["results"]
     return _panels(
@@ -153,6 +162,7 @@ _DRAWERS: dict[str, Callable[[Json], Figure]] = {
     "Explanation": _explanation,
     "Rehearsal": _rehearsal,
     "Replay": _replay,
+    "Backtest": _backtest,
     "Comparison": _comparison,
     "ReplayComparison": _replay_comparison,
     "Packing": _packing,

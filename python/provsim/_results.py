@@ -183,7 +183,11 @@ class Rehearsal(Result):
 
 
 class Replay(Result):
-    _shown = ("waits", "pending", "expectations")
+    _shown = ("findings", "waits", "pending", "expectations")
+
+    @property
+    def findings(self) -> DataFrame:
+        return _frame(self.data.get("findings", []), "kind object message")
 
     @property
     def series(self) -> DataFrame:
@@ -217,6 +221,14 @@ class Replay(Result):
         return _frame(
             ({"seed": each["seed"], **each["summary"]} for each in self.data.get("runs", [self.data])), "seed"
         )
+
+
+class Backtest(Result):
+    _shown = ("figures",)
+
+    @property
+    def figures(self) -> DataFrame:
+        return _frame(self.data["figures"], "figure observed simulated min max")
 
 
 class Comparison(Result):

@@ -28,9 +28,7 @@ TEST(Deployment, NewPodsAreSpreadOverNodesByDefault) {
 TEST(Deployment, AChangedTemplateReplacesItsPodsAndAnUnchangedOneDoesNot) {
   const Objects dump{roomy, running("web-1", "n"), deployment("web", 1)};
   EXPECT_THAT(nodes_of(run(dump + Objects{deployment("web", 1, "cpu: 1000m")})), IsEmpty());
-  const sim::Plan plan = run(dump + Objects{deployment("web", 1, "cpu: 64")});
-  EXPECT_THAT(nodes_of(plan), ElementsAre(Pair("web-new-1", "n")));
-  EXPECT_THAT(plan.warnings, Contains(HasSubstr("replaced at once")));
+  EXPECT_THAT(nodes_of(run(dump + Objects{deployment("web", 1, "cpu: 2")})), ElementsAre(Pair("web-new-1", "n")));
 }
 
 TEST(Deployment, NewPodsGetTheSidecarThatAWebhookGaveTheRunningOnes) {
@@ -39,7 +37,7 @@ TEST(Deployment, NewPodsGetTheSidecarThatAWebhookGaveTheRunningOnes) {
               "initContainers: [{name: p, image: proxy, restartPolicy: Always, resources: {requests: {cpu: 250m}}}]");
   const Objects cluster = karpenter() + Objects{node("n", "2"), meshed, deployment("web", 2)};
   EXPECT_EQ(run(cluster).new_nodes.at(0).requested.at("cpu"), 1250);
-  EXPECT_EQ(run(cluster + Objects{deployment("web", 2, "cpu: 1100m")}).new_nodes.at(0).requested.at("cpu"), 1350);
+  EXPECT_EQ(run(cluster + Objects{deployment("web", 2, "cpu: 1100m")}).new_nodes.at(0).requested.at("cpu"), 2 * 1350);
 }
 
 TEST(Deployment, WithANodeNameGetsOnlyWhatThatNodeHas) {

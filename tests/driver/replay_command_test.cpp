@@ -75,6 +75,30 @@ TEST_F(ReplayCommand, SeedsGiveRangesThatDoNotDependOnThreads) {
   EXPECT_EQ(provsim(command + " --fail-on expect").status, 1);
 }
 
+TEST_F(ReplayCommand, TheTextGivesRangesAndSaysHowManySeedsRan) {
+  const std::string file = write("s.yaml", two_pods_ + ", delays: {registration: {min: 10s, max: 200s}}");
+  EXPECT_THAT(provsim("replay " + file).out,
+              AllOf(testing::ContainsRegex("Longest wait +[0-9ms]+ +\\([0-9ms]+ to [0-9ms]+\\)"),
+                    HasSubstr("this run and 9 more seeds")));
+}
+
+TEST_F(ReplayCommand, ADifferenceIsRealOnlyBeyondTheRanges) {
+  const std::string usual = write("usual.yaml", two_pods_ + ", delays: {registration: {min: 10s, max: 200s}}");
+  const std::string alike = write("alike.yaml", two_pods_ + ", delays: {registration: {min: 15s, max: 205s}}");
+  const std::string slow = write("slow.yaml", two_pods_ + ", delays: {registration: {min: 400s, max: 420s}}");
+  EXPECT_THAT(provsim(fmt::format("compare {} {} {}", usual, alike, slow)).out,
+              AllOf(HasSubstr(R"("alike" differs from "usual" by no more than chance)"),
+                    testing::ContainsRegex(R"("slow" really differs from "usual" in: .*Longest wait)")));
+
+  const auto saved = [&](const std::string& file) {
+    return folder_
+        .write(std::filesystem::path(file).stem().string() + ".out", json_of("replay --seeds 8 " + file).dump())
+        .string();
+  };
+  EXPECT_EQ(provsim(fmt::format("diff --fail-on worse {} {}", saved(usual), saved(alike))).status, 0);
+  EXPECT_EQ(provsim(fmt::format("diff --fail-on worse {} {}", saved(usual), saved(slow))).status, 1);
+}
+
 TEST_F(ReplayCommand, TheFinalSnapshotIsAnInputAndNeverReplacesOne) {
   const std::string file = write("s.yaml", two_pods_);
   const std::string end = (folder_.path() / "end.json").string();

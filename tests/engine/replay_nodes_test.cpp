@@ -41,7 +41,8 @@ TEST(NodeLife, ADelayIsDrawnWithinItsRangeAndByTheSeed) {
 TEST(NodeLife, AnEmptyNodeGoesAfterConsolidateAfterAndValidation) {
   const sim::Replay result = play(web_on(m5_on_demand, 1, "disruption: {consolidateAfter: 10m}"),
                                   "events: [" + scale_at("5m", "web", 0) + "]");
-  EXPECT_THAT(times_of(result, Happening::NodeRemoved), ElementsAre(AllOf(testing::Ge(915), testing::Le(925))));
+  // The wait counts from the end of the pod's grace period, and a drain takes at least five seconds.
+  EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{300 + 30 + 600 + 15 + 5});
 }
 
 TEST(NodeLife, ANodeThatGetsAPodDuringValidationStays) {
@@ -58,7 +59,7 @@ TEST(NodeLife, ExpiryDrainsWithoutWaitingForAReplacement) {
   const sim::Replay result =
       play({node_class(), pool("main", m5_on_demand, "", "expireAfter: 1h"), deployment("web", 1)}, "duration: 90m");
   EXPECT_EQ(times_of(result, Happening::PodEvicted), Times{3604});
-  EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{3634});
+  EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{3635});
   EXPECT_EQ(times_of(result, Happening::NodeReady), (Times{38, 3642}));
 }
 
@@ -68,8 +69,9 @@ TEST(NodeLife, ADrainEvictsOnlyAsFastAsTheBudgetRecovers) {
       Objects{deployment("web", 3, "cpu: 100m"),
               object("PodDisruptionBudget", "web", "spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}")};
   const sim::Replay result = play(objects, "events: [{at: 10m, delete: node/main-new-1}]");
-  EXPECT_EQ(times_of(result, Happening::PodEvicted), (Times{600, 640, 642}));
-  EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{672});
+  // The budget recovers at 640 s and 644.7 s. By then Karpenter tries a refused eviction every ten seconds.
+  EXPECT_EQ(times_of(result, Happening::PodEvicted), (Times{600, 642.7, 652.7}));
+  EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{683});
 }
 
 TEST(NodeLife, AProtectedPodHoldsADrainUntilThePoolsGracePeriodEnds) {
@@ -87,7 +89,7 @@ TEST(NodeLife, ADiskIsDetachedAndAttachedBeforeItsPodStartsElsewhere) {
                         workload("StatefulSet", "db", "replicas: 1, volumeClaimTemplates: [{metadata: {name: d}}]")};
   const sim::Replay result =
       play(objects, "delays: {volumeAttach: 7s, volumeDetach: 20s}, events: [{at: 100s, delete: node/a}]");
-  EXPECT_EQ(times_of(result, Happening::PodRunning), (Times{9, 100 + 30 + 20 + 7 + 2}));
+  EXPECT_EQ(times_of(result, Happening::PodRunning), (Times{1 + 7 + 2, 100 + 30 + 20 + 7 + 2}));
   EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{150});
 }
 
@@ -96,7 +98,7 @@ TEST(NodeLife, AChangedPoolReplacesItsNodesAsDrifted) {
   const sim::Replay result = play(web_on(m5_on_demand), "events: [{at: 10m, apply: " + changed + "}]");
   EXPECT_EQ(result.figure("removedByReason", "Drifted"), 1);
   EXPECT_EQ(result.nodes.back().instance_type, "c5.large");
-  EXPECT_EQ(times_of(result, Happening::PodEvicted).at(0), times_of(result, Happening::NodeReady).at(1));
+  EXPECT_EQ(times_of(result, Happening::PodEvicted).at(0), times_of(result, Happening::NodeReady).at(1) + 1);
 }
 
 TEST(NodeLife, ABudgetsScheduleHoldsScaleInWhileItIsOn) {
@@ -108,8 +110,8 @@ TEST(NodeLife, ABudgetsScheduleHoldsScaleInWhileItIsOn) {
 
 TEST(Spot, KarpenterLearnsOfAnOutageByFailingAndTriesAgainAfterThreeMinutes) {
   const sim::Replay result = play(web_on(one_spot_type), "events: [{at: 0s, for: 5m, unavailable: spot/*}]");
-  EXPECT_EQ(times_of(result, Happening::LaunchFailed), (Times{4, 196}));
-  EXPECT_EQ(times_of(result, Happening::NodeLaunched), Times{388});
+  EXPECT_EQ(times_of(result, Happening::LaunchFailed), (Times{4, 194}));
+  EXPECT_EQ(times_of(result, Happening::NodeLaunched), Times{384});
   EXPECT_THAT(blames_of(result), ElementsAre("NoCapacity: unavailable spot/*"));
 }
 
@@ -170,7 +172,7 @@ TEST(Faults, ADeniedLaunchIsNotCuredByAnotherTypeAndHoldsUpOtherPods) {
       play(objects, "duration: 20m, events: [{at: 0s, denyLaunches: true}, " + scale_at("1m", "late", 1) + "]");
   EXPECT_THAT(result.nodes, IsEmpty());
   EXPECT_THAT(blames_of(result), AllOf(SizeIs(2), Each("LaunchDenied: denyLaunches")));
-  EXPECT_EQ(times_of(result, Happening::NodeRequested).at(1), 302);
+  EXPECT_EQ(times_of(result, Happening::NodeRequested).at(1), 311);
 }
 
 TEST(Faults, ANodeThatNeverJoinsIsPaidForFifteenMinutes) {
@@ -196,7 +198,8 @@ TEST(GroupsOverTime, ANodeComesAMinuteAfterTheScanAndGoesTenAfterItIsUnneeded) {
       play(asg({}) + Objects{deployment("web", 1)}, "events: [" + scale_at("20m", "web", 0) + "]", by_groups);
   EXPECT_EQ(times_of(result, Happening::NodeRequested), Times{10});
   EXPECT_EQ(times_of(result, Happening::NodeReady), Times{70});
-  EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{1800});
+  // A pod counts until its grace period is over, and the node is tainted five seconds before it goes.
+  EXPECT_EQ(times_of(result, Happening::NodeRemoved), Times{1200 + 30 + 600 + 5});
 }
 
 TEST(GroupsOverTime, BackOffDoublesUpToHalfAnHour) {

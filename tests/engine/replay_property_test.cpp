@@ -101,9 +101,11 @@ class Auditor {
 
 double cost_by_lifetimes(const sim::Replay& result) {
   double cost = 0;
-  for (const sim::Replay::Node& node : result.nodes)
-    cost += node.price.usd() *
-            seconds_of(node.removed.value_or(result.duration) - node.launched.value_or(sim::Duration{})) / 3600;
+  for (const sim::Replay::Node& node : result.nodes) {
+    const double seconds = std::floor(seconds_of(node.removed.value_or(result.duration))) -
+                           std::floor(seconds_of(node.launched.value_or(sim::Duration{})));
+    cost += node.price.usd() * seconds / 3600;
+  }
   return cost;
 }
 

@@ -95,9 +95,10 @@ TEST(NodeGroups, TheAutoscalersFlagsChooseWhichItScales) {
   const Objects cluster = asg({.name = "a"}) + asg({.name = "b"}) + Objects{deployment("web", 3, "cpu: 1500m")};
   EXPECT_THAT(growth_of(run(cluster + autoscaler_with("'--nodes=0:2:b'"))), ElementsAre(Pair("b", 2)));
   const sim::Plan plan =
-      run(cluster + autoscaler_with("'--node-group-auto-discovery=asg:tag=other', '--cores-total=0:8'"));
+      run(cluster + autoscaler_with("'--node-group-auto-discovery=asg:tag=other', '--drain-priority-config=0:60'"));
   EXPECT_THAT(plan.new_nodes, IsEmpty());
-  EXPECT_THAT(plan.warnings, AllOf(Contains(HasSubstr("discovery tags")), Contains(HasSubstr("--cores-total"))));
+  EXPECT_THAT(plan.warnings,
+              AllOf(Contains(HasSubstr("discovery tags")), Contains(HasSubstr("--drain-priority-config"))));
 }
 
 }  // namespace

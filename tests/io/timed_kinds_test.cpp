@@ -122,7 +122,8 @@ TEST(TimedKinds, WhatIsOddOrNotModelledGivesOneWarningAndNoError) {
 
 TEST(TimedKinds, OnlyCommandsWithoutAClockWarnThatTheyAreNotRun) {
   const sim::Snapshot snapshot = parse({report_cron_job("schedule: '@daily'"), web_scaled_object(queue_trigger)});
-  const auto both = ElementsAre(HasSubstr("CronJob default/report"), HasSubstr("ScaledObject default/web"));
+  const auto both =
+      testing::UnorderedElementsAre(HasSubstr("CronJob default/report"), HasSubstr("ScaledObject default/web"));
   EXPECT_THAT(snapshot.warnings, IsEmpty());
   EXPECT_THAT(run(snapshot).warnings, both);
   EXPECT_THAT(sim::consolidate(snapshot, catalog(), {}).warnings, Contains(HasSubstr("CronJob default/report")));

@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include "sim/analysis/backtest.hpp"
 #include "sim/analysis/benchmark.hpp"
 #include "sim/analysis/check.hpp"
 #include "sim/analysis/compare.hpp"
@@ -130,6 +131,8 @@ void analyse(const sim::Snapshot& snapshot, const sim::Catalog& catalog, const s
 void replay_scenario(const sim::Scenario& scenario, const sim::Catalog& catalog) {
   print_with_page(sim::replay(scenario, catalog, {}, {.timeline = false}));
   print_with_page(sim::replay_seeds(scenario, catalog, 20));
+  print_with_page(sim::replay_with_range(scenario, catalog));
+  print_with_page(sim::backtest(scenario, catalog));
   print_with_page(sim::compare_replays({{.name = "calm", .scenario = scenario, .catalog = catalog}}));
 }
 

@@ -1,5 +1,6 @@
 """Runs each provsim command that the manual or `--help` shows, on files with the names that they use."""
 
+import gzip
 import json
 import os
 import re
@@ -8,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, SCENARIOS, deployment
+from conftest import ROOT, SCENARIOS, WATCHED, deployment
 
 from provsim._driver import driver_path
 
@@ -53,6 +54,7 @@ def run(tmp_path):
         "new-app.yaml": json.dumps(deployment("new", 9)),
         "new-nodepool.yaml": (SCENARIOS / "keda-day/karpenter.yaml").read_text(),
         "changed-pool.yaml": (SCENARIOS / "keda-day/karpenter.yaml").read_text(),
+        "timeline.json": gzip.decompress(WATCHED.read_bytes()).decode(),
         "problem.json": (ROOT / "examples/problem.json").read_text(),
         "instances/a.vbp": "2\n10 10\n2\n5 3 4\n2 6 3\n",
         "pods.csv": "cpu_milli,memory_mib,num_gpu,gpu_milli\n4000,8192,1,1000\n",

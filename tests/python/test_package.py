@@ -4,7 +4,7 @@ import sys
 
 import pandas
 import pytest
-from conftest import ROOT, SCENARIOS, deployment
+from conftest import ROOT, SCENARIOS, WATCHED, deployment
 from matplotlib import pyplot
 
 import provsim
@@ -23,6 +23,7 @@ CALLS = {
     "consolidate": lambda: provsim.consolidate(SCENARIOS / "half-empty-nodes"),
     "replay": lambda: provsim.replay(SCENARIOS / "spot-drought"),
     "seeds": lambda: provsim.replay(SCENARIOS / "inflate", seeds=2),
+    "backtest": lambda: provsim.backtest(WATCHED),
     "compare": lambda: provsim.compare(INFLATE, scale=FIVE, packer=["best-fit", "best"]),
     "compare replays": lambda: provsim.compare(SCENARIOS / "inflate", SCENARIOS / "nginx"),
     "pack": lambda: provsim.pack(PROBLEM, packer=["best-fit", "best"]),

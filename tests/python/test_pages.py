@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from conftest import ROOT, SCENARIOS, deployment
+from conftest import ROOT, SCENARIOS, WATCHED, deployment
 from playwright.sync_api import expect, sync_playwright
 
 import provsim
@@ -18,6 +18,7 @@ PAGES = {
     "Explanation": (lambda: provsim.explain(SCENARIOS / "stranded-volumes"), "Causes"),
     "Rehearsal": (lambda: provsim.rehearse(SCENARIOS / "rehearse-zones"), "Pods that cannot come back"),
     "Replay": (lambda: provsim.replay(SCENARIOS / "spot-drought"), "Over time"),
+    "Backtest": (lambda: provsim.backtest(WATCHED), "Delays, as learnt"),
     "Comparison": (lambda: provsim.compare(INFLATE, scale="*/inflate=50", packer="best"), "Side by side"),
     "ReplayComparison": (lambda: provsim.compare(SCENARIOS / "inflate", SCENARIOS / "nginx"), "Over time"),
     "Packing": (lambda: provsim.pack(ROOT / "examples/problem.json", packer="all"), "Cost against the bound"),

@@ -70,7 +70,7 @@ class ControlPlane:
         self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     def log_of(self, program: str) -> Path:
-        return self.folder / f"{program}.log"
+        return self.folder / f"{Path(program).name}.log"
 
     @contextmanager
     def process(self, program: str, *flags: str) -> Iterator[None]:
@@ -88,14 +88,17 @@ class ControlPlane:
             child.wait()
             self._running.pop(program, None)
 
+    def expect_all_running(self) -> None:
+        for program, child in self._running.items():
+            if child.poll() is not None:
+                raise Failure(f"{program} exited:\n{self.log_of(program).read_text()[-2000:]}")
+
     def wait_for(self, what: str, probe: Callable[[], T | None]) -> T:
         """Poll until the probe returns something true; fail if a program exits first."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
         pause = 0.005
         while not (result := probe()):
-            for program, child in self._running.items():
-                if child.poll() is not None:
-                    raise Failure(f"{program} exited:\n{self.log_of(program).read_text()[-2000:]}")
+            self.expect_all_running()
             if time.monotonic() > deadline:
                 raise Failure(f"timed out waiting for {what}")
             time.sleep(pause)

@@ -6,6 +6,7 @@
 #include <re2/re2.h>
 
 #include "sim/detail/cloud/type_table.hpp"
+#include "sim/model/scenario.hpp"
 
 #include "io/object_store.hpp"
 
@@ -32,6 +33,7 @@ void set_feature_gates(KarpenterSettings& settings, std::string_view gates) {
       refuse("--feature-gates has \"{}\"; write it like ReservedCapacity=false", gate);
     if (trim(parts[0]) == "ReservedCapacity") settings.reserved_capacity = state == "true";
     if (trim(parts[0]) == "SpotToSpotConsolidation") settings.spot_to_spot = state == "true";
+    if (trim(parts[0]) == "NodeRepair") settings.node_repair = state == "true";
     if (trim(parts[0]) == "NodeOverlay") settings.node_overlay = state == "true";
   }
 }
@@ -149,6 +151,10 @@ bool set_karpenter_flag(KarpenterSettings& settings, std::string_view name, std:
     if (!count || *count < 0 || *count > 1000)
       refuse("--{} is \"{}\"; write a whole number from 0 to 1000", name, value);
     settings.reserved_enis = *count;
+  } else if (name == "batch-idle-duration" || name == "batch-max-duration") {
+    const std::optional<Duration> length = parse_duration(value);
+    if (!length || *length > longest_replay) refuse("--{} is \"{}\"; write a duration, such as 10s", name, value);
+    (name == "batch-idle-duration" ? settings.batch_idle : settings.batch_max) = *length;
   }
   return contains(karpenter_flags, name);
 }

@@ -1,6 +1,7 @@
 #include "sim/base/algorithm.hpp"
 #include "sim/base/text.hpp"
 #include "sim/io/arguments.hpp"
+#include "sim/model/scenario.hpp"
 
 #include "io/enum_names.hpp"
 #include "io/refuse.hpp"
@@ -10,6 +11,7 @@ namespace {
 
 using namespace detail;
 using Listed = ClusterAutoscalerSettings::Listed;
+using Total = ClusterAutoscalerSettings::Total;
 
 /// Calls `visit(name, member)` for each of Cluster Autoscaler's flags that is modelled.
 void for_each_flag(auto& settings, auto visit) {
@@ -18,7 +20,22 @@ void for_each_flag(auto& settings, auto visit) {
   visit("expander", settings.expanders);
   visit("balance-similar-node-groups", settings.balance);
   visit("balancing-ignore-label", settings.balancing_ignores);
+  visit("balancing-label", settings.balancing_labels);
+  visit("memory-difference-ratio", settings.memory_difference);
+  visit("max-allocatable-difference-ratio", settings.allocatable_difference);
+  visit("max-free-difference-ratio", settings.free_difference);
   visit("max-nodes-total", settings.max_nodes_total);
+  visit("max-nodes-per-scaleup", settings.max_nodes_per_scale_up);
+  visit("cores-total", settings.cores);
+  visit("memory-total", settings.memory);
+  visit("gpu-total", settings.gpus);
+  visit("enforce-node-group-min-size", settings.enforces_min_size);
+  visit("scale-up-from-zero", settings.scales_up_from_zero);
+  visit("force-ds", settings.forces_daemon_sets);
+  visit("startup-taint", settings.startup_taints);
+  visit("status-taint", settings.status_taints);
+  visit("ok-total-unready-count", settings.ok_unready_count);
+  visit("max-total-unready-percentage", settings.max_unready_percent);
   visit("expendable-pods-priority-cutoff", settings.expendable_below);
   visit("scale-down-enabled", settings.scale_down);
   visit("scale-down-utilization-threshold", settings.defaults.utilization_threshold);
@@ -30,6 +47,21 @@ void for_each_flag(auto& settings, auto visit) {
   visit("skip-nodes-with-local-storage", settings.skip_local_storage);
   visit("skip-nodes-with-system-pods", settings.skip_system_pods);
   visit("skip-nodes-with-custom-controller-pods", settings.skip_custom_controllers);
+  visit("blocking-system-pod-distruption-timeout", settings.system_pod_timeout);  // spelt so upstream
+  visit("min-replica-count", settings.min_replica_count);
+  visit("scan-interval", settings.scan_interval);
+  visit("new-pod-scale-up-delay", settings.new_pod_delay);
+  visit("max-node-provision-time", settings.provision_time);
+  visit("initial-node-group-backoff-duration", settings.initial_backoff);
+  visit("max-node-group-backoff-duration", settings.max_backoff);
+  visit("node-group-backoff-reset-timeout", settings.backoff_reset);
+  visit("scale-down-delay-after-delete", settings.delay_after_delete);
+  visit("unremovable-node-recheck-timeout", settings.unremovable_recheck);
+  visit("node-delete-delay-after-taint", settings.delay_after_taint);
+  visit("max-pod-eviction-time", settings.eviction_time);
+  visit("max-graceful-termination-sec", settings.max_grace_seconds);
+  visit("max-scale-down-parallelism", settings.max_deletions);
+  visit("max-drain-parallelism", settings.max_drains);
 }
 
 /// Stores the text of one flag in a member of the settings. A flag that may repeat adds to its list.
@@ -50,7 +82,9 @@ struct FlagReader {
   }
 
   void read(std::int64_t& member) const { member = whole(text); }
-  void read(Duration& member) const { member = required(parse_duration(text), "a duration, such as 10m"); }
+  void read(Duration& member) const {
+    member = std::min(required(parse_duration(text), "a duration, such as 10m"), longest_replay);
+  }
   void read(std::vector<std::string>& member) const { member.emplace_back(text); }
 
   void read(std::vector<Expander>& member) const {
@@ -67,6 +101,18 @@ struct FlagReader {
     member.push_back({std::string(parts[2]), whole(parts[0]), whole(parts[1])});
   }
 
+  void read(Total& member) const {
+    const auto parts = split(text, ":");
+    if (parts.size() != 2) reject("MIN:MAX");
+    member = {"", whole(parts[0]), whole(parts[1])};
+  }
+
+  void read(std::vector<Total>& member) const {
+    const auto parts = split(text, ":");
+    if (parts.size() != 3) reject("TYPE:MIN:MAX");
+    member.push_back({std::string(parts[0]), whole(parts[1]), whole(parts[2])});
+  }
+
   void read(std::vector<Tags>& member) const {
     constexpr std::string_view start = "asg:tag=";
     if (!text.starts_with(start)) reject("asg:tag=KEY,KEY=VALUE");
@@ -78,7 +124,8 @@ struct FlagReader {
   }
 
   [[nodiscard]] std::int64_t whole(std::string_view digits) const {
-    return required(parse_integer(digits), "whole numbers");
+    constexpr std::int64_t most = std::numeric_limits<std::int32_t>::max();
+    return std::clamp(required(parse_integer(digits), "whole numbers"), -most - 1, most);
   }
 
   template <class Value>
@@ -99,6 +146,10 @@ struct FlagWriter {
   void write(Duration length) const { write(duration_text(length)); }
   void write(const Listed& group) const { write(fmt::format("{}:{}:{}", group.min_size, group.max_size, group.name)); }
 
+  void write(const Total& total) const {
+    write(fmt::format("{}{}{}:{}", total.gpu_type, total.gpu_type.empty() ? "" : ":", total.min, total.max));
+  }
+
   void write(const Tags& tags) const {
     const auto text_of = [](const auto& tag) { return tag.second.empty() ? tag.first : tag.first + "=" + tag.second; };
     write(fmt::format("asg:tag={}", fmt::join(map_to_vector(tags, text_of), ",")));
@@ -118,6 +169,7 @@ struct FlagWriter {
 }  // namespace
 
 bool set_cluster_autoscaler_flag(ClusterAutoscalerSettings& settings, std::string_view name, std::string_view value) {
+  if (name == "ignore-taint") name = "startup-taint";  // its older name
   bool is_modelled = false;
   for_each_flag(settings, [&](std::string_view flag, auto& member) {
     if (flag == name) FlagReader{name, value}.read(member);

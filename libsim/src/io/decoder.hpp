@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/model/node_group.hpp"
+#include "sim/model/observations.hpp"
 
 #include "io/enum_names.hpp"
 #include "io/field.hpp"
@@ -90,7 +91,9 @@ class Decoder {
   std::set<Symbol> retainted;                      ///< Nodes whose taints later inputs changed.
   std::vector<std::string> configured_schedulers;  ///< kube-schedulers that run with `--config`.
   GroupDrafts group_drafts;
-  bool expects_pods = false;  ///< Some workload's status says that it has pods.
+  std::optional<Observations> observations;
+  bool reads_pod_times = false;  ///< Only a live cluster's are of use, and parsing them takes time.
+  bool expects_pods = false;     ///< Some workload's status says that it has pods.
 
  private:
   struct ByValue {

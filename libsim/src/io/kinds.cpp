@@ -53,6 +53,7 @@ constexpr std::array kinds{
     Kind{"karpenter.sh", "Machine", false, "", read_node_claim},
     Kind{"karpenter.k8s.aws", "AWSNodeTemplate", false, "", read_node_template},
     Kind{"provsim", "Recording", false, "", nullptr, read_recording},
+    Kind{"provsim", "Observations", false, "", read_observations},
     Kind{"provsim", "KarpenterSettings", false, "", nullptr, read_karpenter_flags},
     Kind{"provsim", "ClusterAutoscalerSettings", false, "", nullptr, read_autoscaler_settings},
     Kind{"provsim", "NodeGroup", false, "", read_node_group},

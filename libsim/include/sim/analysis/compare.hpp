@@ -54,7 +54,7 @@ struct ReplayVariant {
 struct ReplayComparison {
   struct Entry {
     std::string name;
-    Replay replay;  ///< Without its timeline.
+    Replay replay;  ///< With its ranges, and without its timeline.
   };
 
   std::vector<Entry> entries;

@@ -20,6 +20,8 @@ struct Outcome {
   std::map<std::string, double> figures;
   /// Counts by category, such as `pending`, and then by subject, such as `shop/web (TooLarge)`.
   std::map<std::string, std::map<std::string, Tally>> tallies;
+  /// Of the figures of a replay with several seeds. Two figures whose ranges overlap count as the same.
+  std::map<std::string, Replay::Range> ranges;
 };
 
 /// How much a figure may rise.

@@ -19,14 +19,7 @@ struct SeededReplays {
     std::vector<Replay::Check> checks;
   };
 
-  /// The spread of one figure over the runs. A run whose mapping lacks the key counts as zero.
-  struct Range {
-    std::string name;
-    std::string key;
-    double min = 0;
-    double median = 0;
-    double max = 0;
-  };
+  using Range = Replay::Range;
 
   Replay first;
   std::vector<Run> runs;
@@ -49,5 +42,10 @@ struct SeededReplays {
 /// depend on those. Only the first run has the timeline and snapshot of `replay_options`. It throws like `replay`.
 SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std::size_t count,
                            const Options& options = {}, const ReplayOptions& replay_options = {});
+
+/// Like `replay`, with each figure's range over that run and up to nine more with other seeds. The more work the first
+/// run is, the fewer others there are, so a large input has none.
+Replay replay_with_range(const Scenario& scenario, const Catalog& catalog, const Options& options = {},
+                         const ReplayOptions& replay_options = {});
 
 }  // namespace sim

@@ -41,6 +41,14 @@ class Cron {
     return cron;
   }
 
+  /// The period of a CronJob's `@every DURATION`, in whole seconds and at least one. Nullopt for any other text.
+  static std::optional<Duration> period_of(std::string_view text) {
+    constexpr std::string_view prefix = "@every ";
+    const auto period = text.starts_with(prefix) ? parse_duration(trim(text.substr(prefix.size()))) : std::nullopt;
+    if (!period) return std::nullopt;
+    return std::max(std::chrono::floor<std::chrono::seconds>(*period), std::chrono::seconds(1));
+  }
+
   /// The first firing later than `after`; nullopt for a date that never comes, such as 30 February.
   [[nodiscard]] std::optional<Time> next(Time after) const {
     using namespace std::chrono;

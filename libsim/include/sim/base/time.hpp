@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sim/base/quantity.hpp"
+#include "sim/base/text.hpp"
 
 namespace sim {
 
@@ -34,6 +35,13 @@ inline std::optional<Duration> parse_duration(std::string_view text) {
     text.remove_prefix(unit->first.size());
   }
   return total;
+}
+
+/// "45s", "12m", "3h".
+inline std::string describe(Duration duration) {
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(duration).count();
+  if (seconds < 120) return fmt::format("{}s", seconds);
+  return seconds < 7200 ? fmt::format("{}m", seconds / 60) : fmt::format("{}h", seconds / 3600);
 }
 
 }  // namespace detail

@@ -44,8 +44,9 @@ std::optional<double> parse_double(std::string_view text);
 /// The command line that gives Cluster Autoscaler these settings.
 std::vector<std::string> autoscaler_arguments(const ClusterAutoscalerSettings& settings);
 
-inline constexpr std::array<std::string_view, 5> karpenter_flags{
-    "preference-policy", "min-values-policy", "feature-gates", "vm-memory-overhead-percent", "reserved-enis"};
+inline constexpr std::array<std::string_view, 7> karpenter_flags{
+    "preference-policy", "min-values-policy",   "feature-gates",     "vm-memory-overhead-percent",
+    "reserved-enis",     "batch-idle-duration", "batch-max-duration"};
 }  // namespace detail
 
 /// Applies one of Karpenter's flags, named without its dashes. Returns false for a flag that is not modelled.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/analysis/backtest.hpp"
 #include "sim/analysis/benchmark.hpp"
 #include "sim/io/write.hpp"
 
@@ -13,6 +14,7 @@ std::string to_html(const Explanation& result);
 std::string to_html(const Rehearsal& result);
 std::string to_html(const Replay& result);
 std::string to_html(const SeededReplays& result);
+std::string to_html(const Backtest& result);
 std::string to_html(const Comparison& result);
 std::string to_html(const ReplayComparison& result);
 std::string to_html(const PackingReport& report);

@@ -20,7 +20,7 @@ struct WatchOptions {
 };
 
 struct Timeline {
-  std::string recording;  ///< The first snapshot, and a Scenario of what changed after it.
+  std::string recording;  ///< The first snapshot, a Scenario of what changed after it, and what the cluster did.
   std::vector<std::string> warnings;
 };
 

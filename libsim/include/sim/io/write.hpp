@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/analysis/backtest.hpp"
 #include "sim/analysis/check.hpp"
 #include "sim/analysis/compare.hpp"
 #include "sim/analysis/instance_types.hpp"
@@ -32,6 +33,7 @@ std::string to_json(const CheckReport& report, const std::optional<Timing>& timi
 std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const Replay& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const SeededReplays& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Backtest& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const ReplayComparison& result, const std::optional<Timing>& timing = std::nullopt);
 
 /// The results as text for people, without the warnings. The layout may change between releases.
@@ -45,6 +47,7 @@ std::string to_text(const TypeListing& listing);
 /// The timeline is cut to a screenful, unless the whole is asked for.
 std::string to_text(const Replay& result, bool whole_timeline = false);
 std::string to_text(const SeededReplays& result, bool whole_timeline = false);
+std::string to_text(const Backtest& result);
 std::string to_text(const ReplayComparison& result);
 
 /// Writes a snapshot as a file that every command reads. A failure leaves an earlier file as it was.

@@ -54,7 +54,8 @@ enum class KeepReason : std::uint8_t {
   NotUnderutilized,
   BlockedByPod,
   NoPlaceToMovePods,
-  NotUnneededOtherReason
+  NotUnneededOtherReason,
+  MinimalResourceLimitExceeded
 };
 
 constexpr std::string_view to_string(KeepReason reason) { return detail::enum_name(reason); }
@@ -67,7 +68,8 @@ enum class BlockingReason : std::uint8_t {
   UnmovableKubeSystemPod,
   NotSafeToEvictAnnotation,
   LocalStorageRequested,
-  NotEnoughPdb
+  NotEnoughPdb,
+  MinReplicasReached
 };
 
 constexpr std::string_view to_string(BlockingReason reason) {
@@ -94,8 +96,9 @@ struct Action {
   std::vector<Move> moves;  ///< Without DaemonSet pods.
   HourlyPrice saving;       ///< Negative if it raises the cost.
   std::size_t evictions = 0;
-  std::string cause;              ///< For a drift: why the node has drifted.
-  std::optional<Duration> after;  ///< For Cluster Autoscaler: how long its timers take from the snapshot's time.
+  std::string cause;                   ///< For a drift: why the node has drifted.
+  std::optional<Duration> after;       ///< For Cluster Autoscaler: how long its timers take from the snapshot's time.
+  std::vector<std::string> lost_pods;  ///< Evicted, and without a controller to create them again.
 };
 
 struct KeptNode {

@@ -77,6 +77,15 @@ struct NodeClass {
   bool edited = false;                      ///< A later input changed it, so its running nodes may be out of date.
   std::optional<std::string> edited_field;  ///< A field that a later input changed, causing drift.
   bool is_template = false;                 ///< It was read from the v1alpha1 kind.
+  bool edited_images = false;               ///< A later input took away an AMI that it had, or may have.
+  std::vector<Symbol> left_zones;           ///< A later input took away all the subnets that it had in these.
+
+  /// Makes it the state against which later changes count.
+  void forget_edits() {
+    edited_field.reset();
+    edited_images = false;
+    left_zones.clear();
+  }
 };
 
 enum class ConsolidationPolicy : std::uint8_t { WhenEmpty, WhenEmptyOrUnderutilized, Balanced };
@@ -131,7 +140,10 @@ struct NodeClaim {
   Resources allocatable;
   bool terminating = false;
   bool consolidatable = false;
-  bool has_grace_period = false;
+  std::optional<Duration> expire_after;  ///< `max()` means `Never`. If it is not stated, the pool's counts.
+  std::optional<Duration> grace_period;  ///< `terminationGracePeriod`.
+  std::optional<Time> deleted;           ///< `deletionTimestamp`, from which the grace period counts.
+  std::optional<Time> launched;
   std::optional<Time> last_pod_event;  ///< `lastPodEventTime`, or else the time of initialisation.
   std::optional<std::string> drifted;  ///< The reason of its Drifted condition, if that is true.
   std::optional<Time> drifted_at;
@@ -163,6 +175,9 @@ struct KarpenterSettings {
   double vm_memory_overhead = 0.075;
   std::int64_t reserved_enis = 0;
   bool spot_to_spot = false;
+  bool node_repair = false;
+  Duration batch_idle = std::chrono::seconds(1);
+  Duration batch_max = std::chrono::seconds(10);
   std::optional<bool> node_overlay;  ///< The feature gate. If it is unknown, the overlays in the inputs apply.
 };
 

@@ -82,6 +82,13 @@ struct ClusterAutoscalerSettings {
     std::int64_t max_size = 0;
   };
 
+  /// Bounds on the sum of something over all nodes: `--cores-total`, `--memory-total` in GiB, or `--gpu-total`.
+  struct Total {
+    std::string gpu_type;
+    std::int64_t min = 0;
+    std::int64_t max = 0;
+  };
+
   bool present = false;  ///< The inputs have its Deployment or its status.
   /// `--node-group-auto-discovery`: a group must have all the tags of one entry. An empty value matches any value.
   std::vector<Tags> discovery;
@@ -91,7 +98,22 @@ struct ClusterAutoscalerSettings {
   std::optional<std::multimap<std::int64_t, std::string>> priorities;  ///< The priority expander's patterns, if valid.
   bool balance = false;
   std::vector<std::string> balancing_ignores;
+  std::vector<std::string> balancing_labels;  ///< If there are any, groups are similar when these labels are equal.
+  double memory_difference = 0.015;           ///< The share by which the nodes of similar groups may differ.
+  double allocatable_difference = 0.05;
+  double free_difference = 0.05;
   std::int64_t max_nodes_total = 0;  ///< Zero for no limit.
+  std::int64_t max_nodes_per_scale_up = 1000;
+  Total cores{.max = 320'000};
+  Total memory{.max = 6'400'000};
+  std::vector<Total> gpus;
+  bool enforces_min_size = false;
+  bool scales_up_from_zero = true;  ///< If false, it does nothing in a cluster without a Ready node.
+  bool forces_daemon_sets = false;  ///< A template that is copied from a node gets the DaemonSets that the node lacks.
+  std::vector<std::string> startup_taints;
+  std::vector<std::string> status_taints;
+  std::int64_t ok_unready_count = 3;
+  std::int64_t max_unready_percent = 45;
   std::int64_t expendable_below = -10;
 
   bool scale_down = true;
@@ -100,6 +122,23 @@ struct ClusterAutoscalerSettings {
   bool skip_local_storage = true;
   bool skip_system_pods = true;
   bool skip_custom_controllers = true;
+  Duration system_pod_timeout = std::chrono::hours(1);  ///< The age at which a kube-system pod stops blocking.
+  std::int64_t min_replica_count = 0;
+
+  // Used only by a replay.
+  Duration scan_interval = std::chrono::seconds(10);
+  Duration new_pod_delay{};
+  Duration provision_time = std::chrono::minutes(15);
+  Duration initial_backoff = std::chrono::minutes(5);
+  Duration max_backoff = std::chrono::minutes(30);
+  Duration backoff_reset = std::chrono::hours(3);
+  Duration delay_after_delete{};
+  Duration unremovable_recheck = std::chrono::minutes(5);
+  Duration delay_after_taint = std::chrono::seconds(5);
+  Duration eviction_time = std::chrono::minutes(2);
+  std::int64_t max_grace_seconds = 600;
+  std::int64_t max_deletions = 10;
+  std::int64_t max_drains = 1;
 };
 
 namespace detail {

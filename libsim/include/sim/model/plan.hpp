@@ -46,7 +46,9 @@ enum class PendingReason : std::uint8_t {
   LaunchDenied,
   NodeNeverJoined,
   AutoscalerDown,
-  RefusedByPlugin
+  RefusedByPlugin,
+  NodeNotInitialized,  ///< Karpenter counts on a node that has joined and never finishes starting.
+  NodesUnhealthy       ///< Too many nodes are not Ready for Cluster Autoscaler to act.
 };
 
 constexpr std::string_view to_string(PendingReason reason) { return detail::enum_name(reason); }

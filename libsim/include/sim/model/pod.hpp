@@ -134,9 +134,12 @@ struct Pod {
   Symbol node;
   Symbol nominated_node;
   std::optional<Time> started;
+  Time scheduled;  ///< When it got its node. This and `ready_since` are read only from a live cluster.
+  Time ready_since;
   bool admitted = true;  ///< False for a manifest, which has not been through the API server.
   bool finished = false;
   bool terminating = false;
+  bool in_grace_period = false;  ///< Set by a replay, in which a terminating pod is still stopping.
   bool ready = false;
   bool fargate = false;
   bool unschedulable = false;  ///< kube-scheduler has refused it, with `scheduler_message`.
@@ -146,6 +149,7 @@ struct Pod {
   bool unready = false;               ///< Its Ready condition is false, and not merely absent.
   Symbol trouble;                     ///< A container's waiting reason, such as `CrashLoopBackOff`.
   std::optional<bool> safe_to_evict;  ///< Cluster Autoscaler's `safe-to-evict` annotation.
+  Duration scale_up_delay{};          ///< Cluster Autoscaler's `pod-scale-up-delay` annotation.
   bool has_local_storage = false;     ///< A hostPath or disk emptyDir that is not annotated as safe to evict.
   Duration grace_period = std::chrono::seconds(30);
 

@@ -95,6 +95,32 @@ struct Replay {
     double value = 0;
   };
 
+  /// The spread of one figure over several runs. A run whose mapping lacks the key counts as zero.
+  struct Range {
+    std::string name;
+    std::string key;
+    double min = 0;
+    double median = 0;
+    double max = 0;
+
+    [[nodiscard]] bool overlaps(const Range& other) const { return min <= other.max && other.min <= max; }
+  };
+
+  /// Something that went wrong or was held up, and that no figure shows.
+  struct Finding {
+    enum class Kind : std::uint8_t {
+      HeldAtMaximum,
+      AmbiguousSelector,
+      JobFailed,
+      DrainBlocked,
+      DriftedNodeKept,
+      NodeKept
+    };
+    Kind kind = Kind::NodeKept;
+    std::string object;  ///< Such as `HorizontalPodAutoscaler shop/web`.
+    std::string message;
+  };
+
   struct Check {
     Expectation expected;
     double value = 0;
@@ -119,6 +145,11 @@ struct Replay {
   std::string price_source;
   std::vector<std::string> warnings;
   Plan::Timing timing;
+  std::vector<Finding> findings;
+  /// Only `replay_with_range` sets these: the ranges over this run and those with `other_seeds` more seeds.
+  std::vector<Range> ranges;
+  std::size_t other_seeds = 0;
+  std::uint64_t work = 0;  ///< A measure of how long the run took that is the same on every machine.
 
   /// A figure of the summary, or zero if there is none with that name and key.
   [[nodiscard]] double figure(std::string_view figure_name, std::string_view key = {}) const {
@@ -127,7 +158,18 @@ struct Replay {
     }
     return 0;
   }
+
+  /// The range of a figure, which is the figure alone if there were no other runs.
+  [[nodiscard]] Range range(std::string_view figure_name) const {
+    for (const Range& each : ranges) {
+      if (each.name == figure_name && each.key.empty()) return each;
+    }
+    const double value = figure(figure_name);
+    return {std::string(figure_name), "", value, value, value};
+  }
 };
+
+constexpr std::string_view to_string(Replay::Finding::Kind kind) { return detail::enum_name(kind); }
 
 /// The names in a replay's summary.
 inline constexpr std::string_view replay_figures =

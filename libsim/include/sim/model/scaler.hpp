@@ -79,6 +79,7 @@ struct CronJob {
   Overlap overlap = Overlap::Allow;
   bool suspended = false;
   std::optional<Duration> starting_deadline;
+  std::optional<Time> last_scheduled;  ///< `@every` counts from this, or else from the creation.
 };
 
 }  // namespace sim

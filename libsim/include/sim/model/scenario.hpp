@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/base/money.hpp"
+#include "sim/model/observations.hpp"
 #include "sim/model/options.hpp"
 #include "sim/model/snapshot.hpp"
 
@@ -38,7 +39,9 @@ struct Delays {
   Delay group_launch = Delay::of_seconds(26);  ///< In place of `launch`, for an instance of a node group.
   Delay registration = Delay::of_seconds(23);
   std::optional<Delay> ready;  ///< By default 11 seconds, and up to 15 in a run with a seed.
-  Delay termination;           ///< From the end of a drain to the end of the bill.
+  /// From Ready until Karpenter counts the node as initialised. By default 1 second, and up to 5 in a run with a seed.
+  std::optional<Delay> initialization;
+  Delay termination;  ///< From the end of a drain to the end of the bill.
   Delay lost_node = Delay::of_seconds(90);
 
   Delay pod_start = Delay::of_seconds(2);
@@ -46,15 +49,19 @@ struct Delays {
   Delay volume_attach = Delay::of_seconds(10);
   Delay volume_detach = Delay::of_seconds(10);
 
-  // The controllers' own timers.
-  Duration batch_idle = std::chrono::seconds(1);
-  Duration batch_max = std::chrono::seconds(10);
+  // The time between two requests of a client that has used up its burst. Zero means no limit.
+  Duration controller_request = std::chrono::milliseconds(50);
+  Duration scheduler_request = std::chrono::milliseconds(20);
+
+  // The controllers' own timers. One that is optional replaces the controller's own setting if it is given.
+  std::optional<Duration> batch_idle;
+  std::optional<Duration> batch_max;
   Duration avoid_offering = std::chrono::minutes(3);
   Duration validation = std::chrono::seconds(15);
   Duration trial_per_node = std::chrono::milliseconds(3);
-  Duration scan = std::chrono::seconds(10);
-  Duration backoff = std::chrono::minutes(5);
-  Duration join_timeout = std::chrono::minutes(15);
+  std::optional<Duration> scan;
+  std::optional<Duration> backoff;
+  std::optional<Duration> join_timeout;
   Duration group_creation_timeout = std::chrono::minutes(20);
   Duration interruption_notice = std::chrono::minutes(2);
   Duration scaler_period = std::chrono::seconds(15);
@@ -194,6 +201,7 @@ struct Scenario {
   SpotMarket spot;
   Delays delays;
   std::vector<Expectation> expectations;
+  std::optional<Observations> observations;  ///< What really happened, if it is a recording.
 };
 
 /// The clock of a replay whose inputs mention no time: 2026-01-01T00:00:00Z.

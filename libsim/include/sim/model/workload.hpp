@@ -43,9 +43,20 @@ struct Workload {
   CountOrPercent max_surge{25, true};
   CountOrPercent max_unavailable{25, true};  ///< Also for a DaemonSet, whose default is one.
   Duration min_ready{};
-  std::optional<Duration> run_time;  ///< Job: how long each pod runs, by the annotation `provsim/duration`.
-  std::optional<Duration> deadline;  ///< Job: `activeDeadlineSeconds`.
-  bool absent = false;               ///< A replay has yet to create it, or has deleted it.
+  std::optional<Duration> run_time;           ///< Job: how long each pod runs, by the annotation `provsim/duration`.
+  std::optional<Duration> deadline;           ///< Job: `activeDeadlineSeconds`.
+  bool absent = false;                        ///< A replay has yet to create it, or has deleted it.
+  std::optional<Duration> observed_run_time;  ///< Job: how long each pod ran, if its status shows a finished run.
+
+  /// Job: what its `podFailurePolicy` makes of an evicted pod.
+  enum class OnEviction : std::uint8_t { Count, Ignore, FailJob };
+  OnEviction on_eviction = OnEviction::Count;
+  std::int64_t failures_left = 6;  ///< Job: `backoffLimit`, less the pods that have failed.
+
+  /// Job: whether so many evictions make it fail.
+  [[nodiscard]] bool fails_after(std::int64_t evictions) const {
+    return on_eviction == OnEviction::FailJob || (on_eviction == OnEviction::Count && evictions > failures_left);
+  }
 };
 
 struct Service {

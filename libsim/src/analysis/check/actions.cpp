@@ -112,8 +112,7 @@ class ActionCheck {
       const Pod& pod = *info->pod;
       if (group == nullptr && !forced && pod.active()) check_eviction(*info);
       if (moves_.contains(pod.full_name())) continue;
-      const bool ends_with_it =
-          pod.terminating || pod.is_tied_to_node() || (forced && pod.owner.kind == WorkloadKind::None);
+      const bool ends_with_it = pod.terminating || pod.is_tied_to_node() || pod.owner.kind == WorkloadKind::None;
       if (!ends_with_it)
         model_.reject("Missing", *info, "its node is removed, and the action neither moves it nor leaves it pending");
       model_.pod_by_name.erase(pod.full_name());

@@ -25,7 +25,7 @@ void add_snapshot_nodes(ClusterModel& model) {
     NodeInfo*& host = by_provider[claim.provider_id];
     if (host == nullptr) host = &model.add_node({.node = {.name = claim.name}, .joined = false});
     host->leaving |= claim.terminating;
-    host->has_grace_period = claim.has_grace_period;
+    host->has_grace_period = claim.grace_period.has_value();
     host->starting = host->node.labels.get(label::initialized) != value::yes;
     if (host->starting) complete_from_claim(host->node, claim);
   }

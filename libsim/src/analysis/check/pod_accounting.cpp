@@ -41,8 +41,8 @@ class PodAccounting {
     const Pod* preemptor = find_preemptor(eviction);
     const NodeInfo* host = model_.find_node(eviction.node);
     if (host == nullptr || (victim->host != nullptr && victim->host != host)) return reject("it does not run there");
-    if (eviction.preempted_by.empty() && !host->leaving)
-      reject("nothing preempts it, and its node is not being deleted");
+    if (eviction.preempted_by.empty() && !host->leaving && host->node.ready)
+      reject("nothing preempts it, and its node is Ready and not being deleted");
     const bool outranked =
         preemptor != nullptr && preemptor->spec->may_preempt && preemptor->spec->priority > victim->pod->spec->priority;
     if (!eviction.preempted_by.empty() && !outranked) reject("no pod of that name may preempt it");

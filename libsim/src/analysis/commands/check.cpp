@@ -16,6 +16,8 @@ checker::ClusterModel model_for_checker(Snapshot snapshot, const Catalog& catalo
   autoscaler::discover_node_groups(snapshot, catalog, options, warnings);
   workloads::Population workloads = workloads::reconcile(snapshot, options.scales, warnings);
   warnings.append_to(snapshot.warnings);
+  // A plan is checked as it stands once the rollouts are over.
+  for (const auto& [pod, outdated] : workloads.replaces) snapshot.pods[outdated.index()].finished = true;
   return {std::move(snapshot),
           {std::move(workloads.refused), std::move(workloads.waits_for), std::move(workloads.daemons)},
           catalog,

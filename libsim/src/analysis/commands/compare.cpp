@@ -2,6 +2,7 @@
 
 #include "sim/analysis/predict.hpp"
 #include "sim/analysis/replay.hpp"
+#include "sim/analysis/seeds.hpp"
 #include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"
 
@@ -81,8 +82,8 @@ ReplayComparison compare_replays(std::vector<ReplayVariant> variants, unsigned t
       derive_pools(variant.scenario.snapshot, variant.catalog, variant.options, result.derived);
   }
   detail::parallel_jobs(variants.size(), threads, [&](std::size_t i) {
-    auto& [name, scenario, options, catalog] = variants[i];
-    result.entries[i] = {name, replay(std::move(scenario), catalog, options, {.timeline = false})};
+    const auto& [name, scenario, options, catalog] = variants[i];
+    result.entries[i] = {name, replay_with_range(scenario, catalog, options, {.timeline = false})};
   });
   std::vector<std::string> sources;
   for (const ReplayComparison::Entry& entry : result.entries) {

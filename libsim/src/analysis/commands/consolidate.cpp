@@ -36,6 +36,8 @@ Action describe_step(const ScaleInStep& step, const RunView& view, const ScaleIn
     action.moves.push_back({names(pod), name_of(from), name_of(to)});
     action.evictions += from ? 1 : 0;
   }
+  action.lost_pods = map_to_vector(step.lost, [&](PodId pod) { return names(pod).name; });
+  action.evictions += step.lost.size();
   std::ranges::sort(action.moves, [](const Move& a, const Move& b) { return a.pod.name < b.pod.name; });
   std::map<std::string, std::size_t> place_of;
   for (const auto& [launch, requested] : step.launches) {
@@ -71,10 +73,15 @@ void warn_of_assumptions(const RunView& view, const ScaleIn& scale_in, std::vect
                      "NodePool " + pool.name.str());
     }
   }
+  std::map<const Workload*, std::int64_t> evictions;
   for (const Displacement& each : view.log().displacements) {
-    if (const Pod& pod = *cluster[each.pod].pod; pod.owner.kind == WorkloadKind::None && !each.preemptor)
-      warnings.add("pods without a controller are shown as moved, but nothing will create them again",
-                   "Pod " + pod.full_name());
+    const Pod& pod = *cluster[each.pod].pod;
+    if (pod.owner.kind == WorkloadKind::None)
+      warnings.add("pods without a controller are lost when they are evicted", "Pod " + pod.full_name());
+    const Workload* job = pod.owner.kind == WorkloadKind::Job ? cluster.shapes().owners().top_of(pod) : nullptr;
+    if (job != nullptr && job->fails_after(++evictions[job]))
+      warnings.add("the pods of these Jobs are shown as moved, but the evictions make the Jobs fail",
+                   fmt::format("Job {}/{}", job->ns, job->name));
   }
   warnings.append_to(lines);
 }
@@ -126,7 +133,11 @@ ScaleInResult run_once(Snapshot snapshot, const Catalog& catalog, const Options&
 
   result.cost_after = scale_in.cost();
   result.scene_after = draw_scene(view);
-  result.lower_bound = bound.checked_against(result.cost_after);
+  // Pods that are lost need no room, so the bound is then for those that are left.
+  const bool any_lost =
+      std::ranges::any_of(scale_in.steps(), [](const ScaleInStep& each) { return !each.lost.empty(); });
+  result.lower_bound = any_lost ? bound_cluster_cost(view, scale_in).checked_against(result.cost_after)
+                                : bound.checked_against(result.cost_after);
   PodNames names(view);
   for (const ScaleInStep& step : scale_in.steps())
     result.evictions += result.actions.emplace_back(describe_step(step, view, scale_in, names)).evictions;

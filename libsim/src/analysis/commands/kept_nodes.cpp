@@ -77,7 +77,7 @@ std::string why_karpenter_keeps(const RunView& view, const disruption::Disruptio
     case KeepReason::NeedsSeveralNodes:
       return fmt::format("its pods need more than one new node, the second for {}", pod);
     case KeepReason::NoCheaperReplacement:
-      return fmt::format("{} needs a new node{}, and none that would do surely costs less", pod,
+      return fmt::format("{} needs a new node{}, and no type that holds it is sure to cost less", pod,
                          placement_remark(view, blocker.pod));
     case KeepReason::SpotToSpotDisabled:
       return fmt::format("{} needs a new node{}, and spot replaces spot only with the gate SpotToSpotConsolidation",
@@ -105,12 +105,17 @@ std::string why_it_blocks(const autoscaler::Verdict& verdict) {
     case BlockingReason::ControllerNotFound: return "has a controller that is not in the inputs";
     case BlockingReason::NotReplicated: return "has no ReplicaSet, StatefulSet or Job to create it again";
     case BlockingReason::UnmovableKubeSystemPod:
-      return "is in kube-system, has no PodDisruptionBudget and is not an hour old";
+      return "is in kube-system, has no PodDisruptionBudget and is too young to be evicted without one";
     case BlockingReason::NotSafeToEvictAnnotation: return "has the annotation safe-to-evict: false";
     case BlockingReason::LocalStorageRequested: return "has a hostPath, or an emptyDir on disk";
-    default:
-      return fmt::format("is under PodDisruptionBudget {}, which allows no more evictions", verdict.budget->name);
+    case BlockingReason::MinReplicasReached: return "has fewer replicas than --min-replica-count";
+    default: break;
   }
+  if (verdict.second_budget == nullptr)
+    return fmt::format("is under PodDisruptionBudget {}, which allows no more evictions", verdict.budget->name);
+  return fmt::format(
+      "is under the PodDisruptionBudgets {} and {}, and the API server evicts no pod that is under several",
+      verdict.budget->name, verdict.second_budget->name);
 }
 
 std::string why_autoscaler_keeps(const Cluster& cluster, NodeId node, const autoscaler::Verdict& verdict) {
@@ -119,6 +124,8 @@ std::string why_autoscaler_keeps(const Cluster& cluster, NodeId node, const auto
     case KeepReason::NotAutoscaled: return "it is in no group that Cluster Autoscaler scales";
     case KeepReason::NodeGroupMinSizeReached:
       return fmt::format("node group {} may not get smaller", cluster[node].node->group);
+    case KeepReason::MinimalResourceLimitExceeded:
+      return "without it the cluster would be below the minimum of --cores-total, --memory-total or --gpu-total";
     case KeepReason::CurrentlyBeingDeleted: return "it is being deleted already";
     case KeepReason::ScaleDownDisabledAnnotation:
       return "it has the annotation cluster-autoscaler.kubernetes.io/scale-down-disabled";
@@ -131,6 +138,10 @@ std::string why_autoscaler_keeps(const Cluster& cluster, NodeId node, const auto
       return "it was launched for the pods of a node that was found unneeded, which kube-scheduler placed otherwise";
     default: return "scale-down is off or paused, or the run ended before its turn";
   }
+}
+
+ObjectRef pool_of(const disruption::Candidate& candidate) {
+  return {ObjectKind::NodePool, candidate.pool != nullptr ? candidate.pool->name.str() : ""};
 }
 
 struct BlamedNode {
@@ -150,11 +161,10 @@ BlamedNode explain_kept(const RunView& view, const ScaleIn& scale_in, NodeId nod
             object};
   }
   const disruption::Candidate& candidate = scale_in.candidates()[node];
-  const ObjectRef object = object_to_blame(
-      cluster, node, blocker, {ObjectKind::NodePool, candidate.pool != nullptr ? candidate.pool->name.str() : ""});
-  std::string message = why_karpenter_keeps(view, blocker, title_of(object));
-  if (candidate.drift) message = fmt::format("it has drifted, as {}, but {}", *candidate.drift, message);
-  return {{priced, blocker.reason, title_of(object), message, candidate.drift.has_value()}, object};
+  const ObjectRef object = object_to_blame(cluster, node, blocker, pool_of(candidate));
+  return {{priced, blocker.reason, title_of(object), why_node_stays(view, node, candidate, blocker),
+           candidate.drift.has_value()},
+          object};
 }
 
 /// The reasons that the cluster's owner could remove by changing a setting.
@@ -188,6 +198,23 @@ void unblock_workload(KeepReason reason, const std::string& key, Snapshot& snaps
 }
 
 }  // namespace
+
+std::string why_node_stays(const RunView& view, NodeId node, const disruption::Candidate& candidate,
+                           const disruption::DisruptionBlocker& blocker) {
+  const std::string object = title_of(object_to_blame(view.cluster(), node, blocker, pool_of(candidate)));
+  std::string message = why_karpenter_keeps(view, blocker, object);
+  const NodeClaim* claim = view.cluster()[node].claim;
+  if (const auto stall = claim != nullptr ? view.faults().of_node_claim(claim->name) : std::nullopt) {
+    message = stall->cause.message;
+  } else if (const CronJob* cron = candidate.restarted_by;
+             cron != nullptr && blocker.reason == KeepReason::ConsolidateAfter) {
+    message = fmt::format(
+        "it is the only node for the pods of CronJob {}, and each of them starts the consolidateAfter of {} again "
+        "before that is over",
+        key_of(cron->job), object);
+  }
+  return candidate.drift ? fmt::format("it has drifted, as {}, but {}", *candidate.drift, message) : message;
+}
 
 PricedNode priced_node(const RunView& view, const ScaleIn& scale_in, NodeId node) {
   const Node& named = *view.cluster()[node].node;

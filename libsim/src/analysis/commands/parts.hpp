@@ -8,6 +8,10 @@
 namespace sim::detail {
 
 class ScaleIn;
+namespace disruption {
+struct Candidate;
+struct DisruptionBlocker;
+}  // namespace disruption
 
 // kept_nodes.cpp
 /// The object whose settings keep a node.
@@ -20,6 +24,9 @@ struct ObjectRef {
   auto operator<=>(const ObjectRef&) const = default;
 };
 
+/// Why Karpenter keeps a node. Its last decision must be the trial for that node.
+std::string why_node_stays(const RunView& view, NodeId node, const disruption::Candidate& candidate,
+                           const disruption::DisruptionBlocker& blocker);
 PricedNode priced_node(const RunView& view, const ScaleIn& scale_in, NodeId node);
 
 /// Fills in `result.kept` and `result.blockers` after a run. Returns the object of each blocker, in their order.

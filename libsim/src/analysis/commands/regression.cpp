@@ -50,6 +50,10 @@ std::vector<Difference::Figure> moved_figures(const Outcome& before, const Outco
     const bool is_in_both =
         name != without_key(name) || (before.figures.contains(name) && after.figures.contains(name));
     const Difference::Figure figure{name, entry_or_empty(before.figures, name), entry_or_empty(after.figures, name)};
+    const bool is_chance = !before.ranges.empty() && !after.ranges.empty() &&
+                           (before.ranges.contains(name) || after.ranges.contains(name)) &&
+                           entry_or_empty(before.ranges, name).overlaps(entry_or_empty(after.ranges, name));
+    if (is_chance) continue;
     // The bound is what a search could prove, and says nothing of the cluster.
     if (is_in_both && without_key(name) != "lowerBound" &&
         (is_above(figure.after, figure.before) || is_above(figure.before, figure.after)))

@@ -70,4 +70,22 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
   return result;
 }
 
+Replay replay_with_range(const Scenario& scenario, const Catalog& catalog, const Options& options,
+                         const ReplayOptions& replay_options) {
+  constexpr std::uint64_t most_work = 4'000'000;  // of the other runs together, which is about a second
+  constexpr std::uint64_t most_others = 9;
+  constexpr std::uint64_t fewest_others = 2;
+  Replay result = replay(scenario, catalog, options, replay_options);
+  const std::uint64_t others = std::min(most_work / (result.work + 1), most_others);
+  if (others < fewest_others) return result;
+  Options seeded = options;
+  seeded.seed = options.seed.value_or(0) + 1;
+  SeededReplays more = replay_seeds(scenario, catalog, others, seeded, {.timeline = false});
+  more.runs.push_back({.summary = result.summary});
+  result.ranges = ranges_over(more.runs);
+  result.other_seeds = others;
+  result.timing.analysis_seconds += more.timing.solve_seconds;
+  return result;
+}
+
 }  // namespace sim

@@ -1,5 +1,6 @@
 #include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/diagnosis/wording.hpp"
+#include "control/cluster_autoscaler/safeguards.hpp"
 
 namespace sim::detail {
 namespace {
@@ -101,7 +102,8 @@ GroupFinding examine_group(const RunView& view, autoscaler::Sandbox& sandbox, co
   const Template model = state.can_scale() ? view.templates()[state] : view.templates().from_tags(group);
   finding.model = model.node;
   finding.model.allocatable = model.free(view.cluster().shapes());
-  const std::int64_t most_nodes = view.snapshot().cluster_autoscaler.max_nodes_total;
+  const ClusterAutoscalerSettings& settings = view.snapshot().cluster_autoscaler;
+  const std::int64_t most_nodes = settings.max_nodes_total;
   if (const Refusal refusal = try_on(view, sandbox, model, pod)) {
     finding.rule = refusal.last();
     explain_refusal(view.cluster(), pod, model, finding);
@@ -113,6 +115,15 @@ GroupFinding examine_group(const RunView& view, autoscaler::Sandbox& sandbox, co
                 fmt::format("is at its maximum of {}", counted(static_cast<std::size_t>(group.max_size), "node")));
   } else if (state.backoff) {
     finding.set(GroupStage::Backoff, state.backoff->cause.reason, "cannot grow: " + state.backoff->cause.message);
+  } else if (const auto why = autoscaler::why_halted(autoscaler::Health::of(view.cluster()), settings)) {
+    finding.set(GroupStage::NotScaled, PendingReason::NodesUnhealthy,
+                "would do, but the autoscaler has stopped, as " + *why);
+  } else if (const auto health = autoscaler::Health::of(view.cluster(), group.name); !health.is_good(settings)) {
+    finding.set(GroupStage::NotScaled, PendingReason::NodesUnhealthy,
+                fmt::format("would do, but the autoscaler leaves it alone while {} of its {} nodes are not Ready",
+                            health.unready, health.nodes));
+  } else if (const auto room = autoscaler::Totals(view.cluster()).room_for(model.node); room.nodes == 0) {
+    finding.set(GroupStage::NotScaled, PendingReason::PoolLimitReached, "may not take the cluster past " + room.flag);
   } else if (most_nodes > 0 && !view.log().cut_short) {
     finding.set(GroupStage::NotScaled, PendingReason::PoolLimitReached,
                 fmt::format("may not take the cluster past --max-nodes-total={}", most_nodes));

@@ -1,6 +1,7 @@
 #include "analysis/diagnosis/launch_evidence.hpp"
 
 #include "sim/detail/cluster/owners.hpp"
+#include "sim/detail/karpenter/initialization.hpp"
 
 #include "analysis/diagnosis/launch_errors.hpp"
 #include "analysis/diagnosis/wording.hpp"
@@ -181,6 +182,16 @@ class SymptomReader {
       return;
     }
     const Node* node = node_of(claim);
+    if (const auto stall =
+            node != nullptr && node->ready ? karpenter::find_stall(*node, claim, snapshot_.now) : std::nullopt) {
+      symptoms_.push_back({.cause = stall->cause,
+                           .object = object,
+                           .field = "status.conditions",
+                           .hint = stall->hint,
+                           .pool = pool,
+                           .claim = claim.name});
+      return;
+    }
     const Duration age = now_ - claim.created;
     const bool overdue = node == nullptr ? age >= time_to_register : !node->ready && age >= time_to_be_ready;
     if (!claim.stage || claim.created == Time{} || !overdue) return;
@@ -287,7 +298,7 @@ std::vector<Fault> LaunchEvidence::faults(bool autoscaler_runs) const {
 }
 
 const Symptom* LaunchEvidence::symptom_of(FaultId fault) const {
-  if (!fault) return nullptr;
+  if (!fault || fault.index() > failures.size()) return nullptr;
   return fault.index() == 0 && outage ? &*outage : &failures.at(fault.index() - 1);
 }
 

@@ -25,7 +25,7 @@ struct LaunchEvidence {
 
   /// The faults that make a run fail in the same way. With `autoscaler_runs`, the outage is left out.
   [[nodiscard]] std::vector<Fault> faults(bool autoscaler_runs) const;
-  /// The symptom that one of those faults came from. Null for no fault.
+  /// The symptom that one of those faults came from. Null for any other fault, or none.
   [[nodiscard]] const Symptom* symptom_of(FaultId fault) const;
 
   std::vector<Symptom> failures;

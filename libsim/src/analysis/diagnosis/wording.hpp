@@ -39,13 +39,6 @@ inline std::string describe(Symbol name, std::int64_t amount) {
   return format_amount(name, large ? amount / mebibyte * mebibyte : amount);
 }
 
-/// "45s", "12m", "3h".
-inline std::string describe(Duration duration) {
-  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(duration).count();
-  if (seconds < 120) return fmt::format("{}s", seconds);
-  return seconds < 7200 ? fmt::format("{}m", seconds / 60) : fmt::format("{}h", seconds / 3600);
-}
-
 /// "spot", "on-demand m5.*", "capacity".
 inline std::string capacity_of(const OfferingPattern& pattern) {
   if (pattern.instance_type == "*") return pattern.capacity_type == "*" ? "capacity" : pattern.capacity_type;

@@ -63,6 +63,10 @@ std::vector<SharedCause> find_causes(const Snapshot& snapshot, Run& base, PodId 
     append(causes, fixes::explain_with_fixes(snapshot, run, groups));
   };
   add_causes(base, base.pending());
+  for (SharedCause& cause : blame_undeclared_taints(snapshot, base, stuck)) {
+    if (!focus || std::ranges::count(cause.pods, base.names()(focus).name, &PodRef::name) > 0)
+      causes.push_back(std::move(cause));
+  }
   if (const std::unique_ptr<Run> short_run = stuck.empty() ? nullptr : suppose_shortage(snapshot, base, stuck)) {
     std::vector<PodId> explained = filtered(stuck, [&](PodId pod) { return short_run->is_pending(pod); });
     std::erase_if(stuck, [&](PodId pod) { return short_run->is_pending(pod); });

@@ -42,6 +42,10 @@ struct Correction {
 /// For a selector with a key or value that no node or pool has: the nearest one that some node or pool does have.
 std::optional<Correction> find_correction(Run& run, const Constraint& selector);
 
+// undeclared_taints.cpp
+/// The causes of those `stuck` pods that an undeclared startup taint keeps off new nodes. It takes them out of `stuck`.
+std::vector<SharedCause> blame_undeclared_taints(const Snapshot& snapshot, Run& base, std::vector<PodId>& stuck);
+
 // shortage.cpp, for `stuck` pods: those that the snapshot shows Pending, though the run places them.
 /// A run without the capacity whose lack would explain the pods, or null if no such shortage is likely.
 std::unique_ptr<Run> suppose_shortage(const Snapshot& snapshot, Run& base, std::span<const PodId> stuck);

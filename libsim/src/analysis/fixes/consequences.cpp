@@ -19,9 +19,10 @@ std::vector<Revision<Object>> revisions(const std::vector<Object>& before, const
 Edits edits_between(const Snapshot& a, const Snapshot& b) {
   return {
       b.symbols,
-      revisions(
-          a.pools, b.pools,
-          [](const NodePool& each) { return std::tie(each.requirements, each.labels, each.limits, each.min_values); }),
+      revisions(a.pools, b.pools,
+                [](const NodePool& each) {
+                  return std::tie(each.requirements, each.labels, each.limits, each.min_values, each.startup_taints);
+                }),
       revisions(a.node_classes, b.node_classes,
                 [](const NodeClass& each) { return map_to_vector(each.block_devices, &BlockDevice::bytes); }),
       revisions(a.nodes, b.nodes, [](const Node& each) { return each.cordoned; }),
@@ -43,7 +44,7 @@ void note_drift(const Snapshot& snapshot, const Edits& edits, Fix& fix) {
   const auto drifts = [&](const Node& node) {
     const auto by_pool = [&](const Revision<NodePool>& pool) {
       return node.labels.get(label::pool) == pool.after.name &&
-             (pool.before.labels != pool.after.labels ||
+             (pool.before.labels != pool.after.labels || pool.before.startup_taints != pool.after.startup_taints ||
               (pool.before.requirements.matches(node.labels) && !pool.after.requirements.matches(node.labels)));
     };
     const auto by_class = [&](const Revision<NodeClass>& each) {

@@ -199,11 +199,13 @@ void add_pool_steps(const Conflict& conflict, const Constraint& constraint, std:
   if (constraint.origin == Origin::Limit) add_raising(pool, steps);
   if (constraint.origin == Origin::Request && constraint.key == resource::ephemeral_storage)
     add_larger_disk(conflict, steps);
-  if (constraint.origin == Origin::MinValues) {
-    steps.push_back(pool_step(Impact::SofterRule, Topic::of_rule(Origin::MinValues, {}, pool.name),
-                              fmt::format("drop minValues from NodePool {}", pool.name),
-                              [](NodePool& edited) { edited.min_values = {}; }));
-  }
+  if (constraint.origin == Origin::MinValues) steps.push_back(drop_min_values(pool));
+}
+
+Step drop_min_values(const NodePool& pool) {
+  return pool_step(Impact::SofterRule, Topic::of_rule(Origin::MinValues, {}, pool.name),
+                   fmt::format("drop minValues from NodePool {}", pool.name),
+                   [](NodePool& edited) { edited.min_values = {}; });
 }
 
 }  // namespace sim::detail::fixes

@@ -81,6 +81,10 @@ std::vector<Step> find_steps(Run& run, const PendingGroup& group) {
   std::vector<Step> steps;
   if (group.reason == PendingReason::AutoscalerDown) add_restart(run, steps);
   if (group.reason == PendingReason::ControllersDisagree) add_exclusion(run, group, steps);
+  for (const NodePool& pool : run.snapshot().pools) {  // a rejected NodeClaim has no conflict to take a step from
+    if (group.reason == PendingReason::MinValuesNotMet && !group.trace && !pool.min_values.empty())
+      steps.push_back(drop_min_values(pool));
+  }
   if (group.diagnosis.group_findings != nullptr) add_group_steps(*group.diagnosis.group_findings, steps);
   merge_steps(steps, {run, group, group.conflict, group.trace ? &*group.trace : nullptr});
   if (const auto* findings = group.diagnosis.findings) {

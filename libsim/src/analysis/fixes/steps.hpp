@@ -70,6 +70,7 @@ struct Conflict {
 };
 
 void add_pool_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps);
+Step drop_min_values(const NodePool& pool);
 void add_pod_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps);
 void add_volume_steps(const Conflict& conflict, const Constraint& constraint, std::vector<Step>& steps);
 void add_group_steps(const std::vector<GroupFinding>& findings, std::vector<Step>& steps);

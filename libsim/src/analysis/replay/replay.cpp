@@ -2,6 +2,7 @@
 
 #include "sim/base/stopwatch.hpp"
 
+#include "analysis/commands/parts.hpp"
 #include "analysis/diagnosis/root_cause.hpp"
 #include "analysis/replay/validation.hpp"
 #include "analysis/report/caveats.hpp"
@@ -30,6 +31,13 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
 
   run.run(replay_options.progress);
   result.timing.solve_seconds = stopwatch.seconds();
+  run.disruption.examine_overdue([&](NodeId node, const disruption::DisruptionBlocker& blocker) {
+    using Kind = Replay::Finding::Kind;
+    const disruption::Candidate& candidate = run.candidates[node];
+    result.findings.push_back({candidate.drift ? Kind::DriftedNodeKept : Kind::NodeKept,
+                               "Node " + view.cluster()[node].node->name.str(),
+                               why_node_stays(view, node, candidate, blocker)});
+  });
   for (const Expectation& expected : scenario.expectations) {
     const double value = result.figure(expected.figure, expected.key);
     result.checks.push_back(

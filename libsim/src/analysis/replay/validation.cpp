@@ -84,7 +84,7 @@ class Validator {
     }
     if (expected.figure != "waitsByReason") return;
     Names reasons;
-    for (int i = 0; i <= static_cast<int>(PendingReason::AutoscalerDown); ++i)
+    for (int i = 0; i <= static_cast<int>(PendingReason::NodesUnhealthy); ++i)
       reasons.emplace(to_string(static_cast<PendingReason>(i)));
     require("reason", expected.key, reasons);
   }
@@ -102,7 +102,8 @@ class Validator {
     for (const Namespace& each : objects.namespaces) enter("Namespace", {}, each.name.text());
     for (const CronJob& each : objects.cron_jobs) {
       enter("CronJob", each.job.ns, each.job.name.text());
-      check_schedule(each.schedule, each.time_zone, fmt::format("CronJob {}/{}", each.job.ns, each.job.name));
+      if (!Cron::period_of(each.schedule))
+        check_schedule(each.schedule, each.time_zone, fmt::format("CronJob {}/{}", each.job.ns, each.job.name));
     }
     for (const Scaler& each : objects.scalers) {
       enter(each.keda ? "ScaledObject" : "HorizontalPodAutoscaler", each.ns, each.name.text());

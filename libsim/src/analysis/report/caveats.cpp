@@ -218,7 +218,8 @@ void warn_of_drift(const Snapshot& snapshot, std::vector<std::string>& lines) {
     if (pool.edited_field || pool.edited_requirements) warnings.add(message, "NodePool " + pool.name.str());
   }
   for (const NodeClass& each : snapshot.node_classes) {
-    if (each.edited_field) warnings.add(message, "EC2NodeClass " + each.name.str());
+    if (each.edited_field || each.edited_images || !each.left_zones.empty())
+      warnings.add(message, "EC2NodeClass " + each.name.str());
   }
   warnings.append_to(lines);
 }
@@ -232,7 +233,7 @@ void warn_of_timed_objects(const Snapshot& snapshot, std::vector<std::string>& l
   }
   for (const Scaler& scaler : snapshot.scalers) {
     if (!scaler.keda) continue;
-    warnings.add("only `provsim replay` runs a ScaledObject, so here its target keeps its replicas",
+    warnings.add("only `provsim replay` follows the triggers of a ScaledObject, so here just its bounds count",
                  fmt::format("ScaledObject {}/{}", scaler.ns, scaler.name));
   }
   warnings.append_to(lines);
@@ -245,7 +246,7 @@ void warn_of_launch_failures(const Snapshot& snapshot, Warnings& warnings) {
                  ", but the autoscaler is taken to run; pass --autoscaler none if it does not");
   }
   for (const Symptom& symptom : evidence.failures)
-    warnings.add("the inputs show launches that fail, but all are taken to succeed; see `provsim explain`",
+    warnings.add("the inputs show launches that fail, but new ones are taken to succeed; see `provsim explain`",
                  symptom.object);
 }
 

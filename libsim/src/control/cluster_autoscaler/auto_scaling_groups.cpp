@@ -147,9 +147,11 @@ Node AutoScalingGroups::make_node(const GroupState& state, const Offer& offer, S
   // A running node shows what the others get. Without one, the tags are taken to be true.
   const Node* sample_node = state.sample_node;
   node.labels.fill_from(sample_node != nullptr ? sample_node->labels : told.labels);
-  for (const Taint& taint : sample_node != nullptr ? sanitized_taints(*sample_node) : told.taints) {
+  const ClusterAutoscalerSettings& settings = snapshot_.cluster_autoscaler;
+  for (const Taint& taint : sample_node != nullptr ? sanitized_taints(*sample_node, settings) : told.taints) {
     if (!contains(node.taints, taint)) node.taints.push_back(taint);
   }
+  std::erase_if(node.taints, [&](const Taint& taint) { return is_startup_taint(taint, settings); });
   if (sample_node != nullptr && sample_node->labels.get(label::instance_type) == of_type.get(label::instance_type)) {
     std::tie(node.capacity, node.allocatable) = std::tie(sample_node->capacity, sample_node->allocatable);
     return node;

@@ -4,12 +4,17 @@
 
 namespace sim::detail::autoscaler {
 
+/// Cluster Autoscaler counts a terminating pod like any other until its grace period is well over. A run without a
+/// clock takes that time to have passed.
+inline bool is_long_terminating(const Pod& pod) { return pod.terminating && !pod.in_grace_period; }
+
 /// Finds the pods that block the drain of a node, and tracks what is left of each PodDisruptionBudget within one loop.
 class Drainability {
  public:
-  Drainability(const Cluster& cluster, const scheduler::EvictionAllowance& allowance, Time now)
-      : cluster_(cluster), snapshot_(cluster.snapshot()), now_(now) {
+  Drainability(const Cluster& cluster, const scheduler::EvictionAllowance& allowance, Time now, Drains drains)
+      : cluster_(cluster), snapshot_(cluster.snapshot()), now_(now), drains_(drains) {
     for (std::size_t i = 0; i < snapshot_.disruption_budgets.size(); ++i) left_.push_back(allowance.left(i));
+    allowed_ = left_;
     for (const Workload& workload : snapshot_.workloads) {
       if (!workload.absent) kinds_given_.insert(workload.kind);
     }
@@ -19,6 +24,8 @@ class Drainability {
   bool find_blocker(NodeId node, Verdict& verdict) const {
     for (const PodId pod : cluster_[node].pods) {
       verdict.blocking = blocking_reason(*cluster_[pod].pod, verdict);
+      if (verdict.blocking == BlockingReason::None && drains_ == Drains::MustSucceed)
+        verdict.blocking = eviction_refusal(*cluster_[pod].pod, verdict);
       if (verdict.blocking == BlockingReason::None) continue;
       verdict.kept = KeepReason::BlockedByPod;
       verdict.pod = pod;
@@ -29,8 +36,9 @@ class Drainability {
 
   /// The pods that a drain would have to reschedule.
   [[nodiscard]] std::vector<PodId> pods_to_move(NodeId node) const {
-    return filtered(cluster_[node].pods,
-                    [&](PodId id) { return !cluster_[id].pod->terminating && !cluster_[id].pod->is_tied_to_node(); });
+    return filtered(cluster_[node].pods, [&](PodId id) {
+      return !is_long_terminating(*cluster_[id].pod) && !cluster_[id].pod->is_tied_to_node();
+    });
   }
 
   void spend(PodId pod) {
@@ -57,18 +65,40 @@ class Drainability {
     return kinds_given_.contains(pod.owner.kind) || kinds_given_.contains(WorkloadKind::ReplicaSet);
   }
 
+  /// The autoscaler overlooks that the API server evicts no pod that several budgets cover. Nor does it look at the
+  /// budget of a pod that is marked safe to evict. The drain then fails.
+  [[nodiscard]] BlockingReason eviction_refusal(const Pod& pod, Verdict& verdict) const {
+    const std::vector<std::size_t> budgets =
+        pod.active() && !pod.is_tied_to_node() ? budgets_of(pod) : std::vector<std::size_t>{};
+    if (budgets.empty() || (budgets.size() == 1 && (allowed_[budgets.front()] > 0 || pod.unready)))
+      return BlockingReason::None;
+    verdict.budget = &snapshot_.disruption_budgets[budgets.front()];
+    if (budgets.size() > 1) verdict.second_budget = &snapshot_.disruption_budgets[budgets[1]];
+    return BlockingReason::NotEnoughPdb;
+  }
+
+  [[nodiscard]] bool has_too_few_replicas(const Pod& pod) const {
+    const std::int64_t least = snapshot_.cluster_autoscaler.min_replica_count;
+    if (least <= 0 ||
+        (pod.owner.kind != WorkloadKind::ReplicaSet && pod.owner.kind != WorkloadKind::ReplicationController))
+      return false;
+    const Workload* workload = cluster_.shapes().owners().top_of(pod);
+    return workload != nullptr && workload->replicas < least;
+  }
+
   /// The first rule that applies decides.
   [[nodiscard]] BlockingReason blocking_reason(const Pod& pod, Verdict& verdict) const {
     const ClusterAutoscalerSettings& settings = snapshot_.cluster_autoscaler;
-    if (pod.owner.kind == WorkloadKind::Node || pod.terminating) return BlockingReason::None;
+    if (pod.owner.kind == WorkloadKind::Node || is_long_terminating(pod)) return BlockingReason::None;
     if (settings.skip_custom_controllers && has_lost_its_controller(pod)) return BlockingReason::ControllerNotFound;
+    if (settings.skip_custom_controllers && has_too_few_replicas(pod)) return BlockingReason::MinReplicasReached;
     if (pod.owner.kind == WorkloadKind::DaemonSet || pod.safe_to_evict.value_or(false)) return BlockingReason::None;
     if (pod.owner.kind == WorkloadKind::None ||
         (pod.owner.kind == WorkloadKind::Other && settings.skip_custom_controllers))
       return BlockingReason::NotReplicated;
     const std::vector<std::size_t> budgets = budgets_of(pod);
     if (settings.skip_system_pods && pod.ns.text() == "kube-system" && budgets.empty()) {
-      const bool is_old = pod.created != Time{} && now_ > pod.created + std::chrono::hours(1);
+      const bool is_old = pod.created != Time{} && now_ > pod.created + settings.system_pod_timeout;
       return is_old ? BlockingReason::None : BlockingReason::UnmovableKubeSystemPod;
     }
     if (pod.safe_to_evict) return BlockingReason::NotSafeToEvictAnnotation;
@@ -82,7 +112,9 @@ class Drainability {
   const Cluster& cluster_;
   const Snapshot& snapshot_;
   Time now_;
+  Drains drains_;
   std::vector<std::int64_t> left_;
+  std::vector<std::int64_t> allowed_;  // `left_` before any is spent
   std::set<WorkloadKind> kinds_given_;
 };
 

@@ -27,7 +27,7 @@ bool is_upcoming(const NodeState& state, const Snapshot& snapshot) {
   const Node& node = *state.node;
   if (node.group.empty() || state.phase == NodePhase::Gone) return false;
   return state.phase == NodePhase::Launched ||
-         (!is_ready(node, snapshot.symbols) && node.created + time_to_start > snapshot.now);
+         (!is_ready(node, snapshot) && node.created + time_to_start > snapshot.now);
 }
 
 Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templates, Symbols& symbols,
@@ -40,7 +40,6 @@ Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templat
       sandbox_(cluster, symbols) {
   templates.refresh(groups, tie_breaker);
   std::vector<NodeId> nodes;
-  std::int64_t unready = 0;
   for (const NodeId id : cluster.nodes_by_name()) {
     const NodeState& state = cluster[id];
     const GroupState* group_state = groups.of(state.node->group);
@@ -48,12 +47,12 @@ Loop::Loop(const Cluster& cluster, AutoScalingGroups& groups, Templates& templat
       sandbox_.apply_template(id, templates[*group_state]);
     } else if (state.phase == NodePhase::Joined) {
       started_.push_back(id);
-      unready += state.digest.ready ? 0 : 1;
     }
     if (sandbox_.cluster()[id].phase == NodePhase::Joined) nodes.push_back(id);
   }
   node_count_ = std::ssize(nodes);
-  halted_ = unready > 3 && 100 * unready > 45 * std::ssize(started_);
+  health_ = Health::of(cluster);
+  halted_ = why_halted(health_, settings_).has_value();
   if (halted_) return;
 
   const auto expendable = [&](PodId pod) { return is_expendable(*cluster.shape_of(pod).spec, settings_); };

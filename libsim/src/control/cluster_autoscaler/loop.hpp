@@ -3,6 +3,7 @@
 #include "sim/detail/scheduler/preemption.hpp"
 #include "sim/model/consolidation.hpp"
 
+#include "control/cluster_autoscaler/safeguards.hpp"
 #include "control/cluster_autoscaler/sandbox.hpp"
 
 namespace sim::detail::autoscaler {
@@ -19,6 +20,7 @@ struct Verdict {
   PodId pod;                       ///< The pod that blocks the node, or fits nowhere else.
   BlockingReason blocking = BlockingReason::None;
   const DisruptionBudget* budget = nullptr;
+  const DisruptionBudget* second_budget = nullptr;  ///< Set if several cover the pod, so that it cannot be evicted.
   double utilization = 0;
   double threshold = 0;
   std::vector<std::pair<PodId, NodeId>> moves;
@@ -29,6 +31,8 @@ struct ScaleDown {
   IdVector<NodeId, Verdict> verdicts;
   bool has_more = false;  ///< The planner reached its limit on unneeded nodes per loop.
 };
+
+enum class Drains : std::uint8_t { AsPlanned, MustSucceed };
 
 /// One iteration of Cluster Autoscaler's main loop. It reads the cluster, and changes only its own copy.
 class Loop {
@@ -42,22 +46,27 @@ class Loop {
   [[nodiscard]] const std::vector<PodId>& unplaced() const { return unplaced_; }
 
   // scale_up.cpp
-  /// Grows one group, or one set of similar groups.
+  /// Grows one group or one set of similar groups for the pods, or else the groups that are below their minimum.
   std::vector<Increase> scale_up();
   // scale_down.cpp
   /// Plans as if every timer had expired by `now`. `frozen` nodes are skipped. `known` nodes, which the previous loop
-  /// found unneeded, are tried first.
+  /// found unneeded, are tried first. With `Drains::MustSucceed`, a node stays if the API server would refuse its
+  /// drain.
   ScaleDown scale_down(const scheduler::EvictionAllowance& allowance, Time now, const std::set<NodeId>& frozen,
-                       std::span<const NodeId> known = {});
+                       std::span<const NodeId> known = {}, Drains drains = Drains::AsPlanned);
 
  private:
+  [[nodiscard]] bool may_grow(const GroupState& group_state) const;
+  std::vector<Increase> grow_for_pods();
+  [[nodiscard]] std::vector<Increase> grow_to_minimum() const;
+
   const Cluster& cluster_;
   const ClusterAutoscalerSettings& settings_;
   AutoScalingGroups& groups_;
   Templates& templates_;
   TieBreaker& tie_breaker_;
   Sandbox sandbox_;
-  /// Too many nodes are unready, so the autoscaler does nothing.
+  Health health_;
   bool halted_ = false;
   std::vector<NodeId> started_;
   std::int64_t node_count_ = 0;
@@ -72,6 +81,9 @@ inline bool is_expendable(const PodSpec& spec, const ClusterAutoscalerSettings& 
 
 /// The scale-down checks that come before the drain simulation: group size, annotations and utilisation.
 Verdict check_eligibility(const Cluster& cluster, NodeId id, const GroupState* group_state);
+
+/// Whether `--enforce-node-group-min-size` makes the autoscaler grow a group though no pod waits.
+bool is_below_minimum(const GroupState& group_state, const ClusterAutoscalerSettings& settings);
 
 /// Whether a group's node is still starting: not yet registered, or not yet Ready.
 bool is_upcoming(const NodeState& state, const Snapshot& snapshot);

@@ -11,7 +11,7 @@ double share_requested(const Cluster& cluster, NodeId node, Symbol resource, boo
     const std::int64_t amount = cluster.shape_of(id).requests.get(resource);
     if (ignore_daemon_sets && pod.owner.kind == WorkloadKind::DaemonSet) {
       room -= amount;
-    } else if (!pod.terminating) {
+    } else if (!is_long_terminating(pod)) {
       requested += amount;
     }
   }
@@ -62,11 +62,12 @@ Verdict check_eligibility(const Cluster& cluster, NodeId id, const GroupState* g
 }
 
 ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time now, const std::set<NodeId>& frozen,
-                           std::span<const NodeId> known) {
-  const std::size_t most_unneeded_at_once = known.size() + 20;
+                           std::span<const NodeId> known, Drains drains) {
+  const std::size_t most_unneeded_at_once =
+      known.size() + 2 * static_cast<std::size_t>(std::max<std::int64_t>(settings_.max_deletions, 1));
   const Cluster& cluster = sandbox_.cluster();
   ScaleDown plan{.verdicts = IdVector<NodeId, Verdict>(cluster_.nodes().count, {KeepReason::NotUnneededOtherReason})};
-  Drainability drain(cluster, allowance, now);
+  Drainability drain(cluster, allowance, now, drains);
   std::vector<NodeId> candidates;
   for (const NodeId id : started_) {
     Verdict& verdict = plan.verdicts[id] = check_eligibility(cluster, id, groups_.of(cluster[id].node->group));
@@ -97,10 +98,15 @@ ScaleDown Loop::scale_down(const scheduler::EvictionAllowance& allowance, Time n
   }
 
   std::map<const GroupState*, std::int64_t> removed;
+  Totals totals(cluster);
   for (const NodeId id : plan.unneeded) {
     const GroupState* group_state = groups_.of(cluster[id].node->group);
-    if (group_state->target - ++removed[group_state] < group_state->group->min_size)
+    if (group_state->target - ++removed[group_state] < group_state->group->min_size) {
       plan.verdicts[id].kept = KeepReason::NodeGroupMinSizeReached;
+    } else if (!totals.remove(*cluster[id].node)) {
+      plan.verdicts[id].kept = KeepReason::MinimalResourceLimitExceeded;
+      --removed[group_state];
+    }
   }
   std::erase_if(plan.unneeded, [&](NodeId id) { return plan.verdicts[id].kept.has_value(); });
   return plan;

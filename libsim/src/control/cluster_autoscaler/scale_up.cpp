@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include "sim/detail/cluster/limits.hpp"
+
 #include "control/cluster_autoscaler/discovery.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
 
@@ -162,16 +164,45 @@ std::optional<std::int64_t> priority_of(const NodeGroup& group,
   return highest;
 }
 
+bool is_below_minimum(const GroupState& group_state, const ClusterAutoscalerSettings& settings) {
+  return settings.enforces_min_size && group_state.can_scale() && group_state.target < group_state.group->min_size;
+}
+
+bool Loop::may_grow(const GroupState& group_state) const {
+  if (halted_ || !group_state.can_scale() || group_state.backoff || group_state.headroom() == 0) return false;
+  return health_.unready <= settings_.ok_unready_count ||
+         Health::of(cluster_, group_state.group->name).is_good(settings_);
+}
+
 std::vector<Increase> Loop::scale_up() {
-  constexpr std::int64_t most_nodes_at_once = 1000;
-  const std::int64_t allowed = settings_.max_nodes_total > 0
-                                   ? std::min(settings_.max_nodes_total - node_count_, most_nodes_at_once)
-                                   : most_nodes_at_once;
+  std::vector<Increase> increases = grow_for_pods();
+  return increases.empty() ? grow_to_minimum() : increases;
+}
+
+std::vector<Increase> Loop::grow_to_minimum() const {
+  std::vector<Increase> increases;
+  for (GroupState& each : groups_.all()) {
+    if (!is_below_minimum(each, settings_) || !may_grow(each)) continue;
+    std::int64_t nodes = std::min(std::min(each.group->min_size - each.target, each.headroom()),
+                                  Totals(sandbox_.cluster()).room_for(templates_[each].node).nodes);
+    if (settings_.max_nodes_total > 0) nodes = std::min(nodes, settings_.max_nodes_total - node_count_);
+    check_node_limit(node_count_ + nodes, max_nodes);
+    for (; nodes > 0; --nodes) increases.push_back({&each});
+    if (!increases.empty()) break;
+  }
+  return increases;
+}
+
+std::vector<Increase> Loop::grow_for_pods() {
+  const std::int64_t at_once = settings_.max_nodes_per_scale_up > 0 ? settings_.max_nodes_per_scale_up : max_nodes;
+  const std::int64_t allowed =
+      settings_.max_nodes_total > 0 ? std::min(settings_.max_nodes_total - node_count_, at_once) : at_once;
   if (unplaced_.empty() || allowed <= 0) return {};
   const std::vector<PodClass> classes = classify(cluster_, unplaced_);
+  const Totals totals(sandbox_.cluster());
   std::vector<Option> options;
   for (GroupState& group_state : groups_.all()) {
-    if (!group_state.can_scale() || group_state.backoff || group_state.headroom() == 0) continue;
+    if (!may_grow(group_state) || totals.room_for(templates_[group_state].node).nodes == 0) continue;
     Option& option = options.emplace_back(Option{&group_state, &templates_[group_state]});
     const NodeId fresh = sandbox_.open(*option.model);
     for (const PodClass& each : classes) {
@@ -193,7 +224,10 @@ std::vector<Increase> Loop::scale_up() {
     Estimator(sandbox_, option, std::min(headroom, allowed)).run();
     if (option.pods > 0) helpful.push_back(&option);
   }
-  return helpful.empty() ? std::vector<Increase>{} : share_out(expand(std::move(helpful), settings_, tie_breaker_));
+  if (helpful.empty()) return {};
+  Option& chosen = expand(std::move(helpful), settings_, tie_breaker_);
+  chosen.nodes.resize(std::min<std::size_t>(chosen.nodes.size(), totals.room_for(chosen.model->node).nodes));
+  return share_out(chosen);
 }
 
 }  // namespace sim::detail::autoscaler

@@ -17,13 +17,8 @@ auto template_tags_under(const NodeGroup& group, std::string_view part) {
   return tags_under(group.tags, fmt::format("{}{}/", template_tags, part));
 }
 
-bool is_startup_taint(const Taint& taint) {
-  return taint.key.text().starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
-         taint.key.text().starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/");
-}
-
 bool has_gpu_label(const Node& node, const Symbols& symbols) {
-  const auto key = symbols.find("k8s.amazonaws.com/accelerator");
+  const auto key = symbols.find(gpu_label);
   return key && node.labels.contains(*key);
 }
 
@@ -70,7 +65,13 @@ ScaleDownSettings scale_down_settings(const NodeGroup& group, ScaleDownSettings 
   return defaults;
 }
 
-std::vector<Taint> sanitized_taints(const Node& node) {
+bool is_startup_taint(const Taint& taint, const ClusterAutoscalerSettings& settings) {
+  return taint.key.text().starts_with("startup-taint.cluster-autoscaler.kubernetes.io/") ||
+         taint.key.text().starts_with("ignore-taint.cluster-autoscaler.kubernetes.io/") ||
+         contains(settings.startup_taints, taint.key.text());
+}
+
+std::vector<Taint> sanitized_taints(const Node& node, const ClusterAutoscalerSettings& settings) {
   constexpr std::array<std::string_view, 6> transient{"node.kubernetes.io/",
                                                       "node.cloudprovider.kubernetes.io/",
                                                       "status-taint.cluster-autoscaler.kubernetes.io/",
@@ -79,15 +80,16 @@ std::vector<Taint> sanitized_taints(const Node& node) {
                                                       "NodeWithImpairedVolumes"};
   std::vector<Taint> taints = node.taints;
   std::erase_if(taints, [&](const Taint& taint) {
-    return is_startup_taint(taint) ||
+    return is_startup_taint(taint, settings) || contains(settings.status_taints, taint.key.text()) ||
            std::ranges::any_of(transient, [&](std::string_view start) { return taint.key.text().starts_with(start); });
   });
   return taints;
 }
 
-bool is_ready(const Node& node, const Symbols& symbols) {
-  return node.ready && std::ranges::none_of(node.taints, is_startup_taint) &&
-         (!has_gpu_label(node, symbols) || node.allocatable.get(resource::nvidia_gpu) > 0);
+bool is_ready(const Node& node, const Snapshot& snapshot) {
+  const auto holds_it_back = [&](const Taint& taint) { return is_startup_taint(taint, snapshot.cluster_autoscaler); };
+  return node.ready && std::ranges::none_of(node.taints, holds_it_back) &&
+         (!has_gpu_label(node, snapshot.symbols) || node.allocatable.get(resource::nvidia_gpu) > 0);
 }
 
 bool has_gpu(const Node& node, const Symbols& symbols) {
@@ -121,7 +123,7 @@ Template Templates::from_tags(const NodeGroup& group) const {
   node.capacity.set(resource::nvidia_gpu, type.gpu.count);
   for (const auto& [name, amount] : declared.resources) node.capacity.set(name, amount);
   node.allocatable = node.capacity;
-  node.taints = sanitized_taints(node);
+  node.taints = sanitized_taints(node, cluster_.snapshot().cluster_autoscaler);
   for (const Pod& daemon : daemons_) {
     if (workloads::daemon_belongs_on(daemon, node))
       result.pods.emplace_back(std::make_shared<Pod>(daemon), cluster_.shapes().of(daemon));
@@ -130,10 +132,11 @@ Template Templates::from_tags(const NodeGroup& group) const {
 }
 
 Template Templates::from_node(const NodeGroup& group, NodeId id) const {
+  const ClusterAutoscalerSettings& settings = cluster_.snapshot().cluster_autoscaler;
   const Node& live = *cluster_[id].node;
   const Resources declared = from_tags(group).node.capacity;
   Template result{.node = {.labels = live.labels,
-                           .taints = sanitized_taints(live),
+                           .taints = sanitized_taints(live, settings),
                            .capacity = live.capacity.filled_from(declared),
                            .allocatable = live.allocatable.filled_from(declared)},
                   .copy_of = live.name};
@@ -147,7 +150,7 @@ Template Templates::from_node(const NodeGroup& group, NodeId id) const {
       return each.first->owner == daemon.owner && each.first->ns == daemon.ns;
     });
     const bool is_critical = daemon.spec->priority_class.text() == "system-node-critical" && daemon.spec->may_preempt;
-    if (!runs && is_critical && workloads::daemon_belongs_on(daemon, result.node))
+    if (!runs && (is_critical || settings.forces_daemon_sets) && workloads::daemon_belongs_on(daemon, result.node))
       result.pods.emplace_back(std::make_shared<Pod>(daemon), cluster_.shapes().of(daemon));
   }
   return result;
@@ -160,7 +163,7 @@ void Templates::refresh(const AutoScalingGroups& groups, TieBreaker& tie_breaker
     const Node& node = *cluster_[id].node;
     const NodeGroup* group = find_named(cluster_.snapshot().node_groups, node.group);
     if (group == nullptr || cluster_[id].phase != NodePhase::Joined || node.cordoned || node.terminating ||
-        !is_ready(node, symbols_))
+        !is_ready(node, cluster_.snapshot()))
       continue;
     // The inputs may lack a group's tags or its EKS data. Even a node that just became Ready is then a better source.
     const bool is_described = !group->tags.empty() && !group->managed;
@@ -179,6 +182,15 @@ void Templates::refresh(const AutoScalingGroups& groups, TieBreaker& tie_breaker
 }
 
 std::optional<std::string> difference_between(const Template& a, const Template& b, const Cluster& cluster) {
+  const ClusterAutoscalerSettings& settings = cluster.snapshot().cluster_autoscaler;
+  for (const std::string& text : settings.balancing_labels) {
+    const Symbol key = cluster.snapshot().symbols.find(text).value_or(Symbol{});
+    if (!a.node.labels.contains(key) || !b.node.labels.contains(key) ||
+        a.node.labels.get(key) != b.node.labels.get(key))
+      return "label " + text;
+  }
+  if (!settings.balancing_labels.empty()) return std::nullopt;
+
   std::optional<std::string> difference;
   const auto compare = [&](const char* what, const Resources& x, const Resources& y, double memory_share,
                            double share) {
@@ -190,12 +202,13 @@ std::optional<std::string> difference_between(const Template& a, const Template&
       if (!close && !difference) difference = fmt::format("{} {}", what, name);
     });
   };
-  compare("capacity of", a.node.capacity, b.node.capacity, 0.015, 0);
-  compare("allocatable", a.node.allocatable, b.node.allocatable, 0.05, 0.05);
+  compare("capacity of", a.node.capacity, b.node.capacity, settings.memory_difference, 0);
+  compare("allocatable", a.node.allocatable, b.node.allocatable, settings.allocatable_difference,
+          settings.allocatable_difference);
   Resources free_a = a.free(cluster.shapes());
   Resources free_b = b.free(cluster.shapes());
   free_a.pods = free_b.pods = 0;
-  compare("free", free_a, free_b, 0.05, 0.05);
+  compare("free", free_a, free_b, settings.free_difference, settings.free_difference);
 
   constexpr std::array<std::string_view, 14> ignored{"kubernetes.io/hostname",
                                                      "topology.kubernetes.io/zone",
@@ -215,8 +228,7 @@ std::optional<std::string> difference_between(const Template& a, const Template&
   either.fill_from(b.node.labels);
   for (const auto& [key, value] : either) {
     const bool same = a.node.labels.contains(key) && b.node.labels.contains(key) && b.node.labels.get(key) == value;
-    if (!same && !difference && !contains(ignored, key.text()) &&
-        !contains(cluster.snapshot().cluster_autoscaler.balancing_ignores, key.text()))
+    if (!same && !difference && !contains(ignored, key.text()) && !contains(settings.balancing_ignores, key.text()))
       difference = fmt::format("label {}", key);
   }
   return difference;

@@ -6,6 +6,9 @@
 
 namespace sim::detail::autoscaler {
 
+/// The label whose value is the type of a node's GPUs.
+inline constexpr std::string_view gpu_label = "k8s.amazonaws.com/accelerator";
+
 /// What a group's node-template tags declare. For a managed group, this includes what the EKS API reports.
 struct TagTemplate {
   Labels labels;
@@ -21,9 +24,11 @@ inline Taint candidate_taint(Symbols& symbols) {
   return {symbols.intern("DeletionCandidateOfClusterAutoscaler"), {}, TaintEffect::PreferNoSchedule};
 }
 /// A node's taints, less startup taints, condition taints and the autoscaler's own.
-std::vector<Taint> sanitized_taints(const Node& node);
+std::vector<Taint> sanitized_taints(const Node& node, const ClusterAutoscalerSettings& settings);
+/// Whether a node loses the taint once it has started.
+bool is_startup_taint(const Taint& taint, const ClusterAutoscalerSettings& settings);
 /// Readiness as the autoscaler sees it: startup taints must be gone, and a GPU node must report its GPUs.
-bool is_ready(const Node& node, const Symbols& symbols);
+bool is_ready(const Node& node, const Snapshot& snapshot);
 bool has_gpu(const Node& node, const Symbols& symbols);
 
 /// The node that the autoscaler expects from a group.

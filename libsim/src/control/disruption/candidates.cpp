@@ -3,6 +3,7 @@
 #include "sim/base/cron.hpp"
 #include "sim/detail/cloud/billing.hpp"
 #include "sim/detail/karpenter/node_view.hpp"
+#include "sim/detail/rules/disruption_budgets.hpp"
 
 namespace sim::detail::disruption {
 namespace {
@@ -12,12 +13,8 @@ double eviction_cost(const Pod& pod) {
   return std::clamp(1 + pod.deletion_cost / 0x1p27 + pod.spec->priority / 0x1p25, 0.0, 10.0);
 }
 
-bool forbids_all(const DisruptionBudget& budget) {
-  return (budget.max_unavailable && budget.max_unavailable->value == 0) ||
-         (budget.min_available && budget.min_available->percent && budget.min_available->value == 100);
-}
-
-std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels, const NodePool& pool,
+/// `image` is empty if it is not known.
+std::optional<std::string> drift_of(Symbol image, const Labels& labels, const NodePool& pool,
                                     const NodeClass& node_class) {
   if (pool.edited_field) return fmt::format("NodePool {} changes its {}", pool.name, *pool.edited_field);
   if (pool.edited_requirements) {
@@ -27,9 +24,23 @@ std::optional<std::string> drift_of(const NodeClaim* claim, const Labels& labels
   }
   if (node_class.edited_field)
     return fmt::format("EC2NodeClass {} changes its {}", node_class.name, *node_class.edited_field);
-  if (claim == nullptr || !claim->drifted || (pool.edited_requirements && claim->drifted == "RequirementsDrifted"))
+  if (!image.empty() && !node_class.images.empty()) {
+    if (std::ranges::count(node_class.images, image, &NodeClass::Image::id) == 0)
+      return fmt::format("EC2NodeClass {} no longer selects its AMI {}", node_class.name, image);
+  } else if (node_class.edited_images) {
+    return fmt::format("EC2NodeClass {} changes its amiSelectorTerms", node_class.name);
+  }
+  if (!contains(node_class.left_zones, labels.get(label::zone))) return std::nullopt;
+  return fmt::format("EC2NodeClass {} no longer selects its subnet", node_class.name);
+}
+
+/// The drift that a NodeClaim is marked with, unless a later input may have undone it.
+std::optional<std::string> marked_drift(const NodeClaim& claim, const NodePool& pool, const NodeClass& node_class) {
+  const bool has_its_image = std::ranges::count(node_class.images, claim.image, &NodeClass::Image::id) > 0;
+  if (!claim.drifted || (pool.edited_requirements && claim.drifted == "RequirementsDrifted") ||
+      (node_class.edited && has_its_image && claim.drifted == "AMIDrift"))
     return std::nullopt;
-  return fmt::format("its NodeClaim is marked {}", *claim->drifted);
+  return fmt::format("its NodeClaim is marked {}", *claim.drifted);
 }
 
 }  // namespace
@@ -101,7 +112,9 @@ void Candidates::look_for_drift() {
     const TypeTable* table = candidate.pool != nullptr ? instance_types_.table_for(*candidate.pool) : nullptr;
     if (table == nullptr || candidate.drift) continue;
     const NodeClass& node_class = *find_named(snapshot_.node_classes, candidate.pool->node_class);
-    candidate.drift = drift_of(nullptr, karpenter::NodeView(cluster_[id]).labels(), *candidate.pool, node_class);
+    const NodeClaim* claim = cluster_[id].claim;
+    candidate.drift = drift_of(claim != nullptr ? claim->image : Symbol{}, karpenter::NodeView(cluster_[id]).labels(),
+                               *candidate.pool, node_class);
     candidate.drifted_at = snapshot_.now;
   }
 }
@@ -134,18 +147,21 @@ Candidate Candidates::open(NodeId node, Duration now, bool launched) {
   candidate.price = price_of(labels, catalog_, table);
   if (table == nullptr || (state.claim == nullptr && !launched && !snapshot_.node_claims.empty())) return candidate;
   candidate.pool = pool;
+  candidate.grace_period = pool->grace_period;
   if (launched) {
-    candidate.has_grace_period = pool->grace_period.has_value();
     candidate.consolidatable_at = candidate.rests_until = now + pool->consolidate_after.value_or(Duration{});
     return candidate;
   }
-  candidate.drift = drift_of(state.claim, labels, *pool, table->node_class());
-  if (state.claim != nullptr) read_claim(*state.claim, candidate);
+  candidate.drift =
+      drift_of(state.claim != nullptr ? state.claim->image : Symbol{}, labels, *pool, table->node_class());
+  if (state.claim == nullptr) return candidate;
+  if (!candidate.drift) candidate.drift = marked_drift(*state.claim, *pool, table->node_class());
+  read_claim(*state.claim, candidate);
   return candidate;
 }
 
 void Candidates::read_claim(const NodeClaim& claim, Candidate& candidate) const {
-  candidate.has_grace_period = claim.has_grace_period;
+  candidate.grace_period = claim.grace_period;
   candidate.drifted_at = claim.drifted_at.value_or(snapshot_.now);
   if (claim.last_pod_event)
     candidate.rests_until =
@@ -182,8 +198,7 @@ Candidates::BudgetCover Candidates::cover_of(PodId id) {
   if (stays_to_the_end(pod) || pod.owner.kind == WorkloadKind::Node || in_namespace == budgets_by_namespace_.end())
     return cover;
   for (const std::size_t i : in_namespace->second) {
-    const std::optional<Selector>& selector = snapshot_.disruption_budgets[i].selector;
-    if (selector && selector->matches(pod.labels) && cover.covering++ == 0) cover.budget = i;
+    if (is_under(snapshot_.disruption_budgets[i], pod) && cover.covering++ == 0) cover.budget = i;
   }
   return cover;
 }
@@ -219,7 +234,7 @@ std::optional<DisruptionBlocker> Candidates::standing_blocker(NodeId node, bool 
   if (state.phase != NodePhase::Joined || state.leaving() || !karpenter::NodeView(state).initialized())
     return DisruptionBlocker{KeepReason::NotInitialized};
   if (state.node->do_not_disrupt) return DisruptionBlocker{KeepReason::DoNotDisruptNode};
-  if (candidate.blocked && !(for_drift && candidate.has_grace_period)) return candidate.blocked;
+  if (candidate.blocked && !(for_drift && candidate.grace_period)) return candidate.blocked;
   if (candidate.frozen || for_drift) return candidate.frozen;
   if (!candidate.pool->consolidate_after) return DisruptionBlocker{KeepReason::ConsolidationDisabled};
   if (candidate.is_empty()) return std::nullopt;

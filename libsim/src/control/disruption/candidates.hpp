@@ -28,9 +28,10 @@ struct Candidate {
   const NodePool* pool = nullptr;  ///< Null unless Karpenter manages it.
   const InstanceType* type = nullptr;
   std::optional<HourlyPrice> price;
-  bool has_grace_period = false;  ///< With a `terminationGracePeriod`, drift overrides its pods' blockers.
+  std::optional<Duration> grace_period;  ///< With a `terminationGracePeriod`, drift overrides its pods' blockers.
   Duration consolidatable_at{};
-  Duration rests_until{};  ///< Until then no trial moves pods to it.
+  Duration rests_until{};                 ///< Until then no trial moves pods to it.
+  const CronJob* restarted_by = nullptr;  ///< Its pods keep the node's `consolidateAfter` from ever ending.
   std::optional<std::string> drift;
   Time drifted_at;
   std::optional<DisruptionBlocker> frozen;  ///< Set while the run does not consider the node.

@@ -45,15 +45,27 @@ Disruptor::Disruptor(karpenter::ClusterState& cluster_state, Candidates& candida
   }
 }
 
-std::optional<Command> Disruptor::decide(Failures& failures, const Effort& effort) {
+std::optional<Command> Disruptor::decide(Failures& failures) {
+  for (const ActionKind method : methods) {
+    if (auto command = decide_by(method, failures)) return command;
+  }
+  return std::nullopt;
+}
+
+std::optional<Command> Disruptor::decide_by(ActionKind method, Failures& failures, const Effort& effort) {
   effort_ = effort;
-  if (auto empty = within_budgets(eligible_nodes(ActionKind::Empty), candidates_.budgets("Empty")); !empty.empty())
-    return Command{ActionKind::Empty, std::move(empty)};
-  if (auto command = first_single(ActionKind::Drift, eligible_nodes(ActionKind::Drift), failures)) return command;
-  const std::vector<NodeId> underused = eligible_nodes(ActionKind::SingleNode);
-  if (auto command = longest_prefix(within_budgets(underused, candidates_.budgets("Underutilized")), failures))
-    return command;
-  return first_single(ActionKind::SingleNode, interleave_pools(underused), failures);
+  const bool consolidates = method == ActionKind::MultiNode || method == ActionKind::SingleNode;
+  if (consolidates && !underused_) underused_ = eligible_nodes(method);
+  const std::vector<NodeId> nodes = consolidates && underused_ ? *underused_ : eligible_nodes(method);
+  has_tried_all_ = !nodes.empty();
+  if (nodes.empty()) return std::nullopt;
+  if (method == ActionKind::Drift) return first_single(method, nodes, failures);
+  if (method == ActionKind::SingleNode) return first_single(method, interleave_pools(nodes), failures);
+
+  std::vector<NodeId> allowed = within_budgets(nodes, candidates_.budgets(reason_of(method)));
+  has_tried_all_ = allowed.size() == nodes.size();
+  if (method == ActionKind::MultiNode) return longest_prefix(allowed, failures);
+  return allowed.empty() ? std::nullopt : std::optional(Command{ActionKind::Empty, std::move(allowed)});
 }
 
 std::optional<Command> Disruptor::confirm(const Command& earlier) {
@@ -62,10 +74,19 @@ std::optional<Command> Disruptor::confirm(const Command& earlier) {
   nodes = within_budgets(std::move(nodes), candidates_.budgets(reason_of(earlier.kind)));
   if (earlier.kind == ActionKind::Empty && !nodes.empty()) return Command{ActionKind::Empty, std::move(nodes)};
   if (nodes.size() < earlier.nodes.size()) return std::nullopt;
-  Command command = attempt(earlier.kind, nodes);
-  if (command.blocker ||
-      (command.kind != ActionKind::Drift && command.new_node_claims.size() != earlier.new_node_claims.size()))
-    return std::nullopt;
+  Command command{earlier.kind, nodes};
+  simulate(command, {});
+  if (command.blocker || command.new_node_claims.size() != earlier.new_node_claims.size()) return std::nullopt;
+  if (command.new_node_claims.empty()) return command;
+
+  // Karpenter launches the replacement that it first chose, if all its instance types would still hold the pods.
+  karpenter::PlannedNodeClaim& node_claim = command.new_node_claims.front();
+  const TypeSet& chosen = earlier.new_node_claims.front().types;
+  node_claim.types &= chosen;
+  if (node_claim.types.size() < chosen.size()) return std::nullopt;
+  // That restores the requirements which the price rules added the first time.
+  Replacement(node_claim, cluster_state_.sets).filter_by_price(nodes, candidates_, cluster_);
+  node_claim.types = chosen;
   return command;
 }
 
@@ -114,11 +135,13 @@ std::vector<NodeId> Disruptor::interleave_pools(const std::vector<NodeId>& nodes
 }
 
 std::optional<Command> Disruptor::first_single(ActionKind kind, const std::vector<NodeId>& nodes, Failures& failures) {
-  Budgets left = nodes.empty() ? Budgets{} : candidates_.budgets(reason_of(kind));
+  Budgets left = candidates_.budgets(reason_of(kind));
   for (const NodeId& node : nodes) {
-    if (trials_ >= effort_.most_trials) break;
-    if (left[candidates_[node].pool] == 0) continue;
-    if (auto command = try_once(kind, {&node, 1}, failures)) return command;
+    if (trials_ >= effort_.most_trials || left[candidates_[node].pool] == 0) {
+      has_tried_all_ = false;
+    } else if (auto command = try_once(kind, {&node, 1}, failures)) {
+      return command;
+    }
   }
   return std::nullopt;
 }

@@ -25,6 +25,10 @@ inline constexpr std::size_t most_nodes_retried = 100;
 /// The disruption reason that a NodePool's budgets use for this action.
 std::string_view reason_of(ActionKind kind);
 
+/// Karpenter's ways to disrupt, in the order in which it tries them.
+inline constexpr std::array methods{ActionKind::Empty, ActionKind::Drift, ActionKind::MultiNode,
+                                    ActionKind::SingleNode};
+
 struct Effort {
   std::size_t most_trials = std::numeric_limits<std::size_t>::max();
   bool samples = false;  ///< Assume that a simulation fails if it fails for the largest sixth of its pods.
@@ -36,8 +40,12 @@ class Disruptor {
   Disruptor(karpenter::ClusterState& cluster_state, Candidates& candidates, TieBreaker& tie_breaker,
             std::vector<PodId> pending, Duration now);
 
-  /// Skips the node sets in `failures`, and adds those that fail now.
-  std::optional<Command> decide(Failures& failures, const Effort& effort = {});
+  /// Tries the `methods` in turn. Skips the node sets in `failures`, and adds those that fail now.
+  std::optional<Command> decide(Failures& failures);
+  /// Like `decide`, by one method.
+  std::optional<Command> decide_by(ActionKind method, Failures& failures, const Effort& effort = {});
+  /// Whether the latest method had candidates, and no budget kept it from trying any of them.
+  [[nodiscard]] bool has_tried_all() const { return has_tried_all_; }
   /// Revalidates an earlier command against the current cluster; nullopt if it no longer holds.
   std::optional<Command> confirm(const Command& earlier);
   [[nodiscard]] std::size_t trials() const { return trials_; }
@@ -72,6 +80,8 @@ class Disruptor {
   Resources room_;  // the free room on all nodes, plus the largest new node
   std::size_t trials_ = 0;
   Effort effort_;
+  bool has_tried_all_ = false;
+  std::optional<std::vector<NodeId>> underused_;  // the candidates of the last two methods
   std::vector<NodeId> leaving_;
   IdVector<NodeId, std::uint8_t> recently_changed_;
   struct Totals {

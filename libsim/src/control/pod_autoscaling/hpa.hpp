@@ -10,6 +10,7 @@ struct ReplicaCounts {
   std::int64_t replicas = 0;  ///< `spec.replicas`.
   std::int64_t pods = 0;
   std::int64_t ready = 0;
+  std::int64_t fresh = 0;  ///< The ready pods whose latest sample of CPU is from before they were ready.
 };
 
 /// One metric at one moment. Both numbers are in the same unit.
@@ -34,6 +35,7 @@ class Hpa {
     const std::int64_t current = count.replicas;
     if (proposals_.empty()) proposals_.push_back({now, current});
     steady_ = true;
+    proposal_ = 0;
     if (current == 0 && min_ > 0) return 0;  // zero replicas disable the HPA
     std::int64_t wanted = std::clamp(current, min_, max_);
     if (wanted == current && !readings.empty()) {
@@ -44,12 +46,16 @@ class Hpa {
         proposal = std::max(proposal, each.value_or(0));
         has_invalid_metric |= !each;
       }
+      proposal_ = proposal;
       if (!has_invalid_metric || proposal > current) wanted = normalise(now, current, proposal);
     }
     if (wanted != current) changes_.push_back({now, wanted - current});
     steady_ &= wanted == current;
     return wanted;
   }
+
+  /// What its metrics called for at the latest sync, before any limit. Zero if it did not look at them.
+  [[nodiscard]] std::int64_t proposal() const { return proposal_; }
 
   /// Whether further syncs with the same readings and pods would change nothing.
   [[nodiscard]] bool is_steady() const { return steady_; }
@@ -73,8 +79,13 @@ class Hpa {
   };
 
   /// nullopt if the metric cannot be computed.
-  [[nodiscard]] std::optional<std::int64_t> propose(const Reading& reading, const ReplicaCounts& count) const {
+  [[nodiscard]] std::optional<std::int64_t> propose(Reading reading, ReplicaCounts count) const {
     const ScalingMetric& metric = *reading.metric;
+    if (metric.name == "cpu" &&
+        count.fresh > 0) {  // those pods count as unready, and their share of the load is unseen
+      reading.total *= static_cast<double>(count.ready - count.fresh) / static_cast<double>(count.ready);
+      count.ready -= count.fresh;
+    }
     const auto ready = static_cast<double>(count.ready);
     const auto pods = static_cast<double>(count.pods);
     const double targets = reading.total / (metric.kind == Target::Schedule ? 1 : metric.target);
@@ -150,6 +161,7 @@ class Hpa {
   std::deque<Entry> proposals_;
   std::deque<Entry> changes_;  // `replicas` is the signed change
   bool steady_ = false;
+  std::int64_t proposal_ = 0;
 };
 
 }  // namespace sim::detail::scaling

@@ -5,8 +5,9 @@
 
 namespace sim::detail {
 
-/// A packer plans for the cluster as it will be when new nodes are ready.
+/// A packer plans for the cluster as it will be when new nodes are ready, and rollouts are over.
 void Rounds::prepare_to_pack() {
+  for (const auto& [pod, outdated] : world_.population().replaces) delete_outdated(outdated);
   finish_snapshot_transitions();
   schedule(Retry::No);
 }

@@ -1,9 +1,12 @@
 // The turns of Karpenter and Cluster Autoscaler within a round, and the start of the nodes that they launch.
 
 #include "sim/detail/karpenter/provisioner.hpp"
+#include "sim/detail/rules/disruption_budgets.hpp"
+#include "sim/detail/workloads/displacement.hpp"
 #include "sim/model/scenario.hpp"
 
 #include "control/cluster_autoscaler/loop.hpp"
+#include "control/disruption/candidates.hpp"
 #include "engine/rounds/rounds.hpp"
 
 namespace sim::detail {
@@ -11,10 +14,11 @@ namespace {
 
 /// The time from Pending pods to Ready nodes, by the default delays. Cluster Autoscaler makes one scale-up in each
 /// scan.
-Duration time_of_a_round(int scale_ups) {
+Duration time_of_a_round(const Snapshot& snapshot, int scale_ups) {
   const Delays delays;
-  const Duration to_launch = scale_ups > 0 ? scale_ups * delays.scan + delays.group_launch.values.front()
-                                           : delays.batch_idle + delays.launch.values.front();
+  const Duration to_launch =
+      scale_ups > 0 ? scale_ups * snapshot.cluster_autoscaler.scan_interval + delays.group_launch.values.front()
+                    : snapshot.karpenter.batch_idle + delays.launch.values.front();
   return to_launch + delays.registration.values.front() + Delays::usual_ready;
 }
 
@@ -32,7 +36,7 @@ std::vector<PodId> Rounds::unschedulable_pods() const {
 bool Rounds::decide(std::optional<int> last_round) {
   retry_ = false;
   const std::vector<PodId> pods = unschedulable_pods();
-  if (pods.empty()) return false;
+  if (pods.empty() && !engine_.cluster_autoscaler.has_group_below_minimum()) return false;
   for (const PodId pod : pods) {
     world_.nominate(pod, {});
     world_.set_failure(pod, std::nullopt);
@@ -79,7 +83,9 @@ void Rounds::grow_groups(const std::vector<PodId>& pods, std::optional<int> last
     }
     // A pod may miss the coming nodes only because its turn is before that of a pod that it needs. The real order
     // changes from scan to scan, so a scale-up that has found no more pods a place is the last.
-    if (log_.launches.size() > launched && loop->nominations().size() <= nominated) return;
+    if (log_.launches.size() > launched && loop->nominations().size() <= nominated &&
+        !engine_.cluster_autoscaler.has_group_below_minimum())
+      return;
     nominated = loop->nominations().size();
     launched = log_.launches.size();
     const std::vector<autoscaler::Increase> increases = loop->scale_up();
@@ -156,7 +162,7 @@ void Rounds::accept_plan(std::size_t first_launch) {
 }
 
 void Rounds::start_nodes(std::size_t first_launch) {
-  if (first_launch < log_.launches.size()) elapsed_ += time_of_a_round(scale_ups_);
+  if (first_launch < log_.launches.size()) elapsed_ += time_of_a_round(world_.snapshot(), scale_ups_);
   scale_ups_ = 0;
   const std::uint64_t before = world_.versions().offerings;
   for (std::size_t i = first_launch; i < log_.launches.size(); ++i) {
@@ -172,16 +178,55 @@ void Rounds::finish_starting_groups() {
   }
 }
 
+/// Pods leave a node that is not Ready once their tolerations end, which by default is after five minutes. A
+/// StatefulSet waits for the kubelet to confirm that its pod has stopped, and that of a lost node never does.
+void Rounds::expel_pods(NodeId node) {
+  for (const PodId id : std::vector(cluster_[node].pods)) {
+    const Pod& pod = *cluster_[id].pod;
+    const std::optional<Duration> left =
+        workloads::time_until_expelled(pod, *cluster_[node].node, world_.snapshot().now);
+    if (!left || *left > std::chrono::minutes(5) || pod.finished) continue;
+    if (world_[node].is_lost && pod.owner.kind == WorkloadKind::StatefulSet) {
+      world_.warnings().add("a StatefulSet does not replace a pod on an unreachable node until that node is deleted",
+                            "Pod " + pod.full_name());
+    } else {
+      evict(id, {});
+    }
+  }
+}
+
+/// Without a `terminationGracePeriod`, Karpenter waits for ever for a pod that it may never evict.
+void Rounds::finish_drain(NodeId node) {
+  const auto never_goes = [&](PodId id) {
+    const Pod& pod = *cluster_[id].pod;
+    const auto budgets =
+        filtered(map_to_vector(world_.snapshot().disruption_budgets, [](const auto& each) { return &each; }),
+                 [&](const DisruptionBudget* each) { return is_under(*each, pod); });
+    return pod.active() && (pod.do_not_disrupt == Duration::max() || budgets.size() > 1 ||
+                            (budgets.size() == 1 && forbids_all(*budgets.front()) && !pod.unready));
+  };
+  const std::vector<PodId> pods = world_.next_to_evict(node);
+  if (cluster_[node].claim->grace_period || std::ranges::none_of(pods, never_goes)) return remove(node);
+  world_.set_cordoned(node, true);
+  for (const PodId pod : pods) {
+    if (!never_goes(pod)) evict(pod, {});
+  }
+  world_.warnings().add(
+      "nodes that are being deleted stay, as they have a pod that may never be evicted and no terminationGracePeriod",
+      "Node " + cluster_[node].node->name.str());
+}
+
 /// By the time that the first new nodes are Ready, those that were starting are too, and those that were being deleted
 /// have been drained.
 void Rounds::finish_snapshot_transitions() {
   finish_starting_groups();
   for (const NodeId id : cluster_.nodes()) {
     const NodeState& state = cluster_[id];
+    if (state.phase == NodePhase::Joined && !state.node->ready && !world_[id].is_starting) expel_pods(id);
     if (state.claim == nullptr || state.phase == NodePhase::Gone || world_.faults().of_node_claim(state.claim->name))
       continue;
     if (state.leaving()) {
-      remove(id);
+      finish_drain(id);
     } else if (world_[id].is_starting) {
       world_.mark_ready(id, {});
     }

@@ -50,8 +50,6 @@ class Rounds {
   /// Offers kube-scheduler the new pods, and with `Retry::Yes` also those that it has refused before.
   void schedule(Retry retry);
   void bind(PodId pod, NodeId node);
-  /// Takes a pod off its node and makes it Pending, whether or not anything would create it again.
-  void move(PodId pod, PodId preemptor = {});
   /// Drains a node, and terminates it. The drain waits for each PodDisruptionBudget to recover, so it spends none.
   void remove(NodeId node);
 
@@ -63,6 +61,7 @@ class Rounds {
   void create_daemon_pods(NodeId node);
   void create_daemon_pods();
   void start_pod(PodId pod);
+  void delete_outdated(PodId pod);
   void evict(PodId pod, PodId preemptor);
 
   // provisioning.cpp
@@ -73,6 +72,8 @@ class Rounds {
   bool repeats_itself(std::size_t first_launch);
   void accept_plan(std::size_t first_launch);
   void finish_starting_groups();
+  void expel_pods(NodeId node);
+  void finish_drain(NodeId node);
   void finish_snapshot_transitions();
 
   // packing.cpp

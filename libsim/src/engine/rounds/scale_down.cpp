@@ -7,7 +7,10 @@ namespace sim::detail {
 autoscaler::ScaleDown ScaleIn::plan_scale_down() {
   const auto loop = engine_.cluster_autoscaler.scan(rounds_.unschedulable_pods());
   const bool grows = !loop->scale_up().empty();
-  autoscaler::ScaleDown plan = loop->scale_down(world_.allowance(), world_.snapshot().now + now_, churning_);
+  // A run that stops at the first scan reports what that finds, before any drain has had the chance to fail.
+  const auto drains = world_.options().rounds == 1 ? autoscaler::Drains::AsPlanned : autoscaler::Drains::MustSucceed;
+  autoscaler::ScaleDown plan =
+      loop->scale_down(world_.allowance(), world_.snapshot().now + now_, churning_, {}, drains);
   if (!grows) return plan;
   // A scan that scales up does not scale down.
   for (const NodeId node : plan.unneeded) plan.verdicts[node].kept = KeepReason::NotUnneededOtherReason;

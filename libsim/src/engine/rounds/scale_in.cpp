@@ -39,6 +39,7 @@ void ScaleIn::settle() {
 }
 
 disruption::Disruptor ScaleIn::next_turn() {
+  if (world_.options().rounds != 1) cron_jobs_.restart_waits(candidates_, now_);
   engine_.karpenter.watch_cluster();
   return engine_.karpenter.disruptor(candidates_, rounds_.unschedulable_pods(), now_);
 }
@@ -53,7 +54,9 @@ bool ScaleIn::is_held_for_good(NodeId node) const {
   if (const autoscaler::GroupState* group_state = world_[node].group)
     return !group_state->group->autoscaled || cluster_[node].node->scale_down_disabled;
   const auto blocker = candidates_.standing_blocker(node, candidates_[node].drift.has_value());
-  return !world_.runs_karpenter() || (blocker && blocker->reason != KeepReason::NotInitialized);
+  const NodeClaim* claim = cluster_[node].claim;
+  return !world_.runs_karpenter() || (blocker && blocker->reason != KeepReason::NotInitialized) ||
+         (claim != nullptr && (claim->terminating || world_.faults().of_node_claim(claim->name)));
 }
 
 void ScaleIn::disrupt() {
@@ -93,7 +96,7 @@ void ScaleIn::repack(std::optional<double> seconds) {
     rounds_.schedule(Rounds::Retry::No);
     for (const NodeId node : stage.nodes) remove(node);
     for (const auto& [pod, place] : stage.placements) {
-      if (nodes[place]) rounds_.bind(pod, nodes[place]);
+      if (nodes[place] && world_[pod].phase != PodPhase::Gone) rounds_.bind(pod, nodes[place]);
     }
     close_step({ActionKind::Repack, stage.nodes}, start);
   }
@@ -104,7 +107,8 @@ bool ScaleIn::wait_for_consolidate_after() {
   std::optional<Duration> next;
   for (const NodeId id : cluster_.nodes()) {
     for (const Duration end : {candidates_[id].consolidatable_at, candidates_[id].rests_until}) {
-      if (end > now_ && cluster_[id].phase != NodePhase::Gone) next = std::min(next.value_or(end), end);
+      if (end > now_ && cluster_[id].phase != NodePhase::Gone && candidates_[id].restarted_by == nullptr)
+        next = std::min(next.value_or(end), end);
     }
   }
   now_ = next.value_or(now_);
@@ -158,12 +162,7 @@ void ScaleIn::bind_as_planned(const disruption::Command& command, const Mark& st
   log_.cut_short = true;
 }
 
-/// Nothing would create a pod without a controller again. Its owner is taken to do that, so that lost work does not
-/// count as a saving. The report warns of it.
 void ScaleIn::remove(NodeId node) {
-  for (const PodId pod : std::vector(cluster_[node].pods)) {
-    if (workloads::is_lost(*cluster_[pod].pod)) rounds_.move(pod);
-  }
   if (world_[node].group != nullptr) engine_.cluster_autoscaler.decrease_size(node);
   rounds_.remove(node);
 }
@@ -188,6 +187,7 @@ void ScaleIn::close_step(ScaleInStep step, const Mark& start) {
   for (const auto& [pod, from] : origins) {
     if (!cluster_[pod].is_daemon && world_[pod].phase != PodPhase::Gone)
       step.moves.push_back({pod, from, cluster_[pod].node});
+    if (from && workloads::is_lost(*cluster_[pod].pod)) step.lost.push_back(pod);
   }
   if (!step.removed.empty() || !step.launches.empty() || !step.moves.empty()) steps_.push_back(std::move(step));
 }

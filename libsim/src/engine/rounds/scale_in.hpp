@@ -2,6 +2,7 @@
 
 #include "control/cluster_autoscaler/loop.hpp"
 #include "control/disruption/disruptor.hpp"
+#include "control/disruption/frequent_cron_jobs.hpp"
 #include "engine/rounds/rounds.hpp"
 
 namespace sim::detail {
@@ -21,6 +22,7 @@ struct ScaleInStep {
   std::vector<Move> moves;
   HourlyPrice saving;
   std::optional<Duration> at;
+  std::vector<PodId> lost;  ///< Evicted pods that have no controller.
 };
 
 /// The rounds of `consolidate`: Karpenter's disruption loop and Cluster Autoscaler's scale-down. Each action is over,
@@ -77,6 +79,7 @@ class ScaleIn {
   const Cluster& cluster_ = world_.cluster();
   RunLog& log_ = engine_.log;
   disruption::Candidates candidates_;
+  disruption::FrequentCronJobs cron_jobs_{cluster_};
   bool repacked_ = false;
   Duration now_{};
   std::vector<ScaleInStep> steps_;

@@ -62,6 +62,7 @@ void Rounds::schedule(Retry retry) {
 void Rounds::bind(PodId pod, NodeId node) {
   world_.bind(pod, node);
   start_pod(pod);
+  if (const PodId outdated = entry_or_empty(world_.population().replaces, pod)) delete_outdated(outdated);
   progressed_ |= !cluster_[pod].is_daemon;
 }
 
@@ -75,21 +76,21 @@ void Rounds::start_pod(PodId pod) {
                                                        world_.ec2().addresses().subnet_of(world_[pod].node))});
 }
 
-void Rounds::move(PodId pod, PodId preemptor) {
-  log_.displacements.push_back({pod, cluster_[pod].node, preemptor});
-  world_.recreate(pod);
-  if (!contains(queue_, pod)) queue_.push_back(pod);
+void Rounds::delete_outdated(PodId pod) {
+  if (world_[pod].phase != PodPhase::Gone) world_.delete_pod(pod);
 }
 
-/// Without a `preemptor`, the pod's node is going too.
+/// Without a `preemptor`, the pod's node is going too, or has failed.
 void Rounds::evict(PodId pod, PodId preemptor) {
   const Pod& victim = *cluster_[pod].pod;
   if (preemptor) world_.allowance().spend(victim);
-  if (preemptor ? workloads::replacement_of(victim) != workloads::Replacement::None
-                : workloads::moves_elsewhere(victim))
-    return move(pod, preemptor);
-  if (victim.active() && !cluster_[pod].is_daemon) log_.displacements.push_back({pod, cluster_[pod].node, preemptor});
-  world_.delete_pod(pod);
+  const bool returns = preemptor ? workloads::replacement_of(victim) != workloads::Replacement::None
+                                 : workloads::moves_elsewhere(victim);
+  if (returns || (victim.active() && !cluster_[pod].is_daemon))
+    log_.displacements.push_back({pod, cluster_[pod].node, preemptor});
+  if (!returns) return world_.delete_pod(pod);
+  world_.recreate(pod);
+  if (!contains(queue_, pod)) queue_.push_back(pod);
 }
 
 void Rounds::remove(NodeId node) {

@@ -14,10 +14,17 @@ void ClusterAutoscalerRunner::renew_templates() {
   templates_.refresh(world_.groups(), world_.tie_breaker());
 }
 
+bool ClusterAutoscalerRunner::has_group_below_minimum() const {
+  return std::ranges::any_of(world_.groups().all(), [&](const autoscaler::GroupState& each) {
+    return !each.backoff && autoscaler::is_below_minimum(each, world_.snapshot().cluster_autoscaler);
+  });
+}
+
 Duration ClusterAutoscalerRunner::removal_time(NodeId node, Duration since) const {
   const ClusterAutoscalerSettings& settings = world_.snapshot().cluster_autoscaler;
   const ScaleDownSettings own = autoscaler::scale_down_settings(*world_[node].group->group, settings.defaults);
-  const Duration due = since + (world_.cluster()[node].digest.ready ? own.unneeded_time : own.unready_time);
+  const Duration due =
+      std::max(since + (world_.cluster()[node].digest.ready ? own.unneeded_time : own.unready_time), paused_until_);
   return scaled_up_at_ ? std::max(due, *scaled_up_at_ + settings.delay_after_add) : due;
 }
 

@@ -20,6 +20,11 @@ class ClusterAutoscalerRunner {
   /// Builds the templates again, after the DaemonSets have changed.
   void renew_templates();
 
+  /// Whether it would grow a group to its minimum.
+  [[nodiscard]] bool has_group_below_minimum() const;
+
+  /// No node is removed before `time`.
+  void pause_scale_down(Duration time) { paused_until_ = std::max(paused_until_, time); }
   void note_scale_up(Duration now) { scaled_up_at_ = now; }
   [[nodiscard]] bool has_scaled_up() const { return scaled_up_at_.has_value(); }
   /// When it removes a node that has been unneeded from `since` on.
@@ -33,6 +38,7 @@ class ClusterAutoscalerRunner {
   World& world_;
   autoscaler::Templates templates_;
   std::optional<Duration> scaled_up_at_;
+  Duration paused_until_{};
 };
 
 }  // namespace sim::detail

@@ -33,21 +33,17 @@ void Budgets::enrol(PodId id) {
   const Pod& pod = *cluster_[id].pod;
   const auto found = by_namespace_.find(pod.ns);
   if (found == by_namespace_.end()) return;
-  std::ranges::copy_if(found->second, std::back_inserter(covering), [&](std::size_t i) {
-    const std::optional<Selector>& selector = snapshot_.disruption_budgets[i].selector;
-    return selector && selector->matches(pod.labels);
-  });
+  covering = filtered(found->second, [&](std::size_t i) { return is_under(snapshot_.disruption_budgets[i], pod); });
 }
 
-/// A StatefulSet's pod is expected while it stops, since its replacement comes only afterwards.
 void Budgets::count(PodId id, std::int64_t change) {
   const PodPhase phase = world_[id].phase;
+  if (phase == PodPhase::Gone) return;
   const Pod& pod = *cluster_[id].pod;
-  if (phase == PodPhase::Gone || (phase == PodPhase::Terminating && pod.owner.kind != WorkloadKind::StatefulSet))
-    return;
+  const WorkloadState* owner = run_.pods[id].lineage.owner;
   for (const std::size_t i : covering_[id]) {
-    statuses_[i].expected += change;
-    statuses_[i].healthy += phase == PodPhase::Running && !pod.unready ? change : 0;
+    statuses_[i].tally.count(pod, owner != nullptr ? owner->workload : nullptr,
+                             phase == PodPhase::Running && !pod.unready, change);
     publish(i);
     if (change > 0) run_.drains.wake_all();
   }
@@ -55,11 +51,7 @@ void Budgets::count(PodId id, std::int64_t change) {
 
 /// Negative if fewer pods are healthy than it wants.
 std::int64_t Budgets::spare(std::size_t budget) const {
-  const DisruptionBudget& rule = snapshot_.disruption_budgets[budget];
-  const auto [expected, healthy, correction] = statuses_[budget];
-  const std::int64_t wanted = rule.max_unavailable ? expected - rule.max_unavailable->of(expected)
-                                                   : rule.min_available.value_or(CountOrPercent{}).of(expected);
-  return healthy - std::max<std::int64_t>(wanted, 0) + correction;
+  return statuses_[budget].tally.spare(snapshot_.disruption_budgets[budget]) + statuses_[budget].correction;
 }
 
 void Budgets::publish(std::size_t budget) { world_.allowance().set(budget, std::max<std::int64_t>(spare(budget), 0)); }
@@ -70,6 +62,10 @@ bool Budgets::allows_evicting(PodId id) const {
   const std::size_t budget = covering_[id].front();
   if (cluster_[id].pod->unready) return snapshot_.disruption_budgets[budget].evicts_unhealthy || spare(budget) >= 0;
   return spare(budget) > 0;
+}
+
+std::vector<Symbol> Budgets::names_of_budgets(PodId id) const {
+  return map_to_vector(covering_[id], [&](std::size_t i) { return snapshot_.disruption_budgets[i].name; });
 }
 
 }  // namespace sim::detail::timed

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sim/detail/rules/disruption_budgets.hpp"
+
 #include "engine/timed/component.hpp"
 
 namespace sim::detail::timed {
@@ -18,11 +20,11 @@ class Budgets : Component {
   /// Adds a pod as it stands, or takes it away.
   void count(PodId id, std::int64_t change);
   [[nodiscard]] bool allows_evicting(PodId id) const;
+  [[nodiscard]] std::vector<Symbol> names_of_budgets(PodId id) const;
 
  private:
   struct Status {
-    std::int64_t expected = 0;
-    std::int64_t healthy = 0;
+    BudgetTally tally;
     std::int64_t correction = 0;  // for what the snapshot's status knew and its pods do not show
   };
 

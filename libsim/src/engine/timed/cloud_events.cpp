@@ -137,7 +137,7 @@ void CloudEvents::give_notice(NodeId id, FaultId fault) {
   forget_instance(id);
   run_.provisioning.avoid_offering_of(id);
   run_.groups.release(id);
-  run_.drains.force(id, eviction);
+  run_.drains.begin(id, eviction);
   later(id, delays_.interruption_notice, [this, id, eviction] { run_.nodes.remove(id, eviction); });
 }
 

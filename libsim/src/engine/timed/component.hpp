@@ -14,6 +14,7 @@ class TimedRun;
 struct Eviction {
   Removal reason = Removal::Deleted;
   FaultId fault;
+  Duration longest_grace = Duration::max();  ///< What the eviction allows the pod, if that is less than its own period.
 };
 
 /// A part of the timed clock. It decides when the world's steps happen, and reaches the other parts through `run_`.
@@ -23,6 +24,9 @@ class Component {
 
  protected:
   [[nodiscard]] Duration now() const { return events_.now(); }
+  /// What real clusters leave to chance, such as the phase of a loop: below `most` with a seed, and zero without.
+  Duration jitter(Duration most);
+
   /// Runs `task` after a delay, unless the pod or the node is gone by then.
   template <class Key, class Task>
   void later(Key id, Duration delay, Task task) {

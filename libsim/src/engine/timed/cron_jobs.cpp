@@ -1,3 +1,5 @@
+#include "sim/base/cron.hpp"
+
 #include "engine/timed/timed_run.hpp"
 
 namespace sim::detail::timed {
@@ -23,7 +25,11 @@ void CronJobs::apply(const CronJob& cron, const PodTemplate* pod_template) {
   *entry.pattern = cron.job;
   entry.pattern->absent = true;
   if (pod_template != nullptr) entry.pod_template = pod_template;
-  entry.schedule.emplace(cron.schedule, cron.time_zone, fmt::format("CronJob {}/{}", cron.job.ns, cron.job.name));
+  entry.period = Cron::period_of(cron.schedule);
+  if (!entry.fired)
+    entry.fired = cron.last_scheduled.value_or(cron.job.created != Time{} ? cron.job.created : snapshot_.now);
+  if (!entry.period)
+    entry.schedule.emplace(cron.schedule, cron.time_zone, fmt::format("CronJob {}/{}", cron.job.ns, cron.job.name));
   ++entry.version;
   if (!cron.suspended) await(entry);
 }
@@ -45,7 +51,9 @@ std::vector<CronJob> CronJobs::all() const {
 }
 
 void CronJobs::await(Entry& entry) {
-  const std::optional<Time> next = entry.schedule ? entry.schedule->next(snapshot_.now) : std::nullopt;
+  std::optional<Time> next = entry.schedule ? entry.schedule->next(snapshot_.now) : std::nullopt;
+  if (entry.period && entry.fired)
+    next = run_.start + tick_from(now() + Duration(1), *entry.period, *entry.fired + *entry.period - run_.start);
   if (!next) return;
   events_.at(*next - run_.start, [this, &entry, version = entry.version] {
     if (entry.version != version) return;
@@ -56,6 +64,9 @@ void CronJobs::await(Entry& entry) {
 
 void CronJobs::fire(Entry& entry, Time scheduled) {
   entry.missed.reset();
+  // A Job is named after its minute, so a second run within that finds that it exists already.
+  const auto minute = std::chrono::floor<std::chrono::minutes>(scheduled).time_since_epoch().count();
+  if (entry.minute == minute) return;
   if (entry.cron->overlap == CronJob::Overlap::Forbid && !entry.jobs.empty()) {
     entry.missed = scheduled;
     return;
@@ -63,8 +74,9 @@ void CronJobs::fire(Entry& entry, Time scheduled) {
   if (entry.cron->overlap == CronJob::Overlap::Replace) {
     for (const auto& [job, owner] : entry.jobs) run_.controllers.dismiss(*owner, Removal::Replaced);
   }
-  const Symbol name = world_.symbols().intern(fmt::format(
-      "{}-{}", entry.pattern->name, std::chrono::floor<std::chrono::minutes>(scheduled).time_since_epoch().count()));
+  entry.fired = scheduled;
+  entry.minute = minute;
+  const Symbol name = world_.symbols().intern(fmt::format("{}-{}", entry.pattern->name, minute));
   entry.jobs[name] = &run_.controllers.start_job(*entry.pattern, name, *entry.pod_template,
                                                  [this, &entry, name] { finish(entry, name); });
 }

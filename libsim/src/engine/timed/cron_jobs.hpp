@@ -23,6 +23,9 @@ class CronJobs : Component {
     Workload* pattern = nullptr;
     const PodTemplate* pod_template = nullptr;
     std::optional<scaling::Schedule> schedule;
+    std::optional<Duration> period;         // in place of `schedule`, for `@every`
+    std::optional<Time> fired;              // its latest run, or else its creation
+    std::int64_t minute = 0;                // of its latest Job in the replay
     std::map<Symbol, WorkloadState*> jobs;  // that have not finished
     std::optional<Time> missed;             // the latest run that had to wait for another
     std::uint32_t version = 0;

@@ -6,10 +6,15 @@ namespace {
 constexpr Duration poll_period = std::chrono::seconds(10);
 /// Karpenter looks at every node again this often, even if it knows of no change.
 constexpr Duration recheck_period = std::chrono::minutes(5);
+/// How often it looks whether all NodeClaims have their instances, and whether a replacement has started.
+constexpr Duration retry_period = std::chrono::seconds(1);
 /// How long it searches for a single node to remove.
 constexpr Duration search_timeout = std::chrono::minutes(3);
 /// How long it waits for a replacement.
 constexpr Duration command_timeout = std::chrono::minutes(10);
+
+/// How often the pod garbage collector runs. It deletes a pod two or three runs after it has found its node gone.
+constexpr Duration collection_period = std::chrono::seconds(20);
 
 Removal removal_of(ActionKind kind) {
   if (kind == ActionKind::Empty) return Removal::Empty;
@@ -18,10 +23,38 @@ Removal removal_of(ActionKind kind) {
 
 }  // namespace
 
+void DisruptionLoop::begin() {
+  free_at_ = jitter(poll_period);
+  first_collection_ = jitter(collection_period);
+}
+
 void DisruptionLoop::notice() {
   if (!world_.runs_karpenter() || is_validating_) return;
-  if (version_ != cluster_.version() || offerings_version_ != world_.versions().offerings)
+  if (version_ != cluster_.version() || offerings_version_ != world_.versions().offerings ||
+      run_.provisioning.is_stalled())
     poll_.set(tick_from(now(), poll_period, free_at_));
+}
+
+void DisruptionLoop::note_change() {
+  exhausted_.clear();
+  changed_at_ = now();
+  skips_until_ = Duration::max();
+}
+
+void DisruptionLoop::note_orphaned_pods() {
+  if (!world_.runs_karpenter()) return;
+  const auto runs = 2 + static_cast<std::int64_t>(world_.tie_breaker().pick(2));
+  events_.at(tick_from(now(), collection_period, first_collection_) + runs * collection_period, [this] {
+    if (skips_until_ != Duration::max()) poll_.set(tick_from(now(), poll_period, free_at_));
+    note_change();
+  });
+}
+
+/// The end of a `consolidateAfter` is no change to Karpenter, so a node may wait up to five minutes more for its turn.
+bool DisruptionLoop::skips(ActionKind method) {
+  if (!contains(exhausted_, method)) return false;
+  skips_until_ = std::min(skips_until_, tick_from(now(), recheck_period, changed_at_ + recheck_period));
+  return true;
 }
 
 void DisruptionLoop::update_candidates() {
@@ -35,11 +68,11 @@ void DisruptionLoop::update_candidates() {
     const bool is_spared = failed && now() < *failed + delays_.avoid_offering;
     candidate.frozen =
         is_spared ? std::optional(disruption::DisruptionBlocker{KeepReason::LaunchFailed}) : std::nullopt;
-    if (const std::optional<Duration> event = run_.nodes[id].last_pod_event; event && candidate.pool != nullptr)
+    if (run_.nodes[id].nominated_until > now()) candidate.frozen = disruption::DisruptionBlocker{};
+    if (const std::optional<Duration> since = run_.nodes[id].quiet_since(); since && candidate.pool != nullptr)
       candidate.consolidatable_at = candidate.rests_until =
-          *event + candidate.pool->consolidate_after.value_or(Duration{});
+          *since + candidate.pool->consolidate_after.value_or(Duration{});
   }
-  for (const NodeId id : run_.provisioning.nominated()) candidates[id].frozen = disruption::DisruptionBlocker{};
 }
 
 /// Whether a trial that failed for a node, whose pods are still the same, could go otherwise.
@@ -79,25 +112,63 @@ void DisruptionLoop::turn() {
   if (is_validating_) return;
   if (now() < free_at_) return poll_.set(free_at_);
   if (run_.provisioning.is_stalled()) {
-    free_at_ = now() + poll_period;
+    free_at_ = now() + retry_period;
     return poll_.set(free_at_);
+  }
+  search_from(0);
+}
+
+void DisruptionLoop::search_from(std::size_t first) {
+  if (now() >= skips_until_) {
+    exhausted_.clear();
+    skips_until_ = Duration::max();
   }
   forget_failures();
   std::tie(version_, offerings_version_) = std::pair(cluster_.version(), world_.versions().offerings);
   const Duration each_trial = delays_.trial_per_node * recorder_.nodes();
   const auto most_trials = static_cast<std::size_t>(search_timeout / std::max(each_trial, Duration(1)) + 10);
   disruption::Disruptor disruptor = consult();
-  std::optional<disruption::Command> command = disruptor.decide(failures_, {most_trials, is_large()});
+  std::optional<disruption::Command> command;
+  for (const ActionKind method : std::span(disruption::methods).subspan(first)) {
+    if (skips(method)) continue;
+    command = disruptor.decide_by(method, failures_, {most_trials, is_large()});
+    if (command) break;
+    if (disruptor.has_tried_all() && method != ActionKind::Drift) exhausted_.push_back(method);
+  }
+
   const Duration thinking =
       std::chrono::round<std::chrono::seconds>(each_trial * static_cast<std::int64_t>(disruptor.trials()));
   free_at_ = now() + thinking + poll_period;
-  if (!command) return disruptor.trials() >= most_trials ? poll_.set(free_at_) : rest();
-
+  if (!command) return first > 0 || disruptor.trials() >= most_trials ? poll_.set(free_at_) : rest();
+  if (command->kind == ActionKind::Drift) return carry_out(*command);
   is_validating_ = true;
   const auto nodes = map_to_vector(command->nodes, [&](NodeId id) { return world_.handle(id); });
   events_.at(
-      now() + thinking + (command->kind == ActionKind::Drift ? Duration{} : delays_.validation),
-      [this, found = std::move(*command), nodes] { validate(found, nodes); }, EventQueue::Lane::Turn);
+      now() + thinking + delays_.validation, [this, found = std::move(*command), nodes] { validate(found, nodes); },
+      EventQueue::Lane::Turn);
+}
+
+/// Those are the nodes that have drifted, that never finished starting, or that have seen two `consolidateAfter`s pass
+/// and are in yet another.
+void DisruptionLoop::examine_overdue(const std::function<void(NodeId, const disruption::DisruptionBlocker&)>& visit) {
+  if (!world_.runs_karpenter()) return;
+  update_candidates();
+  std::optional<disruption::Disruptor> disruptor;
+  for (const NodeId id : cluster_.nodes()) {
+    const disruption::Candidate& candidate = run_.candidates[id];
+    const NodeState& state = cluster_[id];
+    if (state.phase != NodePhase::Joined || state.leaving() || candidate.pool == nullptr) continue;
+    const Duration lived = now() - run_.nodes[id].initialized_at.value_or(Duration{});
+    const Duration wait = candidate.pool->consolidate_after.value_or(Duration{});
+    const bool waits_again = candidate.consolidatable_at > now() && wait >= recheck_period && lived > 2 * wait;
+    const bool is_stuck = state.claim != nullptr && world_.faults().of_node_claim(state.claim->name);
+    if (!candidate.drift && !is_stuck && !waits_again) continue;
+    if (!disruptor) disruptor.emplace(consult());
+    const disruption::DisruptionBlocker blocker = disruptor->examine(id);
+    run_.engine.karpenter.set_last_decision(disruptor->take_simulation());
+    if (candidate.drift || is_stuck || blocker.reason == KeepReason::ConsolidateAfter) visit(id, blocker);
+  }
+  run_.engine.karpenter.set_last_decision(nullptr);
 }
 
 /// Nothing can be done now, so it sleeps until a timer ends or the cluster changes.
@@ -107,7 +178,7 @@ void DisruptionLoop::rest() {
     if (recheck <= free_at_) failures_.clear();
     poll_.set(tick_from(recheck, poll_period, free_at_));
   }
-  timer_at_ = next_timer();
+  timer_at_ = std::min(next_timer(), skips_until_);
   if (timer_at_ != Duration::max()) poll_.set(tick_from(timer_at_, poll_period, free_at_));
 }
 
@@ -123,6 +194,7 @@ Duration DisruptionLoop::next_timer() const {
     consider(candidate.consolidatable_at);
     run_.note_activity(candidate.consolidatable_at);
     consider(candidate.rests_until);
+    consider(run_.nodes[id].nominated_until);
     const Pod* blocking_pod =
         candidate.blocked && candidate.blocked->pod ? cluster_[candidate.blocked->pod].pod : nullptr;
     if (blocking_pod != nullptr && blocking_pod->started && blocking_pod->do_not_disrupt &&
@@ -145,26 +217,32 @@ Duration DisruptionLoop::next_timer() const {
 
 void DisruptionLoop::validate(const disruption::Command& command, const std::vector<Handle<NodeId>>& nodes) {
   is_validating_ = false;
-  free_at_ = now() + poll_period;
-  poll_.set(free_at_);
   const auto is_gone = [&](Handle<NodeId> node) { return !world_.find(node); };
-  if (run_.provisioning.is_stalled() || std::ranges::any_of(nodes, is_gone)) return;
-  const std::optional<disruption::Command> confirmed = consult().confirm(command);
-  if (!confirmed) return;
-  carry_out(*confirmed);
-  free_at_ = now();
-  poll_.set(free_at_);
+  const std::optional<disruption::Command> confirmed =
+      std::ranges::any_of(nodes, is_gone) ? std::nullopt : consult().confirm(command);
+  if (confirmed) return carry_out(*confirmed);
+  search_from(
+      static_cast<std::size_t>(std::ranges::find(disruption::methods, command.kind) - disruption::methods.begin()) + 1);
 }
 
 void DisruptionLoop::carry_out(const disruption::Command& command) {
   const auto pending = std::make_shared<PendingCommand>(
       PendingCommand{map_to_vector(command.nodes, [&](NodeId id) { return world_.handle(id); }),
                      removal_of(command.kind), command.new_node_claims.size()});
-  for (const NodeId id : command.nodes) world_.set_cordoned(id, true);
+  free_at_ = now();
+  poll_.set(free_at_);
+  run_.provisioning.nominate(command.nominations);
   if (command.new_node_claims.empty()) return conclude(*pending, true);
+
+  for (const NodeId id : command.nodes) {
+    world_.set_cordoned(id, true);
+    run_.provisioning.note_taint(id);
+  }
   for (const karpenter::PlannedNodeClaim& node_claim : command.new_node_claims) {
-    run_.provisioning.create(node_claim, [this, pending](bool is_ready) {
-      if (!is_ready || --pending->awaited == 0) conclude(*pending, is_ready);
+    run_.provisioning.create(node_claim, [this, pending, began = now()](bool has_started) {
+      if (has_started && --pending->awaited > 0) return;
+      events_.at(tick_from(now(), retry_period, began),
+                 [this, pending, has_started] { conclude(*pending, has_started); });
     });
   }
   events_.after(command_timeout, [this, pending] { conclude(*pending, false); });

@@ -10,8 +10,16 @@ class DisruptionLoop : Component {
  public:
   using Component::Component;
 
+  void begin();
   /// At the end of each moment: asks for a turn if one could come to something.
   void notice();
+  /// A pod was bound or deleted, a node came or went, or a NodePool changed.
+  void note_change();
+  /// A node has gone with pods on it that no drain evicts. Their deletion, a minute later, is one more change.
+  void note_orphaned_pods();
+  /// Calls `visit` with each node that seems overdue to go, and why it stays. Karpenter's last decision is then the
+  /// trial for that node.
+  void examine_overdue(const std::function<void(NodeId, const disruption::DisruptionBlocker&)>& visit);
   /// Tries every node again, after a change that belongs to no node.
   void reconsider() { offerings_version_.reset(); }
 
@@ -24,6 +32,9 @@ class DisruptionLoop : Component {
   };
 
   void turn();
+  /// Tries the methods from the one at this place in `disruption::methods`.
+  void search_from(std::size_t first);
+  [[nodiscard]] bool skips(ActionKind method);
   [[nodiscard]] bool is_large() const {
     return static_cast<std::size_t>(recorder_.nodes()) > disruption::most_nodes_retried;
   }
@@ -38,8 +49,13 @@ class DisruptionLoop : Component {
   void conclude(PendingCommand& pending, bool goes_ahead);
 
   Timer poll_{events_, [this] { turn(); }};
-  Duration free_at_{};  // when its latest turn was over
+  Duration free_at_{};           // when its latest turn was over
+  Duration first_collection_{};  // of the pod garbage collector
   bool is_validating_ = false;
+  // A method that has found nothing to do is skipped until the cluster changes, or five minutes are over.
+  std::vector<ActionKind> exhausted_;
+  Duration changed_at_{};
+  Duration skips_until_ = Duration::max();
   bool is_busy_ = false;  // pods were waiting or being drained at the latest turn
   Duration timer_at_ = Duration::max();
   // What the latest turn saw.

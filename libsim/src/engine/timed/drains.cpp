@@ -2,22 +2,33 @@
 
 namespace sim::detail::timed {
 
+bool Drains::is_karpenters(NodeId id) const { return run_.candidates[id].pool != nullptr; }
+
 void Drains::begin(NodeId id, Eviction eviction) {
   NodeLife& life = run_.nodes[id];
-  if (life.drain || world_[id].is_lost) return;
+  if (life.drain) return;
   world_.set_cordoned(id, true);
-  life.drain = {eviction};
+  run_.nodes.note_departure(id);
+  run_.provisioning.note_taint(id);
+  run_.disruption.note_change();
+  NodeLife::Drain& drain = life.drain.emplace(NodeLife::Drain{eviction, now()});
   draining_.push_back(world_.handle(id));
   is_any_due_ = true;
   recorder_.note(Happening::NodeDraining, to_string(eviction.reason), life.name);
-  const NodePool* pool = run_.candidates[id].pool;
-  if (pool != nullptr && pool->grace_period)
-    later(id, *pool->grace_period, [this, id, eviction] { run_.nodes.remove(id, eviction); });
-}
 
-void Drains::force(NodeId id, Eviction eviction) {
-  begin(id, eviction);
-  run_.provisioning.trigger();
+  const auto remove = [this, id, eviction] { run_.nodes.remove(id, eviction); };
+  // Its pods never confirm that they have stopped, and the autoscaler gives up on them.
+  if (world_[id].is_lost) return later(id, run_.sampler.draw(delays_.lost_node), remove);
+  if (!is_karpenters(id) && is_voluntary(eviction.reason)) {
+    const ClusterAutoscalerSettings& settings = snapshot_.cluster_autoscaler;
+    drain.began += settings.delay_after_taint;
+    drain.eviction.longest_grace = std::chrono::seconds(std::max<std::int64_t>(settings.max_grace_seconds, 0));
+  }
+  if (const std::optional<Duration> grace = run_.candidates[id].grace_period) {
+    const NodeClaim* claim = cluster_[id].claim;
+    drain.deadline = *grace + (claim != nullptr && claim->deleted ? *claim->deleted - run_.start : now());
+    later(id, drain.deadline - now(), remove);
+  }
 }
 
 void Drains::cancel(NodeId id) {
@@ -50,32 +61,106 @@ std::vector<NodeId> Drains::under_way() const {
   return ids;
 }
 
-bool Drains::any_forced() const {
-  return std::ranges::any_of(draining_, [&](Handle<NodeId> node) {
-    const std::optional<NodeLife::Drain>& drain = run_.nodes[node.id].drain;
-    return drain && !is_voluntary(drain->eviction.reason) && !drain->is_over;
-  });
+void Drains::report_if_blocked(NodeId id) {
+  const std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain;
+  if (!drain || (is_karpenters(id) && now() - drain->began < std::chrono::minutes(2))) return;
+  for (const PodId each : world_.next_to_evict(id)) {
+    const Pod& pod = *cluster_[each].pod;
+    const bool is_protected = is_karpenters(id) && disruption::refuses_disruption(pod, snapshot_.now);
+    if (world_[each].phase == PodPhase::Terminating || (!is_protected && run_.budgets.allows_evicting(each))) continue;
+    const std::vector<Symbol> budgets = run_.budgets.names_of_budgets(each);
+    std::string why = "has the annotation karpenter.sh/do-not-disrupt";
+    if (!is_protected) {
+      why = budgets.size() > 1
+                ? fmt::format(
+                      "is under the PodDisruptionBudgets {}, and the API server evicts no pod that is under several",
+                      fmt::join(budgets, " and "))
+                : fmt::format("is under PodDisruptionBudget {}, which allows no eviction", budgets.front());
+    }
+    return recorder_.note_finding(Replay::Finding::Kind::DrainBlocked, "Node " + cluster_[id].node->name.str(),
+                                  fmt::format("its drain has not ended after {}, as {} {}",
+                                              describe(now() - drain->began), pod.full_name(), why));
+  }
+}
+
+void Drains::wake_at(NodeId id, Duration time) {
+  std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain;
+  if (!drain || (drain->wakes_at > now() && drain->wakes_at <= time)) return;
+  drain->wakes_at = time;
+  later(id, time - now(), [this, id] { wake(id); });
 }
 
 void Drains::advance(NodeId id) {
-  NodeLife& life = run_.nodes[id];
-  if (!life.drain || !life.drain->is_due || life.drain->is_over || world_[id].is_lost) return;
-  life.drain->is_due = false;
-  const Eviction eviction = life.drain->eviction;
+  std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain;
+  if (!drain || !drain->is_due || drain->is_over || world_[id].is_lost) return;
+  drain->is_due = false;
+  if (now() < drain->began) return wake_at(id, drain->began);
+  if (drain->deadline != Duration::max()) delete_before_deadline(id);
   const std::vector<PodId> pods = world_.next_to_evict(id);
+  pods.empty() ? finish(id) : evict(id, pods);
+}
+
+/// Karpenter deletes each pod early enough for it to have its whole grace period, whatever protects it.
+void Drains::delete_before_deadline(NodeId id) {
+  const std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain;
+  for (const PodId each : std::vector(cluster_[id].pods)) {
+    const Pod& pod = *cluster_[each].pod;
+    if (!drain || pod.is_tied_to_node() || disruption::stays_to_the_end(pod)) continue;
+    const Duration due = drain->deadline - pod.grace_period;
+    due <= now() ? run_.pods.evict(each, drain->eviction) : wake_at(id, due);
+  }
+}
+
+/// After a refusal Karpenter waits 100 ms, and twice as long each time, up to 10 s. Other drains always wait 10 s.
+Duration Drains::next_try(NodeId id) const {
+  constexpr Duration longest_wait = std::chrono::seconds(10);
+  const std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain;
+  Duration time = drain ? drain->refused_at.value_or(now()) : now();
+  for (Duration wait(100); is_karpenters(id) && wait < longest_wait && time < now(); wait *= 2) time += wait;
+  return tick_from(now(), longest_wait, time);
+}
+
+void Drains::evict(NodeId id, std::span<const PodId> pods) {
+  std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain;
+  if (!drain) return;
+  const Duration due = next_try(id);
+  bool is_refused = false;
   for (const PodId each : pods) {
     const Pod& pod = *cluster_[each].pod;
-    if (run_.candidates[id].pool == nullptr || !disruption::refuses_disruption(pod, snapshot_.now)) {
-      if (run_.budgets.allows_evicting(each)) run_.pods.evict(each, eviction);
-    } else if (pod.started && pod.do_not_disrupt < longest_replay) {
-      later(id, *pod.started + *pod.do_not_disrupt - snapshot_.now, [this, id] { wake(id); });
+    if (world_[each].phase == PodPhase::Terminating) continue;
+    if (is_karpenters(id) && disruption::refuses_disruption(pod, snapshot_.now)) {
+      if (pod.started && pod.do_not_disrupt < longest_replay)
+        wake_at(id, *pod.started + *pod.do_not_disrupt - run_.start);
+    } else if (!run_.budgets.allows_evicting(each)) {
+      is_refused = true;
+    } else if (due > now()) {
+      return wake_at(id, due);
+    } else {
+      run_.pods.evict(each, drain->eviction);
     }
   }
-  if (!pods.empty()) return;
+  drain->refused_at = is_refused ? std::optional(drain->refused_at.value_or(now())) : std::nullopt;
+}
+
+/// Karpenter looks at a drain every second, and sees a pod gone only at the next look. It takes at least five over it,
+/// and evicts the pods of DaemonSets last. Cluster Autoscaler looks every five seconds.
+void Drains::finish(NodeId id) {
+  using std::chrono::seconds;
+  NodeLife& life = run_.nodes[id];
+  if (!life.drain) return;
   life.drain->is_over = true;
-  const Duration detaching = std::max(life.detached_at - now(), Duration{});
-  later(id, detaching + run_.sampler.draw(delays_.termination),
-        [this, id, eviction] { run_.nodes.remove(id, eviction); });
+  Duration end = tick_from(now(), seconds(5), life.drain->began);
+  if (is_karpenters(id)) {
+    Duration stopping{};
+    for (const PodId pod : cluster_[id].pods) {
+      if (cluster_[pod].is_daemon && !disruption::stays_to_the_end(*cluster_[pod].pod))
+        stopping = std::max(stopping, run_.pods.time_to_stop(pod));
+    }
+    end = tick_from(std::max(now() + stopping + Duration(1), life.detached_at), seconds(1),
+                    life.drain->began + seconds(5));
+  }
+  later(id, std::max(end, life.detached_at) - now() + run_.sampler.draw(delays_.termination),
+        [this, id, eviction = life.drain->eviction] { run_.nodes.remove(id, eviction); });
 }
 
 }  // namespace sim::detail::timed

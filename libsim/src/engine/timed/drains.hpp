@@ -10,8 +10,6 @@ class Drains : Component {
   using Component::Component;
 
   void begin(NodeId id, Eviction eviction);
-  /// Begins a drain that no autoscaler has found room for, so that Karpenter looks for some.
-  void force(NodeId id, Eviction eviction);
   /// Uncordons a node, and ends its drain if it has one.
   void cancel(NodeId id);
 
@@ -22,11 +20,17 @@ class Drains : Component {
   bool progress();
 
   [[nodiscard]] std::vector<NodeId> under_way() const;
-  /// Whether a forced drain still has pods to evict.
-  [[nodiscard]] bool any_forced() const;
+  /// Notes a finding if a pod has kept a node's drain from ending for two minutes or more.
+  void report_if_blocked(NodeId id);
 
  private:
   void advance(NodeId id);
+  void wake_at(NodeId id, Duration time);
+  [[nodiscard]] bool is_karpenters(NodeId id) const;
+  [[nodiscard]] Duration next_try(NodeId id) const;
+  void delete_before_deadline(NodeId id);
+  void evict(NodeId id, std::span<const PodId> pods);
+  void finish(NodeId id);
 
   std::vector<Handle<NodeId>> draining_;
   bool is_any_due_ = false;

@@ -26,10 +26,12 @@ class SnapshotWriter : Component {
                                                          .capacity = node.capacity,
                                                          .allocatable = node.allocatable,
                                                          .consolidatable = true,
+                                                         .grace_period = candidate.grace_period,
                                                          .created = node.created};
-    claim.terminating |= run_.nodes[id].drain.has_value();
-    if (run_.nodes.runs_pods(id)) claim.stage.reset();
-    if (const std::optional<Duration> event = run_.nodes[id].last_pod_event) {
+    if (const std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain; drain && !claim.terminating)
+      std::tie(claim.terminating, claim.deleted) = std::pair(true, run_.start + drain->began);
+    if (karpenter::NodeView(state).initialized()) claim.stage.reset();
+    if (const std::optional<Duration> event = run_.nodes[id].quiet_since()) {
       claim.last_pod_event = run_.start + *event;
       claim.consolidatable = false;
     }
@@ -91,6 +93,8 @@ class SnapshotWriter : Component {
       workload.name = owner.name;
       workload.replicas = owner.replicas;
       workload.completions_left = owner.completions_left;
+      if (workload.on_eviction == Workload::OnEviction::Count)
+        workload.failures_left = std::max<std::int64_t>(workload.failures_left - owner.failures, 0);
       workload.outdated_spec.reset();
       workload.resized = workload.absent = false;
     }
@@ -146,7 +150,7 @@ class SnapshotWriter : Component {
     std::erase_if(snapshot.pools, [](const NodePool& each) { return each.terminating; });
     for (NodePool& pool : snapshot.pools)
       std::tie(pool.edited_field, pool.edited_requirements, pool.edited_wait) = std::tuple(std::nullopt, false, false);
-    for (NodeClass& each : snapshot.node_classes) each.edited_field.reset();
+    for (NodeClass& each : snapshot.node_classes) each.forget_edits();
     for (ResourceQuota& quota : snapshot.quotas) quota.used = {};
     for (Subnet& subnet : snapshot.account.subnets) subnet.free_addresses = world_.ec2().addresses().free_in(subnet.id);
     for (CapacityReservation& each : snapshot.account.reservations)

@@ -96,7 +96,10 @@ class FutureObjects::TemplateBuilder {
       if (workload.absent || owners_.find(workload.ns, workload.owner) != nullptr) continue;
       const Pod* sibling = newest[&workload];
       if (sibling != nullptr) histories_[&workload].injection = workloads::find_injection(workload, *sibling);
-      add_template(workload, workload, nullptr, sibling);
+      if (!histories_[&workload].injection.containers.empty())
+        warnings_.add("new pods get the containers that the running ones have beyond their template",
+                      fmt::format("{} {}/{}", to_string(workload.kind), workload.ns, workload.name));
+      add_template(workload, workload, nullptr, workload.outdated_spec ? nullptr : sibling);
     }
     for (const CronJob& cron : snapshot_.cron_jobs) revise(cron.job, nullptr);
   }

@@ -5,8 +5,6 @@
 namespace sim::detail::timed {
 namespace {
 
-constexpr Duration longest_backoff = std::chrono::minutes(30);
-constexpr Duration backoff_memory = std::chrono::hours(3);
 /// How soon a group that is short of its size tries again.
 constexpr Duration refill_period = std::chrono::minutes(1);
 
@@ -44,8 +42,9 @@ void GroupLoop::launch(NodeId id, GroupState& group_state, Duration requested_at
   };
   // Without an autoscaler to remove it, an instance that never joins stays.
   const bool is_watched = group_state.group->autoscaled && !status.created_at;
-  run_.nodes.start(id, world_.faults().of_group(Fault::Kind::NeverJoins, *group_state.group),
-                   is_watched ? requested_at + delays_.join_timeout : 2 * longest_replay);
+  run_.nodes.start(
+      id, world_.faults().of_group(Fault::Kind::NeverJoins, *group_state.group),
+      is_watched ? requested_at + delays_.join_timeout.value_or(settings_.provision_time) : 2 * longest_replay);
 }
 
 /// The autoscaler takes the group's size back, as far as its minimum, and leaves the group alone for a while: twice as
@@ -56,9 +55,9 @@ void GroupLoop::fail(GroupState& group_state, const Failure& failure, NodeId id)
   if (group_state.group->autoscaled && !status.created_at) {
     group_state.target -= group_state.target > group_state.group->min_size ? 1 : 0;
     if (status.backs_off_until <= now()) {
-      const bool is_repeat = status.backoff > Duration{} && now() - status.failed_at < backoff_memory;
-      status.backoff =
-          is_repeat ? std::max(std::min(2 * status.backoff, longest_backoff), status.backoff) : delays_.backoff;
+      const bool is_repeat = status.backoff > Duration{} && now() - status.failed_at < settings_.backoff_reset;
+      status.backoff = is_repeat ? std::max(std::min(2 * status.backoff, settings_.max_backoff), status.backoff)
+                                 : delays_.backoff.value_or(settings_.initial_backoff);
       status.backs_off_until = now() + status.backoff;
     }
     status.failed_at = now();

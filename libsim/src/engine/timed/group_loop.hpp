@@ -35,7 +35,9 @@ class GroupLoop : Component {
   };
 
   void scan();
+  std::vector<PodId> pods_past_their_delay();
   [[nodiscard]] bool are_old_enough(std::span<const PodId> pods) const;
+  [[nodiscard]] Duration age_of(PodId id) const;
   [[nodiscard]] bool is_large() const;
   bool scale_up(autoscaler::Loop& loop);
   void scan_at(Duration time);
@@ -55,6 +57,9 @@ class GroupLoop : Component {
   void refill(GroupState& group_state);
   void fail_creation(GroupState& group_state);
 
+  const ClusterAutoscalerSettings& settings_ = snapshot_.cluster_autoscaler;
+  Duration interval_ = std::max<Duration>(delays_.scan.value_or(settings_.scan_interval), std::chrono::seconds(1));
+  Duration first_scan_{};
   Timer scan_{events_, [this] { scan(); }};
   std::map<const GroupState*, Status> statuses_;
 

@@ -6,6 +6,13 @@
 
 namespace sim::detail::timed {
 
+namespace {
+
+/// How long Karpenter's node repair bears with a node that is not Ready.
+constexpr Duration time_to_repair = std::chrono::minutes(30);
+
+}  // namespace
+
 bool Nodes::any_starting() const {
   for (const NodeId id : cluster_.nodes()) {
     if (world_[id].is_starting) return true;
@@ -25,6 +32,11 @@ void Nodes::adopt(NodeId id) {
   open_bill(id, std::nullopt);
   set_expiry(id, state.claim != nullptr ? state.claim->created : state.node->created);
   if (state.leaving()) return later(id, {}, [this, id] { run_.drains.begin(id, {Removal::Deleted}); });
+  if (!state.node->ready && state.phase == NodePhase::Joined && run_.candidates[id].pool != nullptr &&
+      snapshot_.karpenter.node_repair) {
+    const Time since = state.node->ready_since != Time{} ? state.node->ready_since : snapshot_.now;
+    later(id, since + time_to_repair - snapshot_.now, [this, id] { repair(id); });
+  }
   if (!world_[id].is_starting) return;
   const Duration registration = state.phase == NodePhase::Joined ? Duration{} : run_.sampler.draw(delays_.registration);
   later(id, registration + time_to_ready(), [this, id] {
@@ -52,12 +64,30 @@ void Nodes::open_bill(NodeId id, std::optional<Duration> launched) {
   run_.cloud.note_instance(id);
 }
 
-/// A node that the snapshot shows past its pool's `expireAfter` must have been made under another setting.
+/// A NodeClaim keeps the `expireAfter` that it was made with. Where the inputs do not show that, the pool's stands in,
+/// unless the node is past it: it must then have been made under another setting.
 void Nodes::set_expiry(NodeId id, Time created) {
   const NodePool* pool = run_.candidates[id].pool;
-  if (pool == nullptr || !pool->expire_after || !world_.runs_karpenter()) return;
-  const Duration left = *pool->expire_after - (created == Time{} ? Duration{} : snapshot_.now - created);
-  if (left >= Duration{}) later(id, left, [this, id] { run_.drains.force(id, {Removal::Expired}); });
+  if (pool == nullptr || !world_.runs_karpenter()) return;
+  const std::optional<Duration> own = cluster_[id].claim != nullptr ? cluster_[id].claim->expire_after : std::nullopt;
+  const Duration life = own.value_or(pool->expire_after.value_or(Duration::max()));
+  if (life == Duration::max()) return;
+  const Duration left = life - (created == Time{} ? Duration{} : snapshot_.now - created);
+  if (own || left >= Duration{}) later(id, left, [this, id] { run_.drains.begin(id, {Removal::Expired}); });
+}
+
+/// Karpenter replaces the node without a drain, unless more than a fifth of its pool's nodes are not Ready.
+void Nodes::repair(NodeId id) {
+  if (cluster_[id].node->ready) return;
+  std::int64_t nodes = 0;
+  std::int64_t unready = 0;
+  for (const NodeId other : cluster_.nodes()) {
+    if (cluster_[other].phase != NodePhase::Joined || run_.candidates[other].pool != run_.candidates[id].pool) continue;
+    ++nodes;
+    unready += cluster_[other].node->ready ? 0 : 1;
+  }
+  if (unready <= CountOrPercent{20, true}.of(nodes)) return remove(id, {Removal::Unhealthy});
+  later(id, std::chrono::minutes(5), [this, id] { repair(id); });
 }
 
 NodeLife& Nodes::add(NodeId id) {
@@ -73,6 +103,7 @@ void Nodes::start(NodeId id, std::optional<Failure> join_failure, Duration gives
   open_bill(id, now());
   set_expiry(id, snapshot_.now);
   run_.note_activity(now());
+  run_.disruption.note_change();
 
   Resources requested = workloads::daemon_requests(world_.population().daemons, *cluster_[id].node);
   for (const Handle<PodId> pod : life.planned) {
@@ -85,7 +116,9 @@ void Nodes::start(NodeId id, std::optional<Failure> join_failure, Duration gives
                              bill.zone, bill.price.usd(), format_millis(requested.cpu),
                              counted(static_cast<std::size_t>(requested.pods), "pod")),
                  life.name);
-  if (!join_failure) return later(id, run_.sampler.draw(delays_.registration), [this, id] { register_node(id); });
+  // Instances that are launched together never join at the very same moment, and kube-scheduler fills the first.
+  const Duration registration = run_.sampler.draw(delays_.registration) + jitter(std::chrono::milliseconds(500));
+  if (!join_failure) return later(id, registration, [this, id] { register_node(id); });
   for (const PodId pod : still_pending(life.planned)) run_.pods.blame(pod, *join_failure);
   life.join_failure = std::move(join_failure);
   later(id, gives_up_at - now(), [this, id] { remove(id, {Removal::NeverJoined}); });
@@ -94,6 +127,7 @@ void Nodes::start(NodeId id, std::optional<Failure> join_failure, Duration gives
 void Nodes::register_node(NodeId id) {
   if (world_[id].is_lost) return;
   world_.register_node(id);
+  run_.queue.note_new_node();
   recorder_.note(Happening::NodeRegistered, "", (*this)[id].name);
   run_.controllers.sync_daemon_pods(id);
   later(id, time_to_ready(), [this, id] { become_ready(id); });
@@ -108,13 +142,27 @@ Duration Nodes::time_to_ready() {
 void Nodes::become_ready(NodeId id) {
   if (world_[id].is_lost) return;
   NodeLife& life = (*this)[id];
-  world_.mark_ready(id, snapshot_.now);
-  life.last_pod_event = now();
+  const bool is_karpenters = cluster_[id].claim != nullptr;
+  world_.mark_ready(id, snapshot_.now, is_karpenters ? World::Initialized::Later : World::Initialized::AtOnce);
+  run_.queue.note_new_node();
   recorder_.bill(life.bill.value_or(0)).ready = now();
   recorder_.note(Happening::NodeReady, "", life.name);
   for (const PodId pod : cluster_[id].pods) run_.pods.try_to_start(pod);
   run_.controllers.sync_daemon_pods(id);
   watch_for_refusal(id);
+  if (!is_karpenters) return finish_starting(id);
+  // The node controller takes the last of its taints off at one of its checks, which are five seconds apart.
+  const Duration usual = std::chrono::seconds(1) + jitter(std::chrono::seconds(4));
+  later(id, delays_.initialization ? run_.sampler.draw(*delays_.initialization) : usual, [this, id] {
+    world_.mark_initialized(id);
+    finish_starting(id);
+  });
+}
+
+void Nodes::finish_starting(NodeId id) {
+  NodeLife& life = (*this)[id];
+  life.initialized_at = now();
+  run_.disruption.note_change();
   if (const auto report = std::exchange(life.on_outcome, {})) report(true);
 }
 
@@ -137,8 +185,17 @@ void Nodes::lose(NodeId id, Eviction eviction) {
   later(id, run_.sampler.draw(delays_.lost_node), [this, id, eviction] { remove(id, eviction); });
 }
 
+void Nodes::note_departure(NodeId id) {
+  const auto bill = (*this)[id].bill;
+  const std::optional<Duration> launched = bill ? recorder_.bill(*bill).launched : std::nullopt;
+  short_lived_ += launched && now() - *launched < std::chrono::seconds(1) ? 1 : 0;
+}
+
 void Nodes::remove(NodeId id, Eviction eviction) {
   NodeLife& life = (*this)[id];
+  if (std::ranges::any_of(cluster_[id].pods,
+                          [&](PodId pod) { return disruption::stays_to_the_end(*cluster_[pod].pod); }))
+    run_.disruption.note_orphaned_pods();
   std::vector<PodId> pods = cluster_[id].pods;
   append(pods, world_[id].daemon_pods);
   sort_unique(pods);
@@ -150,13 +207,13 @@ void Nodes::remove(NodeId id, Eviction eviction) {
   if (const auto report = std::exchange(life.on_outcome, {})) report(false);
   run_.groups.release(id);
   if (life.bill) {
-    const std::optional<Duration> launched = recorder_.bill(*life.bill).launched;
-    short_lived_ += launched && now() - *launched < std::chrono::seconds(1) ? 1 : 0;
+    if (!life.drain) note_departure(id);
     run_.cloud.forget_instance(id);
     recorder_.close_bill(*life.bill, to_string(eviction.reason));
     recorder_.note(Happening::NodeRemoved, to_string(eviction.reason), life.name);
     run_.note_activity(now());
   }
+  run_.disruption.note_change();
   world_.terminate(id);
   world_.recycle(id);
   life = {};

@@ -10,14 +10,20 @@ namespace sim::detail::timed {
 struct NodeLife {
   struct Drain {
     Eviction eviction;
+    Duration began{};
+    Duration deadline = Duration::max();  ///< By its `terminationGracePeriod`.
+    std::optional<Duration> refused_at;   ///< Since when the eviction API has been refusing a pod.
+    Duration wakes_at{};
     bool is_due = true;  ///< Something that it may be waiting for has changed.
     bool is_over = false;
   };
 
   Recorder::Text name = 0;
   std::optional<std::size_t> bill;
+  std::optional<Duration> initialized_at;
   std::optional<Duration> last_pod_event;
-  Duration detached_at{};  ///< When the last of its volumes will have been detached.
+  Duration nominated_until{};  ///< Karpenter expects a pod here, and does not disrupt the node until then.
+  Duration detached_at{};      ///< When the last of its volumes will have been detached.
   std::optional<Drain> drain;
   bool is_interrupted = false;
   std::optional<Duration> replacement_failed_at;
@@ -25,7 +31,10 @@ struct NodeLife {
   // While it starts.
   std::vector<Handle<PodId>> planned;
   std::optional<Failure> join_failure;   ///< Set if it will never join.
-  std::function<void(bool)> on_outcome;  ///< Called once, with whether it became Ready.
+  std::function<void(bool)> on_outcome;  ///< Called once, with whether it finished starting.
+
+  /// When its `consolidateAfter` began, if that was during the replay.
+  [[nodiscard]] std::optional<Duration> quiet_since() const { return last_pod_event ? last_pod_event : initialized_at; }
 };
 
 /// Paces the life of nodes, from the request to the end of the bill.
@@ -50,7 +59,9 @@ class Nodes : Component {
     return cluster_[id].phase == NodePhase::Joined && !world_[id].is_starting && !world_[id].is_lost;
   }
   [[nodiscard]] bool any_starting() const;
-  /// How many nodes were removed within a second of their launch.
+  /// Notes that a node begins to go, by a drain or at once.
+  void note_departure(NodeId id);
+  /// How many nodes began to go within a second of their launch.
   [[nodiscard]] std::uint64_t short_lived() const { return short_lived_; }
 
  private:
@@ -60,6 +71,8 @@ class Nodes : Component {
   void register_node(NodeId id);
   Duration time_to_ready();
   void become_ready(NodeId id);
+  void finish_starting(NodeId id);
+  void repair(NodeId id);
   void watch_for_refusal(NodeId id);
 
   std::deque<NodeLife> lives_{cluster_.nodes().count};

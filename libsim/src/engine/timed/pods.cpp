@@ -36,8 +36,7 @@ void Pods::adopt(PodId id) {
   PodLife& life = (*this)[id];
   const Pod& pod = *cluster_[id].pod;
   const NodeId node = cluster_[id].node;
-  // An ordered StatefulSet creates its further pods when their turn comes.
-  if (world_.population().waits_for.contains(id) || pod.finished || (pod.terminating && !node)) {
+  if (pod.finished || (pod.terminating && !node)) {
     world_.delete_pod(id);
     return world_.recycle(id);
   }
@@ -60,6 +59,7 @@ void Pods::adopt(PodId id) {
     return begin_stop(id, Happening::PodRemoved, Removal::Deleted, pod.grace_period);
   }
   run_.controllers.note_running(id, run_.start - pod.started.value_or(run_.start));
+  if (node) heed_taints(id);
 }
 
 void Pods::enrol(PodId id) {
@@ -95,19 +95,53 @@ void Pods::submit(PodId id) {
   blame(id, *refusal);
 }
 
-void Pods::bind(PodId id, NodeId node) {
+void Pods::bind(PodId id, NodeId node, Duration written) {
+  // It first waits for new volumes to be provisioned, and looks at them once a second.
+  if (std::ranges::any_of(cluster_[id].claims, [&](ClaimId claim) { return !cluster_.storage()[claim].bound; }))
+    written += std::chrono::seconds(1);
   change_phase(id, [&] { world_.bind(id, node); });
-  set_pending(id, false);
   recorder_.gauges.requested += cluster_.shape_of(id).requests;
-  if (!cluster_[id].is_daemon) run_.nodes[node].last_pod_event = now();
   run_.drains.wake(node);
+  (*this)[id].is_binding = true;
+  if (written == now()) return finish_binding(id);
+  later(id, written - now(), [this, id] { finish_binding(id); });
+}
+
+void Pods::finish_binding(PodId id) {
+  (*this)[id].is_binding = false;
+  if (world_[id].phase != PodPhase::Bound) return;
+  set_pending(id, false);
+  note_pod_event(id);
+  run_.disruption.note_change();
   note(id, Happening::PodScheduled);
+  heed_taints(id);
   try_to_start(id);
+}
+
+/// A pod that is bound, begins to stop or has stopped restarts its node's `consolidateAfter`. Karpenter writes that
+/// down at most every ten seconds, and to the second, so chance decides whether a poll of that very second counts.
+void Pods::note_pod_event(PodId id) {
+  if (cluster_[id].is_daemon) return;
+  std::optional<Duration>& latest = run_.nodes[cluster_[id].node].last_pod_event;
+  if (!latest || now() - *latest >= std::chrono::seconds(10))
+    latest = std::chrono::floor<std::chrono::seconds>(now() + jitter(std::chrono::seconds(1)));
+}
+
+void Pods::heed_taints(PodId id) {
+  const NodeId node = cluster_[id].node;
+  const auto stay = [this, id, node] {
+    return workloads::time_until_expelled(*cluster_[id].pod, *cluster_[node].node, snapshot_.now);
+  };
+  const std::optional<Duration> left = stay();
+  if (!left) return;
+  later(id, *left, [this, id, stay] {
+    if (stay()) evict(id, {Removal::Tainted});
+  });
 }
 
 void Pods::try_to_start(PodId id) {
   const NodeId node = cluster_[id].node;
-  if (world_[id].phase != PodPhase::Bound || !run_.nodes.runs_pods(node)) return;
+  if (world_[id].phase != PodPhase::Bound || (*this)[id].is_binding || !run_.nodes.runs_pods(node)) return;
   const std::optional<Cause> obstacle =
       world_.take_address(id)
           ? run_.volumes.obstacle_to(id)
@@ -142,9 +176,9 @@ void Pods::lose_with(NodeId node) {
   }
 }
 
-Duration Pods::time_to_stop(PodId id) {
+Duration Pods::time_to_stop(PodId id, Duration longest) {
   if (world_[id].phase != PodPhase::Running) return {};
-  const Duration grace = cluster_[id].pod->grace_period;
+  const Duration grace = std::min(cluster_[id].pod->grace_period, longest);
   return delays_.pod_stop ? std::min(run_.sampler.draw(*delays_.pod_stop), grace) : grace;
 }
 
@@ -168,7 +202,7 @@ void Pods::displace(PodId id, Happening kind, Eviction eviction) {
   PodLife& life = (*this)[id];
   life.returns = replacement == workloads::Replacement::SameName;
   life.eviction = eviction;
-  begin_stop(id, kind, eviction.reason, time_to_stop(id));
+  begin_stop(id, kind, eviction.reason, time_to_stop(id, eviction.longest_grace));
   if (replacement == workloads::Replacement::AtOnce) run_.controllers.replace(id);
 }
 
@@ -178,22 +212,27 @@ void Pods::begin_stop(PodId id, Happening kind, Removal reason, Duration grace) 
   set_pending(id, false);
   change_phase(id, [&] { world_.begin_termination(id); });
   (*this)[id].available_at = Duration::max();
-  if (const NodeId node = cluster_[id].node) {
-    if (!cluster_[id].is_daemon) run_.nodes[node].last_pod_event = now();
+  const NodeId node = cluster_[id].node;
+  if (node) {
+    note_pod_event(id);
     run_.queue.note_room();
   }
   run_.controllers.note_stopping(id);
-  later(id, grace, [this, id] { remove(id); });
+  // Only its kubelet can confirm that a pod has stopped, so on a node that does not answer it stays until the node
+  // goes.
+  if (!node || !world_[node].is_lost) later(id, grace, [this, id] { remove(id); });
 }
 
 void Pods::remove(PodId id) {
   if (const NodeId node = cluster_[id].node) {
+    note_pod_event(id);
     run_.volumes.detach(id);
     recorder_.gauges.requested -= cluster_.shape_of(id).requests;
     run_.drains.wake(node);
     run_.queue.note_room();
   }
   change_phase(id, [&] { world_.delete_pod(id); });
+  run_.disruption.note_change();
   run_.controllers.leave(id);
   run_.volumes.release(id);
   world_.recycle(id);

@@ -23,7 +23,10 @@ struct PodLife {
   std::size_t place = 0;  ///< In `WorkloadState::members`.
   Duration born{};
   Duration available_at = Duration::max();
-  Duration refused_at{};
+  Duration refused_at{};  ///< For the first time.
+  Duration last_refused_at{};
+  int refusals = 0;
+  std::optional<std::uint64_t> refused_version;  ///< Of the cluster's nodes, at its latest refusal.
   Duration starts_after{};
   std::optional<Duration> diagnosed_at;
   std::optional<Failure> blame;
@@ -33,7 +36,8 @@ struct PodLife {
   bool is_from_snapshot = false;
   bool is_waiting = false;  ///< It has yet to run.
   bool counts_as_pending = false;
-  bool returns = false;  ///< It is created again under its name once it is gone.
+  bool is_binding = false;  ///< kube-scheduler has chosen its node, and has yet to write that down.
+  bool returns = false;     ///< It is created again under its name once it is gone.
 };
 
 /// Paces the life of pods, from their creation to the end of their grace period.
@@ -45,7 +49,8 @@ class Pods : Component {
   void adopt();
   /// `own_node` is for a DaemonSet's pod.
   PodId create(Pod pod, ShapeId shape, const Lineage& lineage, NodeId own_node = {});
-  void bind(PodId id, NodeId node);
+  /// kube-scheduler counts the pod on its node at once, and can write the binding from `written` on.
+  void bind(PodId id, NodeId node, Duration written);
   /// For a pod that has a node, once something that it may have waited for has changed.
   void try_to_start(PodId id);
   /// A node stops answering, and its pods with it.
@@ -59,8 +64,10 @@ class Pods : Component {
   void dismiss(PodId id) { displace(id, Happening::PodRemoved, {}); }
   /// Ends its grace period now.
   void remove(PodId id);
-  /// How long it takes to stop, drawn anew.
-  Duration time_to_stop(PodId id);
+  /// How long it takes to stop, drawn anew, if it is given no more than `longest`.
+  Duration time_to_stop(PodId id, Duration longest = Duration::max());
+  /// Has the pod evicted when it no longer tolerates a NoExecute taint of its node.
+  void heed_taints(PodId id);
 
   // waits.cpp
   /// Notes why a pod waits. A failure that names a fault is not replaced by one that does not.
@@ -86,6 +93,8 @@ class Pods : Component {
   template <class Change>
   void change_phase(PodId id, Change change);
   void set_pending(PodId id, bool pending);
+  void finish_binding(PodId id);
+  void note_pod_event(PodId id);
   void run(PodId id);
   void displace(PodId id, Happening kind, Eviction eviction);
   void begin_stop(PodId id, Happening kind, Removal reason, Duration grace);

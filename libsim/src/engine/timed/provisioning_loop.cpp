@@ -5,8 +5,9 @@
 namespace sim::detail::timed {
 namespace {
 
-/// A pod that stays Pending opens a batch this often.
+/// A pod that stays Pending, or a node that is being disrupted, opens a batch this often.
 constexpr Duration pod_recheck = std::chrono::seconds(10);
+constexpr Duration registration_timeout = std::chrono::minutes(15);
 constexpr Duration launch_timeout = std::chrono::minutes(5);
 constexpr Duration longest_retry = std::chrono::minutes(1);
 
@@ -14,24 +15,70 @@ constexpr Duration longest_retry = std::chrono::minutes(1);
 
 void ProvisioningLoop::notice() {
   if (!world_.runs_karpenter()) return;
-  if (refusals_ != run_.queue.refusals()) {
+  const bool has_changed = versions_ != versions();
+  if (has_changed) let_nominations_lapse();
+  if (refusals_ != run_.queue.refusals() || (retried_at_ != run_.queue.retried_at() && run_.queue.has_refused())) {
     refusals_ = run_.queue.refusals();
+    retried_at_ = run_.queue.retried_at();
     return trigger();
   }
-  if (batch_ || recheck_.is_set() || is_stalled() || versions_ == versions()) return;
-  if (run_.queue.has_refused() || run_.drains.any_forced())
-    recheck_.set(tick_from(std::max(now(), decided_at_ + pod_recheck), pod_recheck, decided_at_));
+  retried_at_ = run_.queue.retried_at();
+  // A decision on a cluster that has not changed would be the same again, and is skipped.
+  if (batch_ || recheck_.is_set() || is_stalled() || !has_changed) return;
+  if (const std::vector<Duration> times = requeues_from(now() + Duration(1)); !times.empty())
+    recheck_.set(times.front());
+}
+
+/// The first time, from `time` on, at which each Pending pod and each tainted node comes up again. In order.
+std::vector<Duration> ProvisioningLoop::requeues_from(Duration time) {
+  std::erase_if(tainted_,
+                [&](const auto& each) { return !world_.find(each.first) || !cluster_[each.first.id].leaving(); });
+  std::vector<Duration> times =
+      map_to_vector(tainted_, [&](const auto& each) { return tick_from(time, pod_recheck, each.second); });
+  for (const PodId pod : run_.queue.unschedulable())
+    times.push_back(tick_from(time, pod_recheck, std::max(run_.pods[pod].refused_at, retried_at_)));
+  std::ranges::sort(times);
+  return times;
+}
+
+void ProvisioningLoop::note_taint(NodeId id) {
+  if (!world_.runs_karpenter() || run_.candidates[id].pool == nullptr) return;
+  const auto is_it = [&](const auto& each) { return world_.find(each.first) == id; };
+  if (std::ranges::none_of(tainted_, is_it)) tainted_.emplace_back(world_.handle(id), now());
+  trigger();
+}
+
+Duration ProvisioningLoop::nomination_window() const {
+  return std::max<Duration>(2 * batch_max_, std::chrono::seconds(10));
+}
+
+void ProvisioningLoop::nominate(std::span<const std::pair<PodId, NodeId>> nominations) {
+  for (const auto& [pod, node] : nominations) {
+    Duration& until = run_.nodes[node].nominated_until;
+    until = std::max(until, now() + nomination_window());
+  }
+}
+
+/// The decisions that were skipped would each have renewed the nominations, so these count from the last of them.
+void ProvisioningLoop::let_nominations_lapse() {
+  const Duration renewed_at = now() - (now() - decided_at_) % pod_recheck;
+  for (const Handle<NodeId> node : std::exchange(nominated_, {})) {
+    if (world_.find(node)) run_.nodes[node.id].nominated_until = renewed_at + nomination_window();
+  }
 }
 
 void ProvisioningLoop::trigger() {
   if (!world_.runs_karpenter()) return;
   batch_ = {batch_ ? batch_->opened : now(), now()};
-  batch_end_.set(now() + std::min(delays_.batch_idle, delays_.batch_max));
+  batch_end_.set(now() + std::min(batch_idle_, batch_max_));
 }
 
 void ProvisioningLoop::close_batch() {
   if (!batch_) return;
-  const Duration end = std::min(batch_->touched + delays_.batch_idle, batch_->opened + delays_.batch_max);
+  for (const Duration time : requeues_from(batch_->opened)) {
+    if (time <= now() && time <= batch_->touched + batch_idle_) batch_->touched = std::max(batch_->touched, time);
+  }
+  const Duration end = std::min(batch_->touched + batch_idle_, batch_->opened + batch_max_);
   if (end > now()) return batch_end_.set(end);
   batch_.reset();
   decide();
@@ -60,9 +107,9 @@ void ProvisioningLoop::decide() {
     return;
   }
   refuse_endless_loop();
+  let_nominations_lapse();
   decided_at_ = now();
   versions_ = versions();
-  nominations_.clear();
   for (const PodId pod : pods) {
     if (const NodeId expected = world_[pod].node; expected && cluster_[expected].node->group.empty())
       world_.nominate(pod, {});
@@ -83,8 +130,10 @@ void ProvisioningLoop::carry_out(const karpenter::Provisioner& decision) {
   std::vector<PodId> stuck = decision.unplaced();
   // Beside Cluster Autoscaler, a pod that Karpenter has no place for may well be one for a group.
   std::erase_if(stuck, [&](PodId pod) { return run_.groups.may_help(pod); });
-  for (const auto& [pod, node] : decision.nominations())
-    nominations_.emplace_back(world_.handle(pod), world_.handle(node));
+  for (const auto& [pod, node] : decision.nominations()) {
+    if (std::exchange(run_.nodes[node].nominated_until, Duration::max()) != Duration::max())
+      nominated_.push_back(world_.handle(node));
+  }
   const std::vector<PodId> misplaced = run_.pods.nominate(decision.nominations());
   if (decision.new_node_claims().empty()) append(stuck, misplaced);
   run_.pods.diagnose(stuck);
@@ -95,16 +144,6 @@ void ProvisioningLoop::carry_out(const karpenter::Provisioner& decision) {
     create(node_claim);
   }
   run_.pods.note_launch_for(planned);
-}
-
-std::vector<NodeId> ProvisioningLoop::nominated() const {
-  std::vector<NodeId> nodes;
-  for (const auto& [pod, node] : nominations_) {
-    if (!world_.find(pod) || !world_.find(node)) continue;
-    const NodeId home = cluster_[pod.id].node;
-    if (world_[pod.id].phase != PodPhase::Terminating && (!home || cluster_[home].leaving())) nodes.push_back(node.id);
-  }
-  return nodes;
 }
 
 void ProvisioningLoop::create(const karpenter::PlannedNodeClaim& planned, std::function<void(bool)> on_outcome) {
@@ -150,9 +189,8 @@ void ProvisioningLoop::launch(const std::shared_ptr<UnlaunchedClaim>& claim) {
   NodeLife& life = run_.nodes.add(result.node);
   life.planned = claim->planned;
   life.on_outcome = std::move(claim->on_outcome);
-  for (const Handle<PodId> pod : claim->planned) nominations_.emplace_back(pod, world_.handle(result.node));
   run_.nodes.start(result.node, world_.faults().of_pool(Fault::Kind::NeverJoins, request.pool->name),
-                   now() + delays_.join_timeout);
+                   now() + delays_.join_timeout.value_or(registration_timeout));
 }
 
 /// For any error but a lack of capacity, Karpenter keeps the NodeClaim and tries the same again.

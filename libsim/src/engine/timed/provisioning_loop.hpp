@@ -14,6 +14,10 @@ class ProvisioningLoop : Component {
   void notice();
   /// Opens a batch, or keeps it open.
   void trigger();
+  /// A node has got the taint `karpenter.sh/disrupted`, which opens a batch as a Pending pod does.
+  void note_taint(NodeId id);
+  /// Keeps Karpenter from disrupting the nodes on which a disruption command expects pods.
+  void nominate(std::span<const std::pair<PodId, NodeId>> nominations);
   /// Creates a NodeClaim of the latest decision. `on_outcome` is told whether its node became Ready.
   void create(const karpenter::PlannedNodeClaim& planned, std::function<void(bool)> on_outcome = {});
   /// Karpenter takes an interruption for a sign of shortage.
@@ -21,8 +25,6 @@ class ProvisioningLoop : Component {
 
   /// While any NodeClaim has no instance, Karpenter decides nothing.
   [[nodiscard]] bool is_stalled() const { return unlaunched_ > 0; }
-  /// The nodes on which its latest decision expects pods that still wait.
-  [[nodiscard]] std::vector<NodeId> nominated() const;
 
  private:
   struct UnlaunchedClaim {
@@ -40,6 +42,9 @@ class ProvisioningLoop : Component {
   [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> versions() const {
     return {cluster_.version(), world_.versions().offerings};
   }
+  [[nodiscard]] Duration nomination_window() const;
+  [[nodiscard]] std::vector<Duration> requeues_from(Duration time);
+  void let_nominations_lapse();
   void close_batch();
   void refuse_endless_loop();
   void decide();
@@ -52,14 +57,18 @@ class ProvisioningLoop : Component {
 
   Timer batch_end_{events_, [this] { close_batch(); }};
   Timer recheck_{events_, [this] { trigger(); }};
+  Duration batch_idle_ = delays_.batch_idle.value_or(snapshot_.karpenter.batch_idle);
+  Duration batch_max_ = delays_.batch_max.value_or(snapshot_.karpenter.batch_max);
   std::optional<Batch> batch_;
+  std::vector<std::pair<Handle<NodeId>, Duration>> tainted_;  // since when
   std::size_t unlaunched_ = 0;
-  std::optional<Failure> denial_;  // that keeps a NodeClaim from launching
-  std::vector<std::pair<Handle<PodId>, Handle<NodeId>>> nominations_;
+  std::optional<Failure> denial_;          // that keeps a NodeClaim from launching
+  std::vector<Handle<NodeId>> nominated_;  // by the latest decision, until the cluster changes
 
   // What the latest decision saw.
   Duration decided_at_{};
   std::uint64_t refusals_ = 0;
+  Duration retried_at_{};
   std::optional<std::pair<std::uint64_t, std::uint64_t>> versions_;
   std::uint64_t short_lived_nodes_ = 0;
   int rapid_repeats_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -45,6 +46,11 @@ class Recorder {
     note(Happening::Loop, what, node);
   }
 
+  /// Only the first finding of each kind about an object is kept.
+  void note_finding(Replay::Finding::Kind kind, std::string object, std::string message) {
+    if (found_.emplace(kind, object).second) result_.findings.push_back({kind, std::move(object), std::move(message)});
+  }
+
   /// How many nodes are being paid for.
   [[nodiscard]] std::int64_t nodes() const { return nodes_; }
   /// Returns its place among the result's nodes.
@@ -87,6 +93,7 @@ class Recorder {
   HourlyPrice hourly_cost_;
   Resources allocatable_;
   std::vector<Duration> waits_;
+  std::set<std::pair<Replay::Finding::Kind, std::string>> found_;
 
   struct {
     double cost = 0;

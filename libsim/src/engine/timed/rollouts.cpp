@@ -18,9 +18,9 @@ WorkloadController::Revision WorkloadController::revision_of(PodId id) const {
   return lineage.pod_template == lineage.owner->pod_template ? Revision::Current : Revision::Old;
 }
 
-void WorkloadController::delete_surplus(const WorkloadState& owner, Revision revision, std::int64_t count,
-                                        Removal reason) {
-  if (count <= 0) return;
+std::int64_t WorkloadController::delete_surplus(WorkloadState& owner, Revision revision, std::int64_t count,
+                                                Removal reason) {
+  if (count <= 0) return 0;
   std::vector<workloads::Replica> replicas;
   for (const PodId id : owner.members) {
     if (world_[id].phase == PodPhase::Terminating) continue;
@@ -29,15 +29,22 @@ void WorkloadController::delete_surplus(const WorkloadState& owner, Revision rev
     const Symbol node = cluster_[id].node ? cluster_[cluster_[id].node].node->name : pod.node;
     replicas.push_back({id, &pod, node, is_running, is_running && !pod.unready, revision_of(id) == revision});
   }
-  for (const PodId id :
-       workloads::pods_to_delete(owner.workload->kind, replicas, count, snapshot_.now, world_.tie_breaker()))
-    run_.pods.stop(id, reason);
+  std::vector<PodId> pods =
+      workloads::pods_to_delete(owner.workload->kind, replicas, count, snapshot_.now, world_.tie_breaker());
+  const std::int64_t surplus = std::ssize(pods);
+  if (surplus > most_pods_per_sync) {
+    pods.resize(most_pods_per_sync);
+    mark(owner);
+  }
+  for (const PodId id : pods) delete_pod(owner, id, reason);
+  return surplus;
 }
 
 void WorkloadController::resize(WorkloadState& owner, std::int64_t wanted) {
-  while (owner.active < wanted) add_replica(owner);
-  delete_surplus(owner, Revision::Old, owner.active - wanted, Removal::ScaledDown);
-  delete_surplus(owner, Revision::Current, owner.active - wanted, Removal::ScaledDown);
+  std::int64_t surplus = owner.active - wanted;
+  add_replicas(owner, -surplus);
+  surplus -= delete_surplus(owner, Revision::Old, surplus, Removal::ScaledDown);
+  delete_surplus(owner, Revision::Current, surplus, Removal::ScaledDown);
 }
 
 void WorkloadController::roll_deployment(WorkloadState& owner) {
@@ -49,18 +56,13 @@ void WorkloadController::roll_deployment(WorkloadState& owner) {
   }
   if (owner.outdated == 0 || !workload.rolls_out) return resize(owner, owner.replicas);
 
-  // A percentage rounds up for the surge, and down for what may be unavailable.
-  const std::int64_t surge = workload.max_surge.of(owner.replicas);
-  const CountOrPercent& lacking = workload.max_unavailable;
-  const std::int64_t unavailable = std::max<std::int64_t>(
-      lacking.percent ? owner.replicas * lacking.value / 100 : lacking.value, surge == 0 ? 1 : 0);
-  const std::int64_t least_available = std::max<std::int64_t>(owner.replicas - unavailable, 0);
+  const auto [surge, least_available] = workloads::rollout_bounds(workload, owner.replicas);
   delete_surplus(owner, Revision::Current, owner.active - owner.outdated - owner.replicas, Removal::ScaledDown);
   const std::int64_t new_available =
       std::ranges::count_if(owner.members, [&](PodId id) { return !is_old(id) && is_available(owner, id); });
   // Old pods that are not available count as if they were, so they go first but no sooner than the others would.
   delete_surplus(owner, Revision::Old, owner.outdated + new_available - least_available, Removal::Replaced);
-  while (owner.active - owner.outdated < owner.replicas && owner.active < owner.replicas + surge) add_replica(owner);
+  add_replicas(owner, owner.replicas + std::min(owner.outdated, surge) - owner.active);
 }
 
 void WorkloadController::roll_daemons(WorkloadState& owner) {
@@ -97,7 +99,7 @@ void WorkloadController::roll_stateful_set(WorkloadState& owner) {
     waits |= !available[ordinal] && !workloads::is_condemned(workload, owner.replicas, ordinal);
   }
   for (const auto& [ordinal, waits_for] : workloads::missing_ordinals(workload, owner.replicas, available)) {
-    if (waits_for.empty()) create_ordinal(owner, ordinal);
+    if (waits_for.empty()) send(owner, [this, &owner, number = ordinal] { create_ordinal(owner, number); });
     waits = true;
   }
   if (waits && workload.ordered) return;
@@ -105,11 +107,11 @@ void WorkloadController::roll_stateful_set(WorkloadState& owner) {
   for (auto each = pods.rbegin(); each != pods.rend(); ++each) {
     const auto [ordinal, id] = *each;
     if (workloads::is_condemned(workload, owner.replicas, ordinal)) {
-      run_.pods.stop(id, Removal::ScaledDown);
+      delete_pod(owner, id, Removal::ScaledDown);
       if (workload.ordered) return;
     } else if (workload.rolls_out && workloads::is_past_partition(workload, ordinal) &&
                revision_of(id) == Revision::Old) {
-      if (all_available || !is_available(owner, id)) run_.pods.stop(id, Removal::Replaced);
+      if (all_available || !is_available(owner, id)) delete_pod(owner, id, Removal::Replaced);
       return;
     }
   }

@@ -38,10 +38,10 @@ Scalers::Entry::Entry(Scalers& parent, const Scaler& settings, WorkloadState* ta
     : scaler(&settings),
       owner(target),
       hpa(settings),
-      created(parent.now()),
+      created(parent.now() + parent.jitter(parent.delays_.scaler_period)),
       turn(parent.events_, [&parent, this] { parent.run_hpa(*this); }),
       poll(parent.events_, [&parent, this] { parent.run_keda(*this); }) {
-  if (settings.keda) activator.emplace(*settings.keda, settings.min, created);
+  if (settings.keda) activator.emplace(*settings.keda, settings.min, parent.now());
 }
 
 void Scalers::begin() {
@@ -56,8 +56,38 @@ void Scalers::apply(const Scaler& scaler) {
     return world_.warnings().add("scalers whose workload is not in the inputs do nothing", title_of(scaler));
   by_workload_.emplace(entry.owner, &entry);
   find_sources(entry);
-  entry.poll.set(now());
-  entry.turn.set(now());
+  entry.poll.set(entry.created);
+  entry.turn.set(entry.created);
+}
+
+/// Two scalers are rivals if the selector of one's workload matches the pods of the other's.
+void Scalers::find_rivals() {
+  std::map<std::tuple<Symbol, Symbol, Symbol>, std::vector<Entry*>> by_label;  // the empty label stands for all
+  std::vector<std::pair<Entry*, const Entry*>> before;
+  for (Entry& entry : entries_) {
+    if (entry.scaler == nullptr || entry.owner == nullptr) continue;
+    before.emplace_back(&entry, std::exchange(entry.rival, nullptr));
+    by_label[{entry.scaler->ns, {}, {}}].push_back(&entry);
+    for (const auto& [key, value] : entry.owner->workload->pod.labels)
+      by_label[{entry.scaler->ns, key, value}].push_back(&entry);
+  }
+  for (const auto& [entry, former_rival] : before) {
+    const Selector& selector = entry->owner->workload->selector;
+    const std::vector<Entry*>* others = &by_label[{entry->scaler->ns, {}, {}}];
+    for (const auto& [key, wanted] : selector) {
+      const auto* fewer =
+          wanted.only_value() != nullptr ? &by_label[{entry->scaler->ns, key, *wanted.only_value()}] : others;
+      if (fewer->size() < others->size()) others = fewer;
+    }
+    for (Entry* other : *others) {
+      const bool overlaps =
+          other->owner == entry->owner || (!selector.empty() && selector.matches(other->owner->workload->pod.labels));
+      if (other != entry && overlaps) std::tie(entry->rival, other->rival) = std::pair(other, entry);
+    }
+  }
+  for (const auto& [entry, former_rival] : before) {
+    if (entry->rival == nullptr && former_rival != nullptr) wake(*entry->owner);
+  }
 }
 
 void Scalers::find_sources(Entry& entry) {
@@ -79,6 +109,7 @@ void Scalers::find_sources(Entry& entry) {
 }
 
 bool Scalers::remove(Symbol ns, Symbol name, bool is_keda) {
+  rivals_.set(now());
   Entry* entry = find_if(entries_, [&](const Entry& each) {
     return each.scaler != nullptr && each.scaler->name == name && each.scaler->ns == ns &&
            each.scaler->keda.has_value() == is_keda;
@@ -116,16 +147,44 @@ std::pair<double, Duration> Scalers::read(const Source& source) const {
   return {end < start ? source.metric->target : 0, std::min(start, end) - run_.start};
 }
 
+scaling::ReplicaCounts Scalers::count_pods(const WorkloadState& owner) const {
+  constexpr Duration sample_window = std::chrono::seconds(15);  // metrics-server's usual resolution
+  scaling::ReplicaCounts count{owner.replicas, owner.active};
+  for (const PodId id : owner.members) {
+    const Duration since = run_.pods[id].available_at;
+    if (since == Duration::max()) continue;
+    ++count.ready;
+    count.fresh += since > Duration{} && now() - since < sample_window ? 1 : 0;
+  }
+  return count;
+}
+
+void Scalers::note_ceiling(Entry& entry) {
+  entry.held_for += now() - entry.held_since.value_or(now());
+  const bool is_held = entry.owner->replicas == entry.scaler->max && entry.hpa.proposal() > entry.scaler->max;
+  entry.held_since = is_held ? std::optional(now()) : std::nullopt;
+  if (is_held) entry.most_wanted = std::max(entry.most_wanted, entry.hpa.proposal());
+}
+
+void Scalers::finish() {
+  for (Entry& entry : entries_) {
+    if (entry.scaler == nullptr || entry.most_wanted == 0) continue;
+    note_ceiling(entry);
+    recorder_.note_finding(Replay::Finding::Kind::HeldAtMaximum, title_of(*entry.scaler),
+                           fmt::format("it wants up to {} replicas, and is held at its {} of {} for {}",
+                                       entry.most_wanted, entry.scaler->keda ? "maxReplicaCount" : "maxReplicas",
+                                       entry.scaler->max, describe(entry.held_for)));
+  }
+}
+
 void Scalers::run_hpa(Entry& entry) {
   if (entry.scaler == nullptr || !entry.owner->exists) return;
   const Scaler& scaler = *entry.scaler;
   if (scaler.keda && (scaler.keda->paused || scaler.keda->paused_replicas)) return;
   WorkloadState& owner = *entry.owner;
-  const scaling::ReplicaCounts count{owner.replicas, owner.active, std::ranges::count_if(owner.members, [&](PodId id) {
-                                       return run_.pods[id].available_at != Duration::max();
-                                     })};
+  const scaling::ReplicaCounts count = count_pods(owner);
   std::vector<scaling::Reading> readings;
-  Duration change = Duration::max();
+  Duration change = count.fresh > 0 ? now() : Duration::max();
   for (const Source& source : entry.sources) {
     const auto [value, until] = read(source);
     const bool is_share = source.metric->kind == Target::Utilization;
@@ -137,10 +196,18 @@ void Scalers::run_hpa(Entry& entry) {
           title_of(scaler));
     change = std::min(change, until);
   }
+  if (entry.rival != nullptr && entry.rival->scaler != nullptr) {
+    readings.clear();
+    recorder_.note_finding(Replay::Finding::Kind::AmbiguousSelector, title_of(scaler),
+                           fmt::format("it selects the same pods as {}, so neither scales by its metrics; each only "
+                                       "keeps the workload between its minimum and maximum",
+                                       title_of(*entry.rival->scaler)));
+  }
   const Duration period = delays_.scaler_period;
   if (entry.hpa.is_steady()) entry.hpa.skip_to(now() - period);
   run_.controllers.scale(owner, entry.hpa.decide(now(), count, readings),
                          fmt::format("{} {}", kind_of(scaler), scaler.name));
+  note_ceiling(entry);
   wake_at(entry.turn, entry.hpa.is_steady() ? change : Duration{}, period, entry.created);
 }
 

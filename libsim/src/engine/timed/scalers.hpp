@@ -19,6 +19,8 @@ class Scalers : Component {
   /// A workload's replicas or ready pods have changed.
   void wake(const WorkloadState& owner);
   [[nodiscard]] std::vector<Scaler> all() const;
+  /// Notes a finding for each scaler whose maximum has held its workload back.
+  void finish();
 
  private:
   struct Source {
@@ -38,9 +40,17 @@ class Scalers : Component {
     Duration created;
     Timer turn;
     Timer poll;
+    const Entry* rival = nullptr;  // another scaler that selects the same pods
+    // The times at which it wanted more than its maximum.
+    std::optional<Duration> held_since;
+    Duration held_for{};
+    std::int64_t most_wanted = 0;
   };
 
   void find_sources(Entry& entry);
+  void find_rivals();
+  [[nodiscard]] scaling::ReplicaCounts count_pods(const WorkloadState& owner) const;
+  void note_ceiling(Entry& entry);
   /// Its value, and until when that holds.
   [[nodiscard]] std::pair<double, Duration> read(const Source& source) const;
   void run_hpa(Entry& entry);
@@ -48,6 +58,7 @@ class Scalers : Component {
   void wake_at(Timer& timer, Duration time, Duration period, Duration origin) const;
 
   std::deque<Entry> entries_;
+  Timer rivals_{events_, [this] { find_rivals(); }};
   std::multimap<const WorkloadState*, Entry*> by_workload_;
 };
 

@@ -102,6 +102,7 @@ class EventHandler : Component {
     for (const NodeClass& each : objects.node_classes) note(Happening::Applied, "EC2NodeClass", {}, each.name);
     world_.apply(objects.pools, objects.node_classes);
     run_.candidates.look_for_drift();
+    run_.disruption.note_change();
   }
 
   [[nodiscard]] NodeId running_node(Symbol name) const {
@@ -119,12 +120,7 @@ class EventHandler : Component {
       std::tie(node.taints, node.cordoned, node.do_not_disrupt, node.scale_down_disabled) =
           std::tie(version.taints, version.cordoned, version.do_not_disrupt, version.scale_down_disabled);
     });
-    for (const PodId pod : std::vector(cluster_[id].pods)) {
-      const auto expels = [&](const Taint& taint) {
-        return taint.effect == TaintEffect::NoExecute && !tolerates(cluster_[pod].pod->spec->tolerations, taint);
-      };
-      if (std::ranges::any_of(version.taints, expels)) run_.pods.evict(pod, {Removal::Tainted});
-    }
+    for (const PodId pod : cluster_[id].pods) run_.pods.heed_taints(pod);
     run_.controllers.sync_daemon_pods(id);
   }
 
@@ -177,7 +173,7 @@ class EventHandler : Component {
     world_.delete_pool(pool->name);
     for (const NodeId id : cluster_.nodes()) {
       if (cluster_[id].phase != NodePhase::Gone && run_.candidates[id].pool == pool)
-        run_.drains.force(id, {Removal::Deleted});
+        run_.drains.begin(id, {Removal::Deleted});
     }
     return true;
   }
@@ -187,7 +183,7 @@ class EventHandler : Component {
     for (const NodeId id : kind == "NodeClaim" ? cluster_.nodes() : IdRange<NodeId>{}) {
       if (cluster_[id].claim != nullptr && cluster_[id].claim->name == name) found = id;
     }
-    if (found) run_.drains.force(found, {Removal::Deleted});
+    if (found) run_.drains.begin(found, {Removal::Deleted});
     return static_cast<bool>(found);
   }
 

@@ -2,45 +2,110 @@
 
 namespace sim::detail::timed {
 
+namespace {
+
+/// About how long kube-scheduler takes to refuse a pod, and to write a new reason into its status. It waits for that.
+constexpr Duration time_to_refuse = std::chrono::milliseconds(1);
+constexpr Duration time_to_write = std::chrono::milliseconds(5);
+/// So much of its work is done at one moment of the clock.
+constexpr Duration time_slice = std::chrono::milliseconds(100);
+
+bool depends_on_others(const PodSpec& spec) { return !spec.affinity.empty() || !spec.spread.empty(); }
+
+}  // namespace
+
+/// A pod whose back-off is not over is tried too, but after all others. Refused pods come back from a hash map, and
+/// back-offs end by whole seconds, so with a seed those of the same second come in any order.
+void SchedulingQueue::push(PodId id) {
+  using std::chrono::floor;
+  using std::chrono::seconds;
+  const Pod& pod = *cluster_[id].pod;
+  const PodLife& life = run_.pods[id];
+  Duration turn = now();
+  if (life.refusals > 0) {
+    const Duration backoff_end = life.last_refused_at + seconds(std::min(1 << std::min(life.refusals - 1, 4), 10));
+    turn = floor<seconds>(backoff_end > now() ? backoff_end + seconds(1) : life.last_refused_at);
+  }
+  const bool is_shuffled = life.refusals > 0 && world_.tie_breaker().seeded();
+  const Time created = is_shuffled ? floor<seconds>(pod.created) : pod.created;
+  const std::uint64_t serial =
+      is_shuffled ? world_.tie_breaker().pick(std::numeric_limits<std::uint32_t>::max()) : ++pushed_;
+  active_.push_back(
+      {{!cluster_[id].is_daemon, -std::int64_t{pod.spec->priority}, turn, created, serial}, world_.handle(id)});
+  std::ranges::push_heap(active_, std::greater{}, &Entry::rank);
+}
+
+void SchedulingQueue::retry(std::vector<Handle<PodId>>& pods) {
+  for (const PodId id : still_pending(std::exchange(pods, {}))) push(id);
+}
+
 bool SchedulingQueue::serve() {
-  if (refused_.empty()) may_help_ = false;
-  const bool retries = node_version_ != cluster_.node_version() || (may_help_ && now() >= retry_from_);
+  if (!has_refused()) may_help_ = has_new_node_ = false;
+  const bool has_changed = node_version_ != cluster_.node_version();
   node_version_ = cluster_.node_version();
-  if (may_help_ && !retries) backoff_.set(retry_from_);
-  if (retries && !refused_.empty()) {
+  if (has_changed && has_refused()) std::tie(may_help_, retry_from_) = std::pair(true, busy_until_);
+  if (may_help_ && now() < retry_from_) {
+    backoff_.set(retry_from_);
+  } else if (may_help_) {
     // A back-off starts at one second and ends at ten, which is where a long queue has got to.
     retry_from_ = now() + std::chrono::seconds(refused_.size() > 100 ? 10 : 1);
+    if (std::exchange(has_new_node_, false)) retried_at_ = now();
     may_help_ = false;
-    append(active_, std::exchange(refused_, {}));
+    append(refused_, std::exchange(dependents_, {}));
+    retry(refused_);
   }
   if (active_.empty()) return false;
-  offer_all(still_pending(std::exchange(active_, {})));
-  return true;
+  if (busy_until_ < now() + time_slice || is_catching_up_) {
+    offer_pods();
+    return true;
+  }
+  backoff_.set(busy_until_);
+  return false;
 }
 
 void SchedulingQueue::catch_up() {
-  retry_from_ = std::min(retry_from_, now());
+  retry_from_ = busy_until_ = now();
+  is_catching_up_ = true;
   serve();
+  is_catching_up_ = false;
 }
 
-void SchedulingQueue::offer_all(std::vector<PodId> ids) {
+/// A pod that is placed may open a way for one with affinity or spread rules, so those get another turn in the pass.
+void SchedulingQueue::offer_pods() {
   if (!scheduler_ || !scheduler_->is_current()) scheduler_ = std::make_unique<SchedulerRunner>(world_);
-  scheduler_->sort(ids);
-  const auto depends_on_others = [&](PodId id) {
-    const PodSpec& spec = *cluster_[id].pod->spec;
-    return !spec.affinity.empty() || !spec.spread.empty();
-  };
+  const bool had_refused = !refused_.empty();
   std::vector<PodId> left;
-  for (bool placed = true; placed;) {  // a pod that is placed may open a way for one that was refused
-    placed = std::erase_if(ids, [&](PodId id) { return offer(*scheduler_, id); }) > 0;
-    may_help_ |= placed && !refused_.empty();
-    const auto rest = std::stable_partition(ids.begin(), ids.end(), depends_on_others);
-    left.insert(left.end(), rest, ids.end());
-    ids.erase(rest, ids.end());
+  while (!active_.empty() && (busy_until_ < now() + time_slice || is_catching_up_)) {
+    std::ranges::pop_heap(active_, std::greater{}, &Entry::rank);
+    const Handle<PodId> pod = active_.back().pod;
+    active_.pop_back();
+    if (world_.find(pod) && world_[pod.id].waits()) {
+      if (offer(*scheduler_, pod.id)) {
+        has_placed_ = true;
+        may_help_ |= had_refused;
+      } else {
+        (depends_on_others(*cluster_[pod.id].pod->spec) ? dependents_ : refused_).push_back(pod);
+        left.push_back(pod.id);
+      }
+    }
+    if (active_.empty() && std::exchange(has_placed_, false)) retry(dependents_);
   }
-  append(left, ids);
-  for (const PodId id : left) refused_.push_back(world_.handle(id));
+  if (active_.empty()) append(refused_, std::exchange(dependents_, {}));
+  sort_unique(left);
   if (!world_.autoscales()) run_.pods.diagnose(left);
+}
+
+/// The reason counts the nodes by their objections, so it is new whenever a node has changed. Writing it uses up the
+/// same rate limit as bindings do.
+void SchedulingQueue::spend_time_on_refusal(PodId id) {
+  PodLife& life = run_.pods[id];
+  ++life.refusals;
+  life.last_refused_at = now();
+  const bool has_new_reason = std::exchange(life.refused_version, node_version_) != node_version_;
+  if (is_catching_up_) return;
+  busy_until_ = std::max(busy_until_, now()) + time_to_refuse;
+  if (has_new_reason && delays_.scheduler_request > Duration{})
+    busy_until_ = std::max(busy_until_, requests_.take(now())) + time_to_write;
 }
 
 bool SchedulingQueue::offer(SchedulerRunner& scheduler, PodId id) {
@@ -48,10 +113,11 @@ bool SchedulingQueue::offer(SchedulerRunner& scheduler, PodId id) {
   const scheduler::Decision decision = scheduler.decide(id);
   if (!decision.node) {
     if (!was_refused && !cluster_[id].is_daemon) note_first_refusal(id);
+    spend_time_on_refusal(id);
     return false;
   }
   preempt(id, decision.victims);
-  run_.pods.bind(id, decision.node);
+  run_.pods.bind(id, decision.node, requests_.take(now()));
   return true;
 }
 
@@ -78,7 +144,9 @@ void SchedulingQueue::preempt(PodId id, std::span<const PodId> victims) {
 std::vector<PodId> SchedulingQueue::unschedulable() {
   std::vector<PodId> ids = still_pending(refused_);
   refused_ = map_to_vector(ids, [&](PodId id) { return world_.handle(id); });
-  std::erase_if(ids, [&](PodId id) { return cluster_[id].is_daemon; });
+  append(ids, still_pending(dependents_));
+  append(ids, still_pending(map_to_vector(active_, &Entry::pod)));
+  std::erase_if(ids, [&](PodId id) { return cluster_[id].is_daemon || !world_[id].refused; });
   std::ranges::sort(ids);
   return ids;
 }

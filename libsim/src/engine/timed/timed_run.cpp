@@ -26,6 +26,10 @@ Component::Component(TimedRun& run)
       events_(run.events),
       recorder_(run.recorder) {}
 
+Duration Component::jitter(Duration most) {
+  return Duration(world_.tie_breaker().pick(static_cast<std::size_t>(most.count())));
+}
+
 std::vector<PodId> Component::still_pending(std::span<const Handle<PodId>> pods) const {
   std::vector<PodId> ids;
   for (const Handle<PodId> each : pods) {
@@ -42,6 +46,7 @@ TimedRun::TimedRun(Scenario& played, Catalog prices, const Options& options, boo
       future(played),
       engine(future.add_to(std::move(played.snapshot)), catalog, options,
              {.most_nodes = max_nodes_in_replay,
+              .replicas = workloads::Replicas::Leave,
               .future_templates = [this](Snapshot& populated,
                                          Warnings& warnings) { return future.admit_templates(populated, warnings); }}),
       sampler(options.seed.value_or(0)),
@@ -59,10 +64,12 @@ void TimedRun::begin() {
   nodes.adopt();
   controllers.begin();
   pods.adopt();
+  controllers.take_stock();
   budgets.begin();
   cron_jobs.begin();
   scalers.begin();
   groups.begin();
+  disruption.begin();
   for (const NodeId node : cluster.nodes()) controllers.sync_daemon_pods(node);
   enqueue_scenario(*this);
 }
@@ -96,7 +103,10 @@ void TimedRun::run(const std::function<void(Duration, Duration)>& progress) {
   move_to(end_);
   result_.start = start;
   result_.pending = pods.finish();
+  scalers.finish();
+  for (const NodeId node : drains.under_way()) drains.report_if_blocked(node);
   recorder.finish();
+  result_.work = engine.world.cluster().version() * (engine.world.cluster().nodes().count + 10);
 }
 
 void TimedRun::note_activity(Duration time) {

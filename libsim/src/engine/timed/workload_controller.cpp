@@ -16,6 +16,7 @@ std::string replacement_name(const std::string& name, std::uint32_t replacements
 }  // namespace
 
 void WorkloadController::begin() {
+  list_finished_jobs();
   for (Workload& workload : world_.workloads()) {
     if (cluster_.shapes().owners().find(workload.ns, workload.owner) != nullptr && !workload.absent) continue;
     WorkloadState& owner = states_.emplace_back(
@@ -24,10 +25,14 @@ void WorkloadController::begin() {
     if (workload.kind == WorkloadKind::DaemonSet) daemon_sets_.push_back(&owner);
     if (!workload.absent && !workload.terminating) open(owner);
   }
-  // A snapshot is taken to be as its controllers want it, except where they have a pod to wait for.
-  for (WorkloadState* owner : std::exchange(due_, {})) owner->is_due = false;
-  for (const auto& [pod, others] : world_.population().waits_for) {
-    if (WorkloadState* owner = lineage_of(snapshot_.pods[pod.index()]).owner) mark(*owner);
+}
+
+/// A snapshot is taken to be as its controllers want it, unless a workload lacks pods or an input has changed it.
+void WorkloadController::take_stock() {
+  for (WorkloadState* owner : std::exchange(due_, {})) {
+    owner->is_due = false;
+    const Workload& workload = *owner->workload;
+    if (owner->active < owner->replicas || workload.resized || workload.outdated_spec) mark(*owner);
   }
 }
 
@@ -37,39 +42,7 @@ void WorkloadController::open(WorkloadState& owner) {
   owner.replicas = workload.replicas;
   owner.completions_left = workload.completions_left;
   mark(owner);
-  if (workload.kind != WorkloadKind::Job) return;
-  owner.run_time = run_time_of(workload);
-  const bool is_from_before = !workload.absent && workload.created != Time{} && now() == Duration{};
-  if (workload.deadline)
-    set_deadline(owner, *workload.deadline - (is_from_before ? run_.start - workload.created : Duration{}));
-  if (!owner.run_time && !workload.deadline && owner.completions_left != 0) {
-    world_.warnings().add(
-        "Jobs without a duration never finish; give one under `jobs`, or as the annotation provsim/duration",
-        fmt::format("Job {}/{}", workload.ns, workload.name));
-  }
-}
-
-void WorkloadController::set_deadline(WorkloadState& owner, Duration left) {
-  owner.deadline = std::make_shared<WorkloadState*>(&owner);
-  events_.after(left, [this, job = std::weak_ptr(owner.deadline)] {
-    if (job.expired()) return;
-    WorkloadState& late = **job.lock();
-    late.completions_left = 0;
-    for (const PodId id : late.members) run_.pods.stop(id, Removal::DeadlineExceeded);
-  });
-}
-
-std::optional<Delay> WorkloadController::run_time_of(const Workload& job) const {
-  Workload cron{.kind = WorkloadKind::Job, .name = job.owner.name, .ns = job.ns};
-  for (const JobDuration& given : run_.scenario.jobs) {
-    Scale globs = given.workloads;
-    globs.kind = "*";
-    if (workloads::matches(globs, job) || (!cron.name.empty() && workloads::matches(globs, cron)))
-      return given.duration;
-  }
-  if (job.run_time) return Delay{{*job.run_time}};
-  const Workload* pattern = cluster_.shapes().owners().find(job.ns, {WorkloadKind::Job, cron.name});
-  return pattern != nullptr && pattern->run_time ? std::optional(Delay{{*pattern->run_time}}) : std::nullopt;
+  if (workload.kind == WorkloadKind::Job) open_job(owner);
 }
 
 WorkloadState* WorkloadController::of(const Workload& workload) { return entry_or_empty(by_workload_, &workload); }
@@ -83,15 +56,19 @@ void WorkloadController::mark(WorkloadState& owner) {
 bool WorkloadController::reconcile() {
   if (due_.empty()) return false;
   check_size();
+  take_turns_ = due_.size() > 1;
   for (WorkloadState* owner : std::exchange(due_, {})) {
     owner->is_due = false;
-    if (owner->exists) reconcile(*owner);
+    if (owner->exists && owner->requests.empty()) reconcile(*owner);
+    owner->looks_again = !owner->requests.empty();
+    if (owner->looks_again) continue;
     const bool is_done = !owner->exists || (owner->completions_left == 0 && owner->active == 0);
     if (!owner->on_done || !is_done || !owner->members.empty() || owner->is_due) continue;
     const std::function<void()> report = std::move(owner->on_done);
     if (of(*owner->workload) != owner) states_.remove_if([&](const WorkloadState& each) { return &each == owner; });
     report();
   }
+  take_turns_ = false;
   return true;
 }
 
@@ -112,10 +89,7 @@ void WorkloadController::reconcile(WorkloadState& owner) {
     case WorkloadKind::Deployment: return roll_deployment(owner);
     case WorkloadKind::StatefulSet: return roll_stateful_set(owner);
     case WorkloadKind::DaemonSet: return roll_daemons(owner);
-    case WorkloadKind::Job:
-      // Without `completions`, the first success ends the Job but lets the other pods finish.
-      return resize(owner,
-                    std::min(owner.replicas, std::max(owner.completions_left.value_or(owner.replicas), owner.active)));
+    case WorkloadKind::Job: return sync_job(owner);
     default: return resize(owner, owner.replicas);
   }
 }
@@ -129,6 +103,7 @@ void WorkloadController::scale(WorkloadState& owner, std::int64_t replicas, std:
                   .workload = recorder_.text(fmt::format("{}/{}", owner.workload->ns, owner.name)),
                   .detail = recorder_.text(fmt::format("{} to {} by {}", owner.replicas, replicas, by))});
   owner.replicas = replicas;
+  if (owner.workload->kind != WorkloadKind::Job) owner.workload->replicas = replicas;
   run_.scalers.wake(owner);
   mark(owner);
 }
@@ -148,6 +123,7 @@ void WorkloadController::apply(WorkloadState& owner, const Workload& version, co
   } else if (version.resized) {
     scale(owner, version.replicas, "a manifest");
   }
+  owner.workload->replicas = owner.replicas;
   mark(owner);
   run_.scalers.wake(owner);
   if (version.kind == WorkloadKind::DaemonSet) list_daemons();
@@ -196,10 +172,15 @@ void WorkloadController::sync_daemon_pods(NodeId node) {
   }
 }
 
-void WorkloadController::add_replica(WorkloadState& owner) {
-  Pod pod = owner.pod_template->pod;
-  pod.name = workloads::generated_name(owner.name, ++owner.serial);
-  create_pod(owner, std::move(pod));
+void WorkloadController::add_replicas(WorkloadState& owner, std::int64_t count) {
+  if (count > most_pods_per_sync) mark(owner);
+  for (std::int64_t i = 0; i < std::min(count, most_pods_per_sync); ++i) {
+    send(owner, [this, &owner] {
+      Pod pod = owner.pod_template->pod;
+      pod.name = workloads::generated_name(owner.name, ++owner.serial);
+      create_pod(owner, std::move(pod));
+    });
+  }
 }
 
 /// `pod` is a copy of the workload's template that has its name.
@@ -216,7 +197,7 @@ Lineage WorkloadController::lineage_of(const Pod& pod) {
   const Symbol key = top->kind == WorkloadKind::Deployment ? label::template_hash : label::revision_hash;
   const bool is_outdated = top->kind != WorkloadKind::DaemonSet && top->rolls_out && pod.labels.contains(key) &&
                            pod.labels.get(key) != owner->pod_template->pod.labels.get(key);
-  return {owner, is_outdated ? nullptr : owner->pod_template};
+  return {owner, is_outdated || top->outdated_spec ? nullptr : owner->pod_template};
 }
 
 void WorkloadController::join(PodId id) {
@@ -254,13 +235,6 @@ void WorkloadController::note_running(PodId id, std::optional<Duration> age) {
   if (is_new) run_.scalers.wake(*owner);
 }
 
-void WorkloadController::complete(PodId id) {
-  WorkloadState& owner = *run_.pods[id].lineage.owner;
-  owner.completions_left = std::max<std::int64_t>(owner.completions_left.value_or(0) - 1, 0);
-  run_.pods.stop(id, Removal::Completed);
-  mark(owner);
-}
-
 void WorkloadController::note_stopping(PodId id) {
   const Lineage& lineage = run_.pods[id].lineage;
   if (lineage.owner == nullptr) return;
@@ -274,6 +248,13 @@ PodReplacement WorkloadController::replacement_for(PodId id) const {
   workloads::unbind(replacement.pod);
   if (!life.returns) replacement.pod.name = replacement_name(replacement.pod.name, ++replacement.lineage.replacements);
   return replacement;
+}
+
+void WorkloadController::replace(PodId id) {
+  WorkloadState* owner = run_.pods[id].lineage.owner;
+  if (owner == nullptr || owner->workload == nullptr) return create_replacement(replacement_for(id));
+  if (owner->workload->kind == WorkloadKind::Job) return note_failure(*owner, id);
+  send(*owner, [this, replacement = replacement_for(id)] { create_replacement(replacement); });
 }
 
 void WorkloadController::create_replacement(PodReplacement replacement) {

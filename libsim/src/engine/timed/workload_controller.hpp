@@ -3,6 +3,7 @@
 #include <list>
 
 #include "engine/timed/pods.hpp"
+#include "engine/timed/rate_limiter.hpp"
 
 namespace sim::detail::timed {
 
@@ -26,6 +27,9 @@ struct WorkloadState {
   std::int64_t outdated = 0;   ///< How many active pods are of an earlier template.
   std::int64_t serial = 0;
   bool is_due = false;
+  /// Creations and deletions that wait for the controller's rate limit. It does not look again until all are sent.
+  std::list<std::function<void()>> requests;
+  bool looks_again = false;  ///< It is due once `requests` is empty.
 
   /// A StatefulSet's evicted pods by their ordinals, until their turn to be created again.
   std::map<std::int64_t, PodReplacement> evicted;
@@ -33,9 +37,15 @@ struct WorkloadState {
   // For a Job.
   std::optional<std::int64_t> completions_left;
   std::optional<Delay> run_time;
-  std::shared_ptr<WorkloadState*> deadline;  ///< The event queue holds it weakly.
-  std::function<void()> on_done;             ///< For a run of a CronJob.
+  std::int64_t failures = 0;  ///< How many of its pods have been evicted.
+  std::int64_t failures_in_a_row = 0;
+  std::int64_t backing_off = 0;          ///< How many replacements wait for the end of a back-off.
+  std::shared_ptr<WorkloadState*> self;  ///< The event queue holds it weakly, since a run of a CronJob is forgotten.
+  std::function<void()> on_done;         ///< For a run of a CronJob.
 };
+
+/// The most pods that a controller creates or deletes before it looks at a workload again.
+inline constexpr std::int64_t most_pods_per_sync = 500;
 
 /// The workload controllers.
 class WorkloadController : Component {
@@ -43,6 +53,8 @@ class WorkloadController : Component {
   using Component::Component;
 
   void begin();
+  /// Once the workloads have the snapshot's pods.
+  void take_stock();
   /// Brings the workloads that are due a step nearer to what they should be. Returns whether there were any.
   bool reconcile();
 
@@ -59,8 +71,6 @@ class WorkloadController : Component {
   WorkloadState& start_trace() { return states_.emplace_back(); }
   /// Gives a node the DaemonSet pods that it lacks.
   void sync_daemon_pods(NodeId node);
-  /// How long the pods of a Job, or of a CronJob's, run.
-  [[nodiscard]] std::optional<Delay> run_time_of(const Workload& job) const;
   [[nodiscard]] const std::list<WorkloadState>& all() const { return states_; }
 
   // What happens to pods.
@@ -70,27 +80,48 @@ class WorkloadController : Component {
   void note_running(PodId id, std::optional<Duration> age = std::nullopt);
   void note_stopping(PodId id);
   /// Creates the replacement of an evicted pod.
-  void replace(PodId id) { create_replacement(replacement_for(id)); }
+  void replace(PodId id);
   void leave(PodId id);
 
  private:
   void mark(WorkloadState& owner);
   void open(WorkloadState& owner);
-  void set_deadline(WorkloadState& owner, Duration left);
   void reconcile(WorkloadState& owner);
   void check_size() const;
-  void add_replica(WorkloadState& owner);
+  void add_replicas(WorkloadState& owner, std::int64_t count);
   void create_pod(WorkloadState& owner, Pod pod, NodeId own_node = {});
   [[nodiscard]] PodReplacement replacement_for(PodId id) const;
   void create_replacement(PodReplacement replacement);
-  void complete(PodId id);
   void list_daemons();
+
+  // jobs.cpp
+  void list_finished_jobs();
+  [[nodiscard]] const Workload* pattern_of(const WorkloadState& owner) const;
+  [[nodiscard]] std::optional<Delay> run_time_of(const Workload& job, const Workload* pattern) const;
+  void open_job(WorkloadState& owner);
+  void later_in_job(WorkloadState& owner, Duration delay, std::function<void(WorkloadState&)> task);
+  void sync_job(WorkloadState& owner);
+  void complete(PodId id);
+  void end_job(WorkloadState& owner, Removal reason);
+  void note_failure(WorkloadState& owner, PodId id);
+
+  // requests.cpp
+  /// The client of one kind's controller. The workloads that have requests take turns.
+  struct Client {
+    RateLimiter limiter;
+    std::deque<WorkloadState*> waiting;
+  };
+  Client& client_of(const WorkloadState& owner);
+  void send(WorkloadState& owner, std::function<void()> request);
+  void send_waiting(Client& client);
+  void delete_pod(WorkloadState& owner, PodId id, Removal reason);
 
   // rollouts.cpp
   enum class Revision : std::uint8_t { Old, Current };
   [[nodiscard]] Revision revision_of(PodId id) const;
   [[nodiscard]] bool is_available(const WorkloadState& owner, PodId id) const;
-  void delete_surplus(const WorkloadState& owner, Revision revision, std::int64_t count, Removal reason);
+  /// Returns how many pods it deletes.
+  std::int64_t delete_surplus(WorkloadState& owner, Revision revision, std::int64_t count, Removal reason);
   void resize(WorkloadState& owner, std::int64_t wanted);
   void roll_deployment(WorkloadState& owner);
   void roll_daemons(WorkloadState& owner);
@@ -101,6 +132,11 @@ class WorkloadController : Component {
   std::map<const Workload*, WorkloadState*> by_workload_;
   std::vector<WorkloadState*> daemon_sets_;
   std::vector<WorkloadState*> due_;
+  std::map<WorkloadKind, Client> clients_;
+  bool take_turns_ = false;  // several workloads are synced at once, so their requests alternate from the first
+  // How long the pods of the snapshot's finished Jobs ran.
+  std::map<std::pair<Symbol, Symbol>, std::vector<Duration>> run_times_by_owner_;
+  std::map<const PodSpec*, std::vector<Duration>> run_times_by_spec_;
 };
 
 }  // namespace sim::detail::timed

@@ -53,7 +53,8 @@ void World::boot(NodeId id) {
                                             .taints = node.taints,
                                             .capacity = instance.table->capacity(instance.offer.type),
                                             .allocatable = instance.table->allocatable(instance.offer.type),
-                                            .has_grace_period = instance.pool->grace_period.has_value(),
+                                            .expire_after = instance.pool->expire_after.value_or(Duration::max()),
+                                            .grace_period = instance.pool->grace_period,
                                             .created = node.created});
   cluster_.set_claim(id, instance.claim.get());
 }
@@ -69,15 +70,21 @@ void World::register_node(NodeId id) {
   learn_memory(id);
 }
 
-void World::mark_ready(NodeId id, Time since) {
+void World::mark_ready(NodeId id, Time since, Initialized initialized) {
   const NodeState& state = cluster_[id];
   auto node = std::make_shared<Node>(state.claim != nullptr ? karpenter::finish_starting(state) : *state.node);
   std::erase(node->taints, not_ready_taint);
-  if (state.claim == nullptr && !state.leaving()) node->taints = autoscaler::sanitized_taints(*node);
+  if (state.claim == nullptr && !state.leaving())
+    node->taints = autoscaler::sanitized_taints(*node, snapshot_.cluster_autoscaler);
+  if (initialized == Initialized::Later) node->labels.erase(label::initialized);
   node->ready = true;
   node->ready_since = since;
   cluster_.set_node(id, std::move(node), NodePhase::Joined);
   nodes_[id].is_starting = false;
+}
+
+void World::mark_initialized(NodeId id) {
+  update_node(id, [](Node& node) { node.labels[label::initialized] = value::yes; });
 }
 
 void World::set_cordoned(NodeId id, bool is_cordoned) {

@@ -124,7 +124,8 @@ void World::mark_running(PodId id) {
 
 void World::begin_termination(PodId id) {
   pods_[id].phase = PodPhase::Terminating;
-  if (cluster_[id].node) cluster_.restate(id, [&] { status_of(id).terminating = true; });
+  if (cluster_[id].node)
+    cluster_.restate(id, [&] { status_of(id).terminating = status_of(id).in_grace_period = true; });
 }
 
 void World::unbind(PodId id) {
@@ -153,7 +154,6 @@ void World::delete_pod(PodId id) {
 
 void World::recycle(PodId id) {
   ++pods_[id].serial;
-  population_.waits_for.erase(id);
   vacant_pods_.push_back(id);
 }
 

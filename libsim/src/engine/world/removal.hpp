@@ -15,13 +15,15 @@ enum class Removal : std::uint8_t {
   Interrupted,
   ZoneLost,
   NeverJoined,
+  Unhealthy,
   Deleted,
   Preempted,
   Tainted,
   ScaledDown,
   Replaced,
   Completed,
-  DeadlineExceeded
+  DeadlineExceeded,
+  JobFailed
 };
 
 constexpr std::string_view to_string(Removal reason) { return enum_name(reason); }

@@ -2,6 +2,7 @@
 
 #include "engine/world/world.hpp"
 
+#include "sim/detail/karpenter/initialization.hpp"
 #include "sim/detail/karpenter/node_view.hpp"
 #include "sim/detail/workloads/reconciler.hpp"
 
@@ -25,7 +26,7 @@ World::World(Snapshot snapshot, const Catalog& catalog, const Options& options, 
       options_(options),
       most_nodes_(setup.most_nodes),
       autoscalers_(discover_autoscalers()),
-      population_(workloads::reconcile(snapshot_, options.scales, warnings_)),
+      population_(workloads::reconcile(snapshot_, options.scales, warnings_, setup.replicas)),
       shapes_(snapshot_, list_templates(setup)),
       cluster_(snapshot_, shapes_),
       tie_breaker_(options.seed),
@@ -42,6 +43,7 @@ World::World(Snapshot snapshot, const Catalog& catalog, const Options& options, 
   });
   for (const NodeId id : cluster_.nodes()) take_in_node(id);
   for (const PodId id : cluster_.pods()) take_in_pod(id);
+  for (const auto& [pod, outdated] : population_.replaces) pods_[outdated].is_charged = false;
   charge_account();
 }
 
@@ -63,6 +65,17 @@ void World::take_in_node(NodeId id) {
   nodes_[id] = {.has_instance = true,
                 .is_starting = autoscaler::is_upcoming(state, snapshot_) || !karpenter::NodeView(state).initialized(),
                 .group = groups_.of(state.node->group)};
+  if (state.phase != NodePhase::Joined) return;
+  NodeRecord& record = nodes_[id];
+  record.is_lost = !state.node->ready && std::ranges::any_of(state.node->taints, [&](const Taint& each) {
+    return each.key == value::unreachable_taint && (each.effect == TaintEffect::NoExecute || !record.is_starting);
+  });
+  const auto stall =
+      state.claim != nullptr ? karpenter::find_stall(*state.node, *state.claim, snapshot_.now) : std::nullopt;
+  if (stall)
+    faults_.begin(
+        faults_.add({.kind = Fault::Kind::NeverJoins, .node_claim = state.claim->name, .evidence = stall->cause}));
+  if (stall || record.is_lost) record.is_starting = false;
 }
 
 void World::take_in_pod(PodId id) {
@@ -156,7 +169,7 @@ void World::apply(std::span<const NodePool> pools, std::span<const NodeClass> cl
     pool.edited_field.reset();
     pool.edited_requirements = false;
   }
-  for (NodeClass& each : snapshot_.node_classes) each.edited_field.reset();
+  for (NodeClass& each : snapshot_.node_classes) each.forget_edits();
   for (const NodePool& pool : pools) *find_named(snapshot_.pools, pool.name) = pool;
   for (const NodeClass& each : classes) *find_named(snapshot_.node_classes, each.name) = each;
   if (!classes.empty()) instance_types_.forget_tables();

@@ -40,6 +40,7 @@ struct OfferingKey {
 struct WorldSetup {
   std::vector<Fault> faults;  ///< In force from the start. Their ids are their places in this list.
   std::int64_t most_nodes = max_nodes;
+  workloads::Replicas replicas = workloads::Replicas::Reconcile;
   /// Returns the templates of the pods that may be created later. It is called once the workloads have their first
   /// pods.
   std::function<std::vector<const Pod*>(Snapshot&, Warnings&)> future_templates;
@@ -153,8 +154,11 @@ class World {
   /// What a node that was launched in this run will be once it is Ready.
   [[nodiscard]] const Node& when_ready(NodeId id) const { return *instances_[id].when_ready; }
   void register_node(NodeId id);
+  enum class Initialized : std::uint8_t { AtOnce, Later };
   /// Also for a node that the snapshot shows starting. `since` is the time of its Ready condition.
-  void mark_ready(NodeId id, Time since);
+  void mark_ready(NodeId id, Time since, Initialized initialized = Initialized::AtOnce);
+  /// Karpenter finds that one of its nodes has finished starting.
+  void mark_initialized(NodeId id);
   void update_node(NodeId id, const std::function<void(Node&)>& change);
   /// Sets or clears the taint and the deletion mark with which an autoscaler begins to remove a node.
   void set_cordoned(NodeId id, bool is_cordoned);

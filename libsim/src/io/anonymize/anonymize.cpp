@@ -72,7 +72,9 @@ class TextRenamer {
     if (key == "status") return text;
     if (key != "args") return rename_(text);
     const std::string flag = text.substr(0, text.find('=') + 1);
-    return is_among(flag, " --nodes= --node-group-auto-discovery= --balancing-ignore-label= ")
+    return is_among(flag,
+                    " --nodes= --node-group-auto-discovery= --balancing-ignore-label= --balancing-label= "
+                    "--startup-taint= --status-taint= --gpu-total= ")
                ? flag + rename_(text.substr(flag.size()))
                : text;
   }

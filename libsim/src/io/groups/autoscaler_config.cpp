@@ -66,10 +66,9 @@ void read_autoscaler_status(Decoder& in, const Field& text) {
 }  // namespace
 
 void read_autoscaler_flags(Decoder& in, const Field& container) {
-  constexpr std::array<std::string_view, 12> unmodelled{
-      "cores-total",     "memory-total",      "gpu-total",    "enforce-node-group-min-size",
-      "balancing-label", "min-replica-count", "force-ds",     "max-nodes-per-scaleup",
-      "startup-taint",   "status-taint",      "ignore-taint", "scale-up-from-zero"};
+  constexpr std::array<std::string_view, 6> unmodelled{"drain-priority-config",       "frequent-loops-enabled",
+                                                       "scale-down-delay-type-local", "scale-down-unready-enabled",
+                                                       "scheduler-config-file",       "enable-proactive-scaleup"};
   ClusterAutoscalerSettings& settings = in.snapshot.cluster_autoscaler;
   settings.present = true;
   std::vector<Field> words = container["command"].items();

@@ -131,7 +131,14 @@ std::string to_html(const Consolidation& result) {
 }
 std::string to_html(const Explanation& result) { return page_of(result, {{"scene", scene_json(result.scene)}}); }
 std::string to_html(const Rehearsal& result) { return page_of(result, {{"scene", scene_json(result.scene)}}); }
-std::string to_html(const Replay& result) { return page_of(result, replay_extras(result)); }
+std::string to_html(const Backtest& result) { return page_of(result, Json::object()); }
+
+std::string to_html(const Replay& result) {
+  Json extras = replay_extras(result);
+  extras["rangeNote"] = range_note(result);
+  return page_of(result, std::move(extras));
+}
+
 std::string to_html(const SeededReplays& result) { return page_of(result, replay_extras(result.first)); }
 
 std::string to_html(const Comparison& result) {
@@ -150,11 +157,21 @@ std::string to_html(const ReplayComparison& result) {
   const auto best = std::ranges::min_element(result.entries, {}, [](const ReplayComparison::Entry& each) {
     return std::pair(each.replay.figure("pendingPods"), each.replay.figure("cost"));
   });
-  const std::string answer =
-      best == result.entries.end()
-          ? "Nothing was compared."
-          : fmt::format("\"{}\" does best of {}, at {} with a longest wait of {}.", best->name, result.entries.size(),
-                        cost_text(best->replay.figure("cost")), seconds_text(best->replay.figure("maxWaitSeconds")));
+  std::string answer = "Nothing was compared.";
+  if (best != result.entries.end()) {
+    const auto* rival = find_if(result.entries, [&](const ReplayComparison::Entry& each) {
+      const auto overlaps = [&](const char* figure) {
+        return each.replay.range(figure).overlaps(best->replay.range(figure));
+      };
+      return &each != &*best && overlaps("pendingPods") && overlaps("cost");
+    });
+    const std::string cost = cost_text(best->replay.figure("cost"));
+    answer = rival != nullptr
+                 ? fmt::format(R"("{}" costs {}, and "{}" differs from that by no more than chance.)", best->name, cost,
+                               rival->name)
+                 : fmt::format("\"{}\" does best of {}, at {} with a longest wait of {}.", best->name,
+                               result.entries.size(), cost, seconds_text(best->replay.figure("maxWaitSeconds")));
+  }
   const auto series = [](const ReplayComparison::Entry& each) {
     return trimmed(to_json(Replay{.series = each.replay.series}))["series"];
   };

@@ -16,26 +16,24 @@ std::optional<UnmetCondition> first_unmet_stage(const Field& claim) {
   return std::nullopt;
 }
 
-Json node_claim_spec(const NodeClaim& claim, const Snapshot& snapshot) {
+Json node_claim_spec(const NodeClaim& claim) {
   Json spec{
       {"nodeClassRef", {{"group", "karpenter.k8s.aws"}, {"kind", "EC2NodeClass"}, {"name", claim.node_class.text()}}}};
   put(spec, "taints", taints_json(claim.taints));
   put(spec, "startupTaints", taints_json(claim.startup_taints));
   if (claim.requested != Resources{}) spec["resources"]["requests"] = amounts_json(claim.requested);
-  if (claim.has_grace_period) {
-    const NodePool* pool = find_named(snapshot.pools, claim.labels.get(label::pool));
-    spec["terminationGracePeriod"] =
-        duration_text(pool != nullptr ? pool->grace_period.value_or(Duration{}) : Duration{});
-  }
+  if (const auto& life = claim.expire_after)
+    spec["expireAfter"] = *life == Duration::max() ? "Never" : duration_text(*life);
+  if (claim.grace_period) spec["terminationGracePeriod"] = duration_text(*claim.grace_period);
   return spec;
 }
 
 Json node_claim_json(const NodeClaim& claim, Symbol node, const Snapshot& snapshot) {
   Json json = new_object("karpenter.sh/v1", "NodeClaim", claim.name.text());
   put_time(json["metadata"], "creationTimestamp", claim.created);
-  if (claim.terminating) mark_deleted(json, snapshot.now);
+  if (claim.terminating) mark_deleted(json, claim.deleted.value_or(snapshot.now));
   put_labels(json, claim.labels);
-  json["spec"] = node_claim_spec(claim, snapshot);
+  json["spec"] = node_claim_spec(claim);
   Json& status = json["status"] = Json::object();
   put(status, "providerID", claim.provider_id);
   put(status, "nodeName", node);
@@ -59,6 +57,7 @@ void read_node_claim(Decoder& in, const Field& root) {
   const Field spec = root["spec"];
   const Field status = root["status"];
   const Field drifted = find_condition(root, "Drifted");
+  const Field launched = find_condition(root, "Launched");
   const bool has_drifted = drifted["status"].text() == "True";
   in.snapshot.node_claims.push_back(
       {.name = in.name(),
@@ -73,7 +72,11 @@ void read_node_claim(Decoder& in, const Field& root) {
        .terminating = root["metadata"]["deletionTimestamp"] ||
                       find_condition(root, "InstanceTerminating")["status"].text() == "True",
        .consolidatable = find_condition(root, "Consolidatable")["status"].text() == "True",
-       .has_grace_period = static_cast<bool>(spec["terminationGracePeriod"]),
+       .expire_after = spec["expireAfter"] ? read_duration_or_never(spec["expireAfter"], {}).value_or(Duration::max())
+                                           : std::optional<Duration>{},
+       .grace_period = read_duration_or_never(spec["terminationGracePeriod"], std::nullopt),
+       .deleted = root["metadata"]["deletionTimestamp"].time(),
+       .launched = launched["status"].text() == "True" ? launched["lastTransitionTime"].time() : std::nullopt,
        .last_pod_event = (status["lastPodEventTime"] ? status["lastPodEventTime"]
                                                      : find_condition(root, "Initialized")["lastTransitionTime"])
                              .time(),

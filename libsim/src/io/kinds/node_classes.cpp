@@ -52,35 +52,12 @@ void read_status(Decoder& in, const Field& root, NodeClass& node_class) {
   }
   node_class.not_ready = why_not_ready(root);
 
-  const std::optional<Field> original = in.original();
-  const bool was_recorded = original && (*original)["status"]["provsim"]["recorded"].flag();
-  // A recording keeps only these two fields verbatim, so a change to another field cannot be detected.
-  const auto changed = [&](const char* pointer) {
-    constexpr std::array<std::string_view, 2> recorded{"/spec/blockDeviceMappings", "/spec/instanceStorePolicy"};
-    if (!was_recorded || contains(recorded, pointer)) return in.changed(pointer);
-    return pointer == std::string_view("/spec/kubelet") &&
-           read_kubelet(in, (*original)["spec"]["kubelet"]) != read_kubelet(in, root["spec"]["kubelet"]);
-  };
-  if (was_recorded && root["spec"]["securityGroupSelectorTerms"])
-    in.warn(
-        "a recording lacks a class's role, user data, tags and selectors, so a change to those makes no node drift");
-  constexpr std::array shaping{"/spec/kubelet",   "/spec/blockDeviceMappings", "/spec/instanceStorePolicy",
-                               "/spec/amiFamily", "/spec/amiSelectorTerms",    "/spec/userData"};
-  node_class.edited = std::ranges::any_of(shaping, changed);
-  for (const std::string field :
-       {"role", "instanceProfile", "tags", "context", "associatePublicIPAddress", "detailedMonitoring",
-        "metadataOptions", "instanceStorePolicy", "blockDeviceMappings", "kubelet", "userData", "amiSelectorTerms"}) {
-    const bool defaulted = field == "metadataOptions" && !root["spec"]["metadataOptions"];
-    if (!defaulted && changed(("/spec/" + field).c_str())) node_class.edited_field = field;
-  }
-  if (!node_class.edited_field) node_class.edited_field = status["provsim"]["editedField"].optional_str();
-  node_class.edited |= status["provsim"]["edited"].flag();
-  if (changed("/spec/securityGroupSelectorTerms"))
-    in.warn("securityGroupSelectorTerms changed; whether that makes nodes drift cannot be told offline");
-  if (changed("/spec/amiSelectorTerms")) node_class.images.clear();
-  if (changed("/spec/subnetSelectorTerms") && !changed("/status/subnets")) {
-    in.warn("subnetSelectorTerms changed, but the class keeps the subnets of its status; patch status.subnets too");
-  }
+  if (const std::optional<Field> original = in.original()) note_class_edits(in, *original, root, node_class);
+  const Field run_state = status["provsim"];
+  if (!node_class.edited_field) node_class.edited_field = run_state["editedField"].optional_str();
+  node_class.edited |= run_state["edited"].flag();
+  node_class.edited_images |= run_state["editedImages"].flag();
+  append(node_class.left_zones, in.symbols(run_state["leftZones"]));
 }
 
 std::string threshold_text(const Threshold& threshold) {
@@ -149,6 +126,8 @@ Json node_class_json(const NodeClass& node_class) {
   put_run_state(json, "recorded", true);
   put_run_state(json, "edited", node_class.edited);
   put_run_state(json, "editedField", node_class.edited_field.value_or(""));
+  put_run_state(json, "editedImages", node_class.edited_images);
+  put_run_state(json, "leftZones", texts(node_class.left_zones));
   return json;
 }
 

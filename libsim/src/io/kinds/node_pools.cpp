@@ -14,15 +14,6 @@ void warn_of_old_version(Decoder& in, std::string_view version) {
                       modelled_karpenter));
 }
 
-/// Returns nullopt for `Never`.
-std::optional<Duration> read_duration(const Field& field, std::optional<Duration> fallback) {
-  if (!field) return fallback;
-  if (field.text() == "Never") return std::nullopt;
-  const auto duration = parse_duration(field.text());
-  if (!duration) field.reject(R"(is not a duration; write it like "30s", "1h30m" or "Never")");
-  return duration;
-}
-
 std::optional<Duration> read_ttl(const Field& field) {
   const auto seconds = field.integer();
   return seconds ? std::optional<Duration>(std::chrono::seconds(*seconds)) : std::nullopt;
@@ -46,13 +37,13 @@ void read_disruption(const Field& disruption, bool beta, NodePool& pool) {
   const std::string_view policy = policies.at(disruption["consolidationPolicy"].choice(policies));
   if (policy == "WhenEmpty") pool.consolidation = ConsolidationPolicy::WhenEmpty;
   if (policy == "Balanced") pool.consolidation = ConsolidationPolicy::Balanced;
-  pool.consolidate_after = read_duration(disruption["consolidateAfter"], pool.consolidate_after);
-  pool.expire_after = read_duration(disruption["expireAfter"], pool.expire_after);
+  pool.consolidate_after = read_duration_or_never(disruption["consolidateAfter"], pool.consolidate_after);
+  pool.expire_after = read_duration_or_never(disruption["expireAfter"], pool.expire_after);
   if (!disruption["budgets"]) return;
   pool.budgets = map_to_vector(disruption["budgets"].items(), [](const Field& budget) {
     return NodeBudget{budget["nodes"] ? count_or_percent(budget["nodes"]) : NodeBudget{}.nodes,
                       map_to_vector(budget["reasons"].items(), &Field::str), budget["schedule"].str(),
-                      read_duration(budget["duration"], std::nullopt)};
+                      read_duration_or_never(budget["duration"], std::nullopt)};
   });
 }
 
@@ -61,10 +52,10 @@ void note_edits(Decoder& in, const Field& original, const Field& root, NodePool&
   const Field before = original["spec"]["template"];
   const Field after = root["spec"]["template"];
   const auto lasts = [](const Field& field) {
-    return read_duration(field["spec"]["expireAfter"], NodePool{}.expire_after);
+    return read_duration_or_never(field["spec"]["expireAfter"], NodePool{}.expire_after);
   };
   const auto grace = [](const Field& field) {
-    return read_duration(field["spec"]["terminationGracePeriod"], std::nullopt);
+    return read_duration_or_never(field["spec"]["terminationGracePeriod"], std::nullopt);
   };
   const std::array<std::pair<const char*, bool>, 8> changes{
       {{"labels", in.labels(before["metadata"]["labels"]) != pool.labels},
@@ -80,7 +71,7 @@ void note_edits(Decoder& in, const Field& original, const Field& root, NodePool&
     pool.edited_field = change->first;
   pool.edited_requirements = in.expressions(before["spec"]["requirements"]) != pool.requirements;
   const auto wait = [](const Field& object) {
-    return read_duration(object["spec"]["disruption"]["consolidateAfter"], Duration{});
+    return read_duration_or_never(object["spec"]["disruption"]["consolidateAfter"], Duration{});
   };
   pool.edited_wait = wait(original) != wait(root);
 }
@@ -133,7 +124,6 @@ Json pool_spec(const NodePool& pool) {
   spec["limits"] = amounts_json(pool.limits);
   spec["disruption"] = disruption_json(pool);
   Json& node = spec["template"]["spec"];
-  put(node, "startupTaints", taints_json(pool.startup_taints));
   if (pool.kubelet) node["kubelet"] = kubelet_json(*pool.kubelet);
   node["expireAfter"] = duration_or_never(pool.expire_after);
   if (pool.grace_period) node["terminationGracePeriod"] = duration_text(*pool.grace_period);
@@ -145,7 +135,6 @@ Json provisioner_spec(const NodePool& pool) {
   spec["limits"]["resources"] = amounts_json(pool.limits);
   spec["providerRef"]["name"] = pool.node_class.text();
   put(spec, "taints", taints_json(pool.taints));
-  put(spec, "startupTaints", taints_json(pool.startup_taints));
   if (pool.kubelet) spec["kubeletConfiguration"] = kubelet_json(*pool.kubelet);
   put_seconds(spec, "ttlSecondsUntilExpired", pool.expire_after);
   if (pool.consolidation == ConsolidationPolicy::WhenEmpty) {
@@ -178,6 +167,14 @@ Json pool_json(const NodePool& pool, const Snapshot& snapshot) {
 
 }  // namespace
 
+std::optional<Duration> read_duration_or_never(const Field& field, std::optional<Duration> fallback) {
+  if (!field) return fallback;
+  if (field.text() == "Never") return std::nullopt;
+  const auto duration = parse_duration(field.text());
+  if (!duration) field.reject(R"(is not a duration; write it like "30s", "1h30m" or "Never")");
+  return duration;
+}
+
 void read_node_pool(Decoder& in, const Field& root) {
   const Field spec = root["spec"].required();
   const Field node = spec["template"].required()["spec"].required();
@@ -204,8 +201,8 @@ void read_node_pool(Decoder& in, const Field& root) {
     pool.registration_failure = unmet_condition(root, "NodeRegistrationHealthy");
   read_node_rules(in, node, pool);
   if (node["kubelet"]) pool.kubelet = read_kubelet(in, node["kubelet"]);
-  pool.expire_after = read_duration(node["expireAfter"], pool.expire_after);
-  pool.grace_period = read_duration(node["terminationGracePeriod"], std::nullopt);
+  pool.expire_after = read_duration_or_never(node["expireAfter"], pool.expire_after);
+  pool.grace_period = read_duration_or_never(node["terminationGracePeriod"], std::nullopt);
   read_disruption(spec["disruption"], beta, pool);
   if (const auto original = in.original()) note_edits(in, *original, root, pool);
   add_pool(in, root, std::move(pool));

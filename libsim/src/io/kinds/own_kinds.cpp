@@ -17,14 +17,19 @@ Json own_object(std::string_view kind, std::string_view name, Json spec) {
 }
 
 Json karpenter_flags_json(const KarpenterSettings& settings) {
-  return {{"preference-policy", settings.ignore_preferences ? "Ignore" : "Respect"},
-          {"min-values-policy", settings.best_effort_min_values ? "BestEffort" : "Strict"},
-          {"feature-gates",
-           fmt::format("ReservedCapacity={},SpotToSpotConsolidation={}{}", settings.reserved_capacity,
-                       settings.spot_to_spot,
-                       settings.node_overlay ? fmt::format(",NodeOverlay={}", *settings.node_overlay) : "")},
-          {"vm-memory-overhead-percent", fmt::format("{}", settings.vm_memory_overhead)},
-          {"reserved-enis", std::to_string(settings.reserved_enis)}};
+  std::string gates =
+      fmt::format("ReservedCapacity={},SpotToSpotConsolidation={}", settings.reserved_capacity, settings.spot_to_spot);
+  if (settings.node_overlay) gates += fmt::format(",NodeOverlay={}", *settings.node_overlay);
+  if (settings.node_repair) gates += ",NodeRepair=true";
+  Json json{{"preference-policy", settings.ignore_preferences ? "Ignore" : "Respect"},
+            {"min-values-policy", settings.best_effort_min_values ? "BestEffort" : "Strict"},
+            {"feature-gates", gates},
+            {"vm-memory-overhead-percent", fmt::format("{}", settings.vm_memory_overhead)},
+            {"reserved-enis", std::to_string(settings.reserved_enis)}};
+  const KarpenterSettings usual;
+  if (settings.batch_idle != usual.batch_idle) json["batch-idle-duration"] = duration_text(settings.batch_idle);
+  if (settings.batch_max != usual.batch_max) json["batch-max-duration"] = duration_text(settings.batch_max);
+  return json;
 }
 
 /// Empty if nothing is known of the autoscaler.

@@ -12,6 +12,8 @@ void read_annotations(Decoder& in, const Field& annotations, Pod& pod) {
       static_cast<double>(parse_integer(annotations["controller.kubernetes.io/pod-deletion-cost"].text()).value_or(0));
   const std::string_view safe = annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"].text();
   if (safe == "true" || safe == "false") pod.safe_to_evict = safe == "true";
+  const std::string_view delay = annotations["cluster-autoscaler.kubernetes.io/pod-scale-up-delay"].text();
+  pod.scale_up_delay = parse_duration(delay).value_or(Duration{});
   const std::string_view annotation = annotations["karpenter.sh/do-not-disrupt"].text("false");
   pod.do_not_disrupt = annotation == "true" ? Duration::max() : parse_duration(annotation);
   if (pod.do_not_disrupt == Duration{}) pod.do_not_disrupt.reset();
@@ -37,6 +39,8 @@ void read_pod_status(Decoder& in, const Field& root, Pod& pod) {
     const std::string_view type = condition["type"].text();
     if (type == "Ready") pod.ready = condition["status"].text() == "True";
     if (type == "Ready") pod.unready = condition["status"].text() == "False";
+    if (in.reads_pod_times && (type == "Ready" || type == "PodScheduled") && condition["status"].text() == "True")
+      (type == "Ready" ? pod.ready_since : pod.scheduled) = condition["lastTransitionTime"].time().value_or(Time{});
     if (type != "PodScheduled" || condition["reason"].text() != "Unschedulable") continue;
     pod.unschedulable = true;
     pod.scheduler_message = without_preemption(condition["message"].text());
@@ -78,6 +82,8 @@ void put_labels_and_annotations(Json& json, const Pod& pod) {
     annotate(json, "controller.kubernetes.io/pod-deletion-cost", fmt::format("{:.0f}", pod.deletion_cost));
   if (pod.safe_to_evict)
     annotate(json, "cluster-autoscaler.kubernetes.io/safe-to-evict", *pod.safe_to_evict ? "true" : "false");
+  if (pod.scale_up_delay != Duration{})
+    annotate(json, "cluster-autoscaler.kubernetes.io/pod-scale-up-delay", duration_text(pod.scale_up_delay));
   if (const auto& protection = pod.do_not_disrupt)
     annotate(json, "karpenter.sh/do-not-disrupt", *protection == Duration::max() ? "true" : duration_text(*protection));
 }

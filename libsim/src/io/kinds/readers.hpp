@@ -39,6 +39,7 @@ void read_node_template(Decoder& in, const Field& root);
 /// Reads a document without a kind: output of the AWS CLI or of Terraform.
 void read_aws_output(Decoder& in, const Field& root);
 void read_recording(Decoder& in, const Field& root);
+void read_observations(Decoder& in, const Field& root);
 void read_karpenter_flags(Decoder& in, const Field& root);
 void read_autoscaler_settings(Decoder& in, const Field& root);
 void read_node_group(Decoder& in, const Field& root);
@@ -65,9 +66,13 @@ void inspect_controller(Decoder& in, const Field& pod_spec);
 void apply_karpenter_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value);
 Claim read_claim_spec(Decoder& in, const Field& metadata, const Field& spec);
 std::optional<UnmetCondition> unmet_condition(const Field& root, std::string_view type);
+/// Returns nullopt for `Never`, and `fallback` for a field that is absent.
+std::optional<Duration> read_duration_or_never(const Field& field, std::optional<Duration> fallback);
 /// Rejects `field` unless `name`, which comes from it, is an AMI family.
 AmiFamily read_ami_family(const Field& field, std::string_view name);
 KubeletSettings read_kubelet(Decoder& in, const Field& kubelet);
+/// Works out what the change from `before` to `after` means for the nodes of a class, which is read from `after`.
+void note_class_edits(Decoder& in, const Field& before, const Field& after, NodeClass& node_class);
 /// The message of a Ready condition that is there and is not true.
 std::optional<std::string> why_not_ready(const Field& root);
 /// The spec of an AWSNodeTemplate, or the same inline in a Provisioner.

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "sim/base/cron.hpp"
+
 #include "io/kinds/readers.hpp"
 #include "io/kinds/writers.hpp"
 
@@ -45,7 +47,40 @@ void read_stateful_parts(Decoder& in, const Field& spec, Workload& workload) {
   }
   workload.partition = spec["updateStrategy"]["rollingUpdate"]["partition"].int32(0);
   workload.first_ordinal = spec["ordinals"]["start"].int32(0);
+  if (const Field at_once = spec["updateStrategy"]["rollingUpdate"]["maxUnavailable"]; at_once.text("1") != "1")
+    at_once.warn_unmodelled(
+        "the feature gate MaxUnavailableStatefulSet is taken to be off, so pods are replaced one at a time");
   workload.ordered = !spec["podManagementPolicy"].chooses("Parallel", "OrderedReady");
+}
+
+constexpr std::array<std::string_view, 4> failure_action_names{"Count", "Ignore", "FailJob", "FailIndex"};
+
+/// An evicted pod has the condition `DisruptionTarget`. The code with which it exits is not known.
+void read_failure_rules(const Field& root, Workload& job) {
+  const Field spec = root["spec"];
+  const Field per_index = spec["backoffLimitPerIndex"];
+  per_index.warn_unmodelled("an evicted pod of an index is always replaced");
+  job.failures_left = std::max(spec["backoffLimit"].int32(per_index ? std::numeric_limits<std::int32_t>::max() : 6) -
+                                   root["status"]["failed"].int32(0),
+                               0);
+  const auto is_disruption = [](const Field& pattern) {
+    return pattern["type"].text() == "DisruptionTarget" && pattern["status"].text("True") == "True";
+  };
+  for (const Field& rule : spec["podFailurePolicy"]["rules"].items()) {
+    if (std::ranges::none_of(rule["onPodConditions"].items(), is_disruption)) continue;
+    const std::size_t action = rule["action"].choice(failure_action_names);
+    if (failure_action_names.at(action) != "FailIndex") job.on_eviction = static_cast<Workload::OnEviction>(action);
+    return;
+  }
+}
+
+/// The time that each pod of a Job took, if the whole Job ran from `start` to `end`. Its pods run in waves.
+std::optional<Duration> run_time_between(const Field& start, const Field& end, const Field& spec) {
+  const std::optional<Time> from = start.time();
+  const std::optional<Time> to = end.time();
+  if (!from || !to || *to < *from) return std::nullopt;
+  const std::int64_t parallelism = std::max(spec["parallelism"].int32(1), 1);
+  return (*to - *from) / std::max<std::int64_t>((spec["completions"].int32(1) + parallelism - 1) / parallelism, 1);
 }
 
 void read_job_parts(const Field& root, Workload& workload) {
@@ -61,6 +96,9 @@ void read_job_parts(const Field& root, Workload& workload) {
   workload.deadline = read_seconds(root["spec"]["activeDeadlineSeconds"]);
   workload.run_time =
       read_run_time(root["spec"]["template"]["metadata"], read_run_time(root["metadata"], std::nullopt));
+  workload.observed_run_time =
+      run_time_between(root["status"]["startTime"], root["status"]["completionTime"], root["spec"]);
+  read_failure_rules(root, workload);
 }
 
 std::int64_t replicas_of(const Field& root, WorkloadKind kind) {
@@ -156,6 +194,11 @@ Json workload_spec(const Workload& workload) {
   if (kind != WorkloadKind::DaemonSet) spec[kind == WorkloadKind::Job ? "parallelism" : "replicas"] = workload.replicas;
   put(spec, "completions", workload.completions_left);
   put_seconds(spec, "activeDeadlineSeconds", workload.deadline);
+  if (workload.failures_left != Workload{}.failures_left) spec["backoffLimit"] = workload.failures_left;
+  if (workload.on_eviction != Workload::OnEviction::Count) {
+    spec["podFailurePolicy"]["rules"].push_back({{"action", name_in(failure_action_names, workload.on_eviction)},
+                                                 {"onPodConditions", Json::array({{{"type", "DisruptionTarget"}}})}});
+  }
   spec["selector"] = workload_selector(workload);
   if (workload.min_ready != Duration{}) put_seconds(spec, "minReadySeconds", workload.min_ready);
   if (kind == WorkloadKind::Deployment || kind == WorkloadKind::StatefulSet || kind == WorkloadKind::DaemonSet)
@@ -169,6 +212,7 @@ Json workload_head(const Workload& workload, std::string_view kind) {
   Json json = new_object(api_version_of(workload.kind), kind, workload.name.text(), workload.ns);
   put_time(json["metadata"], "creationTimestamp", workload.created);
   if (workload.run_time) annotate(json, "provsim/duration", duration_text(*workload.run_time));
+  if (workload.observed_run_time) put_run_state(json, "observedRunTime", duration_text(*workload.observed_run_time));
   return json;
 }
 
@@ -181,6 +225,7 @@ Json cron_job_json(const CronJob& cron) {
   put(spec, "suspend", cron.suspended);
   put_seconds(spec, "startingDeadlineSeconds", cron.starting_deadline);
   spec["jobTemplate"]["spec"] = workload_spec(cron.job);
+  if (cron.last_scheduled) json["status"]["lastScheduleTime"] = time_text(*cron.last_scheduled);
   return json;
 }
 
@@ -191,6 +236,7 @@ void read_workload(Decoder& in, const Field& root) {
   if (const auto original = in.original()) compare_with_original(in, *original, workload);
   const Field run_state = root["status"]["provsim"];
   workload.resized |= run_state["resized"].flag();
+  workload.observed_run_time = read_duration_or_never(run_state["observedRunTime"], workload.observed_run_time);
   if (const Field spec = run_state["outdatedSpec"])
     workload.outdated_spec = in.share(read_pod_spec(in, spec, root[""]));
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
@@ -218,7 +264,14 @@ void read_cron_job(Decoder& in, const Field& root) {
     cron.time_zone = prefix.substr(prefix.find('=') + 1);
     schedule = trim(schedule.substr(prefix.size()));
   }
-  cron.schedule = checked_schedule(spec["schedule"], schedule);
+  cron.schedule = Cron::period_of(schedule) ? std::string(schedule) : checked_schedule(spec["schedule"], schedule);
+  const Field status = root["status"];
+  cron.last_scheduled = status["lastScheduleTime"].time();
+  cron.job.observed_run_time = read_duration_or_never(
+      status["provsim"]["observedRunTime"],
+      status["active"].items().empty()
+          ? run_time_between(status["lastScheduleTime"], status["lastSuccessfulTime"], spec["jobTemplate"]["spec"])
+          : std::nullopt);
   cron.job.created = root["metadata"]["creationTimestamp"].time().value_or(Time{});
   if (!cron.job.run_time) cron.job.run_time = read_run_time(root["metadata"], std::nullopt);
   if (!root["metadata"]["deletionTimestamp"]) in.snapshot.cron_jobs.push_back(std::move(cron));

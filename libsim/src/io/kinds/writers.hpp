@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/io/arguments.hpp"
+#include "sim/model/observations.hpp"
 
 #include "io/enum_names.hpp"
 #include "io/write/envelope.hpp"
@@ -29,7 +30,7 @@ void put_seconds(Json& object, std::string_view key, std::optional<Duration> len
 Json new_object(std::string_view api_version, std::string_view kind, std::string_view name, Symbol ns = {});
 void put_labels(Json& object, const Labels& labels);
 void annotate(Json& object, std::string_view key, std::string_view value);
-/// Sets `deletionTimestamp` to `now`, since the model does not keep the real time.
+/// Sets `deletionTimestamp`. For most kinds the model does not keep that time, and the snapshot's own stands in.
 void mark_deleted(Json& object, Time now);
 Json& add_condition(Json& object, std::string_view type, bool holds);
 void add_unmet(Json& object, const UnmetCondition& unmet);
@@ -84,6 +85,7 @@ Json spec_json(const PodSpec& spec);
 /// The labels, annotations and spec of a workload's pods.
 Json template_json(const Workload& workload);
 Json claim_spec_json(const Claim& claim);
+Json observations_json(const Observations& observations);
 Json kubelet_json(const KubeletSettings& kubelet);
 void put_owner(Json& object, const Snapshot& snapshot, Symbol ns, Owner owner);
 /// Empty for a kind that is not known.

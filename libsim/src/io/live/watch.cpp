@@ -6,6 +6,7 @@
 #include "sim/io/record.hpp"
 
 #include "io/kinds/writers.hpp"
+#include "io/live/observer.hpp"
 
 namespace sim {
 namespace {
@@ -54,29 +55,38 @@ class ChangeRecorder {
  public:
   explicit ChangeRecorder(ObjectsByKey first) : known_(std::move(first)) {}
 
-  void note(ObjectsByKey now, Duration at) {
-    const auto add = [&](const char* action, Json what) {
-      events.push_back({{"at", duration_text(at)}, {action, std::move(what)}});
+  /// A change to a workload is dated by its first new pod, if it has one. `began` has those times, by key.
+  void note(ObjectsByKey now, Duration at, const std::map<std::string, Duration>& began) {
+    const auto time_of = [&](const std::string& key) {
+      const auto found = began.find(key);
+      return found != began.end() && found->second >= noted_at_ ? std::min(found->second, at) : at;
     };
-    Json applied = Json::array();
+    const auto add = [&](Duration time, const char* action, Json what) {
+      events.push_back({{"at", duration_text(time)}, {action, std::move(what)}});
+    };
+    std::map<Duration, Json> applied;
+    Json others = Json::array();  // which the workloads may need, so they come with the first
     for (auto& [key, object] : now) {
       const auto earlier = known_.find(key);
       if (earlier == known_.end() || (is_tracked_for_changes(key) && has_changed(earlier->second, object))) {
-        applied.push_back(object);
+        (began.contains(key) ? applied[time_of(key)] : others).push_back(object);
       } else if (const Json replicas = size_of(object); replicas != size_of(earlier->second)) {
-        add("scale", {{"workload", key}, {"replicas", replicas}});
+        add(replicas > size_of(earlier->second) ? time_of(key) : at, "scale",
+            {{"workload", key}, {"replicas", replicas}});
       }
     }
-    if (!applied.empty()) add("apply", std::move(applied));
+    for (Json& object : others) applied[applied.empty() ? at : applied.begin()->first].push_back(std::move(object));
+    for (auto& [time, objects] : applied) add(time, "apply", std::move(objects));
     for (auto& [key, object] : known_) {
       if (now.contains(key)) continue;
       if (is_tracked_for_changes(key) || key.starts_with("job/") || key.starts_with("pod/")) {
-        add("delete", key);
+        add(at, "delete", key);
       } else {
         now[key] = std::move(object);
       }
     }
     known_ = std::move(now);
+    noted_at_ = at;
   }
 
   Json events = Json::array();
@@ -100,6 +110,7 @@ class ChangeRecorder {
   }
 
   ObjectsByKey known_;
+  Duration noted_at_{};
 };
 
 /// The warnings about kinds that kubectl could not read. Without this check, their objects would seem deleted.
@@ -123,7 +134,9 @@ Timeline record_timeline(const std::function<Snapshot()>& look, const WatchOptio
   first.replica_bounds.clear();
   first.cron_jobs.clear();
 
+  for (Workload& job : first.workloads) job.observed_run_time.reset();  // and so are the ends of Jobs
   ChangeRecorder recorder(desired_state_of(first));
+  Observer observer(first, options.interval);
   Warnings missed;
   Duration at{};
   while (at < options.length && !is_stopped()) {
@@ -135,7 +148,10 @@ Timeline record_timeline(const std::function<Snapshot()>& look, const WatchOptio
     try {
       Snapshot now = look();
       if (unreadable_kinds(now) != unreadable_kinds(first)) throw InputError("other kinds could be read than at first");
-      recorder.note(desired_state_of(std::move(now)), std::chrono::floor<std::chrono::seconds>(at));
+      const Duration second = std::chrono::floor<std::chrono::seconds>(at);
+      std::map<std::string, Duration> began;
+      for (const auto& [workload, time] : observer.look(now, first.now + second)) began[workload] = time - first.now;
+      recorder.note(desired_state_of(std::move(now)), second, began);
     } catch (const InputError& error) {
       if (!is_stopped())
         missed.add(
@@ -148,7 +164,10 @@ Timeline record_timeline(const std::function<Snapshot()>& look, const WatchOptio
   scenario["spec"] = {{"duration", duration_text(std::chrono::ceil<std::chrono::seconds>(at))},
                       {"events", std::move(recorder.events)}};
   std::string text = to_json(first);
-  return {std::move(text.insert(text.rfind("\n]"), ",\n" + dump(scenario))), std::move(first.warnings)};
+  return {std::move(
+              text.insert(text.rfind("\n]"),
+                          fmt::format(",\n{},\n{}", dump(observations_json(observer.observations())), dump(scenario)))),
+          std::move(first.warnings)};
 }
 
 }  // namespace sim

@@ -124,6 +124,16 @@ class OutcomeBuilder {
 
   void add_replay(const Field& root) {
     outcome_.tallies = {{"newNodes", {}}, {"waits", {}}};
+    const auto add_range = [&](const std::string& name, const Field& range) {
+      outcome_.ranges[name] = {.min = range["min"].number().value_or(0), .max = range["max"].number().value_or(0)};
+    };
+    for (const auto& [name, range] : root["ranges"].members()) {
+      if (!contains(split(replay_mappings, " "), name)) {
+        add_range(std::string(name), range);
+        continue;
+      }
+      for (const auto& [key, each] : range.members()) add_range(fmt::format("{}.{}", name, key), each);
+    }
     add_pending(root["pending"]);
     for (const Field& node : root["nodes"].items()) {
       if (node["launchedAt"]) ++tally("newNodes")[offering_of(node)].count;

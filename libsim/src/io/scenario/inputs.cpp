@@ -22,6 +22,7 @@ const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore&
   store.add_all(std::move(objects));
   if (!options.now && header != nullptr) options.now = header->start;
   if (!options.now) options.now = sources.read_at;
+  in.reads_pod_times = sources.read_at.has_value();
   decode_store(in, store, options);
   return header;
 }
@@ -119,7 +120,8 @@ Scenario Inputs::scenario(const ReadOptions& options) && {
   ObjectStore store(sources->warnings);
   Decoder in(decoded, sources->warnings);
   const ScenarioHeader* header = decode_sources(*sources, in, store, options);
-  Scenario scenario{.snapshot = take_snapshot(in), .duration = options.duration};
+  Scenario scenario{
+      .snapshot = take_snapshot(in), .duration = options.duration, .observations = std::move(in.observations)};
   const bool is_set = options.now || (header != nullptr && header->start);
   const bool has_clock = is_set || scenario.snapshot.now != Time{};
   if (!has_clock) scenario.snapshot.now = default_start;

@@ -15,12 +15,15 @@ Delays read_delays(const Field& field) {
   set("groupLaunch", delays.group_launch, read_delay);
   set("registration", delays.registration, read_delay);
   set("ready", delays.ready, read_delay);
+  set("initialization", delays.initialization, read_delay);
   set("termination", delays.termination, read_delay);
   set("lostNode", delays.lost_node, read_delay);
   set("podStart", delays.pod_start, read_delay);
   set("podStop", delays.pod_stop, read_delay);
   set("volumeAttach", delays.volume_attach, read_delay);
   set("volumeDetach", delays.volume_detach, read_delay);
+  set("controllerRequest", delays.controller_request, span);
+  set("schedulerRequest", delays.scheduler_request, span);
   set("batchIdle", delays.batch_idle, span);
   set("batchMax", delays.batch_max, span);
   set("avoidOffering", delays.avoid_offering, read_period);

@@ -32,6 +32,34 @@ std::int64_t seconds_of(Duration duration) {
   return std::chrono::duration_cast<std::chrono::seconds>(duration).count();
 }
 
+/// Sets each variant against the first. A difference counts as real only if the two ranges do not overlap.
+std::string real_differences(const ReplayComparison& result) {
+  if (result.entries.size() < 2) return "";
+  const auto fewest =
+      std::ranges::min(map_to_vector(result.entries, [](const auto& each) { return each.replay.other_seeds; }));
+  if (fewest == 0)
+    return "\nA variant this large is run once, so chance may explain a difference; `provsim replay --seeds 10` gives "
+           "ranges.\n";
+  std::string text = fmt::format(
+      "\nRanges are over each run and at least {} more seeds. A difference is real only where they do not overlap.\n",
+      fewest);
+  const auto& [base_name, base] = result.entries.front();
+  for (const auto& [name, replay] : std::span(result.entries).subspan(1)) {
+    std::vector<std::string> real;
+    for (const ShownFigure& figure : shown_figures) {
+      if (!replay.range(figure.name).overlaps(base.range(figure.name)) &&
+          figure_text(figure, replay.figure(figure.name)) != figure_text(figure, base.figure(figure.name)))
+        real.emplace_back(figure.title);
+    }
+    text +=
+        printable(real.empty() ? fmt::format("  \"{}\" differs from \"{}\" by no more than chance.", name, base_name)
+                               : fmt::format("  \"{}\" really differs from \"{}\" in: {}.", name, base_name,
+                                             fmt::join(real, "; "))) +
+        "\n";
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string derived_manifests(const Comparison& result) { return yaml_documents(derived_objects(result.derived)); }
@@ -75,6 +103,8 @@ std::string to_json(const ReplayComparison& result, const std::optional<Timing>&
     return Json{{"name", each.name},
                 {"durationSeconds", seconds_json(each.replay.duration)},
                 {"summary", summary_json(each.replay.summary)},
+                {"ranges", each.replay.ranges.empty() ? Json() : ranges_json(each.replay.ranges)},
+                {"otherSeeds", each.replay.other_seeds},
                 {"expectations", checks_json(each.replay.checks)}};
   });
   json["derived"] = derived_objects(result.derived);
@@ -92,7 +122,10 @@ std::string to_text(const ReplayComparison& result) {
   for (const ShownFigure& figure : shown_figures) {
     const auto value = [&](const ReplayComparison::Entry& each) { return each.replay.figure(figure.name); };
     if (!figure.always && std::ranges::none_of(result.entries, value)) continue;
-    table.add(row(figure.title, [&](const ReplayComparison::Entry& each) { return figure_text(figure, value(each)); }));
+    table.add(row(figure.title, [&](const ReplayComparison::Entry& each) {
+      const std::string range = range_text(figure, each.replay.range(figure.name));
+      return figure_text(figure, value(each)) + (range.empty() ? "" : " ") + range;
+    }));
   }
   if (std::ranges::any_of(result.entries, [](const auto& each) { return !each.replay.checks.empty(); })) {
     table.add(row("Expectations met", [](const ReplayComparison::Entry& each) {
@@ -100,8 +133,8 @@ std::string to_text(const ReplayComparison& result) {
       return fmt::format("{} of {}", std::ranges::count(checks, true, &Replay::Check::met), checks.size());
     }));
   }
-  return table.render("") + fmt::format("\nPrices from the {}.\n", printable(result.price_source)) +
-         derived_section(result.derived);
+  return table.render("") + real_differences(result) +
+         fmt::format("\nPrices from the {}.\n", printable(result.price_source)) + derived_section(result.derived);
 }
 
 }  // namespace sim

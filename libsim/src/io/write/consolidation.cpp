@@ -29,6 +29,14 @@ std::string savings_headline(const Consolidation& result) {
                      hourly(result.cost_before), hourly(result.cost_after), floor);
 }
 
+std::string lost_pods_line(const std::vector<Action>& actions) {
+  std::vector<std::string> pods;
+  for (const Action& action : actions) append(pods, action.lost_pods);
+  if (pods.empty()) return "";
+  return fmt::format("It ends {} that no controller creates again: {}.\n", counted(pods.size(), "pod"),
+                     printable(list_some(pods)));
+}
+
 /// A line for each of the three blockers that cost the most.
 std::string blocker_lines(const std::vector<Blocker>& blockers) {
   constexpr std::size_t most = 3;
@@ -37,7 +45,7 @@ std::string blocker_lines(const std::vector<Blocker>& blockers) {
     const Blocker& each = blockers[i];
     const std::string worth = each.saving.value_or(HourlyPrice{}).nano_usd > 0
                                   ? fmt::format(": {} a month", monthly(each.saving.value_or(HourlyPrice{})))
-                                  : "; lifting that alone saves nothing";
+                                  : "; removing only this blocker saves nothing";
     text += printable(fmt::format("{} holds {} ({}){}.", each.object,
                                   each.nodes.size() == 1 ? each.nodes.front() : counted(each.nodes.size(), "node"),
                                   to_string(each.reason), each.saving ? worth : "")) +
@@ -100,7 +108,8 @@ Json action_json(const Action& action) {
           {"afterSeconds", action.after ? Json(action.after->count() / 1000) : Json()},
           {"newNodes", map_to_vector(action.new_nodes, new_node_json)},
           {"moves", std::move(moves)},
-          {"leftPending", std::move(stranded)}};
+          {"leftPending", std::move(stranded)},
+          {"lostPods", action.lost_pods}};
 }
 
 }  // namespace
@@ -109,7 +118,8 @@ std::string to_text(const Consolidation& result) {
   const std::string loop =
       result.loop ? fmt::format("\nIt stops here, as provisioning never settles:\n  {}.\n", printable(*result.loop))
                   : "";
-  return savings_headline(result) + blocker_lines(result.blockers) + action_table(result.actions) + loop +
+  return savings_headline(result) + lost_pods_line(result.actions) + blocker_lines(result.blockers) +
+         action_table(result.actions) + loop +
          kept_list("Churn", result.kept, [](const KeptNode& each) { return each.reason == KeepReason::Churn; }) +
          kept_list("Drifted, and not replaced", result.kept, [](const KeptNode& each) { return each.drifted; }) +
          pending_list("Pending", result.pending) +

@@ -11,11 +11,14 @@ Json editable_part(const NodePool& pool) {
   Json limits = Json::object();
   for (const auto& [name, amount] : pool.limits) limits[name.str()] = format_amount(name, amount);
   const Json labels = label_map(pool.labels);
-  if (pool.is_provisioner)
-    return {{"spec", {{"labels", labels}, {"requirements", requirements}, {"limits", {{"resources", limits}}}}}};
-  return {{"spec",
-           {{"template", {{"metadata", {{"labels", labels}}}, {"spec", {{"requirements", requirements}}}}},
-            {"limits", limits}}}};
+  Json node{{"requirements", requirements}};
+  put(node, "startupTaints", taints_json(pool.startup_taints));
+  if (!pool.is_provisioner)
+    return {{"spec", {{"template", {{"metadata", {{"labels", labels}}}, {"spec", node}}}, {"limits", limits}}}};
+  Json spec{{"labels", labels}};
+  spec.update(node);
+  spec["limits"]["resources"] = limits;
+  return {{"spec", spec}};
 }
 
 Json editable_part(const NodeClass& node_class) {

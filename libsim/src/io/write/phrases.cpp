@@ -80,4 +80,22 @@ std::string figure_text(const ShownFigure& figure, double value) {
   return fmt::format("{}", value);
 }
 
+std::string range_text(const ShownFigure& figure, const Replay::Range& range) {
+  const std::string least = figure_text(figure, range.min);
+  const std::string most = figure_text(figure, range.max);
+  return least == most ? "" : fmt::format("({} to {})", least, most);
+}
+
+std::string range_note(const Replay& result) {
+  if (result.other_seeds == 0)
+    return "This is one run, and a real cluster varies; --seeds 10 gives each figure's range.";
+  return fmt::format("Ranges are over this run and {} more seeds; a figure without one is the same in all.",
+                     result.other_seeds);
+}
+
+std::string clock_text(Duration at) {
+  const std::int64_t seconds = at.count() / 1000;
+  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
 }  // namespace sim::detail

@@ -79,6 +79,12 @@ std::string seconds_text(double seconds);
 std::string unmet_text(const Replay::Check& check);
 
 std::string figure_text(const ShownFigure& figure, double value);
+/// "(3 to 5)". Empty if the two ends read the same.
+std::string range_text(const ShownFigure& figure, const Replay::Range& range);
+/// A sentence on what a replay's ranges are over, or on why it has none.
+std::string range_note(const Replay& result);
+/// "1:05:00", counted from the start of a replay.
+std::string clock_text(Duration at);
 
 // Escaping of a user's text for each output format.
 

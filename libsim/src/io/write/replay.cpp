@@ -140,6 +140,9 @@ Json replay_head(const Replay& result, const std::vector<std::string>& warnings,
   json["seed"] = result.seed ? Json(*result.seed) : Json();
   json["summary"] = summary_json(result.summary);
   json["expectations"] = checks_json(checks);
+  json["findings"] = map_to_vector(result.findings, [](const Replay::Finding& each) {
+    return Json{{"kind", to_string(each.kind)}, {"object", each.object}, {"message", each.message}};
+  });
   return json;
 }
 
@@ -181,16 +184,18 @@ std::string replay_headline(const Replay& result) {
 
 /// Two figures to a line.
 std::string figure_table(const Replay& result) {
-  std::vector<std::pair<std::string, std::string>> cells;
+  std::vector<std::array<std::string, 3>> cells;
   for (const ShownFigure& figure : shown_figures) {
-    const double value = result.figure(figure.name);
-    if (figure.always || value != 0) cells.emplace_back(figure.title, figure_text(figure, value));
+    const Replay::Range range = result.range(figure.name);
+    if (figure.always || range.max != 0)
+      cells.push_back(
+          {std::string(figure.title), figure_text(figure, result.figure(figure.name)), range_text(figure, range)});
   }
   const std::size_t rows = (cells.size() + 1) / 2;
   cells.resize(2 * rows);
-  Table table({"", ">", "", "", ">"});
+  Table table({"", ">", "", "", ">", ""});
   for (std::size_t i = 0; i < rows; ++i)
-    table.add({cells[i].first, cells[i].second, "", cells[rows + i].first, cells[rows + i].second});
+    table.add({cells[i][0], cells[i][1], cells[i][2], cells[rows + i][0], cells[rows + i][1], cells[rows + i][2]});
   std::string text = table.render("  ");
   for (const auto& [name, title] : {std::pair{"launchedByType", "Launched"}, std::pair{"removedByReason", "Removed"}}) {
     Counts counts;
@@ -199,7 +204,7 @@ std::string figure_table(const Replay& result) {
     }
     if (!counts.empty()) text += fmt::format("  {}: {}\n", title, printable(list_counts(counts, 5)));
   }
-  return text;
+  return text + fmt::format("  {}\n", range_note(result));
 }
 
 std::string wait_list(const std::vector<Replay::Wait>& waits) {
@@ -236,6 +241,15 @@ std::string wait_list(const std::vector<Replay::Wait>& waits) {
   return text + cut_notice(groups.size(), most_causes);
 }
 
+std::string finding_list(const std::vector<Replay::Finding>& findings) {
+  constexpr std::size_t most = 8;
+  std::string text = findings.empty() ? "" : "\nWhat failed or was held up\n";
+  for (std::size_t i = 0; i < std::min(findings.size(), most); ++i)
+    text += fmt::format("  {}: {}\n    {}\n", printable(findings[i].object), to_string(findings[i].kind),
+                        printable(findings[i].message));
+  return text + cut_notice(findings.size(), most);
+}
+
 /// With `runs`, a failure names its seeds.
 std::string check_list(const std::vector<Replay::Check>& checks, const std::vector<SeededReplays::Run>& runs = {}) {
   if (checks.empty()) return "";
@@ -256,8 +270,9 @@ std::string check_list(const std::vector<Replay::Check>& checks, const std::vect
 }
 
 std::string replay_details(const Replay& result, const std::string& checks, bool whole_timeline) {
-  return wait_list(result.waits) + pending_list("Still Pending", result.pending) + checks +
-         timeline_text(result, whole_timeline) + fmt::format("\nPrices from the {}.\n", printable(result.price_source));
+  return finding_list(result.findings) + wait_list(result.waits) + pending_list("Still Pending", result.pending) +
+         checks + timeline_text(result, whole_timeline) +
+         fmt::format("\nPrices from the {}.\n", printable(result.price_source));
 }
 
 }  // namespace
@@ -272,6 +287,13 @@ Json detail::summary_json(const std::vector<Replay::Figure>& summary) {
   return by_figure(summary, [](const Replay::Figure& each) { return plain_number(each.value); });
 }
 
+Json detail::ranges_json(const std::vector<Replay::Range>& ranges) {
+  return by_figure(ranges, [](const Replay::Range& each) {
+    return Json{
+        {"min", plain_number(each.min)}, {"median", plain_number(each.median)}, {"max", plain_number(each.max)}};
+  });
+}
+
 Json detail::checks_json(const std::vector<Replay::Check>& checks) {
   return map_to_vector(checks, [](const Replay::Check& each) {
     return Json{{"figure", each.expected.figure},          {"key", text_or_null(each.expected.key)},
@@ -282,15 +304,16 @@ Json detail::checks_json(const std::vector<Replay::Check>& checks) {
 
 std::string to_json(const Replay& result, const std::optional<Timing>& timing) {
   Json head = replay_head(result, result.warnings, result.checks);
+  if (!result.ranges.empty()) {
+    head["ranges"] = ranges_json(result.ranges);
+    head["otherSeeds"] = result.other_seeds;
+  }
   return with_lists(head, result, timing);
 }
 
 std::string to_json(const SeededReplays& result, const std::optional<Timing>& timing) {
   Json head = replay_head(result.first, result.warnings, result.checks);
-  head["ranges"] = by_figure(result.ranges, [](const SeededReplays::Range& each) {
-    return Json{
-        {"min", plain_number(each.min)}, {"median", plain_number(each.median)}, {"max", plain_number(each.max)}};
-  });
+  head["ranges"] = ranges_json(result.ranges);
   head["runs"] = map_to_vector(result.runs, [](const SeededReplays::Run& each) {
     return Json{{"seed", each.seed},
                 {"summary", summary_json(each.summary)},

@@ -102,11 +102,6 @@ void keep_a_screenful(std::vector<Beat>& beats) {
   beats = std::move(kept);
 }
 
-std::string clock_text(Duration at) {
-  const std::int64_t seconds = at.count() / 1000;
-  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-}
-
 std::string beat_text(const Beat& beat, const std::vector<std::string>& texts) {
   const Replay::Event& event = *beat.first;
   const std::string& detail = texts[event.detail];

@@ -37,7 +37,7 @@ inline TypeSet with_an_image(const NodeClaimTemplate& node_template, const TypeS
 class FleetRequest {
  public:
   FleetRequest(const PlannedNodeClaim& node_claim, const Selector& requirements)
-      : node_claim_(node_claim), table_(node_claim.node_template->table()) {
+      : node_claim_(node_claim), requirements_(requirements), table_(node_claim.node_template->table()) {
     const auto usable = map_to_vector(table_.markets(), [&](const Market& market) -> std::uint8_t {
       const bool held = market.reservation != nullptr && contains(node_claim.reservations, market.reservation->id);
       return (held || (market.reservation == nullptr && node_claim.reservations.empty())) &&
@@ -57,6 +57,7 @@ class FleetRequest {
           fmt::format("the {} cheapest instance types that NodePool {} could launch for it do not meet its minValues",
                       types_per_claim, node_claim_.node_template->pool().name)};
     }
+    if (auto rejection = validate_min_values()) return rejection;
     if (!node_claim_.reservations.empty()) {
       std::ranges::stable_sort(offers_, {},
                                [&](const Offer& offer) { return table_.type(offer.type).on_demand_price; });
@@ -81,6 +82,21 @@ class FleetRequest {
   }
 
  private:
+  /// Karpenter counts the values that the instance types offer, though its pods may have narrowed the requirement
+  /// itself. The NodeClaim's CRD refuses a list that is shorter than its `minValues`.
+  [[nodiscard]] std::optional<Cause> validate_min_values() const {
+    for (const auto& [key, wanted] : node_claim_.min_values) {
+      const Requirement* narrowed = requirements_.find(key);
+      if (narrowed == nullptr || narrowed->is_complement() || std::ssize(narrowed->values()) >= wanted) continue;
+      return Cause{
+          PendingReason::MinValuesNotMet,
+          fmt::format("NodePool {} wants minValues {} of {}, and a node for it can only have {}, so the API server "
+                      "rejects the NodeClaim",
+                      node_claim_.node_template->pool().name, wanted, key, fmt::join(narrowed->values(), " or "))};
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] bool is_spot(const Offer& offer) const {
     return table_.markets()[offer.market].capacity_type == value::spot;
   }
@@ -110,6 +126,7 @@ class FleetRequest {
   }
 
   const PlannedNodeClaim& node_claim_;
+  const Selector& requirements_;
   const TypeTable& table_;
   std::vector<Offer> offers_;
 };

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include "sim/detail/cluster/owners.hpp"
+#include "sim/detail/rules/disruption_budgets.hpp"
 #include "sim/detail/scheduler/filter.hpp"
 
 namespace sim::detail::scheduler {
@@ -14,8 +16,11 @@ namespace sim::detail::scheduler {
 class EvictionAllowance {
  public:
   explicit EvictionAllowance(const Snapshot& snapshot) : budgets_(&snapshot.disruption_budgets) {
+    std::optional<Owners> owners;
     for (const DisruptionBudget& budget : *budgets_) {
-      left_.push_back(budget.disruptions_allowed ? *budget.disruptions_allowed : derive(budget, snapshot));
+      if (!budget.disruptions_allowed && !owners) owners.emplace(snapshot);
+      left_.push_back(owners && !budget.disruptions_allowed ? derive(budget, snapshot, *owners)
+                                                            : budget.disruptions_allowed.value_or(0));
     }
   }
 
@@ -40,16 +45,12 @@ class EvictionAllowance {
   }
 
   /// Computes `disruptionsAllowed` for a manifest, which has no status.
-  static std::int64_t derive(const DisruptionBudget& budget, const Snapshot& snapshot) {
-    std::int64_t expected = 0;
-    std::int64_t healthy = 0;
+  static std::int64_t derive(const DisruptionBudget& budget, const Snapshot& snapshot, const Owners& owners) {
+    BudgetTally tally;
     for (const Pod& pod : snapshot.pods) {
-      if (!pod.active() || budget.ns != pod.ns || !budget.selector || !budget.selector->matches(pod.labels)) continue;
-      ++expected;
-      healthy += pod.ready ? 1 : 0;
+      if (is_under(budget, pod)) tally.count(pod, owners.top_of(pod), pod.active() && pod.ready);
     }
-    if (budget.max_unavailable) return healthy - (expected - budget.max_unavailable->of(expected));
-    return healthy - budget.min_available.value_or(CountOrPercent{}).of(expected);
+    return std::max<std::int64_t>(tally.spare(budget), 0);
   }
 
   const std::vector<DisruptionBudget>* budgets_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/detail/cluster/owners.hpp"
+#include "sim/detail/rules/taints.hpp"
 
 namespace sim::detail::workloads {
 
@@ -32,11 +33,34 @@ inline bool moves_elsewhere(const Pod& pod) {
 /// Whether the work of a pod is lost with its node, since nothing creates the pod again.
 inline bool is_lost(const Pod& pod) { return pod.active() && pod.owner.kind == WorkloadKind::None; }
 
+/// How long the NoExecute taints of its node still let a pod stay. Nullopt if it may stay for ever.
+inline std::optional<Duration> time_until_expelled(const Pod& pod, const Node& node, Time now) {
+  std::optional<Duration> left;
+  for (const Taint& taint : node.taints) {
+    if (taint.effect != TaintEffect::NoExecute || pod.owner.kind == WorkloadKind::Node) continue;
+    const bool is_of_health = taint.key == value::not_ready_taint || taint.key == value::unreachable_taint;
+    // The controllers add these tolerations, without a limit, to every pod of a DaemonSet.
+    if (is_of_health && pod.owner.kind == WorkloadKind::DaemonSet) continue;
+    const Toleration* toleration = find_if(pod.spec->tolerations, [&](const Toleration& each) {
+      return tolerates({&each, 1}, taint);
+    });
+    if (toleration != nullptr && !toleration->seconds) continue;
+
+    constexpr std::int64_t admission_default = 300;
+    const std::int64_t seconds = toleration != nullptr ? *toleration->seconds : is_of_health ? admission_default : 0;
+    const Duration served = is_of_health && node.ready_since != Time{} ? now - node.ready_since : Duration{};
+    const Duration stay =
+        std::chrono::seconds(std::clamp<std::int64_t>(seconds, 0, std::numeric_limits<std::int32_t>::max()));
+    left = std::min(left.value_or(Duration::max()), std::max(stay - served, Duration{}));
+  }
+  return left;
+}
+
 /// Makes a pod stand for its replacement, which has no node and no status yet.
 inline void unbind(Pod& pod) {
   pod.node = pod.nominated_node = pod.trouble = {};
   pod.started.reset();
-  pod.terminating = pod.ready = pod.unready = pod.unschedulable = false;
+  pod.terminating = pod.in_grace_period = pod.ready = pod.unready = pod.unschedulable = false;
   pod.scheduler_message.clear();
 }
 

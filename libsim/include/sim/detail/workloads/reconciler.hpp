@@ -30,8 +30,10 @@ class Reconciler {
         clock_(snapshot.now),
         population_{.quotas = Quotas(snapshot)} {}
 
-  Population run() && {
-    delete_pods();
+  Population run(Replicas replicas) && {
+    for (const auto& [workload, pods] : find_members())
+      injections_[workload] = find_injection(*workload, *newest_of(pods));
+    if (replicas == Replicas::Reconcile) delete_pods();
     admit_manifests();
     Members members = find_members();
     check_size(members);
@@ -39,8 +41,8 @@ class Reconciler {
       if (workload.terminating || workload.absent) continue;
       if (workload.kind == WorkloadKind::DaemonSet) {
         prepare_daemon(workload);
-      } else if (sets_replicas(workload, owners_)) {
-        create_pods(workload, members[&workload]);
+      } else if (replicas == Replicas::Reconcile && sets_replicas(workload, owners_)) {
+        surges(workload) ? roll_out(workload, members[&workload]) : create_pods(workload, members[&workload]);
       }
     }
     return std::move(population_);
@@ -63,6 +65,10 @@ class Reconciler {
     return std::min(workload.replicas, workload.completions_left.value_or(workload.replicas));
   }
 
+  static bool surges(const Workload& workload) {
+    return workload.outdated_spec && workload.kind == WorkloadKind::Deployment && !workload.recreates;
+  }
+
   /// A StatefulSet waits for a terminating pod's name to come free; the others replace such a pod at once.
   [[nodiscard]] Members find_members() const {
     Members members;
@@ -83,25 +89,33 @@ class Reconciler {
       });
       return pods;
     }
+    if (surges(workload)) {
+      const std::int64_t bound = std::ranges::count_if(pods, [&](PodId id) { return !pod(id).node.empty(); });
+      const std::int64_t kept = std::min(bound, rollout_bounds(workload, workload.replicas).least_available);
+      return first_to_go(workload, pods, std::ssize(pods) - kept);
+    }
     if (workload.outdated_spec) return pods;
-    if (!workload.resized) return {};
+    return first_to_go(workload, pods, workload.resized ? std::ssize(pods) - wanted(workload) : 0);
+  }
+
+  [[nodiscard]] std::vector<PodId> first_to_go(const Workload& workload, const std::vector<PodId>& pods,
+                                               std::int64_t count) const {
+    if (count <= 0) return {};
     const auto replicas = map_to_vector(pods, [&](PodId id) {
       const Pod& each = pod(id);
       return Replica{id, &each, each.node, each.ready || each.started, each.ready};
     });
     TieBreaker unseeded;  // so that `check` finds the same pods without knowing the seed
-    return pods_to_delete(workload.kind, replicas, std::ssize(pods) - wanted(workload), snapshot_.now, unseeded);
+    return pods_to_delete(workload.kind, replicas, count, snapshot_.now, unseeded);
   }
 
   void delete_pods() {
     std::vector<bool> is_deleted(snapshot_.pods.size());
     for (const auto& [workload, pods] : find_members()) {
-      injections_[workload] = find_injection(*workload, *newest_of(pods));
-      if (workload->outdated_spec) {
+      if (workload->outdated_spec && workload->kind != WorkloadKind::Deployment)
         warnings_.add(
-            "a pod template changed: all its pods are replaced at once, without the surge of a rolling update",
+            "a pod template changed: all its pods are replaced at once; `provsim replay` replaces them in turn",
             name_of(*workload));
-      }
       for (const PodId id : surplus(*workload, pods)) {
         is_deleted[id.index()] = true;
         population_.quotas.release(pod(id));
@@ -175,6 +189,24 @@ class Reconciler {
     }
   }
 
+  /// The first new pods come beside the old ones that must stay available. Each that runs lets one old pod go, and so
+  /// makes way for one more. Quotas are checked for the end of the rollout.
+  void roll_out(const Workload& workload, const std::vector<PodId>& members) {
+    const std::vector<PodId> outdated = first_to_go(workload, members, std::ssize(members));
+    for (const PodId id : outdated) population_.quotas.release(pod(id));
+    const std::size_t first = snapshot_.pods.size();
+    create_pods(workload, {});
+    const auto at_once =
+        static_cast<std::size_t>(workload.replicas + rollout_bounds(workload, workload.replicas).surge) -
+        outdated.size();
+    // Old pods go only once they and the new ones that run are more than must be available.
+    const auto spared =
+        static_cast<std::size_t>(rollout_bounds(workload, workload.replicas).least_available) - outdated.size();
+    for (std::size_t i = 0; i < outdated.size(); ++i) population_.replaces[PodId(first + spared + i)] = outdated[i];
+    for (std::size_t i = first + at_once; i < snapshot_.pods.size(); ++i)
+      population_.waits_for[PodId(i)] = {PodId(i - at_once + spared)};
+  }
+
   void create_pods(const Workload& workload, const std::vector<PodId>& members) {
     if (std::ssize(members) >= wanted(workload)) return;
     const Injection& injection = injections_[&workload];
@@ -242,9 +274,11 @@ class Reconciler {
   Population population_;
 };
 
-inline Population reconcile(Snapshot& snapshot, std::span<const Scale> scales, Warnings& warnings) {
+inline Population reconcile(Snapshot& snapshot, std::span<const Scale> scales, Warnings& warnings,
+                            Replicas replicas = Replicas::Reconcile) {
+  if (replicas == Replicas::Reconcile) apply_scaler_bounds(snapshot);
   apply_scales(snapshot, scales, warnings);
-  return Reconciler(snapshot, warnings).run();
+  return Reconciler(snapshot, warnings).run(replicas);
 }
 
 }  // namespace sim::detail::workloads

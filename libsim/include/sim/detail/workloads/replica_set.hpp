@@ -12,8 +12,24 @@
 #include "sim/base/tie_breaker.hpp"
 #include "sim/detail/cluster/ids.hpp"
 #include "sim/model/pod.hpp"
+#include "sim/model/workload.hpp"
 
 namespace sim::detail::workloads {
+
+/// The bounds within which a Deployment's rolling update keeps its pods.
+struct RolloutBounds {
+  std::int64_t surge = 0;  ///< How many it may have beyond its replicas.
+  std::int64_t least_available = 0;
+};
+
+/// A percentage rounds up for the surge, and down for what may be unavailable.
+inline RolloutBounds rollout_bounds(const Workload& deployment, std::int64_t replicas) {
+  const std::int64_t surge = deployment.max_surge.of(replicas);
+  const CountOrPercent& lacking = deployment.max_unavailable;
+  const std::int64_t unavailable =
+      std::max<std::int64_t>(lacking.percent ? replicas * lacking.value / 100 : lacking.value, surge == 0 ? 1 : 0);
+  return {surge, std::max<std::int64_t>(replicas - unavailable, 0)};
+}
 
 /// What a controller knows of one of its pods when it has too many.
 struct Replica {

@@ -66,6 +66,22 @@ inline std::string no_match_message(const Scale& scale, const Snapshot& snapshot
                      others.empty() ? "none, so add them to the dump" : list_some(others, 8));
 }
 
+/// Whatever its metrics say, an HPA keeps a workload within its bounds, unless the workload has no replicas at all.
+/// KEDA also raises it from zero.
+inline void apply_scaler_bounds(Snapshot& snapshot) {
+  if (snapshot.scalers.empty()) return;
+  const Owners owners(snapshot);
+  for (const Scaler& scaler : snapshot.scalers) {
+    const Workload* target = owners.find(scaler.ns, scaler.target);
+    if (target == nullptr || (scaler.keda ? scaler.keda->paused || scaler.keda->idle_replicas : target->replicas == 0))
+      continue;
+    Workload& workload = snapshot.workloads[static_cast<std::size_t>(target - snapshot.workloads.data())];
+    const std::int64_t replicas = std::clamp(workload.replicas, scaler.min, scaler.max);
+    workload.resized |= replicas != workload.replicas;
+    workload.replicas = replicas;
+  }
+}
+
 inline void apply_scales(Snapshot& snapshot, std::span<const Scale> scales, Warnings& warnings) {
   const Owners owners(snapshot);
   for (const Scale& scale : scales) {

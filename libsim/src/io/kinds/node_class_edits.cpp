@@ -1,0 +1,164 @@
+// Which changes to an EC2NodeClass make its nodes drift: those to the fields that Karpenter hashes, and those to the
+// AMIs, subnets and security groups that its selectors resolve to.
+#include <set>
+
+#include "io/kinds/readers.hpp"
+
+namespace sim::detail {
+namespace {
+
+constexpr std::string_view hashed_fields =
+    "role instanceProfile tags context associatePublicIPAddress detailedMonitoring metadataOptions instanceStorePolicy "
+    "blockDeviceMappings kubelet userData placementGroupSelector networkInterfaces connectionTracking cpuOptions";
+
+/// A text that two values share if Karpenter's hash takes them to be equal: lists are sets, and what is empty is
+/// absent.
+std::string hashed_form(const Field& value, std::string_view name) {
+  std::set<std::string> parts;
+  if (value.is_array()) {
+    for (const Field& item : value.items()) parts.insert(hashed_form(item, ""));
+  } else if (value.is_object()) {
+    for (const auto& [key, member] : value.members()) {
+      const std::string form = hashed_form(member, key);
+      if (!form.empty() || name == "tags") parts.insert(fmt::format("{}={}", key, form));
+    }
+  } else {
+    if (value && name == "volumeSize") return std::to_string(value.quantity());
+    return name == "rootVolume" && !value.flag() ? "" : value.str();
+  }
+  return parts.empty() ? "" : fmt::format("({})", fmt::join(parts, ","));
+}
+
+/// The API server fills in each of these that a manifest leaves out.
+std::string metadata_options_of(const Field& options) {
+  return fmt::format("{} {} {} {}", options["httpEndpoint"].text("enabled"),
+                     options["httpProtocolIPv6"].text("disabled"), options["httpPutResponseHopLimit"].text("1"),
+                     options["httpTokens"].text("required"));
+}
+
+std::string family_named_in(const Field& spec) {
+  const std::vector<Field> terms = spec["amiSelectorTerms"].items();
+  const std::string_view alias = terms.empty() ? "" : terms.front()["alias"].text();
+  return lower_case(spec["amiFamily"].text(alias.substr(0, alias.find('@'))));
+}
+
+class ClassEdits {
+ public:
+  ClassEdits(Decoder& in, const Field& before, const Field& after, NodeClass& node_class)
+      : in_(in), before_(before), after_(after), class_(node_class) {}
+
+  void note() {
+    if (was_recorded_ && after_["spec"]["securityGroupSelectorTerms"])
+      in_.warn(
+          "a recording lacks a class's role, user data, tags and selectors, so a change to those makes no node drift");
+    for (const std::string_view field : split(hashed_fields, " ")) {
+      if (changes(field)) class_.edited_field = field;
+    }
+    if (family_named_in(before_["spec"]) != family_named_in(after_["spec"])) class_.edited_field = "amiFamily";
+    constexpr std::array shaping{"kubelet", "blockDeviceMappings", "instanceStorePolicy", "amiSelectorTerms",
+                                 "userData"};
+    class_.edited = class_.edited_field == "amiFamily" ||
+                    std::ranges::any_of(shaping, [&](const char* field) { return changes(field); });
+    note_images();
+    note_subnets();
+    note_security_groups();
+  }
+
+ private:
+  using Ids = std::set<std::string_view>;
+
+  [[nodiscard]] bool changes(std::string_view field) const {
+    const Field was = before_["spec"][field];
+    const Field is = after_["spec"][field];
+    // A recording keeps only some fields, and of the kubelet's settings only those that the model has.
+    if (was_recorded_ && field == "kubelet") return read_kubelet(in_, was) != read_kubelet(in_, is);
+    if (was_recorded_ && field != "blockDeviceMappings" && field != "instanceStorePolicy") return false;
+    if (field == "metadataOptions") return metadata_options_of(was) != metadata_options_of(is);
+    return hashed_form(was, field) != hashed_form(is, field);
+  }
+
+  /// Empty unless every item has an id.
+  static Ids ids_in(const Field& list) {
+    Ids ids;
+    for (const Field& item : list.items()) ids.insert(item["id"].text());
+    return ids.contains("") ? Ids{} : ids;
+  }
+
+  /// What the selector resolved to before and does now, each empty if that is not known. Nullopt if nothing changed.
+  [[nodiscard]] std::optional<std::pair<Ids, Ids>> resolve(std::string_view terms, std::string_view status) const {
+    const Ids was = ids_in(before_["status"][status]);
+    if (const Ids is = ids_in(after_["status"][status]); is != was) return std::pair(was, is);
+    const Ids named = ids_in(after_["spec"][terms]);
+    if (was_recorded_ ? named.empty() || was.empty() || named == was : !changes(terms)) return std::nullopt;
+    return std::pair(was.empty() ? ids_in(before_["spec"][terms]) : was, named);
+  }
+
+  /// Whether an alias now names the release that the class runs already, which the names of its AMIs end with.
+  [[nodiscard]] bool pins_its_release() const {
+    const std::vector<Field> terms = after_["spec"]["amiSelectorTerms"].items();
+    const std::vector<Field> images = before_["status"]["amis"].items();
+    const std::string_view alias = terms.empty() ? "" : terms.front()["alias"].text();
+    const std::string release = fmt::format("-{}-", alias.substr(alias.find('@') + 1));
+    return !alias.empty() && !images.empty() && std::ranges::all_of(images, [&](const Field& each) {
+      return (each["name"].str() + "-").find(release) != std::string::npos;
+    });
+  }
+
+  void note_images() {
+    const auto change = resolve("amiSelectorTerms", "amis");
+    if (!change || (change->second.empty() && pins_its_release())) return;
+    const Ids& is = change->second;
+    class_.edited_images = change->first.empty() || !std::ranges::includes(is, change->first);
+    std::erase_if(class_.images, [&](const NodeClass::Image& each) { return !is.contains(each.id.text()); });
+    for (const std::string_view id : is) {
+      if (std::ranges::count(class_.images, in_.symbol(id), &NodeClass::Image::id) == 0)
+        class_.images.push_back({in_.symbol(id)});
+    }
+  }
+
+  /// A NodeClaim does not say which subnet it is in, so only a zone that loses all its subnets tells.
+  void note_subnets() {
+    const auto change = resolve("subnetSelectorTerms", "subnets");
+    if (!change) return;
+    const Ids& is = change->second;
+    const auto is_selected = [&](const NodeClass::Subnet& each) { return is.contains(each.id.text()); };
+    if (!is.empty() && std::ranges::count_if(class_.subnets, is_selected) == std::ssize(is)) {
+      class_.subnets = filtered(class_.subnets, is_selected);
+    } else {
+      in_.warn("subnetSelectorTerms changed, but the class keeps the subnets of its status; patch status.subnets too");
+    }
+    std::map<Symbol, std::set<bool>> stays_by_zone;
+    for (const Field& subnet : is.empty() ? std::vector<Field>{} : before_["status"]["subnets"].items())
+      stays_by_zone[in_.symbol(subnet["zone"])].insert(is.contains(subnet["id"].text()));
+    for (const auto& [zone, stays] : stays_by_zone) {
+      if (!stays.contains(true)) class_.left_zones.push_back(zone);
+      if (stays.size() > 1)
+        in_.warn("a zone loses some of its subnets; which nodes that makes drift cannot be told offline");
+    }
+    std::ranges::sort(class_.left_zones, ByText{});
+  }
+
+  void note_security_groups() {
+    const auto change = resolve("securityGroupSelectorTerms", "securityGroups");
+    if (!change) return;
+    if (change->first.empty() || change->second.empty()) {
+      in_.warn("securityGroupSelectorTerms changed; whether that makes nodes drift cannot be told offline");
+    } else if (change->first != change->second) {
+      class_.edited_field = "securityGroupSelectorTerms";
+    }
+  }
+
+  Decoder& in_;
+  const Field& before_;
+  const Field& after_;
+  NodeClass& class_;
+  bool was_recorded_ = before_["status"]["provsim"]["recorded"].flag();
+};
+
+}  // namespace
+
+void note_class_edits(Decoder& in, const Field& before, const Field& after, NodeClass& node_class) {
+  ClassEdits(in, before, after, node_class).note();
+}
+
+}  // namespace sim::detail
