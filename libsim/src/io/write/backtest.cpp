@@ -67,6 +67,7 @@ std::string to_text(const Backtest& result) {
                                     : "A recording this large is replayed once, so it has no ranges.");
   if (const std::optional<Backtest::Difference>& first = result.first_difference) {
     text += fmt::format("\nThe first difference\n  {}  {}\n", clock_text(first->at), printable(first->message));
+    text += "  A recording holds no shortage of capacity and no spot interruption, so the replay has none.\n";
   } else if (result.figures.front().observed) {
     text += "\nBoth launch and remove the same types of node at about the same times.\n";
   }
