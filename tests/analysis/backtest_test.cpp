@@ -53,6 +53,45 @@ TEST(Backtest, TheFirstDifferenceNamesWhatEachSideDid) {
       HasSubstr("0:01:06  the cluster launches one m5.xlarge (on-demand), and the replay one m5.large (on-demand)"));
 }
 
+// `record --watch` made these beside the closed loop, whose own figures are in NAME.jsonl.
+const std::filesystem::path watched = source_dir() / "tests/recorded/closed-loop/watched";
+
+sim::Backtest backtest_watched(const std::string& name) {
+  return sim::backtest(sim::read_scenario({watched / (name + ".json")}), sim::read_catalog(watched / "../catalog"));
+}
+
+TEST(Backtest, WhatIsObservedIsWhatTheRealControllersDid) {
+  for (const std::string name : {"drift", "spot-sold-out"}) {
+    const auto real = nlohmann::json::parse(contents_of(watched / (name + ".jsonl")))["summary"];
+    for (const sim::Backtest::Figure& figure : backtest_watched(name).figures) {
+      const double wanted = real[figure.name];
+      // Polls were 20 s apart, so a node that has gone counts a little too long.
+      const double slack = figure.name == "peakNodes" ? 1 : figure.name == "cost" ? 0.05 * wanted : 0.02 * wanted;
+      EXPECT_NEAR(figure.observed.value_or(-1), wanted, slack) << name << " " << figure.name;
+    }
+  }
+}
+
+TEST(Backtest, ARealRollOfDriftedNodesIsWithinTheRangeAndGivesItsDelays) {
+  const sim::Backtest result = backtest_watched("drift");
+  EXPECT_THAT(sim::to_text(result),
+              AllOf(HasSubstr("10 of 10 observed figures"), HasSubstr("registration: 23s"), HasSubstr("ready: 11s"),
+                    HasSubstr("podStart: 2s"), HasSubstr("podStop: 5s")));
+  EXPECT_FALSE(result.first_difference);
+}
+
+TEST(Backtest, ARealShortageOfSpotIsTheFirstDifference) {
+  EXPECT_THAT(sim::to_text(backtest_watched("spot-sold-out")),
+              HasSubstr("the replay launches one c6a.2xlarge (spot), and the cluster one c6a.2xlarge (on-demand)"));
+}
+
+TEST(Backtest, AnAnonymizedRecordingIsObservedTheSame) {
+  const std::string recording = contents_of(watched / "drift.json");
+  const sim::Backtest plain = backtest_of(recording);
+  for (const sim::Backtest::Figure& figure : backtest_of(sim::anonymized(recording, catalog())).figures)
+    EXPECT_EQ(figure.observed, observed(plain, figure.name)) << figure.name;
+}
+
 TEST(Backtest, ARecordingOfTheFirstReleaseIsToldWhatItLacks) {
   const sim::Backtest result =
       sim::backtest(sim::read_scenario({source_dir() / "tests/recorded/formats/recording-1.json"}), catalog());

@@ -9,7 +9,7 @@ matplotlib.use("agg")
 
 ROOT = Path(__file__).parents[2]
 SCENARIOS = ROOT / "scenarios"
-WATCHED = ROOT / "tests/recorded/closed-loop/watched/spot-sold-out.json.gz"
+WATCHED = ROOT / "tests/recorded/closed-loop/watched/drift.json"
 
 
 def deployment(name, replicas, cpu="1"):

@@ -1,6 +1,5 @@
 """Runs each provsim command that the manual or `--help` shows, on files with the names that they use."""
 
-import gzip
 import json
 import os
 import re
@@ -30,7 +29,7 @@ def commands_in(page):
 
 @pytest.fixture
 def run(tmp_path):
-    for folder in ("scenarios", "examples"):
+    for folder in ("scenarios", "examples", "tests/recorded/closed-loop"):
         shutil.copytree(ROOT / folder, folder)
     for folder in ("bin", "instances"):
         os.mkdir(folder)
@@ -54,7 +53,7 @@ def run(tmp_path):
         "new-app.yaml": json.dumps(deployment("new", 9)),
         "new-nodepool.yaml": (SCENARIOS / "keda-day/karpenter.yaml").read_text(),
         "changed-pool.yaml": (SCENARIOS / "keda-day/karpenter.yaml").read_text(),
-        "timeline.json": gzip.decompress(WATCHED.read_bytes()).decode(),
+        "timeline.json": WATCHED.read_text(),
         "problem.json": (ROOT / "examples/problem.json").read_text(),
         "instances/a.vbp": "2\n10 10\n2\n5 3 4\n2 6 3\n",
         "pods.csv": "cpu_milli,memory_mib,num_gpu,gpu_milli\n4000,8192,1,1000\n",

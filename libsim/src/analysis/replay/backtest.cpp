@@ -26,10 +26,10 @@ std::string offering_name(std::string_view type, std::string_view capacity_type)
 Delay distribution_of(std::vector<Duration> samples) {
   constexpr std::size_t most = 20;
   std::ranges::sort(samples);
-  if (samples.front() == samples.back()) return {{samples.front()}};
   const std::size_t count = std::min(samples.size(), most);
   Delay delay{std::vector<Duration>(count)};
   for (std::size_t i = 0; i < count; ++i) delay.values[i] = samples[(2 * i + 1) * samples.size() / (2 * count)];
+  if (delay.values.front() == delay.values.back()) delay.values.resize(1);
   return delay;
 }
 
