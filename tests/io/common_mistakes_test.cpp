@@ -21,7 +21,7 @@ TEST(NearMiss, EachIsToldItsCauseAndItsCure) {
       {"apiVersion: v1\nitems:\n- " + pod_line + "\n", "cut short"},
       {R"({"kind": "PodList", "metadata": {"continue": "abc"}, "items": []})", "only one page"},
       {R"({"kind": "Status", "status": "Failure", "message": "pods is forbidden"})", "pods is forbidden"},
-      {pod_line + "\n==== START logs for container c ====\nhello\n", "--output-directory"},
+      {pod_line + "\n==== START logs for container c ====\nhello\n", "cut short"},
       {"{apiVersion: v1, kind: Pod, metadata: {name: '{{ .Release.Name }}'}}", "`helm template`"},
       {workload("Deployment", "web", "replicas: 010,"), "octal"}};
   for (const auto& [text, cure] : cures) EXPECT_THAT(refusal_of(text), HasSubstr(cure)) << text;
@@ -33,6 +33,16 @@ TEST(NearMiss, WhatToolsPutAheadOfTheirOutputIsPassedOver) {
                                 "spec": {"containers": [{"name": "c"}]}})";
   EXPECT_THAT(sim::parse_snapshot({"\uFEFF" + emoji}).pods, SizeIs(1));
   EXPECT_THAT(sim::parse_snapshot({"Pulled: example/chart:1\nDigest: sha256:00\n---\n" + pod("a")}).pods, SizeIs(1));
+}
+
+TEST(NearMiss, AnAmountWithoutItsUnitOrAValueInTheWrongCaseIsWarnedOf) {
+  const auto warnings = [](const std::string& object) { return parse({object}).warnings; };
+  EXPECT_THAT(warnings(pod("a", "memory: 1024")), ElementsAre(HasSubstr("is it Mi?")));
+  EXPECT_THAT(warnings(pool("main", in("karpenter.sh/capacity-type", "ON_DEMAND"))),
+              ElementsAre(HasSubstr("write on-demand")));
+  EXPECT_THAT(warnings(pod("a", "cpu: 1", "nodeSelector: {eks.amazonaws.com/capacityType: spot}")),
+              ElementsAre(HasSubstr("write SPOT")));
+  EXPECT_THAT(warnings(pod("a", "memory: 1Mi", "nodeSelector: {team: Blue}")), IsEmpty());
 }
 
 TEST(NearMiss, AKindThatIsMissingComesWithTheCommandThatFetchesIt) {

@@ -58,7 +58,7 @@ TEST(Forms, AllGiveTheSameObjects) {
       {"YAML with anchors",
        "kind: List\nitems:\n- &first {kind: Pod, metadata: {name: a, labels: &l {version: '1.10'}}, spec: {containers: "
        "[{name: c, resources: {limits: {cpu: 500m}}}]}}\n"
-       "- metadata: {name: b, labels: *l}\n  <<: *first\n"}};
+       "- <<: *first\n  metadata: {name: b, labels: *l}\n"}};
   for (const auto& [name, text] : forms) {
     SCOPED_TRACE(name);
     const sim::Snapshot snapshot = parse({text});

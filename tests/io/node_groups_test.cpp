@@ -91,6 +91,60 @@ TEST(NodeGroups, NearMissesNameTheirCure) {
   EXPECT_THAT(error_of(asg({.min = 3, .max = 2})), HasSubstr("MinSize"));
 }
 
+/// An Auto Scaling group that runs one instance, which is no node of the inputs.
+std::string stranger_tagged(const std::string& tags) {
+  return "{AutoScalingGroups: [{AutoScalingGroupName: other, MinSize: 1, MaxSize: 1, DesiredCapacity: 1, "
+         "AvailabilityZones: [us-east-1a], "
+         "Instances: [{InstanceId: i-9, InstanceType: m5.4xlarge}], Tags: [" +
+         tags + "]}]}";
+}
+
+TEST(NodeGroups, OnlyTheClustersOwnCount) {
+  Objects own = asg({.max = 1, .nodes = 1});
+  own.back().replace(own.back().find("Tags: ["), 7, "Tags: [{Key: kubernetes.io/cluster/prod, Value: owned}, ");
+  const auto pending_beside = [&](const std::string& tags) {
+    return run(own + Objects{stranger_tagged(tags), pod("big", "cpu: 8")}).pending.size();
+  };
+  EXPECT_EQ(pending_beside(""), 1);
+  EXPECT_EQ(pending_beside("{Key: kubernetes.io/cluster/staging, Value: owned}"), 1);
+  EXPECT_EQ(pending_beside("{Key: kubernetes.io/cluster/prod, Value: owned}"), 0);
+}
+
+TEST(NodeGroups, TheStrategyLowestPriceTakesTheCheapestOnDemandType) {
+  const auto type_under = [](const std::string& strategy) {
+    std::string group = asg({.type = "m5n.large}, {InstanceType: m5a.large"}).back();
+    group.insert(group.find("LaunchTemplate:"),
+                 "InstancesDistribution: {OnDemandAllocationStrategy: " + strategy + "}, ");
+    return run({group, pod("a")}).new_nodes.at(0).instance_type;
+  };
+  EXPECT_EQ(type_under("prioritized"), "m5n.large");
+  EXPECT_EQ(type_under("lowest-price"), "m5a.large");
+}
+
+TEST(NodeGroups, EksSetsTheLowestMaxPodsOfAManagedGroupsTypesAndCapsIt) {
+  const auto pods_on_one_node = [](const std::string& settings) {
+    const std::string config =
+        "{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: c, region: us-east-1}, "
+        "managedNodeGroups: [{name: main, desiredCapacity: 1, " +
+        settings + "}]}";
+    return run({config, deployment("web", 300, "cpu: 1m")}).placements.size();
+  };
+  EXPECT_EQ(pods_on_one_node("instanceTypes: [t3a.xlarge, t3.medium]"), 17);
+  EXPECT_EQ(pods_on_one_node("instanceType: m5.4xlarge"), 110);
+  EXPECT_EQ(pods_on_one_node("instanceType: m5.16xlarge"), 250);
+  EXPECT_EQ(pods_on_one_node("instanceType: m5.4xlarge, ami: ami-1"), 234);
+}
+
+TEST(NodeGroups, TerraformsRegionMayBeAVariable) {
+  const std::string plan =
+      "{format_version: '1.2', variables: {place: {value: eu-central-1}}, configuration: {provider_config: {aws: "
+      "{expressions: "
+      "{region: {references: [var.place]}}}}}, planned_values: {root_module: {resources: [{address: a.b, type: "
+      "aws_eks_node_group, "
+      "values: {scaling_config: [{max_size: 2}]}}]}}}";
+  EXPECT_EQ(sim::region_of(parse({plan})), "eu-central-1");
+}
+
 TEST(NodeGroups, TheAutoscalersFlagsChooseWhichItScales) {
   const Objects cluster = asg({.name = "a"}) + asg({.name = "b"}) + Objects{deployment("web", 3, "cpu: 1500m")};
   EXPECT_THAT(growth_of(run(cluster + autoscaler_with("'--nodes=0:2:b'"))), ElementsAre(Pair("b", 2)));

@@ -64,6 +64,46 @@ TEST(Anonymize, NoNameAddressOrMessageGetsOutButTheEvidenceStays) {
   EXPECT_EQ(sim::explain(parse({renamed}), catalog()).causes.at(0).reason, sim::PendingReason::LaunchDenied);
 }
 
+TEST(Anonymize, AnAccountIdGoesInAnySpelling) {
+  for (const std::string id : {"918273645502", "9182-7364-5502", "9182.7364.5502", "a_9182_7364_5502"}) {
+    const std::string recording = sim::to_json(parse({node("n", "1", "account: '" + id + "'")}));
+    EXPECT_THAT(sim::anonymized(recording, catalog()), Not(HasSubstr("7364"))) << id;
+  }
+}
+
+TEST(Record, KeepsNoValueOfATagThatNothingReads) {
+  const std::string tags = "Tags: [{Key: API_KEY, Value: canary}, {Key: tier, Value: kept}, ";
+  std::string group = asg({.tags = {{"label/team", "blue"}}}).back();
+  group.replace(group.find("Tags: ["), 7, tags);
+  const std::string subnets =
+      "{Subnets: [{SubnetId: s, AvailabilityZone: us-east-1a, AvailableIpAddressCount: 9, " + tags + "]}]}";
+  const std::string recording =
+      sim::to_json(parse(Objects{group, subnets} + autoscaler_with("'--node-group-auto-discovery=asg:tag=tier=kept'")));
+  EXPECT_THAT(recording, AllOf(Not(HasSubstr("canary")), HasSubstr(R"("tier":"kept")"), HasSubstr("blue")));
+}
+
+TEST(Record, ANameThatEndsInGzGetsGzip) {
+  const Folder folder;
+  sim::save_snapshot(parse({node("n")}), folder.path() / "cluster.json.gz");
+  EXPECT_THAT(contents_of(folder.path() / "cluster.json.gz"), testing::StartsWith("\x1f\x8b"));
+  EXPECT_THAT(sim::read_snapshot({folder.path() / "cluster.json.gz"}).nodes, SizeIs(1));
+}
+
+TEST(Record, AReservationIsStillSelectedByItsMatchCriteriaAndOwner) {
+  const auto capacity_under = [](const std::string& term) {
+    const std::string reservations =
+        "{CapacityReservations: [{CapacityReservationId: cr-1, InstanceType: m5.large, AvailabilityZone: us-east-1a, "
+        "AvailableInstanceCount: 1, InstanceMatchCriteria: open, OwnerId: '111'}]}";
+    const Objects cluster{node_class("capacityReservationSelectorTerms: [{" + term + "}]"),
+                          pool("main", m5_only + "," + in("karpenter.sh/capacity-type", "reserved, on-demand")),
+                          reservations, pod("a")};
+    return run({sim::to_json(parse(cluster))}).new_nodes.at(0).capacity_type;
+  };
+  EXPECT_EQ(capacity_under("instanceMatchCriteria: open"), "reserved");
+  EXPECT_EQ(capacity_under("instanceMatchCriteria: targeted"), "on-demand");
+  EXPECT_EQ(capacity_under("instanceMatchCriteria: open, ownerID: '222'"), "on-demand");
+}
+
 TEST(Record, AWholeClassOverItsRecordingMakesNoNodeDrift) {
   const std::string whole = node_class("role: node, kubelet: {maxPods: 50, clusterDNS: [10.0.0.10]}");
   const std::string recording =

@@ -163,6 +163,7 @@ TEST(ScenarioFile, ASeriesMayBeWrittenInAnyOfItsForms) {
   }
   for (const char* table : {"time,value\n0,2\n90,8.5\n", "Traffic\r\n\r\nAt;Value\r\n1m30s;8,5\r\n0s;2\r\n",
                             "timestamp,value\n1772409600,2\n1772409630,\n1772409690,8.5\n",
+                            "\"Time\",\"sum(rate(requests[2m])) by (a,b)\"\n0,2\n90,8.5\n",
                             "time,value\n1772409600000,2\n1772409690000,8.5\n",
                             "time,value\n2026-03-02 00:00:00,2\n2026-03-02T01:01:30+01:00,8.5\n"}) {
     EXPECT_EQ(metric_in(table), "0=2 90=8.5") << table;
@@ -196,6 +197,18 @@ TEST(ScenarioFile, APointThatMayMarkThousandsIsWarnedOf) {
   EXPECT_THAT(warnings("time;value\n0;500\n9;1.100\n"), ElementsAre(HasSubstr("line 3: the point in 1.100")));
   EXPECT_THAT(warnings("time;value\n0;8.5\n9;1.100\n"), IsEmpty());
   EXPECT_THAT(warnings("time,value\n0,500\n9,1.100\n"), IsEmpty());
+}
+
+TEST(ScenarioFile, ColumnsAndTimesThatMayBeMeantOtherwiseAreNamed) {
+  EXPECT_THAT(error_of([] { metric_in("time,web,api\n0,1,2\n"); }), HasSubstr("name the one to use `value`"));
+  const auto warnings = [](const std::string& spec, const std::string& table) {
+    return scenario_of("duration: 5h, " + spec, {{"t.csv", table}}).snapshot.warnings;
+  };
+  const std::string metric = "metrics: [{workload: shop/web, file: t.csv}]";
+  EXPECT_THAT(warnings(metric, "time,value\n46083,1\n46083.5,2\n"), ElementsAre(HasSubstr("a spreadsheet's dates")));
+  EXPECT_THAT(warnings(metric, "time,value\n6h,1\n"), ElementsAre(HasSubstr("after the end of the replay")));
+  EXPECT_THAT(warnings("traces: [t.csv]", "cpu_milli,memory_mib,creation_time,end_time,qos\n1,1,0,9,LS\n"),
+              ElementsAre(AllOf(HasSubstr("columns end_time are not read"), HasSubstr("deletion_time"))));
 }
 
 TEST(ScenarioFile, ATraceHasOneTemplateForEachShape) {

@@ -55,6 +55,9 @@ std::optional<Header> as_header(std::string_view line, const std::vector<std::st
   return std::nullopt;
 }
 
+/// Those among which a header is looked for.
+std::vector<std::string_view> first_lines(std::string_view text) { return split_lines(text.substr(0, 2048)); }
+
 /// The row that starts at a line, which is moved to its last. A quoted cell may hold line breaks.
 std::string_view take_row(const std::vector<std::string_view>& lines, std::size_t& at, char separator) {
   const auto is_odd = [](std::string_view line) { return std::ranges::count(line, '"') % 2 == 1; };
@@ -70,10 +73,24 @@ std::string_view take_row(const std::vector<std::string_view>& lines, std::size_
 }  // namespace
 
 bool has_columns(std::string_view text, const std::vector<std::string>& columns) {
-  constexpr std::size_t opening = 2048;
-  return std::ranges::any_of(split_lines(text.substr(0, opening)), [&](std::string_view line) {
+  return std::ranges::any_of(first_lines(text), [&](std::string_view line) {
     return std::ranges::any_of(line, [](char c) { return c > '9'; }) && as_header(line, columns);
   });
+}
+
+std::vector<std::string> other_columns(std::string_view text, const std::vector<std::string>& columns,
+                                       const std::vector<std::string>& known) {
+  for (const std::string_view line : first_lines(text)) {
+    const std::optional<Header> header = as_header(line, columns, known);
+    if (!header) continue;
+    std::vector<std::string> names = cells_of(line, header->separator);
+    for (const std::size_t place : header->places) {
+      if (place < names.size()) names[place].clear();
+    }
+    std::erase(names, "");
+    return names;
+  }
+  return {};
 }
 
 std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, const std::vector<std::string>& columns,

@@ -27,6 +27,11 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& file, con
 /// Whether one of the first lines names all these columns.
 bool has_columns(std::string_view text, const std::vector<std::string>& columns);
 
+/// The names in the header of a table with these `columns`, but for those and the `known` ones. Empty without such a
+/// header.
+std::vector<std::string> other_columns(std::string_view text, const std::vector<std::string>& columns,
+                                       const std::vector<std::string>& known = {});
+
 /// Like `read_csv`, but it must have rows. It drops a spreadsheet's row of totals, which has that word in the last of
 /// the columns asked for.
 std::vector<CsvRow> trace_rows(std::string_view text, const std::string& file, const std::vector<std::string>& columns,

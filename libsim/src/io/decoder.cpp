@@ -1,5 +1,6 @@
 #include "io/decoder.hpp"
 
+#include <absl/strings/ascii.h>
 #include <nlohmann/json.hpp>
 
 #include "sim/base/cron.hpp"
@@ -49,12 +50,25 @@ Labels Decoder::labels(const Field& map) {
   return labels;
 }
 
+void Decoder::check_spelling(std::string_view key, std::string_view value) {
+  const bool is_of_eks = key == label::eks_capacity_type.text();
+  const bool is_capacity_type = is_of_eks || key == label::capacity_type.text();
+  if (!is_capacity_type && !key.starts_with("karpenter.k8s.aws/instance-") &&
+      !contains(std::array{label::arch.text(), label::os.text(), label::instance_type.text(), label::zone.text()}, key))
+    return;
+  std::string meant = is_of_eks ? absl::AsciiStrToUpper(std::string(value)) : lower_case(value);
+  if (is_capacity_type) std::ranges::replace(meant, is_of_eks ? '-' : '_', is_of_eks ? '_' : '-');
+  if (meant != value)
+    warn(fmt::format("no node has {} for {}, as values are compared exactly; write {}", value, key, meant));
+}
+
 Requirement Decoder::requirement(const Field& expression) {
   enum class Operator { In, NotIn, Exists, DoesNotExist, Gt, Gte, Lt, Lte };
   constexpr Names<8> operators{"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Gte", "Lt", "Lte"};
   expression.expect_only("key operator values minValues scopeName");
   const auto kind = static_cast<Operator>(expression["operator"].required().choice(operators));
   const Field values = expression["values"];
+  for (const Field& value : values.items()) check_spelling(expression["key"].text(), value.text());
   if (kind == Operator::Exists) return Requirement::exists();
   if (kind == Operator::DoesNotExist) return Requirement::does_not_exist();
   if (kind == Operator::NotIn) return Requirement::not_in(symbols(values));

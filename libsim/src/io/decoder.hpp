@@ -27,6 +27,7 @@ struct LaunchTemplate {
   bool spot = false;
   std::optional<std::int64_t> disk_bytes;
   std::string user_data;
+  bool names_image = false;
 };
 
 /// A node group as one input describes it. Other inputs may add its launch template or its Auto Scaling group.
@@ -69,6 +70,8 @@ class Decoder {
   Symbol label_key(std::string_view text);
   Labels labels(const Field& map);
 
+  /// Warns if a value of a well-known label is in the wrong case.
+  void check_spelling(std::string_view key, std::string_view value);
   /// One entry of `matchExpressions`, or of a pool's `requirements`.
   Requirement requirement(const Field& expression);
   Selector expressions(const Field& list);

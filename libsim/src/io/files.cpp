@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <optional>
 #include <system_error>
 
 #include <unistd.h>
+#include <zlib.h>
 
 #include "io/deferred_signals.hpp"
 
@@ -23,12 +23,12 @@ void write_file(const fs::path& path, std::string_view bytes) {
   const fs::path draft = in_place ? path : fs::path(fmt::format("{}.{}.part", target.string(), getpid()));
   std::optional<DeferredSignals> deferred;  // a pipe may block for ever, so Ctrl-C must still end a write to one
   if (!in_place) deferred.emplace();
-  std::ofstream out(draft, std::ios::binary);
+  gzFile out = gzopen(draft.c_str(), path.extension() == ".gz" ? "wbe" : "wbeT");
   if (!in_place && exists(status)) fs::permissions(draft, status.permissions(), error);
-  out << bytes;
-  out.close();
-  error = out ? std::error_code() : std::error_code(errno, std::generic_category());
-  if (out && !in_place) fs::rename(draft, target, error);
+  const bool is_whole = gzfwrite(bytes.data(), 1, bytes.size(), out) == bytes.size();
+  const bool is_written = gzclose(out) == Z_OK && is_whole;
+  error = is_written ? std::error_code() : std::error_code(errno, std::generic_category());
+  if (is_written && !in_place) fs::rename(draft, target, error);
   if (!error) return;
   if (std::error_code ignored; !in_place) fs::remove(draft, ignored);
   refuse("{}: it cannot be written: {}", path.string(), error.message());

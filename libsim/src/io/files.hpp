@@ -33,6 +33,7 @@ std::string read_file(const std::filesystem::path& path);
 JsonFile read_json_file(const std::filesystem::path& path, Warnings& warnings);
 
 /// Writes beside the file and then renames, so that a failure or a signal leaves either the old file or the new one.
+/// A name that ends in `.gz` gets gzip.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// What messages call a file.

@@ -1,6 +1,7 @@
 #include "io/json_file.hpp"
 
 #include <algorithm>
+#include <span>
 #include <sstream>
 #include <utility>
 
@@ -152,11 +153,26 @@ void refuse_wrong_format(std::string_view bytes, const std::string& file) {
                         trim(bytes.substr(0, std::min<std::size_t>(bytes.find('\n'), 120)))));
 }
 
+/// `kubectl cluster-info dump` prints each container's log between its objects. Lines keep their numbers.
+void blank_out_logs(std::string& text, const std::string& file) {
+  constexpr std::string_view start = "==== START logs for ";
+  for (std::size_t at = text.find(start); at != std::string::npos; at = text.find(start, at + 1)) {
+    if (at > 0 && text[at - 1] != '\n') continue;
+    const std::size_t last_line = text.find("==== END logs for ", at);
+    if (last_line == std::string::npos)
+      refuse("{}: it ends within a container's log, so it is cut short; write it again", file);
+    const std::span log(text.data() + at, std::min(text.find('\n', last_line), text.size()) - at);
+    std::ranges::replace_if(
+        log, [](char c) { return c != '\n'; }, ' ');
+  }
+}
+
 }  // namespace
 
 JsonFile::JsonFile(std::string name, std::string bytes, Warnings& warnings)
     : name_(std::move(name)), text_(std::move(bytes)) {
   if (text_.starts_with("\uFEFF")) text_.erase(0, 3);
+  blank_out_logs(text_, name_);
   is_yaml_ = !is_plain_json(text_);
   if (is_yaml_) {
     refuse_wrong_format(text_, name_);
@@ -180,8 +196,6 @@ std::vector<JsonObject> JsonFile::objects_in(std::string_view part) const {
 
 void JsonFile::fail_on_syntax(bool single) const {
   if (text_.empty()) refuse("{}: it is empty; did the command that wrote it fail?", name_);
-  if (text_.find("\n==== START logs") != std::string::npos)
-    refuse("{}: it has logs among its objects; give `kubectl cluster-info dump` an --output-directory", name_);
   std::istringstream stream(text_);
   for (bool first = true; !(stream >> std::ws).eof(); first = false) {
     if (single && !first) refuse("{}: it holds more than one document; keep only one", name_);

@@ -62,8 +62,18 @@ void cross_check(Decoder& in) {
   }
 }
 
+/// `helm template` prints every hook of a chart, but installing it creates none that is for a test, a rollback or a
+/// deletion.
+bool is_unused_hook(const Field& metadata) {
+  if (metadata["uid"]) return false;
+  const std::string_view hooks = metadata["annotations"]["helm.sh/hook"].text();
+  return !hooks.empty() && hooks.find("-install") == std::string_view::npos &&
+         hooks.find("-upgrade") == std::string_view::npos;
+}
+
 void decode_object(Decoder& in, const RawObject& object, Reader read) {
   const Field root = in.open(object);
+  if (object.kind != nullptr && is_unused_hook(root["metadata"])) return;
   if (object.kind != nullptr && root["spec"]) root.expect_only("apiVersion kind metadata spec status");
   read(in, root);
   in.snapshot.edited = in.snapshot.edited || in.changed(object.kind_name == "StorageClass" ? "" : "/spec");
@@ -146,6 +156,7 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
   }
   for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
   assemble_groups(in);
+  adopt_orphans(snapshot);
   cross_check(in);
   warn_of_missing_kinds(in, store);
   sort_lists(snapshot);

@@ -17,6 +17,9 @@ Snapshot take_snapshot(Decoder& in);
 /// Decodes objects that come later into a snapshot of their own, once the first has been taken.
 Snapshot decode_applied(Decoder& in, const std::vector<RawObject>& objects);
 
+/// Gives ReplicaSets and pods back the owners that an export has stripped, as their controllers would adopt them.
+void adopt_orphans(Snapshot& snapshot);
+
 // The order of objects in the inputs must not change an answer. Objects are therefore decoded in a canonical order,
 // which also fixes the ids of the symbols that they intern.
 

@@ -195,7 +195,7 @@ class Converter {
   void mapping(std::size_t depth) {
     json_.push_back('{');
     std::set<std::string, std::less<>> keys;
-    std::vector<nlohmann::json> merged;
+    nlohmann::json merged;
     while (true) {
       Event key;
       next(key);
@@ -208,15 +208,17 @@ class Converter {
         continue;
       }
       if (!keys.emplace(key.scalar()).second) repeated(key, depth);
+      if (!merged.is_null()) merged.erase(std::string(key.scalar()));
       begin_member(key.scalar());
       next_node(depth + 1);
     }
-    for (const nlohmann::json& source : merged) {
-      for (const auto& [name, value] : source.items()) {
-        if (!keys.insert(name).second) continue;
-        begin_member(name);
-        json_ += value.dump();
-      }
+    // As kubectl reads it, a merge overrides the keys above it, and is overridden by those below.
+    for (const auto& [name, value] : merged.items()) {
+      if (keys.contains(name))
+        warnings_.add("a YAML merge overrides a key above it, as with kubectl; put << first",
+                      fmt::format("{} in {}", name, file_));
+      begin_member(name);
+      json_ += value.dump();
     }
     json_.push_back('}');
   }
@@ -227,16 +229,17 @@ class Converter {
     json_.push_back(':');
   }
 
-  void read_merge(const Event& key, std::size_t depth, std::vector<nlohmann::json>& merged) {
+  /// Of a list of mappings, the first wins.
+  void read_merge(const Event& key, std::size_t depth, nlohmann::json& merged) {
     const std::size_t start = json_.size();
     next_node(depth + 1);
     spend(2 * (json_.size() - start), key);  // it is read again, and written again
     auto value = nlohmann::json::parse(json_.substr(start));
     json_.resize(start);
-    for (nlohmann::json& source :
-         value.is_array() ? std::span(value.get_ref<nlohmann::json::array_t&>()) : std::span(&value, 1)) {
-      if (!source.is_object()) fail(key.line(), "<< merges something that is not a mapping");
-      merged.push_back(std::move(source));
+    const auto sources = value.is_array() ? std::span(value.get_ref<nlohmann::json::array_t&>()) : std::span(&value, 1);
+    for (std::size_t i = sources.size(); i-- > 0;) {
+      if (!sources[i].is_object()) fail(key.line(), "<< merges something that is not a mapping");
+      merged.update(sources[i]);
     }
   }
 

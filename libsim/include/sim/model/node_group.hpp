@@ -44,7 +44,9 @@ struct NodeGroup {
   Labels labels_in_api;  ///< The labels and taints of a managed group that the autoscaler reads from the EKS API.
   std::vector<Taint> taints_in_api;
 
-  bool autoscaled = false;  ///< Set by the simulation if Cluster Autoscaler runs and discovers the group.
+  bool autoscaled = false;           ///< Set by the simulation if Cluster Autoscaler runs and discovers the group.
+  bool takes_cheapest_type = false;  ///< Its on-demand allocation strategy is `lowest-price`, and not `prioritized`.
+  bool has_image_of_eks = false;     ///< It is managed and EKS chooses its AMI, so EKS also sets its max-pods.
 };
 
 /// A group's entry in Cluster Autoscaler's status ConfigMap.

@@ -77,7 +77,7 @@ std::vector<Offer> AutoScalingGroups::offers_as(const GroupState& state, Symbol 
         offers.push_back({types.price(type, market), type, i});
     }
   }
-  if (capacity_type == value::spot) std::sort(offers.begin(), offers.end());
+  if (capacity_type == value::spot || state.group->takes_cheapest_type) std::sort(offers.begin(), offers.end());
   return offers;
 }
 

@@ -18,6 +18,14 @@ bool is_named_after(std::string_view scaling_group, std::string_view name) {
 
 Symbol group_label(const Node& node) { return node.labels.get(label::eks_group, node.labels.get(label::eksctl_group)); }
 
+/// The cluster that a group is for, by its own description or its tags. Empty if those name none.
+std::string_view cluster_of(const NodeGroup& group) {
+  constexpr std::string_view start = "kubernetes.io/cluster/";
+  const auto tag = group.tags.lower_bound(std::string(start));
+  if (!group.cluster.empty() || tag == group.tags.end() || !tag->first.starts_with(start)) return group.cluster;
+  return std::string_view(tag->first).substr(start.size());
+}
+
 class GroupDiscovery {
  public:
   GroupDiscovery(Snapshot& snapshot, const Catalog& catalog, Warnings& warnings)
@@ -40,6 +48,30 @@ class GroupDiscovery {
       });
       node.group = listed != by_instance.end() ? listed->second : named != nullptr ? named->name : Symbol{};
     }
+  }
+
+  /// The AWS CLI describes all groups of a region. One with no node in the inputs is foreign if it is for another
+  /// cluster than the groups that have nodes, or if it runs instances and shows no sign of any cluster.
+  void drop_foreign_groups() {
+    if (snapshot_.nodes.empty()) return;
+    std::set<Symbol> with_nodes;
+    for (const Node& node : snapshot_.nodes) with_nodes.insert(node.group);
+    std::set<std::string, std::less<>> own_clusters;
+    for (const NodeGroup& group : groups_) {
+      if (with_nodes.contains(group.name) && !cluster_of(group).empty()) own_clusters.emplace(cluster_of(group));
+    }
+    const bool is_told = !settings_.listed.empty() || !settings_.discovery.empty();
+    std::erase_if(groups_, [&](NodeGroup group) {
+      if (with_nodes.contains(group.name) || group.planned) return false;
+      discover(group);
+      const std::string_view cluster = cluster_of(group);
+      const bool is_foreign =
+          cluster.empty() ? !group.instances.empty() && !group.autoscaled
+                          : !own_clusters.empty() && !own_clusters.contains(cluster) && !(is_told && group.autoscaled);
+      if (is_foreign)
+        warnings_.add("Auto Scaling groups that are no part of this cluster are left out", title_of(group));
+      return is_foreign;
+    });
   }
 
   void infer_groups() {
@@ -119,6 +151,7 @@ class GroupDiscovery {
           title_of(group));
       return true;
     });
+    if (group.has_image_of_eks && !group.max_pods) group.max_pods = max_pods_by_eks(group);
     if (group.instance_types.empty()) {
       warnings_.add(
           "a node group whose instance type cannot be known does not grow; add the output of `aws autoscaling "
@@ -177,6 +210,18 @@ class GroupDiscovery {
   }
 
  private:
+  /// EKS gives every node of a group the lowest max-pods of its types, and caps that by the type's size.
+  [[nodiscard]] std::optional<std::int64_t> max_pods_by_eks(const NodeGroup& group) const {
+    std::optional<std::int64_t> lowest;
+    for (const Symbol name : group.instance_types) {
+      const InstanceType& type = *find_type(catalog_, name.text());
+      const std::int64_t cap = type.vcpus > 30 ? 250 : 110;
+      const std::int64_t pods = snapshot_.has_ample_addresses ? cap : std::min(cap, pods_by_interfaces(type, 0));
+      lowest = std::min(lowest.value_or(pods), pods);
+    }
+    return lowest;
+  }
+
   void take_status(NodeGroup& group, std::vector<GroupStatus>& statuses) {
     const auto status = std::ranges::find_if(statuses, [&](const GroupStatus& each) {
       return group.scaling_group.empty() ? is_named_after(each.name, group.name.text())
@@ -276,6 +321,7 @@ ActiveAutoscalers discover_node_groups(Snapshot& snapshot, const Catalog& catalo
   if (snapshot.node_groups.empty() && snapshot.group_patches.empty() && !active.cluster_autoscaler) return active;
   GroupDiscovery discovery(snapshot, catalog, warnings);
   discovery.assign_nodes();
+  discovery.drop_foreign_groups();
   if (active.cluster_autoscaler) discovery.infer_groups();
   discovery.patch_groups();
   for (NodeGroup& group : snapshot.node_groups) {

@@ -27,16 +27,22 @@ std::size_t word_length(std::string_view text) {
   return static_cast<std::size_t>(std::ranges::find_if_not(text, is_word_character) - text.begin());
 }
 
-/// The length of an IPv4 address at the start, written with dots or dashes. Zero if there is none.
-std::size_t address_length(std::string_view text) {
+/// The length of so many numbers at the start, each of `fewest` to `most` digits. Zero if they are not there.
+std::size_t groups_length(std::string_view text, int groups, std::size_t fewest, std::size_t most,
+                          std::string_view joints) {
   std::size_t length = 0;
-  for (int part = 0; part < 4; ++part) {
-    if (part > 0 && (length == text.size() || !contains(std::string_view("-."), text[length++]))) return 0;
+  for (int part = 0; part < groups; ++part) {
+    if (part > 0 && (length == text.size() || !contains(joints, text[length++]))) return 0;
     const std::string_view number = text.substr(length, word_length(text.substr(length)));
-    if (number.size() > 3 || !parse_integer(number)) return 0;
+    if (number.size() < fewest || number.size() > most || !parse_integer(number)) return 0;
     length += number.size();
   }
   return length;
+}
+
+/// The length of an IPv4 address at the start, or of an account id in groups of digits. Zero if there is none.
+std::size_t address_length(std::string_view text) {
+  return std::max(groups_length(text, 4, 1, 3, "-._ "), groups_length(text, 3, 4, 4, "-._ "));
 }
 
 /// The text with `replace(word, is_address)` in place of each word.

@@ -31,6 +31,7 @@ void apply_template(Decoder& in, GroupDraft& draft) {
     if (group.instance_types.empty() && !source->instance_type.empty()) group.instance_types = {source->instance_type};
     if (source->spot) group.on_demand_percent = 0;
     if (source->disk_bytes) group.disk_bytes = source->disk_bytes;
+    if (source->names_image) group.has_image_of_eks = false;
     read_user_data(in, source->user_data, group);
   }
   // EKS's default type holds only if no template could name another.
@@ -134,6 +135,7 @@ GroupDraft draft_managed_group(Decoder& in, const Field& name, std::string_view 
                    .from_eks = true};
   draft.group.tags = {{std::string(enabled_tag), "true"},
                       {fmt::format("k8s.io/cluster-autoscaler/{}", cluster), "owned"}};
+  draft.group.has_image_of_eks = image != "custom" && !image.starts_with("windows");
   if (image.starts_with("bottlerocket")) draft.group.family = AmiFamily::Bottlerocket;
   if (image.starts_with("windows"))
     draft.group.family = image.find("2019") != std::string::npos ? AmiFamily::Windows2019 : AmiFamily::Windows2022;

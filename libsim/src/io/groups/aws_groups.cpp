@@ -20,6 +20,7 @@ void read_scaling_group(Decoder& in, const Field& source) {
   draft.template_version = launch["Version"].str();
   NodeGroup& group = draft.group;
   read_sizes(source["MinSize"].required(), source["MaxSize"].required(), source["DesiredCapacity"], group);
+  group.takes_cheapest_type = policy["InstancesDistribution"]["OnDemandAllocationStrategy"].text() == "lowest-price";
   for (const std::string_view subnet : split(source["VPCZoneIdentifier"].text(), ",")) {
     if (!trim(subnet).empty()) group.subnets.push_back(in.symbol(trim(subnet)));
   }
@@ -66,6 +67,7 @@ void read_managed_group(Decoder& in, const Field& source) {
 void read_launch_data(Decoder& in, const Field& data, LaunchTemplate launch) {
   launch.instance_type = in.symbol(data["InstanceType"]);
   launch.spot = data["InstanceMarketOptions"]["MarketType"].text() == "spot" || data["SpotPrice"];
+  launch.names_image = !data["ImageId"].text().empty();
   launch.user_data = decode_base64(data["UserData"].text());
   for (const Field& device : data["BlockDeviceMappings"].items())
     launch.disk_bytes = std::max(launch.disk_bytes, read_gibibytes(device["Ebs"]["VolumeSize"]));

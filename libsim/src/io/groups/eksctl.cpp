@@ -58,6 +58,7 @@ void read_eksctl_group(Decoder& in, const Field& source, const Field& config, bo
   NodeGroup& group = draft.group;
   group.managed = draft.from_eks = managed;
   group.planned = true;
+  group.has_image_of_eks = managed && group.has_image_of_eks && !source["ami"];
   if (!managed) group.tags.clear();
   group.region = config["metadata"]["region"].str();
   const Field sizes = source["scalingConfig"] ? source["scalingConfig"] : source;

@@ -8,6 +8,16 @@ Field block(const Field& list) {
   return list.is_array() && !list.items().empty() ? list.items().front() : list.is_array() ? list.absent() : list;
 }
 
+/// The text of an expression that is a constant, or one variable of the root module. Empty for any other.
+std::string value_of(const Field& expression, const Field& variables) {
+  constexpr std::string_view variable = "var.";
+  const std::vector<Field> references = expression["references"].items();
+  if (references.size() != 1 || !references.front().text().starts_with(variable))
+    return expression["constant_value"].str();
+  const Field value = variables[references.front().text().substr(variable.size())]["value"];
+  return value.is_text() ? value.str() : "";
+}
+
 struct Resource {
   Field source;
   Field expressions;   // from a plan's configuration, where a value that is not known yet still shows what it refers to
@@ -24,7 +34,7 @@ class TerraformReader {
     collect(root["prior_state"]["values"]["root_module"], configuration, true);
     collect(root[root["planned_values"] ? "planned_values" : "values"]["root_module"], configuration, false);
     for (const auto& [name, provider] : root["configuration"]["provider_config"].members()) {
-      if (name == "aws") region_ = provider["expressions"]["region"]["constant_value"].str();
+      if (name == "aws") region_ = value_of(provider["expressions"]["region"], root["variables"]);
     }
   }
 
@@ -84,12 +94,14 @@ class TerraformReader {
   }
 
   void read_template(const Resource& resource) {
-    LaunchTemplate launch{.id = std::string(resource["id"].text(resource.address())),
-                          .name = resource["name"].str(),
-                          .version = resource["latest_version"].int32(1),
-                          .instance_type = in_.symbol(resource["instance_type"]),
-                          .spot = block(resource["instance_market_options"])["market_type"].text() == "spot",
-                          .user_data = decode_base64(resource["user_data"].text())};
+    LaunchTemplate launch{
+        .id = std::string(resource["id"].text(resource.address())),
+        .name = resource["name"].str(),
+        .version = resource["latest_version"].int32(1),
+        .instance_type = in_.symbol(resource["instance_type"]),
+        .spot = block(resource["instance_market_options"])["market_type"].text() == "spot",
+        .user_data = decode_base64(resource["user_data"].text()),
+        .names_image = !resource["image_id"].text().empty() || resource.expressions["image_id"]["references"]};
     for (const Field& device : resource["block_device_mappings"].items())
       launch.disk_bytes = std::max(launch.disk_bytes, read_gibibytes(block(device["ebs"])["volume_size"]));
     in_.group_drafts.templates.push_back(std::move(launch));
@@ -158,6 +170,7 @@ class TerraformReader {
                   .on_demand_percent = mix["on_demand_percentage_above_base_capacity"].int32(100, 0, 100)}};
     NodeGroup& group = draft.group;
     read_sizes(resource["min_size"], resource["max_size"], resource["desired_capacity"], group);
+    group.takes_cheapest_type = mix["on_demand_allocation_strategy"].text() == "lowest-price";
     for (const Field& each : block(policy["launch_template"])["override"].items()) {
       if (!each["instance_type"].text().empty()) group.instance_types.push_back(in_.symbol(each["instance_type"]));
       each["instance_requirements"].warn_unmodelled("the group is taken to have only the types that it names or runs");
@@ -180,7 +193,7 @@ class TerraformReader {
   void add(const Resource& resource, GroupDraft draft) {
     NodeGroup& group = draft.group;
     group.planned = true;
-    group.region = region_in(resource["arn"], region_);
+    group.region = region_in(resource["arn"], resource["region"].text(region_));
     // Resources that differ only by an index may share the start of a name.
     if (!names_.insert(group.name).second) group.name = in_.symbol(resource.address());
     for (const Resource& tag : by_type_["aws_autoscaling_group_tag"]) {

@@ -33,11 +33,15 @@ void read_service_quota(Decoder& in, const Field& quota) {
 
 void read_reservation(Decoder& in, const Field& reservation) {
   const bool active = reservation["State"].text("active") == "active";
+  Labels tags = read_tags(in, reservation["Tags"]);
+  if (const Field criteria = reservation["InstanceMatchCriteria"])
+    tags[in.symbol(match_criteria_tag)] = in.symbol(criteria);
+  if (const Field owner = reservation["OwnerId"]) tags[in.symbol(owner_tag)] = in.symbol(owner);
   upsert(in.snapshot.account.reservations, &CapacityReservation::id,
          {in.symbol(reservation["CapacityReservationId"].required()), in.symbol(reservation["InstanceType"].required()),
           in.symbol(reservation["AvailabilityZone"].required()),
           in.symbol(reservation["ReservationType"].text("default")), reservation["Interruptible"].flag(),
-          active ? reservation["AvailableInstanceCount"].required().int32(0) : 0, read_tags(in, reservation["Tags"])});
+          active ? reservation["AvailableInstanceCount"].required().int32(0) : 0, std::move(tags)});
 }
 
 void read_account_facts(Decoder& in, const Field& root) {

@@ -18,7 +18,11 @@ std::optional<Threshold> read_threshold(const Field& field) {
 
 std::vector<AwsSelectorTerm> read_terms(Decoder& in, const Field& terms) {
   return map_to_vector(terms.items(), [&](const Field& term) {
-    return AwsSelectorTerm{in.symbol(term["id"]), in.labels(term["tags"])};
+    AwsSelectorTerm read{in.symbol(term["id"]), in.labels(term["tags"])};
+    if (const Field criteria = term["instanceMatchCriteria"])
+      read.tags[in.symbol(match_criteria_tag)] = in.symbol(criteria);
+    if (const Field owner = term["ownerID"]) read.tags[in.symbol(owner_tag)] = in.symbol(owner);
+    return read;
   });
 }
 

@@ -67,7 +67,31 @@ Json priorities_json(const std::multimap<std::int64_t, std::string>& priorities)
   return json;
 }
 
-Json group_spec(const NodeGroup& group) {
+/// A tag may hold a secret, so a recording keeps a value only if a controller reads it.
+bool is_read(std::string_view key, const Snapshot& snapshot) {
+  constexpr std::array starts{"k8s.io/cluster-autoscaler/", "kubernetes.io/cluster/", "kubernetes.io/role/",
+                              "karpenter.sh/discovery", "eks:"};
+  const auto selects = [&](const AwsSelectorTerm& term) {
+    return std::ranges::any_of(term.tags, [&](const auto& tag) { return tag.first.text() == key; });
+  };
+  return std::ranges::any_of(starts, [&](const char* start) { return key.starts_with(start); }) ||
+         key == match_criteria_tag ||
+         std::ranges::any_of(snapshot.cluster_autoscaler.discovery,
+                             [&](const Tags& each) { return each.contains(std::string(key)); }) ||
+         std::ranges::any_of(snapshot.node_classes, [&](const NodeClass& each) {
+           return std::ranges::any_of(each.subnet_terms, selects) ||
+                  std::ranges::any_of(each.reservation_terms, selects);
+         });
+}
+
+Tags without_unread_values(Tags tags, const Snapshot& snapshot) {
+  for (auto& [key, value] : tags) {
+    if (!is_read(key, snapshot)) value.clear();
+  }
+  return tags;
+}
+
+Json group_spec(const NodeGroup& group, const Snapshot& snapshot) {
   Json spec{{"minSize", group.min_size}, {"maxSize", group.max_size}, {"desiredSize", group.desired_size}};
   put(spec, "scalingGroup", group.scaling_group);
   put(spec, "labelName", group.label_name);
@@ -81,8 +105,10 @@ Json group_spec(const NodeGroup& group) {
   put(spec, "instanceTypes", texts(group.instance_types));
   spec["onDemandBase"] = group.on_demand_base;
   spec["onDemandPercent"] = group.on_demand_percent;
+  put(spec, "takesCheapestType", group.takes_cheapest_type);
+  put(spec, "hasImageOfEks", group.has_image_of_eks);
   put(spec, "instances", group.instances);
-  put(spec, "tags", group.tags);
+  put(spec, "tags", without_unread_values(group.tags, snapshot));
   spec["amiFamily"] = name_in(ami_family_names, group.family);
   if (group.disk_bytes) spec["diskSize"] = format_bytes(*group.disk_bytes);
   put(spec, "maxPods", group.max_pods);
@@ -93,22 +119,24 @@ Json group_spec(const NodeGroup& group) {
   return spec;
 }
 
-Json aws_tags_json(const Labels& tags) {
+Json aws_tags_json(const Labels& tags, const Snapshot& snapshot) {
   const Json sorted = label_map(tags);
   Json list = Json::array();
-  for (const auto& [key, value] : sorted.items()) list.push_back({{"Key", key}, {"Value", value}});
+  for (const auto& [key, value] : sorted.items())
+    list.push_back({{"Key", key}, {"Value", is_read(key, snapshot) ? value : Json("")}});
   return list;
 }
 
 /// The account with the AWS CLI's field names. Empty if nothing is known of it.
-Json account_spec(const Account& account) {
+Json account_spec(const Snapshot& snapshot) {
+  const Account& account = snapshot.account;
   Json spec;
   for (const Subnet& each : account.subnets) {
     spec["Subnets"].push_back({{"SubnetId", each.id.text()},
                                {"AvailabilityZone", each.zone.text()},
                                {"AvailabilityZoneId", each.zone_id.text()},
                                {"AvailableIpAddressCount", each.free_addresses},
-                               {"Tags", aws_tags_json(each.tags)}});
+                               {"Tags", aws_tags_json(each.tags, snapshot)}});
   }
   for (const ServiceQuota& each : account.quotas)
     spec["Quotas"].push_back({{"QuotaCode", each.code}, {"Value", each.value}});
@@ -119,7 +147,7 @@ Json account_spec(const Account& account) {
                                             {"ReservationType", each.kind.text()},
                                             {"Interruptible", each.interruptible},
                                             {"AvailableInstanceCount", each.available},
-                                            {"Tags", aws_tags_json(each.tags)}});
+                                            {"Tags", aws_tags_json(each.tags, snapshot)}});
   }
   return spec;
 }
@@ -169,7 +197,7 @@ void read_node_group(Decoder& in, const Field& root) {
   spec.expect_only(
       "minSize maxSize desiredSize scalingGroup labelName cluster region managed planned autoscaled zones subnets "
       "instanceTypes onDemandBase onDemandPercent instances tags amiFamily diskSize maxPods labels taints "
-      "labelsInApi taintsInApi");
+      "labelsInApi taintsInApi takesCheapestType hasImageOfEks");
   NodeGroup group{.name = in.name(),
                   .scaling_group = spec["scalingGroup"].str(),
                   .label_name = in.symbol(spec["labelName"]),
@@ -190,7 +218,9 @@ void read_node_group(Decoder& in, const Field& root) {
                   .taints = in.taints(spec["taints"]),
                   .labels_in_api = in.labels(spec["labelsInApi"]),
                   .taints_in_api = in.taints(spec["taintsInApi"]),
-                  .autoscaled = spec["autoscaled"].flag()};
+                  .autoscaled = spec["autoscaled"].flag(),
+                  .takes_cheapest_type = spec["takesCheapestType"].flag(),
+                  .has_image_of_eks = spec["hasImageOfEks"].flag()};
   read_sizes(spec["minSize"], spec["maxSize"], spec["desiredSize"], group);
   if (spec["diskSize"]) group.disk_bytes = spec["diskSize"].quantity(0, std::int64_t{1} << 50);
   in.snapshot.node_groups.push_back(std::move(group));
@@ -205,8 +235,8 @@ void write_settings_and_groups(const Snapshot& snapshot, List& list) {
   add_if_any("ClusterAutoscalerSettings", autoscaler_spec(snapshot));
   if (const auto& priorities = snapshot.cluster_autoscaler.priorities) list.add(priorities_json(*priorities));
   for (const NodeGroup& group : snapshot.node_groups)
-    list.add(own_object("NodeGroup", group.name.text(), group_spec(group)));
-  add_if_any("AwsAccount", account_spec(snapshot.account));
+    list.add(own_object("NodeGroup", group.name.text(), group_spec(group, snapshot)));
+  add_if_any("AwsAccount", account_spec(snapshot));
 }
 
 void write_recording(const Snapshot& snapshot, List& list) {

@@ -73,9 +73,8 @@ void read_container(Decoder& in, const Field& field, ContainerRole role, const F
         "is for a resource that does not exist; write cpu, memory, ephemeral-storage, or a full name such as "
         "nvidia.com/gpu");
   }
-  if (container.requests.get(resource::memory, mebibyte) < kibibyte && container.requests.get(resource::memory) > 0) {
-    in.warn("a container requests less than 1Ki of memory; 512 is bytes and 512m thousandths of a byte, so is it Mi?");
-  }
+  if (const std::int64_t bytes = container.requests.get(resource::memory); bytes > 0 && bytes < mebibyte)
+    in.warn("a container requests less than 1Mi of memory; 1024 is bytes and 512m thousandths of a byte, so is it Mi?");
   if (role != ContainerRole::Init) account_for_resize(in, container, pod);
   spec.containers.push_back(std::move(container));
 }
@@ -130,6 +129,7 @@ PodSpec read_pod_spec(Decoder& in, const Field& spec, const Field& pod) {
   result.overhead = in.amounts(spec["overhead"]);
 
   result.node_selector = in.labels(spec["nodeSelector"]);
+  for (const auto& [key, value] : result.node_selector) in.check_spelling(key.text(), value.text());
   if (const Field affinity = spec["affinity"]) read_affinity(in, affinity, result);
   for (const Field& constraint : spec["topologySpreadConstraints"].items())
     result.spread.push_back(read_spread(in, constraint));

@@ -38,6 +38,11 @@ void read_node_class(Decoder& in, const Field& root);
 void read_node_template(Decoder& in, const Field& root);
 /// Reads a document without a kind: output of the AWS CLI or of Terraform.
 void read_aws_output(Decoder& in, const Field& root);
+/// A capacity reservation's own fields are held among its tags, so that selector terms match both alike. No real tag
+/// of a user may begin with `aws:`.
+inline constexpr std::string_view match_criteria_tag = "aws:instanceMatchCriteria";
+inline constexpr std::string_view owner_tag = "aws:ownerID";
+
 void read_recording(Decoder& in, const Field& root);
 void read_observations(Decoder& in, const Field& root);
 void read_karpenter_flags(Decoder& in, const Field& root);

@@ -56,8 +56,19 @@ void read_trace_rows(ScenarioDraft& draft, const std::string& file, const Pod& p
   TimestampReader timestamps(file);
   std::map<TraceShape, std::size_t> shapes;
   std::set<std::string> names;
-  for (const CsvRow& row : trace_rows(read_file(file), file, {"cpu_milli", "memory_mib", "creation_time"},
-                                      {"num_gpu", "gpu_milli", "gpu_spec", "deletion_time", "name"})) {
+  const std::string text = read_file(file);
+  const std::vector<std::string> required{"cpu_milli", "memory_mib", "creation_time"};
+  const std::vector<std::string> optional{"num_gpu", "gpu_milli", "gpu_spec", "deletion_time", "name"};
+  std::vector<std::string> unread = other_columns(text, required, optional);
+  // Alibaba's trace also says what became of each pod in its own cluster.
+  std::erase_if(unread,
+                [](const std::string& name) { return contains(split("qos pod_phase scheduled_time", " "), name); });
+  if (!unread.empty()) {
+    draft.in.warnings.add(fmt::format("a trace's columns {} are not read; the optional ones are {}", list_some(unread),
+                                      fmt::join(optional, ", ")),
+                          file);
+  }
+  for (const CsvRow& row : trace_rows(text, file, required, optional)) {
     const auto [shape, added] = shapes.try_emplace(read_trace_shape(file, row, draft.in.warnings), shapes.size());
     if (added) trace.templates.push_back(with_shape(draft.in, pattern, shape->first));
     PodTrace::Row pod{row.cells[RowName], shape->second, timestamps.read(row, Creation, "creation_time")};

@@ -55,9 +55,13 @@ bool is_gap(std::string_view value) { return value.empty() || lower_case(value) 
 
 Points read_table(ScenarioDraft& draft, std::string_view text, const std::string& file, TimestampReader& timestamps) {
   constexpr std::array names{"time", "timestamp", "at"};
-  const auto* found = find_if(names, [&](const char* name) { return has_columns(text, {name, "value"}); });
+  const auto* found = find_if(names, [&](const char* name) { return !other_columns(text, {name}).empty(); });
   const std::string column = found != nullptr ? *found : names.front();
-  const std::vector<CsvRow> rows = trace_rows(text, file, {"value", column}, {});
+  // Grafana names the column of values after its query.
+  const std::vector<std::string> others = other_columns(text, {column});
+  if (others.size() > 1 && !has_columns(text, {column, "value"}))
+    refuse("{}: it has the columns {} beside its times; name the one to use `value`", file, list_some(others));
+  const std::vector<CsvRow> rows = trace_rows(text, file, {others.size() == 1 ? others.front() : "value", column}, {});
   const bool commas = shows_decimal_mark(rows, ',');
   // Where a point marks thousands, spreadsheets separate cells with something other than commas.
   const CsvRow* pointed = find_if(rows, [](const CsvRow& row) { return contains(row.cells[0], '.'); });

@@ -50,7 +50,17 @@ Duration TimestampReader::read(const Field& field) {
 }
 
 Duration TimestampReader::zero(ScenarioDraft& draft) const {
-  if (!absolute_.value_or(false)) return {};
+  if (!absolute_.value_or(false)) {
+    // A spreadsheet counts days, so that the years 2000 to 2099 look like these seconds.
+    using namespace std::chrono_literals;
+    if (earliest_ >= 36'526s && latest_ <= 73'050s && latest_ >= earliest_ && latest_ - earliest_ < 1h)
+      draft.in.warnings.add(
+          "times are read as seconds, but look like a spreadsheet's dates; format them like 2026-06-01 12:00:00",
+          file_);
+    else if (latest_ >= earliest_ && earliest_ > draft.scenario.duration.value_or(longest_replay))
+      draft.in.warnings.add("all times of a file are after the end of the replay; they count from its start", file_);
+    return {};
+  }
   if (!draft.start) return earliest_;
   const Duration start = draft.start->time_since_epoch();
   if (zoneless_) draft.in.warnings.add("dates without a time zone are taken as UTC", file_);
