@@ -32,7 +32,7 @@ Labels certain_labels(TypeTable& table, std::size_t type) {
   return labels;
 }
 
-TypeListing::Entry describe(karpenter::NodeClaimTemplate& node_template, const Selector& wanted, std::size_t type) {
+TypeListing::Entry entry_for(karpenter::NodeClaimTemplate& node_template, const Selector& wanted, std::size_t type) {
   TypeTable& table = node_template.table();
   TypeListing::Entry entry{.name = table.type(type).name,
                            .capacity = with_devices(table.capacity(type)),
@@ -88,7 +88,7 @@ TypeListing list_instance_types(Snapshot snapshot, const Catalog& catalog, const
   types.for_each([&](std::size_t type) {
     const auto names_it = [&](const std::string& glob) { return glob_matches(glob, table.type(type).name); };
     if (filter.names.empty() || std::ranges::any_of(filter.names, names_it))
-      listing.types.push_back(describe(node_template, wanted, type));
+      listing.types.push_back(entry_for(node_template, wanted, type));
   });
   return listing;
 }

@@ -104,8 +104,7 @@ void WorkloadController::roll_stateful_set(WorkloadState& owner) {
   }
   if (waits && workload.ordered) return;
   const bool all_available = std::ranges::all_of(owner.members, [&](PodId id) { return is_available(owner, id); });
-  for (auto each = pods.rbegin(); each != pods.rend(); ++each) {
-    const auto [ordinal, id] = *each;
+  for (const auto& [ordinal, id] : std::vector(pods.rbegin(), pods.rend())) {
     if (workloads::is_condemned(workload, owner.replicas, ordinal)) {
       delete_pod(owner, id, Removal::ScaledDown);
       if (workload.ordered) return;

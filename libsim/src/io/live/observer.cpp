@@ -29,6 +29,13 @@ std::set<std::string_view> staying_nodes(const Snapshot& snapshot) {
 
 void set_once(Time& known, Time now) { known = known == Time{} ? now : known; }
 
+/// A step whose time the pod does not state counts from this look.
+void note_progress(const Pod& pod, Time now, Observations::Pod& seen) {
+  if (!pod.node.empty()) set_once(seen.scheduled, pod.scheduled != Time{} ? pod.scheduled : now);
+  if (pod.ready) set_once(seen.ready, pod.ready_since != Time{} ? pod.ready_since : now);
+  if (pod.finished) set_once(seen.ready, pod.started.value_or(now));
+}
+
 }  // namespace
 
 Observer::Observer(const Snapshot& first, Duration interval) : start_(first.now), seen_{interval} {
@@ -91,9 +98,7 @@ std::map<std::string, Time> Observer::follow_pods(const Snapshot& snapshot, Time
     }
     known.node = pod.node.str();
     Observations::Pod& seen = seen_.pods[known.place];
-    if (!pod.node.empty()) set_once(seen.scheduled, pod.scheduled != Time{} ? pod.scheduled : now);
-    if (pod.ready) set_once(seen.ready, pod.ready_since != Time{} ? pod.ready_since : now);
-    if (pod.finished) set_once(seen.ready, pod.started.value_or(now));
+    note_progress(pod, now, seen);
     if (pod.terminating && seen.stopped == Time{} && !is_first_look_) stopped.push_back(known);
     if (!pod.active()) set_once(seen.stopped, now);
   }

@@ -2,6 +2,16 @@
 #include "io/write/phrases.hpp"
 
 namespace sim::detail {
+namespace {
+
+/// Whether a character of so many bytes is a control, or turns the direction of the text.
+bool is_control(unsigned code, std::size_t length) {
+  if (length == 1) return code <= 0x7F;
+  if (length == 2) return code >= 0x80 && code < 0xA0;
+  return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+}
+
+}  // namespace
 
 std::string without_controls(std::string_view text, Escaping escaping) {
   const bool for_json = escaping == Escaping::ForJson;
@@ -17,9 +27,7 @@ std::string without_controls(std::string_view text, Escaping escaping) {
     const std::size_t length = code == 0xE2 ? 3 : code == 0xC2 ? 2 : 1;
     if (length == 2) code = byte(i + 1);
     if (length == 3) code = 0x2000 + (byte(i + 1) - 0x80) * 64 + (byte(i + 2) - 0x80);
-    const bool turns = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-    if (length == 1 ? code > 0x7F : length == 2 ? code < 0x80 || code >= 0xA0 : !turns || i + 2 >= text.size())
-      continue;
+    if (i + length > text.size() || !is_control(code, length)) continue;
     safe.append(text.substr(copied, i - copied));
     safe += for_json || code > 0xFF ? fmt::format("\\u{:04x}", code) : fmt::format("\\x{:02x}", code);
     copied = i + length;
