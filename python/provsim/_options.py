@@ -53,6 +53,8 @@ class Options(TypedDict, total=False):
     feature_gates: str
     vm_memory_overhead_percent: float
     reserved_enis: int
+    batch_idle_duration: str
+    batch_max_duration: str
     # Cluster Autoscaler
     expander: str
     balance_similar_node_groups: bool
