@@ -38,7 +38,7 @@ ExitStatus run_predict(Call& call) {
     append(request.snapshot.warnings, write_problem(request, *file));
   const sim::Plan plan = sim::predict(std::move(request.snapshot), request.catalog, request.options);
   request.printer.print(plan, plan.timing.solve_seconds, plan.timing.analysis_seconds);
-  return gate && !plan.pending.empty() ? check_failed : ran;
+  return gate_status(call, gate && !plan.pending.empty(), plan.not_checked);
 }
 
 ExitStatus run_explain(Call& call) {
@@ -48,7 +48,7 @@ ExitStatus run_explain(Call& call) {
       sim::explain(request.snapshot, request.catalog, request.options,
                    {value_of(call.flags, "pod").value_or(""), value_of(call.flags, "node").value_or("")});
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
-  return gate && result.pending_pods > 0 ? check_failed : ran;
+  return gate_status(call, gate && result.pending_pods > 0, result.not_checked);
 }
 
 ExitStatus run_rehearse(Call& call) {
@@ -58,7 +58,7 @@ ExitStatus run_rehearse(Call& call) {
   const sim::Rehearsal result = sim::rehearse(request.snapshot, request.catalog, request.options, faults);
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
   const bool harmed = std::ranges::any_of(result.faults, &sim::FaultOutcome::pending_pods);
-  return gate && (harmed || result.already_pending > 0) ? check_failed : ran;
+  return gate_status(call, gate && (harmed || result.already_pending > 0), result.not_checked);
 }
 
 ExitStatus run_consolidate(Call& call) {
@@ -67,7 +67,7 @@ ExitStatus run_consolidate(Call& call) {
   const sim::Consolidation result = sim::consolidate(std::move(request.snapshot), request.catalog, request.options);
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
   const bool blocked = contains(gates, "drift-blocked") && std::ranges::any_of(result.kept, &sim::KeptNode::drifted);
-  return blocked || (contains(gates, "pending") && !result.pending.empty()) ? check_failed : ran;
+  return gate_status(call, blocked || (contains(gates, "pending") && !result.pending.empty()), result.not_checked);
 }
 
 ExitStatus run_check(Call& call) {

@@ -44,6 +44,10 @@ inline constexpr Flag duration_flag{"duration", one("DURATION"),
 /// The words of `--fail-on`, each of which must be among the space-separated `known`.
 std::vector<std::string> fails_on(const po::variables_map& flags, std::string_view known);
 
+/// The status of a command with `--fail-on`. A result that has left something out cannot pass, and standard error says
+/// so.
+ExitStatus gate_status(const Call& call, bool has_failed, const std::vector<sim::Omission>& not_checked);
+
 /// Reads the inputs, if the flags that do not depend on them are sound.
 sim::Inputs open_inputs(const Call& call);
 /// Adds the `args` of a Scenario that is for the call's command.

@@ -63,6 +63,7 @@ po::options_description cluster_flags() {
       {"scale", many("[KIND/]NAMESPACE/NAME=N"), "set replicas, or multiply them with =3x; globs; may repeat"},
       {"patch", many("FILE"), "apply merge patches to the inputs first"},
       {"delete", many("KIND/[NAMESPACE/]NAME"), "delete an object and its dependents first"},
+      {"skip", many("OBJECT"), "accept that this is not checked, as the result names it; globs; may repeat"},
       {"unavailable", many("CAPACITY/ZONE[/TYPE]"), "EC2 has no capacity there; globs; may repeat"},
       {"autoscaler", many("NAME"), "karpenter, cluster-autoscaler, both with a comma, or none; by default whichever the inputs configure"},
       {"rounds", one("N"), "stop at the autoscaler's Nth decision, and report it as planned"},
@@ -97,6 +98,14 @@ std::vector<std::string> fails_on(const po::variables_map& flags, std::string_vi
     if (!contains(names, word)) refuse("--fail-on is \"{}\"; write {}", word, fmt::join(names, " or "));
   }
   return words;
+}
+
+ExitStatus gate_status(const Call& call, bool has_failed, const std::vector<sim::Omission>& not_checked) {
+  if (call.flags.count("fail-on") == 0) return ran;
+  if (!has_failed && !not_checked.empty())
+    print_warnings(call,
+                   {"--fail-on fails because of what was not checked; --skip accepts that an object is left out"});
+  return has_failed || !not_checked.empty() ? check_failed : ran;
 }
 
 po::options_description flags_of(const Command& command) {
@@ -147,7 +156,7 @@ void adopt_args(Call& call, const sim::Inputs& inputs) {
            given.count("input") != 0 ? values_of(given, "input").front() : "--help");
   }
   // These add up, and those of the command line come last. Any other flag there replaces the Scenario's.
-  constexpr std::array edits{"scale", "patch", "delete", "unavailable", "discount"};
+  constexpr std::array edits{"scale", "patch", "delete", "unavailable", "discount", "skip"};
   for (auto& [name, value] : given) {
     const auto [entry, added] = call.flags.try_emplace(name, value);
     if (added || !contains(edits, name)) continue;

@@ -80,6 +80,9 @@ void run_scenario(const Call& suite, sim::ScenarioVerdict& verdict) {
     if (!line.empty()) verdict.warnings.emplace_back(line.substr(line.find(' ') + 1));
   }
   const sim::Outcome& outcome = verdict.outcome.emplace(sim::parse_outcome(std::move(out).str()));
+  if (!outcome.not_checked.empty())
+    verdict.message =
+        fmt::format("it has not checked {}; accept that with --skip in its args", list_some(outcome.not_checked));
   verdict.checks = sim::check_expectations(outcome, invocation.expectations);
   if (!verdict.message.empty() || !std::ranges::all_of(verdict.checks, &sim::Replay::Check::met))
     verdict.status = Status::Failed;

@@ -41,7 +41,8 @@ ExitStatus run_replay(Call& call) {
     if (final_file) sim::save_snapshot(*shown.final_snapshot, *final_file);
     printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds, timeline == "all");
     const bool unmet = !std::ranges::all_of(result.checks, &sim::Replay::Check::met);
-    return (unmet && contains(gates, "expect")) || (any_pending && contains(gates, "pending")) ? check_failed : ran;
+    return gate_status(call, (unmet && contains(gates, "expect")) || (any_pending && contains(gates, "pending")),
+                       shown.not_checked);
   };
   if (!seeds) {
     const sim::Replay result = with_progress(call, replay_options, [&](const sim::ReplayOptions& watched) {

@@ -40,6 +40,7 @@ sim::Options read_options(const Call& call) {
   }
   options.scales = map_to_vector(values_of(flags, "scale"), sim::parse_scale);
   options.unavailable = map_to_vector(values_of(flags, "unavailable"), sim::parse_offering_pattern);
+  options.skips = values_of(flags, "skip");
   options.rounds = number_of(flags, "rounds", 1, 1'000'000);
   options.seed = read_seed(flags);
   options.advise = read_advise(flags);

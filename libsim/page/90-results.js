@@ -134,10 +134,11 @@ const pages = {
 };
 
 function drawPage(data) {
-  const { kind, warnings, priceSource, risks: told = [] } = data.result;
+  const { kind, notChecked, warnings, priceSource, risks: told = [] } = data.result;
   const [mainFigures, ...pictures] = pages[kind](data);
   const untold = warnings.filter((warning) => !told.some((risk) => risk.message === warning));
   furnish(document.getElementById("page"), { "data-drawn": kind }, [
+    notChecked.length > 0 && section("Not checked", list(notChecked.map((each) => `${each.object}: ${each.reason}`))),
     mainFigures, filter.input, pictures,
     untold.length > 0 && section("Warnings", list(untold)),
     kind !== "Packing" && el("p", { class: "soft" }, `Prices from the ${priceSource}.`),

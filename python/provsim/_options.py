@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     scale: Words | Mapping[str, int | str]
     patch: Input
     delete: Words
+    skip: Words
     unavailable: Words
     autoscaler: Words
     rounds: int

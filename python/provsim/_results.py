@@ -52,6 +52,11 @@ class Result:
     def warnings(self) -> list[str]:
         return list(self.data["warnings"])
 
+    @property
+    def not_checked(self) -> list[Json]:
+        """What may make pods and was left out, each with its `object` and `reason`."""
+        return list(self.data["notChecked"])
+
     def plot(self) -> Figure:
         """Draw it with matplotlib."""
         return plots.draw(self)

@@ -34,9 +34,10 @@ TEST(RootCause, VolumesInTwoZones) {
 
 TEST(RootCause, AClaimThatIsMissingOrHasNoClass) {
   EXPECT_EQ(cause_in(karpenter() + Objects{with_data}), "ClaimNotBound: persistentvolumeclaim \"data\" not found");
-  EXPECT_THAT(cause_in(karpenter() +
-                       Objects{with_data, object("PersistentVolumeClaim", "data", "spec: {storageClassName: fast}")}),
-              HasSubstr("StorageClass fast, which is not in the inputs"));
+  EXPECT_THAT(
+      cause_in(karpenter() + Objects{from_a_dump, with_data,
+                                     object("PersistentVolumeClaim", "data", "spec: {storageClassName: fast}")}),
+      HasSubstr("StorageClass fast, which is not in the inputs"));
 }
 
 TEST(RootCause, AClaimThatAnotherPodHolds) {
@@ -118,7 +119,7 @@ TEST(RootCause, ALaunchThatEc2DeniesInTheLastRound) {
 
 TEST(RootCause, AClassThatIsMissingOrNotReady) {
   EXPECT_THAT(
-      cause_in({pool(), pod("web")}),
+      cause_in({from_a_dump, pool(), pod("web")}),
       HasSubstr("NodeClassNotReady: NodePool main suits it, but its EC2NodeClass default is not in the inputs"));
   EXPECT_THAT(cause_in({pool(), node_class("", "conditions: [{type: Ready, status: 'False', message: no subnets}]"),
                         pod("web")}),

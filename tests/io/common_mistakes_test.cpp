@@ -36,7 +36,7 @@ TEST(NearMiss, WhatToolsPutAheadOfTheirOutputIsPassedOver) {
 }
 
 TEST(NearMiss, AnAmountWithoutItsUnitOrAValueInTheWrongCaseIsWarnedOf) {
-  const auto warnings = [](const std::string& object) { return parse({object}).warnings; };
+  const auto warnings = [](const std::string& object) { return parse({from_a_dump, object}).warnings; };
   EXPECT_THAT(warnings(pod("a", "memory: 1024")), ElementsAre(HasSubstr("is it Mi?")));
   EXPECT_THAT(warnings(pool("main", in("karpenter.sh/capacity-type", "ON_DEMAND"))),
               ElementsAre(HasSubstr("write on-demand")));
@@ -54,7 +54,7 @@ TEST(NearMiss, AKindThatIsMissingComesWithTheCommandThatFetchesIt) {
               UnorderedElementsAre(HasSubstr("`kubectl get pv -o json`"), HasSubstr("`kubectl get storageclasses")));
   EXPECT_THAT(parse({running("a", "n", "cpu: 1", mounts({"d"}))}).warnings, Contains(HasSubstr("`kubectl get pvc -A")));
   EXPECT_THAT(run({running("a", "n")}).warnings, Contains(HasSubstr("`kubectl get nodes")));
-  EXPECT_THAT(run({pool(), pod("a")}).warnings, Contains(HasSubstr("`kubectl get ec2nodeclasses")));
+  EXPECT_THAT(run({from_a_dump, pool(), pod("a")}).warnings, Contains(HasSubstr("`kubectl get ec2nodeclasses")));
 }
 
 TEST(NearMiss, APoolIsToldOfAZoneOrATypeThatTheCatalogLacks) {

@@ -50,6 +50,17 @@ TEST(Exports, AMergeOverridesTheKeysAboveItAsWithKubectl) {
   EXPECT_EQ(cpu_of("<<: [{cpu: 1}, {cpu: 2}]"), 1000);
 }
 
+TEST(Exports, ManifestsAloneGetTheUsualClassesAndADumpDoesNot) {
+  const Objects manifests{
+      pool(), workload("StatefulSet", "db",
+                       "replicas: 1, volumeClaimTemplates: [{metadata: {name: d}, spec: {storageClassName: gp3}}]")};
+  const sim::Plan plan = run(manifests);
+  EXPECT_THAT(plan.new_nodes, SizeIs(1));
+  EXPECT_THAT(plan.warnings, AllOf(Contains(HasSubstr("AL2023 and its defaults is assumed")),
+                                   Contains(HasSubstr("EBS with WaitForFirstConsumer"))));
+  EXPECT_THAT(run(manifests + Objects{from_a_dump}).pending, SizeIs(1));
+}
+
 TEST(Exports, ASuspendedJobIsNamed) {
   EXPECT_THAT(parse({workload("Job", "train", "suspend: true,")}).warnings, ElementsAre(HasSubstr("suspended Job")));
 }

@@ -33,7 +33,7 @@ TEST(OlderKinds, BetaDisruptionSettingsGetTheirNewNames) {
                     "{consolidationPolicy: WhenUnderutilized, expireAfter: Never}}")});
   EXPECT_EQ(snapshot.pools.at(0).consolidation, sim::ConsolidationPolicy::WhenEmptyOrUnderutilized);
   EXPECT_EQ(snapshot.pools.at(0).expire_after, std::nullopt);
-  EXPECT_THAT(snapshot.warnings, ElementsAre(HasSubstr("v1beta1 objects are for an older Karpenter")));
+  EXPECT_THAT(snapshot.warnings, Contains(HasSubstr("v1beta1 objects are for an older Karpenter")));
 }
 
 TEST(OlderKinds, AProvisionersTimersBecomeAPolicy) {

@@ -24,6 +24,9 @@ inline std::string object(const std::string& kind, const std::string& name, cons
   return fmt::format("{{kind: {}, metadata: {{name: {}}}, {}}}", kind, name, body);
 }
 
+/// An object with a uid, which shows that the inputs come from a cluster. Nothing is then assumed.
+inline const std::string from_a_dump = object("Namespace", "default, uid: u");
+
 inline std::string in(const std::string& key, const std::string& values) {
   return fmt::format("{{key: {}, operator: In, values: [{}]}}", key, values);
 }

@@ -42,6 +42,13 @@ Symbol Decoder::label_key(std::string_view text) {
   return text == "karpenter.sh/provisioner-name" ? label::pool : symbol(text);
 }
 
+void Decoder::omit(const Field& root, std::string reason) {
+  const std::string_view ns = root["metadata"]["namespace"].text(object_->ns);
+  const std::string name = fmt::format("{}{}{}", ns, ns.empty() ? "" : "/", object_->name);
+  omissions.push_back(
+      {object_->name.empty() ? object_->file->name() : object_->kind_name + " " + name, std::move(reason)});
+}
+
 Labels Decoder::labels(const Field& map) {
   const auto members = map.members();
   Labels labels;

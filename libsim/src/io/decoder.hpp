@@ -63,6 +63,9 @@ class Decoder {
   /// Counts the current object under a warning.
   void warn(const std::string& message) { warnings.add(message, document_.object()); }
 
+  /// Notes that the pods of the current object are not simulated.
+  void omit(const Field& root, std::string reason);
+
   Symbol symbol(std::string_view text) { return snapshot.symbols.intern(text); }
   Symbol symbol(const Field& field) { return symbol(field.text()); }
   std::vector<Symbol> symbols(const Field& list);
@@ -95,8 +98,11 @@ class Decoder {
   std::vector<std::string> configured_schedulers;  ///< kube-schedulers that run with `--config`.
   GroupDrafts group_drafts;
   std::optional<Observations> observations;
-  bool reads_pod_times = false;  ///< Only a live cluster's are of use, and parsing them takes time.
-  bool expects_pods = false;     ///< Some workload's status says that it has pods.
+  std::vector<Omission> omissions;
+  bool has_dump = false;             ///< Some object comes from a cluster, and is no manifest.
+  std::set<Symbol> foreign_classes;  ///< The names of node classes of another kind than EC2NodeClass.
+  bool reads_pod_times = false;      ///< Only a live cluster's are of use, and parsing them takes time.
+  bool expects_pods = false;         ///< Some workload's status says that it has pods.
 
  private:
   struct ByValue {

@@ -66,6 +66,24 @@ constexpr std::string_view unrelated_kinds =
     "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer "
     "TriggerAuthentication ClusterTriggerAuthentication SavedResult";
 
+/// Kinds that make pods, though they may show no sign of one, as `GROUP/KIND`.
+constexpr std::string_view kinds_with_pods =
+    "argoproj.io/Rollout argoproj.io/Application argoproj.io/ApplicationSet argoproj.io/Workflow "
+    "argoproj.io/CronWorkflow helm.toolkit.fluxcd.io/HelmRelease kustomize.toolkit.fluxcd.io/Kustomization "
+    "helm.cattle.io/HelmChart kafka.strimzi.io/Kafka postgresql.cnpg.io/Cluster monitoring.coreos.com/Prometheus "
+    "monitoring.coreos.com/Alertmanager autoscaling.x-k8s.io/CapacityBuffer";
+
+/// Whether a manifest of a kind that is not read makes pods, to go by its kind or by its fields. A policy only speaks
+/// of such fields.
+bool seems_to_make_pods(const Field& root, std::string_view kind) {
+  const std::string_view group = split(root["apiVersion"].text(), "/").front();
+  if (contains(split(kinds_with_pods, " "), fmt::format("{}/{}", group, kind))) return true;
+  if (kind.find("Policy") != std::string_view::npos || group.ends_with("gatekeeper.sh") || !root["spec"]) return false;
+  const std::string spec = root["spec"].json();
+  constexpr std::array signs{R"("containers":)", R"("replicas":)", R"("requests":)", R"("image":)"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return spec.find(sign) != std::string::npos; });
+}
+
 }  // namespace
 
 const Kind* find_kind(std::string_view api_version, std::string_view name) {
@@ -92,8 +110,11 @@ void skip_object(Decoder& decoder, const Field& root) {
   if (contains(split(unrelated_kinds, " "), name)) return;
   if (name == "Status" && root["status"].text() == "Failure")
     root["message"].reject("is the API server's error, in place of objects; write the file again");
-  if (name == "Kustomization" && !version.starts_with("kustomize.toolkit"))
-    return decoder.warn("a Kustomization is not applied; give the output of `kubectl kustomize`");
+  if (name == "Kustomization" && !version.starts_with("kustomize.toolkit")) {
+    const std::string reason = "a Kustomization is not applied; give the output of `kubectl kustomize`";
+    decoder.omit(root, reason);
+    return decoder.warn(reason);
+  }
   const Kind* meant = find_kind_by_alias(name);
   if (meant != nullptr &&
       (version.find('.') == std::string_view::npos || version.starts_with(std::string(meant->group) + "/"))) {
@@ -101,6 +122,9 @@ void skip_object(Decoder& decoder, const Field& root) {
     root["apiVersion"].reject(
         fmt::format("has no {}; write {}{}v1", name, meant->group, meant->group.empty() ? "" : "/"));
   }
+  // The pods of an object that runs in a cluster are in its dump.
+  if (!root["metadata"]["uid"] && seems_to_make_pods(root, name))
+    decoder.omit(root, "provsim does not know which pods this kind makes");
   decoder.warn(fmt::format("{} of {} is not modelled, so neither are any pods or rules that come from it", name,
                            version.empty() ? "no apiVersion" : version));
 }

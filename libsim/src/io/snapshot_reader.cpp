@@ -65,7 +65,6 @@ void cross_check(Decoder& in) {
 /// `helm template` prints every hook of a chart, but installing it creates none that is for a test, a rollback or a
 /// deletion.
 bool is_unused_hook(const Field& metadata) {
-  if (metadata["uid"]) return false;
   const std::string_view hooks = metadata["annotations"]["helm.sh/hook"].text();
   return !hooks.empty() && hooks.find("-install") == std::string_view::npos &&
          hooks.find("-upgrade") == std::string_view::npos;
@@ -73,7 +72,12 @@ bool is_unused_hook(const Field& metadata) {
 
 void decode_object(Decoder& in, const RawObject& object, Reader read) {
   const Field root = in.open(object);
-  if (object.kind != nullptr && is_unused_hook(root["metadata"])) return;
+  if (object.kind != nullptr) {
+    const Field metadata = root["metadata"];
+    const bool is_manifest = !metadata["uid"];
+    if (is_manifest && is_unused_hook(metadata)) return;
+    in.has_dump |= !is_manifest;
+  }
   if (object.kind != nullptr && root["spec"]) root.expect_only("apiVersion kind metadata spec status");
   read(in, root);
   in.snapshot.edited = in.snapshot.edited || in.changed(object.kind_name == "StorageClass" ? "" : "/spec");
@@ -121,7 +125,8 @@ void warn_of_missing_kinds(Decoder& in, const ObjectStore& store) {
          "PersistentVolumeClaim", "pods with volumes can be placed nowhere", "pvc -A");
   expect(any(snapshot.claims, [](const Claim& claim) { return claim.bind_completed; }), "PersistentVolume",
          "pods with bound claims can be placed nowhere", "pv");
-  expect(any(snapshot.claims, [](const Claim& claim) { return !claim.storage_class.value_or(Symbol{}).empty(); }),
+  expect(snapshot.storage_classes.empty() &&
+             any(snapshot.claims, [](const Claim& claim) { return !claim.storage_class.value_or(Symbol{}).empty(); }),
          "StorageClass", "no new volume can be made", "storageclasses");
   expect(!snapshot.node_claims.empty() && snapshot.pools.empty(), "NodePool", "Karpenter adds and removes no node",
          "nodepools,ec2nodeclasses");
@@ -157,6 +162,7 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
   for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
   assemble_groups(in);
   adopt_orphans(snapshot);
+  if (!in.has_dump && snapshot.nodes.empty()) assume_usual_objects(in);
   cross_check(in);
   warn_of_missing_kinds(in, store);
   sort_lists(snapshot);

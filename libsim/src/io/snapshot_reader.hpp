@@ -20,6 +20,9 @@ Snapshot decode_applied(Decoder& in, const std::vector<RawObject>& objects);
 /// Gives ReplicaSets and pods back the owners that an export has stripped, as their controllers would adopt them.
 void adopt_orphans(Snapshot& snapshot);
 
+/// For manifests alone: adds the usual EC2NodeClass or StorageClass where they name one and have none, with a warning.
+void assume_usual_objects(Decoder& in);
+
 // The order of objects in the inputs must not change an answer. Objects are therefore decoded in a canonical order,
 // which also fixes the ids of the symbols that they intern.
 

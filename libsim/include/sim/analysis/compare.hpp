@@ -32,6 +32,7 @@ struct Comparison {
   /// The NodePools that stood in for node groups, if any did. `derived_manifests` writes them out.
   std::shared_ptr<const detail::Edits> derived;
   std::string price_source;
+  std::vector<Omission> not_checked;  ///< Of any variant.
   std::vector<std::string> warnings;
   Plan::Timing timing;
 };
@@ -60,6 +61,7 @@ struct ReplayComparison {
   std::vector<Entry> entries;
   std::shared_ptr<const detail::Edits> derived;  ///< As in a `Comparison`.
   std::string price_source;
+  std::vector<Omission> not_checked;  ///< Of any variant.
   std::vector<std::string> warnings;
   Plan::Timing timing;
 };

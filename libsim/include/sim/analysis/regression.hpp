@@ -22,6 +22,7 @@ struct Outcome {
   std::map<std::string, std::map<std::string, Tally>> tallies;
   /// Of the figures of a replay with several seeds. Two figures whose ranges overlap count as the same.
   std::map<std::string, Replay::Range> ranges;
+  std::vector<std::string> not_checked;  ///< The objects that the result leaves out.
 };
 
 /// How much a figure may rise.

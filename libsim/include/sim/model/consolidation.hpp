@@ -134,6 +134,7 @@ struct Consolidation {
   std::optional<std::string> packer;  ///< The packer that planned in place of Karpenter.
   std::string price_source;
   std::vector<std::string> warnings;
+  std::vector<Omission> not_checked;
   Plan::Timing timing;
   std::string autoscaler = "Karpenter";  ///< The name that reports give to whatever removes nodes.
   std::shared_ptr<const detail::Scene> scene_before;

@@ -149,6 +149,7 @@ struct Explanation {
   std::size_t pending_pods = 0;  ///< The total over all causes.
   std::string price_source;
   std::vector<std::string> warnings;
+  std::vector<Omission> not_checked;
   Plan::Timing timing;
   std::shared_ptr<const detail::Scene> scene;
 };
@@ -172,6 +173,7 @@ struct Rehearsal {
   std::size_t already_pending = 0;  ///< Pods that stay Pending without any fault.
   std::string price_source;
   std::vector<std::string> warnings;
+  std::vector<Omission> not_checked;
   Plan::Timing timing;
   std::shared_ptr<const detail::Scene> scene;
 };

@@ -74,6 +74,8 @@ struct Options {
 
   SchedulerPlugins plugins;
   bool keeps_scene = false;  ///< The result also holds every node and volume, for `to_html` to draw.
+  /// Globs over the objects of omissions. The user accepts that those are left out, so results do not list them.
+  std::vector<std::string> skips;
 };
 
 }  // namespace sim

@@ -11,6 +11,7 @@
 #include "sim/base/enum_name.hpp"
 #include "sim/base/money.hpp"
 #include "sim/base/time.hpp"
+#include "sim/model/omission.hpp"
 
 namespace sim {
 
@@ -137,6 +138,7 @@ struct Plan {
   std::vector<std::string> unchecked_ceilings;
   std::string price_source;
   std::vector<std::string> warnings;
+  std::vector<Omission> not_checked;
 
   struct Timing {
     double solve_seconds = 0;

@@ -7,6 +7,7 @@
 #include "sim/model/karpenter.hpp"
 #include "sim/model/node.hpp"
 #include "sim/model/node_group.hpp"
+#include "sim/model/omission.hpp"
 #include "sim/model/policy.hpp"
 #include "sim/model/scaler.hpp"
 #include "sim/model/scheduling.hpp"
@@ -59,6 +60,7 @@ struct Snapshot {
 
   SchedulerSettings scheduler;
   std::vector<NodeOverlay> overlays;
+  std::vector<Omission> omissions;
 };
 
 }  // namespace sim

@@ -69,7 +69,9 @@ Comparison compare(std::vector<Variant> variants, const Catalog& catalog) {
             .plan;
     result.timing.solve_seconds += plan.timing.solve_seconds;
     add_unseen(result.warnings, plan.warnings);
+    detail::append(result.not_checked, plan.not_checked);
   }
+  detail::sort_unique(result.not_checked);
   result.timing.analysis_seconds = whole.seconds() - result.timing.solve_seconds;
   return result;
 }
@@ -89,7 +91,9 @@ ReplayComparison compare_replays(std::vector<ReplayVariant> variants, unsigned t
   for (const ReplayComparison::Entry& entry : result.entries) {
     add_unseen(result.warnings, entry.replay.warnings);
     add_unseen(sources, {entry.replay.price_source});
+    detail::append(result.not_checked, entry.replay.not_checked);
   }
+  detail::sort_unique(result.not_checked);
   result.price_source = fmt::format("{}", fmt::join(sources, "; "));
   result.timing.solve_seconds = whole.seconds();
   return result;

@@ -147,6 +147,7 @@ ScaleInResult run_once(Snapshot snapshot, const Catalog& catalog, const Options&
   result.pending = std::move(troubles.pending);
   result.loop = std::move(troubles.loop);
   result.warnings = std::move(troubles.warnings);
+  result.not_checked = std::move(troubles.not_checked);
   warn_of_assumptions(view, scale_in, result.warnings);
   warn_of_timed_objects(view.snapshot(), result.warnings);
   return {std::move(result), std::move(objects)};

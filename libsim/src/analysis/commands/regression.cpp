@@ -138,6 +138,8 @@ Difference diff(const Outcome& before, const Outcome& after, const Gate& gate) {
     if (name != "pendingPods" || stranded == 0)
       judge(name, was, is - was, fmt::format("{} rises by {:.6g}{}", name, is - was, share));
   }
+  if (!after.not_checked.empty() && (gate.on != Gate::On::Excess || !gate.tolerances.empty()))
+    result.excesses.push_back("the result has not checked " + list_some(after.not_checked));
   result.fails = !result.excesses.empty() || (gate.on == Gate::On::Change && !result.empty());
   return result;
 }

@@ -3,6 +3,7 @@
 #include "sim/base/stopwatch.hpp"
 
 #include "analysis/fixes/steps.hpp"
+#include "analysis/report/omissions.hpp"
 #include "analysis/report/plan_report.hpp"
 
 namespace sim {
@@ -84,8 +85,10 @@ std::vector<SharedCause> find_causes(const Snapshot& snapshot, Run& base, PodId 
 Explanation explain(const Snapshot& snapshot, const Catalog& catalog, const Options& options, const Focus& focus) {
   const Stopwatch whole;
   Run base(snapshot, catalog, options);
-  Explanation result{
-      .price_source = catalog.price_source, .warnings = base.warnings(), .scene = draw_scene(base.view())};
+  Explanation result{.price_source = catalog.price_source,
+                     .warnings = base.warnings(),
+                     .not_checked = list_omissions(base.snapshot(), options),
+                     .scene = draw_scene(base.view())};
   result.timing.solve_seconds = whole.seconds();
 
   const PodId pod = focus.pod.empty() ? PodId{} : find_pod(base.snapshot(), focus.pod);

@@ -7,6 +7,7 @@
 #include "analysis/commands/parts.hpp"
 #include "analysis/fixes/steps.hpp"
 #include "analysis/report/caveats.hpp"
+#include "analysis/report/omissions.hpp"
 #include "analysis/report/plan_report.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 
@@ -123,6 +124,7 @@ Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Optio
                    .already_pending = baseline.pending.size(),
                    .price_source = catalog.price_source,
                    .warnings = base.warnings(),
+                   .not_checked = list_omissions(base.snapshot(), options),
                    .scene = draw_scene(base.view())};
   Warnings warnings;
   for (const OfferingPattern& fault : faults) warn_of_pattern(fault, completed, catalog, warnings);

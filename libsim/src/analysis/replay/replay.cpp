@@ -6,6 +6,7 @@
 #include "analysis/diagnosis/root_cause.hpp"
 #include "analysis/replay/validation.hpp"
 #include "analysis/report/caveats.hpp"
+#include "analysis/report/omissions.hpp"
 #include "engine/timed/timed_run.hpp"
 
 namespace sim {
@@ -15,7 +16,10 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
   if (options.packer) throw InputError("a replay runs the autoscalers themselves, so it takes no packer");
   if (options.rounds) throw InputError("a replay ends with its duration, and not after some rounds");
   const Stopwatch stopwatch;
-  Replay result{.name = scenario.name, .seed = options.seed, .price_source = catalog.price_source};
+  Replay result{.name = scenario.name,
+                .seed = options.seed,
+                .price_source = catalog.price_source,
+                .not_checked = list_omissions(scenario, options)};
   if (!scenario.spot.prices.empty())
     result.price_source += "; spot prices that the scenario's history has replace those";
   timed::TimedRun run(scenario, catalog, options, replay_options.timeline, result,

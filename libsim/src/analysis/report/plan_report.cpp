@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/root_cause.hpp"
 #include "analysis/report/caveats.hpp"
+#include "analysis/report/omissions.hpp"
 #include "engine/amounts.hpp"
 
 namespace sim::detail {
@@ -98,6 +99,7 @@ void report_pending_and_warnings(const RunView& view, Plan& plan) {
   if (view.log().loops) plan.loop = describe_loop(view, view.log().launches.back(), causes);
   plan.unchecked_ceilings = unchecked_ceilings(view);
   plan.warnings = view.snapshot().warnings;
+  plan.not_checked = list_omissions(view.snapshot(), view.options());
   Warnings warnings = view.warnings();
   warn_of_mismatches(view, view.options(), warnings);
   if (view.autoscales()) warn_of_launch_failures(view.snapshot(), warnings);

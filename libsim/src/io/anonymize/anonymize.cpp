@@ -16,7 +16,10 @@ class TextRenamer {
 
   void visit_item(Json& item) {
     if (item["kind"] == "KarpenterSettings") return;
-    if (Json* warnings = item["kind"] == "Recording" ? &item["spec"]["warnings"] : nullptr) {
+    if (item["kind"] == "Recording") {
+      if (item["spec"].contains("notChecked"))
+        item["spec"]["notChecked"] = omissions_json({{"the original", "some of its objects or files were left out"}});
+      Json* warnings = &item["spec"]["warnings"];
       if (!warnings->is_null())
         *warnings = Json::array(
             {fmt::format("{} about the original left out with its names",

@@ -96,7 +96,9 @@ std::string page_of(std::string_view answer, const std::string& text, Json resul
 template <class Result>
 std::string page_of(const Result& result, Json more, std::string_view suffix = "") {
   const std::string text = to_text(result);
-  return page_of(text.substr(0, text.find('\n')).append(suffix), text, trimmed(to_json(result)), std::move(more));
+  const std::size_t start = text.starts_with(not_checked_title) ? text.find("\n\n") + 2 : 0;
+  return page_of(text.substr(start, text.find('\n', start) - start).append(suffix), text, trimmed(to_json(result)),
+                 std::move(more));
 }
 
 /// When each fault began and ended. An interruption takes no time, and a fault that lasts to the end has none.

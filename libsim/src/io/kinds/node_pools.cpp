@@ -184,8 +184,10 @@ void read_node_pool(Decoder& in, const Field& root) {
   spec["template"].expect_only("metadata spec");
   node.expect_only(
       "nodeClassRef requirements taints startupTaints expireAfter terminationGracePeriod kubelet resources");
-  if (node["nodeClassRef"]["kind"].text("EC2NodeClass") != "EC2NodeClass")
+  if (node["nodeClassRef"]["kind"].text("EC2NodeClass") != "EC2NodeClass") {
     in.warn("only pools of an EC2NodeClass are modelled, so these launch nothing");
+    in.foreign_classes.insert(in.symbol(node["nodeClassRef"]["name"]));
+  }
 
   NodePool pool{.name = in.name(),
                 .node_class = in.symbol(node["nodeClassRef"].required()["name"].required()),

@@ -157,7 +157,10 @@ Json account_spec(const Snapshot& snapshot) {
 void read_recording(Decoder& in, const Field& root) {
   const Field spec = root["spec"];
   spec["formatVersion"].check_format_version(recording_format);
-  spec.expect_only("formatVersion now edited ampleAddresses warnings");
+  spec.expect_only("formatVersion now edited ampleAddresses warnings notChecked");
+  in.has_dump = true;
+  for (const Field& each : spec["notChecked"].items())
+    in.omissions.push_back({each["object"].str(), each["reason"].str()});
   Snapshot& snapshot = in.snapshot;
   snapshot.now = spec["now"].time().value_or(snapshot.now);
   snapshot.edited |= spec["edited"].flag();
@@ -244,6 +247,7 @@ void write_recording(const Snapshot& snapshot, List& list) {
   put(spec, "edited", snapshot.edited);
   put(spec, "ampleAddresses", snapshot.has_ample_addresses);
   put(spec, "warnings", snapshot.warnings);
+  put(spec, "notChecked", omissions_json(snapshot.omissions));
   list.add(own_object("Recording", "default", std::move(spec)));
 }
 

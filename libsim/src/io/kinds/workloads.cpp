@@ -234,8 +234,11 @@ Json cron_job_json(const CronJob& cron) {
 void read_workload(Decoder& in, const Field& root) {
   Workload workload = read_workload_spec(in, root, workload_kind(in.object().kind_name));
   if (const auto original = in.original()) compare_with_original(in, *original, workload);
-  if (workload.kind == WorkloadKind::Job && root["spec"]["suspend"].flag())
-    in.warn("a suspended Job makes no pods, so it is left out; a queue such as Kueue may start it at any time");
+  if (workload.kind == WorkloadKind::Job && root["spec"]["suspend"].flag()) {
+    in.warn("a suspended Job makes no pods, so it is left out");
+    if (root["metadata"]["labels"]["kueue.x-k8s.io/queue-name"])
+      in.omit(root, "it waits in a queue of Kueue, which is not modelled");
+  }
   const Field run_state = root["status"]["provsim"];
   workload.resized |= run_state["resized"].flag();
   workload.observed_run_time = read_duration_or_never(run_state["observedRunTime"], workload.observed_run_time);

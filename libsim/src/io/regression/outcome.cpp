@@ -19,6 +19,7 @@ class OutcomeBuilder {
 
   Outcome run(const Field& root) && {
     const std::string& kind = outcome_.kind;
+    for (const Field& each : root["notChecked"].items()) outcome_.not_checked.push_back(each["object"].str());
     add_figures(root["summary"]);
     if (kind == "Prediction") {
       add_prediction(root);

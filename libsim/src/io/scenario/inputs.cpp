@@ -22,13 +22,17 @@ const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore&
   store.add_all(std::move(objects));
   if (!options.now && header != nullptr) options.now = header->start;
   if (!options.now) options.now = sources.read_at;
+  in.omissions = std::move(sources.unreadable);
   in.reads_pod_times = sources.read_at.has_value();
   decode_store(in, store, options);
   return header;
 }
 
-/// Some of the warnings that a Recording holds come up again as its objects are read.
-void drop_repeated_warnings(Snapshot& snapshot) {
+/// Some of the warnings that a Recording holds come up again as its objects are read, and are given once.
+void take_remarks(Decoder& in, Snapshot& snapshot) {
+  snapshot.omissions = std::move(in.omissions);
+  sort_unique(snapshot.omissions);
+  in.warnings.append_to(snapshot.warnings);
   std::set<std::string> seen;
   std::erase_if(snapshot.warnings, [&](const std::string& line) { return !seen.insert(line).second; });
 }
@@ -109,8 +113,7 @@ Snapshot Inputs::snapshot(const ReadOptions& options) && {
     in.warnings.add(fmt::format("{}: only a replay reads a Scenario's {}, so that is left out here",
                                 header->invocation.file, fmt::join(header->timed_fields, ", ")));
   }
-  in.warnings.append_to(snapshot.warnings);
-  drop_repeated_warnings(snapshot);
+  take_remarks(in, snapshot);
   return snapshot;
 }
 
@@ -132,8 +135,7 @@ Scenario Inputs::scenario(const ReadOptions& options) && {
     read_spec(draft, *header);
   }
   scenario.snapshot.symbols = std::move(decoded.symbols);
-  in.warnings.append_to(scenario.snapshot.warnings);
-  drop_repeated_warnings(scenario.snapshot);
+  take_remarks(in, scenario.snapshot);
   return scenario;
 }
 

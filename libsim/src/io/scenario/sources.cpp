@@ -50,8 +50,11 @@ class SourceLoader {
         plain.push_back(std::move(each));
       }
     }
+    const bool is_any_read = std::ranges::any_of(plain, [](const Loaded& each) { return !each.objects.empty(); });
     for (Loaded& each : plain) {
-      if (each.scenario) {
+      if (each.error && is_any_read) {
+        pass_over(each);
+      } else if (each.scenario) {
         expand(std::move(each));
       } else {
         place(std::move(each), std::nullopt);
@@ -87,6 +90,15 @@ class SourceLoader {
       sources_.headers.push_back(read_header(object, loaded.path));
     }
     loaded_.push_back(std::move(loaded));
+  }
+
+  /// One file that cannot be read does not stop its folder.
+  void pass_over(const Loaded& loaded) try { std::rethrow_exception(loaded.error); } catch (const InputError& error) {
+    const std::string name = display_name(loaded.path);
+    const std::string_view message = error.what();
+    const std::string_view problem = message.substr(message.starts_with(name + ": ") ? name.size() + 2 : 0);
+    sources_.unreadable.push_back({name, std::string(problem)});
+    sources_.warnings.add("files of a folder that cannot be read are left out", name);
   }
 
   void place(Loaded loaded, std::optional<std::size_t> scenario) {

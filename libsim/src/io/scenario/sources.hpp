@@ -44,6 +44,7 @@ struct Sources {
 
   unsigned threads = 0;
   Warnings warnings;
+  std::vector<Omission> unreadable;  ///< Files of folders.
   std::vector<Part> parts;
   std::vector<ScenarioHeader> headers;
   std::vector<std::filesystem::path> paths;  ///< The files that were read.

@@ -4,9 +4,17 @@
 
 namespace sim::detail {
 
-Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source) {
+Json omissions_json(const std::vector<Omission>& omissions) {
+  return map_to_vector(omissions, [](const Omission& each) {
+    return Json{{"object", each.object}, {"reason", each.reason}};
+  });
+}
+
+Json envelope(const char* kind, const std::vector<std::string>& warnings, const std::string& price_source,
+              const std::vector<Omission>& not_checked) {
   return {{"apiVersion", "provsim/v1"},
           {"kind", kind},
+          {"notChecked", omissions_json(not_checked)},
           {"warnings", warnings},
           {"modelledVersions",
            {{"kube-scheduler", modelled_kubernetes},

@@ -80,6 +80,21 @@ std::string figure_text(const ShownFigure& figure, double value) {
   return fmt::format("{}", value);
 }
 
+std::string not_checked_text(const std::vector<Omission>& omissions) {
+  if (omissions.empty()) return "";
+  constexpr std::size_t most = 6;
+  std::vector<std::string_view> reasons;
+  std::map<std::string_view, std::vector<std::string_view>> objects;
+  for (const Omission& each : omissions) {
+    if (objects[each.reason].empty()) reasons.push_back(each.reason);
+    objects[each.reason].push_back(each.object);
+  }
+  std::string text(not_checked_title);
+  for (std::size_t i = 0; i < std::min(reasons.size(), most); ++i)
+    text += printable(fmt::format("  {}: {}", list_some(objects[reasons[i]]), reasons[i])) + "\n";
+  return text + cut_notice(reasons.size(), most) + "\n";
+}
+
 std::string range_text(const ShownFigure& figure, const Replay::Range& range) {
   const std::string least = figure_text(figure, range.min);
   const std::string most = figure_text(figure, range.max);

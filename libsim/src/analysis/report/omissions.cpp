@@ -1,0 +1,67 @@
+#include "analysis/report/omissions.hpp"
+
+#include "sim/detail/cluster/owners.hpp"
+
+namespace sim::detail {
+namespace {
+
+/// Empty if the pod's placement is simulated.
+std::string why_not_simulated(const Pod& pod, const SchedulerSettings& scheduler) {
+  if (pod.spec->claims_devices) return "its pods claim devices through DRA, which is not modelled";
+  if (pod.fargate || pod.spec->scheduler.text() == "fargate-scheduler" || scheduler.serves(*pod.spec)) return "";
+  return fmt::format("its pods wait for the scheduler {}, whose rules and gangs are not modelled", pod.spec->scheduler);
+}
+
+/// Pods that have a node, and workloads that have all their pods, need no decision.
+void add_omissions(const Snapshot& snapshot, const SchedulerSettings& scheduler, std::vector<Omission>& found) {
+  append(found, snapshot.omissions);
+  const Owners owners(snapshot);
+  for (const Pod& pod : snapshot.pods) {
+    if (!pod.node.empty() || !pod.active()) continue;
+    if (std::string why = why_not_simulated(pod, scheduler); !why.empty())
+      found.push_back({owners.workload_title(pod), std::move(why)});
+  }
+  for (const Workload& workload : snapshot.workloads) {
+    const bool is_manifest = workload.created == Time{} && workload.replicas > 0 && workload.completions_left != 0;
+    if (!is_manifest && !workload.resized && !workload.outdated_spec) continue;
+    if (std::string why = why_not_simulated(workload.pod, scheduler); !why.empty())
+      found.push_back({fmt::format("{} {}/{}", to_string(workload.kind), workload.ns, workload.name), std::move(why)});
+  }
+}
+
+bool has_pods(const Snapshot& snapshot) { return !snapshot.pods.empty() || !snapshot.workloads.empty(); }
+
+std::vector<Omission> without_skipped(std::vector<Omission> found, bool has_work, const Options& options) {
+  std::erase_if(found, [&](const Omission& each) {
+    return std::ranges::any_of(options.skips, [&](const std::string& glob) { return glob_matches(glob, each.object); });
+  });
+  sort_unique(found);
+  if (!has_work)
+    found.insert(found.begin(), {"the inputs", "they hold no pod and no workload that runs, so nothing was simulated"});
+  return found;
+}
+
+}  // namespace
+
+std::vector<Omission> list_omissions(const Snapshot& snapshot, const Options& options) {
+  std::vector<Omission> found;
+  add_omissions(snapshot, snapshot.scheduler, found);
+  return without_skipped(std::move(found), has_pods(snapshot), options);
+}
+
+std::vector<Omission> list_omissions(const Scenario& scenario, const Options& options) {
+  const Snapshot& first = scenario.snapshot;
+  std::vector<Omission> found;
+  add_omissions(first, first.scheduler, found);
+  bool has_work = has_pods(first) || !first.cron_jobs.empty() || !scenario.traces.empty();
+  for (const ScenarioEvent& event : scenario.events) {
+    has_work |= std::holds_alternative<ScenarioEvent::CreateGroup>(event.action);
+    const auto* applied = std::get_if<ScenarioEvent::Apply>(&event.action);
+    if (applied == nullptr) continue;
+    add_omissions(*applied->objects, first.scheduler, found);
+    has_work |= has_pods(*applied->objects) || !applied->objects->cron_jobs.empty();
+  }
+  return without_skipped(std::move(found), has_work, options);
+}
+
+}  // namespace sim::detail

@@ -1,0 +1,48 @@
+// A repository often lacks what Terraform or an add-on gives the cluster.
+
+#include "io/snapshot_reader.hpp"
+
+namespace sim::detail {
+namespace {
+
+void assume_node_classes(Decoder& in) {
+  std::vector<NodeClass>& classes = in.snapshot.node_classes;
+  if (!classes.empty()) return;
+  for (const NodePool& pool : in.snapshot.pools) {
+    if (find_named(classes, pool.node_class) != nullptr || in.foreign_classes.contains(pool.node_class)) continue;
+    classes.push_back({.name = pool.node_class});
+    in.warnings.add("the manifests have no EC2NodeClass, so one with AL2023 and its defaults is assumed",
+                    "EC2NodeClass " + pool.node_class.str());
+  }
+}
+
+void assume_storage_classes(Decoder& in) {
+  Snapshot& snapshot = in.snapshot;
+  if (!snapshot.storage_classes.empty() || !snapshot.volumes.empty()) return;
+  const auto assume_for = [&](const Claim& claim) {
+    const Symbol name = claim.storage_class.value_or(value::default_name);
+    if (name.empty() || !claim.volume.empty() || find_named(snapshot.storage_classes, name) != nullptr) return;
+    const bool is_shared = claim.access.read_write_many;
+    snapshot.storage_classes.push_back({.name = name,
+                                        .driver = is_shared ? in.symbol("efs.csi.aws.com") : value::ebs_driver,
+                                        .waits_for_consumer = true,
+                                        .is_default = !claim.storage_class});
+    in.warnings.add(fmt::format("the manifests have no StorageClass, so {} with WaitForFirstConsumer is assumed",
+                                is_shared ? "EFS" : "EBS"),
+                    "StorageClass " + name.str());
+  };
+  std::ranges::for_each(snapshot.claims, assume_for);
+  for (const Workload& workload : snapshot.workloads) {
+    std::ranges::for_each(workload.claim_templates, assume_for);
+    std::ranges::for_each(workload.ephemeral_claims, assume_for);
+  }
+}
+
+}  // namespace
+
+void assume_usual_objects(Decoder& in) {
+  assume_node_classes(in);
+  assume_storage_classes(in);
+}
+
+}  // namespace sim::detail

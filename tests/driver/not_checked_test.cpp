@@ -1,0 +1,93 @@
+// A result never passes for what it has left out.
+
+#include <nlohmann/json.hpp>
+
+#include "sim/io/dump.hpp"
+#include "sim/io/record.hpp"
+
+#include "support/driver.hpp"
+#include "support/run.hpp"
+
+namespace test {
+namespace {
+
+const std::string rollout_manifest =
+    "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: api, namespace: shop}, spec: {}}";
+
+class NotChecked : public testing::Test {
+ protected:
+  std::string write(const std::string& name, const Objects& objects) {
+    return folder_.write(name, fmt::format("---\n{}\n", fmt::join(objects, "\n---\n"))).string();
+  }
+
+  static std::vector<std::string> left_out_of(const Objects& objects) {
+    return sim::detail::map_to_vector(run(objects).not_checked, &sim::Omission::object);
+  }
+
+  Folder folder_;
+  const Objects sound_ = karpenter() + Objects{deployment("web", 1)};
+};
+
+TEST_F(NotChecked, EveryCommandOpensWithItAndFailsItsGateUnlessItIsSkipped) {
+  const std::string file = write("cluster.yaml", sound_ + Objects{rollout_manifest});
+  for (const std::string command : {"predict", "explain", "rehearse --fault spot/*", "consolidate", "replay"}) {
+    const Outcome plain = provsim(fmt::format("{} {}", command, file));
+    EXPECT_THAT(plain.out, testing::StartsWith("Not checked\n  Rollout shop/api: ")) << command;
+    EXPECT_EQ(plain.status, 0) << command;
+    EXPECT_EQ(provsim(fmt::format("{} {} --fail-on pending", command, file)).status, 1) << command;
+    EXPECT_EQ(provsim(fmt::format("{} {} --fail-on pending --skip Rollout*", command, file)).status, 0) << command;
+  }
+  EXPECT_EQ(nlohmann::json::parse(provsim("compare -o json " + file).out)["notChecked"][0]["object"],
+            "Rollout shop/api");
+}
+
+TEST_F(NotChecked, NeitherADiffNorASuitePassesForIt) {
+  const std::string file = write("cluster.yaml", sound_ + Objects{rollout_manifest});
+  const std::string result = folder_.write("result.out", provsim("predict -o json " + file).out).string();
+  EXPECT_EQ(provsim(fmt::format("diff {0} {0}", result)).status, 0);
+  EXPECT_EQ(provsim(fmt::format("diff {0} {0} --fail-on worse", result)).status, 1);
+  const std::string scenario =
+      write("s.yaml", {"{apiVersion: provsim/v1, kind: Scenario, spec: {inputs: [cluster.yaml], expect: {nodes: 1}}}"});
+  EXPECT_THAT(provsim("test " + scenario).out, HasSubstr("it has not checked Rollout shop/api"));
+  EXPECT_EQ(provsim("test --skip *api " + scenario).status, 0);
+}
+
+TEST_F(NotChecked, InputsWithoutPodsPassNoGate) {
+  const Outcome outcome = provsim("predict --fail-on pending --skip the?inputs " + write("pools.yaml", karpenter()));
+  EXPECT_THAT(outcome.out, HasSubstr("nothing was simulated"));
+  EXPECT_EQ(outcome.status, 1);
+}
+
+TEST_F(NotChecked, AFileThatCannotBeReadDoesNotStopItsFolder) {
+  folder_.write("broken.yaml", "a: [");
+  EXPECT_EQ(provsim("predict " + folder_.path().string()).status, 2);
+  write("cluster.yaml", sound_);
+  const Outcome outcome = provsim("predict --fail-on pending " + folder_.path().string());
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("broken.yaml: line"), HasSubstr("1 new node")));
+  EXPECT_EQ(outcome.status, 1);
+}
+
+TEST_F(NotChecked, ItListsWhatMakesPodsAndNothingElse) {
+  const auto custom = [](const char* kind, const char* metadata, const char* spec) {
+    return fmt::format("{{apiVersion: example.com/v1, kind: {}, metadata: {{name: a, {}}}, spec: {{{}}}}}", kind,
+                       metadata, spec);
+  };
+  EXPECT_THAT(left_out_of(sound_ + Objects{custom("Route", "", "host: a"), custom("ImagePolicy", "", "image: a"),
+                                           custom("Widget", "uid: u", "replicas: 2")}),
+              IsEmpty());
+  EXPECT_THAT(left_out_of(sound_ + Objects{custom("Widget", "", "replicas: 2"),
+                                           deployment("dra", 1, "cpu: 1", "resourceClaims: [{name: gpu}]"),
+                                           deployment("gang", 2, "cpu: 1", "schedulerName: volcano")}),
+              ElementsAre("Deployment default/dra", "Deployment default/gang", "Widget a"));
+}
+
+TEST_F(NotChecked, ARecordingKeepsItAndAnAnonymizedOneNoName) {
+  const std::string recording = sim::to_json(parse(sound_ + Objects{rollout_manifest}));
+  EXPECT_THAT(left_out_of({recording}), ElementsAre("Rollout shop/api"));
+  const std::string renamed = sim::anonymized(recording, catalog());
+  EXPECT_THAT(left_out_of({renamed}), SizeIs(1));
+  EXPECT_THAT(renamed, Not(HasSubstr("shop")));
+}
+
+}  // namespace
+}  // namespace test
