@@ -61,6 +61,11 @@ TEST(Exports, ManifestsAloneGetTheUsualClassesAndADumpDoesNot) {
   EXPECT_THAT(run(manifests + Objects{from_a_dump}).pending, SizeIs(1));
 }
 
+TEST(Exports, APatchIsNotTakenForTheWholeWorkload) {
+  const std::string patch = object("Deployment", "web", "spec: {template: {spec: " + pod_spec("cpu: 2") + "}}");
+  EXPECT_THAT(error_of({deployment("web", 1, "cpu: 1, memory: 16Gi"), patch}), HasSubstr("looks like a patch"));
+}
+
 TEST(Exports, ASuspendedJobIsNamed) {
   EXPECT_THAT(parse({workload("Job", "train", "suspend: true,")}).warnings, ElementsAre(HasSubstr("suspended Job")));
 }

@@ -116,7 +116,7 @@ bool Recorder::advance(Duration time) {
     return static_cast<double>(amount) * seconds;
   };
   sums_.cost += billed(hourly_cost_, now_, time);
-  sums_.pending_seconds += over_time(gauges.pending_pods);
+  sums_.pending += gauges.pending_pods * (time - now_);
   sums_.cpu_requested += over_time(gauges.requested.cpu);
   sums_.cpu_allocatable += over_time(allocatable_.cpu);
   sums_.memory_requested += over_time(gauges.requested.memory);
@@ -152,7 +152,7 @@ void Recorder::finish() {
       {"daemonSetPods", gauges.daemon_pods},
       {"pendingPods", gauges.pending_pods},
       {"peakPendingPods", std::max(peak_pending_, gauges.pending_pods)},
-      {"pendingPodSeconds", sums_.pending_seconds},
+      {"pendingPodSeconds", in_seconds(sums_.pending)},
       {"podStarts", counts.pod_starts},
       {"evictions", counts.evictions},
       {"medianWaitSeconds", percentile(waits_, 50)},

@@ -97,7 +97,7 @@ class Recorder {
 
   struct {
     double cost = 0;
-    double pending_seconds = 0;
+    Duration pending{};  // whole milliseconds, so that it does not depend on where the clock has stopped
     double cpu_requested = 0;
     double cpu_allocatable = 0;
     double memory_requested = 0;

@@ -4,6 +4,7 @@
 
 #include "io/kinds/readers.hpp"
 #include "io/kinds/writers.hpp"
+#include "io/refuse.hpp"
 
 namespace sim::detail {
 namespace {
@@ -114,6 +115,12 @@ bool rolls_out(const Field& spec, WorkloadKind kind) {
 void compare_with_original(Decoder& in, const Field& original, Workload& workload) {
   std::vector<Claim> ephemeral;
   const Pod before = read_pod_parts(in, original["spec"]["template"], original[""], ephemeral);
+  if (workload.kind != WorkloadKind::Job && workload.pod.labels.empty() && !before.labels.empty()) {
+    refuse(
+        "{}: {} {}/{} has no selector or labels, so it looks like a patch of the earlier one; give the whole object, "
+        "or the output of `kubectl kustomize`",
+        in.object().file->name(), in.object().kind_name, workload.ns, workload.name);
+  }
   workload.resized = replicas_of(original, workload.kind) != workload.replicas;
   const bool same =
       before.spec == workload.pod.spec && before.labels == workload.pod.labels && before.claims == workload.pod.claims;

@@ -56,6 +56,8 @@ bool is_gap(std::string_view value) { return value.empty() || lower_case(value) 
 Points read_table(ScenarioDraft& draft, std::string_view text, const std::string& file, TimestampReader& timestamps) {
   constexpr std::array names{"time", "timestamp", "at"};
   const auto* found = find_if(names, [&](const char* name) { return !other_columns(text, {name}).empty(); });
+  if (found == nullptr && !trim(text).empty() && !contains(text, '\0'))
+    refuse("{}: no line names the columns; begin it with time,value", file);
   const std::string column = found != nullptr ? *found : names.front();
   // Grafana names the column of values after its query.
   const std::vector<std::string> others = other_columns(text, {column});
