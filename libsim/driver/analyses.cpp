@@ -17,7 +17,8 @@ constexpr Flag fixes_flag{"fixes", one("auto|always|never"),
 constexpr Flag rebuild_flag{"rebuild", {}, "place every pod as if all autoscaled nodes were gone"};
 constexpr Flag fail_on_pending_flag{"fail-on", many("pending"), "exit with 1 if any pod stays Pending"};
 
-bool fails_on_pending(const po::variables_map& flags) { return !fails_on(flags, "pending").empty(); }
+/// Throws if `--fail-on` names anything but `pending`.
+void check_pending_gate(const po::variables_map& flags) { fails_on(flags, "pending"); }
 
 /// Writes the file of `--export-problem`, and returns the warnings.
 std::vector<std::string> write_problem(const Request& request, const std::filesystem::path& file) {
@@ -32,33 +33,33 @@ ExitStatus run_predict(Call& call) {
   sim::Inputs inputs = open_inputs(call);
   adopt_args(call, inputs);
   guard_inputs(flags, "export-problem", inputs);
-  const bool gate = fails_on_pending(flags);
+  check_pending_gate(flags);
   Request request = read_request(call, std::move(inputs));
   if (const auto file = value_of(flags, "export-problem"))
     append(request.snapshot.warnings, write_problem(request, *file));
   const sim::Plan plan = sim::predict(std::move(request.snapshot), request.catalog, request.options);
   request.printer.print(plan, plan.timing.solve_seconds, plan.timing.analysis_seconds);
-  return gate_status(call, gate && !plan.pending.empty(), plan.not_checked);
+  return gate_status(call, !plan.pending.empty(), plan.not_checked);
 }
 
 ExitStatus run_explain(Call& call) {
   const Request request = read_request(call);
-  const bool gate = fails_on_pending(call.flags);
+  check_pending_gate(call.flags);
   const sim::Explanation result =
       sim::explain(request.snapshot, request.catalog, request.options,
                    {value_of(call.flags, "pod").value_or(""), value_of(call.flags, "node").value_or("")});
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
-  return gate_status(call, gate && result.pending_pods > 0, result.not_checked);
+  return gate_status(call, result.pending_pods > 0, result.not_checked);
 }
 
 ExitStatus run_rehearse(Call& call) {
   const Request request = read_request(call);
-  const bool gate = fails_on_pending(call.flags);
+  check_pending_gate(call.flags);
   const auto faults = map_to_vector(values_of(call.flags, "fault"), sim::parse_offering_pattern);
   const sim::Rehearsal result = sim::rehearse(request.snapshot, request.catalog, request.options, faults);
   request.printer.print(result, result.timing.solve_seconds, result.timing.analysis_seconds);
   const bool harmed = std::ranges::any_of(result.faults, &sim::FaultOutcome::pending_pods);
-  return gate_status(call, gate && (harmed || result.already_pending > 0), result.not_checked);
+  return gate_status(call, harmed || result.already_pending > 0, result.not_checked);
 }
 
 ExitStatus run_consolidate(Call& call) {

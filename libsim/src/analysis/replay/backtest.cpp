@@ -183,8 +183,7 @@ Backtest backtest(Scenario recording, const Catalog& catalog, const Options& opt
   if (!seen) {
     result.warnings.emplace_back(
         "the recording lacks what the cluster's nodes and pods did, so there is nothing to set the replay against and "
-        "no "
-        "delay to learn; record it again with `provsim record --watch`");
+        "no delay to learn; record it again with `provsim record --watch`");
     return result;
   }
   const ObservedRun run(recording, *seen);

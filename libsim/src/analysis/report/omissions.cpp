@@ -15,11 +15,13 @@ std::string why_not_simulated(const Pod& pod, const SchedulerSettings& scheduler
 /// Pods that have a node, and workloads that have all their pods, need no decision.
 void add_omissions(const Snapshot& snapshot, const SchedulerSettings& scheduler, std::vector<Omission>& found) {
   append(found, snapshot.omissions);
-  const Owners owners(snapshot);
+  std::optional<Owners> owners;  // indexes every workload, and few runs need it
   for (const Pod& pod : snapshot.pods) {
     if (!pod.node.empty() || !pod.active()) continue;
-    if (std::string why = why_not_simulated(pod, scheduler); !why.empty())
-      found.push_back({owners.workload_title(pod), std::move(why)});
+    std::string why = why_not_simulated(pod, scheduler);
+    if (why.empty()) continue;
+    if (!owners) owners.emplace(snapshot);
+    found.push_back({owners->workload_title(pod), std::move(why)});
   }
   for (const Workload& workload : snapshot.workloads) {
     const bool is_manifest = workload.created == Time{} && workload.replicas > 0 && workload.completions_left != 0;

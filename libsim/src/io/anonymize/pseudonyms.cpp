@@ -28,8 +28,8 @@ std::size_t word_length(std::string_view text) {
 }
 
 /// The length of so many numbers at the start, each of `fewest` to `most` digits. Zero if they are not there.
-std::size_t groups_length(std::string_view text, int groups, std::size_t fewest, std::size_t most,
-                          std::string_view joints) {
+std::size_t groups_length(std::string_view text, int groups, std::size_t fewest, std::size_t most) {
+  constexpr std::string_view joints = "-._ ";
   std::size_t length = 0;
   for (int part = 0; part < groups; ++part) {
     if (part > 0 && (length == text.size() || !contains(joints, text[length++]))) return 0;
@@ -42,7 +42,7 @@ std::size_t groups_length(std::string_view text, int groups, std::size_t fewest,
 
 /// The length of an IPv4 address at the start, or of an account id in groups of digits. Zero if there is none.
 std::size_t address_length(std::string_view text) {
-  return std::max(groups_length(text, 4, 1, 3, "-._ "), groups_length(text, 3, 4, 4, "-._ "));
+  return std::max(groups_length(text, 4, 1, 3), groups_length(text, 3, 4, 4));
 }
 
 /// The text with `replace(word, is_address)` in place of each word.
