@@ -28,6 +28,23 @@ sim::Advise read_advise(const po::variables_map& flags) {
   return sim::Advise::Auto;
 }
 
+sim::Catalog listed_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot, bool has_clock) {
+  const auto region = value_of(flags, "region");
+  if (const auto folder = value_of(flags, "catalog")) {
+    sim::Catalog catalog = sim::read_catalog(*folder, has_clock ? std::optional(snapshot.now) : std::nullopt);
+    if (region && region != catalog.region)
+      refuse("--region is {}, but {} is a catalog of {}; drop one of the two", *region, *folder, catalog.region);
+    return catalog;
+  }
+  std::optional<std::string> found = sim::region_of(snapshot);
+  // A cluster that buys nothing can be anywhere.
+  if (found && snapshot.pools.empty() && snapshot.node_groups.empty() && !contains(sim::embedded_regions(), *found))
+    found.reset();
+  return sim::embedded_catalog(region.value_or(found.value_or("us-east-1")));
+}
+
+}  // namespace
+
 sim::Options read_options(const Call& call) {
   const po::variables_map& flags = call.flags;
   sim::Options options{.plugins = call.extensions->plugins, .keeps_scene = value_of(flags, "output") == "html"};
@@ -50,21 +67,6 @@ sim::Options read_options(const Call& call) {
   if (packers.size() > 1) throw InputError("--packer is given twice; to compare packers, use `provsim compare`");
   if (!packers.empty()) options.packer = sim::find_packer(packers.front(), call.extensions->packers);
   return options;
-}
-
-sim::Catalog listed_catalog(const po::variables_map& flags, const sim::Snapshot& snapshot, bool has_clock) {
-  const auto region = value_of(flags, "region");
-  if (const auto folder = value_of(flags, "catalog")) {
-    sim::Catalog catalog = sim::read_catalog(*folder, has_clock ? std::optional(snapshot.now) : std::nullopt);
-    if (region && region != catalog.region)
-      refuse("--region is {}, but {} is a catalog of {}; drop one of the two", *region, *folder, catalog.region);
-    return catalog;
-  }
-  std::optional<std::string> found = sim::region_of(snapshot);
-  // A cluster that buys nothing can be anywhere.
-  if (found && snapshot.pools.empty() && snapshot.node_groups.empty() && !contains(sim::embedded_regions(), *found))
-    found.reset();
-  return sim::embedded_catalog(region.value_or(found.value_or("us-east-1")));
 }
 
 sim::ReadOptions read_edits(const po::variables_map& flags) {
@@ -91,8 +93,6 @@ void apply_settings(const Call& call, sim::Snapshot& snapshot) {
   }
   append(snapshot.warnings, call.warnings);
 }
-
-}  // namespace
 
 std::optional<std::int64_t> number_of(const po::variables_map& flags, const std::string& name, std::int64_t least,
                                       std::int64_t most) {

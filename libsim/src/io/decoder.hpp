@@ -29,6 +29,7 @@ struct LaunchTemplate {
   std::string user_data;
   bool names_image = false;
   EbsSettings disk;
+  std::string image;  ///< Empty if it names none, or a plan does not know it yet.
 
   /// The largest disk is taken to be the one for pods.
   void add_disk(std::optional<std::int64_t> bytes, const EbsSettings& settings) {
@@ -135,6 +136,9 @@ class Decoder {
   const ObjectStore* store = nullptr;            ///< For objects that take part of their meaning from others.
   std::optional<Observations> observations;
   std::vector<Omission> omissions;
+  std::vector<NodeGroup> applied_groups;  ///< The latest versions that a scenario has applied.
+  std::string cluster_version;            ///< The Kubernetes version that eksctl or Terraform gives the control plane.
+  bool is_settled_manifests = false;  ///< The cluster was simulated from manifests, so what they lack is still assumed.
   bool has_dump = false;              ///< Some object comes from a cluster, and is no manifest.
   bool knows_built_in_pools = false;  ///< The inputs say which of Auto Mode's own NodePools are on.
   std::set<Symbol> reselecting;       ///< Node classes whose `subnetSelectorTerms` a later input has changed.

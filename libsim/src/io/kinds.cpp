@@ -92,7 +92,7 @@ constexpr std::string_view unrelated_kinds =
     "Secret ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding Endpoints EndpointSlice Lease "
     "Ingress IngressClass NetworkPolicy Gateway GatewayClass HTTPRoute ControllerRevision PodTemplate CSIDriver "
     "CustomResourceDefinition APIService ServiceMonitor PodMonitor PrometheusRule Certificate Issuer ClusterIssuer "
-    "TriggerAuthentication ClusterTriggerAuthentication SavedResult AppProject AnalysisTemplate "
+    "TriggerAuthentication ClusterTriggerAuthentication SavedResult ReviewPolicy AppProject AnalysisTemplate "
     "ClusterAnalysisTemplate WorkflowTemplate ClusterWorkflowTemplate KafkaTopic KafkaUser KafkaConnector "
     "StrimziPodSet AlertmanagerConfig Probe ScrapeConfig SealedSecret SecretProviderClass VolumeSnapshotClass";
 

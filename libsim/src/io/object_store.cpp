@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <map>
 
-#include <nlohmann/json.hpp>
-
 #include "sim/base/nearest.hpp"
 #include "sim/base/parallel.hpp"
 
 #include "io/field.hpp"
+#include "io/validation/tree.hpp"
 
 namespace sim::detail {
 namespace {
-
-using Tree = nlohmann::json;
 
 std::string key_of(std::string_view kind, std::string_view ns, std::string_view name) {
   return std::string(kind).append("/").append(ns).append("/").append(name);
@@ -179,6 +176,12 @@ void ObjectStore::rewrite(RawObject& object, const std::string& file, std::strin
   object.json = object.file->text();
 }
 
+void ObjectStore::revise(const RawObject& object, const std::string& file, std::string original, std::string json) {
+  RawObject& own = objects_[by_key_.at(key_of(object.kind_name, object.ns, object.name))];
+  own.original = files_.emplace_back(file, std::move(original), warnings_).text();
+  rewrite(own, file, std::move(json));
+}
+
 RawObject& ObjectStore::find(std::string_view kind_name, std::string_view ns, std::string_view name,
                              std::string_view action) {
   const Kind* kind = find_kind_by_alias(kind_name);
@@ -248,6 +251,7 @@ void ObjectStore::remove(std::string_view reference) {
   if (parts.size() != 2 && parts.size() != 3) throw InputError(action + ": write KIND/NAME or KIND/NAMESPACE/NAME");
   // A recording has no custom resource, but the workloads that stand for it.
   const Kind* kind = find_kind_by_alias(parts.front());
+  if (kind != nullptr && kind->name == "NodeGroup") return group_deletions_.push_back(std::string(parts.back()));
   if (kind != nullptr && kind->is_operated &&
       remove(kind->name, parts.size() == 3 ? parts[1] : "default", parts.back()))
     return;

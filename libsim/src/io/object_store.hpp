@@ -78,6 +78,8 @@ class ObjectStore {
   /// `original`. One that was deleted counts as new.
   RawObject apply(RawObject object);
   void patch(const JsonFile& file);
+  /// Sets both the earlier and the present text of an object that is in the store. `file` is the name for messages.
+  void revise(const RawObject& object, const std::string& file, std::string original, std::string json);
   /// `KIND/[NAMESPACE/]NAME`, with what it owns.
   void remove(std::string_view reference);
   /// Deletes an object and what it owns. `kind` is the exact name, not an alias. Returns whether there was anything to
@@ -94,6 +96,8 @@ class ObjectStore {
   [[nodiscard]] const std::vector<RawObject>& objects() const { return objects_; }
   /// A node group may be made of several inputs, so its patches wait until those are joined.
   [[nodiscard]] const std::vector<RawObject>& group_patches() const { return group_patches_; }
+  /// Likewise for the names of the groups that are deleted.
+  [[nodiscard]] const std::vector<std::string>& group_deletions() const { return group_deletions_; }
 
  private:
   void add(RawObject object);
@@ -105,6 +109,7 @@ class ObjectStore {
   std::deque<JsonFile> files_;
   std::vector<RawObject> objects_;
   std::vector<RawObject> group_patches_;
+  std::vector<std::string> group_deletions_;
   std::unordered_map<std::string, std::size_t> by_key_;
   std::unordered_map<std::string, std::vector<std::size_t>> dependents_;  // by their owner's key
   std::unordered_map<std::size_t, std::string> aliases_;  // the key by which its pods name a custom workload

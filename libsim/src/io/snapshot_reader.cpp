@@ -6,6 +6,7 @@
 #include "sim/detail/rules/taints.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
+#include "control/cluster_autoscaler/discovery.hpp"
 #include "io/files.hpp"
 #include "io/groups/readers.hpp"
 #include "io/kinds/readers.hpp"
@@ -33,6 +34,29 @@ void displace_pods(Decoder& in, const std::set<Symbol>& deleted_nodes, std::set<
     if (workloads::is_lost(pod))
       in.warnings.add("pods without a controller are lost with their node", "Pod " + pod.full_name());
     shrunk_namespaces.insert(pod.ns);
+  }
+}
+
+/// Returns the names of the group's nodes, which go with it.
+std::set<Symbol> delete_group(Snapshot& snapshot, const std::string& name) {
+  std::set<Symbol> nodes = autoscaler::nodes_of_group(snapshot, name);
+  if (nodes.empty() && find_group(snapshot.node_groups, name) == nullptr) {
+    refuse("cannot delete node group {}: it is not in the inputs, which have {}", name,
+           snapshot.node_groups.empty() ? "none" : list_some(map_to_vector(snapshot.node_groups, &NodeGroup::name), 6));
+  }
+  autoscaler::forget_group(snapshot, name);
+  std::erase_if(snapshot.nodes, [&](const Node& node) { return nodes.contains(node.name); });
+  snapshot.edited = true;
+  return nodes;
+}
+
+/// Compares each group that a scenario applies with its latest version.
+void note_group_edits(Decoder& in) {
+  for (NodeGroup& group : in.snapshot.node_groups) {
+    const NodeGroup* before = find_group(in.applied_groups, group.name.text());
+    if (before == nullptr) before = find_group(in.start->node_groups, group.name.text());
+    if (before != nullptr) group.edited_field = outdating_field(*before, group);
+    in.applied_groups.insert(in.applied_groups.begin(), group);
   }
 }
 
@@ -211,19 +235,20 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
       deleted_nodes.insert(*node);
     if (const auto ns = snapshot.symbols.find(object.ns)) shrunk_namespaces.insert(*ns);
   }
+  for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
+  assemble_groups(in);
+  for (const std::string& name : store.group_deletions()) deleted_nodes.merge(delete_group(snapshot, name));
   displace_pods(in, deleted_nodes, shrunk_namespaces);
   for (ResourceQuota& quota : snapshot.quotas) {
     if (shrunk_namespaces.contains(quota.ns)) quota.used = {};
   }
-  for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
-  assemble_groups(in);
   in.known_subnets = snapshot.account.subnets;
   reselect_subnets(in);
   add_default_auto_class(in);
   settle_roles(in);
   adopt_orphans(snapshot);
   apply_fargate_profiles(in);
-  if (!in.has_dump && snapshot.nodes.empty()) assume_usual_objects(in);
+  if (in.is_settled_manifests || (!in.has_dump && snapshot.nodes.empty())) assume_usual_objects(in);
   find_unseen_usage(in, !deleted_nodes.empty());
   cross_check(in);
   warn_of_missing_kinds(in, store);
@@ -236,6 +261,7 @@ Snapshot detail::decode_applied(Decoder& in, const std::vector<RawObject>& objec
   in.group_drafts = {};
   decode_objects(in, objects);
   if (!in.group_drafts.groups.empty()) assemble_groups(in);
+  note_group_edits(in);
   reselect_subnets(in);
   settle_applied_roles(in);
   apply_fargate_profiles(in);

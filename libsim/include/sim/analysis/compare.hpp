@@ -68,7 +68,8 @@ struct ReplayComparison {
   Plan::Timing timing;
 };
 
-/// Replays each variant, with equivalent pools as `compare` gives them. It throws like `replay`.
+/// Replays each variant, with equivalent pools as `compare` gives them. Under Karpenter alone, the running groups that
+/// Cluster Autoscaler would scale are deleted at the start, so their pods move. It throws like `replay`.
 ReplayComparison compare_replays(std::vector<ReplayVariant> variants, unsigned threads = 0);
 
 }  // namespace sim

@@ -8,7 +8,8 @@
 namespace sim {
 
 /// The cluster without the nodes that an autoscaler manages, and with their pods waiting, even those that have no
-/// controller. Node groups start again from their minimum size.
+/// controller. Node groups start again from their minimum size. If the options ask for Karpenter alone, and it has no
+/// node yet, it takes over from the groups that Cluster Autoscaler would scale.
 Snapshot without_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options = {});
 
 /// The last discount that matches an offering counts. Throws `InputError` for one that matches none.

@@ -10,7 +10,8 @@
 namespace sim {
 namespace detail {
 struct Sources;
-}
+class ChangeReader;
+}  // namespace detail
 
 /// How a Scenario asks to be run.
 struct Invocation {
@@ -65,6 +66,8 @@ class Inputs {
   [[nodiscard]] Scenario scenario(const ReadOptions& options = {}) &&;
 
  private:
+  friend class detail::ChangeReader;
+
   std::unique_ptr<detail::Sources> sources_;
 };
 

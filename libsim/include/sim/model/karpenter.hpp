@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,6 +52,9 @@ struct AwsSelectorTerm {
   Labels tags;
 };
 
+/// Short digests, by field, of the settings that make nodes drift. A recording keeps them in place of the settings.
+using Fingerprints = std::map<std::string, std::string, std::less<>>;
+
 /// EKS Auto Mode has classes of its own kind, NodeClass, whose names an EC2NodeClass may have too. Here their names
 /// start with this.
 inline constexpr std::string_view auto_class_prefix = "NodeClass/";
@@ -65,6 +69,7 @@ struct NodeClass {
   struct Image {
     Symbol id;
     Selector requirements;
+    std::string name;
   };
 
   Symbol name;
@@ -89,6 +94,9 @@ struct NodeClass {
   std::optional<KubeletSettings> boot_kubelet;
   Symbol auto_name;                               ///< Auto Mode: its name in the cluster. Empty for an EC2NodeClass.
   std::vector<AwsSelectorTerm> pod_subnet_terms;  ///< Auto Mode.
+  std::string alias;                              ///< Such as `al2023@v20260601`, if it is known.
+  std::vector<Symbol> security_groups;            ///< Their ids, if they are known.
+  std::optional<Fingerprints> fingerprints;
 
   [[nodiscard]] bool is_auto() const { return !auto_name.empty(); }
   /// Makes it the state against which later changes count.
@@ -140,6 +148,7 @@ struct NodePool {
   Symbol auto_class;                                   ///< The `auto_name` of its class, for a pool of EKS Auto Mode.
   /// `status.resources`, if the inputs have none of the nodes that it counts. It is charged to the limits.
   ResourceList unseen_usage;
+  std::optional<Fingerprints> fingerprints;
 
   [[nodiscard]] bool is_auto() const { return !auto_class.empty(); }
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/algorithm.hpp"
 #include "sim/model/ebs.hpp"
 #include "sim/model/karpenter.hpp"
 
@@ -50,6 +51,25 @@ struct NodeGroup {
   bool has_image_of_eks = false;     ///< It is managed and EKS chooses its AMI, so EKS also sets its max-pods.
   bool launch_suspended = false;     ///< `SuspendedProcesses` has `Launch`.
   EbsSettings disk;
+
+  /// How EKS replaces the nodes of a managed group.
+  struct UpdateConfig {
+    CountOrPercent max_unavailable{1, false};
+    bool surges = true;   ///< False for the `MINIMAL` strategy.
+    bool forces = false;  ///< A drain that does not end in time deletes the pods, and does not fail the update.
+
+    bool operator==(const UpdateConfig&) const = default;
+  };
+  UpdateConfig update;
+  /// What its nodes boot, as far as the inputs say: `version`, `releaseVersion`, `ami`, `launchTemplateVersion`, and a
+  /// fingerprint of its `userData`.
+  std::map<std::string, std::string> boots;
+  std::optional<std::string> edited_field;  ///< A later input changed this, so its running nodes are out of date.
+
+  /// By its own name, the one in its nodes' labels, or that of its Auto Scaling group.
+  [[nodiscard]] bool is_called(std::string_view text) const {
+    return !text.empty() && (name.text() == text || label_name.text() == text || scaling_group == text);
+  }
 
   /// How many of so many nodes are on demand. EC2 Auto Scaling rounds that up.
   [[nodiscard]] std::int64_t on_demand_share(std::int64_t nodes) const {
@@ -154,6 +174,13 @@ struct ClusterAutoscalerSettings {
 };
 
 namespace detail {
+/// Null if there is none. A group's own name counts before another's label.
+template <class Groups>
+auto* find_group(Groups& groups, std::string_view name) {
+  auto* own = find_if(groups, [&](const NodeGroup& each) { return each.name.text() == name; });
+  return own != nullptr ? own : find_if(groups, [&](const NodeGroup& each) { return each.is_called(name); });
+}
+
 inline constexpr std::string_view enabled_tag = "k8s.io/cluster-autoscaler/enabled";
 inline constexpr std::string_view template_tags = "k8s.io/cluster-autoscaler/node-template/";
 

@@ -24,6 +24,7 @@ struct CountOrPercent {
 
   /// A percentage is rounded up.
   [[nodiscard]] std::int64_t of(std::int64_t total) const { return percent ? (total * value + 99) / 100 : value; }
+  bool operator==(const CountOrPercent&) const = default;
 };
 
 /// A PodDisruptionBudget.

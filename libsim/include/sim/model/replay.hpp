@@ -63,6 +63,29 @@ struct Replay {
     Amounts requested;        ///< The requests that it was launched for, DaemonSet pods included.
     Amounts allocatable;
     double cost = 0;
+    std::string outdated_by;  ///< Why it has to be replaced, such as a drift. Empty if it need not.
+    Duration outdated_at{};
+    std::int64_t evictions = 0;
+  };
+
+  /// The replacement of the outdated nodes of one NodePool or node group.
+  struct Roll {
+    std::string pool;
+    std::string cause;
+    std::int64_t nodes = 0;
+    std::int64_t left = 0;  ///< Of those, at the end.
+    Duration began{};
+    Duration ended{};        ///< When the last of those that went was removed.
+    std::int64_t surge = 0;  ///< The most nodes that the pool had meanwhile, beyond those that it began with.
+    std::int64_t evictions = 0;
+  };
+
+  /// The longest time for which a workload that had running pods, and still wanted some, had none.
+  struct Outage {
+    std::string workload;
+    std::int64_t replicas = 0;
+    Duration since{};
+    Duration lasted{};
   };
 
   /// A pod that waited longer than a node usually takes to start.
@@ -115,11 +138,15 @@ struct Replay {
       JobFailed,
       DrainBlocked,
       DriftedNodeKept,
-      NodeKept
+      NodeKept,
+      DrainForced,
+      UpdateFailed
     };
     Kind kind = Kind::NodeKept;
     std::string object;  ///< Such as `HorizontalPodAutoscaler shop/web`.
     std::string message;
+    std::string blocker;          ///< For a node: the budget, workload or pool that holds it up.
+    bool ends_by_itself = false;  ///< The node only waits for a Job, or for its turn.
   };
 
   struct Check {
@@ -149,7 +176,10 @@ struct Replay {
   Scope simulated;
   Plan::Timing timing;
   std::vector<Finding> findings;
-  Bill bill;  ///< Over the whole replay.
+  std::vector<Roll> rolls;
+  std::vector<Outage> outages;                  ///< Only those that ended.
+  std::vector<PendingPod> pending_daemon_pods;  ///< At the end.
+  Bill bill;                                    ///< Over the whole replay.
   std::optional<BestCommitment> best_commitment;
   /// Only `replay_with_range` sets these: the ranges over this run and those with `other_seeds` more seeds.
   std::vector<Range> ranges;
@@ -175,6 +205,9 @@ struct Replay {
 };
 
 constexpr std::string_view to_string(Replay::Finding::Kind kind) { return detail::enum_name(kind); }
+
+/// A replay with so many loops is taken never to settle.
+inline constexpr std::int64_t endless_loops = 20;
 
 /// The names in a replay's summary.
 inline constexpr std::string_view replay_figures =

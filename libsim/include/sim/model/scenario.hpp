@@ -114,8 +114,13 @@ struct ScenarioEvent {
   struct CreateGroup {
     std::string name;
   };
+  /// A new Kubernetes version or AMI: the nodes of NodePools drift, and EKS updates managed node groups.
+  struct Upgrade {
+    std::string pools = "*";
+    std::string cause = "it is upgraded";  ///< For messages.
+  };
   using Action = std::variant<Scale, Apply, Delete, Restart, Unavailable, Interrupt, DenyLaunches, FailJoins, LoseZone,
-                              CreateGroup>;
+                              CreateGroup, Upgrade>;
 
   Duration at{};
   /// For `Unavailable`, `DenyLaunches`, `FailJoins` and `LoseZone`. By default they last to the end.
@@ -193,6 +198,7 @@ struct Scenario {
   std::string name;
   Snapshot snapshot;
   /// By default, an hour after the last event, or after the last node launch or removal within a day of that event.
+  /// A roll keeps the replay going for up to five weeks.
   std::optional<Duration> duration;
   std::vector<ScenarioEvent> events;  ///< In order of time.
   std::vector<MetricSeries> metrics;

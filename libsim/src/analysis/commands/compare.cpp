@@ -14,8 +14,9 @@ namespace {
 
 /// Adds NodePools in place of the snapshot's node groups. `first` keeps those of the first variant that gets any.
 void derive_pools(Snapshot& snapshot, const Catalog& catalog, const Options& options,
-                  std::shared_ptr<const detail::Edits>& first) {
-  const auto derived = std::make_shared<const detail::Edits>(detail::add_equivalent_pools(snapshot, catalog, options));
+                  std::shared_ptr<const detail::Edits>& first, const std::vector<NodeGroup>& retired = {}) {
+  const auto derived =
+      std::make_shared<const detail::Edits>(detail::add_equivalent_pools(snapshot, catalog, options, retired));
   if (!first && !derived->pools.empty()) first = derived;
 }
 
@@ -30,6 +31,20 @@ bool ever_has_pools(const Scenario& scenario) {
     const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action);
     return apply != nullptr && !apply->objects->pools.empty();
   });
+}
+
+/// Karpenter takes over at the start: the groups are deleted, so their nodes drain and their pods move.
+void migrate(ReplayVariant& variant, std::shared_ptr<const detail::Edits>& first) {
+  Scenario& scenario = variant.scenario;
+  const bool has_pools = ever_has_pools(scenario);
+  // A scenario that brings its first NodePool later plays its own migration.
+  if (has_pools && scenario.snapshot.pools.empty()) return;
+  const std::vector<NodeGroup> retired = detail::groups_to_retire(scenario.snapshot, variant.catalog, variant.options);
+  if (!has_pools) derive_pools(scenario.snapshot, variant.catalog, variant.options, first, retired);
+  for (const NodeGroup& group : retired) {
+    scenario.events.insert(scenario.events.begin(), {.action = ScenarioEvent::Delete{"NodeGroup", "", group.name.str()},
+                                                     .origin = variant.name});
+  }
 }
 
 }  // namespace
@@ -84,8 +99,7 @@ ReplayComparison compare_replays(std::vector<ReplayVariant> variants, unsigned t
     result.price_source.currency = variants.front().catalog.price_source.currency;
     if (variant.catalog.price_source.currency != result.price_source.currency)
       throw InputError("the variants are billed in different currencies, so their costs cannot be compared");
-    if (variant.options.autoscaler == Autoscaler::Karpenter && !ever_has_pools(variant.scenario))
-      derive_pools(variant.scenario.snapshot, variant.catalog, variant.options, result.derived);
+    if (variant.options.autoscaler == Autoscaler::Karpenter) migrate(variant, result.derived);
   }
   detail::parallel_jobs(variants.size(), threads, [&](std::size_t i) {
     const auto& [name, scenario, options, catalog] = variants[i];

@@ -2,6 +2,7 @@
 #include "sim/detail/rules/node_fit.hpp"
 
 #include "analysis/commands/parts.hpp"
+#include "analysis/diagnosis/launch_evidence.hpp"
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 
@@ -30,7 +31,28 @@ struct DerivedPool {
 
 }  // namespace
 
-Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options options) {
+std::vector<NodeGroup> groups_to_retire(Snapshot snapshot, const Catalog& catalog, Options options) {
+  if (std::ranges::any_of(snapshot.nodes, [](const Node& each) { return each.labels.contains(label::pool); }))
+    return {};
+  Warnings given_by_the_run;
+  options.autoscaler = Autoscaler::ClusterAutoscaler;
+  autoscaler::discover_node_groups(snapshot, catalog, options, given_by_the_run);
+  const Owners owners(snapshot);
+  std::set<Symbol> hosts;
+  for (const Pod& pod : snapshot.pods) {
+    const Workload* top = owners.top_of(pod);
+    if (is_karpenter(*pod.spec, top != nullptr ? top->name.text() : "")) hosts.insert(pod.node);
+  }
+  return filtered(snapshot.node_groups, [&](const NodeGroup& group) {
+    const auto nodes =
+        filtered(snapshot.nodes, [&](const Node& each) { return each.group == group.name && !each.presumed; });
+    return group.autoscaled && !nodes.empty() &&
+           std::ranges::none_of(nodes, [&](const Node& each) { return hosts.contains(each.name); });
+  });
+}
+
+Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options options,
+                           const std::vector<NodeGroup>& retired) {
   Snapshot completed = snapshot;
   Warnings warnings;
   options.autoscaler = Autoscaler::ClusterAutoscaler;
@@ -64,7 +86,9 @@ Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options o
           disk > disk_capacity(table.type(0), derived->node_class))
         derived->node_class.block_devices.push_back({std::string(pod_device_name(state.group->family)), disk});
     }
-    derived->pool.limits[resource::cpu] += state.headroom() * table.type(offers.front().type).vcpus * 1000;
+    const bool is_retired = find_group(retired, state.group->name.text()) != nullptr;
+    const std::int64_t nodes = state.headroom() + (is_retired ? state.target : 0);
+    derived->pool.limits[resource::cpu] += nodes * table.type(offers.front().type).vcpus * 1000;
     for (const Offer& offer : offers) {
       const Market& market = table.markets()[offer.market];
       derived->values[label::zone].push_back(market.zone);

@@ -48,10 +48,19 @@ std::set<Symbol> delete_nodes(Snapshot& snapshot, const std::function<bool(const
 /// Takes the pods off `nodes`. Returns the pods that nothing creates again.
 std::vector<Pod> displace_from(Snapshot& snapshot, const std::set<Symbol>& nodes);
 
+// what_if.cpp
+/// Deletes the nodes that an autoscaler manages. Their pods wait, even those that have no controller.
+Snapshot delete_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options,
+                                 const std::vector<NodeGroup>& retired = {});
+
 // equivalent_pools.cpp
+/// The node groups that a move to Karpenter deletes: those that Cluster Autoscaler would scale and that have nodes,
+/// unless Karpenter itself runs there. There are none once Karpenter has nodes of its own.
+std::vector<NodeGroup> groups_to_retire(Snapshot snapshot, const Catalog& catalog, Options options);
 /// Gives a snapshot a NodePool and a class for each set of node groups that differ only in zones, types and how they
 /// buy. A pool has their zones, capacity types and families, in any size, and may add as many cores as they could.
-/// Returns what it added.
-Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options options);
+/// It also gets the cores of the nodes of `retired`. Returns what it added.
+Edits add_equivalent_pools(Snapshot& snapshot, const Catalog& catalog, Options options,
+                           const std::vector<NodeGroup>& retired = {});
 
 }  // namespace sim::detail

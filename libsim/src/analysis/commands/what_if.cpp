@@ -7,13 +7,19 @@
 
 namespace sim {
 
-Snapshot without_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options) {
-  using namespace detail;
+Snapshot detail::delete_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options,
+                                         const std::vector<NodeGroup>& retired) {
   Warnings warnings;
   const autoscaler::ActiveAutoscalers active = autoscaler::discover_node_groups(snapshot, catalog, options, warnings);
+  std::set<Symbol> of_retired;
+  for (const NodeGroup& group : retired) {
+    of_retired.merge(autoscaler::nodes_of_group(snapshot, group.name.text()));
+    autoscaler::forget_group(snapshot, group.name.text());
+  }
   const auto is_autoscaled = [&](const Node& node) {
     const NodeGroup* group = find_named(snapshot.node_groups, node.group);
     const NodePool* pool = find_named(snapshot.pools, node.labels.get(label::pool));
+    if (of_retired.contains(node.name)) return true;
     if (group != nullptr) return group->autoscaled;
     return active.karpenter && node.labels.contains(label::pool) && (pool == nullptr || !pool->replicas);
   };
@@ -32,6 +38,12 @@ Snapshot without_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, con
   warnings.append_to(snapshot.warnings);
   snapshot.edited = true;
   return snapshot;
+}
+
+Snapshot without_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options) {
+  const bool migrates = options.autoscaler == Autoscaler::Karpenter && !snapshot.pools.empty();
+  const auto retired = migrates ? detail::groups_to_retire(snapshot, catalog, options) : std::vector<NodeGroup>{};
+  return detail::delete_autoscaled_nodes(std::move(snapshot), catalog, options, retired);
 }
 
 Catalog discounted(Catalog catalog, const std::vector<Discount>& discounts) {

@@ -115,9 +115,7 @@ Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Optio
   // A group must outlive its nodes, though it may be known only from them.
   Snapshot completed = snapshot;
   Warnings given_by_the_base;
-  autoscaler::discover_node_groups(completed, catalog, options, given_by_the_base);
-  autoscaler::infer_fixed_groups(completed);
-  autoscaler::discover_node_groups(completed, catalog, options, given_by_the_base);
+  autoscaler::discover_all_groups(completed, catalog, options, given_by_the_base);
   for (Node& node : completed.nodes) node.upcoming = false;
   Baseline baseline{.cost = cost_of_nodes(base)};
   for (const PodId id : base.pending()) {

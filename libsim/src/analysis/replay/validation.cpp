@@ -20,7 +20,11 @@ class Validator {
     }
     zones_.erase("");
     for (const InstanceType& type : catalog.types) types_.insert(type.name);
-    for (const NodeGroup& group : snapshot.node_groups) groups_.insert(group.name.str());
+    for (const NodeGroup& group : snapshot.node_groups) {
+      groups_.insert(group.name.str());
+      objects_["NodeGroup"].insert({group.name.str(), group.label_name.str(), group.scaling_group});
+    }
+    objects_["NodeGroup"].erase("");
     pools_ = groups_;
     for (const NodePool& pool : snapshot.pools) pools_.insert(pool.name.str());
     take_in(snapshot);
@@ -166,13 +170,17 @@ class Validator {
       refuse(
           fmt::format("the inputs describe no node group \"{}\"; {}", group.name, name_nearest(group.name, groups_)));
   }
+  void check_action(const ScenarioEvent::Upgrade& upgrade) const {
+    if (find_group(snapshot_.node_groups, upgrade.pools) == nullptr)
+      require("NodePool or node group", upgrade.pools, pools_);
+  }
   static void check_action(const ScenarioEvent::Apply& /*apply*/) {}
 
   /// Pods and nodes get their names as the replay runs.
   void check_action(const ScenarioEvent::Delete& target) {
     constexpr std::string_view kinds =
         "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job CronJob HorizontalPodAutoscaler "
-        "ScaledObject PodDisruptionBudget NodePool Namespace";
+        "ScaledObject PodDisruptionBudget NodePool NodeGroup Namespace";
     if (contains(split(kinds, " "), target.kind))
       require(target.kind, target.ns.empty() ? target.name : target.ns + "/" + target.name, objects_[target.kind]);
   }

@@ -53,6 +53,27 @@ NodeClass node_class_of(const NodeGroup& group) {
   return setup;
 }
 
+void relabel(Node& node, const NodeGroup& before, const NodeGroup& after) {
+  for (const auto& [key, value] : before.labels) node.labels.erase(key);
+  for (const auto& [key, value] : after.labels) node.labels[key] = value;
+  std::erase_if(node.taints,
+                [&](const Taint& each) { return contains(before.taints, each) || contains(after.taints, each); });
+  append(node.taints, after.taints);
+}
+
+void AutoScalingGroups::note_change(const NodeGroup& before, const NodeGroup& after) {
+  GroupState& state = *of(before.name);
+  earlier_tables_.push_back(std::move(tables_[&state]));
+  if (state.sample_node == nullptr) return;
+  Node& sample = edited_samples_.emplace_back(*state.sample_node);
+  relabel(sample, before, after);
+  // `make_node` copies the size of a sample only if that is of the same type.
+  if (std::tie(before.family, before.disk_bytes, before.max_pods) !=
+      std::tie(after.family, after.disk_bytes, after.max_pods))
+    sample.labels.erase(label::instance_type);
+  state.sample_node = &sample;
+}
+
 TypeTable& AutoScalingGroups::table(const GroupState& state) const {
   std::unique_ptr<TypeTable>& table = tables_[&state];
   if (table) return *table;

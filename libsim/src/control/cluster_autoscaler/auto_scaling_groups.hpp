@@ -29,6 +29,9 @@ struct GroupState {
 /// What a NodeClass would say of a group's nodes, but for their subnets.
 NodeClass node_class_of(const NodeGroup& group);
 
+/// Gives a node the labels and taints of a group's new version, in place of those of the old.
+void relabel(Node& node, const NodeGroup& before, const NodeGroup& after);
+
 /// The node groups as EC2 Auto Scaling runs them: it picks the zone and the type of each instance, not the autoscaler.
 class AutoScalingGroups {
  public:
@@ -42,6 +45,8 @@ class AutoScalingGroups {
   [[nodiscard]] const GroupState* of(Symbol group) const;
   GroupState* of(Symbol group) { return const_cast<GroupState*>(std::as_const(*this).of(group)); }
   TypeTable& table(const GroupState& state) const;
+  /// Makes new nodes follow a group's new version, and no longer the nodes that run.
+  void note_change(const NodeGroup& before, const NodeGroup& after);
 
   /// Every way in which the group can buy an instance.
   std::vector<Offer> offers(const GroupState& state) const;
@@ -60,6 +65,8 @@ class AutoScalingGroups {
   const ObservedCapacity& observed_capacity_;
   std::deque<GroupState> states_;
   mutable std::map<const GroupState*, std::unique_ptr<TypeTable>> tables_;
+  std::vector<std::unique_ptr<TypeTable>> earlier_tables_;  // running instances point into them
+  std::deque<Node> edited_samples_;
 };
 
 }  // namespace sim::detail::autoscaler

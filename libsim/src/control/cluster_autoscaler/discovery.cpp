@@ -19,6 +19,10 @@ bool is_named_after(std::string_view scaling_group, std::string_view name) {
 
 Symbol group_label(const Node& node) { return node.labels.get(label::eks_group, node.labels.get(label::eksctl_group)); }
 
+std::string_view instance_of(const Node& node) {
+  return std::string_view(node.provider_id).substr(node.provider_id.rfind('/') + 1);
+}
+
 bool names_an_unknown_group(const Node& node) {
   return node.group.empty() && !group_label(node).empty() && !node.fargate && !node.labels.contains(label::pool);
 }
@@ -57,7 +61,7 @@ class GroupDiscovery {
     }
     for (Node& node : snapshot_.nodes) {
       if (!node.group.empty() || node.fargate || node.labels.contains(label::pool)) continue;
-      const auto listed = by_instance.find(std::string_view(node.provider_id).substr(node.provider_id.rfind('/') + 1));
+      const auto listed = by_instance.find(instance_of(node));
       const NodeGroup* named = find_if(groups_, [&](const NodeGroup& each) {
         return !each.label_name.empty() && each.label_name == group_label(node);
       });
@@ -357,7 +361,8 @@ Tags missing_discovery_tags(const NodeGroup& group, const ClusterAutoscalerSetti
   return std::ranges::min(missing, {}, &Tags::size);
 }
 
-void infer_fixed_groups(Snapshot& snapshot) {
+void discover_all_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options, Warnings& warnings) {
+  discover_node_groups(snapshot, catalog, options, warnings);
   for (Node& node : snapshot.nodes) {
     if (!names_an_unknown_group(node)) continue;
     NodeGroup* group = find_named(snapshot.node_groups, group_label(node));
@@ -369,6 +374,34 @@ void infer_fixed_groups(Snapshot& snapshot) {
     node.group = group->name;
     group->min_size = group->max_size = ++group->desired_size;
   }
+  discover_node_groups(snapshot, catalog, options, warnings);
+}
+
+void complete_group(Snapshot& snapshot, NodeGroup& group, const Catalog& catalog, Warnings& warnings) {
+  GroupDiscovery(snapshot, catalog, warnings).complete(group);
+}
+
+std::set<Symbol> nodes_of_group(const Snapshot& snapshot, std::string_view name) {
+  const NodeGroup* group = find_group(snapshot.node_groups, name);
+  std::set<Symbol> names;
+  for (const Node& node : snapshot.nodes) {
+    const bool is_its = group == nullptr ? group_label(node).text() == name
+                                         : node.group == group->name || group->is_called(group_label(node).text()) ||
+                                               contains(group->instances, instance_of(node));
+    if (is_its && !node.labels.contains(label::pool)) names.insert(node.name);
+  }
+  return names;
+}
+
+void forget_group(Snapshot& snapshot, std::string_view name) {
+  const NodeGroup* known = find_group(snapshot.node_groups, name);
+  const NodeGroup group = known != nullptr ? *known : NodeGroup{.name = snapshot.symbols.intern(name)};
+  const auto is_about_it = [&](const auto& each) {
+    return group.is_called(each.name) || is_named_after(each.name, name);
+  };
+  std::erase_if(snapshot.group_statuses, is_about_it);
+  std::erase_if(snapshot.group_patches, is_about_it);
+  std::erase_if(snapshot.node_groups, [&](const NodeGroup& each) { return each.name == group.name; });
 }
 
 std::string scaling_name(const NodeGroup& group) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "sim/base/warnings.hpp"
 #include "sim/detail/cluster/limits.hpp"
 #include "sim/model/catalog.hpp"
@@ -20,9 +22,17 @@ struct ActiveAutoscalers {
 ActiveAutoscalers discover_node_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options,
                                        Warnings& warnings, std::int64_t most_nodes = max_nodes);
 
-/// Adds a group of a fixed size for the nodes that name a group in their labels, and that discovery has left without
-/// one. No autoscaler grows such a group, but EC2 Auto Scaling replaces its instances.
-void infer_fixed_groups(Snapshot& snapshot);
+/// Like `discover_node_groups`, and adds a group of a fixed size for the nodes that name one in their labels and are
+/// left without. No autoscaler grows such a group, but EC2 Auto Scaling replaces its instances.
+void discover_all_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options, Warnings& warnings);
+
+/// Fills in one group's zones, instance types and max-pods, as discovery does.
+void complete_group(Snapshot& snapshot, NodeGroup& group, const Catalog& catalog, Warnings& warnings);
+
+/// The names of the nodes of the group of that name, which need be known only from their labels.
+std::set<Symbol> nodes_of_group(const Snapshot& snapshot, std::string_view name);
+/// Takes a group out of a snapshot and of Cluster Autoscaler's status, and leaves its nodes.
+void forget_group(Snapshot& snapshot, std::string_view name);
 
 /// The fewest tags that a group lacks to be found by `--node-group-auto-discovery`.
 Tags missing_discovery_tags(const NodeGroup& group, const ClusterAutoscalerSettings& settings);

@@ -6,7 +6,12 @@ Budgets::Budgets(TimedRun& run) : Component(run), statuses_(snapshot_.disruption
 
 void Budgets::begin() {
   for (std::size_t i = 0; i < statuses_.size(); ++i) {
-    if (const auto& reported = snapshot_.disruption_budgets[i].disruptions_allowed)
+    const DisruptionBudget& budget = snapshot_.disruption_budgets[i];
+    // Its status is from before a later input changed the replicas.
+    const bool is_stale = std::ranges::any_of(snapshot_.workloads, [&](const Workload& each) {
+      return each.resized && each.ns == budget.ns && budget.selector && budget.selector->matches(each.pod.labels);
+    });
+    if (const auto& reported = budget.disruptions_allowed; reported && !is_stale)
       statuses_[i].correction = *reported - std::max<std::int64_t>(spare(i), 0);
     publish(i);
   }

@@ -21,6 +21,28 @@ Removal removal_of(ActionKind kind) {
   return kind == ActionKind::Drift ? Removal::Drifted : Removal::Underutilized;
 }
 
+/// When the schedule of one of a pool's budgets next begins or ends.
+std::optional<Time> next_budget_change(const NodePool& pool, Time now) {
+  std::optional<Time> next;
+  for (const NodeBudget& budget : pool.budgets) {
+    const std::optional<Cron> cron = budget.schedule.empty() ? std::nullopt : Cron::parse(budget.schedule);
+    for (const Duration shift : {Duration{}, budget.duration.value_or(Duration{})}) {
+      const auto fires = cron ? cron->next(now - shift) : std::nullopt;
+      if (fires && *fires + shift > now) next = std::min<Time>(next.value_or(Time::max()), *fires + shift);
+    }
+  }
+  return next;
+}
+
+/// Whether budgets forbid all drift now, and only such as have a schedule.
+bool waits_for_a_window(const NodePool& pool, Time now) {
+  const std::vector<NodeBudget> closed = filtered(pool.budgets, [&](const NodeBudget& each) {
+    return each.nodes.value == 0 && (each.reasons.empty() || contains(each.reasons, "Drifted")) &&
+           disruption::is_active(each, now).value_or(false);
+  });
+  return !closed.empty() && std::ranges::none_of(closed, [](const NodeBudget& each) { return each.schedule.empty(); });
+}
+
 }  // namespace
 
 void DisruptionLoop::begin() {
@@ -188,6 +210,7 @@ Duration DisruptionLoop::next_timer() const {
   const auto consider = [&](Duration time) {
     if (time > now()) next = std::min(next, time);
   };
+  std::set<const NodePool*> rolling;
   for (const NodeId id : cluster_.nodes()) {
     const disruption::Candidate& candidate = run_.candidates[id];
     if (cluster_[id].phase == NodePhase::Gone || candidate.pool == nullptr) continue;
@@ -198,19 +221,20 @@ Duration DisruptionLoop::next_timer() const {
     const Pod* blocking_pod =
         candidate.blocked && candidate.blocked->pod ? cluster_[candidate.blocked->pod].pod : nullptr;
     if (blocking_pod != nullptr && blocking_pod->started && blocking_pod->do_not_disrupt &&
-        *blocking_pod->do_not_disrupt < longest_replay)
-      consider(*blocking_pod->started + *blocking_pod->do_not_disrupt - run_.start);
+        *blocking_pod->do_not_disrupt < longest_replay) {
+      const Duration protected_until = *blocking_pod->started + *blocking_pod->do_not_disrupt - run_.start;
+      consider(protected_until);
+      if (candidate.drift) run_.note_roll(protected_until);
+    }
+    if (candidate.drift && !run_.candidates.standing_blocker(id, true)) rolling.insert(candidate.pool);
     // A budget may recover as a pod becomes ready, which changes no node.
     if (blocking_pod != nullptr && run_.pods.in_transit() > 0) consider(free_at_);
   }
   for (const NodePool& pool : snapshot_.pools) {
-    for (const NodeBudget& budget : pool.budgets) {
-      const std::optional<Cron> cron = budget.schedule.empty() ? std::nullopt : Cron::parse(budget.schedule);
-      for (const Duration shift : {Duration{}, budget.duration.value_or(Duration{})}) {
-        if (const auto fires = cron ? cron->next(snapshot_.now - shift) : std::nullopt)
-          consider(*fires + shift - run_.start);
-      }
-    }
+    const std::optional<Time> change = next_budget_change(pool, snapshot_.now);
+    if (!change) continue;
+    consider(*change - run_.start);
+    if (rolling.contains(&pool) && waits_for_a_window(pool, snapshot_.now)) run_.note_roll(*change - run_.start);
   }
   return next;
 }

@@ -4,7 +4,7 @@ namespace sim::detail::timed {
 
 bool Drains::is_karpenters(NodeId id) const { return run_.candidates[id].pool != nullptr; }
 
-void Drains::begin(NodeId id, Eviction eviction) {
+void Drains::begin(NodeId id, Eviction eviction, std::optional<Duration> timeout) {
   NodeLife& life = run_.nodes[id];
   if (life.drain) return;
   world_.set_cordoned(id, true);
@@ -24,10 +24,14 @@ void Drains::begin(NodeId id, Eviction eviction) {
     drain.began += settings.delay_after_taint;
     drain.eviction.longest_grace = std::chrono::seconds(std::max<std::int64_t>(settings.max_grace_seconds, 0));
   }
-  if (const std::optional<Duration> grace = run_.candidates[id].grace_period) {
+  if (const std::optional<Duration> grace = timeout ? timeout : run_.candidates[id].grace_period) {
     const NodeClaim* claim = cluster_[id].claim;
     drain.deadline = *grace + (claim != nullptr && claim->deleted ? *claim->deleted - run_.start : now());
     later(id, drain.deadline - now(), remove);
+    // A replay without a duration waits for the deadline only if the drain is held up.
+    later(id, std::chrono::minutes(30), [this, id, deadline = drain.deadline] {
+      if (run_.nodes.is_outdated(id)) run_.note_roll(deadline);
+    });
   }
 }
 
@@ -61,25 +65,38 @@ std::vector<NodeId> Drains::under_way() const {
   return ids;
 }
 
+std::optional<Replay::Finding> Drains::protection_of(NodeId id, PodId pod) const {
+  const Pod& object = *cluster_[pod].pod;
+  if (world_[pod].phase == PodPhase::Terminating) return std::nullopt;
+  Replay::Finding finding{.object = "Node " + cluster_[id].node->name.str()};
+  if (is_karpenters(id) && disruption::refuses_disruption(object, snapshot_.now)) {
+    finding.message = object.full_name() + " has the annotation karpenter.sh/do-not-disrupt";
+    finding.blocker = cluster_.shapes().owners().workload_name(object);
+    finding.ends_by_itself = object.owner.kind == WorkloadKind::Job;
+    return finding;
+  }
+  if (run_.budgets.allows_evicting(pod)) return std::nullopt;
+  const std::vector<Symbol> budgets = run_.budgets.names_of_budgets(pod);
+  finding.blocker = fmt::format("PodDisruptionBudget {}/{}", object.ns, budgets.front());
+  finding.message =
+      budgets.size() > 1
+          ? fmt::format(
+                "{} is under the PodDisruptionBudgets {}, and the API server evicts no pod that is under several",
+                object.full_name(), fmt::join(budgets, " and "))
+          : fmt::format("{} is under PodDisruptionBudget {}, which allows no eviction", object.full_name(),
+                        budgets.front());
+  return finding;
+}
+
 void Drains::report_if_blocked(NodeId id) {
   const std::optional<NodeLife::Drain>& drain = run_.nodes[id].drain;
   if (!drain || (is_karpenters(id) && now() - drain->began < std::chrono::minutes(2))) return;
-  for (const PodId each : world_.next_to_evict(id)) {
-    const Pod& pod = *cluster_[each].pod;
-    const bool is_protected = is_karpenters(id) && disruption::refuses_disruption(pod, snapshot_.now);
-    if (world_[each].phase == PodPhase::Terminating || (!is_protected && run_.budgets.allows_evicting(each))) continue;
-    const std::vector<Symbol> budgets = run_.budgets.names_of_budgets(each);
-    std::string why = "has the annotation karpenter.sh/do-not-disrupt";
-    if (!is_protected) {
-      why = budgets.size() > 1
-                ? fmt::format(
-                      "is under the PodDisruptionBudgets {}, and the API server evicts no pod that is under several",
-                      fmt::join(budgets, " and "))
-                : fmt::format("is under PodDisruptionBudget {}, which allows no eviction", budgets.front());
-    }
-    return recorder_.note_finding(Replay::Finding::Kind::DrainBlocked, "Node " + cluster_[id].node->name.str(),
-                                  fmt::format("its drain has not ended after {}, as {} {}",
-                                              describe(now() - drain->began), pod.full_name(), why));
+  for (const PodId pod : world_.next_to_evict(id)) {
+    std::optional<Replay::Finding> finding = protection_of(id, pod);
+    if (!finding) continue;
+    finding->kind = Replay::Finding::Kind::DrainBlocked;
+    finding->message.insert(0, fmt::format("its drain has not ended after {}, as ", describe(now() - drain->began)));
+    return recorder_.note_finding(std::move(*finding));
   }
 }
 
@@ -107,7 +124,16 @@ void Drains::delete_before_deadline(NodeId id) {
     const Pod& pod = *cluster_[each].pod;
     if (!drain || pod.is_tied_to_node() || disruption::stays_to_the_end(pod)) continue;
     const Duration due = drain->deadline - pod.grace_period;
-    due <= now() ? run_.pods.evict(each, drain->eviction) : wake_at(id, due);
+    if (due > now()) {
+      wake_at(id, due);
+      continue;
+    }
+    if (std::optional<Replay::Finding> finding = protection_of(id, each)) {
+      finding->kind = Replay::Finding::Kind::DrainForced;
+      finding->message.insert(0, fmt::format("its pods are deleted after {}, though ", describe(now() - drain->began)));
+      recorder_.note_finding(std::move(*finding));
+    }
+    run_.pods.evict(each, drain->eviction);
   }
 }
 
@@ -150,6 +176,8 @@ void Drains::finish(NodeId id) {
   if (!life.drain) return;
   life.drain->is_over = true;
   Duration end = tick_from(now(), seconds(5), life.drain->began);
+  // EKS gives the load balancers a minute to let go of the node.
+  if (life.drain->eviction.reason == Removal::Updated) end += seconds(60);
   if (is_karpenters(id)) {
     Duration stopping{};
     for (const PodId pod : cluster_[id].pods) {

@@ -9,7 +9,8 @@ class Drains : Component {
  public:
   using Component::Component;
 
-  void begin(NodeId id, Eviction eviction);
+  /// After `timeout`, or else its `terminationGracePeriod`, the node goes whatever protects its pods.
+  void begin(NodeId id, Eviction eviction, std::optional<Duration> timeout = std::nullopt);
   /// Uncordons a node, and ends its drain if it has one.
   void cancel(NodeId id);
 
@@ -24,6 +25,8 @@ class Drains : Component {
   void report_if_blocked(NodeId id);
 
  private:
+  /// What keeps a pod from being evicted now, as a finding whose message goes on from the pod's name.
+  [[nodiscard]] std::optional<Replay::Finding> protection_of(NodeId id, PodId pod) const;
   void advance(NodeId id);
   void wake_at(NodeId id, Duration time);
   [[nodiscard]] bool is_karpenters(NodeId id) const;

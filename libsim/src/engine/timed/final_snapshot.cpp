@@ -44,7 +44,9 @@ class SnapshotWriter : Component {
     for (NodeGroup& group : snapshot.node_groups) {
       group.desired_size = world_.groups().of(group.name)->target;
       group.instances.clear();
+      group.edited_field.reset();
     }
+    std::erase_if(snapshot.node_groups, [&](const NodeGroup& each) { return run_.group_updates.is_removed(each); });
     for (const NodeId id : cluster_.nodes_by_name()) {
       const NodeState& state = cluster_[id];
       if (state.phase == NodePhase::Gone && !state.node->fargate) continue;

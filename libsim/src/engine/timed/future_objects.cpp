@@ -25,6 +25,13 @@ void add_applied(Snapshot& snapshot, const Snapshot& coming, const std::string& 
   add_new(snapshot.disruption_budgets, coming.disruption_budgets,
           [](DisruptionBudget& budget) { budget.selector.reset(); });
 
+  for (NodeGroup group : coming.node_groups) {
+    group.min_size = group.max_size = group.desired_size = 0;
+    group.edited_field.reset();
+    if (find_group(snapshot.node_groups, group.name.text()) == nullptr)
+      snapshot.node_groups.push_back(std::move(group));
+  }
+
   // Objects that do nothing until a pod names them lose nothing by coming early. The others are warned of.
   const auto add_early = [&](auto list, std::string_view kind, bool is_harmless) {
     const std::size_t before = (snapshot.*list).size();
@@ -47,9 +54,9 @@ void add_applied(Snapshot& snapshot, const Snapshot& coming, const std::string& 
   if (!coming.overlays.empty() || !coming.scheduler.profiles.empty())
     warnings.add(
         fmt::format("{}: NodeOverlays and scheduler profiles count only among the inputs, and are left out", origin));
-  if (!coming.node_claims.empty() || !coming.node_groups.empty() || !coming.group_patches.empty())
-    warnings.add(
-        fmt::format("{}: NodeClaims and node groups cannot be applied during a replay, and are left out", origin));
+  if (!coming.node_claims.empty() || !coming.group_patches.empty())
+    warnings.add(fmt::format(
+        "{}: NodeClaims and patches of node groups cannot be applied in a replay, and are left out", origin));
 }
 
 }  // namespace

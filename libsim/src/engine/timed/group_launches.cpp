@@ -29,6 +29,7 @@ void GroupLoop::launch(NodeId id, GroupState& group_state, Duration requested_at
   NodeLife& life = run_.nodes[id];
   Status& status = statuses_[&group_state];
   --status.requested;
+  if (run_.group_updates.is_removed(*group_state.group)) return run_.nodes.remove(id, {});
   if (const std::optional<Failure> failure = world_.launch(group_state, id).failure) {
     ++recorder_.counts.launch_failures;
     recorder_.note(Happening::LaunchFailed, failure->cause.message, life.name);
@@ -52,7 +53,7 @@ void GroupLoop::launch(NodeId id, GroupState& group_state, Duration requested_at
 void GroupLoop::fail(GroupState& group_state, const Failure& failure, NodeId id) {
   Status& status = statuses_[&group_state];
   status.refills_at = now() + refill_period;
-  if (group_state.group->autoscaled && !status.created_at) {
+  if (group_state.group->autoscaled && !status.created_at && !run_.group_updates.is_updating(*group_state.group)) {
     group_state.target -= group_state.target > group_state.group->min_size ? 1 : 0;
     if (status.backs_off_until <= now()) {
       const bool is_repeat = status.backoff > Duration{} && now() - status.failed_at < settings_.backoff_reset;

@@ -22,6 +22,8 @@ class GroupLoop : Component {
   void create(Symbol name);
   /// A node no longer counts for its group, which replaces it unless it has been made smaller.
   void release(NodeId id);
+  /// Asks for the nodes that a group lacks.
+  void refill(autoscaler::GroupState& group_state);
 
  private:
   using GroupState = autoscaler::GroupState;
@@ -54,7 +56,6 @@ class GroupLoop : Component {
   void request(GroupState& group_state, std::span<const PodId> planned);
   void launch(NodeId id, GroupState& group_state, Duration requested_at);
   void fail(GroupState& group_state, const Failure& failure, NodeId id);
-  void refill(GroupState& group_state);
   void fail_creation(GroupState& group_state);
 
   const ClusterAutoscalerSettings& settings_ = snapshot_.cluster_autoscaler;

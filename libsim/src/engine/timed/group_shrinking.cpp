@@ -47,6 +47,7 @@ void GroupLoop::review(autoscaler::Loop& loop) {
   const auto before = std::exchange(unneeded_, {});
   for (const NodeId id : plan.unneeded) {
     if (world_[id].is_starting || world_[id].group == nullptr) continue;
+    if (run_.group_updates.is_updating(*world_[id].group->group)) continue;
     const auto* since = find_if(before, [&](const auto& each) { return each.first.id == id; });
     unneeded_.emplace_back(world_.handle(id), since != nullptr ? since->second : now());
     if (since == nullptr) run_.engine.cluster_autoscaler.set_deletion_candidate(id, true);

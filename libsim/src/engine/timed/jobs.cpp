@@ -96,10 +96,10 @@ void WorkloadController::note_failure(WorkloadState& owner, PodId id) {
   if (job.fails_after(++owner.failures)) {
     const bool by_policy = job.on_eviction == Workload::OnEviction::FailJob;
     recorder_.note_finding(
-        Replay::Finding::Kind::JobFailed, fmt::format("Job {}/{}", job.ns, owner.name),
-        fmt::format("it fails after {}, as the eviction of its pod {} {}", describe(now()), cluster_[id].pod->name,
-                    by_policy ? "matches a FailJob rule (PodFailurePolicy)"
-                              : "counts as a failure and no podFailurePolicy ignores it (BackoffLimitExceeded)"));
+        {Replay::Finding::Kind::JobFailed, fmt::format("Job {}/{}", job.ns, owner.name),
+         fmt::format("it fails after {}, as the eviction of its pod {} {}", describe(now()), cluster_[id].pod->name,
+                     by_policy ? "matches a FailJob rule (PodFailurePolicy)"
+                               : "counts as a failure and no podFailurePolicy ignores it (BackoffLimitExceeded)")});
     return end_job(owner, Removal::JobFailed);
   }
   const Duration backoff =

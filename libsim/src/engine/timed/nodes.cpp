@@ -30,6 +30,7 @@ void Nodes::adopt(NodeId id) {
   const NodeState& state = cluster_[id];
   (*this)[id].name = recorder_.new_text(state.node->name.str());
   open_bill(id, std::nullopt);
+  if (const auto& drift = run_.candidates[id].drift; drift && world_.runs_karpenter()) note_outdated(id, *drift);
   set_expiry(id, state.claim != nullptr ? state.claim->created : state.node->created);
   if (state.leaving()) return later(id, {}, [this, id] { run_.drains.begin(id, {Removal::Deleted}); });
   if (!state.node->ready && state.phase == NodePhase::Joined && run_.candidates[id].pool != nullptr &&
@@ -183,6 +184,18 @@ void Nodes::lose(NodeId id, Eviction eviction) {
   later(id, run_.sampler.draw(delays_.lost_node), [this, id, eviction] { remove(id, eviction); });
 }
 
+void Nodes::note_outdated(NodeId id, const std::string& cause) {
+  const auto bill = (*this)[id].bill;
+  if (!bill || is_outdated(id)) return;
+  recorder_.bill(*bill).outdated_by = cause;
+  recorder_.bill(*bill).outdated_at = now();
+}
+
+bool Nodes::is_outdated(NodeId id) {
+  const auto bill = (*this)[id].bill;
+  return bill && !recorder_.bill(*bill).outdated_by.empty();
+}
+
 void Nodes::note_departure(NodeId id) {
   const auto bill = (*this)[id].bill;
   const std::optional<Duration> launched = bill ? recorder_.bill(*bill).launched : std::nullopt;
@@ -209,7 +222,7 @@ void Nodes::remove(NodeId id, Eviction eviction) {
     run_.cloud.forget_instance(id);
     recorder_.close_bill(*life.bill, to_string(eviction.reason));
     recorder_.note(Happening::NodeRemoved, to_string(eviction.reason), life.name);
-    run_.note_activity(now());
+    is_outdated(id) ? run_.note_roll(now()) : run_.note_activity(now());
   }
   run_.disruption.note_change();
   world_.terminate(id);

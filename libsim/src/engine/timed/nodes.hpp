@@ -59,6 +59,9 @@ class Nodes : Component {
     return cluster_[id].phase == NodePhase::Joined && !world_[id].is_starting && !world_[id].is_lost;
   }
   [[nodiscard]] bool any_starting() const;
+  /// Notes that a node has to be replaced. The first cause counts.
+  void note_outdated(NodeId id, const std::string& cause);
+  [[nodiscard]] bool is_outdated(NodeId id);
   /// Notes that a node begins to go, by a drain or at once.
   void note_departure(NodeId id);
   /// How many nodes began to go within a second of their launch.

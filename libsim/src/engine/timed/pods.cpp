@@ -164,8 +164,17 @@ void Pods::set_available(PodId id, Duration since) {
   WorkloadState* owner = life.lineage.owner;
   if (owner == nullptr) return;
   owner->available -= was_available ? 1 : 0;
-  if (since == Duration::max()) return;
+  const bool serves =
+      owner->workload != nullptr && owner->workload->kind != WorkloadKind::Job && !cluster_[id].is_daemon;
+  if (since == Duration::max()) {
+    if (was_available && owner->available == 0 && serves && owner->replicas > 0) owner->down_since = now();
+    return;
+  }
   ++owner->available;
+  if (const std::optional<Duration> began = std::exchange(owner->down_since, {}))
+    recorder_.note_outage(
+        {fmt::format("{}/{}", owner->workload->ns, owner->name), owner->replicas, *began, now() - *began},
+        owner->outage);
   owner->last_available_at = std::max(owner->last_available_at, since);
 }
 
@@ -202,7 +211,11 @@ void Pods::stop(PodId id, Removal reason) {
 void Pods::evict(PodId id, Eviction eviction) {
   if (world_[id].phase == PodPhase::Terminating) return;
   const Pod& pod = *cluster_[id].pod;
-  recorder_.counts.evictions += cluster_[id].is_daemon || pod.owner.kind == WorkloadKind::Node ? 0 : 1;
+  if (!cluster_[id].is_daemon && pod.owner.kind != WorkloadKind::Node) {
+    ++recorder_.counts.evictions;
+    const NodeId node = cluster_[id].node;
+    if (const auto bill = node ? run_.nodes[node].bill : std::nullopt) ++recorder_.bill(*bill).evictions;
+  }
   if (workloads::is_lost(pod))
     world_.warnings().add("pods without a controller are lost when they are evicted", "Pod " + pod.full_name());
   displace(id, Happening::PodEvicted, eviction);

@@ -80,6 +80,8 @@ class Pods : Component {
   void note_launch_for(std::span<const PodId> ids);
   /// Ends the waits that still go on, and returns the pods that are Pending.
   std::vector<PendingPod> finish();
+  /// The pods of DaemonSets that a running node has no room for.
+  [[nodiscard]] std::vector<PendingPod> pending_daemon_pods() const;
 
   PodLife& operator[](PodId id) { return lives_[id.index()]; }
   /// How many pods are starting or stopping.

@@ -49,8 +49,15 @@ class Recorder {
   }
 
   /// Only the first finding of each kind about an object is kept.
-  void note_finding(Replay::Finding::Kind kind, std::string object, std::string message) {
-    if (found_.emplace(kind, object).second) result_.findings.push_back({kind, std::move(object), std::move(message)});
+  void note_finding(Replay::Finding finding) {
+    if (found_.emplace(finding.kind, finding.object).second) result_.findings.push_back(std::move(finding));
+  }
+
+  /// Keeps only a workload's longest outage. `place` is where its earlier one is, and is set by the first.
+  void note_outage(Replay::Outage outage, std::optional<std::size_t>& place) {
+    if (!place) place = result_.outages.size();
+    if (*place == result_.outages.size()) result_.outages.emplace_back();
+    if (outage.lasted >= result_.outages[*place].lasted) result_.outages[*place] = std::move(outage);
   }
 
   /// How many nodes are being paid for.

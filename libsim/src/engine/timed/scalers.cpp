@@ -186,10 +186,10 @@ void Scalers::finish() {
   for (Entry& entry : entries_) {
     if (entry.scaler == nullptr || entry.most_wanted == 0) continue;
     note_ceiling(entry);
-    recorder_.note_finding(Replay::Finding::Kind::HeldAtMaximum, title_of(*entry.scaler),
-                           fmt::format("it wants up to {} replicas, and is held at its {} of {} for {}",
-                                       entry.most_wanted, entry.scaler->keda ? "maxReplicaCount" : "maxReplicas",
-                                       entry.scaler->max, describe(entry.held_for)));
+    recorder_.note_finding({Replay::Finding::Kind::HeldAtMaximum, title_of(*entry.scaler),
+                            fmt::format("it wants up to {} replicas, and is held at its {} of {} for {}",
+                                        entry.most_wanted, entry.scaler->keda ? "maxReplicaCount" : "maxReplicas",
+                                        entry.scaler->max, describe(entry.held_for))});
   }
 }
 
@@ -204,10 +204,10 @@ void Scalers::run_hpa(Entry& entry) {
   const Duration change = count.fresh > 0 ? now() : entry.read_until;
   if (entry.rival != nullptr && entry.rival->scaler != nullptr) {
     readings = {};
-    recorder_.note_finding(Replay::Finding::Kind::AmbiguousSelector, title_of(scaler),
-                           fmt::format("it selects the same pods as {}, so neither scales by its metrics; each only "
-                                       "keeps the workload between its minimum and maximum",
-                                       title_of(*entry.rival->scaler)));
+    recorder_.note_finding({Replay::Finding::Kind::AmbiguousSelector, title_of(scaler),
+                            fmt::format("it selects the same pods as {}, so neither scales by its metrics; each only "
+                                        "keeps the workload between its minimum and maximum",
+                                        title_of(*entry.rival->scaler))});
   }
   const Duration period = delays_.scaler_period;
   if (entry.hpa.is_steady()) entry.hpa.skip_to(now() - period);

@@ -71,6 +71,20 @@ class EventHandler : Component {
     run_.groups.create(world_.symbols().intern(group.name));
   }
 
+  void operator()(const ScenarioEvent::Upgrade& upgrade) {
+    recorder_.note(Happening::Applied, "an upgrade of " + (upgrade.pools == "*" ? "all nodes" : upgrade.pools));
+    for (const NodeId id : cluster_.nodes()) {
+      disruption::Candidate& candidate = run_.candidates[id];
+      if (candidate.pool != nullptr && !candidate.drift && glob_matches(upgrade.pools, candidate.pool->name.text()))
+        std::tie(candidate.drift, candidate.drifted_at) = std::pair(upgrade.cause, snapshot_.now);
+    }
+    note_drift();
+    for (const NodeGroup& group : snapshot_.node_groups) {
+      if (glob_matches(upgrade.pools, group.name.text()) || group.is_called(upgrade.pools))
+        run_.group_updates.update(group, upgrade.cause);
+    }
+  }
+
   template <class FaultEvent>
   void operator()(const FaultEvent& /*fault*/) {
     run_.cloud.begin_fault(event_);
@@ -97,12 +111,25 @@ class EventHandler : Component {
 
   void apply_to_fleet(const Snapshot& objects) {
     for (const Node& version : objects.nodes) apply_node(version);
+    for (const NodeGroup& version : objects.node_groups) {
+      note(Happening::Applied, "node group", {}, version.name);
+      run_.group_updates.apply(version);
+    }
     if (objects.pools.empty() && objects.node_classes.empty()) return;
     for (const NodePool& pool : objects.pools) note(Happening::Applied, "NodePool", {}, pool.name);
     for (const NodeClass& each : objects.node_classes) recorder_.note(Happening::Applied, class_title(each.name));
     world_.apply(objects.pools, objects.node_classes);
     run_.candidates.look_for_drift();
+    note_drift();
+  }
+
+  void note_drift() {
+    for (const NodeId id : cluster_.nodes()) {
+      const auto& drift = run_.candidates[id].drift;
+      if (drift && cluster_[id].phase != NodePhase::Gone) run_.nodes.note_outdated(id, *drift);
+    }
     run_.disruption.note_change();
+    run_.disruption.reconsider();
   }
 
   [[nodiscard]] NodeId running_node(Symbol name) const {
@@ -147,6 +174,7 @@ class EventHandler : Component {
     if (kind == "PodDisruptionBudget")
       return remove_budget(find_namesake(world_.disruption_budgets(), DisruptionBudget{name, ns}));
     if (kind == "NodePool") return remove_pool(find_named(snapshot_.pools, name));
+    if (kind == "NodeGroup") return remove_group(find_group(snapshot_.node_groups, name.text()));
     if (kind == "Node" || kind == "NodeClaim") return remove_node(kind, name);
     const auto is_named = [&](const Owner& each) { return each.name == name && kind_name(each) == kind; };
     bool any = false;
@@ -175,9 +203,16 @@ class EventHandler : Component {
     if (pool == nullptr || pool->terminating) return false;
     world_.delete_pool(pool->name);
     for (const NodeId id : cluster_.nodes()) {
-      if (cluster_[id].phase != NodePhase::Gone && run_.candidates[id].pool == pool)
-        run_.drains.begin(id, {Removal::Deleted});
+      if (cluster_[id].phase == NodePhase::Gone || run_.candidates[id].pool != pool) continue;
+      run_.nodes.note_outdated(id, fmt::format("NodePool {} is deleted", pool->name));
+      run_.drains.begin(id, {Removal::Deleted});
     }
+    return true;
+  }
+
+  bool remove_group(const NodeGroup* group) {
+    if (group == nullptr || run_.group_updates.is_removed(*group)) return false;
+    run_.group_updates.remove(*group);
     return true;
   }
 

@@ -71,6 +71,7 @@ void TimedRun::begin() {
   groups.begin();
   disruption.begin();
   for (const NodeId node : cluster.nodes()) controllers.sync_daemon_pods(node);
+  group_updates.begin();
   enqueue_scenario(*this);
 }
 
@@ -107,6 +108,7 @@ void TimedRun::run(const std::function<void(Duration, Duration)>& progress) {
   move_to(end_);
   result_.start = start;
   result_.pending = pods.finish();
+  result_.pending_daemon_pods = pods.pending_daemon_pods();
   scalers.finish();
   for (const NodeId node : drains.under_way()) drains.report_if_blocked(node);
   recorder.finish();
@@ -114,9 +116,11 @@ void TimedRun::run(const std::function<void(Duration, Duration)>& progress) {
 }
 
 void TimedRun::note_activity(Duration time) {
-  constexpr std::int64_t most_loops = 20;  // after which it will never settle
-  if (!scenario.duration && recorder.counts.loops < most_loops)
-    end_ = std::clamp(time + settle_period, end_, last_event_ + std::chrono::hours(24));
+  if (recorder.counts.loops < endless_loops) extend(time, std::chrono::hours(24));
+}
+
+void TimedRun::extend(Duration time, Duration longest) {
+  if (!scenario.duration) end_ = std::max(end_, std::min(time + settle_period, last_event_ + longest));
 }
 
 }  // namespace sim::detail::timed

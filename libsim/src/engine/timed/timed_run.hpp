@@ -7,6 +7,7 @@
 #include "engine/timed/disruption_loop.hpp"
 #include "engine/timed/drains.hpp"
 #include "engine/timed/group_loop.hpp"
+#include "engine/timed/group_updates.hpp"
 #include "engine/timed/nodes.hpp"
 #include "engine/timed/provisioning_loop.hpp"
 #include "engine/timed/sampler.hpp"
@@ -33,6 +34,8 @@ class TimedRun {
   void run(const std::function<void(Duration, Duration)>& progress);
   /// Keeps a replay without a duration going, for a node that comes or goes at that time, or may.
   void note_activity(Duration time);
+  /// Like `note_activity`, for an outdated node. A roll may take weeks, if its budgets open rarely.
+  void note_roll(Duration time) { extend(time, std::chrono::weeks(5)); }
 
   const Scenario& scenario;
   Diagnose diagnose;
@@ -58,10 +61,12 @@ class TimedRun {
   ProvisioningLoop provisioning{*this};
   DisruptionLoop disruption{*this};
   GroupLoop groups{*this};
+  GroupUpdates group_updates{*this};
 
  private:
   void begin();
   void settle();
+  void extend(Duration time, Duration longest);
 
   Replay& result_;
   Duration last_event_;

@@ -70,6 +70,19 @@ void Pods::end_wait(PodId id, bool ran) {
   recorder_.record_wait({ref_of(id), life.born, lasted, ran, cause, fault ? world_.faults()[fault].name : ""});
 }
 
+std::vector<PendingPod> Pods::pending_daemon_pods() const {
+  std::vector<PendingPod> pending;
+  for (const PodId id : cluster_.pods()) {
+    const PodRecord& record = world_[id];
+    if (!record.waits() || !cluster_[id].is_daemon || !record.node || !run_.nodes.runs_pods(record.node)) continue;
+    const std::string refusal = record.first_rejection ? scheduler::to_message(*record.first_rejection) : "";
+    const Cause no_room{PendingReason::TooLarge,
+                        fmt::format("{} has no room for it", cluster_[record.node].node->name)};
+    pending.push_back({ref_of(id), record.failure ? record.failure->cause : no_room, refusal});
+  }
+  return pending;
+}
+
 std::vector<PendingPod> Pods::finish() {
   std::vector<PendingPod> pending;
   for (const PodId id : cluster_.pods()) {

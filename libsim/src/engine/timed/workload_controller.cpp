@@ -103,6 +103,7 @@ void WorkloadController::scale(WorkloadState& owner, std::int64_t replicas, std:
                   .workload = recorder_.text(fmt::format("{}/{}", owner.workload->ns, owner.name)),
                   .detail = recorder_.text(fmt::format("{} to {} by {}", owner.replicas, replicas, by))});
   owner.replicas = replicas;
+  if (replicas == 0) owner.down_since.reset();
   if (owner.workload->kind != WorkloadKind::Job) owner.workload->replicas = replicas;
   run_.scalers.wake(owner);
   mark(owner);
@@ -141,6 +142,7 @@ void WorkloadController::dismiss(WorkloadState& owner, Removal reason) {
   owner.workload->absent = true;
   owner.evicted.clear();
   for (const PodId id : owner.members) run_.pods.stop(id, reason);
+  owner.down_since.reset();
   mark(owner);
   if (owner.workload->kind == WorkloadKind::DaemonSet) list_daemons();
 }

@@ -26,7 +26,9 @@ struct WorkloadState {
   std::int64_t active = 0;     ///< How many of them are not terminating.
   std::int64_t outdated = 0;   ///< How many active pods are of an earlier template.
   std::int64_t available = 0;
-  Duration last_available_at{};  ///< When the latest of its pods became available.
+  Duration last_available_at{};        ///< When the latest of its pods became available.
+  std::optional<Duration> down_since;  ///< Since when it has wanted pods and had none that is available.
+  std::optional<std::size_t> outage;   ///< The place of its longest such time among the result's.
   std::int64_t serial = 0;
   bool is_due = false;
   /// Creations and deletions that wait for the controller's rate limit. It does not look again until all are sent.

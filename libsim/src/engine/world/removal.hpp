@@ -16,6 +16,7 @@ enum class Removal : std::uint8_t {
   ZoneLost,
   NeverJoined,
   Unhealthy,
+  Updated,
   Deleted,
   Preempted,
   Tainted,

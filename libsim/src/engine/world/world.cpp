@@ -183,6 +183,19 @@ void World::apply(std::span<const NodePool> pools, std::span<const NodeClass> cl
   ++versions_.templates;
 }
 
+NodeGroup& World::apply(NodeGroup version) {
+  NodeGroup& group = *find_group(snapshot_.node_groups, version.name.text());
+  std::tie(version.name, version.label_name, version.scaling_group, version.instances, version.autoscaled) =
+      std::tie(group.name, group.label_name, group.scaling_group, group.instances, group.autoscaled);
+  version.planned = false;
+  version.tags.insert(group.tags.begin(), group.tags.end());
+  if (version.zones.empty() && (version.subnets.empty() || version.subnets == group.subnets))
+    version.zones = group.zones;
+  autoscaler::complete_group(snapshot_, version, catalog_, warnings_);
+  groups_.note_change(group, version);
+  return group = std::move(version);
+}
+
 void World::delete_pool(Symbol name) {
   find_named(snapshot_.pools, name)->terminating = true;
   ++versions_.offerings;

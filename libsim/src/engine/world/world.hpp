@@ -173,8 +173,10 @@ class World {
   /// Ends a node's instance. The node must have no pod left, except those of DaemonSets, which go with it.
   void terminate(NodeId id);
 
-  // NodePools, classes and DaemonSets, in world.cpp. Each object must have a namesake in the snapshot.
+  // NodePools, classes, node groups and DaemonSets, in world.cpp. Each object must have a namesake in the snapshot.
   void apply(std::span<const NodePool> pools, std::span<const NodeClass> classes);
+  /// Returns the group, which keeps its names, its instances and what the new version does not say.
+  NodeGroup& apply(NodeGroup version);
   void delete_pool(Symbol name);
   void set_daemons(std::vector<Pod> daemons);
   void note_new_prices() { ++versions_.prices; }

@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/launch_errors.hpp"
 #include "io/anonymize/pseudonyms.hpp"
+#include "io/kinds/fingerprints.hpp"
 #include "io/write/envelope.hpp"
 
 namespace sim {
@@ -28,6 +29,10 @@ class TextRenamer {
                          counted(warnings->size(), "warning") + (warnings->size() == 1 ? " was" : " were"))});
       return;
     }
+    // With a fingerprint, one could test a guess at a name.
+    if (item["metadata"].contains("annotations"))
+      item["metadata"]["annotations"].erase(std::string(fingerprint_annotation));
+    if (item["kind"] == "NodeGroup") item["spec"].erase("boots");
     visit(item, "");
   }
 
@@ -45,7 +50,7 @@ class TextRenamer {
                     "schedule timeZone timezone start end metricType averageValue tolerance threshold alias amiFamily "
                     "activationThreshold scopeName editedField QuotaCode ReservationType diskSize volumeSize "
                     "volumeType deviceName evictionHard plugins defaultingType price priceAdjustment component "
-                    "actsLike size parameters disk platform class discount family ");
+                    "actsLike size parameters disk updateConfig platform class discount family ");
   }
 
   static bool is_flat(const Json& map) {

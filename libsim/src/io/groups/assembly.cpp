@@ -1,6 +1,7 @@
 #include "sim/io/arguments.hpp"
 
 #include "io/groups/readers.hpp"
+#include "io/kinds/fingerprints.hpp"
 
 namespace sim::detail {
 namespace {
@@ -24,6 +25,7 @@ void apply_template(Decoder& in, GroupDraft& draft) {
   NodeGroup& group = draft.group;
   const std::string object = fmt::format("node group {}", group.name);
   const LaunchTemplate* source = template_of(draft, in.group_drafts.templates);
+  if (parse_integer(draft.template_version)) group.boots["launchTemplateVersion"] = draft.template_version;
   if (source != nullptr) {
     if (const auto wanted = parse_integer(draft.template_version); wanted && *wanted != source->version)
       in.warnings.add(
@@ -32,6 +34,8 @@ void apply_template(Decoder& in, GroupDraft& draft) {
     if (source->spot) group.on_demand_percent = 0;
     if (source->disk_bytes) std::tie(group.disk_bytes, group.disk) = std::tie(source->disk_bytes, source->disk);
     if (source->names_image) group.has_image_of_eks = false;
+    if (!source->image.empty()) group.boots["ami"] = source->image;
+    group.boots["userData"] = fingerprint(source->user_data);
     read_user_data(in, source->user_data, group);
   }
   // EKS's default type holds only if no template could name another.
@@ -53,6 +57,8 @@ void merge(NodeGroup& scaling, NodeGroup managed) {
   std::tie(managed.name, managed.scaling_group, managed.zones, managed.instances) =
       std::tie(scaling.name, scaling.scaling_group, scaling.zones, scaling.instances);
   managed.planned = false;
+  // An Auto Scaling group alone does not show what EKS was told to boot.
+  if (scaling.boots.contains("version")) managed.edited_field = outdating_field(scaling, managed);
   managed.launch_suspended = scaling.launch_suspended;
   scaling = std::move(managed);
 }
@@ -143,6 +149,33 @@ GroupDraft draft_managed_group(Decoder& in, const Field& name, std::string_view 
   return draft;
 }
 
+NodeGroup::UpdateConfig read_update_config(const Field& count, const Field& percent, const Field& strategy) {
+  NodeGroup::UpdateConfig config{.surges = lower_case(strategy.text()) != "minimal"};
+  // Terraform writes zero for the one that is not set.
+  if (const std::int64_t nodes = count.int32(0, 0, 100); nodes > 0) config.max_unavailable = {nodes, false};
+  if (const std::int64_t share = percent.int32(0, 0, 100); share > 0) config.max_unavailable = {share, true};
+  return config;
+}
+
+void read_boot_setting(const char* key, const Field& field, NodeGroup& group) {
+  if (!field.text().empty()) group.boots[key] = field.str();
+}
+
+std::optional<std::string> outdating_field(const NodeGroup& before, const NodeGroup& after) {
+  for (const auto& [key, value] : after.boots) {
+    if (before.boots.contains(key) && before.boots.at(key) != value) return key;
+  }
+  const auto differs = [](const auto& a, const auto& b) {
+    const std::decay_t<decltype(a)> unknown{};
+    return a != unknown && b != unknown && a != b;
+  };
+  if (differs(before.instance_types, after.instance_types)) return "instance types";
+  if (differs(before.disk_bytes, after.disk_bytes)) return "disk size";
+  if (differs(before.max_pods, after.max_pods)) return "max-pods";
+  if (before.on_demand_percent != after.on_demand_percent) return "capacity type";
+  return before.family != after.family ? std::optional("AMI family") : std::nullopt;
+}
+
 void assemble_groups(Decoder& in) {
   std::vector<NodeGroup>& groups = in.snapshot.node_groups;
   std::vector<GroupDraft>& drafts = in.group_drafts.groups;
@@ -161,6 +194,7 @@ void assemble_groups(Decoder& in) {
     } else if (!earlier->scaling_group.empty() && !earlier->zones.empty() && (draft.from_eks || group.planned)) {
       merge(*earlier, std::move(group));
     } else {
+      group.edited_field = outdating_field(*earlier, group);
       *earlier = std::move(group);
     }
   }

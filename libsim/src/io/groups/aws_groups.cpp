@@ -60,6 +60,10 @@ void read_managed_group(Decoder& in, const Field& source) {
   group.disk_bytes = read_gibibytes(source["diskSize"]);
   group.labels = in.labels(source["labels"]);
   group.taints = read_group_taints(in, source["taints"]);
+  const Field update = source["updateConfig"];
+  group.update =
+      read_update_config(update["maxUnavailable"], update["maxUnavailablePercentage"], update["updateStrategy"]);
+  for (const char* key : {"version", "releaseVersion", "amiType"}) read_boot_setting(key, source[key], group);
   for (const auto& [key, value] : source["tags"].members()) {
     if (key.starts_with(fmt::format("{}resources/", template_tags))) group.tags[std::string(key)] = value.str();
   }
@@ -73,7 +77,8 @@ void read_managed_group(Decoder& in, const Field& source) {
 void read_launch_data(Decoder& in, const Field& data, LaunchTemplate launch) {
   launch.instance_type = in.symbol(data["InstanceType"]);
   launch.spot = data["InstanceMarketOptions"]["MarketType"].text() == "spot" || data["SpotPrice"];
-  launch.names_image = !data["ImageId"].text().empty();
+  launch.image = data["ImageId"].str();
+  launch.names_image = !launch.image.empty();
   launch.user_data = decode_base64(data["UserData"].text());
   for (const Field& device : data["BlockDeviceMappings"].items()) {
     const Field ebs = device["Ebs"];

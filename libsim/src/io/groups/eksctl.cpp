@@ -78,6 +78,11 @@ void read_eksctl_group(Decoder& in, const Field& source, const Field& config, bo
   group.labels = in.labels(source["labels"]);
   group.labels.fill_from({{label::eksctl_group, group.name}, {in.symbol("alpha.eksctl.io/cluster-name"), in.name()}});
   group.taints = read_eksctl_taints(in, source["taints"]);
+  const Field update = source["updateConfig"];
+  group.update =
+      read_update_config(update["maxUnavailable"], update["maxUnavailablePercentage"], update["updateStrategy"]);
+  if (!source["ami"]) read_boot_setting("version", config["metadata"]["version"], group);
+  for (const char* key : {"releaseVersion", "ami", "amiFamily"}) read_boot_setting(key, source[key], group);
   draft.template_id = source["launchTemplate"]["id"].str();
   draft.template_version = source["launchTemplate"]["version"].str();
   read_place(in, source, config, group);
@@ -110,6 +115,7 @@ void read_cluster_config(Decoder& in, const Field& root) {
     for (const Field& each : profile["selectors"].items())
       in.fargate_selectors.push_back({each["namespace"].str(), each["labels"].str_map()});
   }
+  in.cluster_version = root["metadata"]["version"].str();
   read_auto_mode_config(in, root["autoModeConfig"]);
   for (const Field& each : root["managedNodeGroups"].items()) read_eksctl_group(in, each, root, true);
   for (const Field& each : root["nodeGroups"].items()) read_eksctl_group(in, each, root, false);

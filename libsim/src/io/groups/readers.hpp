@@ -33,6 +33,12 @@ std::vector<Taint> read_group_taints(Decoder& in, const Field& list);
 /// What EKS gives a managed group. `ami_type` is like `BOTTLEROCKET_ARM_64`.
 GroupDraft draft_managed_group(Decoder& in, const Field& name, std::string_view cluster, std::string_view ami_type,
                                bool spot);
+/// Any field may be absent.
+NodeGroup::UpdateConfig read_update_config(const Field& count, const Field& percent, const Field& strategy);
+/// Notes under `key` one of the settings that a group's nodes boot with, if the input gives it.
+void read_boot_setting(const char* key, const Field& field, NodeGroup& group);
+/// The first setting that is known for both versions of a group, differs, and takes new nodes.
+std::optional<std::string> outdating_field(const NodeGroup& before, const NodeGroup& after);
 /// Once all inputs are read: joins the drafts to each other and to their launch templates.
 void assemble_groups(Decoder& in);
 /// The fourth field of an ARN.

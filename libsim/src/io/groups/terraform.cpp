@@ -47,6 +47,7 @@ class TerraformReader {
           {.name = std::string(each["name"].text(each.address())), .instance_type = in_.symbol(each["instance_type"])});
     for (const Resource& each : by_type_["aws_eks_node_group"]) add(each, read_node_group(each));
     for (const Resource& each : by_type_["aws_autoscaling_group"]) add(each, read_autoscaling_group(each));
+    for (const Resource& each : by_type_["aws_eks_cluster"]) in_.cluster_version = each["version"].str();
     if (in_.group_drafts.groups.size() == first)
       in_.warnings.add("Terraform's output has no aws_eks_node_group or aws_autoscaling_group",
                        in_.object().file->name());
@@ -103,6 +104,7 @@ class TerraformReader {
         .spot = block(resource["instance_market_options"])["market_type"].text() == "spot",
         .user_data = decode_base64(resource["user_data"].text()),
         .names_image = !resource["image_id"].text().empty() || resource.expressions["image_id"]["references"]};
+    launch.image = resource["image_id"].str();
     for (const Field& device : resource["block_device_mappings"].items()) {
       const Field ebs = block(device["ebs"]);
       launch.add_disk(read_gibibytes(ebs["volume_size"]),
@@ -152,6 +154,14 @@ class TerraformReader {
     group.disk_bytes = read_gibibytes(resource["disk_size"]);
     group.labels = in_.labels(resource["labels"]);
     group.taints = read_group_taints(in_, resource["taint"]);
+    const Field update = block(resource["update_config"]);
+    group.update =
+        read_update_config(update["max_unavailable"], update["max_unavailable_percentage"], update["update_strategy"]);
+    group.update.forces = resource["force_update_version"].flag();
+    read_boot_setting("version", resource["version"], group);
+    read_boot_setting("releaseVersion", resource["release_version"], group);
+    read_boot_setting("amiType", resource["ami_type"], group);
+    read_boot_setting("launchTemplateVersion", block(resource["launch_template"])["version"], group);
     group.scaling_group = block(block(resource["resources"])["autoscaling_groups"])["name"].str();
     for (const auto& [key, value] : resource["tags"].members()) {
       if (key.starts_with(fmt::format("{}resources/", template_tags))) group.tags[std::string(key)] = value.str();

@@ -4,40 +4,11 @@
 
 #include "sim/detail/cloud/selector_terms.hpp"
 
+#include "io/kinds/fingerprints.hpp"
 #include "io/kinds/readers.hpp"
 
 namespace sim::detail {
 namespace {
-
-constexpr std::string_view hashed_fields =
-    "role instanceProfile tags context associatePublicIPAddress detailedMonitoring metadataOptions instanceStorePolicy "
-    "blockDeviceMappings kubelet userData placementGroupSelector networkInterfaces connectionTracking cpuOptions "
-    "ephemeralStorage advancedCompute advancedNetworking advancedSecurity snatPolicy networkPolicy certificateBundles";
-
-/// A text that two values share if Karpenter's hash takes them to be equal: lists are sets, and what is empty is
-/// absent.
-std::string hashed_form(const Field& value, std::string_view name) {
-  std::set<std::string> parts;
-  if (value.is_array()) {
-    for (const Field& item : value.items()) parts.insert(hashed_form(item, ""));
-  } else if (value.is_object()) {
-    for (const auto& [key, member] : value.members()) {
-      const std::string form = hashed_form(member, key);
-      if (!form.empty() || name == "tags") parts.insert(fmt::format("{}={}", key, form));
-    }
-  } else {
-    if (value && name == "volumeSize") return std::to_string(value.quantity());
-    return name == "rootVolume" && !value.flag() ? "" : value.str();
-  }
-  return parts.empty() ? "" : fmt::format("({})", fmt::join(parts, ","));
-}
-
-/// The API server fills in each of these that a manifest leaves out.
-std::string metadata_options_of(const Field& options) {
-  return fmt::format("{} {} {} {}", options["httpEndpoint"].text("enabled"),
-                     options["httpProtocolIPv6"].text("disabled"), options["httpPutResponseHopLimit"].text("1"),
-                     options["httpTokens"].text("required"));
-}
 
 std::string family_named_in(const Field& spec) {
   const std::vector<Field> terms = spec["amiSelectorTerms"].items();
@@ -64,9 +35,11 @@ class ClassEdits {
       : in_(in), before_(before), after_(after), class_(node_class) {}
 
   void note() {
-    if (was_recorded_ && after_["spec"]["securityGroupSelectorTerms"])
+    if (lacks_fingerprints_ && after_["spec"]["securityGroupSelectorTerms"])
       in_.warn(
-          "a recording lacks a class's role, user data, tags and selectors, so a change to those makes no node drift");
+          "drift is not checked for a class's role, user data, tags and selectors, which this recording lacks; record "
+          "the cluster again",
+          Effect::Likely);
     for (const std::string_view field : split(hashed_fields, " ")) {
       if (changes(field)) class_.edited_field = field;
     }
@@ -84,17 +57,12 @@ class ClassEdits {
   using Ids = std::set<std::string_view>;
 
   [[nodiscard]] bool changes(std::string_view field) const {
-    const Field was = before_["spec"][field];
-    const Field is = after_["spec"][field];
-    // A recording keeps only some fields, and of the kubelet's settings only those that the model has.
-    if (was_recorded_ && field == "kubelet") return read_kubelet(in_, was) != read_kubelet(in_, is);
-    if (was_recorded_ && field != "blockDeviceMappings" && field != "instanceStorePolicy" &&
-        field != "ephemeralStorage")
-      return false;
-    if (field == "ephemeralStorage") return was["size"].text("80Gi") != is["size"].text("80Gi");
-    if (field == "snatPolicy" || field == "networkPolicy") return is && was.text() != is.text();
-    if (field == "metadataOptions") return metadata_options_of(was) != metadata_options_of(is);
-    return hashed_form(was, field) != hashed_form(is, field);
+    if (const std::optional<bool> known = setting_changes(before_, after_, field)) return *known;
+    // Such a recording keeps only some fields, and of the kubelet's settings only those that the model has.
+    if (field == "kubelet")
+      return read_kubelet(in_, before_["spec"][field]) != read_kubelet(in_, after_["spec"][field]);
+    return contains(std::array{"blockDeviceMappings", "instanceStorePolicy", "ephemeralStorage"}, field) &&
+           setting_of(before_, field) != setting_of(after_, field);
   }
 
   /// Empty unless every item has an id.
@@ -109,7 +77,7 @@ class ClassEdits {
     const Ids was = ids_in(before_["status"][status]);
     if (const Ids is = ids_in(after_["status"][status]); is != was) return std::pair(was, is);
     const Ids named = ids_in(after_["spec"][terms]);
-    if (was_recorded_ ? named.empty() || was.empty() || named == was : !changes(terms)) return std::nullopt;
+    if (lacks_fingerprints_ ? named.empty() || was.empty() || named == was : !changes(terms)) return std::nullopt;
     return std::pair(was.empty() ? ids_in(before_["spec"][terms]) : was, named);
   }
 
@@ -143,8 +111,7 @@ class ClassEdits {
         return NodeClass::Subnet{in_.symbol(each["id"]), in_.symbol(each["zone"])};
       });
       note_left_zones(in_, earlier, class_);
-    } else if (hashed_form(before_["spec"]["subnetSelectorTerms"], "") !=
-               hashed_form(after_["spec"]["subnetSelectorTerms"], "")) {
+    } else if (setting_of(before_, "subnetSelectorTerms") != setting_of(after_, "subnetSelectorTerms")) {
       in_.reselecting.insert(class_.name);
     }
   }
@@ -164,7 +131,7 @@ class ClassEdits {
   const Field& before_;
   const Field& after_;
   NodeClass& class_;
-  bool was_recorded_ = before_["status"]["provsim"]["recorded"].flag();
+  bool lacks_fingerprints_ = !fingerprints_of(before_);
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "sim/model/plan.hpp"
 
+#include "io/kinds/fingerprints.hpp"
 #include "io/kinds/readers.hpp"
 #include "io/kinds/writers.hpp"
 #include "io/placeholders.hpp"
@@ -92,8 +93,11 @@ Json class_status(const NodeClass& node_class) {
     put(subnet, "zoneID", each.zone_id);
     status["subnets"].push_back(std::move(subnet));
   }
-  for (const NodeClass::Image& image : node_class.images)
+  for (const NodeClass::Image& image : node_class.images) {
     status["amis"].push_back({{"id", image.id.text()}, {"requirements", expressions_json(image.requirements)}});
+    put(status["amis"].back(), "name", image.name);
+  }
+  for (const Symbol id : node_class.security_groups) status["securityGroups"].push_back({{"id", id.text()}});
   for (const Symbol id : node_class.reservations) status["capacityReservations"].push_back({{"id", id.text()}});
   return status;
 }
@@ -111,6 +115,7 @@ Json ec2_class_json(const NodeClass& node_class) {
 
 Json node_class_json(const NodeClass& node_class) {
   Json json = node_class.is_auto() ? auto_class_json(node_class) : ec2_class_json(node_class);
+  if (node_class.fingerprints) annotate(json, fingerprint_annotation, fingerprints_text(*node_class.fingerprints));
   put(json, "status", class_status(node_class));
   if (node_class.boot_kubelet) put_run_state(json, "bootKubelet", kubelet_json(*node_class.boot_kubelet));
   if (node_class.not_ready) add_condition(json, "Ready", false)["message"] = *node_class.not_ready;
@@ -141,13 +146,18 @@ void read_class_status(Decoder& in, const Field& root, NodeClass& node_class) {
         {in.symbol(subnet["id"]), in.symbol(subnet["zone"].required()), in.symbol(subnet["zoneID"])});
   }
   for (const Field& image : status["amis"].items())
-    node_class.images.push_back({in.symbol(image["id"]), in.expressions(image["requirements"])});
+    node_class.images.push_back({in.symbol(image["id"]), in.expressions(image["requirements"]), image["name"].str()});
+  const Field groups = status["securityGroups"] ? status["securityGroups"] : root["spec"]["securityGroupSelectorTerms"];
+  node_class.security_groups = map_to_vector(groups.items(), [&](const Field& each) { return in.symbol(each["id"]); });
+  if (contains(node_class.security_groups, Symbol{})) node_class.security_groups.clear();
   for (const Field& reservation : status["capacityReservations"].items()) {
     if (reservation["state"].text() != "expiring") node_class.reservations.push_back(in.symbol(reservation["id"]));
   }
   node_class.not_ready = why_not_ready(root);
 
-  if (const std::optional<Field> original = in.original()) note_class_edits(in, *original, root, node_class);
+  const std::optional<Field> original = in.original();
+  node_class.fingerprints = fingerprints_of(root, original);
+  if (original) note_class_edits(in, *original, root, node_class);
   const Field run_state = status["provsim"];
   if (!node_class.edited_field) node_class.edited_field = run_state["editedField"].optional_str();
   node_class.edited |= run_state["edited"].flag();
@@ -221,6 +231,7 @@ void read_node_class(Decoder& in, const Field& root) {
   for (const Field& term : spec["amiSelectorTerms"].items()) {
     const std::string_view alias = term["alias"].text();
     node_class.uses_alias = !alias.empty();
+    node_class.alias = alias;
     if (node_class.uses_alias) node_class.family = read_ami_family(term["alias"], alias.substr(0, alias.find('@')));
   }
   if (const Field family = spec["amiFamily"]) node_class.family = read_ami_family(family, family.text());

@@ -5,6 +5,7 @@
 #include "sim/detail/cluster/limits.hpp"
 #include "sim/model/plan.hpp"
 
+#include "io/kinds/fingerprints.hpp"
 #include "io/kinds/readers.hpp"
 #include "io/kinds/writers.hpp"
 
@@ -85,8 +86,7 @@ void note_edits(Decoder& in, const Field& original, const Field& root, NodePool&
   };
   const std::array<std::pair<const char*, bool>, 8> changes{
       {{"labels", in.labels(before["metadata"]["labels"]) != pool.labels},
-       {"annotations", !original["status"]["provsim"]["recorded"].flag() &&
-                           in.labels(before["metadata"]["annotations"]) != in.labels(after["metadata"]["annotations"])},
+       {"annotations", setting_changes(original, root, "annotations").value_or(false)},
        {"taints", !std::ranges::is_permutation(in.taints(before["spec"]["taints"]), pool.taints)},
        {"startupTaints", !std::ranges::is_permutation(in.taints(before["spec"]["startupTaints"]), pool.startup_taints)},
        {"nodeClassRef", in.changed("/spec/template/spec/nodeClassRef/name")},
@@ -177,6 +177,7 @@ Json pool_json(const NodePool& pool, const Snapshot& snapshot) {
   Json json =
       new_object(old ? "karpenter.sh/v1alpha5" : "karpenter.sh/v1", old ? "Provisioner" : "NodePool", pool.name.text());
   if (pool.terminating) mark_deleted(json, snapshot.now);
+  if (pool.fingerprints) annotate(json, fingerprint_annotation, fingerprints_text(*pool.fingerprints));
   json["spec"] = old ? provisioner_spec(pool) : pool_spec(pool);
   if (pool.weight != 0) json["spec"]["weight"] = pool.weight;
   put(json["spec"], "replicas", pool.replicas);
@@ -229,7 +230,9 @@ void read_node_pool(Decoder& in, const Field& root) {
   pool.grace_period = read_duration_or_never(node["terminationGracePeriod"], pool.grace_period);
   read_disruption(spec["disruption"], beta, pool);
   pool.is_auto() ? limit_node_life(in, pool) : drop_labels_of_auto_mode(in, pool);
-  if (const auto original = in.original()) note_edits(in, *original, root, pool);
+  const std::optional<Field> original = in.original();
+  pool.fingerprints = fingerprints_of(root, original);
+  if (original) note_edits(in, *original, root, pool);
   add_pool(in, root, std::move(pool));
 }
 

@@ -123,6 +123,14 @@ Json group_spec(const NodeGroup& group, const Snapshot& snapshot) {
   put(spec, "taints", taints_json(group.taints));
   put(spec, "labelsInApi", label_map(group.labels_in_api));
   put(spec, "taintsInApi", taints_json(group.taints_in_api));
+  if (const NodeGroup::UpdateConfig& update = group.update; update != NodeGroup::UpdateConfig{}) {
+    spec["updateConfig"] = {
+        {update.max_unavailable.percent ? "maxUnavailablePercentage" : "maxUnavailable", update.max_unavailable.value},
+        {"updateStrategy", update.surges ? "DEFAULT" : "MINIMAL"},
+        {"force", update.forces}};
+  }
+  put(spec, "boots", group.boots);
+  put(spec, "editedField", group.edited_field);
   return spec;
 }
 
@@ -220,7 +228,7 @@ void read_node_group(Decoder& in, const Field& root) {
   spec.expect_only(
       "minSize maxSize desiredSize scalingGroup labelName cluster region managed planned autoscaled zones subnets "
       "instanceTypes onDemandBase onDemandPercent instances tags amiFamily diskSize maxPods labels taints "
-      "labelsInApi taintsInApi takesCheapestType hasImageOfEks launchSuspended disk");
+      "labelsInApi taintsInApi takesCheapestType hasImageOfEks launchSuspended disk updateConfig boots editedField");
   NodeGroup group{.name = in.name(),
                   .scaling_group = spec["scalingGroup"].str(),
                   .label_name = in.symbol(spec["labelName"]),
@@ -247,6 +255,12 @@ void read_node_group(Decoder& in, const Field& root) {
                   .launch_suspended = spec["launchSuspended"].flag(),
                   .disk = read_ebs_settings(spec["disk"]["type"], spec["disk"]["iops"], spec["disk"]["throughput"])};
   read_sizes(spec["minSize"], spec["maxSize"], spec["desiredSize"], group);
+  const Field update = spec["updateConfig"];
+  group.update =
+      read_update_config(update["maxUnavailable"], update["maxUnavailablePercentage"], update["updateStrategy"]);
+  group.update.forces = update["force"].flag();
+  group.boots = spec["boots"].str_map();
+  group.edited_field = spec["editedField"].optional_str();
   if (spec["diskSize"]) group.disk_bytes = spec["diskSize"].quantity(0, std::int64_t{1} << 50);
   in.snapshot.node_groups.push_back(std::move(group));
 }

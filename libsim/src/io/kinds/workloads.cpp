@@ -273,7 +273,7 @@ void read_workload(Decoder& in, const Field& root) {
   workload.blue_green = run_state["blueGreen"].flag();
   if (const Field source = run_state["templateSource"]) workload.template_source = in.reference(source);
   workload.observed_run_time = read_duration_or_never(run_state["observedRunTime"], workload.observed_run_time);
-  if (const Field spec = run_state["outdatedSpec"])
+  if (const Field spec = run_state["outdatedSpec"]; spec && workload.rolls_out)
     workload.outdated_spec = in.share(read_pod_spec(in, spec, root[""]));
   in.expects_pods |= root["status"]["readyReplicas"].int32(0) > 0;
   in.snapshot.workloads.push_back(std::move(workload));

@@ -6,7 +6,7 @@ namespace sim::detail {
 namespace {
 
 constexpr std::string_view lasting_actions = "unavailable denyLaunches failJoins loseZone";
-constexpr std::string_view instant_actions = "scale apply delete restart interrupt createGroup";
+constexpr std::string_view instant_actions = "scale apply delete restart interrupt createGroup upgrade";
 
 Scale read_scale(const Field& field) {
   if (!field.is_object()) field.reject("should be a mapping, as in {workload: shop/web, replicas: 5}");
@@ -53,6 +53,7 @@ ScenarioEvent::Action read_action(ScenarioDraft& draft, std::string_view name, c
   if (name == "denyLaunches") return ScenarioEvent::DenyLaunches{read_pools(field)};
   if (name == "failJoins") return ScenarioEvent::FailJoins{read_pools(field)};
   if (name == "loseZone") return ScenarioEvent::LoseZone{read_name(field)};
+  if (name == "upgrade") return ScenarioEvent::Upgrade{read_pools(field)};
   return ScenarioEvent::CreateGroup{read_name(field)};
 }
 

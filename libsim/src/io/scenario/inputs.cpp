@@ -7,7 +7,8 @@ namespace {
 using namespace detail;
 
 /// Returns the Scenario, or null.
-const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore& store, ReadOptions options) {
+const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore& store, ReadOptions options,
+                                     const DecodingHooks& hooks = {}) {
   if (sources.headers.size() > 1) {
     refuse("{} and {} are two Scenarios; name one, or set them side by side with `provsim compare`",
            sources.headers[0].invocation.file, sources.headers[1].invocation.file);
@@ -24,6 +25,7 @@ const ScenarioHeader* decode_sources(Sources& sources, Decoder& in, ObjectStore&
   if (!options.now) options.now = sources.read_at;
   in.omissions = std::move(sources.log.omissions);
   in.reads_pod_times = sources.read_at.has_value();
+  if (hooks.before_decoding) hooks.before_decoding(in, store);
   decode_store(in, store, options);
   return header;
 }
@@ -122,17 +124,22 @@ Snapshot Inputs::snapshot(const ReadOptions& options) && {
 
 Scenario Inputs::scenario(const ReadOptions& options) && {
   const std::unique_ptr<Sources> sources = std::move(sources_);
+  return decode_scenario(std::move(*sources), options);
+}
+
+Scenario detail::decode_scenario(Sources sources, const ReadOptions& options, const DecodingHooks& hooks) {
   Snapshot decoded;
-  ObjectStore store(sources->log.warnings);
-  Decoder in(decoded, sources->log.warnings);
-  const ScenarioHeader* header = decode_sources(*sources, in, store, options);
+  ObjectStore store(sources.log.warnings);
+  Decoder in(decoded, sources.log.warnings);
+  const ScenarioHeader* header = decode_sources(sources, in, store, options, hooks);
   Scenario scenario{
       .snapshot = take_snapshot(in), .duration = options.duration, .observations = std::move(in.observations)};
   const bool is_set = options.now || (header != nullptr && header->start);
   const bool has_clock = is_set || scenario.snapshot.now != Time{};
   if (!has_clock) scenario.snapshot.now = default_start;
+  in.start = &scenario.snapshot;
+  if (hooks.before_events) hooks.before_events(in, scenario);
   if (header != nullptr) {
-    in.start = &scenario.snapshot;
     ScenarioDraft draft{scenario,
                         in,
                         store,

@@ -48,7 +48,8 @@ bool gives_replicas(Decoder& in, const RawObject& object) {
 ScenarioEvent::Delete delete_object(ScenarioDraft& draft, const Field& item, const Kind& kind, std::string_view ns,
                                     std::string_view name) {
   constexpr std::array made_by_the_run{"Pod", "Node", "NodeClaim", "Job", "PersistentVolumeClaim", "PersistentVolume"};
-  if (!draft.store.remove(kind.name, ns, name) && !contains(made_by_the_run, kind.name)) {
+  // Node groups come from other inputs too, so the replay looks for them.
+  if (kind.name != "NodeGroup" && !draft.store.remove(kind.name, ns, name) && !contains(made_by_the_run, kind.name)) {
     const std::string typed = fmt::format("{}{}{}", ns, ns.empty() ? "" : "/", name);
     item.reject(fmt::format("names {} {}, which does not exist at that time; {}", kind.name, typed,
                             name_nearest(typed, draft.store.names_of(kind))));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -46,6 +47,14 @@ struct Sources {
   std::vector<ScenarioHeader> headers;
   std::optional<Time> read_at;  ///< When a live cluster was read.
 };
+
+/// Where a review takes part in decoding.
+struct DecodingHooks {
+  std::function<void(Decoder&, ObjectStore&)> before_decoding;
+  std::function<void(Decoder&, Scenario&)> before_events;
+};
+
+Scenario decode_scenario(Sources sources, const ReadOptions& options, const DecodingHooks& hooks = {});
 
 /// A List for each kind that is read, from `kubectl get`.
 std::vector<NamedText> ask_kubectl(const KubectlOptions& options, Warnings& warnings);

@@ -53,6 +53,7 @@ Json plain_number(double value);
 Json seconds_json(Duration duration);
 Json summary_json(const std::vector<Replay::Figure>& summary);
 Json ranges_json(const std::vector<Replay::Range>& ranges);
+Json roll_json(const Replay::Roll& roll);
 Json checks_json(const std::vector<Replay::Check>& checks);
 
 /// A YAML stream with one document for each object. Members that are empty lists or maps are left out.

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
 
@@ -55,6 +57,25 @@ std::string markdown_code(std::string_view text) {
   std::string safe;
   for (const char c : printable(text)) safe += c == '`' || c == '|' ? fmt::format("\\x{:02x}", c) : std::string(1, c);
   return "`" + (safe.empty() ? " " : safe) + "`";
+}
+
+std::string markdown_text(std::string_view text) {
+  static const RE2 plain(R"([A-Za-z]+([-'][A-Za-z]+)*|[-+]?\d+([,.]\d+)*%?|(\d+[dhms])+|EC2[A-Za-z]*|)");
+  static const RE2 money(R"([-+]?\$\d+([,.]\d+)*)");
+  std::vector<std::string> words;
+  for (const std::string_view word : split(text, " ")) {
+    const std::size_t start = std::min(word.find_first_not_of("(\"`"), word.size());
+    const std::string core(word.substr(start, std::max(word.find_last_not_of(")\"`,.;:") + 1, start) - start));
+    const std::string shown = RE2::FullMatch(core, plain)   ? core
+                              : RE2::FullMatch(core, money) ? fmt::format("{}", fmt::join(split(core, "$"), "\\$"))
+                                                            : markdown_code(core);
+    std::string before(word.substr(0, start));
+    std::string after(word.substr(start + core.size()));
+    std::erase(before, '`');
+    std::erase(after, '`');
+    words.push_back(before + shown + after);
+  }
+  return fmt::format("{}", fmt::join(words, " "));
 }
 
 }  // namespace sim::detail

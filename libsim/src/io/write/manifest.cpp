@@ -70,7 +70,8 @@ Json manifest_of(const NodePool& pool) {
 Json manifest_of(const NodeClass& node_class) {
   const AmiFamily family = node_class.family == AmiFamily::Custom ? AmiFamily::Al2023 : node_class.family;
   Json json = new_object("karpenter.k8s.aws/v1", "EC2NodeClass", node_class.name.text());
-  json["spec"]["amiSelectorTerms"].push_back({{"alias", lower_case(name_in(ami_family_names, family)) + "@latest"}});
+  const std::string latest = lower_case(name_in(ami_family_names, family)) + "@latest";
+  json["spec"]["amiSelectorTerms"].push_back({{"alias", node_class.alias.empty() ? latest : node_class.alias}});
   put(json["spec"], "blockDeviceMappings", editable_part(node_class)["spec"]["blockDeviceMappings"]);
   if (node_class.kubelet.max_pods) json["spec"]["kubelet"]["maxPods"] = *node_class.kubelet.max_pods;
   return json;

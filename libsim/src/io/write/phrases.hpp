@@ -34,6 +34,8 @@ std::string list_counts(const Counts& counts, std::size_t most);
 std::string cut_notice(std::size_t rows, std::size_t most = most_rows, std::string_view indent = "  ");
 std::string pending_list(std::string_view title, const std::vector<PendingPod>& pods);
 
+std::string roll_table(const std::vector<Replay::Roll>& rolls);
+
 /// To the second: `38s`, `15m4s`, `2h`, `1d6h`.
 std::string span_text(Duration span);
 /// A line for the similar events of each second. Unless `whole` is set, repeats are collapsed and minor events are
@@ -100,6 +102,9 @@ std::string xml_lines(std::string_view text);
 
 /// A code span, in which nothing is a link, a mention or an emoji. It is safe in a table.
 std::string markdown_code(std::string_view text);
+
+/// A sentence that may hold names. Each word that Markdown or a forge could take for more than text is a code span.
+std::string markdown_text(std::string_view text);
 
 /// Lines up columns of text. A heading that starts with `>` is aligned to the right.
 class Table {

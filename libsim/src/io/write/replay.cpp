@@ -146,6 +146,14 @@ Json replay_head(const Replay& result, const std::vector<std::string>& warnings,
   json["findings"] = map_to_vector(result.findings, [](const Replay::Finding& each) {
     return Json{{"kind", to_string(each.kind)}, {"object", each.object}, {"message", each.message}};
   });
+  json["rolls"] = map_to_vector(result.rolls, roll_json);
+  json["outages"] = map_to_vector(result.outages, [](const Replay::Outage& each) {
+    return Json{{"workload", each.workload},
+                {"replicas", each.replicas},
+                {"since", seconds_json(each.since)},
+                {"seconds", seconds_json(each.lasted)}};
+  });
+  json["pendingDaemonSetPods"] = map_to_vector(result.pending_daemon_pods, pending_json);
   return json;
 }
 
@@ -276,12 +284,34 @@ std::string check_list(const std::vector<Replay::Check>& checks, const std::vect
 }
 
 std::string replay_details(const Replay& result, const std::string& checks, bool whole_timeline) {
-  return "\n" + replay_bill_text(result) + finding_list(result.findings) + wait_list(result.waits) +
-         pending_list("Still Pending", result.pending) + checks + timeline_text(result, whole_timeline) +
+  return "\n" + replay_bill_text(result) + roll_table(result.rolls) + finding_list(result.findings) +
+         wait_list(result.waits) + pending_list("Still Pending", result.pending) + checks +
+         timeline_text(result, whole_timeline) +
          fmt::format("\nPrices from the {}.\n", printable(result.price_source.text));
 }
 
 }  // namespace
+
+Json detail::roll_json(const Replay::Roll& roll) {
+  return {{"pool", roll.pool},
+          {"cause", roll.cause},
+          {"nodes", roll.nodes},
+          {"nodesLeft", roll.left},
+          {"beganAt", seconds_json(roll.began)},
+          {"seconds", roll.left == 0 ? seconds_json(roll.ended - roll.began) : Json()},
+          {"surge", roll.surge},
+          {"evictions", roll.evictions}};
+}
+
+std::string detail::roll_table(const std::vector<Replay::Roll>& rolls) {
+  Table table({"POOL OR GROUP", ">NODES", ">LEFT", ">TAKES", ">SURGE", ">EVICTIONS", "WHY"});
+  for (const Replay::Roll& roll : std::span(rolls).first(std::min(rolls.size(), most_rows))) {
+    table.add({roll.pool, std::to_string(roll.nodes), std::to_string(roll.left),
+               roll.left == 0 ? span_text(roll.ended - roll.began) : "-", std::to_string(roll.surge),
+               std::to_string(roll.evictions), roll.cause});
+  }
+  return rolls.empty() ? "" : "\nRolls\n" + table.render("  ") + cut_notice(rolls.size());
+}
 
 Json detail::plain_number(double value) {
   return value == std::floor(value) && std::abs(value) < 9e15 ? Json(static_cast<std::int64_t>(value)) : Json(value);
