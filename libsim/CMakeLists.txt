@@ -24,7 +24,8 @@ target_include_directories(provsim_core INTERFACE
 target_compile_features(provsim_core INTERFACE cxx_std_20)
 target_link_libraries(provsim_core INTERFACE fmt::fmt Threads::Threads)
 
-foreach(file instance-types.jsonl offerings.json type-prices.csv family-shares.csv volume-prices.csv network-limits.csv)
+foreach(file instance-types.jsonl offerings.json type-prices.csv family-shares.csv volume-prices.csv network-limits.csv
+             schemas.yaml)
   cmake_path(GET file STEM stem)
   string(MAKE_C_IDENTIFIER "${stem}" variable)
   file(READ "data/${file}" ${variable})

@@ -55,6 +55,11 @@ std::vector<std::string> fails_on(const po::variables_map& flags, std::string_vi
 /// so.
 ExitStatus gate_status(const Call& call, bool has_failed, const std::vector<sim::Omission>& not_checked);
 
+sim::Options read_options(const Call& call);
+sim::ReadOptions read_edits(const po::variables_map& flags);
+/// Gives a snapshot the controllers' settings that are flags.
+void apply_settings(const Call& call, sim::Snapshot& snapshot);
+
 /// Reads the inputs, if the flags that do not depend on them are sound.
 sim::Inputs open_inputs(const Call& call);
 /// Adds the `args` of a Scenario that is for the call's command.
@@ -85,6 +90,7 @@ extern const Command consolidate_command;
 extern const Command cost_command;
 extern const Command explain_command;
 extern const Command rehearse_command;
+extern const Command review_command;
 extern const Command replay_command;
 extern const Command backtest_command;
 extern const Command compare_command;

@@ -115,6 +115,13 @@ const pages = {
     expectations(result.expectations),
   ],
 
+  Review: ({ result }) => [
+    null,
+    result.findings.length > 0 && section("Findings", table(["Severity", "Where", "What"],
+      result.findings.map((each) => [each.severity, `${each.file}:${each.line}`, each.message]))),
+    section("The whole bill after the change", partBars(result.bill.after.parts, partTitles, hourly)),
+  ],
+
   Comparison({ result: { results } }) {
     const remark = (each) => (each.pendingPods > 0 ? `; ${number(each.pendingPods)} Pending` : "");
     const types = (each) => Object.entries(each.instanceTypes).map(([type, count]) => `${count} ${type}`).join(", ");

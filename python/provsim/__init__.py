@@ -15,6 +15,7 @@ from provsim._commands import (
     record,
     rehearse,
     replay,
+    review,
     test,
 )
 from provsim._driver import Error, InputError, InputWarning, InternalError, PackerError
@@ -33,6 +34,7 @@ from provsim._results import (
     Rehearsal,
     Replay,
     Result,
+    Review,
     Suite,
 )
 from provsim._sweep import sweep
@@ -40,6 +42,6 @@ from provsim._sweep import sweep
 __all__ = [
     "Backtest", "Catalog", "Check", "Comparison", "Consolidation", "Cost", "Difference", "Error", "Explanation",
     "Input", "InputError", "InputWarning", "InternalError", "Options", "Packer", "PackerError", "Packing", "Prediction",
-    "Rehearsal", "Replay", "Result", "Suite", "backtest", "catalog", "catalog_fetch", "check", "compare", "consolidate",
-    "cost", "diff", "explain", "pack", "predict", "record", "rehearse", "replay", "sweep", "test",
+    "Rehearsal", "Replay", "Result", "Review", "Suite", "backtest", "catalog", "catalog_fetch", "check", "compare",
+    "consolidate", "cost", "diff", "explain", "pack", "predict", "record", "rehearse", "replay", "review", "sweep", "test",
 ]  # fmt: skip

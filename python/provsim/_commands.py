@@ -8,7 +8,7 @@ from typing import Any, TypeVar, Unpack
 
 from provsim import _results as results
 from provsim._driver import Answer, Call, InputWarning
-from provsim._options import File, Input, Json, Options
+from provsim._options import File, Input, Json, Options, Paths
 
 R = TypeVar("R", bound=results.Result)
 
@@ -54,6 +54,11 @@ def cost(*inputs: Input, **options: Unpack[Options]) -> results.Cost:
 def replay(*inputs: Input, **options: Unpack[Options]) -> results.Replay:
     """What a Scenario costs over time, how long pods wait, and what kept them waiting."""
     return _run(results.Replay, "replay", inputs, options)
+
+
+def review(*inputs: Input, base: Paths, head: Paths, **options: Unpack[Options]) -> results.Review:
+    """What a change to manifests would do to a cluster, and whether it is safe to merge."""
+    return _run(results.Review, "review", inputs, {"base": base, "head": head, **options})
 
 
 def backtest(*inputs: Input, **options: Unpack[Options]) -> results.Backtest:

@@ -20,6 +20,7 @@ Input: TypeAlias = File | Mapping[str, Any] | HasData | Sequence["Input"]
 Packer: TypeAlias = Callable[[Json], Sequence[Mapping[str, Any]]]
 """Gets a problem as a dict, and returns its bins, each like `{"type": 0, "items": [0, 0, 2]}`."""
 
+Paths: TypeAlias = File | Sequence[File]
 Words: TypeAlias = str | Sequence[str]
 
 
@@ -96,4 +97,7 @@ class Options(TypedDict, total=False):
     interval: str
     update: bool
     junit: File
+    policy: File
+    markdown: File
+    sarif: File
     max_increase: Words | Mapping[str, float | str]

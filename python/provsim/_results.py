@@ -249,6 +249,22 @@ class Replay(Result):
         )
 
 
+class Review(Result):
+    _shown = ("findings", "changes", "rolls")
+
+    @property
+    def findings(self) -> DataFrame:
+        return _frame(self.data["findings"], "severity rule file line message")
+
+    @property
+    def changes(self) -> DataFrame:
+        return _frame(self.data["changes"], "change kind name fields applied")
+
+    @property
+    def rolls(self) -> DataFrame:
+        return _frame(self.data["rolls"], "pool cause nodes nodesLeft seconds surge evictions")
+
+
 class Backtest(Result):
     _shown = ("figures",)
 

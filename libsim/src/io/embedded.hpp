@@ -12,6 +12,7 @@ extern const std::string_view type_prices;
 extern const std::string_view family_shares;
 extern const std::string_view volume_prices;
 extern const std::string_view network_limits;
+extern const std::string_view schemas;
 
 extern const std::string_view page_style;
 extern const std::string_view page_script;

@@ -2,6 +2,7 @@
 
 #include "sim/analysis/backtest.hpp"
 #include "sim/analysis/benchmark.hpp"
+#include "sim/io/review.hpp"
 #include "sim/io/write.hpp"
 
 // A page for each result: one file, which needs no network. Those of a cluster draw every node and volume if
@@ -18,6 +19,7 @@ std::string to_html(const SeededReplays& result);
 std::string to_html(const Backtest& result);
 std::string to_html(const Comparison& result);
 std::string to_html(const ReplayComparison& result);
+std::string to_html(const Review& review);
 std::string to_html(const PackingReport& report);
 
 }  // namespace sim

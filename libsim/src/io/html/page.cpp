@@ -137,6 +137,8 @@ std::string to_html(const CostReport& report) { return page_of(report, Json::obj
 
 std::string to_html(const Backtest& result) { return page_of(result, Json::object()); }
 
+std::string to_html(const Review& review) { return page_of(review, Json::object()); }
+
 std::string to_html(const Replay& result) {
   Json extras = replay_extras(result);
   extras["rangeNote"] = range_note(result);
