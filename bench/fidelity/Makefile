@@ -28,10 +28,10 @@ ONE_REGION = --catalog $(WORK)/catalogs/us-east-1 --work $(WORK)/$@ --first $(FI
 
 WITH_KARPENTER := karpenter-cases consolidation-cases types karpenter large consolidation packer fixes scenarios
 WITH_AUTOSCALER := autoscaler-cases autoscaler scenarios
-WITH_SCHEDULER := scheduler-cases scheduler profiles scenarios
+WITH_SCHEDULER := scheduler-cases scheduler profiles scenarios validation
 ALL := $(sort $(WITH_KARPENTER) $(WITH_AUTOSCALER) $(WITH_SCHEDULER) replay)
 
-.PHONY: all builds $(ALL)
+.PHONY: all builds reviews $(ALL)
 all: $(ALL)
 $(ALL) builds: $(CATALOGS)
 $(WITH_KARPENTER): $(KARPENTER)
@@ -71,6 +71,10 @@ scenarios:
 # In one case a PodDisruptionBudget holds a drain that `consolidate` takes to succeed.
 replay:
 	$(RUN)/compare_replay.py $(PROVSIM) $(CASES) --allow 1
+validation:
+	$(RUN)/compare_validation.py $(PROVSIM) --bin $(KUBE_BIN)
+reviews: $(WORK)/closed-loop-reference $(KUBE_BIN)/kube-scheduler
+	$(RUN)/confirm_reviews.py $(PROVSIM) $< --bin $(KUBE_BIN) --catalog tests/recorded/closed-loop/catalog --work $(WORK)/$@
 builds:
 	$(RUN)/compare_builds.py $(or $(BEFORE),$(error set BEFORE to the program to compare with)) $(PROVSIM) $(CASES)
 

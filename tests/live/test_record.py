@@ -189,3 +189,11 @@ def test_a_watch_that_is_interrupted_gives_a_timeline_to_replay(plane, driver, p
     assert all(line.startswith(("get ", "api-resources ")) for line in log.read_text().splitlines())
     summary = json.loads(provsim("replay", "-o", "json", "--duration", "10m", tmp_path / "t.json").stdout)["summary"]
     assert summary["runningPods"] == 9
+
+
+def test_a_review_applies_the_change_to_the_live_cluster(plane, provsim, tmp_path):
+    base = ROOT / "scenarios/inflate/cluster.yaml"
+    head = tmp_path / "cluster.yaml"
+    head.write_text("\n---\n".join(each for each in base.read_text().split("\n---\n") if "kind: NodePool" not in each))
+    result = json.loads(provsim("review", "--live", "--base", base, "--head", head, "-o", "json", status=1).stdout)
+    assert result["summary"]["pendingPods"] == 5

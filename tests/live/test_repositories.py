@@ -6,6 +6,7 @@ import socket
 from collections import Counter
 
 import pytest
+from conftest import ROOT
 
 URL = "https://example.com/acme/gitops.git"
 CHART_TEMPLATE = """
@@ -284,3 +285,26 @@ def test_a_missing_program_is_named_with_how_to_install_it(repository, provsim, 
     for files, package in ((BASE, "kubernetes-client"), (chart("a-chart"), "kubernetes-helm")):
         folder = repository(files) / next(iter(files)).split("/")[0]
         assert package in provsim("predict", folder, PATH=str(tmp_path / "bin"), status=2).stderr
+
+
+def test_a_review_renders_both_sides_and_points_at_the_changed_patch(repository, provsim, tmp_path):
+    pool = {"base/pool.yaml": (ROOT / "tests/changes/base/pool.yaml").read_text()}
+    files = BASE | pool | {"base/kustomization.yaml": {"resources": ["web.yaml", "pool.yaml"]}}
+    base = repository(files | overlay("prod", 2)).rename(tmp_path / "before")
+    head = repository(files | overlay("prod", -2))
+    sides = ["--base", base / "overlays/prod", "--head", head / "overlays/prod"]
+    (finding,) = [
+        each
+        for each in json.loads(provsim("review", *sides, "-o", "json", status=1).stdout)["findings"]
+        if each["severity"] == "error"
+    ]
+    assert finding["rule"] == "Rejected"
+    assert finding["file"].endswith("gitops/overlays/prod/patch.yaml")
+
+
+def test_a_review_follows_a_value_through_its_chart(repository, provsim, tmp_path):
+    base = repository(chart("web")).rename(tmp_path / "before")
+    head = repository(chart("web") | {"web/values.yaml": "name: web\nreplicas: many\n"})
+    result = json.loads(provsim("review", "--base", base, "--head", head, "-o", "json", status=1).stdout)
+    assert result["findings"][0]["file"].endswith("gitops/web/values.yaml")
+    assert result["findings"][0]["line"] == 2

@@ -14,6 +14,7 @@
 #include "sim/analysis/regression.hpp"
 #include "sim/analysis/rehearse.hpp"
 #include "sim/analysis/replay.hpp"
+#include "sim/analysis/review.hpp"
 #include "sim/analysis/seeds.hpp"
 #include "sim/analysis/what_if.hpp"
 #include "sim/driver/driver.hpp"
@@ -25,6 +26,7 @@
 #include "sim/io/read.hpp"
 #include "sim/io/record.hpp"
 #include "sim/io/regression.hpp"
+#include "sim/io/review.hpp"
 #include "sim/io/write.hpp"
 #include "sim/model/account.hpp"
 #include "sim/model/catalog.hpp"
@@ -163,6 +165,14 @@ void test_scenarios(const sim::Extensions& extensions) {
   std::cout << sim::to_markdown(suite) << sim::to_junit(suite) << sim::to_text(suite.verdicts.at(0));
 }
 
+void review_change(const sim::Catalog& catalog) {
+  const auto settle = [&](sim::Scenario base) { return sim::settled(std::move(base), catalog); };
+  const sim::Change change = sim::read_change({{"main"}, {"prod"}}, sim::Inputs::of_texts({}), settle);
+  const sim::Review review = sim::review(change, catalog, {}, sim::read_review_policy(".provsim.yaml"));
+  print(review);
+  std::cout << sim::to_markdown(review) << sim::to_sarif(review);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -176,6 +186,7 @@ int main(int argc, char** argv) try {
   replay_scenario(sim::read_scenario({"day.yaml"}), catalog);
   replay_scenario(sim::parse_scenario({}), catalog);
   pack_items();
+  review_change(catalog);
   test_scenarios(extensions);
   return sim::run_driver({argv + 1, argv + argc}, extensions);
 } catch (const sim::InputError& error) {

@@ -77,7 +77,7 @@ def check(run, line):
     if NEEDS_A_SERVER.search(line):
         assert "not on the PATH" in done.stderr, line
     else:
-        may_fail = "--fail-on" in line or "--with" in line
+        may_fail = "--fail-on" in line or "--with" in line or " review " in line
         assert done.returncode in ((0, 1) if may_fail else (0,)), f"{line}\n{done.stderr}{done.stdout}"
 
 
