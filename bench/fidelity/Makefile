@@ -71,8 +71,9 @@ scenarios:
 # In one case a PodDisruptionBudget holds a drain that `consolidate` takes to succeed.
 replay:
 	$(RUN)/compare_replay.py $(PROVSIM) $(CASES) --allow 1
+# Three manifests that the API server takes are of no use, and are refused as new objects and as updates.
 validation:
-	$(RUN)/compare_validation.py $(PROVSIM) --bin $(KUBE_BIN)
+	$(RUN)/compare_validation.py $(PROVSIM) --bin $(KUBE_BIN) --allow 6
 reviews: $(WORK)/closed-loop-reference $(KUBE_BIN)/kube-scheduler
 	$(RUN)/confirm_reviews.py $(PROVSIM) $< --bin $(KUBE_BIN) --catalog tests/recorded/closed-loop/catalog --work $(WORK)/$@
 builds:

@@ -4,14 +4,14 @@
 from __future__ import annotations
 
 import argparse
+import gzip
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 sys.path += [str(Path(__file__).parents[1] / "reference" / each) for each in ("kube-scheduler", "closed-loop")]
 
 from control_plane import ApiError, ControlPlane, control_plane, exit_on_signals
-from mutants import Json, Mutant, mutants, rejection_by
+from mutants import Json, Mutant, mutants, rejections
 from player import install, read_definitions
 
 
@@ -51,15 +51,15 @@ def main() -> int:
     parser.add_argument("provsim", type=Path)
     parser.add_argument("--bin", metavar="DIR", help="where etcd and kube-apiserver are (default: PATH)")
     parser.add_argument("--allow", type=int, default=0, help="how many verdicts may differ")
-    parser.add_argument("--record", metavar="FILE", type=Path, help="write the names of those that the server accepts")
+    parser.add_argument("--record", metavar="FILE", type=Path, help="list those that the server accepts, gzipped")
     args = parser.parse_args()
     exit_on_signals()
     cases = list(mutants())
     real = ask_server(args.bin, cases)
     if args.record:
-        args.record.write_text("".join(f"{each.name}\n" for each in cases if real[each.name] is None))
-    with ThreadPoolExecutor(2) as pool:
-        ours = list(pool.map(lambda each: rejection_by(args.provsim.resolve(), each), cases))
+        accepted = "".join(f"{each.name}\n" for each in cases if real[each.name] is None)
+        args.record.write_bytes(gzip.compress(accepted.encode(), mtime=0))
+    ours = rejections(args.provsim.resolve(), cases)
     differing = [
         (each.name, said) for each, said in zip(cases, ours, strict=True) if bool(said) != bool(real[each.name])
     ]

@@ -6,7 +6,7 @@ import copy
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -67,14 +67,24 @@ def mutants() -> Iterator[Mutant]:
                 yield Mutant(f"update {name}", original, manifest, True)
 
 
-def rejection_by(provsim: Path, mutant: Mutant) -> str | None:
+def rejections_by(provsim: Path, batch: Sequence[Mutant]) -> list[str | None]:
+    """Why each is rejected, if it is. They are reviewed as one change, each with a name and a file of its own."""
     with tempfile.TemporaryDirectory() as folder:
-        base, head = Path(folder, "base.yaml"), Path(folder, "head.yaml")
-        base.write_text(json.dumps(mutant.original) if mutant.is_update else "")
-        head.write_text(json.dumps(mutant.manifest))
-        command = [str(provsim), "review", "--base", str(base), "--head", str(head), "-o", "json"]
+        for side in ("base", "head"):
+            Path(folder, side).mkdir()
+        for number, mutant in enumerate(batch):
+            for side, manifest in [("head", mutant.manifest), *[("base", mutant.original)] * mutant.is_update]:
+                renamed = spoilt(manifest, ("metadata", "name"), "set", f"mutant-{number}")
+                Path(folder, side, f"{number}.json").write_text(json.dumps(renamed))
+        command = [str(provsim), "review", "--base", "base", "--head", "head", "-o", "json"]
         run = subprocess.run(command, capture_output=True, text=True, check=False, cwd=folder)
     if run.returncode not in (0, 1):
-        raise RuntimeError(f"{mutant.name}: {run.stderr}")
-    findings = json.loads(run.stdout)["findings"]
-    return next((each["message"] for each in findings if each["rule"] in REJECTIONS), None)
+        raise RuntimeError(f"from {batch[0].name} on: {run.stderr}")
+    findings = [each for each in json.loads(run.stdout)["findings"] if each["rule"] in REJECTIONS]
+    messages = {each["file"]: each["message"] for each in findings}
+    return [messages.get(f"head/{number}.json") for number in range(len(batch))]
+
+
+def rejections(provsim: Path, cases: Sequence[Mutant]) -> list[str | None]:
+    size = 100
+    return [each for start in range(0, len(cases), size) for each in rejections_by(provsim, cases[start : start + size])]

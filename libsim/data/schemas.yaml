@@ -30,7 +30,7 @@ kinds:
   scheduling.k8s.io/v1 PriorityClass:
     {value: -2147483648..1000000000, globalDefault: boolean, description: text, preemptionPolicy: Never|PreemptLowerPriority}
   storage.k8s.io/v1 StorageClass:
-    provisioner!: text
+    provisioner!: Provisioner
     parameters: {each: text}
     reclaimPolicy: Delete|Retain
     mountOptions: [text]
@@ -58,11 +58,16 @@ removed:
 
 # Each has the expression that a whole text must match, and what to write otherwise. A third entry lets it be a number.
 patterns:
-  Filled: ['(?s).+', 'some text']
+  Filled: &filled ['(?s).+', 'some text']
   Name: ['[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*', 'lower-case letters, digits, dashes and dots']
   ShortName: ['[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?', 'up to 63 lower-case letters, digits and dashes']
   LabelKey: &key ['([a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*/)?[[:alnum:]]([\w.-]*[[:alnum:]])?', 'a key like example.com/team']
   NodeLabel: *key
+  SpreadKey: *filled
+  PathSegment: ['[^/%]+', 'a name']
+  Provisioner: ['([[:alnum:].-]+/)?[[:alnum:]]([\w.-]*[[:alnum:]])?', 'a name like ebs.csi.aws.com']
+  TolerationKey: ['(([a-z0-9.-]+/)?[[:alnum:]]([\w.-]*[[:alnum:]])?)?', 'a key like example.com/team']
+  ServiceName: ['([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)?', 'up to 63 lower-case letters, digits and dashes']
   LabelValue: ['([[:alnum:]]([\w.-]{0,61}[[:alnum:]])?)?', 'up to 63 letters, digits, dashes, dots and underscores']
   Quantity: ['[+-]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?', 'a quantity like 500m, 4 or 16Gi', number]
   QuantityOrInteger: ['[+-]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?', 'a quantity like 4 or 16Gi', integer]
@@ -212,12 +217,13 @@ types:
   StatefulSetSpec:
     <<: *controller
     replicas: 0..
-    serviceName: text
+    serviceName: ServiceName
     podManagementPolicy: '|OrderedReady|Parallel'
     updateStrategy: {type: '|RollingUpdate|OnDelete', rollingUpdate: {partition: 0.., maxUnavailable: CountOrPercent}}
-    volumeClaimTemplates: [{apiVersion: text, kind: text, metadata: Metadata, spec: ClaimSpec, status: any}]
+    volumeClaimTemplates: [ClaimTemplate]
     persistentVolumeClaimRetentionPolicy: {whenDeleted: '|Retain|Delete', whenScaled: '|Retain|Delete'}
     ordinals: {start: 0..}
+  ClaimTemplate: {apiVersion: text, kind: text, metadata: Metadata, spec!: ClaimSpec, status: any}
   DaemonSetSpec:
     <<: *controller
     updateStrategy: {type: '|RollingUpdate|OnDelete', rollingUpdate: Pace}
@@ -248,7 +254,7 @@ types:
     failedJobsHistoryLimit: 0..
     jobTemplate!: {metadata: Metadata, spec!: JobSpec}
   Selector: {matchLabels: Labels, matchExpressions: [Expression]}
-  Expression: {key!: LabelKey, operator!: In|NotIn|Exists|DoesNotExist, values: [text]}
+  Expression: {key!: LabelKey, operator!: In|NotIn|Exists|DoesNotExist, values: [LabelValue]}
   Template: {metadata: Metadata, spec!: PodSpec}
   PodSpec:
     containers!: [Container]
@@ -299,7 +305,7 @@ types:
     command: [text]
     args: [text]
     workingDir: text
-    env: [{name!: text, value: text, valueFrom: any}]
+    env: [{name!: Filled, value: text, valueFrom: any}]
     envFrom: any
     ports: [{containerPort!: 1..65535, hostPort: 0..65535, hostIP: text, name: text, protocol: '|TCP|UDP|SCTP'}]
     resources: Resources
@@ -336,7 +342,7 @@ types:
     requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms!: [NodeTerm]}
     preferredDuringSchedulingIgnoredDuringExecution: [{weight!: 1..100, preference: NodeTerm}]
   NodeTerm: {matchExpressions: [NodeExpression], matchFields: any}
-  NodeExpression: {key!: NodeLabel, operator!: In|NotIn|Exists|DoesNotExist|Gt|Lt, values: [text]}
+  NodeExpression: {key!: NodeLabel, operator!: In|NotIn|Exists|DoesNotExist|Gt|Lt, values: [LabelValue]}
   PodAffinity:
     requiredDuringSchedulingIgnoredDuringExecution: [PodTerm]
     preferredDuringSchedulingIgnoredDuringExecution: [{weight!: 1..100, podAffinityTerm!: PodTerm}]
@@ -348,10 +354,10 @@ types:
     matchLabelKeys: [text]
     mismatchLabelKeys: [text]
   Toleration:
-    {key: text, operator: '|Exists|Equal', value: text, effect: '|NoSchedule|PreferNoSchedule|NoExecute', tolerationSeconds: integer}
+    {key: TolerationKey, operator: '|Exists|Equal', value: LabelValue, effect: '|NoSchedule|PreferNoSchedule|NoExecute', tolerationSeconds: integer}
   Spread:
     maxSkew!: 1..
-    topologyKey!: NodeLabel
+    topologyKey!: SpreadKey
     whenUnsatisfiable!: DoNotSchedule|ScheduleAnyway
     labelSelector: Selector
     minDomains: 1..
@@ -359,8 +365,8 @@ types:
     nodeAffinityPolicy: Honor|Ignore
     nodeTaintsPolicy: Honor|Ignore
   ClaimSpec:
-    accessModes: [ReadWriteOnce|ReadOnlyMany|ReadWriteMany|ReadWriteOncePod]
-    resources: {requests: Amounts, limits: Amounts}
+    accessModes!: [ReadWriteOnce|ReadOnlyMany|ReadWriteMany|ReadWriteOncePod]
+    resources!: {requests!: Amounts, limits: Amounts}
     storageClassName: text
     volumeName: text
     volumeMode: Filesystem|Block
@@ -376,11 +382,20 @@ types:
     maxUnavailable: CountOrPercent
     unhealthyPodEvictionPolicy: IfHealthyBudget|AlwaysAllow
   ScalerSpec:
-    scaleTargetRef!: {apiVersion: text, kind!: text, name!: text}
+    scaleTargetRef!: Reference
     minReplicas: 1..
     maxReplicas!: 1..
-    metrics: any
+    metrics: [Metric]
     behavior: {scaleUp: ScalingRules, scaleDown: ScalingRules}
+  Reference: {apiVersion: text, kind!: PathSegment, name!: PathSegment}
+  Metric:
+    type!: Resource|ContainerResource|Pods|Object|External
+    resource: {name!: Filled, target!: MetricTarget}
+    containerResource: {name!: Filled, container!: ShortName, target!: MetricTarget}
+    pods: &named {metric!: {name!: Filled, selector: Selector}, target!: MetricTarget}
+    external: *named
+    object: {<<: *named, describedObject!: Reference}
+  MetricTarget: {type!: Utilization|Value|AverageValue, averageUtilization: 1.., averageValue: Quantity, value: Quantity}
   ScalingRules:
     stabilizationWindowSeconds: 0..3600
     selectPolicy: Max|Min|Disabled

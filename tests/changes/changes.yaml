@@ -11,11 +11,12 @@
 - name: the only NodePool is pruned
   edits: [[pool.yaml]]
   fails: PodsPending
+  seen in: kubernetes-sigs/karpenter#2386
   confirm: true
 - name: the EC2NodeClass is pruned
   edits: [[class.yaml]]
   fails: PoolUnusable
-  seen in: kubernetes-sigs/karpenter#1121
+  seen in: aws/karpenter-provider-aws#6462
 - name: the class is renamed and its pool is not told
   edits: [[class.yaml, 'name: default', 'name: al2023']]
   fails: PoolUnusable
@@ -104,10 +105,11 @@
   fails: PodsPending
 
 # Harmless
-- name: a comment is added
-  edits: [[pool.yaml, "spec:\n  template:", "# Owned by the platform team.\nspec:\n  template:"]]
-- name: requirements are reordered
-  edits: [[pool.yaml, '[c, m, r]', '[r, c, m]']]
+- name: a comment is added, and values are reordered
+  edits: [[pool.yaml, "spec:\n  template:", "# Owned by the platform team.\nspec:\n  template:"], [pool.yaml, '[c, m, r]', '[r, c, m]']]
+- name: only Nitro instances are allowed
+  seen in: Smana/cloud-native-ref@b78e9156
+  edits: [[pool.yaml, "      requirements:\n", "      requirements:\n        - {key: karpenter.k8s.aws/instance-hypervisor, operator: In, values: [nitro]}\n"]]
 - name: the defaults are spelt out
   edits: [[pool.yaml, "      requirements:\n", "      expireAfter: 720h\n      requirements:\n"],
           [class.yaml, "  role: node\n", "  role: node\n  metadataOptions: {httpTokens: required, httpPutResponseHopLimit: 1}\n"]]
@@ -117,6 +119,7 @@
 - name: the pool's limit is lowered, and leaves room
   edits: [[pool.yaml, 'cpu: 100', 'cpu: 60']]
 - name: a new AMI
+  seen in: Smana/cloud-native-ref@b29bab9f
   edits: [[class.yaml, v20260601, v20260801]]
 - name: a new node label
   edits: [[pool.yaml, "  template:\n", "  template:\n    metadata: {labels: {team: shop}}\n"]]
@@ -124,6 +127,7 @@
 - name: a larger root volume
   edits: [[class.yaml, "  role: node\n", "  role: node\n  blockDeviceMappings: [{deviceName: /dev/xvda, ebs: {volumeSize: 100Gi, volumeType: gp3}}]\n"]]
 - name: new user data and tags
+  seen in: Smana/cloud-native-ref@85d87048
   edits: [[class.yaml, "  role: node\n", "  role: node\n  tags: {team: shop}\n  userData: echo ready\n"]]
 - name: a new AMI that may roll only at weekends
   before: [[pool.yaml, "  limits:", "    budgets: [{nodes: '0', reasons: [Drifted], schedule: 0 0 * * mon, duration: 120h}, {nodes: 10%}]\n  limits:"]]
@@ -141,8 +145,10 @@
   edits: [[pool.yaml, '[on-demand]', '[spot, on-demand]']]
   warns: NewKindOfNode
 - name: consolidation waits longer
+  seen in: Smana/cloud-native-ref@413793c6
   edits: [[pool.yaml, 'consolidateAfter: 1m', 'consolidateAfter: 30m']]
 - name: a second pool for GPUs
+  seen in: Smana/cloud-native-ref@003072ae
   edits: [[pool.yaml, null, "---\napiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: gpu}\nspec:\n  template:\n    spec:\n      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}\n      taints: [{key: nvidia.com/gpu, effect: NoSchedule}]\n      requirements: [{key: karpenter.k8s.aws/instance-category, operator: In, values: [g]}]\n"]]
 - name: the pool is renamed
   edits: [[pool.yaml, 'name: general', 'name: main']]

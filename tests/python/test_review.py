@@ -1,5 +1,6 @@
 """`review` as a user runs it: on dumps, recordings and git revisions, with its policy and its reports."""
 
+import gzip
 import json
 import re
 import shutil
@@ -15,10 +16,16 @@ from provsim._driver import driver_path
 
 sys.path.insert(0, str(ROOT / "bench/fidelity"))
 from changes import FOLDER, edit, write_sides
-from mutants import mutants, rejection_by
+from mutants import mutants, rejections
 
 pytestmark = pytest.mark.filterwarnings("ignore::provsim.InputWarning")
 NEW_AMI = ["class.yaml", "v20260601", "v20260801"]
+STRICTER = {
+    "NodePool set spec.limits.cpu -1",
+    "EC2NodeClass drop spec",
+    'EC2NodeClass set spec.kubelet.evictionHard.memory.available ""',
+}
+"""The API server takes these, though they mean nothing that provsim could simulate."""
 TIGHT_BUDGET = ["db.yaml", "minAvailable: 2", "minAvailable: 3"]
 
 
@@ -162,7 +169,7 @@ def test_the_policy_sets_severities_and_refuses_what_it_does_not_know():
 def test_names_stay_text_in_the_comment_and_in_sarif():
     name = "@all [x](y) <b>|`{0}"
     review()
-    Path("head/a b#.yaml").write_text(Path("base/pool.yaml").read_text().replace("general", json.dumps(name)))
+    Path("head/a b#.yaml").write_text(Path("base/pool.yaml").read_text().replace("general", "b") + f"  '{name}': 1\n")
     assert not provsim.review(base="base", head="head", markdown="comment.md", sarif="found.sarif").ok
     outside_code = re.sub(r"(`+).*?\1", "", Path("comment.md").read_text().replace("\\`", ""))
     assert not re.search(r"(?<!\\)<b>|(?<!\\)\[x\]|@all", outside_code)
@@ -210,9 +217,9 @@ def test_groups_give_way_to_auto_mode():
 
 
 def test_verdicts_are_those_of_a_real_api_server():
-    """A sample of what bench/fidelity/compare_validation.py has recorded."""
-    accepted = set((ROOT / "tests/recorded/validation/accepted.txt").read_text().splitlines())
-    sample = list(mutants())[::13]
-    assert [
-        each.name for each in sample if (rejection_by(driver_path(), each) is None) != (each.name in accepted)
-    ] == []
+    """As bench/fidelity/compare_validation.py has recorded them."""
+    accepted = gzip.decompress((ROOT / "tests/recorded/validation/accepted.txt.gz").read_bytes()).decode().splitlines()
+    cases = list(mutants())
+    verdicts = zip(cases, rejections(driver_path(), cases), strict=True)
+    differing = {each.name for each, rejection in verdicts if rejection is None} ^ set(accepted)
+    assert {name.split(" ", 1)[1] for name in differing} == STRICTER

@@ -103,8 +103,8 @@ class Judge {
 
   void report(ReviewRule rule, const HeldNodes& held) {
     const Replay::Node& node = *held.node;
-    const std::string nodes =
-        fmt::format("{} of {} ({})", counted(held.names.size(), "node"), node.pool, list_some(held.names));
+    const std::string names = held.names.size() == 1 && held.why != nullptr ? "" : " (" + list_some(held.names) + ")";
+    const std::string nodes = fmt::format("{} of {}{}", counted(held.names.size(), "node"), node.pool, names);
     const char* fate = rule == ReviewRule::RollBlocked ? "can never be replaced"
                        : rule == ReviewRule::RollWaits ? "would still wait to be replaced"
                                                        : "would be drained by force";

@@ -23,6 +23,8 @@ void check_label_keys(const Checked& labels) {
   }
 }
 
+void check_node_label(const Checked& key) { check_spelling(key, key.word()); }
+
 void check_node_selector(const Checked& labels) {
   check_label_keys(labels);
   for (const Checked& each : labels.members()) check_spelling(each, each.path.back());
@@ -90,10 +92,10 @@ void check_pod(const Checked& spec) {
                    "repeats the topologyKey and whenUnsatisfiable of another");
 }
 
-/// A StatefulSet's pods are checked only as they are created.
 void check_mounts(const Checked& spec) {
   const Checked pod = spec["template"]["spec"];
-  const auto volumes = map_to_vector(pod["volumes"].items(), [](const Checked& each) { return each["name"].word(); });
+  auto volumes = map_to_vector(pod["volumes"].items(), [](const Checked& each) { return each["name"].word(); });
+  for (const Checked& each : spec["volumeClaimTemplates"].items()) volumes.push_back(each["metadata"]["name"].word());
   for (const char* list : {"initContainers", "containers"}) {
     for (const Checked& container : pod[list].items()) {
       container["image"].report_if(container["image"].word().empty(), "is missing");
@@ -104,15 +106,11 @@ void check_mounts(const Checked& spec) {
   }
 }
 
-void check_long_running(const Checked& spec) {
+void check_replicated(const Checked& spec) {
   const Checked policy = spec["template"]["spec"]["restartPolicy"];
   policy.report_if(!policy.word().empty() && policy.word() != "Always", "must be Always");
   spec["selector"].report_if(
       spec["selector"]["matchLabels"].value.empty() && spec["selector"]["matchExpressions"].value.empty(), "is empty");
-}
-
-void check_replicated(const Checked& spec) {
-  check_long_running(spec);
   check_mounts(spec);
 }
 
@@ -142,7 +140,35 @@ void check_disruption_budget(const Checked& spec) {
                                    "may not be set beside minAvailable");
 }
 
+void check_claim(const Checked& spec) {
+  spec["accessModes"].report_if(spec["accessModes"].value.empty(), "is empty");
+  const Checked size = spec["resources"]["requests"]["storage"];
+  size.report_if(!size, "is missing");
+}
+
+void check_claim_template(const Checked& claim) {
+  const Checked name = claim["metadata"]["name"];
+  name.report_if(!matches_pattern(name.word(), "ShortName") && !find_placeholder(name.word()),
+                 "must be a name of lower-case letters, digits and dashes");
+}
+
+void check_metric(const Checked& metric) {
+  std::string source = metric["type"].word();
+  source.replace(0, 1, lower_case(source.substr(0, 1)));
+  const Checked target = metric[source]["target"];
+  metric[source].report_if(!metric[source], "is missing");
+  target.report_if(target && target.value.size() < 2, "has no value");
+}
+
+void check_scaling_rules(const Checked& rules) {
+  rules["policies"].report_if(rules["policies"] && rules["policies"].value.empty(), "is empty");
+}
+
 void check_scaler(const Checked& spec) {
+  const Checked version = spec["scaleTargetRef"]["apiVersion"];
+  const bool has_group = version.word().find('/') != std::string::npos || find_placeholder(version.word());
+  version.report_if(!has_group && spec["scaleTargetRef"]["kind"].word() != "ReplicationController",
+                    "must have the API group, as in apps/v1");
   spec["maxReplicas"].report_if(spec["minReplicas"] && spec["maxReplicas"].value < spec["minReplicas"].value,
                                 "is below minReplicas");
 }
@@ -152,7 +178,12 @@ void check_scaler(const Checked& spec) {
 const NamedRules& workload_rules() {
   static const NamedRules rules{{"Labels", check_label_keys},
                                 {"NodeSelector", check_node_selector},
-                                {"NodeLabel", [](const Checked& key) { check_spelling(key, key.word()); }},
+                                {"NodeLabel", check_node_label},
+                                {"SpreadKey", check_node_label},
+                                {"ClaimSpec", check_claim},
+                                {"ClaimTemplate", check_claim_template},
+                                {"Metric", check_metric},
+                                {"ScalingRules", check_scaling_rules},
                                 {"Expression", check_expression},
                                 {"NodeExpression", check_expression},
                                 {"Resources", check_resources},
@@ -161,7 +192,7 @@ const NamedRules& workload_rules() {
                                 {"PodSpec", check_pod},
                                 {"DeploymentSpec", check_replicated},
                                 {"DaemonSetSpec", check_replicated},
-                                {"StatefulSetSpec", check_long_running},
+                                {"StatefulSetSpec", check_replicated},
                                 {"JobSpec", check_job},
                                 {"CronJobSpec", check_cron_job},
                                 {"Strategy", check_strategy},
