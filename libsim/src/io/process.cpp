@@ -27,11 +27,20 @@ namespace {
          error == ENOENT ? "it is not on the PATH; install it" : std::generic_category().message(error));
 }
 
+/// Opens a pipe that programs inherit only where `spawn` hands it to them. Returns false on failure.
+#ifdef __APPLE__
+bool open_private_pipe(std::array<int, 2>& ends) { return pipe(ends.data()) == 0; }
+constexpr int spawn_flags = POSIX_SPAWN_CLOEXEC_DEFAULT;  // macOS has no pipe2, but can close the rest at the start
+#else
+bool open_private_pipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC) == 0; }
+constexpr int spawn_flags = 0;
+#endif
+
 /// Collects one output stream of a program. The pipe is closed with the object, which ends whatever still writes to it.
 class OutputPipe {
  public:
   explicit OutputPipe(const std::string& program) : name_("the output of " + program) {
-    if (pipe2(ends_.data(), O_CLOEXEC) != 0) fail_to_run(program, errno);
+    if (!open_private_pipe(ends_)) fail_to_run(program, errno);
     fcntl(ends_[0], F_SETFL, O_NONBLOCK);
   }
   OutputPipe(const OutputPipe&) = delete;
@@ -84,7 +93,7 @@ pid_t spawn(std::vector<std::string>& words, const std::array<int, 3>& streams, 
   for (int i = 0; i < std::ssize(streams); ++i) posix_spawn_file_actions_adddup2(&actions, streams.at(i), i);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, own_group ? POSIX_SPAWN_SETPGROUP : 0);
+  posix_spawnattr_setflags(&attributes, own_group ? spawn_flags | POSIX_SPAWN_SETPGROUP : spawn_flags);
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   pid_t child = 0;

@@ -73,7 +73,9 @@ void merge_role(RoleDraft draft, Workload& existing) {
 void follow_numbering(Workload& role, const std::vector<const Pod*>& pods) {
   const auto ordinals = map_to_vector(pods, [](const Pod* each) { return workloads::ordinal_of(*each); });
   const auto [first, last] = std::ranges::minmax(ordinals);
-  if (first >= role.first_ordinal && last < role.first_ordinal + std::max(role.replicas, std::ssize(pods))) return;
+  if (first >= role.first_ordinal &&
+      last < role.first_ordinal + std::max<std::int64_t>(role.replicas, std::ssize(pods)))
+    return;
   if (first >= 0 && last - first < std::ssize(pods)) {
     role.first_ordinal = first;
   } else {
@@ -84,7 +86,7 @@ void follow_numbering(Workload& role, const std::vector<const Pod*>& pods) {
 /// For a role of which the inputs have only the pods.
 void fit_to_pods(const RoleDraft& draft, Workload& role, const std::vector<const Pod*>& pods) {
   if (pods.empty()) return;
-  if (draft.is_elastic && !role.resized) role.replicas = std::max(role.replicas, std::ssize(pods));
+  if (draft.is_elastic && !role.resized) role.replicas = std::max<std::int64_t>(role.replicas, std::ssize(pods));
   if (!draft.is_as_dumped && !draft.is_compared) {
     const Pod& newest = *std::ranges::max(pods, {}, &Pod::created);
     if (draft.is_partial) complete_template(role, *newest.spec);

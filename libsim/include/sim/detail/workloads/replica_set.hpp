@@ -65,7 +65,7 @@ inline std::vector<PodId> pods_to_delete(WorkloadKind kind, std::span<const Repl
   for (const Replica& each : replicas) {
     if (each.may_go) ranked.emplace_back(rank_of(each), &each);
   }
-  const auto end = ranked.begin() + std::min(count, std::ssize(ranked));
+  const auto end = ranked.begin() + std::min<std::int64_t>(count, std::ssize(ranked));
   std::partial_sort(ranked.begin(), end, ranked.end(), [](const auto& a, const auto& b) {
     return std::tie(a.first, b.second->pod->name) < std::tie(b.first, a.second->pod->name);
   });
