@@ -7,6 +7,7 @@ option(PROVSIM_FUZZ "Build the fuzzer, which needs Clang" OFF)
 option(PROVSIM_UNITY "Compile each layer as one unit: quicker from scratch, slower after one edit" ON)
 option(PROVSIM_UNITY_FOLDERS "Make each folder a unit instead, with a precompiled header, for frequent edits" OFF)
 option(PROVSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(PROVSIM_SIMDJSON_SOURCE "" CACHE PATH "The source of the installed simdjson, which adds the target provsim_static")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -22,6 +23,10 @@ endif()
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:SHELL:--param ggc-min-heapsize=600000>")
 # kube-scheduler's scores round floating-point results, so a fused multiply-add could move a pod.
 add_compile_options(-ffp-contract=off)
+if(APPLE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # conda-forge's Clang links its own libc++, which has what that of an older macOS lacks: from_chars for a double, say.
+  add_compile_definitions(_LIBCPP_DISABLE_AVAILABILITY)
+endif()
 if(PROVSIM_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

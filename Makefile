@@ -7,12 +7,15 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev librapidcheck-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3 python3-yaml jq
 LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy
 SANITIZER_PACKAGES := clang libclang-rt-dev
+RELEASE_PACKAGES := $(BUILD_PACKAGES) libbz2-dev liblapack-dev libblas-dev gfortran dpkg-dev python3-venv
 PYTHON_TEST_PACKAGES := chromium fonts-dejavu-core jq
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 VENV ?= build/venv
 KUBE ?= build/kube
+ACTIONLINT ?= build/actionlint
+REPOSITORY ?= $(GITHUB_REPOSITORY)
 FUZZ_TARGETS ?= quantity duration cron selector yaml snapshot scenario instance
 FUZZ_SECONDS ?= 60
 WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-100000 mix-1000 mix-10000 groups-5000 \
@@ -20,7 +23,7 @@ WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-10
                                                  day-karpenter day-groups days-10 $(if $(TRACE),day-trace)) \
              $(if $(DUMP),build/workloads/gigabyte.json build/workloads/gigabyte.yaml)
 
-.PHONY: all dev packages demo wheel tools tool-packages test test-python test-live sanitized sanitize races fuzz bench growth bench-python fidelity lint format clean
+.PHONY: all dev packages demo release wheel tools tool-packages test test-python test-live test-release sanitized sanitize races fuzz bench growth bench-python fidelity lint format clean
 .NOTPARALLEL:
 
 all: packages
@@ -39,7 +42,22 @@ dev:
 demo: all
 	build/provsim predict scenarios/web-scale-out/cluster.yaml --scale shop/web=40
 
-# It shares build/, so whatever is compiled already stays.
+# This platform's archive and wheel, checksums and a krew manifest, in build/release. It shares the objects of build/.
+release: $(VENV)/.packaging
+ifeq ($(shell uname -s),Darwin)
+	CXX=$${CXX:-clang++} CMAKE_PREFIX_PATH="$$CONDA_PREFIX" cmake --preset release --log-level=WARNING $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS) --target provsim
+else
+	@tools/install-packages $(RELEASE_PACKAGES)
+	@tools/release/fetch-source libsimdjson-dev build/simdjson
+	cmake --preset release --log-level=WARNING -DPROVSIM_SIMDJSON_SOURCE=build/simdjson $(CMAKE_FLAGS)
+	cmake --build --preset release -j $(JOBS) --target provsim_static
+endif
+	rm -rf build/release
+	$(VENV)/bin/python -B tools/release/package.py build build/release
+	$(VENV)/bin/python -B tools/release/index.py build/release --repository "$(REPOSITORY)"
+
+# What `pip install .` builds, for the tests. It shares build/, so whatever is compiled already stays.
 wheel: packages $(VENV)/.installed
 	rm -rf build/dist
 	CXX=$${CXX:-c++} CMAKE_ARGS="$(CMAKE_FLAGS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
@@ -49,13 +67,26 @@ wheel: packages $(VENV)/.installed
 tools: tool-packages $(VENV)/.installed $(KUBE)/bin/helm
 
 tool-packages:
-	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PYTHON_TEST_PACKAGES) python3-venv
+	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PYTHON_TEST_PACKAGES) $(RELEASE_PACKAGES)
 
 $(VENV)/.installed: tools/requirements.txt
 	@tools/install-packages python3-venv
 	python3 -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --no-compile -r $<
 	@touch $@
+
+# The one package of those that a release needs.
+$(VENV)/.packaging: tools/requirements.txt
+	@tools/install-packages python3-venv
+	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --no-compile $$(grep ^scikit-build-core $<)
+	@touch $@
+
+$(ACTIONLINT)/bin/actionlint:
+	@command -v micromamba >/dev/null || { echo "actionlint and ShellCheck are installed by micromamba, which is not in PATH." \
+	  "Install it, or set ACTIONLINT to a folder whose bin/ has actionlint and shellcheck." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $(abspath $(ACTIONLINT)) --override-channels --channel conda-forge \
+	  actionlint shellcheck
 
 $(KUBE)/bin/helm:
 	@command -v micromamba >/dev/null || { echo "The API server, kubectl and Helm are installed by micromamba, which is not in PATH." \
@@ -78,6 +109,11 @@ test-python: wheel
 # The real kubectl, Helm and AWS CLI, on files and against servers on loopback.
 test-live: all $(VENV)/.installed $(KUBE)/bin/helm
 	PATH="$(abspath $(KUBE))/bin:$(abspath $(VENV))/bin:$$PATH" pytest tests/live
+
+# The release's files, the CI jobs' scripts on local repositories, and the workflows.
+test-release: all release $(VENV)/.installed $(ACTIONLINT)/bin/actionlint
+	@tools/install-packages git curl jq
+	PATH="$(abspath $(ACTIONLINT))/bin:$(abspath $(VENV))/bin:$$PATH" pytest tests/release
 
 sanitized:
 	@tools/install-packages $(TEST_PACKAGES) $(SANITIZER_PACKAGES)

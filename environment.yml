@@ -3,7 +3,7 @@ name: provsim
 channels:
   - conda-forge
 dependencies:
-  - cxx-compiler
+  - cxx-compiler>=2
   - cmake>=3.25
   - ninja
   - pkg-config

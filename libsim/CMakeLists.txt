@@ -112,17 +112,28 @@ target_link_libraries(provsim_driver PUBLIC provsim::provsim PRIVATE Boost::prog
 add_executable(provsim $<TARGET_OBJECTS:provsim_hot> driver/main.cpp)
 target_link_libraries(provsim PRIVATE provsim::driver)
 # A run makes and frees millions of small objects. The sanitizers need their own allocator, and a library must leave
-# the choice to its user, so only the optimised program gets this one.
-pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
-target_link_libraries(provsim PRIVATE $<$<CONFIG:Release>:PkgConfig::jemalloc>)
+# the choice to its user, so only the optimised program gets this one. On macOS, linking it does not replace malloc.
+if(LINUX)
+  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(provsim PRIVATE $<$<CONFIG:Release>:PkgConfig::jemalloc>)
+endif()
 
-# The wheel has the program in bin/ and its libraries in lib/. Unlike RUNPATH, RPATH also serves their own libraries.
-set_target_properties(provsim PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-target_link_options(provsim PRIVATE LINKER:--disable-new-dtags)
-install(TARGETS provsim COMPONENT wheel EXCLUDE_FROM_ALL)
-install(PROGRAMS driver/kubectl-provsim TYPE BIN COMPONENT wheel EXCLUDE_FROM_ALL)
+# A bundle has the program in bin/ and its libraries in lib/provsim/. It is what `pip install .` installs, and what a
+# release for macOS holds.
+if(APPLE)
+  set_target_properties(provsim PROPERTIES INSTALL_RPATH "@loader_path/../lib/provsim;@loader_path/../lib")
+else()
+  set_target_properties(provsim PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/provsim;$ORIGIN/../lib")
+  target_link_options(provsim PRIVATE LINKER:--disable-new-dtags)  # unlike RUNPATH, RPATH also serves their libraries
+endif()
+install(TARGETS provsim COMPONENT bundle EXCLUDE_FROM_ALL)
+install(PROGRAMS driver/kubectl-provsim TYPE BIN COMPONENT bundle EXCLUDE_FROM_ALL)
 install(CODE [[set(program "$<TARGET_FILE:provsim>")]] SCRIPT "${PROJECT_SOURCE_DIR}/cmake/bundle_libraries.cmake"
-        COMPONENT wheel EXCLUDE_FROM_ALL)
+        COMPONENT bundle EXCLUDE_FROM_ALL)
+
+if(PROVSIM_SIMDJSON_SOURCE)
+  include("${PROJECT_SOURCE_DIR}/cmake/static_program.cmake")
+endif()
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/provsim")
 install(TARGETS provsim)
