@@ -72,7 +72,8 @@ void GroupUpdates::update(const NodeGroup& group, const std::string& cause) {
   under_way.phase = Update::Phase::ScaleUp;
   under_way.progressed_at = now();
   under_way.old = map_to_vector(old, [&](NodeId id) { return world_.handle(id); });
-  const std::int64_t surge = group.update.surges ? std::max(2 * std::ssize(group.zones), most_unavailable(state)) : 0;
+  const std::int64_t surge =
+      group.update.surges ? std::max<std::int64_t>(2 * std::ssize(group.zones), most_unavailable(state)) : 0;
   const std::int64_t more = std::max<std::int64_t>(surge - under_way.surge, 0);
   under_way.surge += more;
   state.target += more;
