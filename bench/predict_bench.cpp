@@ -226,6 +226,11 @@ void add_all(const Setup& setup) {
     add("replay/trace", 3, whole_run, setup, setup.command("replay", setup.workload("day-trace"), {}),
         "import csv; list(csv.DictReader(open(json.load(open(sys.argv[1]))['items'][-1]['spec']['traces'][0])))");
   }
+  const std::string classes = PROVSIM_SOURCE_DIR "/bench/review";
+  add("review/settled-15000", 3, whole_run, setup,
+      setup.command("review", setup.workload("settled-15000"),
+                    {"--base", classes + "/base.yaml", "--head", classes + "/head.yaml"}),
+      loading);
   add("replay/ten_days", 1, longer_replay, setup);
   add("consolidate/first_action/settled-15000", 10, first_action, setup, setup.workload("settled-15000"));
   add("consolidate/repacked/settled-3000", 1, repacked_run, setup, setup.workload("settled-3000"));

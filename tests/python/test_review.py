@@ -117,6 +117,12 @@ def test_a_file_that_cannot_be_read_is_an_error_and_no_deletion():
     assert result.summary["pendingPods"] == 0
 
 
+def test_a_change_that_could_not_be_tried_is_no_plain_pass():
+    too_large = ["web.yaml", "cpu: 800m", "cpu: 32"]
+    assert rules(review(too_large, before=[["pool.yaml", "cpu: 100", "cpu: lots"]])) == {"NotChecked"}
+    assert "NotChecked" in rules(review(too_large, before=[["pool.yaml"]]), "warning")
+
+
 def test_a_new_workload_of_an_unknown_kind_is_no_plain_pass():
     pods = {"replicas": 3, "template": {"spec": {"containers": [{"name": "main", "image": "app"}]}}}
     unknown = {"apiVersion": "example.com/v1", "kind": "Herd", "metadata": {"name": "herd"}, "spec": {"herd": pods}}

@@ -327,6 +327,14 @@ class Judge {
   }
 
   void judge_omissions() {
+    const bool has_run = !before_.settled().nodes.empty() || !after_.settled().nodes.empty();
+    if (!has_run && !after_.pending.empty() && !change_.objects.empty()) {
+      add(ReviewRule::NotChecked, "the cluster",
+          "No pod gets a node with the change or without it, so only the manifests were checked. Give a cluster, or "
+          "its NodePools.",
+          blame_.for_all())
+          .is_certain = false;
+    }
     for (const Omission& each : after_.replay.not_checked) {
       if (contains(before_.replay.not_checked, each) || each.object == "the inputs") continue;
       add(ReviewRule::NotChecked, each.object, fmt::format("{} was not checked: {}.", each.object, each.reason),

@@ -128,6 +128,7 @@ class ChangeReader {
     using How = ChangedObject::How;
     if (pair.base && decoding_error(pair.base->object) && (!pair.head || pair.head->tree == pair.base->tree)) {
       left_out_.add("the base has objects that cannot be read, and they are left out", title_of(pair.base->object));
+      if (has_finalizer(pair.base->object)) unread_providers_.push_back(*pair.base);
       pair = {};
     }
     // What the head fails to read or to render is not thereby deleted.
@@ -160,10 +161,10 @@ class ChangeReader {
                               [&](const FieldPath& path) { return locator.is_plain(manifest, path); });
     };
     const Manifest& head = *pair.head;
-    const std::vector<Violation> earlier = pair.base ? check(*pair.base, nullptr, in_base_) : std::vector<Violation>{};
+    const std::vector<Defect> earlier = pair.base ? check(*pair.base, nullptr, in_base_) : std::vector<Defect>{};
     bool is_taken = true;
-    for (const Violation& each : check(head, pair.base ? &pair.base->tree : nullptr, in_head_)) {
-      const bool is_new = std::ranges::none_of(earlier, [&](const Violation& old) { return old.is_like(each); });
+    for (const Defect& each : check(head, pair.base ? &pair.base->tree : nullptr, in_head_)) {
+      const bool is_new = std::ranges::none_of(earlier, [&](const Defect& old) { return old.is_like(each); });
       is_taken &= !is_new || each.rule == ReviewRule::MisspeltLabel || each.rule == ReviewRule::ReplicasReset;
       change_.findings.push_back({each.rule, object.title(),
                                   each.sentence(object.title()) + (is_new ? "" : " The base has this fault too."),
@@ -183,7 +184,9 @@ class ChangeReader {
     const auto edit_store = [&](Decoder& in, ObjectStore& store) {
       in.is_settled_manifests = is_settled_base_;
       add_what_the_cluster_lacks(in, store, has_change);
-      if (has_change) apply(store);
+      if (!has_change) return;
+      check_providers(store);
+      apply(store);
     };
     const auto add_events = [&](Decoder& in, Scenario& scenario) {
       const GroupChanges groups(in, base_, head_);
@@ -253,6 +256,18 @@ class ChangeReader {
     }
   }
 
+  /// Without them nothing runs on either side, and any change would seem harmless.
+  void check_providers(const ObjectStore& store) {
+    for (const Manifest& each : unread_providers_) {
+      const RawObject& object = each.object;
+      if (change_.objects.empty() || store.get(object.kind_name, object.ns, object.name) != nullptr) continue;
+      change_.findings.push_back({ReviewRule::NotChecked, title_of(object),
+                                  fmt::format("The change was tried without {}, which cannot be read: {}.",
+                                              title_of(object), decoding_error(object).value_or("")),
+                                  in_base_.place_of(each)});
+    }
+  }
+
   void check_unread_kind(const Manifest& manifest) {
     Snapshot snapshot;
     Warnings given_by_the_run;
@@ -314,6 +329,7 @@ class ChangeReader {
   std::map<std::string, Pair> pairs_;  // by title
   std::deque<JsonFile> texts_;
   Warnings left_out_;
+  std::vector<Manifest> unread_providers_;  // pools and classes that neither side can read
   bool has_new_omissions_ = false;
   Change change_;
 };

@@ -103,7 +103,7 @@ std::vector<fs::path> Side::locate(const std::string& entry, const std::vector<s
     } else if (std::ranges::none_of(others, may_have_it)) {
       refuse(
           "{}: there is no such file, folder or git revision; for a revision, write REVISION:PATH, and fetch it first",
-          entry);
+          own.path ? entry : path.string());
     }
   }
   return found;

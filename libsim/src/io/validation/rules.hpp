@@ -10,7 +10,7 @@ namespace sim::detail {
 struct Checked {
   const Tree& value;
   FieldPath path;
-  std::vector<Violation>& found;
+  std::vector<Defect>& found;
 
   Checked operator[](const std::string& key) const { return below(value_at(value, {key}), key); }
   explicit operator bool() const { return !value.is_null(); }

@@ -62,8 +62,7 @@ class SchemaWalk {
  private:
   void check_named(const Checked& at, const std::string& name) const {
     const auto rejections = [&] {
-      return std::ranges::count_if(at.found,
-                                   [](const Violation& each) { return each.rule <= ReviewRule::UnknownField; });
+      return std::ranges::count_if(at.found, [](const Defect& each) { return each.rule <= ReviewRule::UnknownField; });
     };
     const auto before = rejections();
     const Tree& type = value_at(built_in_schemas(), {"types", name});
@@ -147,14 +146,14 @@ bool matches_pattern(const std::string& text, const std::string& pattern) {
   return RE2::FullMatch(text, compiled.at(pattern));
 }
 
-bool Violation::is_like(const Violation& other) const {
+bool Defect::is_like(const Defect& other) const {
   const auto keys = [](const FieldPath& steps) {
     return filtered(steps, [](const std::string& each) { return !parse_integer(each); });
   };
   return problem == other.problem && keys(path) == keys(other.path);
 }
 
-std::string Violation::sentence(const std::string& object) const {
+std::string Defect::sentence(const std::string& object) const {
   const std::string opening =
       rule <= ReviewRule::UnknownField ? "The API server would reject " + object : "In " + object;
   return fmt::format("{}{} {} {}.", opening, rule <= ReviewRule::UnknownField ? ":" : ",", path_text(path), problem);
@@ -172,8 +171,8 @@ Validator::Validator(const std::vector<const Tree*>& head, const std::vector<con
   }
 }
 
-std::vector<Violation> Validator::check(const Tree& manifest, const Tree* earlier, const IsPlain& is_plain) const {
-  std::vector<Violation> found;
+std::vector<Defect> Validator::check(const Tree& manifest, const Tree* earlier, const IsPlain& is_plain) const {
+  std::vector<Defect> found;
   const Checked root{manifest, {}, found};
   const std::string key = type_key(manifest);
   if (contains(built_in_schemas()["removed"], key) && !in_use_.contains(key))
@@ -190,11 +189,10 @@ std::vector<Violation> Validator::check(const Tree& manifest, const Tree* earlie
   walk(built_in);
   // The repository's own definition is the one that the cluster has, and it knows the fields of another release.
   if (const auto own = own_schemas_.find(key); own != own_schemas_.end()) {
-    std::erase_if(found, [](const Violation& each) { return each.rule == ReviewRule::UnknownField; });
-    std::vector<Violation> by_ours = std::exchange(found, {});
+    std::erase_if(found, [](const Defect& each) { return each.rule == ReviewRule::UnknownField; });
+    std::vector<Defect> by_ours = std::exchange(found, {});
     walk(own->second);
-    std::erase_if(found,
-                  [&](const Violation& each) { return std::ranges::count(by_ours, each.path, &Violation::path) > 0; });
+    std::erase_if(found, [&](const Defect& each) { return std::ranges::count(by_ours, each.path, &Defect::path) > 0; });
     append(found, by_ours);
   }
   if (const Checked name = root["metadata"]["name"]; !built_in.is_null() && name && !find_placeholder(name.word()))

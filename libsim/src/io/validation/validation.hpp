@@ -10,13 +10,13 @@
 namespace sim::detail {
 
 /// Something for which the API server rejects a manifest, or for which it will not do what it says.
-struct Violation {
+struct Defect {
   ReviewRule rule = ReviewRule::Rejected;
   FieldPath path;
   std::string problem;  ///< The rest of a sentence that starts with the field.
 
   /// Whether it is the same fault, though its place in a list may have moved.
-  [[nodiscard]] bool is_like(const Violation& other) const;
+  [[nodiscard]] bool is_like(const Defect& other) const;
   [[nodiscard]] std::string sentence(const std::string& object) const;
 };
 
@@ -29,7 +29,7 @@ class Validator {
   Validator(const std::vector<const Tree*>& head, const std::vector<const Tree*>& base);
 
   /// `earlier` is the manifest that was applied before, or null for a new object.
-  [[nodiscard]] std::vector<Violation> check(const Tree& manifest, const Tree* earlier, const IsPlain& is_plain) const;
+  [[nodiscard]] std::vector<Defect> check(const Tree& manifest, const Tree* earlier, const IsPlain& is_plain) const;
 
  private:
   std::map<std::string, Tree> own_schemas_;  // by `apiVersion kind`
