@@ -87,4 +87,6 @@ def rejections_by(provsim: Path, batch: Sequence[Mutant]) -> list[str | None]:
 
 def rejections(provsim: Path, cases: Sequence[Mutant]) -> list[str | None]:
     size = 100
-    return [each for start in range(0, len(cases), size) for each in rejections_by(provsim, cases[start : start + size])]
+    return [
+        each for start in range(0, len(cases), size) for each in rejections_by(provsim, cases[start : start + size])
+    ]

@@ -64,6 +64,8 @@ void apply_settings(const Call& call, sim::Snapshot& snapshot);
 sim::Inputs open_inputs(const Call& call);
 /// Adds the `args` of a Scenario that is for the call's command.
 void adopt_args(Call& call, const sim::Inputs& inputs);
+/// Adds those of a Scenario that is for `command`, which the call runs for it.
+void adopt_args(Call& call, const sim::Inputs& inputs, const Command& command);
 /// Throws if the flag names a file that is an input.
 void guard_inputs(const po::variables_map& flags, const std::string& flag, const sim::Inputs& inputs);
 
@@ -92,6 +94,8 @@ extern const Command explain_command;
 extern const Command rehearse_command;
 extern const Command review_command;
 extern const Command replay_command;
+extern const Command tune_command;
+extern const Command headroom_command;
 extern const Command backtest_command;
 extern const Command compare_command;
 extern const Command check_command;

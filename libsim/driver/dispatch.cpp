@@ -61,10 +61,10 @@ ExitStatus dispatch(std::vector<std::string> arguments, Call call) {
 
 std::span<const Command* const> all_commands() {
   static constexpr std::array commands{
-      &review_command, &predict_command, &explain_command,   &rehearse_command, &consolidate_command,
-      &cost_command,   &replay_command,  &compare_command,   &record_command,   &backtest_command,
-      &test_command,   &diff_command,    &check_command,     &catalog_command,  &catalog_fetch_command,
-      &pack_command,   &files_command,   &completion_command};
+      &review_command,  &predict_command,       &explain_command, &rehearse_command, &consolidate_command,
+      &cost_command,    &replay_command,        &compare_command, &tune_command,     &headroom_command,
+      &record_command,  &backtest_command,      &test_command,    &diff_command,     &check_command,
+      &catalog_command, &catalog_fetch_command, &pack_command,    &files_command,    &completion_command};
   return commands;
 }
 

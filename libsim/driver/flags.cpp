@@ -140,16 +140,18 @@ po::variables_map parse_flags(const Command& command, const std::vector<std::str
   return flags;
 }
 
-void adopt_args(Call& call, const sim::Inputs& inputs) {
+void adopt_args(Call& call, const sim::Inputs& inputs) { adopt_args(call, inputs, *call.command); }
+
+void adopt_args(Call& call, const sim::Inputs& inputs, const Command& command) {
   const std::vector<sim::Invocation> scenarios = inputs.invocations();
   if (scenarios.size() != 1 || scenarios.front().args.empty()) return;
   const sim::Invocation& invocation = scenarios.front();
-  if (invocation.command != call.command->name)
+  if (invocation.command != command.name)
     return call.warnings.push_back(
         fmt::format("{}: spec.args is for {}, and is left out", invocation.file, invocation.command));
   po::variables_map given;
   try {
-    given = parse_flags(*call.command, invocation.args);
+    given = parse_flags(command, invocation.args);
   } catch (const po::error& error) {
     refuse("{}: spec.args: {}; see `provsim {} --help`", invocation.file, error.what(), invocation.command);
   }

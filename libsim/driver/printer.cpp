@@ -39,8 +39,8 @@ void print_warnings(const Call& call, const std::vector<std::string>& warnings) 
 void Printer::finish_reading() {
   if (activity_line_) activity_line_->finish_reading();
   read_seconds_ = call_->stopwatch.seconds();
-  const bool searches =
-      call_->flags.count("packer") != 0 || call_->flags.count("max-evictions") != 0 || call_->command->name == "pack";
+  const bool searches = call_->flags.count("packer") != 0 || call_->flags.count("max-evictions") != 0 ||
+                        call_->command->name == "pack" || call_->command->name == "tune";
   if (searches && call_->inputs == nullptr) catch_interrupt();
 }
 

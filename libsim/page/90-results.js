@@ -122,6 +122,24 @@ const pages = {
     section("The whole bill after the change", partBars(result.bill.after.parts, partTitles, hourly)),
   ],
 
+  Tuning({ result: { baseline, options } }) {
+    const rows = [{ ...baseline, description: "Today's settings" }, ...options];
+    const shown = [["Cost", "cost", dollars], ["Evictions", "evictions", number], ["Time Pending", "pendingPodSeconds", span]];
+    const title = (place) => (place === 0 ? "Today" : `Option ${place}`);
+    return [
+      null,
+      shown.map(([heading, name, write]) => section(heading,
+        bars(rows.map((each, place) => ({ label: title(place), value: each.summary[name], note: withRange(each, name, write) }))))),
+      section("Settings", table(["Option", "Change"], rows.map((each, place) => [title(place), each.description]))),
+    ];
+  },
+
+  Headroom({ result }) {
+    const ceilings = (title, found) => found.length > 0 && section(title,
+      bars(found.map((each) => ({ label: each.object, value: each.multiple, note: `${number(each.multiple)} times; ${each.reason}` }))));
+    return [null, ceilings("Ceilings", result.ceilings), result.zones.map((each) => ceilings(`Without ${each.lostZone}`, each.ceilings))];
+  },
+
   Comparison({ result: { results } }) {
     const remark = (each) => (each.pendingPods > 0 ? `; ${number(each.pendingPods)} Pending` : "");
     const types = (each) => Object.entries(each.instanceTypes).map(([type, count]) => `${count} ${type}`).join(", ");

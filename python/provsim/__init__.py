@@ -16,6 +16,8 @@ from provsim._commands import (
     rehearse,
     replay,
     review,
+    headroom,
+    tune,
     test,
 )
 from provsim._driver import Error, InputError, InputWarning, InternalError, PackerError
@@ -35,6 +37,8 @@ from provsim._results import (
     Replay,
     Result,
     Review,
+    Headroom,
+    Tuning,
     Suite,
 )
 from provsim._sweep import sweep
@@ -42,6 +46,6 @@ from provsim._sweep import sweep
 __all__ = [
     "Backtest", "Catalog", "Check", "Comparison", "Consolidation", "Cost", "Difference", "Error", "Explanation",
     "Input", "InputError", "InputWarning", "InternalError", "Options", "Packer", "PackerError", "Packing", "Prediction",
-    "Rehearsal", "Replay", "Result", "Review", "Suite", "backtest", "catalog", "catalog_fetch", "check", "compare",
+    "Rehearsal", "Replay", "Result", "Review", "Headroom", "Tuning", "headroom", "tune", "Suite", "backtest", "catalog", "catalog_fetch", "check", "compare",
     "consolidate", "cost", "diff", "explain", "pack", "predict", "record", "rehearse", "replay", "review", "sweep", "test",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, Unpack
 from provsim import _results as results
 from provsim._driver import Answer, Call, InputWarning
 from provsim._options import File, Input, Json, Options, Paths
+from provsim._tune import dask_runner
 
 R = TypeVar("R", bound=results.Result)
 
@@ -54,6 +55,30 @@ def cost(*inputs: Input, **options: Unpack[Options]) -> results.Cost:
 def replay(*inputs: Input, **options: Unpack[Options]) -> results.Replay:
     """What a Scenario costs over time, how long pods wait, and what kept them waiting."""
     return _run(results.Replay, "replay", inputs, options)
+
+
+def tune(*inputs: Input, client: Any = None, progress: bool = True, **options: Unpack[Options]) -> results.Tuning:
+    """Which settings give a Scenario the lowest cost, the fewest evictions and the least waiting.
+
+    Args:
+        client: A `dask.distributed.Client` that makes the replays. Its workers need provsim, but none of the files.
+        progress: Whether to count the client's replays on standard error.
+    """
+    if client is None:
+        return _run(results.Tuning, "tune", inputs, options)
+    from tqdm import tqdm
+
+    with tqdm(unit="run", disable=not progress) as bar:
+        on_dask = {
+            "threads": max(sum(client.nthreads().values()), 1),
+            "runner": dask_runner(client, inputs, options, bar.update),
+        }
+        return _run(results.Tuning, "tune", inputs, on_dask | dict(options))
+
+
+def headroom(*inputs: Input, **options: Unpack[Options]) -> results.Headroom:
+    """How many times today's replicas would run, and which ceilings stop more."""
+    return _run(results.Headroom, "headroom", inputs, options)
 
 
 def review(*inputs: Input, base: Paths, head: Paths, **options: Unpack[Options]) -> results.Review:

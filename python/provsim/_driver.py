@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -76,13 +77,7 @@ class Call:
                 words += line.flag(name, value)
             words += ["--", *map(line.file, each_of(self.inputs))]
             try:
-                done = subprocess.run(
-                    [driver_path(), *words],
-                    input=line.stdin or b"",
-                    capture_output=True,
-                    cwd=self.folder,
-                    env=line.bridge.environment(),
-                )
+                done = self._finish([str(driver_path()), *words], line)
             except OSError as error:
                 raise Error(f"the driver cannot be started: {error}") from error
             line.bridge.raise_failure()
@@ -95,6 +90,25 @@ class Call:
             raise {1: PackerError, 2: InputError}.get(done.returncode, InternalError)(message)
         warnings = [each.removeprefix("warning: ") for each in errors.splitlines() if each.startswith("warning: ")]
         return Answer(text, done.returncode == 0, warnings)
+
+    def _finish(self, words: list[str], line: "_CommandLine") -> subprocess.CompletedProcess[bytes]:
+        """The first Ctrl-C ends a search for settings with the best so far, and any other command at once."""
+        searches = self.command == "tune"
+        pipe = subprocess.PIPE
+        environment = line.bridge.environment()
+        with subprocess.Popen(
+            words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.folder, env=environment, start_new_session=searches
+        ) as driver:
+            try:
+                output = driver.communicate(line.stdin or b"")
+            except KeyboardInterrupt:
+                if not searches:
+                    raise
+                driver.send_signal(signal.SIGINT)
+                output = driver.communicate()
+            finally:
+                driver.kill()
+        return subprocess.CompletedProcess(words, driver.returncode, *output)
 
 
 class _CommandLine:
@@ -133,11 +147,13 @@ class _CommandLine:
             return [flag] if value else []
         if isinstance(value, Mapping) and name not in INPUT_FLAGS:
             value = [f"{key}={each}" for key, each in value.items()]
-        return [f"{flag}={self.file(each) if name in INPUT_FLAGS else self._word(each)}" for each in each_of(value)]
+        return [
+            f"{flag}={self.file(each) if name in INPUT_FLAGS else self._word(name, each)}" for each in each_of(value)
+        ]
 
-    def _word(self, value: Any) -> str:
+    def _word(self, name: str, value: Any) -> str:
         if callable(value):
-            return self.bridge.offer(value)
+            return self.bridge.offer(value, "summaries" if name == "runner" else "bins")
         return str(value).lower() if isinstance(value, bool) else str(value)
 
 

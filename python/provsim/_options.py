@@ -76,7 +76,7 @@ class Options(TypedDict, total=False):
     fail_on: Words
     pod: str
     node: str
-    workload: str
+    workload: Words
     fault: Words
     max_evictions: int
     by: str
@@ -98,6 +98,12 @@ class Options(TypedDict, total=False):
     update: bool
     junit: File
     policy: File
+    allow: Words
+    keep: Words
+    max: Words | Mapping[str, float]
+    min: Words | Mapping[str, float]
+    runner: str
+    up_to: float
     markdown: File
     sarif: File
     max_increase: Words | Mapping[str, float | str]

@@ -1,4 +1,4 @@
-"""Lets the driver call a function of this process as an `exec:` packer, so that nothing has to be pickled."""
+"""Lets the driver call a function of this process as an `exec:` packer or runner, so that nothing has to be pickled."""
 
 import json
 import os
@@ -7,10 +7,12 @@ import shlex
 import sys
 import tempfile
 import threading
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
-from provsim._options import Packer
+from provsim._options import Json
 
 COMMAND = "exec:eval $PROVSIM_RELAY "
 
@@ -28,15 +30,15 @@ while answer := link.recv(1 << 16):
 class PackerBridge:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
-        self._functions: dict[str, Packer] = {}
+        self._functions: dict[str, tuple[Callable[[Json], Iterable[Any]], str]] = {}
         self._failure: Exception | None = None
 
-    def offer(self, function: Packer) -> str:
-        """Return the value of `--packer` that calls it."""
+    def offer(self, function: Callable[[Json], Iterable[Any]], field: str) -> str:
+        """Return the value of a flag that calls it. The driver gets its answer under `field`."""
         name = re.sub(r"\W", "", getattr(function, "__name__", "packer"), flags=re.ASCII) or "packer"
         if name in self._functions:
             name += f"_{len(self._functions) + 1}"
-        self._functions[name] = function
+        self._functions[name] = function, field
         return COMMAND + name
 
     def environment(self) -> dict[str, str] | None:
@@ -60,8 +62,10 @@ class PackerBridge:
 
     def _answer(self, name: str, request: bytes) -> bytes:
         try:
-            bins = list(self._functions[name](json.loads(request)))
-            return json.dumps({"bins": bins}, default=lambda number: number.tolist()).encode()
+            function, field = self._functions[name]
+            return json.dumps(
+                {field: list(function(json.loads(request)))}, default=lambda number: number.tolist()
+            ).encode()
         except Exception as error:
             self._failure = self._failure or error
             return b""

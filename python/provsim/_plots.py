@@ -175,6 +175,38 @@ def _catalog(data: Json) -> Figure:
     return figure
 
 
+def _tuning(data: Json) -> Figure:
+    figure, grid = _figure(columns=2, height=3.8)
+    today = data["baseline"]["summary"]
+    for axes, name, title in zip(
+        grid, ("evictions", "pendingPodSeconds"), ("Evictions", "Seconds Pending, all pods"), strict=True
+    ):
+        for row, option in enumerate(data["options"]):
+            point = option["summary"][name], option["summary"]["cost"]
+            if ranges := option["ranges"]:
+                axes.plot([ranges[name]["min"], ranges[name]["max"]], [point[1]] * 2, color=BLUE, alpha=0.4)
+                axes.plot([point[0]] * 2, [ranges["cost"]["min"], ranges["cost"]["max"]], color=BLUE, alpha=0.4)
+            axes.plot(*point, "o", color=BLUE)
+            axes.annotate(str(row), point, xytext=(4, 4), textcoords="offset points")
+        axes.plot(today[name], today["cost"], "s", color=ORANGE)
+        axes.annotate("today", (today[name], today["cost"]), xytext=(4, 4), textcoords="offset points")
+        axes.set(xlabel=title, ylabel=f"Cost, {data['currency']}")
+    figure.suptitle("Each option by its row, with its range over the seeds", x=0.01, ha="left", fontsize="medium")
+    return figure
+
+
+def _headroom(data: Json) -> Figure:
+    return _panels(
+        ("Times today's replicas, at each ceiling", _by(data["ceilings"], "object", "multiple")),
+        ("That run whole without a zone", _by(data["zones"], "lostZone", "multiple")),
+    )
+
+
+def _review(data: Json) -> Figure:
+    bills = {side.lower(): data["summary"][f"monthlyBill{side}"] for side in ("Before", "After")}
+    return _panels((f"{data['currency']} a month", bills), ("Findings", _tally(data["findings"], "severity", "rule")))
+
+
 _DRAWERS: dict[str, Callable[[Json], Figure]] = {
     "Prediction": _prediction,
     "Consolidation": _consolidation,
@@ -183,6 +215,9 @@ _DRAWERS: dict[str, Callable[[Json], Figure]] = {
     "Rehearsal": _rehearsal,
     "Replay": _replay,
     "Backtest": _backtest,
+    "Review": _review,
+    "Tuning": _tuning,
+    "Headroom": _headroom,
     "Comparison": _comparison,
     "ReplayComparison": _replay_comparison,
     "Packing": _packing,

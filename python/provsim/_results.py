@@ -249,6 +249,41 @@ class Replay(Result):
         )
 
 
+class Tuning(Result):
+    _shown = ("options",)
+
+    @property
+    def options(self) -> DataFrame:
+        """The cheapest first, with the figures of each one's replay."""
+        rows = [
+            {name: each[name] for name in ("description", "better", "worse")} | each["summary"]
+            for each in self.data["options"]
+        ]
+        columns = "description cost billedCost evictions pendingPodSeconds p95WaitSeconds better worse"
+        return _frame(rows, columns)[columns.split()]
+
+    @property
+    def baseline(self) -> Json:
+        """The summary of the replay with today's settings."""
+        return dict(self.data["baseline"]["summary"])
+
+    def patches(self, row: int) -> Json:
+        """Those of a row of `options`, as the keyword `patch` takes them."""
+        return {"patches": self.data["options"][row]["patches"]}
+
+
+class Headroom(Result):
+    _shown = ("ceilings", "zones")
+
+    @property
+    def ceilings(self) -> DataFrame:
+        return _frame(self.data["ceilings"], "multiple reason object message workloads")
+
+    @property
+    def zones(self) -> DataFrame:
+        return _frame(self.data["zones"], "lostZone multiple ceilings")
+
+
 class Review(Result):
     _shown = ("findings", "changes", "rolls")
 

@@ -22,7 +22,7 @@ COMMANDS = ("replay", "predict", "consolidate", "explain", "rehearse")
 
 
 @dataclass
-class _Run:
+class Run:
     labels: Json
     call: Call
     parcel: Parcel = field(default_factory=lambda: Parcel({}))
@@ -64,14 +64,14 @@ def sweep(
         run.row = run.row or journal.rows.get(run.key)
     due = [run for run in runs if run.row is None]
 
-    finished = _on_cores(due, jobs) if client is None else _on_dask(due, client)
+    finished = _on_cores(due, jobs) if client is None else on_dask(due, client)
     with (
         closing(finished),
         tqdm(total=len(runs), initial=len(runs) - len(due), unit="run", disable=not progress) as bar,
     ):
         for run, result in finished:
             try:
-                run.row = result()
+                run.row = _row_of(result())
             except Exception as error:  # a packer's own, or a worker's death, must not lose the other runs either
                 run.row = {"error": f"{type(error).__name__}: {error}"}
             else:
@@ -104,7 +104,7 @@ def _label(value: Any) -> Any:
 
 def _plan(
     scenarios: Json, settings: Mapping[str, Sequence[Any]], seeds: Sequence[int | None], command: str | None
-) -> list[_Run]:
+) -> list[Run]:
     for name, values in settings.items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"settings[{name!r}] should be a list of the values to try")
@@ -118,13 +118,13 @@ def _plan(
             try:
                 own_command, parcel, contents = shelf.for_options(options)
             except (Error, OSError) as error:
-                runs.append(_Run(labels, Call("", (), {}), row={"error": f"{type(error).__name__}: {error}"}))
+                runs.append(Run(labels, Call("", (), {}), row={"error": f"{type(error).__name__}: {error}"}))
                 continue
             chosen = command or own_command or "predict"
             lean = {"threads": 1} | ({"timeline": "none"} if chosen == "replay" else {})
             call = Call(chosen, tuple(each_of(inputs)), lean | options, os.getcwd())
             key = digest(json.dumps([build, contents, chosen, call.inputs, options], default=identity).encode())
-            runs.append(_Run(labels, call, parcel, key))
+            runs.append(Run(labels, call, parcel, key))
     return runs
 
 
@@ -150,11 +150,15 @@ def _summarise(call: Call, parcel: Parcel | None = None) -> Json:
         with parcel.unpacked(call) as moved:
             return _summarise(moved)
     data = json.loads(call.run().text)
-    figures = {name: value for name, value in data["summary"].items() if isinstance(value, int | float)}
-    return figures | dict(data.get("timing", {})) | {"warnings": data["warnings"]}
+    return {name: data[name] for name in ("summary", "timing", "warnings") if name in data}
 
 
-def _on_cores(runs: list[_Run], jobs: int | None) -> Generator[tuple[_Run, Callable[[], Json]], None, None]:
+def _row_of(result: Json) -> Json:
+    figures = {name: value for name, value in result["summary"].items() if isinstance(value, int | float)}
+    return figures | dict(result.get("timing", {})) | {"warnings": result["warnings"]}
+
+
+def _on_cores(runs: list[Run], jobs: int | None) -> Generator[tuple[Run, Callable[[], Json]], None, None]:
     from concurrent.futures import ThreadPoolExecutor, as_completed
 
     pool = ThreadPoolExecutor(jobs or os.cpu_count())
@@ -165,7 +169,7 @@ def _on_cores(runs: list[_Run], jobs: int | None) -> Generator[tuple[_Run, Calla
         pool.shutdown(cancel_futures=True)
 
 
-def _on_dask(runs: list[_Run], client: Any) -> Generator[tuple[_Run, Callable[[], Json]], None, None]:
+def on_dask(runs: list[Run], client: Any) -> Generator[tuple[Run, Callable[[], Json]], None, None]:
     from functools import partial
 
     from distributed import as_completed

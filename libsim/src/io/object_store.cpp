@@ -223,9 +223,9 @@ void ObjectStore::patch(const JsonFile& file) {
   for (const JsonObject& text : file.objects()) {
     const Field root = document.parse(file, text.text);
     for (const Field& entry : root["mergePatch"] ? std::vector{root} : root["patches"].required().items()) {
-      if (entry["kind"].text() == "NodeGroup") {
+      if (const std::string kind = entry["kind"].str(); kind == "NodeGroup" || kind == "ClusterAutoscalerSettings") {
         RawObject& patch =
-            group_patches_.emplace_back(RawObject{.kind_name = "NodeGroup", .name = entry["name"].required().str()});
+            group_patches_.emplace_back(RawObject{.kind_name = kind, .name = entry["name"].required().str()});
         rewrite(patch, file.name(), entry["mergePatch"].required().json());
         continue;
       }

@@ -208,6 +208,7 @@ void warn_of_missing_kinds(Decoder& in, const ObjectStore& store) {
 
 void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& options) {
   for (const auto& patch : options.patches) store.patch(read_json_file(patch, in.warnings));
+  for (const std::string& text : options.patch_texts) store.patch(JsonFile("the patches", text, in.warnings));
   for (const std::string& deletion : options.deletions) store.remove(deletion);
 
   in.store = &store;
@@ -216,7 +217,7 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
   std::set<Symbol> shrunk_namespaces;  // namespaces that have lost objects since their quotas' status was written
   snapshot.pods.reserve(static_cast<std::size_t>(std::ranges::count(store.objects(), "Pod", &RawObject::kind_name)));
   snapshot.now = latest_time_from(store.objects(), 0);
-  snapshot.edited |= !options.patches.empty();
+  snapshot.edited |= !options.patches.empty() || !options.patch_texts.empty();
   const auto has = [&](std::string_view kind) {
     return std::ranges::count(store.objects(), kind, &RawObject::kind_name) > 0;
   };
@@ -235,7 +236,8 @@ void detail::decode_store(Decoder& in, ObjectStore& store, const ReadOptions& op
       deleted_nodes.insert(*node);
     if (const auto ns = snapshot.symbols.find(object.ns)) shrunk_namespaces.insert(*ns);
   }
-  for (const RawObject& patch : store.group_patches()) read_group_patch(in, in.open(patch));
+  for (const RawObject& patch : store.group_patches())
+    (patch.kind_name == "NodeGroup" ? read_group_patch : read_autoscaler_settings)(in, in.open(patch));
   assemble_groups(in);
   for (const std::string& name : store.group_deletions()) deleted_nodes.merge(delete_group(snapshot, name));
   displace_pods(in, deleted_nodes, shrunk_namespaces);

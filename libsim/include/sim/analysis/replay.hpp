@@ -12,6 +12,8 @@ struct ReplayOptions {
   bool final_snapshot = false;
   /// Called up to about a thousand times, with how far the clock is and how far it is to go.
   std::function<void(Duration at, Duration end)> progress;
+  /// Called as often. Either of the two may throw, which ends the replay.
+  std::function<void(const Replay::Tally&)> watch;
 };
 
 /// Runs a scenario on the clock, with scale-in on. Before it starts, it throws `InputError` if the scenario names a

@@ -48,4 +48,8 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
 Replay replay_with_range(const Scenario& scenario, const Catalog& catalog, const Options& options = {},
                          const ReplayOptions& replay_options = {});
 
+namespace detail {
+std::vector<SeededReplays::Range> ranges_over(const std::vector<SeededReplays::Run>& runs);
+}
+
 }  // namespace sim

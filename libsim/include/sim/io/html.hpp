@@ -20,6 +20,8 @@ std::string to_html(const Backtest& result);
 std::string to_html(const Comparison& result);
 std::string to_html(const ReplayComparison& result);
 std::string to_html(const Review& review);
+std::string to_html(const Tuning& result);
+std::string to_html(const Headroom& result);
 std::string to_html(const PackingReport& report);
 
 }  // namespace sim

@@ -27,6 +27,7 @@ struct ReadOptions {
   unsigned threads = 0;                        ///< Zero for all cores. The result does not depend on it.
   std::optional<Duration> duration;            ///< In place of a Scenario's own.
   RenderOptions render;                        ///< `Inputs` takes these when it is made, and not from here.
+  std::vector<std::string> patch_texts;        ///< Like `patches`, and after them.
 };
 
 /// Reads files, folders and `-` for standard input: JSON or YAML, perhaps gzipped. A folder with a kustomization or a

@@ -8,11 +8,13 @@
 #include "sim/analysis/backtest.hpp"
 #include "sim/analysis/check.hpp"
 #include "sim/analysis/compare.hpp"
+#include "sim/analysis/headroom.hpp"
 #include "sim/analysis/instance_types.hpp"
 #include "sim/analysis/seeds.hpp"
 #include "sim/model/consolidation.hpp"
 #include "sim/model/explanation.hpp"
 #include "sim/model/plan.hpp"
+#include "sim/model/tuning.hpp"
 
 namespace sim {
 
@@ -34,6 +36,8 @@ std::string to_json(const CheckReport& report, const std::optional<Timing>& timi
 std::string to_json(const TypeListing& listing, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const Replay& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const SeededReplays& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Tuning& result, const std::optional<Timing>& timing = std::nullopt);
+std::string to_json(const Headroom& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const Backtest& result, const std::optional<Timing>& timing = std::nullopt);
 std::string to_json(const ReplayComparison& result, const std::optional<Timing>& timing = std::nullopt);
 
@@ -49,6 +53,8 @@ std::string to_text(const TypeListing& listing);
 /// The timeline is cut to a screenful, unless the whole is asked for.
 std::string to_text(const Replay& result, bool whole_timeline = false);
 std::string to_text(const SeededReplays& result, bool whole_timeline = false);
+std::string to_text(const Tuning& result);
+std::string to_text(const Headroom& result);
 std::string to_text(const Backtest& result);
 std::string to_text(const ReplayComparison& result);
 
@@ -68,6 +74,9 @@ struct Patch {
 };
 
 std::vector<Patch> patches_of(const Fix& fix);
+std::vector<Patch> patches_of(const Settings& settings);
+/// As a file for `--patch` has them.
+std::string to_json(const Settings& settings);
 
 /// The NodePools and classes that a comparison derived, as YAML.
 std::string derived_manifests(const Comparison& result);

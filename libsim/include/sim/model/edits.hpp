@@ -12,7 +12,14 @@ struct Revision {
   Object after;
 };
 
-/// The objects that a fix changes. They stay valid after the snapshot is destroyed.
+/// Pods of low priority that hold room on running nodes, and give way to any pod that needs it.
+struct SpareRoom {
+  std::int64_t replicas = 0;
+  Resources requests;
+  PodSpec placement;
+};
+
+/// The objects that a fix or a search changes. They stay valid after the snapshot is destroyed.
 struct Edits {
   Symbols symbols;
   std::vector<Revision<NodePool>> pools;
@@ -24,6 +31,10 @@ struct Edits {
   std::vector<Revision<Pod>> pods;
   std::vector<NodeOverlay> new_overlays;
   std::vector<std::pair<GroupPatch, NodeGroup>> node_groups;  ///< Each patch with the group that it applies to.
+  std::vector<Revision<Scaler>> scalers;
+  std::optional<SpareRoom> spare_room;
+  std::vector<std::string> autoscaler_flags;  ///< More of Cluster Autoscaler's.
+  std::optional<Workload> autoscaler;         ///< Its Deployment, if the inputs have it.
 };
 
 }  // namespace sim::detail

@@ -119,6 +119,22 @@ struct Replay {
     double value = 0;
   };
 
+  /// Zero if there is none with that name and key.
+  static double figure_in(const std::vector<Figure>& figures, std::string_view name, std::string_view key = {}) {
+    for (const Figure& each : figures) {
+      if (each.name == name && each.key == key) return each.value;
+    }
+    return 0;
+  }
+
+  /// The sums of a replay that is under way.
+  struct Tally {
+    Duration at{};
+    double cost = 0;
+    double evictions = 0;
+    double pending_pod_seconds = 0;
+  };
+
   /// The spread of one figure over several runs. A run whose mapping lacks the key counts as zero.
   struct Range {
     std::string name;
@@ -188,10 +204,7 @@ struct Replay {
 
   /// A figure of the summary, or zero if there is none with that name and key.
   [[nodiscard]] double figure(std::string_view figure_name, std::string_view key = {}) const {
-    for (const Figure& each : summary) {
-      if (each.name == figure_name && each.key == key) return each.value;
-    }
-    return 0;
+    return figure_in(summary, figure_name, key);
   }
 
   /// The range of a figure, which is the figure alone if there were no other runs.
@@ -205,6 +218,9 @@ struct Replay {
 };
 
 constexpr std::string_view to_string(Replay::Finding::Kind kind) { return detail::enum_name(kind); }
+
+/// Marks the pods that only hold room for others.
+inline constexpr std::string_view spare_room_label = "provsim/spare-room";
 
 /// A replay with so many loops is taken never to settle.
 inline constexpr std::int64_t endless_loops = 20;

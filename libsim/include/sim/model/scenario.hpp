@@ -192,6 +192,8 @@ struct Expectation {
   std::optional<double> min;
   std::optional<double> max;
   std::string origin;
+
+  [[nodiscard]] bool allows(double value) const { return value >= min.value_or(value) && value <= max.value_or(value); }
 };
 
 struct Scenario {

@@ -2,6 +2,7 @@
 
 #include "sim/model/consolidation.hpp"
 #include "sim/model/edits.hpp"
+#include "sim/model/explanation.hpp"
 
 #include "engine/run_view.hpp"
 
@@ -48,10 +49,20 @@ std::set<Symbol> delete_nodes(Snapshot& snapshot, const std::function<bool(const
 /// Takes the pods off `nodes`. Returns the pods that nothing creates again.
 std::vector<Pod> displace_from(Snapshot& snapshot, const std::set<Symbol>& nodes);
 
+/// A group must outlive its nodes, though it may be known only from them. So this comes before a fault.
+Snapshot with_groups_known(Snapshot snapshot, const Catalog& catalog, const Options& options);
+/// The cluster once the nodes that a fault takes have been deleted.
+Snapshot after_fault(const OfferingPattern& fault, Snapshot snapshot, FaultOutcome& outcome);
+
 // what_if.cpp
 /// Deletes the nodes that an autoscaler manages. Their pods wait, even those that have no controller.
 Snapshot delete_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, const Options& options,
                                  const std::vector<NodeGroup>& retired = {});
+
+/// Also runs the CronJobs of `start`, and wakes the workloads that its scalers hold at zero.
+Snapshot with_all_nodes_replaced(const Snapshot& settled, const Snapshot& start, const Catalog& catalog,
+                                 const Options& options);
+bool is_cluster_autoscaler(const Workload& workload);
 
 // equivalent_pools.cpp
 /// The node groups that a move to Karpenter deletes: those that Cluster Autoscaler would scale and that have nodes,

@@ -7,9 +7,8 @@
 #include "sim/base/text.hpp"
 
 namespace sim {
-namespace {
 
-std::vector<SeededReplays::Range> ranges_over(const std::vector<SeededReplays::Run>& runs) {
+std::vector<SeededReplays::Range> detail::ranges_over(const std::vector<SeededReplays::Run>& runs) {
   std::map<std::string, std::map<std::string, std::vector<double>>, std::less<>> seen;
   for (const SeededReplays::Run& run : runs) {
     for (const Replay::Figure& figure : run.summary) seen[figure.name][figure.key].push_back(figure.value);
@@ -26,8 +25,6 @@ std::vector<SeededReplays::Range> ranges_over(const std::vector<SeededReplays::R
   }
   return ranges;
 }
-
-}  // namespace
 
 SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std::size_t count, const Options& options,
                            const ReplayOptions& replay_options) {
@@ -55,7 +52,7 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
       if (i == 0) result.first = std::move(run);
     }
   });
-  result.ranges = ranges_over(result.runs);
+  result.ranges = detail::ranges_over(result.runs);
   result.checks = result.first.checks;
   std::set<std::string> given;
   for (std::size_t run = 0; run < count; ++run) {
@@ -82,7 +79,7 @@ Replay replay_with_range(const Scenario& scenario, const Catalog& catalog, const
   seeded.seed = options.seed.value_or(0) + 1;
   SeededReplays more = replay_seeds(scenario, catalog, others, seeded, {.timeline = false});
   more.runs.push_back({.summary = result.summary});
-  result.ranges = ranges_over(more.runs);
+  result.ranges = detail::ranges_over(more.runs);
   result.other_seeds = others;
   result.timing.analysis_seconds += more.timing.solve_seconds;
   return result;

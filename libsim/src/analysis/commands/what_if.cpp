@@ -1,5 +1,6 @@
 #include "sim/analysis/what_if.hpp"
 
+#include "sim/detail/cluster/owners.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
 #include "analysis/commands/parts.hpp"
@@ -67,6 +68,31 @@ Catalog discounted(Catalog catalog, const std::vector<Discount>& discounts) {
     type.spot_paid_share *= paid_share(value::spot, type.name);
   }
   return catalog;
+}
+
+bool detail::is_cluster_autoscaler(const Workload& workload) {
+  return std::ranges::any_of(workload.pod.spec->containers,
+                             [](const Container& each) { return runs_cluster_autoscaler(each.image.text()); });
+}
+
+Snapshot detail::with_all_nodes_replaced(const Snapshot& settled, const Snapshot& start, const Catalog& catalog,
+                                         const Options& options) {
+  Snapshot snapshot = delete_autoscaled_nodes(settled, catalog, options);
+  const Owners owners(snapshot);
+  // Their controllers create them anew, and so they meet the quotas and classes of today.
+  std::erase_if(snapshot.pods, [&](const Pod& pod) {
+    const Workload* top = pod.node.empty() ? owners.top_of(pod) : nullptr;
+    return top != nullptr && !top->id().is_custom() && top->kind == WorkloadKind::Deployment;
+  });
+  std::set<std::pair<Symbol, Symbol>> scaled;
+  for (const Scaler& scaler : start.scalers) scaled.emplace(scaler.ns, scaler.target.name);
+  for (Workload& workload : snapshot.workloads) {
+    if (workload.replicas == 0 && scaled.contains({workload.ns, workload.name})) workload.replicas = 1;
+  }
+  for (const CronJob& cron : start.cron_jobs) {
+    if (!cron.suspended) snapshot.workloads.push_back(cron.job);
+  }
+  return snapshot;
 }
 
 }  // namespace sim

@@ -2,14 +2,12 @@
 
 #include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"
-#include "sim/detail/workloads/displacement.hpp"
 
 #include "analysis/commands/parts.hpp"
 #include "analysis/fixes/steps.hpp"
 #include "analysis/report/caveats.hpp"
 #include "analysis/report/omissions.hpp"
 #include "analysis/report/plan_report.hpp"
-#include "control/cluster_autoscaler/discovery.hpp"
 
 namespace sim {
 namespace {
@@ -41,34 +39,6 @@ std::vector<OfferingPattern> usual_faults(Run& base) {
   return faults;
 }
 
-/// When types sell out, EC2 takes back their spot instances, and an autoscaler that replaces a node gets no other like
-/// it. An on-demand node that nothing replaces keeps running.
-bool is_hit_by(const OfferingPattern& fault, const Labels& labels, bool is_replaceable) {
-  const Symbol capacity = capacity_type_of(labels);
-  const bool spared = fault.instance_type != "*" && capacity != value::spot && !is_replaceable;
-  return !spared && glob_matches(fault.capacity_type, capacity.text()) &&
-         glob_matches(fault.zone, labels.get(label::zone).text()) &&
-         glob_matches(fault.instance_type, labels.get(label::instance_type).text());
-}
-
-/// The cluster once the lost nodes have been deleted.
-Snapshot after(const OfferingPattern& fault, Snapshot snapshot, FaultOutcome& outcome) {
-  const std::set<Symbol> lost = delete_nodes(
-      snapshot,
-      [&](const Node& node) {
-        return is_hit_by(fault, node.labels, node.labels.contains(label::pool) || !node.group.empty());
-      },
-      [&](const NodeClaim& claim) { return is_hit_by(fault, claim.labels, true); });
-  outcome.lost_nodes = lost.size();
-  for (const Pod& pod : snapshot.pods) outcome.displaced_pods += lost.count(pod.node);
-  for (const Pod& pod : displace_from(snapshot, lost)) {
-    --outcome.displaced_pods;
-    if (workloads::is_lost(pod)) outcome.lost_pods.push_back(pod.full_name());
-  }
-  std::ranges::sort(outcome.lost_pods);
-  return snapshot;
-}
-
 HourlyPrice cost_of_nodes(Run& run) {
   HourlyPrice total = run.added_cost();
   for (const NodeId id : IdRange<NodeId>{run.snapshot().nodes.size()}) total += run.view().price_of(id);
@@ -83,7 +53,7 @@ struct Baseline {
 FaultOutcome rehearse_fault(const OfferingPattern& fault, const Snapshot& healthy, const Catalog& catalog,
                             Options options, const Baseline& baseline) {
   FaultOutcome outcome{.fault = to_string(fault)};
-  const Snapshot snapshot = after(fault, healthy, outcome);
+  const Snapshot snapshot = after_fault(fault, healthy, outcome);
   options.unavailable.push_back(fault);
   Run run(snapshot, catalog, options);
   std::vector<PodId> pending = run.pending();
@@ -112,11 +82,7 @@ Rehearsal rehearse(const Snapshot& snapshot, const Catalog& catalog, const Optio
   const Stopwatch whole;
   const Options options = with_type_cache(given, catalog);
   Run base(snapshot, catalog, options);
-  // A group must outlive its nodes, though it may be known only from them.
-  Snapshot completed = snapshot;
-  Warnings given_by_the_base;
-  autoscaler::discover_all_groups(completed, catalog, options, given_by_the_base);
-  for (Node& node : completed.nodes) node.upcoming = false;
+  const Snapshot completed = with_groups_known(snapshot, catalog, options);
   Baseline baseline{.cost = cost_of_nodes(base)};
   for (const PodId id : base.pending()) {
     if (const Pod& pod = *base.cluster()[id].pod; pod.owner.kind != WorkloadKind::DaemonSet)

@@ -70,7 +70,10 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
   warn_of_unpriced_nodes(view, warnings);
   if (view.autoscales()) warn_of_launch_failures(view.snapshot(), warnings);
 
-  run.run(replay_options.progress);
+  run.run([&](Duration at, Duration end) {
+    if (replay_options.progress) replay_options.progress(at, end);
+    if (replay_options.watch) replay_options.watch(run.recorder.tally());
+  });
   result.timing.solve_seconds = stopwatch.seconds();
   add_bill(view, run.recorder.charges(), run.recorder.cost_of_new_volumes(), result);
   run.disruption.examine_overdue([&](NodeId node, const disruption::DisruptionBlocker& blocker) {
@@ -79,8 +82,7 @@ Replay replay(Scenario scenario, const Catalog& catalog, const Options& options,
   result.rolls = rolls_among(result.nodes, [](const Replay::Node&) { return true; });
   for (const Expectation& expected : scenario.expectations) {
     const double value = result.figure(expected.figure, expected.key);
-    result.checks.push_back(
-        {expected, value, value >= expected.min.value_or(value) && value <= expected.max.value_or(value)});
+    result.checks.push_back({expected, value, expected.allows(value)});
   }
   if (replay_options.final_snapshot)
     result.final_snapshot = std::make_shared<const Snapshot>(timed::take_snapshot(run));

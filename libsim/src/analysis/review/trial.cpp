@@ -12,11 +12,6 @@
 namespace sim::detail::reviewing {
 namespace {
 
-bool is_cluster_autoscaler(const Workload& workload) {
-  return std::ranges::any_of(workload.pod.spec->containers,
-                             [](const Container& each) { return runs_cluster_autoscaler(each.image.text()); });
-}
-
 bool is_karpenters_controller(const Workload& workload) {
   return is_karpenter(*workload.pod.spec, workload.name.text());
 }
@@ -51,26 +46,6 @@ std::array<Autoscaler, 2> autoscalers_on_both_sides(const Change& change, const 
   return {named(before), named(after)};
 }
 
-/// `start` has the CronJobs and scalers that the replay went without.
-Snapshot with_all_nodes_replaced(const SideOutcome& outcome, const Snapshot& start, const Catalog& catalog) {
-  Snapshot snapshot = delete_autoscaled_nodes(outcome.settled(), catalog, outcome.options);
-  const Owners owners(snapshot);
-  // Their controllers create them anew, and so they meet the quotas and classes of today.
-  std::erase_if(snapshot.pods, [&](const Pod& pod) {
-    const Workload* top = pod.node.empty() ? owners.top_of(pod) : nullptr;
-    return top != nullptr && !top->id().is_custom() && top->kind == WorkloadKind::Deployment;
-  });
-  std::set<std::pair<Symbol, Symbol>> scaled;
-  for (const Scaler& scaler : start.scalers) scaled.emplace(scaler.ns, scaler.target.name);
-  for (Workload& workload : snapshot.workloads) {
-    if (workload.replicas == 0 && scaled.contains({workload.ns, workload.name})) workload.replicas = 1;
-  }
-  for (const CronJob& cron : start.cron_jobs) {
-    if (!cron.suspended) snapshot.workloads.push_back(cron.job);
-  }
-  return snapshot;
-}
-
 void count(const std::string& workload, const Cause& cause, UnplacedByWorkload& unplaced) {
   ++unplaced.try_emplace(workload, Unplaced{0, cause}).first->second.pods;
 }
@@ -84,7 +59,8 @@ SideOutcome play(const Scenario& scenario, const Catalog& catalog, Options optio
   for (const PendingPod& each : outcome.replay.pending) {
     if (each.cause.reason != PendingReason::NotYetPlanned) count(each.pod.workload, each.cause, outcome.pending);
   }
-  Run rebuilt(with_all_nodes_replaced(outcome, scenario.snapshot, catalog), catalog, outcome.options);
+  Run rebuilt(with_all_nodes_replaced(outcome.settled(), scenario.snapshot, catalog, outcome.options), catalog,
+              outcome.options);
   for (const PodId id : rebuilt.pending()) {
     if (rebuilt.cluster()[id].is_daemon) continue;
     count(rebuilt.cluster().shapes().owners().workload_name(*rebuilt.cluster()[id].pod), rebuilt.causes().of(id),

@@ -20,9 +20,13 @@ void Pods::change_phase(PodId id, Change change) {
   count(id, 1);
 }
 
+bool Pods::is_counted(PodId id) const {
+  return !cluster_[id].is_daemon && !(spare_room_ && cluster_[id].pod->labels.contains(*spare_room_));
+}
+
 void Pods::set_pending(PodId id, bool pending) {
   PodLife& life = (*this)[id];
-  if (cluster_[id].is_daemon || life.counts_as_pending == pending) return;
+  if (!is_counted(id) || life.counts_as_pending == pending) return;
   life.counts_as_pending = pending;
   recorder_.gauges.pending_pods += pending ? 1 : -1;
 }
@@ -87,7 +91,7 @@ void Pods::submit(PodId id) {
   PodLife& life = (*this)[id];
   const std::optional<Failure>& refusal = world_[id].failure;
   const bool is_fargates = !refusal && cluster_[id].pod->fargate;
-  life.is_waiting = !cluster_[id].is_daemon && !is_fargates;
+  life.is_waiting = is_counted(id) && !is_fargates;
   set_pending(id, !is_fargates);
   if (is_fargates) return run(id);
   if (!refusal) return run_.queue.add(id);
@@ -181,7 +185,7 @@ void Pods::set_available(PodId id, Duration since) {
 void Pods::run(PodId id) {
   change_phase(id, [&] { world_.mark_running(id); });
   set_available(id, now());
-  recorder_.counts.pod_starts += cluster_[id].is_daemon ? 0 : 1;
+  recorder_.counts.pod_starts += is_counted(id) ? 1 : 0;
   note(id, Happening::PodRunning);
   end_wait(id, true);
   run_.controllers.note_running(id);
@@ -211,7 +215,7 @@ void Pods::stop(PodId id, Removal reason) {
 void Pods::evict(PodId id, Eviction eviction) {
   if (world_[id].phase == PodPhase::Terminating) return;
   const Pod& pod = *cluster_[id].pod;
-  if (!cluster_[id].is_daemon && pod.owner.kind != WorkloadKind::Node) {
+  if (is_counted(id) && pod.owner.kind != WorkloadKind::Node) {
     ++recorder_.counts.evictions;
     const NodeId node = cluster_[id].node;
     if (const auto bill = node ? run_.nodes[node].bill : std::nullopt) ++recorder_.bill(*bill).evictions;

@@ -88,6 +88,8 @@ class Pods : Component {
   [[nodiscard]] std::int64_t in_transit() const { return in_transit_; }
 
  private:
+  /// Whether its waits and evictions count. Those of DaemonSets and of spare room do not.
+  [[nodiscard]] bool is_counted(PodId id) const;
   /// `max()` stands for a pod that is not available.
   void set_available(PodId id, Duration since);
   void adopt(PodId id);
@@ -112,6 +114,7 @@ class Pods : Component {
   bool retries_ = false;
   std::int64_t in_transit_ = 0;
   IdVector<ShapeId, Recorder::Text> workload_texts_;
+  std::optional<Symbol> spare_room_ = snapshot_.symbols.find(spare_room_label);
 };
 
 }  // namespace sim::detail::timed

@@ -80,6 +80,10 @@ class Recorder {
   /// Beside the result's nodes.
   [[nodiscard]] const std::vector<Charges>& charges() const { return charges_; }
   [[nodiscard]] double cost_of_new_volumes() const { return sums_.new_volumes; }
+  [[nodiscard]] Replay::Tally tally() const {
+    return {now_, sums_.cost, static_cast<double>(counts.evictions),
+            std::chrono::duration<double>(sums_.pending).count()};
+  }
   /// Writes the summary.
   void finish();
 

@@ -93,7 +93,7 @@ void TimedRun::run(const std::function<void(Duration, Duration)>& progress) {
     const Cluster& cluster = engine.world.cluster();
     if (std::exchange(volume_changes, cluster.storage().volume_changes()) != cluster.storage().volume_changes())
       recorder.gauges.new_volumes = price_of_new_volumes(cluster, catalog);
-    if (recorder.advance(time) && progress) progress(time, end_);
+    if (recorder.advance(time)) progress(time, end_);
     events.advance(time);
     engine.world.set_time(start + time);
   };

@@ -137,6 +137,10 @@ std::string to_html(const CostReport& report) { return page_of(report, Json::obj
 
 std::string to_html(const Backtest& result) { return page_of(result, Json::object()); }
 
+std::string to_html(const Tuning& result) { return page_of(result, Json::object()); }
+
+std::string to_html(const Headroom& result) { return page_of(result, Json::object()); }
+
 std::string to_html(const Review& review) { return page_of(review, Json::object()); }
 
 std::string to_html(const Replay& result) {

@@ -131,21 +131,6 @@ void add_pool(Decoder& in, const Field& root, NodePool pool) {
 
 std::string duration_or_never(std::optional<Duration> length) { return length ? duration_text(*length) : "Never"; }
 
-Json disruption_json(const NodePool& pool) {
-  constexpr std::array policies{"WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"};
-  Json budgets = Json::array();
-  for (const NodeBudget& each : pool.budgets) {
-    Json budget{{"nodes", fmt::format("{}{}", each.nodes.value, each.nodes.percent ? "%" : "")}};
-    put(budget, "reasons", each.reasons);
-    put(budget, "schedule", each.schedule);
-    if (each.duration) budget["duration"] = duration_text(*each.duration);
-    budgets.push_back(std::move(budget));
-  }
-  return {{"consolidationPolicy", policies.at(static_cast<std::size_t>(pool.consolidation))},
-          {"consolidateAfter", duration_or_never(pool.consolidate_after)},
-          {"budgets", std::move(budgets)}};
-}
-
 Json pool_spec(const NodePool& pool) {
   Json spec = manifest_of(pool)["spec"];
   spec["limits"] = amounts_json(pool.limits);
@@ -263,6 +248,21 @@ void read_provisioner(Decoder& in, const Field& root) {
     in.snapshot.node_classes.push_back(read_template_spec(in, pool.node_class, spec["provider"]));
   }
   add_pool(in, root, std::move(pool));
+}
+
+Json disruption_json(const NodePool& pool) {
+  constexpr std::array policies{"WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"};
+  Json budgets = Json::array();
+  for (const NodeBudget& each : pool.budgets) {
+    Json budget{{"nodes", fmt::format("{}{}", each.nodes.value, each.nodes.percent ? "%" : "")}};
+    put(budget, "reasons", each.reasons);
+    put(budget, "schedule", each.schedule);
+    if (each.duration) budget["duration"] = duration_text(*each.duration);
+    budgets.push_back(std::move(budget));
+  }
+  return {{"consolidationPolicy", policies.at(static_cast<std::size_t>(pool.consolidation))},
+          {"consolidateAfter", duration_or_never(pool.consolidate_after)},
+          {"budgets", std::move(budgets)}};
 }
 
 void write_node_pools(const Snapshot& snapshot, List& list) {

@@ -196,6 +196,8 @@ void read_hpa(Decoder& in, const Field& root) {
   in.snapshot.scalers.push_back(std::move(scaler));
 }
 
+Json editable_part(const Scaler& scaler) { return {{"spec", {{"metrics", hpa_json(scaler)["spec"]["metrics"]}}}}; }
+
 void write_scalers(const Snapshot& snapshot, List& list) {
   std::set<std::pair<Symbol, Symbol>> written;
   for (const Scaler& scaler : snapshot.scalers) {

@@ -62,6 +62,8 @@ Json editable_part(const StorageClass& storage_class);
 Json editable_part(const Volume& volume);
 Json editable_part(const Workload& workload);
 Json editable_part(const Pod& pod);
+Json editable_part(const Scaler& scaler);
+Json disruption_json(const NodePool& pool);
 
 /// A whole manifest, with the fields that an object derived from node groups has.
 Json manifest_of(const NodePool& pool);

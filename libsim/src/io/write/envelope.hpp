@@ -53,6 +53,7 @@ Json plain_number(double value);
 Json seconds_json(Duration duration);
 Json summary_json(const std::vector<Replay::Figure>& summary);
 Json ranges_json(const std::vector<Replay::Range>& ranges);
+Json patches_json(const std::vector<Patch>& patches);
 Json roll_json(const Replay::Roll& roll);
 Json checks_json(const std::vector<Replay::Check>& checks);
 

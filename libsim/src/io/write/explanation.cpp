@@ -31,13 +31,7 @@ Json fix_json(const Fix& fix) {
           {"needsSnapshot", fix.needs_snapshot},
           {"editsImmutableField", fix.edits_immutable_field},
           {"notes", fix.notes},
-          {"patches", map_to_vector(patches_of(fix), [](const Patch& each) {
-             return Json{{"kind", each.kind},
-                         {"namespace", each.ns},
-                         {"name", each.name},
-                         {"mergePatch", parse_json(each.merge_patch)},
-                         {"command", each.command}};
-           })}};
+          {"patches", patches_json(patches_of(fix))}};
 }
 
 Json cause_json(const SharedCause& cause) {

@@ -26,10 +26,39 @@ Patch make_patch(std::string_view kind, Symbol ns, std::string_view name, const 
 }
 
 /// The patch is the whole manifest, as the object does not exist yet.
-Patch make_overlay(const NodeOverlay& overlay) {
-  const std::string manifest = as_ascii(manifest_of(overlay));
-  return {"NodeOverlay", "", overlay.name.str(), manifest,
+Patch make_object(const Json& object) {
+  const std::string manifest = as_ascii(object);
+  return {object["kind"], object["metadata"].value("namespace", ""), object["metadata"]["name"], manifest,
           fmt::format("printf %s {} | kubectl apply -f -", shell_word(manifest))};
+}
+
+/// The priority is below that of any usual pod, and above the one under which Cluster Autoscaler ignores pods.
+std::vector<Patch> make_spare_room(const SpareRoom& room) {
+  Json priority = new_object("scheduling.k8s.io/v1", "PriorityClass", "spare-room");
+  priority.update({{"value", -5}, {"preemptionPolicy", "Never"}});
+  const Json labels{{spare_room_label, "true"}};
+  Json pod = placement_json(room.placement);
+  const Json container{
+      {"name", "pause"},
+      {"image", "registry.k8s.io/pause:3.10"},
+      {"resources", {{"requests", amounts_json(Resources{.cpu = room.requests.cpu, .memory = room.requests.memory})}}}};
+  pod.update({{"priorityClassName", "spare-room"},
+              {"terminationGracePeriodSeconds", 0},
+              {"containers", Json::array({container})}});
+  Json deployment = new_object("apps/v1", "Deployment", "spare-room", value::default_name);
+  deployment["spec"] = {{"replicas", room.replicas},
+                        {"selector", {{"matchLabels", labels}}},
+                        {"template", {{"metadata", {{"labels", labels}}}, {"spec", pod}}}};
+  return {make_object(priority), make_object(deployment)};
+}
+
+/// A merge patch would have to restate the whole container, of which provsim keeps little.
+Patch make_flag_patch(const std::vector<std::string>& flags, const std::optional<Workload>& deployment) {
+  const std::string name = "deployment/" + (deployment ? deployment->name.str() : "cluster-autoscaler");
+  const std::string ns = "--namespace=" + (deployment ? deployment->ns.str() : "kube-system");
+  return {"ClusterAutoscalerSettings", "", "default", as_ascii({{"spec", {{"args", flags}}}}),
+          fmt::format("kubectl edit {} {}  # and set {}", shell_word(printable(name)), shell_word(printable(ns)),
+                      fmt::join(flags, " "))};
 }
 
 Patch make_group_patch(const GroupPatch& change, const NodeGroup& group) {
@@ -83,18 +112,22 @@ Json difference(const Json& before, const Json& after) {
   return patch;
 }
 
-}  // namespace
+Json settings_json(const NodePool& pool) {
+  Json json = editable_part(pool);
+  json["spec"].update({{"disruption", disruption_json(pool)}, {"weight", pool.weight}});
+  return json;
+}
 
-std::vector<Patch> patches_of(const Fix& fix) {
+std::vector<Patch> patches_for(const Edits& edits) {
   std::vector<Patch> patches;
-  if (!fix.edits) return patches;
   const auto add = [&](std::string_view kind, Symbol ns, std::string_view name, const auto& revision) {
     patches.push_back(
         make_patch(kind, ns, name, difference(editable_part(revision.before), editable_part(revision.after))));
   };
-  const Edits& edits = *fix.edits;
-  for (const auto& each : edits.pools)
-    add(each.after.is_provisioner ? "Provisioner" : "NodePool", {}, each.after.name.text(), each);
+  for (const auto& [before, after] : edits.pools) {
+    patches.push_back(make_patch(after.is_provisioner ? "Provisioner" : "NodePool", {}, after.name.text(),
+                                 difference(settings_json(before), settings_json(after))));
+  }
   for (const auto& each : edits.node_classes) {
     const NodeClass& edited = each.after;
     if (edited.is_auto()) {
@@ -113,9 +146,30 @@ std::vector<Patch> patches_of(const Fix& fix) {
   for (const auto& each : edits.nodes) add("Node", {}, each.after.name.text(), each);
   for (const auto& each : edits.volumes) add("PersistentVolume", {}, each.after.name.text(), each);
   for (const auto& each : edits.pods) add("Pod", each.after.ns, each.after.name, each);
-  append(patches, map_to_vector(edits.new_overlays, make_overlay));
+  for (const auto& each : edits.scalers) add("HorizontalPodAutoscaler", each.after.ns, each.after.name.text(), each);
+  for (const NodeOverlay& each : edits.new_overlays) patches.push_back(make_object(manifest_of(each)));
+  if (edits.spare_room) append(patches, make_spare_room(*edits.spare_room));
+  if (!edits.autoscaler_flags.empty()) patches.push_back(make_flag_patch(edits.autoscaler_flags, edits.autoscaler));
   for (const auto& [change, group] : edits.node_groups) patches.push_back(make_group_patch(change, group));
   return patches;
+}
+
+}  // namespace
+
+std::vector<Patch> patches_of(const Fix& fix) { return fix.edits ? patches_for(*fix.edits) : std::vector<Patch>{}; }
+
+std::vector<Patch> patches_of(const Settings& settings) {
+  return settings.edits ? patches_for(*settings.edits) : std::vector<Patch>{};
+}
+
+Json detail::patches_json(const std::vector<Patch>& patches) {
+  return map_to_vector(patches, [](const Patch& each) {
+    return Json{{"kind", each.kind},
+                {"namespace", each.ns},
+                {"name", each.name},
+                {"mergePatch", parse_json(each.merge_patch)},
+                {"command", each.command}};
+  });
 }
 
 }  // namespace sim
