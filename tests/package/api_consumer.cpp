@@ -9,6 +9,7 @@
 #include "sim/analysis/compare.hpp"
 #include "sim/analysis/consolidate.hpp"
 #include "sim/analysis/explain.hpp"
+#include "sim/analysis/headroom.hpp"
 #include "sim/analysis/instance_types.hpp"
 #include "sim/analysis/predict.hpp"
 #include "sim/analysis/regression.hpp"
@@ -16,6 +17,7 @@
 #include "sim/analysis/replay.hpp"
 #include "sim/analysis/review.hpp"
 #include "sim/analysis/seeds.hpp"
+#include "sim/analysis/tune.hpp"
 #include "sim/analysis/what_if.hpp"
 #include "sim/driver/driver.hpp"
 #include "sim/io/arguments.hpp"
@@ -165,6 +167,14 @@ void test_scenarios(const sim::Extensions& extensions) {
   std::cout << sim::to_markdown(suite) << sim::to_junit(suite) << sim::to_text(suite.verdicts.at(0));
 }
 
+void search_settings(const sim::Catalog& catalog) {
+  const auto scenario_with = [](const sim::Settings& settings) {
+    return sim::read_scenario({"day.yaml"}, {.patch_texts = {sim::to_json(settings)}});
+  };
+  print(sim::tune(scenario_with, catalog, {}, {.allows_spot = true}));
+  print(sim::headroom(sim::read_snapshot({"cluster.json"}), catalog));
+}
+
 void review_change(const sim::Catalog& catalog) {
   const auto settle = [&](sim::Scenario base) { return sim::settled(std::move(base), catalog); };
   const sim::Change change = sim::read_change({{"main"}, {"prod"}}, sim::Inputs::of_texts({}), settle);
@@ -187,6 +197,7 @@ int main(int argc, char** argv) try {
   replay_scenario(sim::parse_scenario({}), catalog);
   pack_items();
   review_change(catalog);
+  search_settings(catalog);
   test_scenarios(extensions);
   return sim::run_driver({argv + 1, argv + argc}, extensions);
 } catch (const sim::InputError& error) {

@@ -19,6 +19,12 @@ PAGES = {
     "Explanation": (lambda: provsim.explain(SCENARIOS / "stranded-volumes"), "Causes"),
     "Rehearsal": (lambda: provsim.rehearse(SCENARIOS / "rehearse-zones"), "Pods that cannot come back"),
     "Replay": (lambda: provsim.replay(SCENARIOS / "spot-drought"), "Over time"),
+    "Review": (
+        lambda: provsim.review(base=ROOT / "examples/review/base", head=ROOT / "examples/review/head"),
+        "Findings",
+    ),
+    "Tuning": (lambda: provsim.tune(SCENARIOS / "keda-day", duration="6h", effort=16), "Settings"),
+    "Headroom": (lambda: provsim.headroom(SCENARIOS / "pool-limit", up_to=3), "Ceilings"),
     "Backtest": (lambda: provsim.backtest(WATCHED), "Delays, as learnt"),
     "Comparison": (lambda: provsim.compare(INFLATE, scale="*/inflate=50", packer="best"), "Side by side"),
     "ReplayComparison": (lambda: provsim.compare(SCENARIOS / "inflate", SCENARIOS / "nginx"), "Over time"),

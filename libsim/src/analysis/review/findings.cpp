@@ -288,11 +288,12 @@ class Judge {
         blame_.for_workload(outages.front().workload));
   }
 
-  /// Of the zones, only the worst counts, since it may be chance which pods are in which.
+  /// It is partly chance which pods are in which zone. So only the worst zone counts, and only a rise of over a
+  /// quarter.
   void judge_exposures(const std::vector<Review::Exposure>& exposures) {
     if (exposures.empty()) return;
     const auto report_if_worse = [&](ReviewRule rule, const std::string& what, std::size_t before, std::size_t after) {
-      if (after <= before) return;
+      if (4 * after <= 5 * before) return;
       add(rule, "the cluster",
           fmt::format("The loss of {} would leave {} Pending, up from {}.", what, counted(after, "pod"), before),
           blame_.for_all());

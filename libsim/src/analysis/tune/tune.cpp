@@ -45,6 +45,7 @@ class SettingsSearch {
     for (const Knob& knob : knobs_) {
       if (!contains(result_.searched, knob.name)) result_.searched.emplace_back(knob.name);
     }
+    warn_of_applied_pools();
     while (try_batch(facts)) {
       const std::vector<Point> fit = fit_points(tried_);
       const double share = fit.empty() ? 1 : std::exp((std::ranges::min(fit)[0] - point_of(today.summary)[0]) / 100);
@@ -89,6 +90,18 @@ class SettingsSearch {
     std::tie(result_.name, result_.price_source, result_.warnings, result_.not_checked, result_.simulated) =
         std::tie(today.name, today.price_source, today.warnings, today.not_checked, today.simulated);
     return today;
+  }
+
+  void warn_of_applied_pools() {
+    Warnings warnings;
+    for (const ScenarioEvent& event : start_.events) {
+      const auto* apply = std::get_if<ScenarioEvent::Apply>(&event.action);
+      if (apply == nullptr) continue;
+      for (const NodePool& pool : apply->objects->pools)
+        warnings.add("an event applies a NodePool, so an option's changes to that pool count only until then",
+                     "NodePool " + pool.name.str());
+    }
+    warnings.append_to(result_.warnings);
   }
 
   [[nodiscard]] bool is_in_bounds(const Summary& summary) const {

@@ -51,8 +51,13 @@ std::string tuning_headlines(const Tuning& result) {
                        trade_text(option, result.baseline));
   };
   const Tuning::Option& cheapest = result.options.front();
-  const Tuning::Option* free =
-      find_if(result.options, [](const Tuning::Option& each) { return each.worse.empty() && !each.better.empty(); });
+  const auto loses_nothing = [&](const Tuning::Option& option) {
+    const auto is_near = [&](std::string_view name) {
+      return option.figure(name) <= 1.1 * result.baseline.figure(name);
+    };
+    return option.worse.empty() && !option.better.empty() && std::ranges::all_of(tuned_figures, is_near);
+  };
+  const Tuning::Option* free = find_if(result.options, loses_nothing);
   text += contains(cheapest.better, "cost")
               ? line("The cheapest is", cheapest)
               : fmt::format("Nothing is clearly cheaper than today's settings {}.\n", among);
