@@ -63,9 +63,7 @@ def main() -> int:
     for cost, evictions in front:
         best = min((each for each in options if each[1] <= 1.1 * evictions), default=(float("inf"), 0))
         missed += best[0] > 1.02 * cost
-        print(
-            f"The grid has {cost:.2f} with {evictions} evictions, and tune {best[0]:.2f} with {best[1]}: {best[0] / cost - 1:+.1%}"
-        )
+        print(f"The grid: {cost:.2f} with {evictions} evictions. tune: {best[0] / cost - 1:+.1%} with {best[1]}.")
     wrong = sum(replay(args.provsim, args.scenario, each["patches"]) != each["summary"] for each in tuning["options"])
     print(f"{missed} of {len(front)} points are missed, and {wrong} of {len(options)} options replay to other figures.")
     return int(missed + wrong > 0)

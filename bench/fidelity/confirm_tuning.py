@@ -57,9 +57,8 @@ def main() -> int:
     today = [json.loads(line)["summary"]["cost"] for line in (args.case / "recorded.jsonl").read_text().splitlines()]
     predicted = 1 - option["summary"]["cost"] / tuning["baseline"]["summary"]["cost"]
     print(f"{args.case.name}: {option['description']}")
-    print(
-        f"It saves {predicted:.1%} by provsim, and {1 - real['summary']['cost'] / mean(today):.1%} on the real controllers."
-    )
+    saved = 1 - real["summary"]["cost"] / mean(today)
+    print(f"It saves {predicted:.1%} by provsim, and {saved:.1%} on the real controllers.")
     print(json.dumps({"predicted": option["summary"], "real": real}))
     return int(real["summary"]["cost"] >= min(today))
 
