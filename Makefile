@@ -2,13 +2,14 @@
 
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libfmt-dev libsimdjson-dev nlohmann-json3-dev libyaml-dev \
                   zlib1g-dev libboost-dev libboost-program-options-dev libboost-graph-dev libeigen3-dev \
-                  coinor-libclp-dev libabsl-dev libre2-dev libtomlplusplus-dev libjemalloc-dev tzdata
+                  coinor-libclp-dev libabsl-dev libre2-dev libtomlplusplus-dev libjemalloc-dev libjs-dygraphs tzdata
 TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev librapidcheck-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev python3 python3-yaml jq
 LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy
 SANITIZER_PACKAGES := clang libclang-rt-dev
 RELEASE_PACKAGES := $(BUILD_PACKAGES) libbz2-dev liblapack-dev libblas-dev gfortran dpkg-dev python3-venv
-PYTHON_TEST_PACKAGES := chromium fonts-dejavu-core jq
+PAGE_TEST_PACKAGES := chromium firefox-esr fonts-dejavu-core poppler-utils
+PYTHON_TEST_PACKAGES := $(PAGE_TEST_PACKAGES) jq
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
@@ -23,7 +24,7 @@ WORKLOADS := $(patsubst %,build/workloads/%.json,fleet-3000 fleet-10000 fleet-10
                                                  day-karpenter day-groups days-10 $(if $(TRACE),day-trace)) \
              $(if $(DUMP),build/workloads/gigabyte.json build/workloads/gigabyte.yaml)
 
-.PHONY: all dev packages demo release wheel tools tool-packages test test-python test-live test-release sanitized sanitize races fuzz bench growth bench-python fidelity lint format clean
+.PHONY: all dev packages demo release wheel tools tool-packages test test-library test-pages test-python test-live test-release sanitized sanitize races fuzz bench growth bench-python fidelity lint format clean
 .NOTPARALLEL:
 
 all: packages
@@ -64,7 +65,7 @@ wheel: packages $(VENV)/.installed
 	  $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation --config-settings build-dir=build --wheel-dir build/dist .
 
 # All that the linters and the tests need.
-tools: tool-packages $(VENV)/.installed $(KUBE)/bin/helm
+tools: tool-packages node_modules/.installed $(VENV)/.installed $(KUBE)/bin/helm
 
 tool-packages:
 	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PYTHON_TEST_PACKAGES) $(RELEASE_PACKAGES)
@@ -94,13 +95,25 @@ $(KUBE)/bin/helm:
 	micromamba create --quiet --yes --prefix $(abspath $(KUBE)) --override-channels --channel conda-forge \
 	  kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm etcd
 
-test:
+node_modules/.installed: package.json
+	@command -v npm >/dev/null || tools/install-packages npm
+	npm install --silent --no-package-lock --no-audit --no-fund
+	@touch $@
+
+test: test-library test-pages
+
+test-library:
 	@tools/install-packages $(TEST_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build --preset release -j $(JOBS) --target provsim_tests
 	ctest --preset release -j $(JOBS) --progress
 
-# The wheel and its package, the pages in Chromium, the notebooks and the manual's commands.
+# Every kind of page, in Chromium and Firefox.
+test-pages: all $(VENV)/.installed node_modules/.installed
+	@tools/install-packages $(PAGE_TEST_PACKAGES)
+	$(VENV)/bin/pytest tests/pages
+
+# The wheel and its package, the notebooks and the manual's commands.
 test-python: wheel
 	@tools/install-packages $(PYTHON_TEST_PACKAGES)
 	$(VENV)/bin/pip install --quiet --no-deps --force-reinstall build/dist/*.whl
@@ -179,12 +192,13 @@ build/workloads/%.json: bench/fidelity/workload.py bench/fidelity/objects.py
 	@mkdir -p $(@D)
 	python3 -B bench/fidelity/workload.py $(subst -, ,$*) $@
 
-lint: $(VENV)/.installed
+lint: $(VENV)/.installed node_modules/.installed
 	@tools/install-packages $(LINT_PACKAGES)
 	cmake --preset release --log-level=WARNING -DPROVSIM_TESTS=ON -DPROVSIM_BENCH=ON $(CMAKE_FLAGS)
 	PATH="$(abspath $(VENV))/bin:$$PATH" tools/lint $(JOBS)
 
-format:
+format: node_modules/.installed
+	node_modules/.bin/biome format --write
 	find libsim tests bench examples -name '*.[ch]pp' -exec clang-format -i {} +
 
 clean:

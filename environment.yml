@@ -20,6 +20,7 @@ dependencies:
   - tomlplusplus
   - jemalloc
   - tzdata
+  - nodejs  # for `npm install`, which fetches the pages' chart library
   - python>=3.11
   - pip
   - matplotlib-base

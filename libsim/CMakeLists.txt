@@ -32,14 +32,20 @@ foreach(file instance-types.jsonl offerings.json type-prices.csv family-shares.c
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "data/${file}")
 endforeach()
 
-# A page's script is the files of page/ in the order of their names.
+# A page is one file, so its script is the modules of page/ without their imports, and with main.js last.
 file(GLOB page_scripts CONFIGURE_DEPENDS page/*.js)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.css ${page_scripts})
+list(FILTER page_scripts EXCLUDE REGEX "/main.js$")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.css page/main.js ${page_scripts})
 file(READ page/page.css page_style)
-foreach(file IN LISTS page_scripts)
+foreach(file IN LISTS page_scripts ITEMS page/main.js)
   file(READ "${file}" text)
+  string(REGEX REPLACE "import {[^}]*} from [^\n]*\n" "" text "${text}")
   string(APPEND page_script "${text}")
 endforeach()
+find_file(PROVSIM_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs "${PROJECT_SOURCE_DIR}/node_modules/dygraphs/dist"
+          DOC "The chart library, from Debian's libjs-dygraphs or from `npm install`" REQUIRED)
+file(READ "${PROVSIM_DYGRAPHS}" chart_library)
+string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" chart_library "${chart_library}")
 configure_file(src/io/embedded.cpp.in embedded_data.cpp @ONLY)
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp"
                             PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)

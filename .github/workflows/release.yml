@@ -46,7 +46,7 @@ jobs:
         with: {persist-credentials: false}
       - uses: mamba-org/setup-micromamba@v2
         with: {environment-file: environment.yml}
-      - run: MACOSX_DEPLOYMENT_TARGET="$CONDA_OVERRIDE_OSX" make release
+      - run: npm install --omit=dev && MACOSX_DEPLOYMENT_TARGET="$CONDA_OVERRIDE_OSX" make release
         shell: bash -el {0}
       - uses: actions/upload-artifact@v4
         with:

@@ -116,7 +116,9 @@ def _replay(data: Json) -> Figure:
     for axes, (column, title) in zip(
         grid, {"hourlyCost": _hourly(data), "nodes": "nodes", "pendingPods": "waiting pods"}.items(), strict=True
     ):
-        axes.step(times, data["series"][column], where="post", color=BLUE)
+        least, most = data["series"][column + "Min"], data["series"].get(column + "Max", data["series"][column])
+        axes.fill_between(times, least, most, step="pre", color=BLUE, alpha=0.3, linewidth=0)
+        axes.step(times, data["series"].get(column + "Mean", data["series"][column]), where="pre", color=BLUE)
         axes.set(ylabel=title, ylim=0)
         for i, fault in enumerate(faults):
             ends = (

@@ -12,6 +12,7 @@ RULE = "=" * 100
 DEBIAN_COMPILED_IN = (
     "libeigen3-dev",
     "libfmt-dev",
+    "libjs-dygraphs",
     "libsimdjson-dev",
     "libtomlplusplus-dev",
     "nlohmann-json3-dev",
@@ -67,4 +68,4 @@ def of_conda(prefix: Path, bundled: Iterable[str]) -> str:
         text += section(f"{package['name']} {package['version']} ({package['license']})", f"{package['url']}\n\n{body}")
     if unclaimed:
         raise SystemExit(f"no package of {prefix} has {min(unclaimed)}, so its licence is not known")
-    return text
+    return text + section("dygraphs, from npm", (Path(__file__).parents[2] / "node_modules/dygraphs/LICENSE.txt").read_text())

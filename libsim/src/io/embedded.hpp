@@ -16,5 +16,6 @@ extern const std::string_view schemas;
 
 extern const std::string_view page_style;
 extern const std::string_view page_script;
+extern const std::string_view chart_library;
 
 }  // namespace sim::detail::embedded

@@ -27,6 +27,8 @@ struct Backtest {
   std::optional<Difference> first_difference;
   Replay replay;  ///< With those delays and its ranges, and without its timeline.
   std::vector<std::string> warnings;
+  std::vector<std::int64_t>
+      observed_nodes;  ///< The most at once, beside each sample of the replay. Empty if none are observed.
 };
 
 /// Replays a recording from `record --watch` with the delays that it shows. It throws like `replay`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -98,18 +99,36 @@ struct Replay {
     std::string fault;  ///< The scenario's fault that caused the wait, if any.
   };
 
-  /// The state at one moment. CPU is in cores and memory in bytes, with DaemonSet pods.
+  /// The interval since the sample before, up to and with `at`. The counts are its peaks, and the other levels its
+  /// means. CPU is in cores and memory in bytes, with DaemonSet pods.
   struct Sample {
+    static constexpr std::array<std::string_view, 8> levels{"nodes",           "runningPods",      "pendingPods",
+                                                            "hourlyCost",      "cpuRequested",     "cpuAllocatable",
+                                                            "memoryRequested", "memoryAllocatable"};
+    static constexpr std::size_t counts = 3;  ///< So many of `levels` come first.
+    using Levels = std::array<double, levels.size()>;
+
     Duration at{};
     std::int64_t nodes = 0;
     std::int64_t running_pods = 0;
-    std::int64_t pending_pods = 0;  ///< The peak since the previous sample.
+    std::int64_t pending_pods = 0;
     HourlyPrice hourly_cost;
     double cost = 0;  ///< Cumulative.
     double cpu_requested = 0;
     double cpu_allocatable = 0;
     double memory_requested = 0;
     double memory_allocatable = 0;
+    Levels least{};
+    Levels mean{};
+    Levels most{};
+  };
+
+  /// One of the scenario's events or faults. A fault that lasts to the end has no `until`.
+  struct Mark {
+    Duration at{};
+    std::string text;
+    bool is_fault = false;
+    std::optional<Duration> until = at;
   };
 
   /// One number of the summary. docs/replay.md lists them.
@@ -200,6 +219,8 @@ struct Replay {
   /// Only `replay_with_range` sets these: the ranges over this run and those with `other_seeds` more seeds.
   std::vector<Range> ranges;
   std::size_t other_seeds = 0;
+  std::vector<std::vector<Sample>> other_series;  ///< Of some of the runs with other seeds.
+  std::vector<Mark> marks;                        ///< The first thousand, with or without the timeline.
   std::uint64_t work = 0;  ///< A measure of how long the run took that is the same on every machine.
 
   /// A figure of the summary, or zero if there is none with that name and key.

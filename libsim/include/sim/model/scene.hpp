@@ -15,6 +15,7 @@ struct Scene {
     std::int64_t pods = 0;
     std::int64_t cpu = 0;
     std::int64_t memory = 0;
+    std::vector<std::string> names;  ///< Empty in a large cluster.
   };
 
   struct Box {

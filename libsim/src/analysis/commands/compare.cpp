@@ -101,10 +101,20 @@ ReplayComparison compare_replays(std::vector<ReplayVariant> variants, unsigned t
       throw InputError("the variants are billed in different currencies, so their costs cannot be compared");
     if (variant.options.autoscaler == Autoscaler::Karpenter) migrate(variant, result.derived);
   }
-  detail::parallel_jobs(variants.size(), threads, [&](std::size_t i) {
+  const auto play = [&](std::size_t i) {
     const auto& [name, scenario, options, catalog] = variants[i];
     result.entries[i] = {name, replay_with_range(scenario, catalog, options, {.timeline = false})};
+  };
+  // A scenario without a duration ends when it has settled, so all such are given the longest.
+  std::vector<Duration> lengths(variants.size());
+  detail::parallel_jobs(variants.size(), threads, [&](std::size_t i) {
+    const auto& [name, scenario, options, catalog] = variants[i];
+    lengths[i] =
+        scenario.duration ? *scenario.duration : replay(scenario, catalog, options, {.timeline = false}).duration;
   });
+  for (ReplayVariant& each : variants)
+    each.scenario.duration = each.scenario.duration.value_or(std::ranges::max(lengths));
+  detail::parallel_jobs(variants.size(), threads, play);
   std::vector<std::string> sources;
   for (const ReplayComparison::Entry& entry : result.entries) {
     add_unseen(result.warnings, entry.replay.warnings);

@@ -33,6 +33,8 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
   const detail::Stopwatch whole;
   SeededReplays result{.runs = std::vector<SeededReplays::Run>(count)};
   std::vector<std::vector<std::string>> warnings(count);
+  constexpr std::size_t most_series = 20;
+  std::vector<std::vector<Replay::Sample>> series(std::min(count, most_series) - 1);
   detail::parallel_runs(count, 1, options.budget.threads, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       Options seeded = options;
@@ -49,10 +51,12 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
       Replay run = replay(scenario, catalog, seeded, wanted);
       result.runs[i] = {*seeded.seed, run.summary, run.checks};
       warnings[i] = run.warnings;
+      if (i > 0 && i <= series.size()) series[i - 1] = std::move(run.series);
       if (i == 0) result.first = std::move(run);
     }
   });
   result.ranges = detail::ranges_over(result.runs);
+  result.first.other_series = std::move(series);
   result.checks = result.first.checks;
   std::set<std::string> given;
   for (std::size_t run = 0; run < count; ++run) {
@@ -81,6 +85,8 @@ Replay replay_with_range(const Scenario& scenario, const Catalog& catalog, const
   more.runs.push_back({.summary = result.summary});
   result.ranges = detail::ranges_over(more.runs);
   result.other_seeds = others;
+  result.other_series = std::move(more.first.other_series);
+  result.other_series.push_back(std::move(more.first.series));
   result.timing.analysis_seconds += more.timing.solve_seconds;
   return result;
 }

@@ -196,6 +196,21 @@ Backtest backtest(Scenario recording, const Catalog& catalog, const Options& opt
   const auto simulated = map_to_vector(result.replay.nodes, [](const Replay::Node& node) {
     return Tenure{offering_name(node.instance_type, node.capacity_type), node.price, node.launched, node.removed};
   });
+  Duration from{};
+  for (const Replay::Sample& sample : result.replay.series) {
+    const auto count_at = [&](Duration time) {
+      return std::ranges::count_if(observed, [&](const Tenure& each) {
+        return each.launched.value_or(time) <= time && time < each.removed.value_or(Duration::max());
+      });
+    };
+    std::int64_t most = count_at(from);
+    for (const Tenure& each : observed) {
+      if (each.launched && *each.launched > from && *each.launched <= sample.at)
+        most = std::max<std::int64_t>(most, count_at(*each.launched));
+    }
+    result.observed_nodes.push_back(most);
+    from = sample.at;
+  }
   result.first_difference = find_first_difference(observed, simulated, seen->interval + std::chrono::minutes(1), end);
   return result;
 }

@@ -5,6 +5,8 @@
 namespace sim::detail {
 namespace {
 
+constexpr std::size_t most_named_pods = 30'000;
+
 Scene::Box box_of(const RunView& view, NodeId id) {
   const Node& node = *view.cluster()[id].node;
   return {
@@ -29,12 +31,13 @@ Symbol only_zone_of(const Volume* volume) {
   return {};
 }
 
-void add_load(Scene::Box& box, std::size_t workload, const Resources& requests) {
+Scene::Load& add_load(Scene::Box& box, std::size_t workload, const Resources& requests) {
   Scene::Load* load = find_if(box.loads, [&](const Scene::Load& each) { return each.workload == workload; });
   if (load == nullptr) load = &box.loads.emplace_back(Scene::Load{workload});
   ++load->pods;
   load->cpu += requests.cpu;
   load->memory += requests.memory;
+  return *load;
 }
 
 }  // namespace
@@ -60,7 +63,10 @@ std::shared_ptr<const Scene> draw_scene(const RunView& view) {
       workload = entry->second;
     }
     const NodeId node = node_of(view, id);
-    if (node) add_load(boxes[node], workload, cluster.shape_of(id).requests);
+    if (node) {
+      Scene::Load& load = add_load(boxes[node], workload, cluster.shape_of(id).requests);
+      if (cluster.pods().count <= most_named_pods) load.names.push_back(names(id).name);
+    }
     for (const ClaimId claim : cluster[id].claims) {
       const ClaimState& state = cluster.storage()[claim];
       if (const Symbol zone = only_zone_of(state.volume.get()); !zone.empty() && drawn.insert(claim).second)

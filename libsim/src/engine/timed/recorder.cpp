@@ -87,24 +87,42 @@ void Recorder::close_bill(std::size_t index, std::string_view reason) {
   result_.nodes[index].removed_for = reason;
 }
 
+void Recorder::mark(Happening kind, std::string_view detail) {
+  constexpr std::size_t most_marks = 1000;
+  std::vector<Replay::Mark>& marks = result_.marks;
+  if (kind == Happening::FaultEnded) {
+    if (auto* open = find_if(marks, [&](const Replay::Mark& each) { return !each.until && each.text == detail; }))
+      open->until = now_;
+  } else if (marks.size() < most_marks) {
+    const char* verb = kind == Happening::Applied ? "apply " : kind == Happening::Deleted ? "delete " : "";
+    Replay::Mark& added =
+        marks.emplace_back(Replay::Mark{now_, verb + std::string(detail), kind == Happening::FaultBegan});
+    if (added.is_fault && !detail.starts_with("interrupt")) added.until.reset();
+  }
+}
+
+Replay::Sample::Levels Recorder::levels() const {
+  const auto real = [](std::int64_t amount) { return static_cast<double>(amount); };
+  return {real(nodes_),
+          real(gauges.running_pods),
+          real(gauges.pending_pods),
+          hourly_cost_.usd(),
+          real(gauges.requested.cpu) / 1000,
+          real(allocatable_.cpu) / 1000,
+          real(gauges.requested.memory),
+          real(allocatable_.memory)};
+}
+
 void Recorder::take_sample(Duration time) {
-  result_.series.push_back({.at = time,
-                            .nodes = nodes_,
-                            .running_pods = gauges.running_pods,
-                            .pending_pods = std::max(std::exchange(pending_since_sample_, 0), gauges.pending_pods),
-                            .hourly_cost = hourly_cost_,
-                            .cost = sums_.cost + billed(hourly_cost_, now_, time),
-                            .cpu_requested = static_cast<double>(gauges.requested.cpu) / 1000,
-                            .cpu_allocatable = static_cast<double>(allocatable_.cpu) / 1000,
-                            .memory_requested = static_cast<double>(gauges.requested.memory),
-                            .memory_allocatable = static_cast<double>(allocatable_.memory)});
   std::vector<Replay::Sample>& series = result_.series;
+  interval_.add(levels(), time - std::max(now_, series.empty() ? now_ : series.back().at));
+  series.push_back(std::exchange(interval_, {}).sample(time, sums_.cost + billed(hourly_cost_, now_, time)));
   if (series.size() <= most_samples) return;
-  // The run is longer than was expected, so every other sample goes.
+  // The run is longer than was expected, so the samples are merged in pairs.
   for (std::size_t i = 2; i < series.size(); i += 2) {
-    const std::int64_t most = std::max(series[i - 1].pending_pods, series[i].pending_pods);
-    series[i / 2] = series[i];
-    series[i / 2].pending_pods = most;
+    Interval both;
+    for (const Replay::Sample& each : {series[i - 1], series[i]}) both.add(each.least, each.mean, each.most, step_);
+    series[i / 2] = both.sample(series[i].at, series[i].cost);
   }
   series.resize(most_samples / 2 + 1);
   step_ *= 2;
@@ -116,7 +134,7 @@ bool Recorder::advance(Duration time) {
   peak_pending_ = std::max(peak_pending_, gauges.pending_pods);
   const bool samples = next_sample_ < time;
   for (; next_sample_ < time; next_sample_ += step_) take_sample(next_sample_);
-  pending_since_sample_ = std::max(pending_since_sample_, gauges.pending_pods);
+  interval_.add(levels(), time - std::max(now_, result_.series.back().at));
 
   const auto over_time = [seconds = in_seconds(time - now_)](std::int64_t amount) {
     return static_cast<double>(amount) * seconds;
@@ -165,7 +183,7 @@ void Recorder::finish() {
       {"medianWaitSeconds", percentile(waits_, 50)},
       {"p95WaitSeconds", percentile(waits_, 95)},
       {"maxWaitSeconds", percentile(waits_, 100)},
-      {"cpuRequested", result_.series.back().cpu_requested},
+      {"cpuRequested", static_cast<double>(gauges.requested.cpu) / 1000},
       {"cpuUtilization", share(sums_.cpu_requested, sums_.cpu_allocatable)},
       {"memoryUtilization", share(sums_.memory_requested, sums_.memory_allocatable)}};
   summarise_nodes(figures);

@@ -7,6 +7,8 @@
 #include "sim/detail/cloud/billing.hpp"
 #include "sim/model/replay.hpp"
 
+#include "engine/timed/interval.hpp"
+
 namespace sim::detail::timed {
 
 /// Writes down what happens: the timeline, the bills, and the series.
@@ -40,8 +42,12 @@ class Recorder {
   Text new_text(std::string words);
   void note(Replay::Event event);
   void note(Happening kind, std::string_view detail, Text node = 0) {
+    if (kind >= Happening::Applied && kind <= Happening::FaultEnded) mark(kind, detail);
     note({.kind = kind, .node = node, .detail = text(detail)});
   }
+
+  /// For the time axis of a chart.
+  void mark(Happening kind, std::string_view detail);
 
   void note_loop(std::string_view what, Text node = 0) {
     ++counts.loops;
@@ -96,6 +102,7 @@ class Recorder {
   };
 
   void read_meter(std::size_t index);
+  [[nodiscard]] Replay::Sample::Levels levels() const;
   void take_sample(Duration time);
   void summarise_nodes(std::map<std::string_view, double>& figures);
 
@@ -125,7 +132,7 @@ class Recorder {
   } sums_;
   std::int64_t peak_nodes_ = 0;
   std::int64_t peak_pending_ = 0;
-  std::int64_t pending_since_sample_ = 0;
+  Interval interval_;  // since the latest sample
 };
 
 }  // namespace sim::detail::timed

@@ -12,6 +12,8 @@ class EventHandler : Component {
   EventHandler(TimedRun& run, const ScenarioEvent& event) : Component(run), event_(event) {}
 
   void operator()(const Scale& scale) {
+    recorder_.mark(Happening::Scaled,
+                   fmt::format("scale {}/{} to {}{}", scale.ns, scale.name, scale.amount, scale.multiply ? "x" : ""));
     for_each_match(scale, [&](WorkloadState& owner) {
       if (owner.workload->kind != WorkloadKind::DaemonSet && workloads::is_scaled_by(scale, *owner.workload))
         run_.controllers.scale(owner, workloads::scaled_replicas(*owner.workload, owner.replicas, scale),

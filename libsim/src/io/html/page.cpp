@@ -3,10 +3,11 @@
 #include "sim/model/scene.hpp"
 
 #include "io/embedded.hpp"
+#include "io/html/charts.hpp"
 #include "io/write/envelope.hpp"
-#include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
-// A page holds the answer and the text result as they are, and the JSON result for its script to draw.
+// A page holds the words and the text of a result as they are, and its JSON for the script to draw.
 namespace sim {
 namespace {
 
@@ -16,7 +17,9 @@ using namespace detail;
 Json scene_json(const std::shared_ptr<const Scene>& scene) {
   if (!scene) return {};
   const auto load = [](const Scene::Load& each) {
-    return Json{each.workload, each.pods, each.cpu, each.memory / mebibyte};
+    Json json{each.workload, each.pods, each.cpu, each.memory / mebibyte};
+    if (!each.names.empty()) json.push_back(each.names);
+    return json;
   };
   const auto box = [&](const Scene::Box& each) {
     return priced_node_json(each, {{"isNew", each.is_new},
@@ -34,7 +37,8 @@ Json scene_json(const std::shared_ptr<const Scene>& scene) {
 
 /// Parses a result, without the long lists that no chart needs.
 Json trimmed(const std::string& result) {
-  constexpr std::array unused{"placements", "otherInstanceTypes", "moves", "bins", "timeline", "estimatedAllocatable"};
+  constexpr std::array unused{"placements", "otherInstanceTypes",   "moves", "bins",
+                              "timeline",   "estimatedAllocatable", "series"};
   return parse_json(result, [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
     return event != Json::parse_event_t::key || !contains(unused, parsed.get_ref<const std::string&>());
   });
@@ -58,14 +62,28 @@ void fold(Json& list) {
   list = std::move(folded);
 }
 
-std::string page_of(std::string_view answer, const std::string& text, Json result, Json more = Json::object()) {
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, "\n")) {
+    if (!trim(line).empty()) lines.emplace_back(trim(line));
+  }
+  return lines;
+}
+
+std::string page_of(const Words& words, const std::string& text, Json result, Json more) {
   for (const char* list : {"pending", "pendingDaemonSetPods", "evictions", "waits"}) {
     if (result.contains(list)) fold(result[list]);
   }
   if (result.contains("newNodes")) {
     for (Json& node : result["newNodes"]) node.erase("pods");
   }
+  result.erase("nodes");
+  const std::vector<std::string> headlines = lines_of(words.headline);
   more["result"] = std::move(result);
+  more["words"] = {{"scope", text.starts_with("Simulated: ") ? text.substr(0, text.find('\n')) : ""},
+                   {"headlines", headlines},
+                   {"table", words.table ? Json(words.table->rows()) : Json()},
+                   {"notes", lines_of(words.note)}};
   // Only a string can hold a `<`, and without any, nothing in the data can end its element.
   const std::string data = fmt::format("{}", fmt::join(split(dump(more), "<"), "\\u003c"));
   return fmt::format(R"(<!doctype html>
@@ -79,136 +97,89 @@ std::string page_of(std::string_view answer, const std::string& text, Json resul
 {1}</style>
 </head>
 <body>
+<main>
 <h1>{0}</h1>
-<main id="page"></main>
-<details id="text"><summary>The result as text</summary><pre>{2}</pre></details>
+<div id="page"></div>
+<details id="text"><summary>The result as text</summary><pre tabindex="0">{2}</pre></details>
+</main>
 <script id="data" type="application/json">{3}</script>
 <script>
-"use strict";
 {4}</script>
+<script type="module">
+{5}</script>
 </body>
 </html>
 )",
-                     xml_text(answer), embedded::page_style, xml_lines(text), data, embedded::page_script);
+                     xml_text(headlines.at(0)), embedded::page_style, xml_lines(text), data,
+                     more.contains("runs") ? embedded::chart_library : "", embedded::page_script);
 }
 
-/// For a result whose text has its answer right after `opening_text`.
+/// A page with `runs` among `more` has charts.
 template <class Result>
-std::string page_of(const Result& result, Json more, std::string_view suffix = "") {
-  const std::string text = to_text(result);
-  const std::size_t start = text.starts_with("Simulated: ") ? text.find("\n\n") + 2 : 0;
-  return page_of(text.substr(start, text.find('\n', start) - start).append(suffix), text, trimmed(to_json(result)),
-                 std::move(more));
+std::string page_of(const Result& result, Json more = Json::object()) {
+  return page_of(words_of(result), to_text(result), trimmed(to_json(result)), std::move(more));
 }
 
-/// When each fault began and ended. An interruption takes no time, and a fault that lasts to the end has none.
-Json faults_json(const Replay& replay) {
-  Json faults = Json::array();
-  for (const Replay::Event& event : replay.timeline) {
-    const std::string& name = replay.texts[event.detail];
-    if (event.kind == Happening::FaultBegan)
-      faults.push_back({{"name", name},
-                        {"from", seconds_json(event.at)},
-                        {"to", name.starts_with("interrupt") ? seconds_json(event.at) : Json()}});
-    if (event.kind != Happening::FaultEnded) continue;
-    Json* open = find_if(faults, [&](const Json& each) { return each["name"] == name && each["to"].is_null(); });
-    if (open != nullptr) (*open)["to"] = seconds_json(event.at);
-  }
-  return faults;
+Json cause_words(const std::vector<SharedCause>& causes, Currency currency) {
+  return map_to_vector(causes, [&](const SharedCause& cause) {
+    return Json{{"heading", heading_of(cause)},
+                {"outcomes", map_to_vector(cause.fixes, [&](const Fix& fix) { return outcome_of(fix, currency); })}};
+  });
 }
-
-Json replay_extras(const Replay& replay) { return {{"faults", faults_json(replay)}}; }
 
 }  // namespace
 
 std::string to_html(const Plan& plan) {
-  const std::size_t pending = plan.pending.size();
-  return page_of(
-      plan, {{"scene", scene_json(plan.scene)}},
-      pending == 0 ? "" : fmt::format(" {} Pending.", counted(pending, "pod") + (pending == 1 ? " stays" : " stay")));
+  return page_of(plan, {{"scene", scene_json(plan.scene)},
+                        {"advice", trim(advice_text(plan))},
+                        {"caveats", lines_of(plan_notes(plan))}});
 }
 
 std::string to_html(const Consolidation& result) {
   return page_of(result, {{"before", scene_json(result.scene_before)}, {"scene", scene_json(result.scene_after)}});
 }
-std::string to_html(const Explanation& result) { return page_of(result, {{"scene", scene_json(result.scene)}}); }
-std::string to_html(const Rehearsal& result) { return page_of(result, {{"scene", scene_json(result.scene)}}); }
-std::string to_html(const CostReport& report) { return page_of(report, Json::object()); }
 
-std::string to_html(const Backtest& result) { return page_of(result, Json::object()); }
-
-std::string to_html(const Tuning& result) { return page_of(result, Json::object()); }
-
-std::string to_html(const Headroom& result) { return page_of(result, Json::object()); }
-
-std::string to_html(const Review& review) { return page_of(review, Json::object()); }
-
-std::string to_html(const Replay& result) {
-  Json extras = replay_extras(result);
-  extras["rangeNote"] = range_note(result);
-  return page_of(result, std::move(extras));
+std::string to_html(const Explanation& result) {
+  return page_of(result, {{"scene", scene_json(result.scene)},
+                          {"causeWords", cause_words(result.causes, result.price_source.currency)}});
 }
 
-std::string to_html(const SeededReplays& result) { return page_of(result, replay_extras(result.first)); }
-
-std::string to_html(const Comparison& result) {
-  const auto best = std::ranges::min_element(result.entries, {}, [](const Comparison::Entry& each) {
-    return std::pair(each.plan.pending.size(), each.plan.added_cost);
-  });
-  const std::string answer =
-      best == result.entries.end()
-          ? "Nothing was compared."
-          : fmt::format("\"{}\" does best of {}, at {} an hour with {} Pending.", best->name, result.entries.size(),
-                        result.price_source.currency.hourly(best->plan.added_cost),
-                        counted(best->plan.pending.size(), "pod"));
-  return page_of(answer, to_text(result), trimmed(to_json(result)));
+std::string to_html(const Rehearsal& result) {
+  const auto words = [&](const FaultOutcome& each) { return cause_words(each.causes, result.price_source.currency); };
+  return page_of(result, {{"scene", scene_json(result.scene)}, {"causeWords", map_to_vector(result.faults, words)}});
 }
+
+std::string to_html(const CostReport& report) { return page_of(report); }
+
+std::string to_html(const Backtest& result) {
+  return page_of(result,
+                 {{"runs", Json::array({chart_data(result.replay)})}, {"observedNodes", result.observed_nodes}});
+}
+
+std::string to_html(const Tuning& result) { return page_of(result, {{"runs", Json::array()}}); }
+
+std::string to_html(const Headroom& result) { return page_of(result); }
+
+std::string to_html(const Review& review) {
+  return page_of(review, {{"runs", Json::array({chart_data({.series = review.series})})}});
+}
+
+std::string to_html(const Replay& result) { return page_of(result, {{"runs", Json::array({chart_data(result)})}}); }
+
+std::string to_html(const SeededReplays& result) {
+  return page_of(result, {{"runs", Json::array({chart_data(result.first)})}});
+}
+
+std::string to_html(const Comparison& result) { return page_of(result); }
 
 std::string to_html(const ReplayComparison& result) {
-  const auto best = std::ranges::min_element(result.entries, {}, [](const ReplayComparison::Entry& each) {
-    return std::pair(each.replay.figure("pendingPods"), each.replay.figure("cost"));
-  });
-  std::string answer = "Nothing was compared.";
-  if (best != result.entries.end()) {
-    const auto* rival = find_if(result.entries, [&](const ReplayComparison::Entry& each) {
-      const auto overlaps = [&](const char* figure) {
-        return each.replay.range(figure).overlaps(best->replay.range(figure));
-      };
-      return &each != &*best && overlaps("pendingPods") && overlaps("cost");
-    });
-    const std::string cost = result.price_source.currency.cost(best->replay.figure("cost"));
-    answer = rival != nullptr
-                 ? fmt::format(R"("{}" costs {}, and "{}" differs from that by no more than chance.)", best->name, cost,
-                               rival->name)
-                 : fmt::format("\"{}\" does best of {}, at {} with a longest wait of {}.", best->name,
-                               result.entries.size(), cost, seconds_text(best->replay.figure("maxWaitSeconds")));
-  }
-  const auto series = [](const ReplayComparison::Entry& each) {
-    return trimmed(to_json(Replay{.series = each.replay.series}))["series"];
-  };
-  return page_of(answer, to_text(result), trimmed(to_json(result)),
-                 {{"series", map_to_vector(result.entries, series)}});
+  return page_of(result, {{"runs", map_to_vector(result.entries, [](const ReplayComparison::Entry& each) {
+                             return chart_data(each.replay);
+                           })}});
 }
 
 std::string to_html(const PackingReport& report) {
-  std::map<std::string, std::tuple<std::size_t, double, double>> totals;  // incomplete runs, cost and bound
-  for (const PackingRun& run : report.runs) {
-    auto& [incomplete, cost, bound] = totals[run.packer];
-    const double unit = std::pow(10.0, -report.instances[run.instance].problem.cost_decimals);
-    incomplete += run.error || !run.solution.unplaced.empty() ? 1 : 0;
-    cost += static_cast<double>(run.solution.cost) * unit;
-    bound += static_cast<double>(run.solution.lower_bound) * unit;
-  }
-  std::string answer = "Nothing was packed.";
-  if (const auto best = std::ranges::min_element(totals, {}, [](const auto& each) { return each.second; });
-      best != totals.end()) {
-    const auto [incomplete, cost, bound] = best->second;
-    answer = fmt::format("The packer {} costs least on {}: {:.6g}, at most {:.2f}% above the cheapest possible{}.",
-                         best->first, counted(report.instances.size(), "instance"), cost,
-                         bound > 0 ? 100 * std::max(cost / bound - 1, 0.0) : 0,
-                         incomplete > 0 ? fmt::format(", with {} incomplete", incomplete) : "");
-  }
-  return page_of(answer, to_text(report), trimmed(to_json(report, Timing{})));
+  return page_of(words_of(report), to_text(report), trimmed(to_json(report, Timing{})), Json::object());
 }
 
 }  // namespace sim

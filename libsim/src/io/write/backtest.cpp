@@ -3,6 +3,7 @@
 
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -55,7 +56,7 @@ std::string to_json(const Backtest& result, const std::optional<Timing>& timing)
   return finish(json, timing);
 }
 
-std::string to_text(const Backtest& result) {
+Words detail::words_of(const Backtest& result) {
   const Currency currency = result.replay.price_source.currency;
   Table table({"", ">OBSERVED", ">SIMULATED", ""});
   for (const Backtest::Figure& each : result.figures) {
@@ -64,8 +65,7 @@ std::string to_text(const Backtest& result) {
                figure_text(figure, result.replay.figure(each.name), currency),
                range_text(figure, result.replay.range(each.name), currency)});
   }
-  std::string text = opening_text(result.replay.simulated, result.replay.not_checked) + backtest_headline(result) +
-                     "\n" + table.render("  ");
+  std::string text;
   text += fmt::format("  {}\n", result.replay.other_seeds > 0
                                     ? range_note(result.replay)
                                     : "A recording this large is replayed once, so it has no ranges.");
@@ -75,6 +75,11 @@ std::string to_text(const Backtest& result) {
   } else if (result.figures.front().observed) {
     text += "\nBoth launch and remove the same types of node at about the same times.\n";
   }
+  return {backtest_headline(result), table, text};
+}
+
+std::string to_text(const Backtest& result) {
+  std::string text = opening_text(result.replay.simulated, result.replay.not_checked) + words_of(result).text();
   if (!result.delays.empty()) text += "\nDelays, as learnt; they can go into a Scenario as they are\n  delays:\n";
   for (const auto& [name, delay] : result.delays) {
     const auto values = map_to_vector(delay.values, [](Duration each) { return duration_text(each); });

@@ -3,6 +3,7 @@
 #include "io/kinds/writers.hpp"
 #include "io/write/bill.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -31,6 +32,21 @@ std::optional<double> gap_of(const Plan& plan) {
 
 std::int64_t seconds_of(Duration duration) {
   return std::chrono::duration_cast<std::chrono::seconds>(duration).count();
+}
+
+/// Each variant comes with its Pending pods. One that leaves more of them than another is cheap for the wrong reason.
+std::string ranking_text(const std::vector<std::pair<std::size_t, Contender>>& variants) {
+  if (variants.empty()) return "Nothing was compared.\n";
+  const std::size_t fewest = std::ranges::min(map_to_vector(variants, [](const auto& each) { return each.first; }));
+  std::vector<Contender> ranked;
+  std::string others = fewest == 0 ? "" : fmt::format("That leaves {} Pending.\n", counted(fewest, "pod"));
+  for (const auto& [pending, each] : variants) {
+    if (pending == fewest) ranked.push_back(each);
+    if (pending > fewest)
+      others += fmt::format("\"{}\" leaves {} Pending, so it is not ranked.\n", printable(each.name),
+                            counted(pending, "pod"));
+  }
+  return cheapest_text(ranked) + others;
 }
 
 /// Sets each variant against the first. A difference counts as real only if the two ranges do not overlap.
@@ -86,7 +102,7 @@ std::string to_json(const Comparison& result, const std::optional<Timing>& timin
   return finish(json, timing);
 }
 
-std::string to_text(const Comparison& result) {
+Words detail::words_of(const Comparison& result) {
   const Currency currency = result.price_source.currency;
   Table table({"VARIANT", ">NEW NODES", ">AN HOUR", ">A MONTH", ">ADDED TO THE BILL", ">OVER ITS BOUND", ">PENDING",
                ">ALL RUN AFTER", "TYPES"});
@@ -97,13 +113,23 @@ std::string to_text(const Comparison& result) {
     table.add({name, std::to_string(plan.new_nodes.size()),
                (plan.bill_after.is_estimate ? "~" : "") + currency.hourly(plan.added_cost),
                currency.monthly(plan.added_cost), currency.monthly(plan.bill_after.total() - plan.bill_before.total()),
-               gap ? fmt::format("{:.0f}%", 100 * *gap) : "-", std::to_string(plan.pending.size()),
+               gap ? gap_text(1 + *gap, 1, 0) : "-", std::to_string(plan.pending.size()),
                plan.pending.empty() ? fmt::format("~{}s", seconds_of(plan.time_to_run)) : "never",
                list_counts(count_by(plan.new_nodes, &NewNode::instance_type), 3)});
   }
-  return opening_text(result.simulated, result.not_checked) + table.render("") + "\n" + bills +
-         fmt::format("\nTimes are estimates. Prices from the {}.\n", printable(result.price_source.text)) +
-         derived_section(result.derived);
+  const auto contender = [&](const Comparison::Entry& each) {
+    const Plan& plan = each.plan;
+    return std::pair(
+        plan.pending.size(),
+        Contender{each.name, fmt::format("{}{} an hour", hedge_of(plan.bill_after), currency.hourly(plan.added_cost)),
+                  plan.added_cost.usd()});
+  };
+  return {ranking_text(map_to_vector(result.entries, contender)), table, "\n" + bills + "\nTimes are estimates.\n"};
+}
+
+std::string to_text(const Comparison& result) {
+  return opening_text(result.simulated, result.not_checked) + words_of(result).text() +
+         fmt::format("Prices from the {}.\n", printable(result.price_source.text)) + derived_section(result.derived);
 }
 
 std::string to_json(const ReplayComparison& result, const std::optional<Timing>& timing) {
@@ -121,7 +147,7 @@ std::string to_json(const ReplayComparison& result, const std::optional<Timing>&
   return finish(json, timing);
 }
 
-std::string to_text(const ReplayComparison& result) {
+Words detail::words_of(const ReplayComparison& result) {
   const Currency currency = result.price_source.currency;
   const auto row = [&](std::string_view title, const std::function<std::string(const ReplayComparison::Entry&)>& cell) {
     std::vector<std::string> cells{std::string(title)};
@@ -152,7 +178,23 @@ std::string to_text(const ReplayComparison& result) {
       return fmt::format("{} of {}", std::ranges::count(checks, true, &Replay::Check::met), checks.size());
     }));
   }
-  return opening_text(result.simulated, result.not_checked) + table.render("") + real_differences(result) +
+  const auto duration = [](const ReplayComparison::Entry& each) { return each.replay.duration; };
+  if (std::ranges::adjacent_find(result.entries, std::not_equal_to{}, duration) != result.entries.end())
+    return {"The replays are of unequal length, so their totals cannot be compared; --duration makes them equal.\n",
+            table};
+  const auto contender = [&](const ReplayComparison::Entry& each) {
+    const Replay& replay = each.replay;
+    const std::string cost = fmt::format("{}{} in {}", hedge_of(replay.bill), currency.cost(replay.figure("cost")),
+                                         span_text(replay.duration));
+    return std::pair(
+        static_cast<std::size_t>(replay.figure("pendingPods")),
+        Contender{each.name, cost, replay.figure("cost"), replay.range("cost").max, replay.range("cost").min});
+  };
+  return {ranking_text(map_to_vector(result.entries, contender)), table, real_differences(result)};
+}
+
+std::string to_text(const ReplayComparison& result) {
+  return opening_text(result.simulated, result.not_checked) + words_of(result).text() +
          fmt::format("\nPrices from the {}.\n", printable(result.price_source.text)) + derived_section(result.derived);
 }
 

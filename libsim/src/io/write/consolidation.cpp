@@ -2,6 +2,7 @@
 #include "io/write/bill.hpp"
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -19,9 +20,9 @@ std::string savings_headline(const Consolidation& result) {
   Saving saving = Saving::between(result.bill_before, result.bill_after);
   const bool adds = (saving.under_commitments ? saving.billed : saving.instances).nano_usd < 0;
   if (adds) saving = Saving::between(result.bill_after, result.bill_before);
-  const std::string rest =
-      fmt::format("; under the same blockers no cluster costs less than {}/h.\n{}", currency.hourly(result.lower_bound),
-                  bill_change_text(result.bill_before, result.bill_after, currency));
+  const std::string rest = fmt::format("; under the same blockers no cluster costs less than {}/h.\n{}",
+                                       bound_text(result.lower_bound, currency),
+                                       bill_change_text(result.bill_before, result.bill_after, currency));
   const std::string actor = result.packer ? "The packer " + printable(*result.packer) : result.autoscaler;
   const char* hedge = hedge_of(result.bill_before.is_estimate ? result.bill_before : result.bill_after);
   if (result.actions.empty())
@@ -130,8 +131,7 @@ std::string to_text(const Consolidation& result) {
   const std::string loop =
       result.loop ? fmt::format("\nIt stops here, as provisioning never settles:\n  {}.\n", printable(*result.loop))
                   : "";
-  return opening_text(result.simulated, result.not_checked) + savings_headline(result) +
-         lost_pods_line(result.actions) + blocker_lines(result.blockers, result.price_source.currency) +
+  return opening_text(result.simulated, result.not_checked) + words_of(result).headline +
          action_table(result.actions, result.price_source.currency) + loop +
          kept_list("Churn", result, [](const KeptNode& each) { return each.reason == KeepReason::Churn; }) +
          kept_list("Drifted, and not replaced", result, [](const KeptNode& each) { return each.drifted; }) +
@@ -174,6 +174,11 @@ std::string to_json(const Consolidation& result, const std::optional<Timing>& ti
   });
   json["pending"] = map_to_vector(result.pending, pending_json);
   return finish(json, timing);
+}
+
+Words detail::words_of(const Consolidation& result) {
+  return {savings_headline(result) + lost_pods_line(result.actions) +
+          blocker_lines(result.blockers, result.price_source.currency)};
 }
 
 }  // namespace sim

@@ -4,6 +4,7 @@
 
 #include "io/write/bill.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -81,7 +82,7 @@ std::string to_text(const CostReport& report) {
   std::vector<BillPart> parts = parts_of(report.bill);
   parts[1] = {"", "root volumes", report.bill.root_volumes};
   parts.insert(parts.begin() + 2, {"", "persistent volumes", report.bill.persistent_volumes});
-  return opening_text(report.simulated, report.not_checked) + cost_headline(report) +
+  return opening_text(report.simulated, report.not_checked) + words_of(report).headline +
          part_table("PART", parts, report) + row_table(report) +
          part_table("PAID FOR AND UNUSED", unused_parts(report.unused), report) +
          fmt::format("\nNot counted: {}.\nPrices from the {}.\n",
@@ -115,5 +116,7 @@ std::string to_csv(const CostReport& report) {
   }
   return text;
 }
+
+Words detail::words_of(const CostReport& report) { return {cost_headline(report)}; }
 
 }  // namespace sim

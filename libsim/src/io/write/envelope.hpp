@@ -54,6 +54,7 @@ Json seconds_json(Duration duration);
 Json summary_json(const std::vector<Replay::Figure>& summary);
 Json ranges_json(const std::vector<Replay::Range>& ranges);
 Json patches_json(const std::vector<Patch>& patches);
+Json series_json(const std::vector<Replay::Sample>& series);
 Json roll_json(const Replay::Roll& roll);
 Json checks_json(const std::vector<Replay::Check>& checks);
 

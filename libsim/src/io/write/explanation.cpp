@@ -1,6 +1,7 @@
 #include "io/write/answers.hpp"
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -133,13 +134,6 @@ std::string funnel_text(const Funnel& funnel, Currency currency) {
   return "\n" + table.render("  ");
 }
 
-std::string outcome_of(const Fix& fix, Currency currency) {
-  return fmt::format("{}. That places {} and leaves {} Pending, {}", fix.description, counted(fix.pods_placed, "pod"),
-                     fix.pending_pods_after == 0 ? "none" : std::to_string(fix.pending_pods_after),
-                     fix.added_cost == HourlyPrice{} ? "with no new node"
-                                                     : "with new nodes for " + currency.hourly(fix.added_cost) + "/h");
-}
-
 std::string fixes_text(const SharedCause& cause, std::size_t most, Currency currency) {
   constexpr std::size_t most_commands = 3;
   std::string text;
@@ -154,11 +148,6 @@ std::string fixes_text(const SharedCause& cause, std::size_t most, Currency curr
   if (cause.fixes.size() > most) text += line(2, fmt::format("-o json has {} more.", cause.fixes.size() - most));
   if (cause.fixes_skipped) text += line(2, "Not every fix was tried; `--fixes always` does.");
   return text.empty() ? text : "\n" + text;
-}
-
-std::string heading_of(const SharedCause& cause) {
-  return fmt::format("{} ({}), {}: {}", to_string(cause.reason), to_string(cause.evidence),
-                     counted(cause.pods.size(), "pod"), list_counts(count_by(cause.pods, &PodRef::workload), 3));
 }
 
 std::string cause_text(const SharedCause& cause, std::size_t most_fixes, Currency currency) {
@@ -207,18 +196,25 @@ std::string risks_text(const std::vector<Risk>& risks) {
   return text + cut_notice(risks.size(), most);
 }
 
+std::string opening_of(const PodStory& story) { return line(0, fmt::format("Pod {}. {}", story.pod, story.message)); }
+std::string opening_of(const WorkloadStory& story) {
+  return line(0, fmt::format("{}. {}", story.workload, story.message));
+}
+std::string opening_of(const NodeStory& story, Currency currency) {
+  return line(0, fmt::format("{} {}{}: {}.", story.is_new ? "New node" : "Node", story.node,
+                             story.pool.empty() ? "" : " of " + story.pool, offering_text(story.offering, currency)));
+}
+
 std::string pod_text(const PodStory& story, Currency currency) {
   Table table({"NODE", ">SCORE", ">FOR ROOM, BALANCE AND IMAGES", ">FOR SPREAD AND PREFERENCES"});
   for (const auto& [node, total, resources] : story.ranking)
     table.add({node, std::to_string(total), std::to_string(resources), std::to_string(total - resources)});
-  return line(0, fmt::format("Pod {}. {}", story.pod, story.message)) + funnel_text(story.funnel, currency) +
+  return opening_of(story) + funnel_text(story.funnel, currency) +
          (story.ranking.size() > 1 ? "\n" + table.render("  ") : "");
 }
 
 std::string node_text(const NodeStory& story, Currency currency) {
-  std::string text =
-      line(0, fmt::format("{} {}{}: {}.", story.is_new ? "New node" : "Node", story.node,
-                          story.pool.empty() ? "" : " of " + story.pool, offering_text(story.offering, currency)));
+  std::string text = opening_of(story, currency);
   text += line(2, story.why_this_type) + line(2, story.why_so_large) + sizing_text(story.sizing) +
           funnel_text(story.funnel, currency);
   if (!story.next_best.empty()) text += "\n  Next best\n";
@@ -231,8 +227,7 @@ std::string workload_text(const WorkloadStory& story) {
   for (const WorkloadStory::Place& each : std::span(story.places).first(std::min(story.places.size(), most_rows)))
     table.add({each.node, std::to_string(each.pods), each.pool, each.offering.instance_type, each.offering.zone,
                each.offering.capacity_type, each.is_new ? "new" : ""});
-  return line(0, fmt::format("{}. {}", story.workload, story.message)) +
-         (story.places.empty() ? "" : "\n" + table.render("  ") + cut_notice(story.places.size()));
+  return opening_of(story) + (story.places.empty() ? "" : "\n" + table.render("  ") + cut_notice(story.places.size()));
 }
 
 std::string signed_hourly(HourlyPrice price, Currency currency) {
@@ -301,18 +296,14 @@ std::string to_text(const Explanation& result) {
   std::string text;
   if (result.workload) text = workload_text(*result.workload);
   if (result.pod) text += pod_text(*result.pod, currency);
-  if (!result.pod && !result.node && !result.workload) {
-    text = result.causes.empty() ? "No pod stays Pending.\n"
-                                 : fmt::format("{} Pending, with {}.\n", counted(result.pending_pods, "pod"),
-                                               counted(result.causes.size(), "cause"));
-  }
+  if (!result.pod && !result.node && !result.workload) text = words_of(result).headline;
   text += causes_text(result.causes, currency);
   if (result.node) text += (text.empty() ? "" : "\n") + node_text(*result.node, currency);
   return opening_text(result.simulated, result.not_checked) + text + answers_text(result.answers, currency) +
          risks_text(result.risks);
 }
 
-std::string to_text(const Rehearsal& result) {
+Words detail::words_of(const Rehearsal& result) {
   const Currency currency = result.price_source.currency;
   const auto harmful = std::ranges::count_if(result.faults, &FaultOutcome::pending_pods);
   const std::string faults = counted(result.faults.size(), "fault");
@@ -329,15 +320,44 @@ std::string to_text(const Rehearsal& result) {
                         faults);
   }
   Table table({"FAULT", ">NODES LOST", ">PODS DISPLACED", ">NEW NODES", ">EXTRA AN HOUR", ">PENDING"});
-  std::string details;
   for (const FaultOutcome& each : result.faults) {
     table.add({each.fault, std::to_string(each.lost_nodes), std::to_string(each.displaced_pods),
                std::to_string(each.new_nodes), signed_hourly(each.extra_cost, currency),
                std::to_string(each.pending_pods)});
-    details += fault_text(each, currency);
   }
-  return opening_text(result.simulated, result.not_checked) + text + "\n" + table.render("  ") + details +
-         risks_text(result.risks);
+  return {text, table};
+}
+
+std::string to_text(const Rehearsal& result) {
+  std::string text = opening_text(result.simulated, result.not_checked) + words_of(result).text();
+  for (const FaultOutcome& each : result.faults) text += fault_text(each, result.price_source.currency);
+  return text + risks_text(result.risks);
+}
+
+std::string detail::outcome_of(const Fix& fix, Currency currency) {
+  return fmt::format("{}. That places {} and leaves {} Pending, {}", fix.description, counted(fix.pods_placed, "pod"),
+                     fix.pending_pods_after == 0 ? "none" : std::to_string(fix.pending_pods_after),
+                     fix.added_cost == HourlyPrice{} ? "with no new node"
+                                                     : "with new nodes for " + currency.hourly(fix.added_cost) + "/h");
+}
+
+std::string detail::heading_of(const SharedCause& cause) {
+  return fmt::format("{}{} ({}), {}: {}", cause.evidence == Evidence::Inferred ? "Likely " : "",
+                     to_string(cause.reason), to_string(cause.evidence), counted(cause.pods.size(), "pod"),
+                     list_counts(count_by(cause.pods, &PodRef::workload), 3));
+}
+
+Words detail::words_of(const Explanation& result) {
+  if (result.workload) return {opening_of(*result.workload)};
+  if (result.pod) return {opening_of(*result.pod)};
+  if (result.node) return {opening_of(*result.node, result.price_source.currency)};
+  if (result.causes.empty()) return {"No pod stays Pending.\n"};
+  const auto inferred =
+      static_cast<std::size_t>(std::ranges::count(result.causes, Evidence::Inferred, &SharedCause::evidence));
+  const std::size_t all = result.causes.size();
+  return {fmt::format("{} Pending, with {}{}.\n", counted(result.pending_pods, "pod"),
+                      counted(all, inferred == all ? "likely cause" : "cause"),
+                      inferred > 0 && inferred < all ? fmt::format(", {} of them only likely", inferred) : "")};
 }
 
 }  // namespace sim

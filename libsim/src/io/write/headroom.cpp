@@ -1,5 +1,6 @@
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -59,8 +60,8 @@ std::string to_json(const Headroom& result, const std::optional<Timing>& timing)
   return finish(json, timing);
 }
 
-std::string to_text(const Headroom& result) {
-  std::string text = opening_text(result.simulated, result.not_checked) + capitalised(reach_text(result.whole)) + ".\n";
+Words detail::words_of(const Headroom& result) {
+  std::string text = capitalised(reach_text(result.whole)) + ".\n";
   const auto worst = std::ranges::min_element(result.without_zones, {}, &Headroom::Limit::multiple);
   if (worst != result.without_zones.end())
     text += fmt::format("Without {}, the worst zone to lose, {}.\n", printable(worst->lost_zone), reach_text(*worst));
@@ -69,6 +70,11 @@ std::string to_text(const Headroom& result) {
                         counted(result.pods_pending_in_any_case, "pod"));
   if (!result.unchecked_ceilings.empty())
     text += fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(result.unchecked_ceilings, ", "));
+  return {text};
+}
+
+std::string to_text(const Headroom& result) {
+  std::string text = opening_text(result.simulated, result.not_checked) + words_of(result).text();
   text += ceiling_list("Ceilings, each with those above it lifted", result.whole);
   for (const Headroom::Limit& each : result.without_zones) text += ceiling_list("Without " + each.lost_zone, each);
   return text;

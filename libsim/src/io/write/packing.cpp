@@ -5,6 +5,7 @@
 #include "io/instances/formats.hpp"
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -144,6 +145,21 @@ std::vector<std::string> packing_row(const std::string& instance, const std::str
       totals.seconds < 1 ? fmt::format("{:.1f} ms", totals.seconds * 1000) : fmt::format("{:.2f} s", totals.seconds)};
 }
 
+/// `sums` has the totals of each packer. One that fails or leaves copies out is cheap for the wrong reason.
+std::string packing_headline(const PackingReport& report, const std::vector<PackingTotals>& sums, bool priced) {
+  std::vector<Contender> complete;
+  std::string others;
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    const std::string& name = report.runs[i].packer;
+    if (sums[i].incomplete == 0)
+      complete.push_back({name, fmt::format("{:.{}f}", sums[i].cost, priced ? 4 : 0), sums[i].cost});
+    if (sums[i].incomplete > 0)
+      others += fmt::format("\"{}\" fails or leaves copies out in {}, so it is not ranked.\n", printable(name),
+                            counted(sums[i].incomplete, "instance"));
+  }
+  return (complete.empty() ? "No packer packs every instance whole.\n" : cheapest_text(complete)) + others;
+}
+
 }  // namespace
 
 std::string to_json(const Problem& problem) { return dump_by_entry(problem_json(problem)); }
@@ -168,7 +184,7 @@ std::string to_json(const PackingReport& report, const std::optional<Timing>& ti
   return dump_by_entry(json);
 }
 
-std::string to_text(const PackingReport& report) {
+Words detail::words_of(const PackingReport& report) {
   const bool priced =
       std::ranges::any_of(report.instances, [](const PackingInstance& each) { return each.problem.cost_decimals > 0; });
   std::vector<std::optional<packing::Cost>> best = map_to_vector(report.instances, &PackingInstance::best_known);
@@ -209,7 +225,9 @@ std::string to_text(const PackingReport& report) {
     table.add(packing_row(title, report.runs[p].packer, sums[p], priced));
   }
   if (!all_known) notes += "Where no best known cost is given, the best is that of these runs.\n";
-  return table.render("") + (notes.empty() ? "" : "\n" + notes);
+  return {packing_headline(report, sums, priced), table, notes.empty() ? "" : "\n" + notes};
 }
+
+std::string to_text(const PackingReport& report) { return words_of(report).text(); }
 
 }  // namespace sim

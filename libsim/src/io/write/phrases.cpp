@@ -62,6 +62,17 @@ std::string unmet_text(const Replay::Check& check) {
                      expected.key, check.value, bounds);
 }
 
+std::string bound_text(HourlyPrice bound, Currency currency) {
+  const std::int64_t last_digit = bound.usd() < 10 ? 100'000 : 10'000'000;
+  return currency.hourly({bound.nano_usd - bound.nano_usd % last_digit});
+}
+
+std::string gap_text(double cost, double bound, int decimals) {
+  const double scale = std::pow(10, decimals);
+  return fmt::format("{:.{}f}%", std::max(std::ceil(100 * (cost / bound - 1) * scale - 1e-9) / scale, 0.0) + 0.0,
+                     decimals);
+}
+
 std::string figure_text(const ShownFigure& figure, double value, Currency currency) {
   switch (figure.unit) {
     case ShownFigure::Unit::Dollars: return currency.cost(value);

@@ -72,6 +72,11 @@ inline constexpr std::array shown_figures{
     ShownFigure{"cpuUtilization", "CPU requested", ShownFigure::Unit::Share},
     ShownFigure{"memoryUtilization", "Memory requested", ShownFigure::Unit::Share}};
 
+/// A lower bound, rounded down so that it stays one.
+std::string bound_text(HourlyPrice bound, Currency currency);
+/// How far a cost is above its bound, rounded up for the same reason.
+std::string gap_text(double cost, double bound, int decimals);
+
 std::string seconds_text(double seconds);
 
 /// "cost is 2.5, and should be at most 2".
@@ -118,6 +123,9 @@ class Table {
   }
 
   void add(const std::vector<std::string>& cells) { rows_.push_back(map_to_vector(cells, printable)); }
+
+  /// The headings first.
+  [[nodiscard]] const std::vector<std::vector<std::string>>& rows() const { return rows_; }
 
   [[nodiscard]] std::string render(std::string_view indent) const {
     std::vector<std::size_t> widths(right_.size());

@@ -7,6 +7,7 @@
 #include "io/write/bill.hpp"
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -20,32 +21,10 @@ std::string gap(const Plan& plan) {
                                        plan.packer ? " as packed by " + printable(*plan.packer) : "");
   if (plan.lower_bound >= plan.added_cost) return cost + "the cheapest possible.";
   if (plan.lower_bound == HourlyPrice{}) return cost + "though the pods that are placed might need no new node.";
-  const double percent = 100 * (plan.added_cost.usd() / plan.lower_bound.usd() - 1);
-  const int decimals = percent < 9.9 ? 1 : 0;
-  const double scale = std::pow(10, decimals);
-  return fmt::format("{}at most {:.{}f}% above the cheapest possible, which is {}/h or more.", cost,
-                     std::ceil(percent * scale) / scale, decimals, currency.hourly(plan.lower_bound));
-}
-
-std::string advice(const Plan& plan) {
-  const Currency currency = plan.price_source.currency;
-  if (plan.advice_skipped)
-    return "\n`--advice always` looks for NodePool requirements that cost less; at this size it takes a while.\n";
-  if (!plan.advice) return "";
-  const Saving& saving = plan.advice->saving;
-  std::string text =
-      fmt::format("\nKarpenter would spend {}/h, {:.0f}% less, and save {}, if NodePool {} also required\n",
-                  currency.hourly(plan.advice->added_cost), 100 * saving.instances.usd() / plan.added_cost.usd(),
-                  saving_text(saving, currency), printable(plan.advice->pool));
-  for (const auto& [key, operation, values] : plan.advice->requirements)
-    text += printable(fmt::format(R"(  - {{key: {}, operator: {}, values: ["{}"]}})", key, operation,
-                                  fmt::join(values, R"(", ")"))) +
-            "\n";
-  text += "It would have fewer types to fall back on";
-  if (plan.advice->drifted_nodes > 0)
-    text += fmt::format(", and would replace {} as drifted", counted(plan.advice->drifted_nodes, "running node"));
-  for (const std::string& note : plan.advice->notes) text += ".\n" + capitalised(note);
-  return text + ".\n";
+  const double added = plan.added_cost.usd();
+  const double bound = plan.lower_bound.usd();
+  return fmt::format("{}at most {} above the cheapest possible, which is {}/h or more.", cost,
+                     gap_text(added, bound, added < 1.099 * bound ? 1 : 0), bound_text(plan.lower_bound, currency));
 }
 
 std::string headline(const Plan& plan) {
@@ -127,23 +106,6 @@ std::string by_workload(std::string_view title, const std::vector<Entry>& entrie
   return fmt::format("\n{}\n{}{}", title, table.render("  "), cut_notice(workloads.size()));
 }
 
-std::string notes(const Plan& plan) {
-  const Currency currency = plan.price_source.currency;
-  std::string text;
-  if (!plan.new_nodes.empty()) {
-    text += fmt::format("Prices from the {}.\n", printable(plan.price_source.text));
-    if (plan.highest_added_cost > plan.added_cost)
-      text += fmt::format("Spot prices move, and EC2 may choose other types than the cheapest: {} to {} an hour.\n",
-                          currency.hourly(plan.lowest_added_cost), currency.hourly(plan.highest_added_cost));
-    if (plan.rounds > 1 && plan.new_nodes.back().round > 1)
-      text += fmt::format("The nodes come in {} rounds, since pods are left over after the first.\n",
-                          plan.new_nodes.back().round);
-  }
-  if (!plan.unchecked_ceilings.empty())
-    text += fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(plan.unchecked_ceilings, ", "));
-  return text.empty() ? text : "\n" + text;
-}
-
 Json advice_json(const Advice& advice) {
   const auto requirement = [](const Advice::Requirement& each) {
     return Json{{"key", each.key}, {"operator", each.operation}, {"values", each.values}};
@@ -164,10 +126,10 @@ std::string to_text(const Plan& plan) {
       plan.loop ? fmt::format("\nThis never settles, and only one turn of the loop is counted above:\n  {}.\n",
                               printable(*plan.loop))
                 : "";
-  return opening_text(plan.simulated, plan.not_checked) + headline(plan) + loop + new_nodes(plan) +
+  return opening_text(plan.simulated, plan.not_checked) + words_of(plan).headline + loop + new_nodes(plan) +
          by_workload("To nodes that exist", plan.placements) + by_workload("Evicted", plan.evictions) +
          pending_list("Pending", plan.pending) + pending_list("Pending DaemonSet pods", plan.pending_daemon_pods) +
-         answers_text(plan.answers, plan.price_source.currency) + advice(plan) + notes(plan);
+         answers_text(plan.answers, plan.price_source.currency) + advice_text(plan) + plan_notes(plan);
 }
 
 std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
@@ -199,5 +161,45 @@ std::string to_json(const Plan& plan, const std::optional<Timing>& timing) {
   });
   return finish(json, timing);
 }
+
+std::string detail::advice_text(const Plan& plan) {
+  const Currency currency = plan.price_source.currency;
+  if (plan.advice_skipped)
+    return "\n`--advice always` looks for NodePool requirements that cost less; at this size it takes a while.\n";
+  if (!plan.advice) return "";
+  const Saving& saving = plan.advice->saving;
+  std::string text =
+      fmt::format("\nKarpenter would spend {}/h, {:.0f}% less, and save {}, if NodePool {} also required\n",
+                  currency.hourly(plan.advice->added_cost), 100 * saving.instances.usd() / plan.added_cost.usd(),
+                  saving_text(saving, currency), printable(plan.advice->pool));
+  for (const auto& [key, operation, values] : plan.advice->requirements)
+    text += printable(fmt::format(R"(  - {{key: {}, operator: {}, values: ["{}"]}})", key, operation,
+                                  fmt::join(values, R"(", ")"))) +
+            "\n";
+  text += "It would have fewer types to fall back on";
+  if (plan.advice->drifted_nodes > 0)
+    text += fmt::format(", and would replace {} as drifted", counted(plan.advice->drifted_nodes, "running node"));
+  for (const std::string& note : plan.advice->notes) text += ".\n" + capitalised(note);
+  return text + ".\n";
+}
+
+std::string detail::plan_notes(const Plan& plan) {
+  const Currency currency = plan.price_source.currency;
+  std::string text;
+  if (!plan.new_nodes.empty()) {
+    text += fmt::format("Prices from the {}.\n", printable(plan.price_source.text));
+    if (plan.highest_added_cost > plan.added_cost)
+      text += fmt::format("Spot prices move, and EC2 may choose other types than the cheapest: {} to {} an hour.\n",
+                          currency.hourly(plan.lowest_added_cost), currency.hourly(plan.highest_added_cost));
+    if (plan.rounds > 1 && plan.new_nodes.back().round > 1)
+      text += fmt::format("The nodes come in {} rounds, since pods are left over after the first.\n",
+                          plan.new_nodes.back().round);
+  }
+  if (!plan.unchecked_ceilings.empty())
+    text += fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(plan.unchecked_ceilings, ", "));
+  return text.empty() ? text : "\n" + text;
+}
+
+Words detail::words_of(const Plan& plan) { return {headline(plan)}; }
 
 }  // namespace sim

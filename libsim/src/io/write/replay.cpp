@@ -5,6 +5,7 @@
 #include "io/write/bill.hpp"
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -110,25 +111,10 @@ Json paid_node_json(const Replay::Node& node) {
 }
 
 void append_series(std::string& out, const std::vector<Replay::Sample>& series) {
-  using Sample = Replay::Sample;
-  using Column = std::pair<const char*, double (*)(const Sample&)>;
-  const std::vector<Column> columns{
-      {"at", [](const Sample& each) { return static_cast<double>(each.at.count()) / 1000; }},
-      {"nodes", [](const Sample& each) { return static_cast<double>(each.nodes); }},
-      {"runningPods", [](const Sample& each) { return static_cast<double>(each.running_pods); }},
-      {"pendingPods", [](const Sample& each) { return static_cast<double>(each.pending_pods); }},
-      {"hourlyCost", [](const Sample& each) { return each.hourly_cost.usd(); }},
-      {"cost", [](const Sample& each) { return each.cost; }},
-      {"cpuRequested", [](const Sample& each) { return each.cpu_requested; }},
-      {"cpuAllocatable", [](const Sample& each) { return each.cpu_allocatable; }},
-      {"memoryRequested", [](const Sample& each) { return each.memory_requested; }},
-      {"memoryAllocatable", [](const Sample& each) { return each.memory_allocatable; }}};
+  const Json columns = series_json(series);
   out += ",\n  \"series\": {";
-  for (const Column& column : columns) {
-    Json values = Json::array();
-    for (const Sample& sample : series) values.push_back(plain_number(column.second(sample)));
-    out += fmt::format("{}\n    \"{}\": {}", &column == columns.data() ? "" : ",", column.first, dump(values));
-  }
+  for (const auto& [name, values] : columns.items())
+    out += fmt::format("{}\n    \"{}\": {}", name == "at" ? "" : ",", name, dump(values));
   out += "\n  }";
 }
 
@@ -195,18 +181,24 @@ std::string replay_headline(const Replay& result) {
                      : fmt::format("{} {} still Pending.\n", counted(pending, "pod"), pending == 1 ? "is" : "are"));
 }
 
-/// Two figures to a line.
-std::string figure_table(const Replay& result) {
+Table figure_rows(const Replay& result) {
   const Currency currency = result.price_source.currency;
-  std::vector<std::array<std::string, 3>> cells;
+  Table table({"Figure", "Value", "Range"});
   for (const ShownFigure& figure : shown_figures) {
     const Replay::Range range = result.range(figure.name);
     if (figure.always || range.max != 0)
-      cells.push_back({std::string(figure.title), figure_text(figure, result.figure(figure.name), currency),
-                       range_text(figure, range, currency)});
+      table.add({std::string(figure.title), figure_text(figure, result.figure(figure.name), currency),
+                 range_text(figure, range, currency)});
   }
+  return table;
+}
+
+/// Two figures to a line.
+std::string figure_table(const Replay& result) {
+  std::vector<std::vector<std::string>> cells = figure_rows(result).rows();
+  cells.erase(cells.begin());
   const std::size_t rows = (cells.size() + 1) / 2;
-  cells.resize(2 * rows);
+  cells.resize(2 * rows, {"", "", ""});
   Table table({"", ">", "", "", ">", ""});
   for (std::size_t i = 0; i < rows; ++i)
     table.add({cells[i][0], cells[i][1], cells[i][2], cells[rows + i][0], cells[rows + i][1], cells[rows + i][2]});
@@ -292,6 +284,24 @@ std::string replay_details(const Replay& result, const std::string& checks, bool
 
 }  // namespace
 
+Json detail::series_json(const std::vector<Replay::Sample>& series) {
+  using Sample = Replay::Sample;
+  const auto column = [&](auto value) {
+    return Json(
+        map_to_vector(series, [&](const Sample& each) { return plain_number(std::round(value(each) * 1e9) / 1e9); }));
+  };
+  Json json{{"at", column([](const Sample& each) { return static_cast<double>(each.at.count()) / 1000; })},
+            {"cost", map_to_vector(series, [](const Sample& each) { return plain_number(each.cost); })}};
+  for (std::size_t i = 0; i < Sample::levels.size(); ++i) {
+    const std::string name(Sample::levels.at(i));
+    const bool is_count = i < Sample::counts;
+    json[is_count ? name : name + "Max"] = column([i](const Sample& each) { return each.most.at(i); });
+    json[is_count ? name + "Mean" : name] = column([i](const Sample& each) { return each.mean.at(i); });
+    json[name + "Min"] = column([i](const Sample& each) { return each.least.at(i); });
+  }
+  return json;
+}
+
 Json detail::roll_json(const Replay::Roll& roll) {
   return {{"pool", roll.pool},
           {"cause", roll.cause},
@@ -363,7 +373,7 @@ std::string to_text(const Replay& result, bool whole_timeline) {
          replay_details(result, check_list(result.checks), whole_timeline);
 }
 
-std::string to_text(const SeededReplays& result, bool whole_timeline) {
+Words detail::words_of(const SeededReplays& result) {
   const Currency currency = result.first.price_source.currency;
   Table table({"Over " + counted(result.runs.size(), "seed"), ">MIN", ">MEDIAN", ">MAX",
                fmt::format(">SEED {}", result.first.seed.value_or(0))});
@@ -374,8 +384,16 @@ std::string to_text(const SeededReplays& result, bool whole_timeline) {
                figure_text(figure, range.median, currency), figure_text(figure, range.max, currency),
                figure_text(figure, result.first.figure(figure.name), currency)});
   }
-  return opening_text(result.first.simulated, result.first.not_checked) + replay_headline(result.first) + "\n" +
-         table.render("  ") + replay_details(result.first, check_list(result.checks, result.runs), whole_timeline);
+  return {replay_headline(result.first), table};
+}
+
+std::string to_text(const SeededReplays& result, bool whole_timeline) {
+  return opening_text(result.first.simulated, result.first.not_checked) + words_of(result).text() +
+         replay_details(result.first, check_list(result.checks, result.runs), whole_timeline);
+}
+
+Words detail::words_of(const Replay& result) {
+  return {replay_headline(result), figure_rows(result), range_note(result) + "\n"};
 }
 
 }  // namespace sim

@@ -2,6 +2,7 @@
 
 #include "io/write/bill.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -90,8 +91,7 @@ std::vector<std::string> detail::review_headlines(const Review& review) {
 }
 
 std::string to_text(const Review& review) {
-  std::string text = opening_text(review.simulated, review.not_checked);
-  for (const std::string& line : review_headlines(review)) text += line + "\n";
+  const std::string text = opening_text(review.simulated, review.not_checked) + words_of(review).text();
   return text + review_finding_list(review) + change_list(review) + roll_table(review.rolls) +
          fmt::format("\nPrices from the {}.\n", printable(review.price_source.text));
 }
@@ -134,6 +134,10 @@ std::string to_json(const Review& review, const std::optional<Timing>& timing) {
   });
   json["bill"] = bills_json(review.bill_before, review.bill_after);
   return finish(json, timing);
+}
+
+Words detail::words_of(const Review& review) {
+  return {fmt::format("{}\n", fmt::join(review_headlines(review), "\n"))};
 }
 
 }  // namespace sim

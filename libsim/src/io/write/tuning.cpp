@@ -1,5 +1,6 @@
 #include "io/write/envelope.hpp"
 #include "io/write/phrases.hpp"
+#include "io/write/words.hpp"
 
 namespace sim {
 namespace {
@@ -69,7 +70,7 @@ std::string tuning_headlines(const Tuning& result) {
   return text;
 }
 
-std::string front_table(const Tuning& result) {
+Table front_table(const Tuning& result) {
   constexpr std::array names{"cost", "billedCost", "evictions", "pendingPodSeconds", "p95WaitSeconds", "peakNodes"};
   Table table(
       {"OPTION", ">COST", ">WHOLE BILL", ">EVICTIONS", ">TIME PENDING", ">P95 WAIT", ">MOST NODES", "BESIDE TODAY'S"});
@@ -85,7 +86,7 @@ std::string front_table(const Tuning& result) {
   for (std::size_t i = 0; i < result.options.size(); ++i)
     add(fmt::format("{}{}", i + 1, result.options[i].ranges.empty() ? "?" : ""), result.options[i],
         trade_text(result.options[i], result.baseline));
-  return fmt::format("\nOver {}\n{}", span_text(result.duration), table.render("  "));
+  return table;
 }
 
 std::string option_list(const std::vector<Tuning::Option>& options) {
@@ -125,8 +126,8 @@ std::string to_json(const Tuning& result, const std::optional<Timing>& timing) {
 
 std::string to_text(const Tuning& result) {
   const Tuning::Counts& counts = result.counts;
-  std::string text = opening_text(result.simulated, result.not_checked) + tuning_headlines(result) +
-                     front_table(result) + option_list(result.options);
+  std::string text =
+      opening_text(result.simulated, result.not_checked) + words_of(result).text() + option_list(result.options);
   if (!result.searched.empty()) {
     text += fmt::format(
         "\nSearched: {}.\nOf {}, {} fell behind early, {} failed the test of safety, {} broke a bound, and {} had no "
@@ -135,6 +136,11 @@ std::string to_text(const Tuning& result) {
         counts.out_of_bounds, counts.not_confirmed);
   }
   return text + fmt::format("\nPrices from the {}.\n", printable(result.price_source.text));
+}
+
+Words detail::words_of(const Tuning& result) {
+  return {tuning_headlines(result), front_table(result),
+          fmt::format("  The figures are for {}.\n", span_text(result.duration))};
 }
 
 }  // namespace sim
