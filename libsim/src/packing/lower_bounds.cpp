@@ -1,6 +1,8 @@
 #include "sim/packing/bounds.hpp"
 
 #include "packing/bounds/patterns.hpp"
+#include "packing/fleet_search/fleet_search.hpp"
+#include "packing/presolve/zones.hpp"
 #include "packing/search/searches.hpp"
 
 namespace sim::packing {
@@ -11,9 +13,7 @@ Bounds lower_bounds(const Problem& problem, const Budget& budget) {
   validate(problem);
   Model model = compile(problem);
   const bool small = model.copies() <= copies_worth_searching;
-  // Dropping the zone quotas is a relaxation, so the bounds stay valid.
-  model.quotas.clear();
-  for (Model::Item& item : model.items) item.rules.quotas.clear();
+  model = relax_quotas(std::move(model));
   const std::vector<Model> parts = split_into_components(drop_dominated_types(merge_like_items(std::move(model))));
 
   Bounds bounds;
@@ -32,6 +32,13 @@ Bounds lower_bounds(const Problem& problem, const Budget& budget) {
   }
   if (small) bounds.exhaustive = search_exhaustively(problem, {}, meter).lower_bound;
   return bounds;
+}
+
+Cost fleet_bound(const Problem& problem, Cost known_cost, const Budget& budget) {
+  using namespace detail::solver;
+  Meter meter(budget);
+  validate(problem);
+  return suits_fleet_search(problem) ? bound_by_fleets(problem, known_cost, meter) : 0;
 }
 
 }  // namespace sim::packing

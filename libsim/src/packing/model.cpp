@@ -87,11 +87,12 @@ class Compiler {
 
   void add_quota(const packing::ZoneQuota& given) {
     const Count copies = copies_of(given.items);
-    Model::Quota quota{given.zones, copies};
+    Model::Quota quota{given.zones, copies, given.one_zone};
     std::erase_if(quota.zones, [](const auto& zone) { return zone.most == 0; });
     for (const auto& zone : quota.zones) quota.spare -= zone.least;
-    const bool binds =
-        std::ranges::any_of(quota.zones, [&](const auto& zone) { return zone.least > 0 || zone.most < copies; });
+    const bool binds = quota.one_zone || std::ranges::any_of(quota.zones, [&](const auto& zone) {
+                         return zone.least > 0 || zone.most < copies;
+                       });
     const std::vector<std::size_t> zones = map_to_vector(quota.zones, &packing::ZoneQuota::Zone::type_set);
     for (const std::size_t item : given.items) {
       rules_[item].set = within(rules_[item].set, zones);

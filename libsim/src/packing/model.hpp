@@ -73,6 +73,7 @@ struct Model {
   struct Quota {
     std::vector<packing::ZoneQuota::Zone> zones;
     Count spare = 0;  ///< The copies beyond the sum of the zones' `least`.
+    bool one_zone = false;
   };
 
   std::size_t dimensions = 0;

@@ -132,6 +132,8 @@ class SolutionChecker {
 
   void check_quota(std::size_t index) {
     const ZoneQuota& quota = problem_.zone_quotas[index];
+    if (quota.one_zone && std::ranges::count_if(in_zone_[index], [](Count copies) { return copies > 0; }) > 1)
+      report("zone quota {} has copies in several zones, and asks for one", index);
     Count left_out = 0;
     for (const std::size_t item : quota.items) left_out += problem_.items[item].count - placed_[item];
     for (std::size_t z = 0; z < quota.zones.size(); ++z) {

@@ -19,4 +19,8 @@ struct Bounds {
 /// The budget limits `pattern` and `exhaustive`. The other two bounds take a few milliseconds, whatever the budget.
 Bounds lower_bounds(const Problem& problem, const Budget& budget = {.effort = 2});
 
+/// A bound by branch-and-price, which knows that bins are whole and keeps the zone quotas. It rises with the budget
+/// until it reaches `known_cost`, the cost of some packing. It is zero for a problem with many items or only one price.
+Cost fleet_bound(const Problem& problem, Cost known_cost, const Budget& budget);
+
 }  // namespace sim::packing

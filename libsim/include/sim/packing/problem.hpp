@@ -85,6 +85,7 @@ struct ZoneQuota {
   };
   std::vector<std::size_t> items;
   std::vector<Zone> zones;
+  bool one_zone = false;  ///< All the copies must be in the same zone, whichever it is.
 };
 
 /// Place as many copies as can be placed, and at the least cost.

@@ -7,17 +7,39 @@
 #include "sim/packing/bounds.hpp"
 
 #include "analysis/diagnosis/run_queries.hpp"
+#include "analysis/report/binding_history.hpp"
 #include "control/optimizer/translation.hpp"
 
 namespace sim::detail {
+namespace {
+
+/// Every prediction has a bound, so above this many pods only a packer's plan is worth the time that spread and
+/// affinity add.
+constexpr std::size_t most_pods_bound_by_all_rules = 2000;
+
+/// A packer's plan is near the cheapest, so its gap is mostly the bound's weakness, and the bound gets far more work.
+packing::Budget budget_for_fleets(const Options& options) {
+  constexpr std::int64_t plain_effort = 20;
+  if (!options.packer) return {.effort = plain_effort};
+  packing::Budget budget = options.budget;
+  if (budget.seconds) *budget.seconds /= 2;
+  return budget;
+}
+
+bool depends_on_order(const Shape& shape) {
+  return shape.affinity_query || std::ranges::any_of(shape.spec->spread, &SpreadConstraint::required);
+}
+
+}  // namespace
 
 CostLowerBound::CostLowerBound(const RunView& view, const Cluster& cluster, std::vector<PodId> pods,
-                               FlatMap<NodeId, HourlyPrice> removable)
+                               FlatMap<NodeId, HourlyPrice> removable, const optimizer::BindingHistory* history)
     : view_(&view), pods_(std::move(pods)) {
   const Ec2 untouched(view.snapshot().account, view.options().unavailable);
   optimizer::PlanningContext context = view.planning_context(cluster, untouched);
   context.purpose = optimizer::Purpose::Bound;
   context.optional_nodes = std::move(removable);
+  context.history = history;
   translation_ = std::make_shared<const optimizer::Translation>(context, pods_);
   bound_ = {packing::lower_bounds(translation_->problem).best()};
 }
@@ -43,7 +65,15 @@ CostLowerBound CostLowerBound::of_placed_pods(const RunView& view) {
       rewound.set_node(id, std::make_shared<const Node>(karpenter::finish_starting(state)), NodePhase::Joined);
     }
   }
-  return {view, rewound, std::move(placed), {}};
+  std::optional<optimizer::BindingHistory> history;
+  if (view.options().packer || placed.size() <= most_pods_bound_by_all_rules) history = binding_history_of(view);
+  CostLowerBound result(view, rewound, std::move(placed), {}, history ? &*history : nullptr);
+  if (const HourlyPrice cost = view.outcome().second; result.bound_ < cost) {
+    const packing::Budget budget = budget_for_fleets(view.options());
+    result.bound_ =
+        std::max(result.bound_, {packing::fleet_bound(result.translation_->problem, cost.nano_usd, budget)});
+  }
+  return result;
 }
 
 CostLowerBound CostLowerBound::of_cluster(const RunView& view, FlatMap<NodeId, HourlyPrice> removable,
@@ -57,14 +87,15 @@ CostLowerBound CostLowerBound::of_cluster(const RunView& view, FlatMap<NodeId, H
       if (emptied[pod].pod->active()) pods.push_back(pod);
     }
   }
-  CostLowerBound result(view, emptied, std::move(pods), std::move(removable));
+  CostLowerBound result(view, emptied, std::move(pods), std::move(removable), nullptr);
   result.bound_ += fixed;
   return result;
 }
 
 /// A run's end state may break the rules of the bounded problem in these ways:
 /// - a pod, or a DaemonSet's pod on a new node, is left Pending;
-/// - the run was cut short, and Karpenter's plan puts more on a node than it holds;
+/// - the run was cut short, and Karpenter's plan puts more on a node than it holds, or has pods with spread or affinity
+///   that kube-scheduler has not seen;
 /// - a running pod stays where it could not be scheduled now, such as on a cordoned or overcommitted node.
 bool CostLowerBound::plan_is_feasible() const {
   const RunLog& log = view_->log();
@@ -79,6 +110,7 @@ bool CostLowerBound::plan_is_feasible() const {
   for (const PodId pod : pods_) {
     const NodeId node = node_of(*view_, pod);
     if (!node || claim_problem(cluster.storage(), cluster[pod])) return false;
+    if (!cluster[pod].node && depends_on_order(cluster.shape_of(pod))) return false;
     if (cluster[pod].node) cluster.unbind(pod);
     const NodeState& state = cluster[node];
     if (check_node(cluster.shape_of(pod), *state.node, state.usage) ||

@@ -14,14 +14,13 @@ class AffinityResolver {
   void resolve(std::size_t follower) {
     const Shape& shape = items_.shape_of(follower);
     const AffinityCounts counts(simulated_.domains, shape);
-    const std::vector<Symbol> keys = shared_keys(shape);
+    const std::vector<Symbol> keys = affinity_keys(shape);
     const bool by_host = contains(keys, label::hostname);
     const bool spreads = std::ranges::any_of(shape.spec->spread, [&](const SpreadConstraint& each) {
       return each.required && contains(keys, each.topology_key);
     });
     for (const Symbol key : keys) {
-      if (key != label::hostname && bin_options_.by_label(key).contains({}))
-        gangs_[follower].bin_options -= bin_options_.by_label(key).at({});
+      if (key != label::hostname) gangs_[follower].bin_options -= bin_options_.without_label(key);
     }
     const std::vector<std::size_t> leaders = leaders_of(shape);
     const packing::Count waiting = gangs_[follower].count;
@@ -38,14 +37,6 @@ class AffinityResolver {
   }
 
  private:
-  [[nodiscard]] std::vector<Symbol> shared_keys(const Shape& shape) const {
-    std::vector<Symbol> keys;
-    for (const AffinityTerm& term : shape.spec->affinity) {
-      if (term.required() && !term.anti) keys.push_back(term.topology_key);
-    }
-    return keys;
-  }
-
   /// The gangs with a pod that the follower's affinity selects, and that does not have the same affinity.
   [[nodiscard]] std::vector<std::size_t> leaders_of(const Shape& follower) const {
     std::vector<std::size_t> leaders;

@@ -5,14 +5,12 @@
 namespace sim::detail::optimizer {
 namespace {
 
-Size room_on(const PlanningContext& context, const NodeFeatures& features, const NodeState& state) {
+Size free_room_of(const PlanningContext& context, const NodeFeatures& features, const NodeState& state) {
   const Storage& storage = context.cluster.storage();
-  Size room = features.size_of(state.node->allocatable - state.usage.requested);
+  Size room = features.capacity_of(*state.node, state.node->allocatable - state.usage.requested);
   for (std::size_t i = 0; i < features.drivers.size(); ++i) {
-    const Symbol driver = features.drivers[i];
-    room[features.resources.size() + i] =
-        state.node->attach_limits.get(driver, packing::max_copies) -
-        count_volumes(storage, driver, {state.usage.claims, storage.attached_to(state.node->name)});
+    room[features.resources.size() + i] -=
+        count_volumes(storage, features.drivers[i], {state.usage.claims, storage.attached_to(state.node->name)});
   }
   for (packing::Amount& amount : room) amount = std::max<packing::Amount>(amount, 0);
   return room;
@@ -32,7 +30,7 @@ void add_nodes(const PlanningContext& context, const NodeFeatures& features, Bin
     if (added) bin_options.equivalence_classes.push_back({.node = std::move(seen)});
     bin_options.equivalence_classes[entry->second].bin_options.push_back(bin_options.all.size());
     bin_options.all.push_back({.equivalence_class = entry->second, .node = id});
-    bin_options.types.push_back(packing::open_bin(state.node->name.str(), room_on(context, features, state)));
+    bin_options.types.push_back(packing::open_bin(state.node->name.str(), free_room_of(context, features, state)));
     bin_options.types.back().cost = context.optional_nodes.get(id).nano_usd;
   }
 }
@@ -73,6 +71,11 @@ const std::map<Symbol, BitSet, ByText>& BinOptions::by_label(Symbol key) {
     for (const std::size_t option : equivalence_class.bin_options) having.insert(option);
   }
   return entry->second;
+}
+
+BitSet BinOptions::without_label(Symbol key) {
+  const auto found = by_label(key).find({});
+  return found != by_label(key).end() ? found->second : BitSet(all.size());
 }
 
 }  // namespace sim::detail::optimizer

@@ -15,11 +15,14 @@ struct NodeFeatures {
   /// The dimensions are the resources, and then the volumes of each driver.
   [[nodiscard]] Size size_of(const Resources& amounts) const;
   [[nodiscard]] Size size_of(const Cluster& cluster, PodId pod) const;
+  /// The capacity of a node that has `amounts` free, and no volume attached.
+  [[nodiscard]] Size capacity_of(const Node& node, const Resources& amounts) const;
   [[nodiscard]] std::vector<std::string> dimension_names() const;
 
   std::vector<Symbol> resources;
   std::vector<Symbol> drivers;
   std::map<Symbol, std::set<Requirement>> labels;  ///< Each key that a rule reads, with the requirements on it.
+  std::set<ClaimId> uncounted_claims;              ///< Those that add nothing to a pod's size.
   bool names = false;                              ///< Whether any pod selects nodes by name.
   double mean_cpu = 0;
   double mean_memory = 0;
@@ -55,6 +58,9 @@ struct BinOptions {
   [[nodiscard]] std::optional<std::size_t> first_fit(const BitSet& among, const Size& size) const;
   /// The options with each value of a label, sorted by value. Options without the label are under the empty symbol.
   const std::map<Symbol, BitSet, ByText>& by_label(Symbol key);
+  [[nodiscard]] BitSet without_label(Symbol key);
+  /// Whether each value of a topology key that a node could have is one entry of `by_label`.
+  [[nodiscard]] bool lists_domains_of(Symbol key) const { return key != label::hostname && !open_keys.contains(key); }
   [[nodiscard]] const NodeEquivalenceClass& class_of(std::size_t option) const {
     return equivalence_classes[all[option].equivalence_class];
   }
@@ -64,6 +70,7 @@ struct BinOptions {
   std::size_t first_offering = 0;
   std::vector<packing::BinType> types;
   std::vector<packing::Supply> supplies;
+  std::set<Symbol> open_keys;  ///< The labels for which a pool allows more values than are listed.
 
   karpenter::RequirementSets sets;
   std::deque<karpenter::NodeClaimTemplate> node_templates;

@@ -31,7 +31,7 @@ void add_group_offerings(const PlanningContext& context, const NodeFeatures& fea
           room -= context.cluster.shapes()[context.cluster.shapes().of_template(i)].requests;
       }
       packing::BinType type{.name = fmt::format("{}/{}", group_state.group->name, bin_options.all.size()),
-                            .capacity = features.size_of(room),
+                            .capacity = features.capacity_of(node, room),
                             .cost = offer.billed(context.groups->table(group_state)).nano_usd,
                             .uses = {{bin_options.supplies.size() - 1, 1}}};
       for (packing::Amount& amount : type.capacity) amount = std::max<packing::Amount>(amount, 0);

@@ -99,6 +99,32 @@ class ItemBuilder {
 
 }  // namespace
 
+packing::Count room_on(const Gang& gang, std::size_t option, const BinOptions& bin_options) {
+  const Size& capacity = bin_options.types[option].capacity;
+  if (!gang.bin_options.contains(option) || !fits_in(gang.size, capacity)) return 0;
+  packing::Count room = gang.count;
+  for (std::size_t d = 0; d < capacity.size() && option < bin_options.first_offering; ++d) {
+    if (gang.size[d] > 0) room = std::min(room, capacity[d] / gang.size[d]);
+  }
+  return room;
+}
+
+packing::Count room_in(const Gang& gang, const BitSet& options, const BinOptions& bin_options) {
+  packing::Count room = 0;
+  for (std::size_t option = 0; option < bin_options.all.size() && room < gang.count; ++option) {
+    if (options.contains(option)) room += room_on(gang, option, bin_options);
+  }
+  return std::min(room, gang.count);
+}
+
+std::vector<Symbol> affinity_keys(const Shape& shape) {
+  std::vector<Symbol> keys;
+  for (const AffinityTerm& term : shape.spec->affinity) {
+    if (term.required() && !term.anti && !contains(keys, term.topology_key)) keys.push_back(term.topology_key);
+  }
+  return keys;
+}
+
 Items make_items(const PlanningContext& context, const NodeFeatures& features, const BinOptions& bin_options,
                  std::span<const PodId> pods) {
   return ItemBuilder(context, features, bin_options).build(pods);

@@ -34,6 +34,13 @@ struct Items {
   }
 };
 
+/// How many of a gang's copies fit the bins of one option, or of several, if nothing else is placed there.
+packing::Count room_on(const Gang& gang, std::size_t option, const BinOptions& bin_options);
+packing::Count room_in(const Gang& gang, const BitSet& options, const BinOptions& bin_options);
+
+/// The topology keys of a shape's required pod affinity.
+std::vector<Symbol> affinity_keys(const Shape& shape);
+
 /// Makes one gang for each group, with the bin options that its selectors, tolerations, ports and volumes allow.
 Items make_items(const PlanningContext& context, const NodeFeatures& features, const BinOptions& bin_options,
                  std::span<const PodId> pods);

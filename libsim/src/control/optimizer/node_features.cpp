@@ -1,9 +1,12 @@
 #include "sim/detail/rules/volumes.hpp"
 
 #include "control/optimizer/bin_options.hpp"
+#include "control/optimizer/binding_history.hpp"
 
 namespace sim::detail::optimizer {
 namespace {
+
+bool keeps_every_rule(const PlanningContext& context) { return context.plans() || context.history != nullptr; }
 
 void read_selector(const Selector& selector, NodeFeatures& features) {
   for (const auto& [key, requirement] : selector) features.labels[key].insert(requirement);
@@ -31,7 +34,8 @@ void read_shape(const PlanningContext& context, const Shape& shape, NodeFeatures
   std::ranges::for_each(shape.terms, read_term);
   context.cluster.shapes().for_each_term_selecting(shape, read_term);
   for (const SpreadConstraint& constraint : shape.spec->spread) {
-    if (constraint.required ? context.plans() : context.keeps_soft_spread()) read_key(constraint.topology_key);
+    if (constraint.required ? keeps_every_rule(context) : context.keeps_soft_spread())
+      read_key(constraint.topology_key);
   }
 }
 
@@ -54,7 +58,7 @@ void read_claims(const PlanningContext& context, std::span<const PodId> pods, No
       if (state.volume) read_volume(*state.volume, features);
       if (state.waits_for_consumer()) classes.insert(state.storage_class);
       features.names |= state.claim != nullptr && !state.bound && !state.claim->selected_node.empty();
-      if (context.plans() && !state.driver().empty() && !contains(features.drivers, state.driver()))
+      if (keeps_every_rule(context) && !state.driver().empty() && !contains(features.drivers, state.driver()))
         features.drivers.push_back(state.driver());
     }
   }
@@ -76,6 +80,7 @@ NodeFeatures::NodeFeatures(const PlanningContext& context, std::span<const PodId
     mean_memory += static_cast<double>(shape.requests.memory) / static_cast<double>(pods.size());
   }
   read_claims(context, pods, *this);
+  if (context.history != nullptr) uncounted_claims = context.history->uncounted_claims;
   for (const Pod& daemon : context.daemons) read_node_rules(*daemon.spec, *this);
   // These labels decide which vCPU quota and which subnet a node counts against.
   const Account& account = context.cluster.snapshot().account;
@@ -91,9 +96,18 @@ Size NodeFeatures::size_of(const Resources& amounts) const {
 
 Size NodeFeatures::size_of(const Cluster& cluster, PodId pod) const {
   Size size = size_of(cluster.shape_of(pod).requests);
+  const auto is_counted = [&](ClaimId id) { return !uncounted_claims.contains(id); };
   for (std::size_t i = 0; i < drivers.size(); ++i)
-    size[resources.size() + i] = count_volumes(cluster.storage(), drivers[i], {cluster[pod].claims});
+    size[resources.size() + i] =
+        count_volumes(cluster.storage(), drivers[i], {filtered(cluster[pod].claims, is_counted)});
   return size;
+}
+
+Size NodeFeatures::capacity_of(const Node& node, const Resources& amounts) const {
+  Size capacity = size_of(amounts);
+  for (std::size_t i = 0; i < drivers.size(); ++i)
+    capacity[resources.size() + i] = node.attach_limits.get(drivers[i], packing::max_copies);
+  return capacity;
 }
 
 std::vector<std::string> NodeFeatures::dimension_names() const {

@@ -4,6 +4,7 @@
 #include "sim/detail/workloads/templates.hpp"
 
 #include "control/optimizer/bin_options.hpp"
+#include "control/optimizer/binding_history.hpp"
 
 namespace sim::detail::optimizer {
 namespace {
@@ -40,8 +41,7 @@ class OfferingList {
         node_template.charge_running(state.node->capacity);
     }
     for (const auto& [name, left] : node_template.remaining()) {
-      // Karpenter itself may overshoot a limit on nodes.
-      if (name != resource::nodes || context.plans())
+      if (name != resource::nodes || keeps_node_limit(left))
         limits_.emplace_back(
             name, supply(fmt::format("the limit of NodePool {} on {}", node_template.pool().name, name), left));
     }
@@ -79,6 +79,13 @@ class OfferingList {
     ViewId view;  // null if the type cannot be launched
   };
 
+  /// Karpenter itself may overshoot a limit on nodes, so a bound keeps one only if the run did.
+  [[nodiscard]] bool keeps_node_limit(std::int64_t left) const {
+    if (context_.history == nullptr) return context_.plans();
+    return entry_or_empty(context_.history->launches_by_pool, node_template_.pool().name) <=
+           std::max<std::int64_t>(left, 0);
+  }
+
   /// The labels that the rules read, whether by their canonical key or by an alias.
   [[nodiscard]] Labels visible(const Labels& labels) const {
     Labels kept;
@@ -105,9 +112,7 @@ class OfferingList {
     Node real;
     context_.observed_capacity.set_capacity(real, table_, type);
     if (!context_.plans()) real.allocatable.raise_to(table_.allocatable(type));
-    TypeInfo info{.room = features_.size_of(real.allocatable)};
-    for (std::size_t i = 0; i < features_.drivers.size(); ++i)
-      info.room[features_.resources.size() + i] = real.attach_limits.get(features_.drivers[i], packing::max_copies);
+    TypeInfo info{.room = features_.capacity_of(real, real.allocatable)};
     for (const auto& [name, index] : limits_) {
       const auto [low, high] = std::minmax({real.capacity.get(name), table_.capacity(type).get(name)});
       info.uses.push_back({index, name == resource::nodes ? 1 : context_.plans() ? high : low});
@@ -116,7 +121,7 @@ class OfferingList {
   }
 
   /// Each combination of values for the labels that the rules read and the pool leaves open.
-  [[nodiscard]] std::vector<Labels> choices() const {
+  [[nodiscard]] std::vector<Labels> choices() {
     constexpr std::size_t most = 256;
     const Selector& requirements = bin_options_.sets[node_template_.requirements()];
     std::vector<Labels> all(1);
@@ -130,6 +135,8 @@ class OfferingList {
         values = values_for(allowed, asked, context_.symbols);
       }
       if (values.empty()) continue;
+      if ((allowed.is_complement() && key != label::tenancy) || all.size() * values.size() > most)
+        bin_options_.open_keys.insert(key);
       for (const Labels& so_far : std::exchange(all, {})) {
         for (const Symbol value : values) {
           if (all.size() < most) all.emplace_back(so_far)[key] = value;

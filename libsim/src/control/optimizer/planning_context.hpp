@@ -10,6 +10,8 @@ class AutoScalingGroups;
 
 namespace sim::detail::optimizer {
 
+struct BindingHistory;
+
 /// Which way to err where a rule has no exact counterpart in a packing problem.
 enum class Purpose : std::uint8_t {
   Plan,  ///< Too strict, so that a packing can be carried out.
@@ -33,6 +35,9 @@ struct PlanningContext {
   std::set<NodeId> draining_nodes;
   /// Set for the pods that are left once soft spread constraints have been kept wherever they can be.
   bool drops_soft_spread = false;
+  /// Set for a bound on pods that all had to pass kube-scheduler's filters. Pods that may stay where they run need not
+  /// keep their spread or affinity.
+  const BindingHistory* history = nullptr;
 
   [[nodiscard]] bool plans() const { return purpose == Purpose::Plan; }
   /// Whether `ScheduleAnyway` constraints count as hard ones, as they do for Karpenter at first.

@@ -54,6 +54,21 @@ void keep_off_one_node(const Sides& sides, packing::Problem& problem) {
   }
 }
 
+/// The gangs that also repel each other.
+std::vector<std::size_t> on_both(const Sides& sides) {
+  std::vector<std::size_t> both;
+  std::ranges::set_intersection(sides.holders, sides.targets, std::back_inserter(both));
+  return both;
+}
+
+void allow_one_in_each_domain(std::vector<std::size_t> gangs, Symbol key, Translation& translation) {
+  if (gangs.empty()) return;
+  packing::ZoneQuota quota{std::move(gangs)};
+  for (const auto& [value, bin_options] : translation.bin_options.by_label(key))
+    quota.zones.push_back({translation.type_set(bin_options), 0, value.empty() ? packing::max_copies : 1});
+  translation.problem.zone_quotas.push_back(std::move(quota));
+}
+
 }  // namespace
 
 void defer_zonal_anti_affinity(Items& items) {
@@ -61,8 +76,7 @@ void defer_zonal_anti_affinity(Items& items) {
     for (std::vector<std::size_t>* side : {&sides.holders, &sides.targets})
       std::erase_if(*side, [&](std::size_t gang) { return items.gangs[gang].count == 0; });
     if (items.shapes[id].key == label::hostname || sides.holders.empty() || sides.targets.empty()) continue;
-    std::vector<std::size_t> first;  // gangs that also repel each other, and so have the fewest choices
-    std::ranges::set_intersection(sides.holders, sides.targets, std::back_inserter(first));
+    std::vector<std::size_t> first = on_both(sides);  // these have the fewest choices
     if (first.empty()) first = sides.holders;
     append(sides.targets, sides.holders);
     for (const std::size_t gang : sides.targets) {
@@ -76,13 +90,13 @@ void add_separation(const PlanningContext& context, Translation& translation) {
   for (const auto& [port, sides] : port_clashes_among(translation.items)) keep_off_one_node(sides, problem);
   for (const auto& [id, sides] : anti_affinities_among(translation.items)) {
     const Symbol key = translation.items.shapes[id].key;
-    // For a bound, anti-affinity by zone is relaxed to anti-affinity by node.
-    if (key == label::hostname || (!context.plans() && !translation.bin_options.by_label(key).contains({}))) {
+    // For a bound, pods that may not share a zone may not share a node either.
+    if (key == label::hostname || (!context.plans() && !translation.bin_options.by_label(key).contains({})))
       keep_off_one_node(sides, problem);
-    } else if (context.plans()) {
-      packing::ZoneQuota& quota = problem.zone_quotas.emplace_back(packing::ZoneQuota{sides.holders});
-      for (const auto& [value, bin_options] : translation.bin_options.by_label(key))
-        quota.zones.push_back({translation.type_set(bin_options), 0, value.empty() ? packing::max_copies : 1});
+    if (key != label::hostname && context.plans()) {
+      allow_one_in_each_domain(sides.holders, key, translation);
+    } else if (context.history != nullptr && translation.bin_options.lists_domains_of(key)) {
+      allow_one_in_each_domain(on_both(sides), key, translation);
     }
   }
 }

@@ -57,7 +57,8 @@ class QuotaMaker {
     for (const auto& [value, members] : bin_options_.by_label(spread.key)) {
       const auto found = spread.pods.find(value.text());
       if (value.empty() || found == spread.pods.end()) continue;
-      const Domain domain{&members, found->second, room_in(members)};
+      Domain domain{&members, found->second, 0};
+      for (const std::size_t item : items) domain.room += room_in(translation.items.gangs[item], members, bin_options_);
       // A domain with no node, and no launchable option for these pods, never exists and does not count.
       if (domain.room > 0 || has_a_node(members)) domains_.push_back(domain);
     }
@@ -81,26 +82,6 @@ class QuotaMaker {
 
   [[nodiscard]] bool has_a_node(const BitSet& domain) const {
     return !domain.where([&](std::size_t option) { return option < bin_options_.first_offering; }).empty();
-  }
-
-  /// How many of the copies a domain could take if nothing else were placed there.
-  [[nodiscard]] Count room_in(const BitSet& domain) const {
-    Count total = 0;
-    for (const std::size_t item : items_) {
-      const Gang& gang = translation_.items.gangs[item];
-      Count room = 0;
-      for (std::size_t option = 0; option < bin_options_.all.size() && room < gang.count; ++option) {
-        const Size& capacity = bin_options_.types[option].capacity;
-        if (!domain.contains(option) || !gang.bin_options.contains(option) || !fits_in(gang.size, capacity)) continue;
-        Count here = gang.count;
-        for (std::size_t d = 0; d < capacity.size() && option < bin_options_.first_offering; ++d) {
-          if (gang.size[d] > 0) here = std::min(here, capacity[d] / gang.size[d]);
-        }
-        room += here;
-      }
-      total += std::min(room, gang.count);
-    }
-    return total;
   }
 
   [[nodiscard]] Count most_at(Count level, const Domain& domain) const {

@@ -12,6 +12,8 @@ struct Translation {
 
   /// The index of these bin options among the problem's type sets, adding them if they are new.
   std::size_t type_set(const BitSet& members);
+  /// Adds the rule that the copies of some gangs all go to the same domain of a topology key.
+  void keep_in_one_domain(std::vector<std::size_t> gangs, Symbol key);
 
   NodeFeatures features;
   BinOptions bin_options;
@@ -41,5 +43,19 @@ void apply_running_anti_affinity(SimulatedCluster& simulated, Items& items);
 /// Applies required pod affinity. A packing problem has no such rule, so pods that must share a node become one gang,
 /// and pods that must share a larger domain are pinned to one in advance.
 void apply_affinity(SimulatedCluster& simulated, BinOptions& bin_options, Items& items);
+
+// The rest is for a bound with a `BindingHistory`. There each gang is a single pod.
+
+// spread_bound.cpp
+/// Removes the bin options that lack the topology key of a hard spread constraint.
+void require_spread_keys(BinOptions& bin_options, Items& items);
+/// Adds the limits that hard spread constraints imply, in whichever order pods are bound and nodes join.
+void bound_spread(const PlanningContext& context, Translation& translation);
+
+// affinity_bound.cpp
+/// Removes the bin options in whose domain no pod that a gang's required affinity selects can ever be.
+void narrow_by_affinity(const PlanningContext& context, BinOptions& bin_options, Items& items);
+/// Keeps the pods in one domain whose required affinity leaves them no second one.
+void bound_affinity(const PlanningContext& context, Translation& translation);
 
 }  // namespace sim::detail::optimizer

@@ -105,14 +105,18 @@ packing::Problem read_problem(const Field& root) {
   problem.conflicts = NamedList(root["conflicts"], "conflict").read("name items others", [&](const Field& entry) {
     return packing::Conflict{items.find_all(entry["items"]), items.find_all(entry["others"])};
   });
-  problem.zone_quotas = NamedList(root["zoneQuotas"], "zone quota").read("name items zones", [&](const Field& entry) {
-    return packing::ZoneQuota{
-        items.find_all(entry["items"]),
-        NamedList(entry["zones"].required(), "zone").read("typeSet least most", [&](const Field& zone) {
-          return packing::ZoneQuota::Zone{sets.find(zone["typeSet"]), read_amount(zone["least"], 0),
-                                          read_amount(zone["most"], packing::max_copies)};
-        })};
-  });
+  problem.zone_quotas =
+      NamedList(root["zoneQuotas"], "zone quota").read("name items zones oneZone", [&](const Field& entry) {
+        return packing::ZoneQuota{items.find_all(entry["items"]),
+                                  NamedList(entry["zones"].required(), "zone")
+                                      .read("typeSet least most",
+                                            [&](const Field& zone) {
+                                              return packing::ZoneQuota::Zone{
+                                                  sets.find(zone["typeSet"]), read_amount(zone["least"], 0),
+                                                  read_amount(zone["most"], packing::max_copies)};
+                                            }),
+                                  entry["oneZone"].flag()};
+      });
   drop_unused_decimals(problem);
   return problem;
 }

@@ -53,10 +53,12 @@ Json item_json(const packing::Item& item) {
 }
 
 Json quota_json(const packing::ZoneQuota& quota) {
-  return {{"items", quota.items},
-          {"zones", map_to_vector(quota.zones, [](const packing::ZoneQuota::Zone& zone) {
-             return Json{{"typeSet", zone.type_set}, {"least", zone.least}, {"most", zone.most}};
-           })}};
+  Json json{{"items", quota.items},
+            {"zones", map_to_vector(quota.zones, [](const packing::ZoneQuota::Zone& zone) {
+               return Json{{"typeSet", zone.type_set}, {"least", zone.least}, {"most", zone.most}};
+             })}};
+  if (quota.one_zone) json["oneZone"] = true;
+  return json;
 }
 
 Json problem_json(const Problem& problem) {

@@ -38,12 +38,6 @@ class ZoneAssigner {
       return vertex;
     });
 
-    struct Choice {
-      Index item;
-      std::size_t zone;
-      ZoneOption option;
-      std::size_t arc = 0;
-    };
     std::vector<Choice> choices;
     double highest_price = 1;
     for (const Index item : members_[id]) {
@@ -54,6 +48,7 @@ class ZoneAssigner {
         highest_price = std::max(highest_price, option.price);
       }
     }
+    if (quota.one_zone) keep_best_zone(quota, choices);
     std::map<Index, std::size_t> vertex_of;
     for (Choice& choice : choices) {
       const auto [entry, added] = vertex_of.try_emplace(choice.item);
@@ -76,6 +71,25 @@ class ZoneAssigner {
   }
 
  private:
+  struct Choice {
+    Index item;
+    std::size_t zone;
+    ZoneOption option;
+    std::size_t arc = 0;
+  };
+
+  /// Keeps the choices of the zone that takes the most copies, and among those of the cheapest.
+  static void keep_best_zone(const Model::Quota& quota, std::vector<Choice>& choices) {
+    std::vector<std::pair<Count, double>> scores(quota.zones.size());
+    for (const Choice& choice : choices) {
+      auto& [lack, cost] = scores[choice.zone];
+      lack = std::max(lack - choice.option.room, -quota.zones[choice.zone].most);
+      cost += choice.option.price * static_cast<double>(choice.option.room);
+    }
+    const auto best = static_cast<std::size_t>(std::ranges::min_element(scores) - scores.begin());
+    std::erase_if(choices, [&](const Choice& choice) { return choice.zone != best; });
+  }
+
   ZoneOption evaluate(Index item, std::size_t zone) {
     const Model::Item& wanted = model_.items[item];
     const auto [entry, added] = narrowed_.try_emplace({wanted.rules.set, zone}, static_cast<Index>(model_.sets.size()));
@@ -136,6 +150,45 @@ Model assign_zones(Model model) {
   settled.sizes.clear();
   for (const Index item : order) settled.add(std::move(model.items[item]), model.size(item));
   return settled;
+}
+
+Model relax_quotas(Model model) {
+  std::vector<Count> copies(model.quotas.size());
+  for (const Model::Item& item : model.items) {
+    for (const Index quota : item.rules.quotas) copies[quota] += item.count;
+  }
+  std::map<std::pair<Index, std::size_t>, Index> narrowed;
+  const std::vector<Model::Item> items = std::exchange(model.items, {});
+  const std::vector<Amount> sizes = std::exchange(model.sizes, {});
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const Model::Item& item = items[i];
+    Count left = item.count;
+    const auto add = [&](Count count, Index set) {
+      model.add({count, {set, item.rules.marks, item.rules.tolerates}, {{item.sources.front().item, count}}},
+                {&sizes[i * model.dimensions], model.dimensions});
+      left -= count;
+    };
+    // Two quotas may ask for the same copies, so only one is kept.
+    const Index* quota =
+        find_if(item.rules.quotas, [&](Index each) { return model.quotas[each].spare < copies[each]; });
+    for (std::size_t z = 0; quota != nullptr && z < model.quotas[*quota].zones.size(); ++z) {
+      const packing::ZoneQuota::Zone& zone = model.quotas[*quota].zones[z];
+      const Count needed = zone.least - (copies[*quota] - item.count);
+      if (needed <= 0) continue;
+      const auto [entry, added] =
+          narrowed.try_emplace({item.rules.set, zone.type_set}, static_cast<Index>(model.sets.size()));
+      if (added) model.sets.push_back(model.sets[item.rules.set] & model.sets[zone.type_set]);
+      add(needed, entry->second);
+    }
+    if (left > 0) add(left, item.rules.set);
+  }
+  model.quotas.clear();
+  return model;
+}
+
+std::vector<Index> members_of(const Model& model, Index quota) {
+  return filtered(indexes(model.item_count()),
+                  [&](Index item) { return contains(model.items[item].rules.quotas, quota); });
 }
 
 void place_leftovers(const Model& model, Fleet& fleet) {

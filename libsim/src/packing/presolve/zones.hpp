@@ -8,6 +8,13 @@ namespace sim::detail::solver {
 /// Copies for which the quotas have no room are dropped. The model's items must not have been merged.
 Model assign_zones(Model model);
 
+/// Drops the zone quotas, but ties to a zone the copies that its `least` is sure to need of an item. No packing of all
+/// the copies is lost. The model's items must not have been merged.
+Model relax_quotas(Model model);
+
+/// The items of a quota.
+std::vector<Index> members_of(const Model& model, Index quota);
+
 /// How many copies are in each zone of each quota, for the algorithms that enforce quotas while they pack.
 class ZoneCounts {
  public:
@@ -27,6 +34,7 @@ class ZoneCounts {
       for (std::size_t z = 0; z < quota.zones.size(); ++z)
         spare -= std::max<Count>(counts[z] - quota.zones[z].least, 0);
       const std::size_t z = zone_of(quota, type);
+      if (quota.one_zone && std::reduce(counts, counts + quota.zones.size()) > counts[z]) return 0;
       wanted = std::min(
           {wanted, quota.zones[z].most - counts[z], spare + std::max<Count>(quota.zones[z].least - counts[z], 0)});
     }
