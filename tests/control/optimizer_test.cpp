@@ -92,6 +92,26 @@ TEST(Packer, PutsPodsThatWantEachOthersNodeOnOne) {
   EXPECT_THAT(plan.pending, IsEmpty());
 }
 
+TEST(Packer, BestChoosesTheZoneOfPodsThatWantEachOthersWhileItPacks) {
+  const Objects objects =
+      karpenter() + Objects{pod("db", "cpu: 1", "nodeSelector: {" + zone_key + ": us-east-1b}"),
+                            deployment("web", 2, "cpu: 100m", affinity("podAffinity", "web", zone_key))};
+  const sim::Plan plan = run(objects, {.packer = sim::packing::Registry::built_in()["best"], .budget = {.effort = 2}});
+  EXPECT_THAT(fleet_of(plan), ElementsAre("m5.large us-east-1b on-demand"));
+  EXPECT_EQ(plan.packer, "best");
+}
+
+TEST(Packer, UsesAllOfTheSkewThatASpreadAllows) {
+  std::string rule = spread("web");
+  rule.replace(rule.find('1'), 1, "2");
+  // Three pods fill an m5.large, so four and four would need four of them.
+  EXPECT_THAT(pods_by_zone(packed(karpenter(on_demand + "," + in("node.kubernetes.io/instance-type", "m5.large")) +
+                                  Objects{pod("db", "cpu: 600m", "nodeSelector: {" + zone_key + ": us-east-1a}"),
+                                          deployment("web", 8, "cpu: 600m", rule)}),
+                           "web"),
+              ElementsAre(Pair("us-east-1a", 5), Pair("us-east-1b", 3)));
+}
+
 TEST(Packer, FollowsAVolumeToItsZoneAndAvoidsUnavailableSpot) {
   const std::string both = m5_only + "," + in("karpenter.sh/capacity-type", "spot, on-demand");
   const sim::Plan plan =

@@ -68,6 +68,7 @@ class ProblemMaker {
       for (const std::size_t item : quota.items) copies += problem.items[item].count;
       for (const std::size_t zone : {0U, 1U})
         quota.zones.push_back({zone, between(0, copies / 2), between(copies / 2, copies)});
+      if (one_in(4)) quota = {quota.items, {{0, 0, copies}, {1, 0, copies}}, true};
       problem.zone_quotas.push_back(quota);
     }
   }

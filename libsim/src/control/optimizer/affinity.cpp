@@ -27,8 +27,8 @@ class AffinityResolver {
     for (std::size_t i = 0; i < leaders.size() && by_host; ++i) attach(follower, leaders[i]);
     if (counts.has_no_affinity_matches() && gangs_[follower].count == waiting) {
       if (shape.is_selected_by(shape.affinity_query))
-        return by_host ? colocate(follower) : pin(follower, follower, keys);
-      if (!by_host && !leaders.empty() && !spreads) return pin(follower, split_off(leaders.front(), 1), keys);
+        return by_host ? colocate(follower) : share_domain(follower, follower, keys);
+      if (!by_host && !leaders.empty() && !spreads) return share_domain(follower, split_off(leaders.front(), 1), keys);
     }
     if (counts.has_no_affinity_matches())
       return gangs_[follower].bin_options.clear();  // they wait until a matching pod runs
@@ -57,6 +57,15 @@ class AffinityResolver {
     gangs_[gang].count -= count;
     gangs_.emplace_back(Gang(gangs_[gang])).count = count;
     return gangs_.size() - 1;
+  }
+
+  /// Leaves the domain to the packer, unless a second key or a spread constraint needs to know it beforehand.
+  void share_domain(std::size_t follower, std::size_t leader, const std::vector<Symbol>& keys) {
+    const Shape& shape = items_.shape_of(follower);
+    const auto is_wide = [](const SpreadConstraint& each) { return each.topology_key != label::hostname; };
+    if (keys.size() > 1 || std::ranges::any_of(shape.spec->spread, is_wide)) pin(follower, leader, keys);
+    for (const std::size_t gang : {follower, leader})
+      gangs_[gang].shared_domains.emplace(shape.affinity_query, keys.front());
   }
 
   /// Pins both gangs to the domain already chosen for this affinity, or else to that of the cheapest option for both.
@@ -145,6 +154,20 @@ void apply_affinity(SimulatedCluster& simulated, BinOptions& bin_options, Items&
   AffinityResolver resolver(simulated, bin_options, items);
   for (std::size_t group = 0; group < items.groups.size(); ++group) {
     if (items.shape_of(group).affinity_query) resolver.resolve(group);
+  }
+}
+
+void add_shared_domains(Translation& translation) {
+  std::map<std::pair<QueryId, Symbol>, std::vector<std::size_t>> sharers;
+  for (std::size_t gang = 0; gang < translation.items.gangs.size(); ++gang) {
+    for (const auto& affinity : translation.items.gangs[gang].shared_domains) sharers[affinity].push_back(gang);
+  }
+  for (auto& [affinity, gangs] : sharers) {
+    packing::ZoneQuota quota{.items = std::move(gangs), .one_zone = true};
+    for (const auto& [value, members] : translation.bin_options.by_label(affinity.second)) {
+      if (!value.empty()) quota.zones.push_back({translation.type_set(members), 0, packing::max_copies});
+    }
+    translation.problem.zone_quotas.push_back(std::move(quota));
   }
 }
 

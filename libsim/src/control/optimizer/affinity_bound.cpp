@@ -99,27 +99,24 @@ void narrow_to_domains(const Cluster& cluster, Symbol key, const Following& foll
   for (const std::size_t item : following.followers) items.gangs[item].bin_options &= open;
 }
 
+/// Whether just one domain is ever opened, by the first follower or by the only leader.
+bool has_one_domain(const Following& following, const Items& items) {
+  const packing::Count leaders = sum_of(following.leaders, [&](std::size_t item) { return items.gangs[item].count; });
+  return following.hosts.empty() && leaders + (following.may_go_first ? 1 : 0) == 1;
+}
+
 }  // namespace
 
-void narrow_by_affinity(const PlanningContext& context, BinOptions& bin_options, Items& items) {
+void bound_affinity(const PlanningContext& context, BinOptions& bin_options, Items& items) {
   for (const auto& [affinity, following] : followings_among(context, bin_options, items)) {
     if (affinity.second == label::hostname) {
       narrow_to_hosts(following, bin_options, items);
-    } else {
-      narrow_to_domains(context.cluster, affinity.second, following, bin_options, items);
+      continue;
     }
-  }
-}
-
-void bound_affinity(const PlanningContext& context, Translation& translation) {
-  for (const auto& [affinity, following] : followings_among(context, translation.bin_options, translation.items)) {
-    if (affinity.second == label::hostname || !following.hosts.empty()) continue;
-    // One domain is opened in all, by the first follower or by the only leader.
-    const auto copies = [&](std::size_t item) { return translation.items.gangs[item].count; };
-    if (sum_of(following.leaders, copies) + (following.may_go_first ? 1 : 0) != 1) continue;
-    std::vector<std::size_t> together = following.followers;
-    append(together, following.leaders);
-    translation.keep_in_one_domain(std::move(together), affinity.second);
+    narrow_to_domains(context.cluster, affinity.second, following, bin_options, items);
+    if (!has_one_domain(following, items)) continue;
+    for (const std::size_t item : following.followers) items.gangs[item].shared_domains.insert(affinity);
+    for (const std::size_t item : following.leaders) items.gangs[item].shared_domains.insert(affinity);
   }
 }
 

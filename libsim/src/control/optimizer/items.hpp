@@ -16,6 +16,8 @@ struct Gang {
   packing::Count count = 0;
   Size size;
   BitSet bin_options;
+  /// An affinity and its topology key. All the gangs that list one go to the same domain, which the packer chooses.
+  std::set<std::pair<QueryId, Symbol>> shared_domains;
 };
 
 struct Items {

@@ -65,7 +65,7 @@ class QuotaMaker {
   }
 
   packing::ZoneQuota make() {
-    const Count level = lowest_sufficient_level();
+    const Count level = best_level();
     packing::ZoneQuota quota{items_};
     for (const Domain& domain : domains_)
       quota.zones.push_back({translation_.type_set(*domain.bin_options), std::max<Count>(level - domain.pods, 0),
@@ -88,18 +88,22 @@ class QuotaMaker {
     return std::clamp<Count>(level + spread_.max_skew - domain.pods, 0, domain.room);
   }
 
-  /// The count that the emptiest domain must reach for all copies to fit within `maxSkew`, or the most that it can.
-  [[nodiscard]] Count lowest_sufficient_level() const {
+  /// How many copies could be added or removed before the domains' limits at a level are passed. Negative if the copies
+  /// do not fit those limits.
+  [[nodiscard]] Count leeway_at(Count level) const {
+    const Count least = sum_of(domains_, [&](const Domain& domain) { return std::max<Count>(level - domain.pods, 0); });
+    const Count most = sum_of(domains_, [&](const Domain& domain) { return most_at(level, domain); });
+    return std::min(most - copies_, copies_ - least);
+  }
+
+  /// The count that the emptiest domain is to reach: that which leaves the packer most choice, or else fits most
+  /// copies.
+  [[nodiscard]] Count best_level() const {
     if (std::ssize(domains_) < spread_.min_domains) return 0;
-    for (Count level = std::ranges::min(map_to_vector(domains_, &Domain::pods));; ++level) {
-      Count taken = 0;
-      bool can_rise = true;
-      for (const Domain& domain : domains_) {
-        taken += most_at(level, domain);
-        can_rise &= domain.pods + domain.room > level;
-      }
-      if (taken >= copies_ || !can_rise) return level;
-    }
+    Count level = std::ranges::min(map_to_vector(domains_, &Domain::pods));
+    const auto can_rise = [&](const Domain& domain) { return domain.pods + domain.room > level; };
+    while (std::ranges::all_of(domains_, can_rise) && leeway_at(level + 1) > leeway_at(level)) ++level;
+    return level;
   }
 
   const SpreadState& spread_;

@@ -27,7 +27,7 @@ Translation::Translation(const PlanningContext& context, std::span<const PodId> 
     defer_zonal_anti_affinity(items);
   } else if (context.history != nullptr) {
     require_spread_keys(bin_options, items);
-    narrow_by_affinity(context, bin_options, items);
+    bound_affinity(context, bin_options, items);
   }
   drop_unplaceable();
 
@@ -38,11 +38,11 @@ Translation::Translation(const PlanningContext& context, std::span<const PodId> 
   for (const Gang& gang : items.gangs)
     problem.items.push_back({context.plans() ? name_of(gang, items, context.cluster) : "", gang.size, gang.count,
                              type_set(gang.bin_options)});
+  add_shared_domains(*this);
   add_separation(context, *this);
   if (context.plans()) {
     add_spread(simulated, *this);
   } else if (context.history != nullptr) {
-    bound_affinity(context, *this);
     bound_spread(context, *this);
   }
 }
@@ -53,14 +53,6 @@ std::size_t Translation::type_set(const BitSet& members) {
   std::vector<std::size_t>& types = problem.type_sets.emplace_back().types;
   members.for_each([&](std::size_t option) { types.push_back(option); });
   return entry->second;
-}
-
-void Translation::keep_in_one_domain(std::vector<std::size_t> gangs, Symbol key) {
-  packing::ZoneQuota quota{.items = std::move(gangs), .one_zone = true};
-  for (const auto& [value, members] : bin_options.by_label(key)) {
-    if (!value.empty()) quota.zones.push_back({type_set(members), 0, packing::max_copies});
-  }
-  problem.zone_quotas.push_back(std::move(quota));
 }
 
 }  // namespace sim::detail::optimizer

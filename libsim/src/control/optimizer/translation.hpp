@@ -12,8 +12,6 @@ struct Translation {
 
   /// The index of these bin options among the problem's type sets, adding them if they are new.
   std::size_t type_set(const BitSet& members);
-  /// Adds the rule that the copies of some gangs all go to the same domain of a topology key.
-  void keep_in_one_domain(std::vector<std::size_t> gangs, Symbol key);
 
   NodeFeatures features;
   BinOptions bin_options;
@@ -40,9 +38,11 @@ void add_spread(SimulatedCluster& simulated, Translation& translation);
 /// Removes the bin options that required anti-affinity with running pods forbids, in either direction.
 void apply_running_anti_affinity(SimulatedCluster& simulated, Items& items);
 
-/// Applies required pod affinity. A packing problem has no such rule, so pods that must share a node become one gang,
-/// and pods that must share a larger domain are pinned to one in advance.
+/// Applies required pod affinity. Pods that must share a node become one gang, and pods that must share a larger domain
+/// are marked.
 void apply_affinity(SimulatedCluster& simulated, BinOptions& bin_options, Items& items);
+/// Adds a zone quota for each of the gangs' `shared_domains`.
+void add_shared_domains(Translation& translation);
 
 // The rest is for a bound with a `BindingHistory`. There each gang is a single pod.
 
@@ -53,9 +53,8 @@ void require_spread_keys(BinOptions& bin_options, Items& items);
 void bound_spread(const PlanningContext& context, Translation& translation);
 
 // affinity_bound.cpp
-/// Removes the bin options in whose domain no pod that a gang's required affinity selects can ever be.
-void narrow_by_affinity(const PlanningContext& context, BinOptions& bin_options, Items& items);
-/// Keeps the pods in one domain whose required affinity leaves them no second one.
-void bound_affinity(const PlanningContext& context, Translation& translation);
+/// Removes the bin options in whose domain no pod that a gang's required affinity selects can ever be, and marks the
+/// gangs that are sure to share a domain.
+void bound_affinity(const PlanningContext& context, BinOptions& bin_options, Items& items);
 
 }  // namespace sim::detail::optimizer
