@@ -65,7 +65,7 @@ TEST(GroupUpdate, AnAppliedTypeReplacesTheNodesAndALabelDoesNot) {
   const sim::Replay result = applied(managed_group("", "m6i.large"));
   EXPECT_EQ(result.rolls.at(0).left, 0);
   for (const sim::Node& each : result.final_snapshot->nodes)
-    EXPECT_EQ(each.labels.get(sim::label::instance_type).text(), "m6i.large");
+    EXPECT_EQ(each.labels.get(sim::detail::label::instance_type).text(), "m6i.large");
 }
 
 TEST(Upgrade, LeavesASelfManagedGroupAndSaysSo) {
@@ -99,7 +99,7 @@ TEST(Migration, ADeletedGroupDrainsAndItsPodsMoveToKarpenter) {
   const sim::Replay result = play(running_group() + karpenter(), "events: [{at: 1m, delete: nodegroup/main}]");
   EXPECT_EQ(result.figure("runningPods"), 2);
   EXPECT_EQ(result.rolls.at(0).nodes, 2);
-  for (const sim::Node& each : result.final_snapshot->nodes) EXPECT_TRUE(each.labels.contains(sim::label::pool));
+  for (const sim::Node& each : result.final_snapshot->nodes) EXPECT_TRUE(each.labels.contains(sim::detail::label::pool));
 }
 
 TEST(Migration, AComparisonHandsTheGroupsPodsToKarpenter) {
