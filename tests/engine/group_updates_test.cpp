@@ -99,7 +99,8 @@ TEST(Migration, ADeletedGroupDrainsAndItsPodsMoveToKarpenter) {
   const sim::Replay result = play(running_group() + karpenter(), "events: [{at: 1m, delete: nodegroup/main}]");
   EXPECT_EQ(result.figure("runningPods"), 2);
   EXPECT_EQ(result.rolls.at(0).nodes, 2);
-  for (const sim::Node& each : result.final_snapshot->nodes) EXPECT_TRUE(each.labels.contains(sim::detail::label::pool));
+  for (const sim::Node& each : result.final_snapshot->nodes)
+    EXPECT_TRUE(each.labels.contains(sim::detail::label::pool));
 }
 
 TEST(Migration, AComparisonHandsTheGroupsPodsToKarpenter) {

@@ -36,9 +36,10 @@ Bounds lower_bounds(const Problem& problem, const Budget& budget) {
 
 Cost fleet_bound(const Problem& problem, Cost known_cost, const Budget& budget) {
   using namespace detail::solver;
+  if (!suits_fleet_search(problem)) return 0;
   Meter meter(budget);
   validate(problem);
-  return suits_fleet_search(problem) ? bound_by_fleets(problem, known_cost, meter) : 0;
+  return bound_by_fleets(problem, std::clamp<Cost>(known_cost, 0, max_amount / 2), meter);
 }
 
 }  // namespace sim::packing

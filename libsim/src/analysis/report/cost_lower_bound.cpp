@@ -13,9 +13,13 @@
 namespace sim::detail {
 namespace {
 
-/// Every prediction has a bound, so above this many pods only a packer's plan is worth the time that spread and
-/// affinity add.
-constexpr std::size_t most_pods_bound_by_all_rules = 2000;
+/// Spread and affinity are worked out for each pod on each node and offering. Every prediction has a bound, so where
+/// that would be felt, only a packer's plan is worth the time.
+bool affords_all_rules(const Options& options, std::size_t pods, std::size_t nodes) {
+  constexpr std::size_t usual_offerings = 1000;
+  constexpr std::size_t most_pairs = 1'000'000;
+  return options.packer || pods * (nodes + usual_offerings) <= most_pairs;
+}
 
 /// A packer's plan is near the cheapest, so its gap is mostly the bound's weakness, and the bound gets far more work.
 packing::Budget budget_for_fleets(const Options& options) {
@@ -66,7 +70,7 @@ CostLowerBound CostLowerBound::of_placed_pods(const RunView& view) {
     }
   }
   std::optional<optimizer::BindingHistory> history;
-  if (view.options().packer || placed.size() <= most_pods_bound_by_all_rules) history = binding_history_of(view);
+  if (affords_all_rules(view.options(), placed.size(), old_nodes)) history = binding_history_of(view);
   CostLowerBound result(view, rewound, std::move(placed), {}, history ? &*history : nullptr);
   if (const HourlyPrice cost = view.outcome().second; result.bound_ < cost) {
     const packing::Budget budget = budget_for_fleets(view.options());

@@ -54,6 +54,11 @@ BinOptions::BinOptions(const PlanningContext& context, const NodeFeatures& featu
     if (context.buys_from_pools) add_offerings(context, features, *pool, *this);
   }
   if (!context.plans()) add_group_offerings(context, features, *this);
+  for (const NodeEquivalenceClass& each : equivalence_classes) {
+    for (const auto& [key, value] : each.node.labels) {
+      if (value.empty()) open_keys.insert(key);  // `by_label` takes this for no label
+    }
+  }
 }
 
 std::optional<std::size_t> BinOptions::first_fit(const BitSet& among, const Size& size) const {

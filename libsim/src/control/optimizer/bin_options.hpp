@@ -70,7 +70,7 @@ struct BinOptions {
   std::size_t first_offering = 0;
   std::vector<packing::BinType> types;
   std::vector<packing::Supply> supplies;
-  std::set<Symbol> open_keys;  ///< The labels for which a pool allows more values than are listed.
+  std::set<Symbol> open_keys;  ///< The labels that can have values which `by_label` does not list.
 
   karpenter::RequirementSets sets;
   std::deque<karpenter::NodeClaimTemplate> node_templates;

@@ -22,7 +22,7 @@ class FleetTree {
 
   /// Searches until the bound reaches `enough` or the cutoff, and returns the bound.
   Cost run(Cost enough) {
-    constexpr std::size_t most_open = 200'000;
+    constexpr std::size_t most_open = 50'000;  // about 100 MB
     keep(solved(whole_problem()));
     for (std::size_t turn = 0; !open_.empty() && open_.front().bound < std::min(enough, cutoff_); ++turn) {
       if (meter_.spent() || open_.size() > most_open) break;

@@ -153,6 +153,7 @@ Model assign_zones(Model model) {
 }
 
 Model relax_quotas(Model model) {
+  if (model.quotas.empty()) return model;
   std::vector<Count> copies(model.quotas.size());
   for (const Model::Item& item : model.items) {
     for (const Index quota : item.rules.quotas) copies[quota] += item.count;
