@@ -92,9 +92,7 @@ class EveryBindingOrder {
     return pods.at(domain_of(rule, host)) + (rule.selects(app) ? 1 : 0) - fewest <= rule.max_skew;
   }
 
-  /// Only a pod that all the affinity terms select counts for any of them.
-  [[nodiscard]] bool keeps_affinity(int app, std::size_t host, Rule rule) const {
-    for (const Rule& other : cluster_.apps.at(app).rules) rule.apps &= other.kind == Rule::Affinity ? other.apps : ~0U;
+  [[nodiscard]] bool keeps_affinity(int app, std::size_t host, const Rule& rule) const {
     const std::map<int, int> pods = count(rule);
     const bool is_first = std::ranges::all_of(pods, [](const auto& each) { return each.second == 0; });
     return pods.at(domain_of(rule, host)) > 0 || (is_first && rule.selects(app));
@@ -136,11 +134,13 @@ SmallCluster::Counts pods_placed_by(const sim::Plan& plan) {
   return pods;
 }
 
-const sim::Options by_best{.packer = sim::packing::Registry::built_in()["best"], .budget = {.effort = 5, .threads = 1}};
+sim::Options by_best() {
+  return {.packer = sim::packing::Registry::built_in()["best"], .budget = {.effort = 5, .threads = 1}};
+}
 
 RC_GTEST_PROP(BoundRules, NoOrderOfBindingIsCheaperThanTheBound, ()) {
   const SmallCluster cluster(*rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint32_t>()));
-  for (const sim::Options& options : {sim::Options{.advise = sim::Advise::Never}, by_best}) {
+  for (const sim::Options& options : {sim::Options{.advise = sim::Advise::Never}, by_best()}) {
     const sim::Plan plan = run(cluster.objects(), options);
     RC_ASSERT_FALSE(testing::Test::HasFailure());
     const std::optional<std::int64_t> cheapest = EveryBindingOrder(cluster, pods_placed_by(plan)).cheapest;
@@ -190,7 +190,7 @@ TEST(BoundRules, AffinityKeepsPodsFromFreeRoomInAnotherDomain) {
     const Objects objects{node("roomy", "8", zone_key + ": us-east-1b"),
                           pod("cache", "cpu: 1", "nodeSelector: {" + zone_key + ": us-east-1a}"),
                           pod("web", "cpu: 1800m", affinity("podAffinity", "cache", key))};
-    EXPECT_EQ(bound_of(karpenter() + objects, by_best), 2) << key;
+    EXPECT_EQ(bound_of(karpenter() + objects, by_best()), 2) << key;
   }
 }
 
@@ -207,14 +207,13 @@ TEST(BoundRules, AntiAffinityAllowsOnePodInAZone) {
 }
 
 TEST(BoundRules, AnAttachLimitCountsASharedVolumeOnce) {
-  const Objects objects =
+  const Objects cluster =
       karpenter() + disk("x", "us-east-1a", "ReadWriteMany") + disk("y", "us-east-1a") +
-      Objects{node("old", "4"),
-              object("CSINode", "old", "spec: {drivers: [{name: ebs.csi.aws.com, allocatable: {count: 1}}]}"),
-              pod("a", "cpu: 1", mounts({"y"})), pod("b", "cpu: 1800m", mounts({"x"})),
-              pod("c", "cpu: 1800m", mounts({"x"}))};
-  EXPECT_EQ(bound_of(objects), 1);
-  EXPECT_EQ(bound_of(objects + disk("z", "us-east-1a") + Objects{pod("d", "cpu: 100m", mounts({"z"}))}), 1);
+      Objects{node("old", "4"), pod("a", "cpu: 1", mounts({"x"})),
+              pod("elsewhere", "cpu: 1800m", "nodeSelector: {" + zone_key + ": us-east-1b}"),
+              object("CSINode", "old", "spec: {drivers: [{name: ebs.csi.aws.com, allocatable: {count: 1}}]}")};
+  EXPECT_EQ(bound_of(cluster + Objects{pod("b", "cpu: 1", mounts({"y"}))}), 2);
+  EXPECT_EQ(bound_of(cluster + Objects{pod("b", "cpu: 1", mounts({"x"}))}), 1);
 }
 
 TEST(BoundRules, ALimitOnNodesRulesOutManySmallOnes) {

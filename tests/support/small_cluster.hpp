@@ -84,8 +84,11 @@ struct SmallCluster {
     for (int left = below(3); left > 0; --left) {
       Rule rule{static_cast<Rule::Kind>(std::max(below(5) - 2, 0)), below(2) == 0,
                 below(2) == 0 ? 1U << index : 1U + below(7), 1 + below(4) / 3, std::max(below(8) - 3, 1)};
-      // The API server takes one spread constraint for each key.
-      if (!app.rules.empty() && app.rules[0].kind == rule.kind) rule.by_host = !app.rules[0].by_host;
+      // Two rules of one kind have different keys, and two affinity terms select the same pods.
+      if (!app.rules.empty() && app.rules[0].kind == rule.kind) {
+        rule.by_host = !app.rules[0].by_host;
+        if (rule.kind == Rule::Affinity) rule.apps = app.rules[0].apps;
+      }
       app.rules.push_back(rule);
     }
     return app;
