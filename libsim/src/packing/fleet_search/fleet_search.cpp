@@ -72,7 +72,7 @@ class FleetTree {
 
   /// Strong branching: solves both sides of a few splits, and keeps the split that raises their bounds most.
   void expand(const Subproblem& parent, std::size_t turn) {
-    constexpr std::size_t turns_between_dives = 16;
+    constexpr std::size_t turns_between_dives = 8;
     const auto tried = static_cast<std::size_t>(std::max(2.0, 12 / std::sqrt(turn + 1)));  // early splits matter most
     const std::vector<Split> splits = splitter_.splits_of(parent, tried, meter_);
     if (turn % turns_between_dives == 0 || splits.empty()) dive(parent);
@@ -101,6 +101,8 @@ class FleetTree {
   void dive(Subproblem rest) {
     Fleet fleet(model_);
     ZoneCounts zones(model_);
+    std::vector<Index> undecided = filtered(indexes(static_cast<Index>(model_.quotas.size())),
+                                            [&](Index quota) { return model_.quotas[quota].one_zone; });
     while (rest.bound < cutoff_ && !meter_.spent()) {
       std::ranges::stable_sort(rest.basis, std::greater{},
                                [](const Subproblem::Use& use) { return std::min(use.bins, 1.0); });
@@ -109,11 +111,23 @@ class FleetTree {
       if (first == rest.basis.end()) return;
       for (double bins = first->bins; bins > 2 && buys(*first);) --bins;
       if (fleet.unplaced == 0) break;
+      std::erase_if(undecided, [&](Index quota) { return follow_into_zone(fleet.loads.back(), quota, rest); });
       relaxation_.solve(rest, fleet, cutoff_, meter_);
     }
     if (fleet.unplaced > 0 || fleet.supply.spent >= cutoff_) return;
     cutoff_ = fleet.supply.spent;
     best_ = std::move(fleet);
+  }
+
+  /// If a bin holds copies that must share a zone, closes the other zones to the rest of them and returns true.
+  bool follow_into_zone(const Load& load, Index quota, Subproblem& rest) const {
+    CountLimit elsewhere{BitSet::full(model_.types.size()), members_of(model_, quota), CountLimit::AtMost, 0};
+    if (elsewhere.count_in(load) == 0) return false;
+    for (const packing::ZoneQuota::Zone& zone : model_.quotas[quota].zones) {
+      if (model_.sets[zone.type_set].contains(load.type)) elsewhere.types -= model_.sets[zone.type_set];
+    }
+    add_limit(rest, std::move(elsewhere));
+    return true;
   }
 
   /// Buys a bin with as much of the pattern as is left and the quotas allow. Returns false if that is nothing.
