@@ -1,3 +1,4 @@
+#include <limits>
 #include <set>
 
 #include <gtest/gtest.h>
@@ -18,7 +19,7 @@ class EveryBindingOrder {
     bind_next(0);
   }
 
-  std::optional<std::int64_t> cheapest;
+  std::int64_t cheapest = std::numeric_limits<std::int64_t>::max();
 
  private:
   using Host = SmallCluster::Host;
@@ -28,7 +29,7 @@ class EveryBindingOrder {
   void bind_next(std::int64_t cost) {
     std::vector<Host> state = hosts_;
     std::ranges::sort(state);
-    if ((cheapest && cost >= *cheapest) || !seen_.insert(state).second) return;
+    if (cost >= cheapest || !seen_.insert(state).second) return;
     if (left_ == SmallCluster::Counts{}) cheapest = cost;
     for (int app = 0; app < SmallCluster::app_count; ++app) {
       if (left_.at(app) == 0) continue;
@@ -36,7 +37,8 @@ class EveryBindingOrder {
       const bool has_spot = std::ranges::count(hosts_, true, &Host::is_spot) < cluster_.spot_nodes;
       for (const auto& [millicores, price] : {std::pair(1930, 96'000'000), std::pair(3920, 192'000'000)}) {
         if (has_spot)
-          launch(app, {.zone = cluster_.spot_zone, .millicores = millicores, .is_spot = true}, cost + price / 10 * 4);
+          launch(app, {.zone = cluster_.spot_zone, .millicores = millicores, .is_spot = true},
+                 cost + std::int64_t{price} * 4 / 10);
         for (int zone = 0; zone < SmallCluster::zone_count; ++zone) launch(app, {zone, millicores}, cost + price);
       }
     }
@@ -143,10 +145,10 @@ RC_GTEST_PROP(BoundRules, NoOrderOfBindingIsCheaperThanTheBound, ()) {
   for (const sim::Options& options : {sim::Options{.advise = sim::Advise::Never}, by_best()}) {
     const sim::Plan plan = run(cluster.objects(), options);
     RC_ASSERT_FALSE(testing::Test::HasFailure());
-    const std::optional<std::int64_t> cheapest = EveryBindingOrder(cluster, pods_placed_by(plan)).cheapest;
+    const std::int64_t cheapest = EveryBindingOrder(cluster, pods_placed_by(plan)).cheapest;
     // Only Karpenter's overshoot of the limit on nodes can make a plan that the search does not find.
-    RC_ASSERT(cheapest <= std::optional(plan.added_cost.nano_usd) || cluster.spot_nodes != SmallCluster::unlimited);
-    RC_ASSERT(plan.lower_bound.nano_usd <= cheapest.value_or(plan.added_cost.nano_usd));
+    RC_ASSERT(cheapest <= plan.added_cost.nano_usd || cluster.spot_nodes != SmallCluster::unlimited);
+    RC_ASSERT(plan.lower_bound.nano_usd <= cheapest);
     RC_TAG(plan.lower_bound.nano_usd == cheapest ? "tight" : "below");
   }
 }

@@ -27,7 +27,7 @@ TEST(FleetBound, KnowsThatBinsAreWhole) {
   EXPECT_EQ(packing::fleet_bound(problem, 300, {.effort = 5}), 282);
 }
 
-packing::Problem two_zones(packing::ZoneQuota quota) {
+packing::Problem problem_with(packing::ZoneQuota quota) {
   return {.items = {{.size = {1}, .count = 60}, {.size = {1}, .count = 40, .type_set = 1}},
           .types = {{.capacity = {100}, .cost = 10}, {.capacity = {100}, .cost = 11}},
           .type_sets = {{"a", {0}}, {"b", {1}}},
@@ -35,7 +35,7 @@ packing::Problem two_zones(packing::ZoneQuota quota) {
 }
 
 TEST(FleetSearch, ChoosesTheZoneThatHasRoomOverTheCheaperOne) {
-  const packing::Problem problem = two_zones({.items = {0}, .zones = {{0, 0, 60}, {1, 0, 60}}, .one_zone = true});
+  const packing::Problem problem = problem_with({.items = {0}, .zones = {{0, 0, 60}, {1, 0, 60}}, .one_zone = true});
   EXPECT_EQ(packing::pack(problem, "priced-greedy").cost, 21);
   const packing::Solution best = packing::pack(problem, "best", {.effort = 5});
   EXPECT_EQ(best.cost, 11);
@@ -43,12 +43,12 @@ TEST(FleetSearch, ChoosesTheZoneThatHasRoomOverTheCheaperOne) {
 }
 
 TEST(ZoneQuota, RaisesTheLinearBoundsByTheCopiesThatAZoneMustGet) {
-  EXPECT_EQ(packing::lower_bounds(two_zones({{0}, {{0, 30, 60}, {1, 0, 60}}})).best(), 21);
+  EXPECT_EQ(packing::lower_bounds(problem_with({{0}, {{0, 30, 60}, {1, 0, 60}}})).best(), 21);
 }
 
 TEST(ZoneQuota, OfOneZoneIsBrokenByCopiesInTwoAndSurvivesAFile) {
   Folder folder;
-  const auto file = folder.write("zones.json", sim::to_json(two_zones({{0}, {{0, 0, 60}, {1, 0, 60}}, true})));
+  const auto file = folder.write("zones.json", sim::to_json(problem_with({{0}, {{0, 0, 60}, {1, 0, 60}}, true})));
   const packing::Problem problem = sim::read_instances({file}).instances.at(0).problem;
   EXPECT_THAT(packing::violations(problem, {{0, {0, 0}}, {1, {1}}}), IsEmpty());
   EXPECT_THAT(packing::violations(problem, {{0, {0}}, {1, {0}}}), ElementsAre(HasSubstr("several zones")));
