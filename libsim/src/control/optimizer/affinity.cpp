@@ -14,22 +14,21 @@ class AffinityResolver {
   void resolve(std::size_t follower) {
     const Shape& shape = items_.shape_of(follower);
     const AffinityCounts counts(simulated_.domains, shape);
-    const std::vector<Symbol> keys = shared_keys(shape);
+    const std::vector<Symbol> keys = affinity_keys(shape);
     const bool by_host = contains(keys, label::hostname);
     const bool spreads = std::ranges::any_of(shape.spec->spread, [&](const SpreadConstraint& each) {
       return each.required && contains(keys, each.topology_key);
     });
     for (const Symbol key : keys) {
-      if (key != label::hostname && bin_options_.by_label(key).contains({}))
-        gangs_[follower].bin_options -= bin_options_.by_label(key).at({});
+      if (key != label::hostname) gangs_[follower].bin_options -= bin_options_.without_label(key);
     }
     const std::vector<std::size_t> leaders = leaders_of(shape);
     const packing::Count waiting = gangs_[follower].count;
     for (std::size_t i = 0; i < leaders.size() && by_host; ++i) attach(follower, leaders[i]);
     if (counts.has_no_affinity_matches() && gangs_[follower].count == waiting) {
       if (shape.is_selected_by(shape.affinity_query))
-        return by_host ? colocate(follower) : pin(follower, follower, keys);
-      if (!by_host && !leaders.empty() && !spreads) return pin(follower, split_off(leaders.front(), 1), keys);
+        return by_host ? colocate(follower) : share_domain(follower, follower, keys);
+      if (!by_host && !leaders.empty() && !spreads) return share_domain(follower, split_off(leaders.front(), 1), keys);
     }
     if (counts.has_no_affinity_matches())
       return gangs_[follower].bin_options.clear();  // they wait until a matching pod runs
@@ -38,14 +37,6 @@ class AffinityResolver {
   }
 
  private:
-  [[nodiscard]] std::vector<Symbol> shared_keys(const Shape& shape) const {
-    std::vector<Symbol> keys;
-    for (const AffinityTerm& term : shape.spec->affinity) {
-      if (term.required() && !term.anti) keys.push_back(term.topology_key);
-    }
-    return keys;
-  }
-
   /// The gangs with a pod that the follower's affinity selects, and that does not have the same affinity.
   [[nodiscard]] std::vector<std::size_t> leaders_of(const Shape& follower) const {
     std::vector<std::size_t> leaders;
@@ -66,6 +57,15 @@ class AffinityResolver {
     gangs_[gang].count -= count;
     gangs_.emplace_back(Gang(gangs_[gang])).count = count;
     return gangs_.size() - 1;
+  }
+
+  /// Leaves the domain to the packer, unless a second key or a spread constraint needs to know it beforehand.
+  void share_domain(std::size_t follower, std::size_t leader, const std::vector<Symbol>& keys) {
+    const Shape& shape = items_.shape_of(follower);
+    const auto is_wide = [](const SpreadConstraint& each) { return each.topology_key != label::hostname; };
+    if (keys.size() > 1 || std::ranges::any_of(shape.spec->spread, is_wide)) pin(follower, leader, keys);
+    for (const std::size_t gang : {follower, leader})
+      gangs_[gang].shared_domains.emplace(shape.affinity_query, keys.front());
   }
 
   /// Pins both gangs to the domain already chosen for this affinity, or else to that of the cheapest option for both.
@@ -154,6 +154,20 @@ void apply_affinity(SimulatedCluster& simulated, BinOptions& bin_options, Items&
   AffinityResolver resolver(simulated, bin_options, items);
   for (std::size_t group = 0; group < items.groups.size(); ++group) {
     if (items.shape_of(group).affinity_query) resolver.resolve(group);
+  }
+}
+
+void add_shared_domains(Translation& translation) {
+  std::map<std::pair<QueryId, Symbol>, std::vector<std::size_t>> sharers;
+  for (std::size_t gang = 0; gang < translation.items.gangs.size(); ++gang) {
+    for (const auto& affinity : translation.items.gangs[gang].shared_domains) sharers[affinity].push_back(gang);
+  }
+  for (auto& [affinity, gangs] : sharers) {
+    packing::ZoneQuota quota{.items = std::move(gangs), .one_zone = true};
+    for (const auto& [value, members] : translation.bin_options.by_label(affinity.second)) {
+      if (!value.empty()) quota.zones.push_back({translation.type_set(members), 0, packing::max_copies});
+    }
+    translation.problem.zone_quotas.push_back(std::move(quota));
   }
 }
 

@@ -57,14 +57,15 @@ class QuotaMaker {
     for (const auto& [value, members] : bin_options_.by_label(spread.key)) {
       const auto found = spread.pods.find(value.text());
       if (value.empty() || found == spread.pods.end()) continue;
-      const Domain domain{&members, found->second, room_in(members)};
+      Domain domain{&members, found->second, 0};
+      for (const std::size_t item : items) domain.room += room_in(translation.items.gangs[item], members, bin_options_);
       // A domain with no node, and no launchable option for these pods, never exists and does not count.
       if (domain.room > 0 || has_a_node(members)) domains_.push_back(domain);
     }
   }
 
   packing::ZoneQuota make() {
-    const Count level = lowest_sufficient_level();
+    const Count level = best_level();
     packing::ZoneQuota quota{items_};
     for (const Domain& domain : domains_)
       quota.zones.push_back({translation_.type_set(*domain.bin_options), std::max<Count>(level - domain.pods, 0),
@@ -83,42 +84,26 @@ class QuotaMaker {
     return !domain.where([&](std::size_t option) { return option < bin_options_.first_offering; }).empty();
   }
 
-  /// How many of the copies a domain could take if nothing else were placed there.
-  [[nodiscard]] Count room_in(const BitSet& domain) const {
-    Count total = 0;
-    for (const std::size_t item : items_) {
-      const Gang& gang = translation_.items.gangs[item];
-      Count room = 0;
-      for (std::size_t option = 0; option < bin_options_.all.size() && room < gang.count; ++option) {
-        const Size& capacity = bin_options_.types[option].capacity;
-        if (!domain.contains(option) || !gang.bin_options.contains(option) || !fits_in(gang.size, capacity)) continue;
-        Count here = gang.count;
-        for (std::size_t d = 0; d < capacity.size() && option < bin_options_.first_offering; ++d) {
-          if (gang.size[d] > 0) here = std::min(here, capacity[d] / gang.size[d]);
-        }
-        room += here;
-      }
-      total += std::min(room, gang.count);
-    }
-    return total;
-  }
-
   [[nodiscard]] Count most_at(Count level, const Domain& domain) const {
     return std::clamp<Count>(level + spread_.max_skew - domain.pods, 0, domain.room);
   }
 
-  /// The count that the emptiest domain must reach for all copies to fit within `maxSkew`, or the most that it can.
-  [[nodiscard]] Count lowest_sufficient_level() const {
+  /// How many copies could be added or removed before the domains' limits at a level are passed. Negative if the copies
+  /// do not fit those limits.
+  [[nodiscard]] Count leeway_at(Count level) const {
+    const Count least = sum_of(domains_, [&](const Domain& domain) { return std::max<Count>(level - domain.pods, 0); });
+    const Count most = sum_of(domains_, [&](const Domain& domain) { return most_at(level, domain); });
+    return std::min(most - copies_, copies_ - least);
+  }
+
+  /// The count that the emptiest domain is to reach: that which leaves the packer most choice, or else fits most
+  /// copies.
+  [[nodiscard]] Count best_level() const {
     if (std::ssize(domains_) < spread_.min_domains) return 0;
-    for (Count level = std::ranges::min(map_to_vector(domains_, &Domain::pods));; ++level) {
-      Count taken = 0;
-      bool can_rise = true;
-      for (const Domain& domain : domains_) {
-        taken += most_at(level, domain);
-        can_rise &= domain.pods + domain.room > level;
-      }
-      if (taken >= copies_ || !can_rise) return level;
-    }
+    Count level = std::ranges::min(map_to_vector(domains_, &Domain::pods));
+    const auto can_rise = [&](const Domain& domain) { return domain.pods + domain.room > level; };
+    while (std::ranges::all_of(domains_, can_rise) && leeway_at(level + 1) > leeway_at(level)) ++level;
+    return level;
   }
 
   const SpreadState& spread_;

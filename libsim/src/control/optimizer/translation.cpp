@@ -25,6 +25,9 @@ Translation::Translation(const PlanningContext& context, std::span<const PodId> 
     apply_affinity(simulated, bin_options, items);
     drop_unplaceable();
     defer_zonal_anti_affinity(items);
+  } else if (context.history != nullptr) {
+    require_spread_keys(bin_options, items);
+    bound_affinity(context, bin_options, items);
   }
   drop_unplaceable();
 
@@ -35,8 +38,13 @@ Translation::Translation(const PlanningContext& context, std::span<const PodId> 
   for (const Gang& gang : items.gangs)
     problem.items.push_back({context.plans() ? name_of(gang, items, context.cluster) : "", gang.size, gang.count,
                              type_set(gang.bin_options)});
+  add_shared_domains(*this);
   add_separation(context, *this);
-  if (context.plans()) add_spread(simulated, *this);
+  if (context.plans()) {
+    add_spread(simulated, *this);
+  } else if (context.history != nullptr) {
+    bound_spread(context, *this);
+  }
 }
 
 std::size_t Translation::type_set(const BitSet& members) {

@@ -38,8 +38,23 @@ void add_spread(SimulatedCluster& simulated, Translation& translation);
 /// Removes the bin options that required anti-affinity with running pods forbids, in either direction.
 void apply_running_anti_affinity(SimulatedCluster& simulated, Items& items);
 
-/// Applies required pod affinity. A packing problem has no such rule, so pods that must share a node become one gang,
-/// and pods that must share a larger domain are pinned to one in advance.
+/// Applies required pod affinity. Pods that must share a node become one gang, and pods that must share a larger domain
+/// are marked.
 void apply_affinity(SimulatedCluster& simulated, BinOptions& bin_options, Items& items);
+/// Adds a zone quota for each of the gangs' `shared_domains`.
+void add_shared_domains(Translation& translation);
+
+// The rest is for a bound with a `BindingHistory`. There each gang is a single pod.
+
+// spread_bound.cpp
+/// Removes the bin options that lack the topology key of a hard spread constraint.
+void require_spread_keys(BinOptions& bin_options, Items& items);
+/// Adds the limits that hard spread constraints imply, in whichever order pods are bound and nodes join.
+void bound_spread(const PlanningContext& context, Translation& translation);
+
+// affinity_bound.cpp
+/// Removes the bin options in whose domain no pod that a gang's required affinity selects can ever be, and marks the
+/// gangs that are sure to share a domain.
+void bound_affinity(const PlanningContext& context, BinOptions& bin_options, Items& items);
 
 }  // namespace sim::detail::optimizer
