@@ -21,13 +21,14 @@ struct Load {
 
   [[nodiscard]] bool empty() const { return portions.empty(); }
 
-  /// How many more copies of an item the bin limits and conflicts allow, up to `wanted`.
+  /// How many more copies of an item the bin limits and conflicts allow, up to `wanted`. An item that stands for
+  /// several copies lists a mark once for each of them.
   [[nodiscard]] Count allowed_by_marks(const Model& model, Index item, Count wanted) const {
     const Model::Rules& rules = model.items[item].rules;
     for (const auto& [mark, tolerated] : rules.tolerates) {
       const Count spare = tolerated - count_of(model, mark);
       if (spare < 0) return 0;
-      if (contains(rules.marks, mark)) wanted = std::min(wanted, spare + 1);
+      if (const Count own = std::ranges::count(rules.marks, mark); own > 0) wanted = std::min(wanted, spare / own + 1);
     }
     return wanted;
   }
@@ -80,7 +81,8 @@ struct Load {
   [[nodiscard]] Count count_of(const Model& model, Index mark) const {
     Count count = 0;
     for (const MarkCount& held : model.types[type].holds) count += held.mark == mark ? held.count : 0;
-    for (const Portion& each : portions) count += contains(model.items[each.item].rules.marks, mark) ? each.count : 0;
+    for (const Portion& each : portions)
+      count += std::ranges::count(model.items[each.item].rules.marks, mark) * each.count;
     return count;
   }
 };

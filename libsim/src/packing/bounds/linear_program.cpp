@@ -39,7 +39,7 @@ LinearProgram::~LinearProgram() = default;
 
 int LinearProgram::add_row(double least) {
   new_.least.push_back(least);
-  return simplex_->numberRows() + static_cast<int>(new_.least.size()) - 1;
+  return row_count() - 1;
 }
 
 int LinearProgram::add_column(double cost, std::span<const Entry> entries, double most) {
@@ -56,6 +56,19 @@ int LinearProgram::add_column(double cost, std::span<const Entry> entries, doubl
 void LinearProgram::set_least(int row, double least) {
   flush();
   simplex_->setRowLower(row, least);
+  rows_moved_ = true;
+}
+
+void LinearProgram::set_cost(int column, double cost) {
+  flush();
+  simplex_->setObjectiveCoefficient(column, cost);
+}
+
+void LinearProgram::start_from(const std::vector<int>& basic_columns, const std::vector<int>& tight_rows) {
+  flush();
+  simplex_->createStatus();
+  for (const int column : basic_columns) simplex_->setColumnStatus(column, ClpSimplex::basic);
+  for (const int row : tight_rows) simplex_->setRowStatus(row, ClpSimplex::atLowerBound);
   rows_moved_ = true;
 }
 
@@ -94,9 +107,13 @@ bool LinearProgram::solve(Meter& meter) {
   return simplex_->isProvenOptimal();
 }
 
+int LinearProgram::row_count() const { return simplex_->numberRows() + static_cast<int>(new_.least.size()); }
 double LinearProgram::objective() const { return simplex_->objectiveValue(); }
 double LinearProgram::value(int column) const { return simplex_->primalColumnSolution()[column]; }
 double LinearProgram::reduced_cost(int column) const { return simplex_->dualColumnSolution()[column]; }
 double LinearProgram::dual(int row) const { return std::max(simplex_->dualRowSolution()[row], 0.0); }
+bool LinearProgram::is_basic(int column) const { return simplex_->getColumnStatus(column) == ClpSimplex::basic; }
+bool LinearProgram::is_tight(int row) const { return simplex_->getRowStatus(row) != ClpSimplex::basic; }
+int LinearProgram::pivots() const { return simplex_->numberIterations(); }
 
 }  // namespace sim::detail::solver

@@ -26,17 +26,28 @@ class LinearProgram {
   int add_row(double least);
   int add_column(double cost, std::span<const Entry> entries, double most = std::numeric_limits<double>::max());
   void set_least(int row, double least);
+  void set_cost(int column, double cost);
   /// Later columns are renumbered. None of `columns` may be in the basis.
   void remove_columns(const std::vector<int>& columns);
+
+  /// Makes the next solve start from the basis of a similar program: these columns, and the slacks of the rows that are
+  /// not listed. The solver repairs a basis that is singular or incomplete.
+  void start_from(const std::vector<int>& basic_columns, const std::vector<int>& tight_rows);
 
   /// Returns false if it stopped short of the optimum.
   bool solve(Meter& meter);
 
+  [[nodiscard]] int row_count() const;
   [[nodiscard]] double objective() const;
   [[nodiscard]] double value(int column) const;
   [[nodiscard]] double reduced_cost(int column) const;
   /// Never negative.
   [[nodiscard]] double dual(int row) const;
+  [[nodiscard]] bool is_basic(int column) const;
+  /// Whether the row's slack is outside the basis.
+  [[nodiscard]] bool is_tight(int row) const;
+  /// How many pivots the last solve made.
+  [[nodiscard]] int pivots() const;
 
  private:
   void flush();
