@@ -32,15 +32,18 @@ bool buy_most_used(const Model& model, Fleet& fleet, const std::vector<PatternPr
 
 }  // namespace
 
-Fleet dive(const Model& model, const ItemValues& values, Fleet start, Meter& meter) {
+Fleet dive(const Model& model, const ItemValues& values, Fleet start, Meter& meter, std::vector<Load>* root_patterns) {
   PatternProgram program(model, values.valuation.proof);
   for (const Load& load : start.loads) program.add(load);
-  for (Meter root = meter.part(0.6); program.improve(root) && !program.is_settled();) {
+  Meter root = meter.part(0.6);
+  while (program.improve(root) && !program.is_settled()) {
     start.lower_bound = std::max(start.lower_bound, program.proof().bound());
     if (start.is_optimal()) break;
   }
   start.lower_bound = std::max(start.lower_bound, program.proof().bound());
   if (start.is_optimal()) return start;
+  if (root_patterns != nullptr && !root.spent() && program.solve(root))
+    *root_patterns = map_to_vector(program.uses(), [](const PatternProgram::Use& use) { return *use.pattern; });
 
   Fleet fleet(model);
   Meter descent = meter.part(0.9);

@@ -35,6 +35,22 @@ void race(Fleet& best, Job& job, double share, const Lane& lane) {
   }
 }
 
+/// In one dimension pricing is fast and exact, so branch and price goes first, and leaves a dive only the problems
+/// whose linear program it cannot solve in time. In more dimensions the dive goes first, and shows whether branching
+/// can pay.
+void generate_columns(const Model& model, const ItemValues& values, Fleet& fleet, std::uint64_t seed, Meter& meter) {
+  if (model.dimensions == 1) {
+    Meter share = meter.part(0.8);
+    fleet = branch_and_price(model, std::move(fleet), {}, seed, share);
+    if (!fleet.is_optimal()) fleet = dive(model, values, std::move(fleet), meter);
+    return;
+  }
+  std::vector<Load> patterns;
+  fleet = dive(model, values, std::move(fleet), meter, &patterns);
+  Meter share = meter.part(0.8);
+  if (!patterns.empty()) fleet = branch_and_price(model, std::move(fleet), patterns, seed, share);
+}
+
 }  // namespace
 
 Fleet run_portfolio(const Model& model, Job& job) {
@@ -56,7 +72,7 @@ Fleet run_portfolio(const Model& model, Job& job) {
     });
   }
   race(best, job, 0.8, [&](std::size_t lane, Fleet& fleet, Meter& meter) {
-    if (lane == 0) fleet = dive(model, values, std::move(fleet), meter);
+    if (lane == 0) generate_columns(model, values, fleet, job.seed, meter);
     search_locally(model, values, fleet, job.seed * 1024 + lane, meter);
   });
   race(best, job, 1, [&](std::size_t lane, Fleet& fleet, Meter& meter) {

@@ -19,8 +19,16 @@ packing::Solution search_exhaustively(const packing::Problem& problem, packing::
 
 // dive.cpp
 /// Column generation with diving: solves the pattern program, buys the patterns that it uses most, and solves it again
-/// for the rest. Returns `start` with a better bound if it finds nothing cheaper.
-Fleet dive(const Model& model, const ItemValues& values, Fleet start, Meter& meter);
+/// for the rest. Returns `start` with a better bound if it finds nothing cheaper. If the first program is
+/// solved in time, `root_patterns` receives the patterns of its solution.
+Fleet dive(const Model& model, const ItemValues& values, Fleet start, Meter& meter,
+           std::vector<Load>* root_patterns = nullptr);
+
+// branching/branch_and_price.cpp
+/// Searches for a fleet cheaper than `start`, and for a proof that there is none. `patterns` are the first columns of
+/// the linear program. A fleet that leaves copies unplaced is returned as it is.
+Fleet branch_and_price(const Model& model, Fleet start, const std::vector<Load>& patterns, std::uint64_t seed,
+                       Meter& meter);
 
 // local_search.cpp
 /// Improves a fleet until the meter is spent or its lower bound is met.
