@@ -13,6 +13,7 @@ TEST(PackCommand, JsonCountsCopiesInFileOrderAndHasSecondsOnlyWithTiming) {
   EXPECT_EQ(result["bins"].dump(), R"([{"items":[0,2],"type":0},{"items":[1],"type":0}])");
   EXPECT_EQ(result["cost"], 2);
   EXPECT_EQ(result["lowerBound"], 2);
+  EXPECT_EQ(result["optimal"], true);
   EXPECT_EQ(result["instance"], file);
   EXPECT_FALSE(result.contains("seconds"));
   EXPECT_TRUE(nlohmann::json::parse(provsim("pack -o json --timing " + file).out)["results"][0].contains("seconds"));
@@ -24,8 +25,21 @@ TEST(PackCommand, ATableHasATotalForEachPackerAndAFailedOneCostsOnlyItsRows) {
   folder.write("b.txt", "1\n10\n6 3\n");
   const Outcome outcome = provsim("pack --packer l2,best-fit --packer exec:false " + folder.path().string());
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, AllOf(testing::ContainsRegex("all 2 +l2 +5 +5 +5 +0.00%"),
-                                 testing::ContainsRegex("all 2 +best-fit +5"), HasSubstr("exits with status 1")));
+  EXPECT_THAT(outcome.out,
+              AllOf(testing::ContainsRegex("all 2 +l2 +5 +5 +5 +optimal"), HasSubstr("l2: 2 of 2 proven optimal."),
+                    testing::ContainsRegex("all 2 +best-fit +5"), HasSubstr("exits with status 1")));
+}
+
+TEST(PackCommand, APackingAboveItsBoundOrWithCopiesLeftOutIsNotCalledOptimal) {
+  Folder folder;
+  const std::string wasteful = folder.write("a.txt", "2\n10\n3 3\n7 3\n").string();
+  EXPECT_THAT(provsim("pack --packer first-fit " + wasteful).out,
+              AllOf(HasSubstr("33.33%"), Not(HasSubstr("optimal"))));
+  const std::string scarce = folder
+                                 .write("b.json", R"({"apiVersion": "provsim/v1", "kind": "PackingProblem",
+      "items": [{"size": [6], "count": 2}], "binTypes": [{"capacity": [10], "cost": 1, "available": 1}]})")
+                                 .string();
+  EXPECT_EQ(nlohmann::json::parse(provsim("pack -o json " + scarce).out)["results"][0]["optimal"], false);
 }
 
 TEST(PackCommand, TakesTheProblemThatPredictExportsAndLeavesInputsAlone) {

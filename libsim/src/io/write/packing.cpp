@@ -80,6 +80,12 @@ Json problem_json(const Problem& problem) {
   return json;
 }
 
+bool is_complete(const PackingRun& run) { return !run.error && run.solution.unplaced.empty(); }
+
+bool is_proven_optimal(const PackingRun& run) {
+  return is_complete(run) && run.solution.cost <= run.solution.lower_bound;
+}
+
 Json run_json(const PackingInstance& instance, const PackingRun& run, bool timed) {
   const Problem& problem = instance.problem;
   std::vector<packing::Count> next_copy{0};
@@ -91,6 +97,7 @@ Json run_json(const PackingInstance& instance, const PackingRun& run, bool timed
             {"packer", run.packer},
             {"cost", run.error ? Json() : cost_json(problem, run.solution.cost)},
             {"lowerBound", cost_json(problem, run.solution.lower_bound)},
+            {"optimal", is_proven_optimal(run)},
             {"bestKnown", instance.best_known ? cost_json(problem, *instance.best_known) : Json()},
             {"error", run.error ? Json(*run.error) : Json()}};
   if (timed) json["seconds"] = run.seconds;
@@ -112,6 +119,7 @@ struct PackingTotals {
   double best_known = 0;
   double seconds = 0;
   std::size_t incomplete = 0;  // runs that failed or left copies out
+  std::size_t unproven = 0;    // runs that are not proven optimal
 
   void add(const PackingTotals& other) {
     bins += other.bins;
@@ -120,10 +128,9 @@ struct PackingTotals {
     best_known += other.best_known;
     seconds += other.seconds;
     incomplete += other.incomplete;
+    unproven += other.unproven;
   }
 };
-
-bool is_complete(const PackingRun& run) { return !run.error && run.solution.unplaced.empty(); }
 
 std::string percent_over(double cost, double base) {
   if (base <= 0) return cost > 0 ? "-" : "0.00%";
@@ -139,7 +146,7 @@ std::vector<std::string> packing_row(const std::string& instance, const std::str
       std::to_string(totals.bins),
       amount(totals.cost),
       amount(totals.bound),
-      percent_over(totals.cost, totals.bound),
+      totals.unproven == 0 ? "optimal" : percent_over(totals.cost, totals.bound),
       totals.incomplete > 0 ? "-" : percent_over(totals.cost, totals.best_known),
       totals.seconds < 1 ? fmt::format("{:.1f} ms", totals.seconds * 1000) : fmt::format("{:.2f} s", totals.seconds)};
 }
@@ -193,7 +200,8 @@ std::string to_text(const PackingReport& report) {
                                run.error ? 0 : scaled(run.solution.lower_bound),
                                scaled(best[run.instance].value_or(0)),
                                run.seconds,
-                               is_complete(run) ? 0U : 1U};
+                               is_complete(run) ? 0U : 1U,
+                               is_proven_optimal(run) ? 0U : 1U};
     sums[i % packers].add(totals);
     table.add(run.error ? std::vector<std::string>{instance.name, run.packer, "-", "failed"}
                         : packing_row(instance.name, run.packer, totals, priced));
@@ -207,6 +215,9 @@ std::string to_text(const PackingReport& report) {
                                   ? fmt::format("all {}", report.instances.size())
                                   : fmt::format("all {}, {} incomplete", report.instances.size(), sums[p].incomplete);
     table.add(packing_row(title, report.runs[p].packer, sums[p], priced));
+    notes += printable(fmt::format("{}: {} of {} proven optimal.", report.runs[p].packer,
+                                   report.instances.size() - sums[p].unproven, report.instances.size())) +
+             "\n";
   }
   if (!all_known) notes += "Where no best known cost is given, the best is that of these runs.\n";
   return table.render("") + (notes.empty() ? "" : "\n" + notes);
