@@ -53,7 +53,7 @@ class BranchAndPrice {
       : model_(model), best_(best), random_(seed), meter_(meter) {}
 
   void run(const std::vector<Load>& patterns) {
-    Node root{.subproblem = Subproblem(model_), .bound = best_.lower_bound};
+    Node root{.residual = ResidualModel(model_), .bound = best_.lower_bound};
     add_columns(root, best_.loads);
     add_columns(root, patterns);
     // If the root is too hard, the caller has some of the budget left for other searches.
@@ -99,8 +99,7 @@ class BranchAndPrice {
     if (relax(node, best_.supply.spent, table_, meter) != Relaxed::Solved) return false;
     if (const auto purchases = whole_solution(node)) {
       meter.charge(300 * best_.loads.size());
-      if (std::optional<Fleet> fleet = node.subproblem.complete(model_, *purchases))
-        best_.keep_better(std::move(*fleet));
+      if (std::optional<Fleet> fleet = node.residual.complete(model_, *purchases)) best_.keep_better(std::move(*fleet));
     }
     return !is_pruned(node);
   }

@@ -11,15 +11,15 @@ constexpr double cutoff_margin = 1e-10;
 
 }  // namespace
 
-Cutoff::Cutoff(const Subproblem& subproblem, Cost cost)
-    : subproblem_(subproblem), model_(subproblem.model()), cost_(cost), least_loads_(model_.types.size()) {
+Cutoff::Cutoff(const ResidualModel& residual, Cost cost)
+    : residual_(residual), model_(residual.model()), cost_(cost), least_loads_(model_.types.size()) {
   for (const Model::Type& type : model_.types) grain_ = std::gcd(grain_, type.cost);
   grain_ = std::max<Cost>(grain_, 1);
-  allowance_ = std::max<Cost>(cost - 1 - subproblem.spent(), 0) / grain_ * grain_;
+  allowance_ = std::max<Cost>(cost - 1 - residual.spent(), 0) / grain_ * grain_;
   const Count copies = model_.copies();
   for (Index type = 0; type < model_.type_count(); ++type) {
     const Cost each = model_.types[type].cost;
-    const Count most = std::min({copies, subproblem.range(type).most, each > 0 ? allowance_ / each : copies});
+    const Count most = std::min({copies, residual.range(type).most, each > 0 ? allowance_ / each : copies});
     most_bins_.push_back(model_.affordable(type, model_.supplies, most));
   }
   if (model_.dimensions == 1) find_least_loads();
@@ -45,9 +45,9 @@ void Cutoff::find_least_loads() {
 }
 
 Cost Cutoff::committed() const {
-  Cost total = subproblem_.spent();
+  Cost total = residual_.spent();
   for (Index type = 0; type < model_.type_count() && total < cost_; ++type) {
-    const Count least = subproblem_.range(type).least;
+    const Count least = residual_.range(type).least;
     if (least > most_bins_[type]) return cost_;
     total += least * model_.types[type].cost;
   }
@@ -66,7 +66,7 @@ Cost Cutoff::bound_at(const Prices& prices, const std::vector<double>& most_wort
     const Model::Type& given = model_.types[type];
     const double gain = most_worth[type] * (1 + cutoff_margin) - prices.break_even(given) * (1 - cutoff_margin);
     if (gain <= 0) {
-      total -= gain * static_cast<double>(subproblem_.range(type).least);
+      total -= gain * static_cast<double>(residual_.range(type).least);
     } else if (given.cost == 0) {
       total -= gain * static_cast<double>(most_bins_[type]);
     } else {
@@ -78,15 +78,15 @@ Cost Cutoff::bound_at(const Prices& prices, const std::vector<double>& most_wort
 }
 
 double Cutoff::harmless_gain(double rest) const {
-  const auto below = static_cast<double>(round_up(rest) - subproblem_.spent() - grain_);
+  const auto below = static_cast<double>(round_up(rest) - residual_.spent() - grain_);
   return std::max(rest - below, 0.0) / 2 / static_cast<double>(allowance_ + grain_);
 }
 
 Cost Cutoff::round_up(double rest) const {
-  if (!(rest > 0)) return std::min(subproblem_.spent(), cost_);
+  if (!(rest > 0)) return std::min(residual_.spent(), cost_);
   if (rest > static_cast<double>(cost_)) return cost_;
   const auto grains = static_cast<Cost>(std::ceil(rest / static_cast<double>(grain_)));
-  return subproblem_.spent() + std::min(grains * grain_, cost_ - subproblem_.spent());
+  return residual_.spent() + std::min(grains * grain_, cost_ - residual_.spent());
 }
 
 }  // namespace sim::detail::solver

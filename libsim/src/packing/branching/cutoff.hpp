@@ -1,15 +1,15 @@
 #pragma once
 
 #include "packing/bounds/proof.hpp"
-#include "packing/branching/subproblem.hpp"
+#include "packing/branching/residual_model.hpp"
 
 namespace sim::detail::solver {
 
-/// What holds for every packing of a subproblem that costs less than a cutoff and has no empty bin. Every proof of the
-/// search rests on this class, which uses no result of the linear programming solver on trust.
+/// What holds for every packing of a residual model that costs less than a cutoff and has no empty bin. Every proof of
+/// the search rests on this class, which uses no result of the linear programming solver on trust.
 class Cutoff {
  public:
-  Cutoff(const Subproblem& subproblem, Cost cost);
+  Cutoff(const ResidualModel& residual, Cost cost);
 
   [[nodiscard]] Cost cost() const { return cost_; }
   /// The cost of the bins that were bought and of those that the ranges call for, or the cutoff if they are too many.
@@ -29,7 +29,7 @@ class Cutoff {
  private:
   void find_least_loads();
 
-  const Subproblem& subproblem_;
+  const ResidualModel& residual_;
   const Model& model_;
   Cost cost_;
   Cost grain_ = 0;      // the greatest common divisor of the bin costs

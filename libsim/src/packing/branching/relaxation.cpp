@@ -14,7 +14,7 @@ class NodeProgram {
  public:
   NodeProgram(Node& node, const Cutoff& cutoff, TableKnapsack& table)
       : node_(node),
-        model_(node.subproblem.model()),
+        model_(node.residual.model()),
         cutoff_(cutoff),
         is_root_(node.rows.empty()),
         unit_(cost_unit(model_)),
@@ -81,7 +81,7 @@ class NodeProgram {
     node_.rows.resize(rows_.size());
     for (int row = 0; row < program_.row_count(); ++row) rows_[supply_place(row)] = row;
     for (Index type = 0; type < model_.type_count(); ++type) {
-      const BinRange range = node_.subproblem.range(type);
+      const BinRange range = node_.residual.range(type);
       if (range.least > 0) add_row(least_place(type), range.least);
       if (range.most < packing::max_copies) add_row(most_place(type), -range.most);
     }
@@ -264,9 +264,9 @@ class NodeProgram {
 }  // namespace
 
 Relaxed relax(Node& node, Cost cutoff, TableKnapsack& table, Meter& meter) {
-  const Model& model = node.subproblem.model();
+  const Model& model = node.residual.model();
   meter.charge(50'000 + 200 * node.entries());
-  const Cutoff limits(node.subproblem, cutoff);
+  const Cutoff limits(node.residual, cutoff);
   node.bound = std::max(node.bound, limits.committed());
   if (node.bound >= cutoff) return Relaxed::Pruned;
   if (model.copies() > 0) return NodeProgram(node, limits, table).solve(meter);

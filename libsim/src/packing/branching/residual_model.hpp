@@ -32,9 +32,9 @@ struct BinRange {
 
 /// What is left of a model after some decisions. Each decision gives another ordinary model, with the same types and
 /// the same item indexes, so pricing needs to know nothing about branching.
-class Subproblem {
+class ResidualModel {
  public:
-  explicit Subproblem(Model model);
+  explicit ResidualModel(Model model);
 
   /// An item's count may be zero.
   [[nodiscard]] const Model& model() const { return model_; }

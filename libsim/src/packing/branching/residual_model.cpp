@@ -1,4 +1,4 @@
-#include "packing/branching/subproblem.hpp"
+#include "packing/branching/residual_model.hpp"
 
 namespace sim::detail::solver {
 
@@ -14,7 +14,7 @@ void Pattern::add(Index item, Count count) {
   if (place->count == 0) portions.erase(place);
 }
 
-Subproblem::Subproblem(Model model) : model_(std::move(model)), ranges_(model_.types.size()) {
+ResidualModel::ResidualModel(Model model) : model_(std::move(model)), ranges_(model_.types.size()) {
   const auto skip = [&](Index mark) { unused_mark_ = std::max(unused_mark_, mark + 1); };
   for (Model::Item& item : model_.items) {
     item.sources.clear();
@@ -26,7 +26,7 @@ Subproblem::Subproblem(Model model) : model_(std::move(model)), ranges_(model_.t
   }
 }
 
-Model::Rules Subproblem::joint_rules(const Model::Rules& a, const Model::Rules& b) {
+Model::Rules ResidualModel::joint_rules(const Model::Rules& a, const Model::Rules& b) {
   Model::Rules joint{.set = a.set, .marks = a.marks};
   append(joint.marks, b.marks);
   std::ranges::sort(joint.marks);
@@ -44,7 +44,7 @@ Model::Rules Subproblem::joint_rules(const Model::Rules& a, const Model::Rules& 
   return joint;
 }
 
-Index Subproblem::join(Index a, Index b) {
+Index ResidualModel::join(Index a, Index b) {
   Model::Rules rules = joint_rules(model_.items[a].rules, model_.items[b].rules);
   std::vector<Amount> size(model_.dimensions);
   for (std::size_t d = 0; d < size.size(); ++d) size[d] = model_.size(a)[d] + model_.size(b)[d];
@@ -61,7 +61,7 @@ Index Subproblem::join(Index a, Index b) {
   return item;
 }
 
-void Subproblem::separate(Index a, Index b) {
+void ResidualModel::separate(Index a, Index b) {
   const Index mark_of_a = unused_mark_++;
   const Index mark_of_b = a == b ? mark_of_a : unused_mark_++;
   model_.items[a].rules.marks.push_back(mark_of_a);
@@ -71,7 +71,7 @@ void Subproblem::separate(Index a, Index b) {
   model_.items[b].rules.tolerates.push_back({mark_of_a, 0});
 }
 
-Count Subproblem::buy(Purchase purchase) {
+Count ResidualModel::buy(Purchase purchase) {
   const Pattern& pattern = *purchase.pattern;
   BinRange& range = ranges_[pattern.type];
   Count bins = model_.affordable(pattern.type, model_.supplies, std::min(purchase.bins, range.most));
@@ -87,7 +87,7 @@ Count Subproblem::buy(Purchase purchase) {
   return bins;
 }
 
-std::optional<Fleet> Subproblem::complete(const Model& original, const std::vector<Purchase>& rest) const {
+std::optional<Fleet> ResidualModel::complete(const Model& original, const std::vector<Purchase>& rest) const {
   std::vector<Count> left = map_to_vector(model_.items, &Model::Item::count);
   std::vector<Pattern> bins;
   for (const auto& [pattern, count] : rest) {
@@ -103,12 +103,12 @@ std::optional<Fleet> Subproblem::complete(const Model& original, const std::vect
   }
   if (std::reduce(left.begin(), left.end()) > 0) return std::nullopt;
 
-  for (auto step = history_.rbegin(); step != history_.rend(); ++step) {
-    if (const auto* purchase = std::get_if<Purchase>(&*step)) {
+  for (std::size_t i = history_.size(); i-- > 0;) {
+    if (const auto* purchase = std::get_if<Purchase>(&history_[i])) {
       bins.insert(bins.end(), static_cast<std::size_t>(purchase->bins), *purchase->pattern);
       continue;
     }
-    const Joint joint = std::get<Joint>(*step);
+    const Joint joint = std::get<Joint>(history_[i]);
     Pattern& bin = *std::ranges::find_if(bins, [&](const Pattern& each) { return each.copies_of(joint.item) > 0; });
     bin.add(joint.item, -1);
     bin.add(joint.a, 1);
