@@ -13,6 +13,10 @@ const risks = (result) =>
 const unsettled = (result) => result.loop && section("This never settles", el("p", {}, result.loop));
 const withWords = (causes, words, fault) => causes.map((cause, i) => ({ ...cause, ...words[i], fault }));
 
+/** The filter finds those that are not shown too. */
+const names = (all) =>
+  cell(all.join(", "), () => all.slice(0, 2).join(", ") + (all.length > 2 ? ` and ${all.length - 2} more` : ""));
+
 function advice(text) {
   const lines = text.split("\n");
   const requirements = lines.filter((line) => line.startsWith("  - "));
@@ -170,8 +174,8 @@ export const clusterPages = {
     const action = (each, place) => [
       place + 1,
       each.kind,
-      each.remove.join(", "),
-      each.newNodes.map((node) => node.instanceType).join(", "),
+      names(each.remove),
+      names(each.newNodes.map((node) => node.instanceType)),
       each.evictions,
       amount(each.hourlySaving, monthly),
     ];

@@ -20,7 +20,7 @@ export const filter = {
   input: el("input", {
     id: "filter",
     type: "search",
-    placeholder: "Filter by workload, node, zone, type or reason",
+    placeholder: "Filter: workload, node, zone, reason",
     "aria-label": "Filter",
     input: (event) => filter.set(event.target.value),
   }),

@@ -164,7 +164,7 @@ class TimeCharts {
     return el(
       "figure",
       { "data-level": name, "data-peak": most(peaks) },
-      el("figcaption", {}, el("b", {}, title), el("small", {}, ` at most ${write(most(peaks))}`)),
+      el("figcaption", {}, el("b", {}, title), el("small", {}, ` with a peak of ${write(most(peaks))}`)),
       el("div", { class: "plot" }, made.holder, flag),
       level === levels[0] && this.marks.length > 0 && this.axis,
       reading,

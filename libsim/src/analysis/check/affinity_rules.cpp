@@ -13,12 +13,20 @@ bool selects(const ClusterModel& model, const AffinityTerm& term, const Pod& own
          term.namespace_selector->matches(model.index.namespace_labels(other.ns));
 }
 
+/// For affinity, kube-scheduler counts only the pods that all of a pod's required terms select.
+bool counts_for(const ClusterModel& model, const AffinityTerm& term, const Pod& owner, const Pod& other) {
+  if (term.anti) return selects(model, term, owner, other);
+  return std::ranges::all_of(owner.spec->affinity, [&](const AffinityTerm& each) {
+    return each.anti || !each.required() || selects(model, each, owner, other);
+  });
+}
+
 std::map<Symbol, PodInfos> selected_by_domain(const ClusterModel& model, const AffinityTerm& term, const Pod& owner) {
   std::map<Symbol, PodInfos> domains;
   if (!term.selector) return domains;
   for (const PodInfo* info : model.index.selected_by(*term.selector)) {
     const Symbol* domain = info->host->domain(term.topology_key);
-    if (domain != nullptr && selects(model, term, owner, *info->pod)) domains[*domain].push_back(info);
+    if (domain != nullptr && counts_for(model, term, owner, *info->pod)) domains[*domain].push_back(info);
   }
   return domains;
 }
@@ -42,7 +50,7 @@ void check_affinity(ClusterModel& model, const PodInfos& replicas, const Affinit
     return other->pod->spec != first.pod->spec || other->pod->labels != first.pod->labels || !other->planned;
   };
   // The first pods of a set that selects itself may start in any one domain, if no selected pod ran before.
-  bool may_start = selects(model, term, *first.pod, *first.pod);
+  bool may_start = counts_for(model, term, *first.pod, *first.pod);
   std::set<Symbol> with_other_pods;
   for (const auto& [domain, pods] : selected_by_domain(model, term, *first.pod)) {
     may_start &= std::ranges::all_of(pods, &PodInfo::planned);

@@ -148,8 +148,10 @@ std::vector<std::string> packing_row(const std::string& instance, const std::str
       packer,
       std::to_string(totals.bins),
       amount(totals.cost),
-      amount(totals.bound),
-      totals.unproven == 0 ? "optimal" : percent_over(totals.cost, totals.bound),
+      amount(std::floor(totals.bound * 1e4 + 1e-6) / 1e4),
+      totals.unproven == 0 ? "optimal"
+      : totals.bound > 0   ? gap_text(totals.cost, totals.bound, 2)
+                           : "-",
       totals.incomplete > 0 ? "-" : percent_over(totals.cost, totals.best_known),
       totals.seconds < 1 ? fmt::format("{:.1f} ms", totals.seconds * 1000) : fmt::format("{:.2f} s", totals.seconds)};
 }
