@@ -104,7 +104,7 @@ class ClusterPicture {
         "div",
         { class: "load" },
         el("i", { class: this.styleOf(workload) }),
-        `${number(pods)} ${workloads[workload]}`,
+        `${number(pods)} of ${workloads[workload]}`,
       );
     const details = el("details", {}, el("summary", {}, `All ${counted(node.pods, "pod")}`));
     const all = () =>

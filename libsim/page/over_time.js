@@ -112,6 +112,7 @@ class TimeCharts {
     // A sample stands for the interval that ends at it, and a step is drawn from its start.
     const valuesAt = (time) => [
       ...runs.map((run) => run[name].values[sampleAt(run, time)] ?? null),
+      ...runs.map((run) => run[name].values[sampleAt(run, time)]?.map((_, __, each) => each[2]) ?? null),
       ...(seeds ? seeds[sampleAt(runs[0], time)].map((value) => [value, value, value]) : []),
     ];
     const rows = this.times.map((time, i) => [this.times[i - 1] ?? 0, ...valuesAt(time)]);
@@ -121,10 +122,12 @@ class TimeCharts {
     const peakRow = rows.findIndex((row) => runs.some((_, i) => row[i + 1]?.[2] === most(peaks)));
     const reading = el("p", { class: "reading soft", role: "status" });
     const flag = el("span", { class: "peak" }, `▼ ${write(most(peaks))}`);
-    const looks = (i) =>
-      i < runs.length
-        ? { color: colour(`w${i % 7}`), strokePattern: dashes[i % 4] }
-        : { color: colour("soft"), strokeWidth: 0.75, strokePattern: [2, 2] };
+    // Each run has its mean and then a thin line at its most, so that a brief peak is seen. The seeds' range comes last.
+    const looks = (i) => {
+      if (i >= 2 * runs.length) return { color: colour("soft"), strokeWidth: 0.75, strokePattern: [2, 2] };
+      const own = colour(`w${(i % runs.length) % 7}`);
+      return i < runs.length ? { color: own, strokePattern: dashes[i % 4] } : { color: own, strokeWidth: 0.6 };
+    };
     const labels = rows[0].map((_, i) => `s${i}`);
     const made = graphOf({
       label: `${title} over time, with a peak of ${write(most(peaks))}. Arrow keys read values; + and - zoom.`,
@@ -176,7 +179,9 @@ class TimeCharts {
     const legend = [
       named || swatch("line c0", "mean"),
       swatch("band", "least to most in each interval"),
-      this.runs.length === 1 && this.runs[0].nodes.seeds && swatch("line seeds", "range over the seeds"),
+      this.runs.filter((run) => run.hourlyCost).length === 1 &&
+        this.runs[0].nodes.seeds &&
+        swatch("line seeds", "range over the seeds"),
       this.marks.some((mark) => mark.until > mark.at) && swatch("fault", "fault"),
     ];
     const lasting = ({ at, until }) => (until > at ? `${span(at)} to ${span(until)}` : span(at));

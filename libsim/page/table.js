@@ -1,5 +1,6 @@
 // Tables that sort by any column. On a narrow screen each row is a card.
 
+import { most, sum } from "./data.js";
 import { button, el, fill } from "./dom.js";
 import { filter, firstOf } from "./filter.js";
 import { view } from "./view.js";
@@ -18,6 +19,19 @@ function keyOf(value) {
   if (lasting) return [...lasting].reduce((total, [, count, unit]) => total + Number(count) * units[unit], 0);
   const figure = /^[~+]?(-?)(?:\$|CNY )?(\d[\d,]*\.?\d*)%?( \(|$)/.exec(key);
   return figure ? Number(figure[1] + figure[2].replaceAll(",", "")) : key;
+}
+
+/** In characters. A table whose longest words need more becomes cards on a narrow screen. */
+const phoneWidth = 44;
+
+function widthOf(rows) {
+  const longestWord = (value) => most(`${value?.draw ? value.key : value}`.split(" ").map((word) => word.length));
+  const widthIn = (column) =>
+    most(rows.map((row) => (typeof row[column]?.key === "number" ? 9 : longestWord(row[column]))));
+  return sum(
+    rows[0].map((_, column) => widthIn(column) + 1),
+    (width) => width,
+  );
 }
 
 const collator = new Intl.Collator("en", { numeric: true });
@@ -57,7 +71,7 @@ export function sortable(name, headings, rowsNow, limit = 25) {
         shown.map((row) => el("tr", {}, row.map(content))),
       );
     const head = () => el("thead", {}, el("tr", {}, headings.map(heading)));
-    const style = headings.length > 4 ? "wide" : "";
+    const style = widthOf([headings, ...rows.slice(0, 50)]) > phoneWidth ? "wide" : "";
     return fill(
       holder,
       firstOf(rows, (shown) => el("table", { class: style }, head(), body(shown)), limit),

@@ -89,6 +89,21 @@ TEST(Check, ObjectsToSkewAndToAffinityInBothDirections) {
               ElementsAre("AntiAffinity"));
 }
 
+TEST(Check, CountsForAffinityOnlyThePodsThatAllTermsSelect) {
+  const auto term = [](const std::string& apps) {
+    return "{topologyKey: " + zone_key + ", labelSelector: {matchExpressions: [" + in("app", apps) + "]}}";
+  };
+  const auto rules = [&](const std::string& first, const std::string& second, const std::string& on) {
+    const std::string both = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [" +
+                             term(first) + "," + term(second) + "]}}";
+    return broken_rules({node("n"), node("m", "4", zone_key + ": us-east-1b"), running("b", "m"), running("c", "m"),
+                         pod("a", "", both)},
+                        placing({"a"}, on));
+  };
+  EXPECT_THAT(rules("a, b", "a, c", "n"), IsEmpty());
+  EXPECT_THAT(rules("b", "c", "m"), ElementsAre("Affinity"));
+}
+
 TEST(Check, FindsThePodsOfASelectorOfAnyOperator) {
   const auto rules = [](const std::string& expression) {
     const std::string shy =

@@ -131,6 +131,8 @@ RC_GTEST_PROP(RandomReplay, AtEveryStepNoPodIsDoubledNoNodeIsOverfullAndTheBillA
   RC_ASSERT(std::ssize(result.pending) == std::llround(result.figure("pendingPods")));
   RC_ASSERT(std::abs(result.figure("cost") - cost_by_lifetimes(result)) < 1e-8);
   RC_ASSERT(std::abs(result.figure("cost") - result.series.back().cost) < 1e-8);
+  RC_ASSERT(std::ranges::max(result.series, {}, &sim::Replay::Sample::nodes).nodes ==
+            std::llround(result.figure("peakNodes")));
   assert_none_overfull(*result.final_snapshot);
 }
 

@@ -70,7 +70,10 @@ def show(browser, tmp_path):
         page.on("pageerror", faults.append)
         page.on("dialog", faults.append)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith((tmp_path.as_uri(), "data:")) or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith((tmp_path.as_uri(), "data:")) or faults.append(request.url),
+        )
         page.goto((tmp_path / "page.html").as_uri() + view)
         assert faults == []
         assert page.locator("#page").get_attribute("data-drawn")

@@ -31,7 +31,12 @@ def large(file_of):
     def node(number):
         labels = {"topology.kubernetes.io/zone": "us-east-1" + "abc"[number % 3]}
         status = {"allocatable": {"cpu": "4", "memory": "16Gi", "pods": "58"}}
-        return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"n{number}", "labels": labels}, "status": status}
+        return {
+            "apiVersion": "v1",
+            "kind": "Node",
+            "metadata": {"name": f"n{number}", "labels": labels},
+            "status": status,
+        }
 
     workloads = [deployment("old-2", 2, "3"), deployment("old-20", 498, "3"), deployment("giant", 1, "50")]
     return f"predict {file_of(*map(node, range(500)), *workloads)}"
@@ -81,7 +86,14 @@ def test_a_large_cluster_opens_on_its_totals_and_the_filter_prefers_a_whole_name
     assert page.locator(".node").count() < 10
     page.get_by_role("button", name="166 nodes").press("Enter")
     assert page.locator(".matches").inner_text() == "166 of 500 nodes match."
-    for query, count in [("default/old-2", 2), ("OLD-2", 2), ("old-", 500), ("us-east-1a", 167), ("n49", 1), ("NoCapacity", 0)]:
+    for query, count in [
+        ("default/old-2", 2),
+        ("OLD-2", 2),
+        ("old-", 500),
+        ("us-east-1a", 167),
+        ("n49", 1),
+        ("NoCapacity", 0),
+    ]:
         page.fill("#filter", query)
         assert page.locator(".matches").inner_text() == f"{count} of 500 nodes match."
     page.fill("#filter", "TooLarge")
@@ -90,7 +102,7 @@ def test_a_large_cluster_opens_on_its_totals_and_the_filter_prefers_a_whole_name
 
 def test_a_node_shows_its_pods(show, large):
     node = show(large, view="#filter=default%2Fold-2").locator(".node").first
-    assert "1 default/old-2" in node.inner_text()
+    assert "1 of default/old-2" in node.inner_text()
     node.locator("summary").press("Enter")
     assert node.locator("details small").inner_text().startswith("default/old-2-")
 
@@ -123,22 +135,34 @@ def test_blockers_are_drawn_with_their_prices(show):
 
 
 def test_an_inferred_cause_is_called_likely(show):
-    page = show("explain tests/recorded/snapshots/stranded-volumes.json")
+    page = show(PAGES["Explanation"])
     assert "likely cause" in page.locator("h1").inner_text()
     assert page.locator(".stop h3").first.inner_text().startswith("Likely ")
 
 
 def test_a_comparison_shows_the_faults_of_its_replays(show):
-    assert "unavailable spot" in show("compare scenarios/spot-drought --autoscaler karpenter,none").locator("ol").inner_text()
+    assert (
+        "unavailable spot"
+        in show("compare scenarios/spot-drought --autoscaler karpenter,none").locator("ol").inner_text()
+    )
 
 
 @pytest.mark.parametrize(
     ("command", "pattern"),
     [
         ("pack examples/problem.json --packer best,exact", r'"best" and "exact" tie at [\d.]+\.\n'),
-        ("pack examples/problem.json --packer best,first-fit", r'"best" costs least: [\d.]+, [\d.]+% less than "first-fit"'),
-        ("pack examples/problem.json --packer exec:false --packer first-fit", r'"first-fit" costs [\d.]+\.\n"exec:false" fails'),
-        (f"compare {INFLATE} --scale */inflate=5 --autoscaler karpenter,none", r'"none" leaves 5 pods Pending, so it is not ranked'),
+        (
+            f"compare {INFLATE} --scale */inflate=50",
+            r'"packer best" costs least: .* an hour, \d+% less than "karpenter"',
+        ),
+        (
+            "pack examples/problem.json --packer exec:false --packer first-fit",
+            r'"first-fit" costs [\d.]+\.\n"exec:false" fails',
+        ),
+        (
+            f"compare {INFLATE} --scale */inflate=5 --autoscaler karpenter,none",
+            r'"none" leaves 5 pods Pending, so it is not ranked',
+        ),
         ("compare scenarios/keda-day scenarios/spot-drought", "of unequal length, so their totals cannot be compared"),
     ],
 )
@@ -146,7 +170,10 @@ def test_a_winner_has_its_margin_and_nothing_else_wins(command, pattern):
     assert re.search(pattern, output_of(command, "text"))
 
 
-@pytest.mark.parametrize("command", ["predict", "explain", "rehearse", "headroom --up-to 2", "replay --duration 5m", "cost --predicted --by workload"])
+@pytest.mark.parametrize(
+    "command",
+    ["predict", "explain", "rehearse", "headroom --up-to 2", "replay --duration 5m", "cost --predicted --by workload"],
+)
 def test_names_stay_text(show, file_of, command):
     name = "</script><!--<img src=x onerror=alert(1)>\"'&amp;\u2028"
     page = show(f"{command} {INFLATE} {file_of(deployment(name + 'a', 1), deployment(name + 'b', 1, '5000'))}")

@@ -43,8 +43,12 @@ def test_axe_finds_no_serious_fault_in_light_or_dark(show, kind, chromium_only):
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-        violations = page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then((found) => found.violations)")
-        assert [(each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")] == []
+        violations = page.evaluate(
+            "axe.run({resultTypes: ['violations'], preload: false}).then((found) => found.violations)"
+        )
+        assert [
+            (each["id"], each["nodes"][0]["html"]) for each in violations if each["impact"] in ("serious", "critical")
+        ] == []
     assert len(backgrounds) == 2
 
 

@@ -68,4 +68,6 @@ def of_conda(prefix: Path, bundled: Iterable[str]) -> str:
         text += section(f"{package['name']} {package['version']} ({package['license']})", f"{package['url']}\n\n{body}")
     if unclaimed:
         raise SystemExit(f"no package of {prefix} has {min(unclaimed)}, so its licence is not known")
-    return text + section("dygraphs, from npm", (Path(__file__).parents[2] / "node_modules/dygraphs/LICENSE.txt").read_text())
+    return text + section(
+        "dygraphs, from npm", (Path(__file__).parents[2] / "node_modules/dygraphs/LICENSE.txt").read_text()
+    )

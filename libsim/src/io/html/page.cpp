@@ -161,7 +161,10 @@ std::string to_html(const Tuning& result) { return page_of(result, {{"runs", Jso
 std::string to_html(const Headroom& result) { return page_of(result); }
 
 std::string to_html(const Review& review) {
-  return page_of(review, {{"runs", Json::array({chart_data({.series = review.series})})}});
+  // The replay goes on for an hour after the last node has gone.
+  const Duration end = std::max<Duration>(review.roll_time * 3 / 2, std::chrono::minutes(10));
+  const Replay roll{.series = filtered(review.series, [&](const Replay::Sample& each) { return each.at <= end; })};
+  return page_of(review, {{"runs", Json::array({chart_data(roll)})}});
 }
 
 std::string to_html(const Replay& result) { return page_of(result, {{"runs", Json::array({chart_data(result)})}}); }

@@ -18,7 +18,8 @@ std::string cheapest_text(std::vector<Contender> contenders) {
     margin = fmt::format(", {:.{}f}% less than {}", percent, percent < 0.1 ? 3 : percent < 10 ? 1 : 0, name(*next));
   }
   if (level.size() == 1) return fmt::format("{} costs least: {}{}.\n", name(best), best.cost_text, margin);
-  const std::string names = list_some(map_to_vector(level, name));
+  const std::string names =
+      level.size() == 2 ? name(level[0]) + " and " + name(level[1]) : list_some(map_to_vector(level, name));
   return std::ranges::all_of(level, ties)
              ? fmt::format("{} tie at {}{}.\n", names, best.cost_text, margin)
              : fmt::format("{} differ in cost by no more than chance, from {}{}.\n", names, best.cost_text, margin);
