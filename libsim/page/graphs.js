@@ -1,12 +1,20 @@
 // What all charts share. They are drawn by dygraphs, which is given no text from the inputs, as it writes HTML.
 
 import { el } from "./dom.js";
+import { view } from "./view.js";
 
 /** @type {(() => void)[]} */
 const painters = [];
 
 /** A colour of the style sheet, as it is now. */
 export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+/** Chromium would print what was just drawn as vectors, and clip the lines away. */
+function rasterise(canvas) {
+  const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  canvas.width = pixels.width;
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+}
 
 /** Draws every chart anew, for the present width and colours. */
 export function paintGraphs() {
@@ -55,9 +63,15 @@ export function graphOf({ label, rows, options, select, drawn = () => {}, keys =
       axisLineColor: colour("rule"),
       axisLabelFontSize: 12,
     };
-    const size = { width: holder.clientWidth, height: holder.clientHeight, resizable: "no" };
+    const size = {
+      width: holder.clientWidth,
+      height: holder.clientHeight,
+      resizable: "no",
+      pixelRatio: view.isPrinting ? 3 : devicePixelRatio,
+    };
     graph = new Dygraph(holder.appendChild(el("div")), rows, { ...looks, ...size, drawCallback: drawn, ...options() });
     holder.replaceChildren(holder.lastChild ?? "");
+    if (view.isPrinting) holder.querySelectorAll("canvas").forEach(rasterise);
   });
   return { holder, update: (changes) => graph.updateOptions(changes) };
 }

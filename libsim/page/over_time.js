@@ -133,7 +133,7 @@ class TimeCharts {
       label: `${title} over time, with a peak of ${write(most(peaks))}. Arrow keys read values; + and - zoom.`,
       rows,
       select: (row) => fill(reading, this.reading(level, Math.min(row, this.times.length - 1))),
-      keys: { "+": (row) => this.zoomBy(0.5, rows[row][0]), "-": () => this.zoomBy(2) },
+      keys: { "+": (row) => this.zoomBy(0.5, this.times[row]), "-": () => this.zoomBy(2) },
       options: () => ({
         labels,
         series: Object.fromEntries(labels.slice(1).map((label, i) => [label, looks(i)])),

@@ -13,6 +13,8 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parents[2]
 DRIVER = os.environ.get("PROVSIM", ROOT / "build/provsim")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+PLAIN = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
+"""Debian's Firefox cannot emulate those."""
 LOOP = "tests/recorded/closed-loop"
 
 PAGES = {
@@ -61,7 +63,7 @@ def browser(request, playwright):
 def show(browser, tmp_path):
     """Opens a command's page, which must draw without an error and ask for nothing but itself."""
     faults = []
-    context = browser.new_context(has_touch=browser.browser_type.name == "chromium")
+    context = browser.new_context(**{"chromium": {"has_touch": True}, "firefox": PLAIN}[browser.browser_type.name])
 
     def open_page(command, width=1200, view=""):
         (tmp_path / "page.html").write_text(output_of(command, "html"))

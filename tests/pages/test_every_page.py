@@ -16,6 +16,13 @@ SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("#page *")]
   .filter((each) => each.textContent).map((each) => parseFloat(getComputedStyle(each).fontSize)))"""
 
 
+def ink_of(pdf):
+    """How many pixels are as blue as the first bar or line."""
+    pixels = subprocess.check_output(["pdftoppm", "-r", "60", pdf])
+    pages = re.split(rb"P6\n\d+ \d+\n255\n", pixels)
+    return sum(blue - red > 60 for page in pages for red, blue in zip(page[::3], page[2::3], strict=True))
+
+
 def headlines_of(command):
     text = output_of(command, "text")
     paragraph = text.split("\n\n")[text.startswith("Simulated: ")]
@@ -66,16 +73,15 @@ def test_the_tab_key_reaches_every_control(show, kind):
 
 def test_paper_has_the_bars_and_whole_patches(show, kind, chromium_only, tmp_path):
     page = show(PAGES[kind])
-    has_pictures = page.locator(".bar i, .fill i, canvas").count() > 0
     page.pdf(path=tmp_path / "page.pdf")
     text = "".join(subprocess.check_output(["pdftotext", "-raw", tmp_path / "page.pdf", "-"], text=True).split())
     for code in page.locator(".code pre").all_text_contents():
         assert "".join(code.split()) in text
-    pixels = subprocess.check_output(["pdftoppm", "-r", "50", tmp_path / "page.pdf"])
-    assert has_pictures
-    assert re.search(rb"(\x00\x72\xb2){3}", pixels) or page.locator("canvas").count() > 0
-    images = subprocess.check_output(["pdfimages", "-list", tmp_path / "page.pdf"], text=True)
-    assert images.count(" image ") >= page.locator(".graph").count()
+    assert ink_of(tmp_path / "page.pdf") > 20
+    if charts := page.locator(".graph").count():
+        page.add_style_tag(content="canvas { visibility: hidden; }")
+        page.pdf(path=tmp_path / "bare.pdf")
+        assert ink_of(tmp_path / "page.pdf") > ink_of(tmp_path / "bare.pdf") + 10 * charts
 
 
 def test_each_chart_reaches_the_peak_of_the_summary(show, kind):

@@ -91,6 +91,7 @@ std::map<Choice, Neighbour> neighbours_of(const std::vector<Candidate>& tried, c
                                           const EffectModel& model) {
   constexpr double for_each_change = 0.15;
   constexpr double for_being_out_of_bounds = 3;
+  constexpr double for_being_simpler = 2;
   std::map<Choice, Neighbour> found;
   for (const Candidate& parent : tried) {
     if (!parent.point || parent.fate == Fate::Unsafe) continue;
@@ -104,6 +105,15 @@ std::map<Choice, Neighbour> neighbours_of(const std::vector<Candidate>& tried, c
         next.handicap = for_each_change * static_cast<double>(Candidate{choice}.changes()) +
                         (parent.fate == Fate::OutOfBounds ? for_being_out_of_bounds : 0);
       }
+    }
+  }
+  // An option should hold no change that does nothing, so each change of a finalist is soon tried undone.
+  for (const Candidate* finalist : find_finalists(tried)) {
+    for (std::size_t knob = 0; knob < knobs.size(); ++knob) {
+      Choice simpler = finalist->choice;
+      simpler[knob] = 0;
+      Neighbour& next = found[simpler];
+      next.handicap = std::min(next.handicap, -for_being_simpler);
     }
   }
   for (const Candidate& each : tried) found.erase(each.choice);
