@@ -5,13 +5,13 @@
 namespace sim::detail {
 namespace {
 
-using Series = std::vector<Replay::Sample>;
+using Samples = std::vector<Replay::Sample>;
 
 /// Of `Replay::Sample::levels`: the nodes, the Pending pods and the hourly cost.
 constexpr std::array<std::size_t, 3> drawn_levels{0, 2, 3};
 
 /// The sample whose interval has that time, or the size of the series.
-std::size_t sample_at(const Series& series, Duration time) {
+std::size_t sample_at(const Samples& series, Duration time) {
   return static_cast<std::size_t>(std::ranges::lower_bound(series, time, {}, &Replay::Sample::at) - series.begin());
 }
 
@@ -20,7 +20,7 @@ Json range_over_seeds(const Replay& replay, std::size_t level) {
   if (replay.other_series.empty()) return {};
   return map_to_vector(replay.series, [&](const Replay::Sample& own) {
     std::pair range{own.mean.at(level), own.mean.at(level)};
-    for (const Series& other : replay.other_series) {
+    for (const Samples& other : replay.other_series) {
       const std::size_t place = sample_at(other, own.at);
       if (place < other.size())
         range = {std::min(range.first, other[place].mean.at(level)),
