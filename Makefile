@@ -9,7 +9,7 @@ LINT_PACKAGES := $(TEST_PACKAGES) libbenchmark-dev clang-format clang-tidy
 SANITIZER_PACKAGES := clang libclang-rt-dev
 RELEASE_PACKAGES := $(BUILD_PACKAGES) libbz2-dev liblapack-dev libblas-dev gfortran dpkg-dev python3-venv
 PAGE_TEST_PACKAGES := chromium firefox-esr fonts-dejavu-core poppler-utils
-PYTHON_TEST_PACKAGES := $(PAGE_TEST_PACKAGES) jq
+PYTHON_TEST_PACKAGES := fonts-dejavu-core git jq
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
@@ -68,7 +68,7 @@ wheel: packages $(VENV)/.installed
 tools: tool-packages node_modules/.installed $(VENV)/.installed $(KUBE)/bin/helm
 
 tool-packages:
-	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PYTHON_TEST_PACKAGES) $(RELEASE_PACKAGES)
+	@tools/install-packages $(LINT_PACKAGES) $(SANITIZER_PACKAGES) $(PAGE_TEST_PACKAGES) $(PYTHON_TEST_PACKAGES) $(RELEASE_PACKAGES)
 
 $(VENV)/.installed: tools/requirements.txt
 	@tools/install-packages python3-venv
@@ -163,7 +163,7 @@ growth: all
 	python3 -B bench/fidelity/growth.py build/provsim $(DIMENSIONS)
 
 bench-python: wheel build/workloads/running-150000.json
-	@tools/install-packages $(PYTHON_TEST_PACKAGES)
+	@tools/install-packages $(PAGE_TEST_PACKAGES)
 	$(VENV)/bin/pip install --quiet --no-deps --force-reinstall build/dist/*.whl
 	$(VENV)/bin/python -B -W ignore bench/package_bench.py build/workloads/running-150000.json
 

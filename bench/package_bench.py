@@ -16,6 +16,15 @@ from provsim._driver import driver_path
 
 DEMO = Path(__file__).parents[1] / "scenarios/web-scale-out/cluster.yaml"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+QUERIES = ["default/old-2", "us-east-1a m6i"]
+TYPING = """(query) => [...query].map((_, place) => {
+  const [input, start] = [document.getElementById("filter"), performance.now()];
+  input.value = query.slice(0, place + 1);
+  input.dispatchEvent(new Event("input"));
+  document.body.offsetHeight;
+  return performance.now() - start;
+})"""
+"""The milliseconds of each key, with the layout that follows it."""
 
 
 def seconds_of(action: Callable[[], object]) -> float:
@@ -42,8 +51,10 @@ def large_page(cluster: str) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         path = Path(folder, "page.html")
 
+        page = browser.new_page()
+
         def draw() -> None:
-            page = browser.new_page()
+            page.goto("about:blank")
             page.goto(path.as_uri())
             page.evaluate("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
 
@@ -54,6 +65,8 @@ def large_page(cluster: str) -> None:
         small, large = times
         size = path.stat().st_size / 1e6
         print(f"the page: {size:.1f} MB, drawn in {large:.2f} s, {large / small:.1f} times the demo's")
+        keys = [each for query in QUERIES for each in page.evaluate(TYPING, query)]
+        print(f"a key: {statistics.median(keys):.0f} ms at the median, and {max(keys):.0f} ms at most")
 
 
 if __name__ == "__main__":

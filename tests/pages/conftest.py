@@ -13,8 +13,6 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parents[2]
 DRIVER = os.environ.get("PROVSIM", ROOT / "build/provsim")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-PLAIN = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-"""Debian's Firefox cannot emulate those."""
 LOOP = "tests/recorded/closed-loop"
 
 PAGES = {
@@ -63,14 +61,14 @@ def browser(request, playwright):
 def show(browser, tmp_path):
     """Opens a command's page, which must draw without an error and ask for nothing but itself."""
     faults = []
-    context = browser.new_context(**{"chromium": {"has_touch": True}, "firefox": PLAIN}[browser.browser_type.name])
+    context = browser.new_context(has_touch=browser.browser_type.name == "chromium")
 
     def open_page(command, width=1200, view=""):
         (tmp_path / "page.html").write_text(output_of(command, "html"))
         page = context.new_page()
         page.set_viewport_size({"width": width, "height": 800})
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on(
             "request",

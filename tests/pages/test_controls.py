@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 import pytest
 from conftest import PAGES, output_of, result_of
@@ -69,7 +70,7 @@ def test_marks_do_not_collide(show):
     page = show("replay tests/recorded/closed-loop/held-out/staircase/scenario.yaml --duration 1h", width=390)
     boxes = [each.bounding_box() for each in page.locator(".marks b").all()]
     assert page.locator("ol li").count() == 5
-    assert all(a["x"] + a["width"] <= b["x"] for a, b in zip(boxes, boxes[1:], strict=False))
+    assert all(a["x"] + a["width"] <= b["x"] for a, b in pairwise(boxes))
     assert 0 < len(boxes) < 5
 
 

@@ -62,7 +62,8 @@ def test_axe_finds_no_serious_fault_in_light_or_dark(show, kind, chromium_only):
 def test_the_tab_key_reaches_every_control(show, kind):
     page = show(PAGES[kind])
     count = page.evaluate("""() => {
-      window.unreached = new Set([...document.querySelectorAll("button, input, summary, .graph")].filter((each) => each.checkVisibility()));
+      const controls = document.querySelectorAll("button, input, summary, .graph");
+      window.unreached = new Set([...controls].filter((each) => each.checkVisibility()));
       addEventListener("focusin", (event) => unreached.delete(event.target));
       return unreached.size;
     }""")
