@@ -249,23 +249,23 @@ class Replay(Result):
         )
 
 
+def _settings_frame(settings: Iterable[Json]) -> DataFrame:
+    columns = "description cost billedCost evictions pendingPodSeconds p95WaitSeconds better worse"
+    return _frame((each | each["summary"] for each in settings), columns)[columns.split()]
+
+
 class Tuning(Result):
-    _shown = ("options",)
+    _shown = ("baseline", "options")
 
     @property
     def options(self) -> DataFrame:
         """The cheapest first, with the figures of each one's replay."""
-        rows = [
-            {name: each[name] for name in ("description", "better", "worse")} | each["summary"]
-            for each in self.data["options"]
-        ]
-        columns = "description cost billedCost evictions pendingPodSeconds p95WaitSeconds better worse"
-        return _frame(rows, columns)[columns.split()]
+        return _settings_frame(self.data["options"])
 
     @property
-    def baseline(self) -> Json:
-        """The summary of the replay with today's settings."""
-        return dict(self.data["baseline"]["summary"])
+    def baseline(self) -> DataFrame:
+        """One row, like those of `options`."""
+        return _settings_frame([self.data["baseline"] | {"description": "today's settings", "better": [], "worse": []}])
 
     def patches(self, row: int) -> Json:
         """Those of a row of `options`, as the keyword `patch` takes them."""

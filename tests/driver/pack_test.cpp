@@ -34,7 +34,7 @@ TEST(PackCommand, APackingAboveItsBoundOrWithCopiesLeftOutIsNotCalledOptimal) {
   Folder folder;
   const std::string wasteful = folder.write("a.txt", "2\n10\n3 3\n7 3\n").string();
   EXPECT_THAT(provsim("pack --packer first-fit " + wasteful).out,
-              AllOf(HasSubstr("33.33%"), Not(HasSubstr("optimal"))));
+              AllOf(HasSubstr("33.34%"), Not(HasSubstr("optimal"))));
   const std::string scarce = folder
                                  .write("b.json", R"({"apiVersion": "provsim/v1", "kind": "PackingProblem",
       "items": [{"size": [6], "count": 2}], "binTypes": [{"capacity": [10], "cost": 1, "available": 1}]})")

@@ -42,11 +42,11 @@ def test_every_option_replays_to_its_figures_and_none_beats_another(scenario, al
     result = provsim.tune(scenario, effort=48, allow=allow, **CATALOG)
     options = [each["summary"] for each in result.data["options"]]
     assert options
-    assert result.baseline == provsim.replay(scenario, **CATALOG).summary
+    assert result.data["baseline"]["summary"] == provsim.replay(scenario, **CATALOG).summary
     for row, summary in enumerate(options):
         assert provsim.replay(scenario, patch=result.patches(row), **CATALOG).summary == summary
-        assert summary["pendingPods"] <= result.baseline["pendingPods"]
-        others = [result.baseline, *options[:row], *options[row + 1 :]]
+        assert summary["pendingPods"] <= result.data["baseline"]["summary"]["pendingPods"]
+        others = [result.data["baseline"]["summary"], *options[:row], *options[row + 1 :]]
         assert not any(all(other[name] <= summary[name] for name in FIGURES) for other in others)
     assert result.options.cost.is_monotonic_increasing
 
