@@ -17,7 +17,7 @@ from player import install, read_definitions
 
 def collection_of(manifest: Json) -> str:
     namespace = manifest["metadata"].get("namespace")
-    plural = manifest["kind"].lower() + ("es" if manifest["kind"].endswith("s") else "s")
+    plural: str = manifest["kind"].lower() + ("es" if manifest["kind"].endswith("s") else "s")
     return f"/apis/{manifest['apiVersion']}/" + f"namespaces/{namespace}/" * bool(namespace) + plural
 
 

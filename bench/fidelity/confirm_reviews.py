@@ -71,7 +71,18 @@ def agrees(review: Json, real: Json) -> bool:
 def confirm(change: Change, work: Path, provsim: Path, tools: Tools) -> bool:
     rmtree(work, ignore_errors=True)
     base, head = write_sides(change, work)
-    command = [provsim, "review", "--base", base, "--head", head, "--catalog", tools.catalog, "-o", "json"]
+    command: list[str | Path] = [
+        provsim,
+        "review",
+        "--base",
+        base,
+        "--head",
+        head,
+        "--catalog",
+        tools.catalog,
+        "-o",
+        "json",
+    ]
     review = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)["summary"]
     (work / "scenario.yaml").write_text(json.dumps(scenario_of(base, head)))
     summary = play(script_of(work / "scenario.yaml"), tools, work / "logs", None)["summary"]

@@ -51,13 +51,12 @@ class Printer {
       *call_->out << sim::to_text(result, layout...);
     } else if (writes_json()) {
       *call_->out << sim::to_json(result, timing);
-    } else if (format_ == "csv") {
-      if constexpr (requires { sim::to_csv(result); }) *call_->out << sim::to_csv(result);
-    } else if (format_ == "markdown" || format_ == "sarif") {
-      if constexpr (requires { sim::to_sarif(result); })
-        *call_->out << (format_ == "sarif" ? sim::to_sarif(result) : sim::to_markdown(result));
-    } else if constexpr (requires { sim::to_html(result); }) {
-      *call_->out << sim::to_html(result);
+    } else if (format_ == "html") {
+      if constexpr (requires { sim::to_html(result); }) *call_->out << sim::to_html(result);
+    } else if constexpr (requires { sim::to_csv(result); }) {
+      *call_->out << sim::to_csv(result);
+    } else if constexpr (requires { sim::to_sarif(result); }) {
+      *call_->out << (format_ == "sarif" ? sim::to_sarif(result) : sim::to_markdown(result));
     }
   }
 

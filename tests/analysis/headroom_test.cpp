@@ -72,6 +72,14 @@ TEST(Headroom, APodThatNeverRunsCountsOnlyIfItsWorkloadGrows) {
   EXPECT_EQ(web.pods_pending_in_any_case, 1U);
 }
 
+TEST(Headroom, WarnsThatAPodWhichIsPendingNowIsTakenToRun) {
+  const std::string stuck = object(
+      "Pod", "stuck, uid: u",
+      "spec: " + pod_spec("cpu: 1") +
+          ", status: {phase: Pending, conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]}");
+  EXPECT_THAT(room_of(karpenter() + Objects{deployment("web", 2), stuck}).warnings, Contains(HasSubstr("Pending now")));
+}
+
 TEST(Headroom, ALostZoneTakesItsNodes) {
   const sim::Headroom result =
       room_of({node("a", "12"), node("b", "4", zone_key + ": us-east-1b"), deployment("web", 2)});

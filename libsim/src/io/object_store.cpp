@@ -251,7 +251,10 @@ void ObjectStore::remove(std::string_view reference) {
   if (parts.size() != 2 && parts.size() != 3) throw InputError(action + ": write KIND/NAME or KIND/NAMESPACE/NAME");
   // A recording has no custom resource, but the workloads that stand for it.
   const Kind* kind = find_kind_by_alias(parts.front());
-  if (kind != nullptr && kind->name == "NodeGroup") return group_deletions_.push_back(std::string(parts.back()));
+  if (kind != nullptr && kind->name == "NodeGroup") {
+    group_deletions_.emplace_back(parts.back());
+    return;
+  }
   if (kind != nullptr && kind->is_operated &&
       remove(kind->name, parts.size() == 3 ? parts[1] : "default", parts.back()))
     return;

@@ -42,7 +42,7 @@ struct Headroom {
 };
 
 /// Predicts at one multiple after another. It throws like `predict`.
-Headroom headroom(const Snapshot& snapshot, const Catalog& catalog, const Options& options = {},
+Headroom headroom(const Snapshot& snapshot, const Catalog& catalog, const Options& given = {},
                   const HeadroomOptions& headroom_options = {});
 
 }  // namespace sim

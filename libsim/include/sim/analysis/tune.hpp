@@ -35,9 +35,9 @@ inline constexpr std::string_view tunable_settings =
     "scale-down-delay-after-add";
 
 /// Searches for settings with a lower cost, fewer evictions or less waiting. `scenario_with` reads the scenario with
-/// the patches of some settings, one call at a time. Of `options.budget`, `effort` is the number of candidates. It
+/// the patches of some settings, one call at a time. Of `given.budget`, `effort` is the number of candidates. It
 /// throws like `replay`.
 Tuning tune(const std::function<Scenario(const Settings&)>& scenario_with, const Catalog& catalog,
-            const Options& options = {}, const TuneOptions& tune_options = {});
+            const Options& given = {}, const TuneOptions& tune_options = {});
 
 }  // namespace sim

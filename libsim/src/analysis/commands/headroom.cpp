@@ -223,6 +223,13 @@ Headroom headroom(const Snapshot& snapshot, const Catalog& catalog, const Option
   const Percent most = headroom_options.up_to ? std::llround(*headroom_options.up_to * 100) : usual_bound(*today);
   Warnings warnings = today->warnings();
   warn_of_mismatches(*today, options, warnings);
+  if (today->autoscales()) warn_of_launch_failures(snapshot, warnings);
+  for (const PodId id : today->cluster().snapshot_pods()) {
+    const Pod& pod = *today->cluster()[id].pod;
+    if (pod.unschedulable && !today->record(id).waits())
+      warnings.add("pods that are Pending now are taken to get a node; `provsim explain` says what may stop them",
+                   "Pod " + pod.full_name());
+  }
   Headroom result{.tried_up_to = multiple_of(most),
                   .unchecked_ceilings = unchecked_ceilings(*today),
                   .price_source = catalog.price_source,

@@ -34,12 +34,13 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
   SeededReplays result{.runs = std::vector<SeededReplays::Run>(count)};
   std::vector<std::vector<std::string>> warnings(count);
   constexpr std::size_t most_series = 20;
-  std::vector<std::vector<Replay::Sample>> series(std::min(count, most_series) - 1);
+  std::vector<std::vector<Replay::Sample>> series(std::min(count, most_series));
+  const unsigned threads_of_a_run = count > 1 ? 1 : options.budget.threads;
   detail::parallel_runs(count, 1, options.budget.threads, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       Options seeded = options;
       seeded.seed = seeded.budget.seed = options.seed.value_or(1) + i;
-      if (count > 1) seeded.budget.threads = 1;
+      seeded.budget.threads = threads_of_a_run;
       ReplayOptions wanted{.timeline = i == 0 && replay_options.timeline,
                            .final_snapshot = i == 0 && replay_options.final_snapshot};
       // The caller's thread has as many runs as any other, so its progress stands for all.
@@ -51,11 +52,12 @@ SeededReplays replay_seeds(const Scenario& scenario, const Catalog& catalog, std
       Replay run = replay(scenario, catalog, seeded, wanted);
       result.runs[i] = {*seeded.seed, run.summary, run.checks};
       warnings[i] = run.warnings;
-      if (i > 0 && i <= series.size()) series[i - 1] = std::move(run.series);
+      if (i < series.size()) series[i] = run.series;
       if (i == 0) result.first = std::move(run);
     }
   });
   result.ranges = detail::ranges_over(result.runs);
+  series.erase(series.begin());
   result.first.other_series = std::move(series);
   result.checks = result.first.checks;
   std::set<std::string> given;

@@ -93,7 +93,7 @@ std::vector<fs::path> Side::locate(const std::string& entry, const std::vector<s
   for (const fs::path& path : paths) {
     const fs::path normal = path.lexically_normal();
     const fs::path relative = normal.is_absolute() ? normal.lexically_relative(fs::current_path()) : normal;
-    for (const fs::path& spelling : {normal, relative}) roots_.push_back(std::string(trim(spelling.string(), "/")));
+    for (const fs::path& spelling : {normal, relative}) roots_.emplace_back(trim(spelling.string(), "/"));
     const fs::path place = own.revision ? (here / relative).lexically_normal() : normal;
     const auto may_have_it = [&](const SideEntry& each) {
       return (each.revision || is_there(path)) && (!each.path || is_same_path(*each.path, path));

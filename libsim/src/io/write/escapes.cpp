@@ -73,7 +73,7 @@ std::string markdown_text(std::string_view text) {
     std::string after(word.substr(start + core.size()));
     std::erase(before, '`');
     std::erase(after, '`');
-    words.push_back(before + shown + after);
+    words.push_back(before.append(shown).append(after));
   }
   return fmt::format("{}", fmt::join(words, " "));
 }
