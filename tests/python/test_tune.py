@@ -115,6 +115,7 @@ def test_it_says_when_nothing_beats_today():
     result = provsim.tune(SCENARIOS / "keda-day-groups", duration="1h", effort=8, keep="spareRoom")
     assert result.options.empty
     assert "Nothing beats today's settings" in result.to_text()
+    assert "before it had tried any" in provsim.tune(WAVE, effort=0).to_text()
 
 
 @pytest.mark.parametrize(

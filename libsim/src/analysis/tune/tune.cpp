@@ -206,11 +206,17 @@ class SettingsSearch {
   /// Without a time limit, the size of a batch does not depend on the threads, so that the result does not either.
   [[nodiscard]] std::size_t next_batch_size() const {
     const packing::Budget& budget = options_.budget;
-    const std::size_t size = budget.seconds ? 2 * std::max(threads_, 2U) : 16;
+    const auto allowed = static_cast<std::size_t>(budget.effort.value_or(usual_candidates)) + 1;
+    if (is_over()) return 0;
+    if (!budget.seconds) return std::min<std::size_t>(16, allowed - tried_.size());
+    // The fresh seeds need time too, but something is tried in any case.
     const auto confirming = static_cast<double>((find_finalists(tried_).size() + 2) * fresh_seeds);
-    if (is_over((static_cast<double>(size) + 1.3 * confirming) * seconds_a_run_)) return 0;
-    if (budget.seconds && !budget.effort) return size;
-    return std::min(size, static_cast<std::size_t>(budget.effort.value_or(usual_candidates)) + 1 - tried_.size());
+    const auto fits = [&](std::size_t runs) {
+      return !is_over((static_cast<double>(runs) + 1.3 * confirming) * seconds_a_run_);
+    };
+    const std::size_t full = std::size_t{2} * std::max(threads_, 2U);
+    const std::size_t size = fits(full) ? full : fits(threads_) || tried_.size() == 1 ? threads_ : 0;
+    return budget.effort ? std::min(size, allowed - tried_.size()) : size;
   }
 
   bool try_batch(const Today& today) {

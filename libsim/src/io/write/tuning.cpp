@@ -40,6 +40,8 @@ std::string trade_text(const Tuning::Option& option, const Tuning::Option& today
 std::string tuning_headlines(const Tuning& result) {
   if (result.searched.empty())
     return "There is no setting to search: no NodePool has a node, and Cluster Autoscaler scales no group.\n";
+  if (result.counts.tried == 0)
+    return "The search ended before it had tried any candidate; give it more time or effort.\n";
   const std::string among = fmt::format("among the {} that were tried", counted(result.counts.tried, "candidate"));
   std::string text = result.baseline_is_in_bounds ? "" : "Today's settings are out of the bounds.\n";
   if (result.options.empty())
