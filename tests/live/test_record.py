@@ -192,6 +192,7 @@ def test_a_watch_that_is_interrupted_gives_a_timeline_to_replay(plane, driver, p
 
 
 def test_a_review_applies_the_change_to_the_live_cluster(plane, provsim, tmp_path):
+    plane.kubectl("scale", "deployment/inflate", "--replicas=5")
     base = ROOT / "scenarios/inflate/cluster.yaml"
     head = tmp_path / "cluster.yaml"
     head.write_text("\n---\n".join(each for each in base.read_text().split("\n---\n") if "kind: NodePool" not in each))

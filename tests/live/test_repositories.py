@@ -308,3 +308,12 @@ def test_a_review_follows_a_value_through_its_chart(repository, provsim, tmp_pat
     result = json.loads(provsim("review", "--base", base, "--head", head, "-o", "json", status=1).stdout)
     assert result["findings"][0]["file"].endswith("gitops/web/values.yaml")
     assert result["findings"][0]["line"] == 2
+    assert all(each["file"] for each in result["findings"])
+
+
+def test_a_review_blames_no_unchanged_file_whose_path_holds_a_sides_name(repository, provsim, tmp_path, monkeypatch):
+    repository(chart("web")).rename(tmp_path / "b")
+    repository(chart("web") | {"web/values.yaml": "replicas: many\n"}).rename(tmp_path / "h")
+    monkeypatch.chdir(tmp_path)
+    result = json.loads(provsim("review", "--base", "b", "--head", "h", "-o", "json", status=1).stdout)
+    assert {each["file"] for each in result["findings"]} == {"h/web/values.yaml"}

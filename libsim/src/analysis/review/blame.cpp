@@ -71,6 +71,7 @@ Place Blame::for_object(const std::string& title, Place otherwise) const {
 Place Blame::for_all() const {
   const ChangedObject* object = first(shapes_nodes);
   if (object == nullptr) object = first([](const ChangedObject&) { return true; });
+  if (object == nullptr && !change_.objects.empty()) object = &change_.objects.front();
   return object != nullptr ? place_in(*object) : Place{};
 }
 

@@ -61,9 +61,13 @@ Place Locator::place_of(const Manifest& manifest, const FieldPath& path) {
     if (mark && (!best || mark->depth > best->first.depth)) best = {*mark, file};
   }
   if (best) return place_at(best->second, best->first.line);
-  const fs::path* near = find_if(changed_, [&](const fs::path& each) { return lies_in(each, manifest.origin); });
-  if (near == nullptr && !changed_.empty()) near = &changed_.front();
-  return near != nullptr ? first_difference(*near) : place_at(manifest.origin, 1);
+  if (changed_.empty()) return place_at(manifest.origin, 1);
+  // A chart's value is mostly named like the field that it sets.
+  const std::string key = path.empty() ? "" : path.back() + ":";
+  const auto has_key = [&](const fs::path& file) { return open(file).text.find(key) != std::string::npos; };
+  const fs::path file = std::ranges::max(
+      changed_, {}, [&](const fs::path& each) { return std::pair(lies_in(each, manifest.origin), has_key(each)); });
+  return first_difference(file, key);
 }
 
 bool Locator::is_plain(const Manifest& manifest, const FieldPath& path) {
@@ -75,10 +79,14 @@ Place Locator::first_difference(const fs::path& file, std::string_view word) {
   const File& opened = open(file);
   const std::vector<std::string_view> own = split_lines(opened.text);
   const std::vector<std::string_view> other = split_lines(opened.other_text);
-  const auto has_word = [&](std::string_view line) { return line.find(word) != std::string_view::npos; };
-  const auto from = std::ranges::find_if(own, has_word);
-  const auto differing = std::mismatch(from, own.end(), std::ranges::find_if(other, has_word), other.end()).first;
-  const auto line = differing != own.end() ? differing : from != own.end() ? from : own.begin();
+  const auto differing_from = [&](std::string_view start) {
+    const auto has_it = [&](std::string_view line) { return line.find(start) != std::string_view::npos; };
+    return std::mismatch(std::ranges::find_if(own, has_it), own.end(), std::ranges::find_if(other, has_it), other.end())
+        .first;
+  };
+  auto line = differing_from(word);
+  if (line == own.end()) line = differing_from("");
+  if (line == own.end() && !own.empty()) --line;  // the change only removes the lines after it
   return place_at(file, static_cast<std::size_t>(line - own.begin()) + 1);
 }
 

@@ -16,7 +16,7 @@ class Locator {
   Place place_of(const Manifest& manifest, const FieldPath& path = {});
   /// Whether the manifest's own file has the value without quotes.
   bool is_plain(const Manifest& manifest, const FieldPath& path);
-  /// The first line of a file that differs, from the first line with `word` on.
+  /// The first line of a file that differs, from the first line with `word` on if any does there.
   Place first_difference(const std::filesystem::path& file, std::string_view word = "");
   /// Where the change touches what was left out. Nullopt if it does not.
   std::optional<Place> change_to(const Omission& omission);

@@ -168,13 +168,16 @@ std::string Side::shown(std::string text) const {
 }
 
 std::string Side::comparable(const std::string& text) const {
-  std::string name = shown(text);
+  std::string name(trim(shown(text), "/"));
   if (name.starts_with("./")) name.erase(0, 2);
+  const bool has_one_path = roots_.size() == 2;  // in two spellings
   for (const std::string& root : roots_) {
-    if (trim(name, "/") == root) return roots_.size() > 2 ? fs::path(root).filename().string() : ".";
-    if (root != "." && roots_.size() == 2) absl::StrReplaceAll({{root + "/", ""}}, &name);
+    if (name == root) return has_one_path ? "." : fs::path(root).filename().string();
+    if (root == "." || !has_one_path) continue;
+    if (name.starts_with(root + "/")) return name.substr(root.size() + 1);
+    if (absl::StrReplaceAll({{" " + root + "/", " "}, {" /" + root + "/", " "}}, &name) > 0) break;
   }
-  return std::string(trim(name, "/"));
+  return name;
 }
 
 }  // namespace sim::detail
