@@ -5,9 +5,12 @@
 namespace sim::detail::solver {
 namespace {
 
-/// What a row that falls short by one costs, and the least gain that is worth a column, as multiples of the scale.
-constexpr double shortfall_penalty = 20;
-constexpr double least_profit = 1e-10;
+/// Clp's tolerances are absolute, and a proof must tell apart costs that differ by a millionth. So the program's costs
+/// are scaled to make an optimum about this large.
+constexpr double scaled_optimum = 1000;
+/// What a row that falls short by one costs, and the least gain that is worth a column, in scaled costs.
+constexpr double shortfall_penalty = 20 * scaled_optimum;
+constexpr double least_profit = 2e-7;
 
 bool is_in_stock(const Load& pattern, const Fleet& bought) {
   return std::ranges::all_of(pattern.portions,
@@ -16,9 +19,9 @@ bool is_in_stock(const Load& pattern, const Fleet& bought) {
 
 }  // namespace
 
-Relaxation::Relaxation(const Model& model, double scale)
+Relaxation::Relaxation(const Model& model, double likely_cost)
     : model_(model),
-      scale_(scale),
+      scale_(likely_cost / scaled_optimum),
       supply_rows_(model.supplies.size()),
       first_limit_row_(model.items.size()),
       knapsack_(model),
@@ -42,7 +45,7 @@ void Relaxation::solve(Subproblem& subproblem, const Fleet& bought, Cost cutoff,
            bought.supply.affords(model_, static_cast<Index>(type));
   });
   set_up(subproblem, bought);
-  meter.charge(2000 + 10 * model_.types.size() + least_.size() * least_.size() * columns_.size() / 2);
+  meter.charge(2000 + 10 * model_.types.size());
   const auto is_settled = [&] {
     const double cost = static_cast<double>(bought.supply.spent) + program_->objective() * scale_;
     return subproblem.bound >= cutoff || meter.spent() || round_up(cost) <= subproblem.bound;
@@ -54,8 +57,13 @@ void Relaxation::solve(Subproblem& subproblem, const Fleet& bought, Cost cutoff,
     program_->solve(meter);
   }
   subproblem.basis.clear();
-  for (const auto& [column, bins] : program_->basic_columns()) subproblem.basis.push_back({columns_[column], bins});
-  subproblem.tight_rows = program_->tight_rows();
+  for (const auto& [column, pattern] : columns_) {
+    if (program_->is_basic(column)) subproblem.basis.push_back({pattern, program_->value(column)});
+  }
+  subproblem.tight_rows.clear();
+  for (int row = 0; row < program_->row_count(); ++row) {
+    if (program_->is_tight(row)) subproblem.tight_rows.push_back(row);
+  }
   subproblem.item_prices.resize(model_.items.size());
   for (Index item = 0; item < model_.item_count(); ++item) subproblem.item_prices[item] = program_->dual(item) * scale_;
 }
@@ -71,12 +79,16 @@ void Relaxation::set_up(const Subproblem& subproblem, const Fleet& bought) {
     const Count reached = sum_of(bought.loads, [&](const Load& load) { return limit->count_in(load); });
     least_.push_back(static_cast<double>(limit->sense * (limit->count - reached)));
   }
-  program_.emplace(least_, shortfall_penalty);
+  program_.emplace();
+  for (const double least : least_) {
+    const int row = program_->add_row(least);
+    program_->add_column(shortfall_penalty, std::array{LinearProgram::Entry{row, 1}});
+  }
   columns_.clear();
   for (const Subproblem::Use& use : subproblem.basis) {
     if (is_in_stock(*use.pattern, bought)) add_column(*use.pattern, subproblem);
   }
-  program_->start_from(columns_.size(), subproblem.tight_rows);
+  program_->start_from(map_to_vector(columns_, &Column::index), subproblem.tight_rows);
 }
 
 void Relaxation::add_column(const Load& pattern, const Subproblem& subproblem) {
@@ -90,8 +102,8 @@ void Relaxation::add_column(const Load& pattern, const Subproblem& subproblem) {
     if (const Count count = limit.count_in(pattern); count > 0)
       entries_.push_back({static_cast<int>(first_limit_row_ + i), static_cast<double>(limit.sense * count)});
   }
-  program_->add_column(static_cast<double>(model_.types[pattern.type].cost) / scale_, entries_);
-  columns_.push_back(&pattern);
+  const double cost = static_cast<double>(model_.types[pattern.type].cost) / scale_;
+  columns_.push_back({program_->add_column(cost, entries_), &pattern});
 }
 
 double Relaxation::price(Index type, const Subproblem& subproblem) {
@@ -101,7 +113,7 @@ double Relaxation::price(Index type, const Subproblem& subproblem) {
     break_even += program_->dual(supply_rows_[supply].row) * static_cast<double>(amount) / supply_rows_[supply].unit;
   for (std::size_t i = 0; i < subproblem.limits.size(); ++i) {
     const CountLimit& limit = *subproblem.limits[i];
-    const double reward = static_cast<double>(limit.sense) * program_->dual(first_limit_row_ + i);
+    const double reward = static_cast<double>(limit.sense) * program_->dual(static_cast<int>(first_limit_row_ + i));
     if (reward == 0 || !limit.types.contains(type)) continue;
     if (limit.items.empty()) break_even -= reward;
     for (const Index item : limit.items) worth_[item] += reward;
@@ -153,7 +165,7 @@ bool Relaxation::add_new_patterns(Subproblem& subproblem, const Fleet& bought, C
 void Relaxation::prove(Subproblem& subproblem, const Fleet& bought, Cost cutoff) const {
   double asked = 0;
   double magnitude = 0;
-  for (std::size_t row = 0; row < least_.size(); ++row) {
+  for (int row = 0; row < program_->row_count(); ++row) {
     asked += program_->dual(row) * least_[row];
     magnitude += program_->dual(row) * (std::abs(least_[row]) + static_cast<double>(bought.unplaced));
   }

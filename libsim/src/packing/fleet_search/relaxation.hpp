@@ -4,7 +4,7 @@
 #include <map>
 
 #include "packing/bounds/knapsack.hpp"
-#include "packing/fleet_search/dense_simplex.hpp"
+#include "packing/bounds/linear_program.hpp"
 #include "packing/fleet_search/subproblem.hpp"
 
 namespace sim::detail::solver {
@@ -13,8 +13,8 @@ namespace sim::detail::solver {
 /// the program only suggests prices, and the bound follows from them by Lagrangian duality.
 class Relaxation {
  public:
-  /// `scale` is a positive cost of about the optimum's size.
-  Relaxation(const Model& model, double scale);
+  /// `likely_cost` is positive, and of about the optimum's size.
+  Relaxation(const Model& model, double likely_cost);
 
   /// Bounds the subproblem's packings that include the bins of `bought`. It stops once the bound reaches `cutoff`, and
   /// drops the types that only a packing of that cost or more can use.
@@ -24,6 +24,10 @@ class Relaxation {
   struct SupplyRow {
     int row = 0;  // zero for a supply that no type uses
     double unit = 1;
+  };
+  struct Column {
+    int index = 0;  // in the program
+    const Load* pattern = nullptr;
   };
 
   void set_up(const Subproblem& subproblem, const Fleet& bought);
@@ -48,12 +52,12 @@ class Relaxation {
   std::vector<Index> order_;                     // the types, those that last had a profitable pattern first
 
   // The program that is being solved.
-  std::optional<DenseSimplex> program_;
+  std::optional<LinearProgram> program_;
   std::vector<double> least_;
-  std::vector<const Load*> columns_;
+  std::vector<Column> columns_;
   std::vector<double> worth_;
   std::vector<double> losses_;  // for each type, the least by which a bin's cost exceeds its worth; may be negative
-  std::vector<DenseSimplex::Entry> entries_;
+  std::vector<LinearProgram::Entry> entries_;
 };
 
 }  // namespace sim::detail::solver

@@ -36,7 +36,7 @@ struct Subproblem {
 
   // The last solution, from which the next solve starts.
   std::vector<Use> basis;
-  std::vector<std::size_t> tight_rows;
+  std::vector<int> tight_rows;
   std::vector<double> item_prices;
 };
 
