@@ -21,7 +21,8 @@ def edit(folder: Path, name: str, old: str | None = None, new: str | None = None
     if new is None:
         file.unlink()
     elif old is None:
-        file.write_text(file.read_text() + new)
+        with file.open("a") as text:
+            text.write(new)
     elif file.read_text().count(old) == 1:
         file.write_text(file.read_text().replace(old, new))
     else:

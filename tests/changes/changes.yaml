@@ -93,6 +93,15 @@
 - name: a quota below what the namespace runs
   edits: [[web.yaml, null, "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: cap, namespace: shop}, spec: {hard: {requests.cpu: '5'}}}\n"]]
   fails: PodsIrreplaceable
+- name: a PriorityClass in use is pruned
+  before:
+    - [priority.yaml, null, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: high}, value: 1000}\n"]
+    - [web.yaml, '      containers:', "      priorityClassName: high\n      containers:"]
+  edits: [[priority.yaml]]
+  fails: ClassMissing
+- name: the class of Linux pods gets a Windows AMI
+  edits: [[class.yaml, al2023@v20260601, windows2022@latest]]
+  fails: PodsOnWindows
 - name: a group's upgrade beside a budget that allows no eviction
   folder: groups
   before: [[web.yaml, 'maxUnavailable: 2', 'maxUnavailable: 0']]
@@ -166,6 +175,12 @@
   before: [[pool.yaml, '{group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}', '{name: default}']]
   edits: [[pool.yaml, 'cpu: 100', 'cpu: 200']]
   warns: Rejected
+- name: a startup taint for an agent
+  edits: [[pool.yaml, '      requirements:', "      startupTaints: [{key: example.com/agent, effect: NoSchedule}]\n      requirements:"]]
+  warns: NewStartupTaint
+- name: a StorageClass is renamed after its volumes are made
+  edits: [[db.yaml, '{name: gp3}', '{name: standard}']]
+  warns: ClassMissing
 - name: a group's upgrade
   folder: groups
   edits: [[cluster.yaml, '"1.33"', '"1.34"']]

@@ -98,6 +98,15 @@ TEST(ResourceQuota, OnLimitsRefusesAContainerThatSetsNone) {
               HasSubstr("wants every container to set limits.memory"));
 }
 
+TEST(Admission, RefusesAnUnknownPriorityClassOnlyIfTheClustersListIsGiven) {
+  const Objects given{node("n"), priority_class("gold", 1), pod("a", "cpu: 1", "priorityClassName: gold"),
+                      pod("b", "cpu: 1", "priorityClassName: glod")};
+  EXPECT_THAT(reasons_of(run(given)), IsEmpty());
+  const Objects built_in{priority_class("system-cluster-critical", 2'000'000'000),
+                         priority_class("system-node-critical", 2'000'001'000)};
+  EXPECT_THAT(reasons_of(run(given + built_in)), ElementsAre(Pair("b", "AdmissionDenied")));
+}
+
 TEST(ResourceQuota, AppliesOnlyWithinItsScope) {
   const std::string scoped =
       quota("pods: 0", "scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [gold]}]}");

@@ -67,6 +67,8 @@ void read_pods(const RunView& view, Standing& standing) {
     add_traits(standing.workloads[owners.workload_name(pod)],
                asked.contains(label::arch) ? "" : labels.get(label::arch).text(),
                asked.contains(label::capacity_type) ? Symbol{} : capacity_type_of(labels));
+    if (labels.get(label::os).text() == "windows" && !asked.contains(label::os))
+      standing.strays_on_windows.insert(owners.workload_name(pod));
   }
 }
 
@@ -101,6 +103,7 @@ bool is_harmful(const Standing& before, const Standing& after) {
              after.pending,
              [&](const auto& each) { return each.second > entry_or_empty(before.pending, each.first); }) ||
          std::ranges::any_of(before.pools, [&](const auto& each) { return !after.pools.contains(each.first); }) ||
+         !std::ranges::includes(before.strays_on_windows, after.strays_on_windows) ||
          after.lost_pods > before.lost_pods || after.karpenter_on_own_nodes > before.karpenter_on_own_nodes ||
          (after.idle_accelerators > 0 && before.idle_accelerators == 0) || (after.loops && !before.loops);
 }

@@ -24,6 +24,7 @@ struct Standing {
   std::map<std::string, std::size_t> pending;  ///< By workload.
   std::map<std::string, Traits> workloads;     ///< Of the nodes that the run placed each workload's pods on.
   std::map<std::string, Traits> pools;         ///< Of the nodes that each pool can launch. A pool with none is absent.
+  std::set<std::string> strays_on_windows;     ///< Workloads with a pod on Windows that does not ask for it.
   std::size_t lost_pods = 0;                   ///< Evicted, and without a controller.
   std::size_t preempted_pods = 0;
   std::size_t karpenter_on_own_nodes = 0;
@@ -31,8 +32,8 @@ struct Standing {
   bool loops = false;
 };
 
-/// Whether a run after a change strands a pod, empties a pool, never settles, buys accelerators that no pod uses, or
-/// puts Karpenter on a node that it may remove.
+/// Whether a run after a change strands a pod, empties a pool, never settles, buys accelerators that no pod uses, puts
+/// a pod on Windows unasked, or puts Karpenter on a node that it may remove.
 bool is_harmful(const Standing& before, const Standing& after);
 
 /// The objects that differ between two snapshots, of which the second is an edited copy of the first.

@@ -5,6 +5,7 @@
 
 #include "analysis/commands/kept_reasons.hpp"
 #include "analysis/review/blame.hpp"
+#include "analysis/review/settings.hpp"
 
 namespace sim::detail::reviewing {
 namespace {
@@ -59,7 +60,8 @@ class Judge {
     judge_lost_pods();
     judge_outages();
     judge_exposures(exposures);
-    judge_settings();
+    judge_kinds_of_node();
+    append(result_.findings, judge_settings(change_, blame_));
     judge_omissions();
     return std::move(result_);
   }
@@ -307,24 +309,21 @@ class Judge {
     report_if_worse(ReviewRule::SpotLossWorse, "all spot capacity", exposures.back().before, exposures.back().after);
   }
 
-  void judge_settings() {
+  void judge_kinds_of_node() {
     fixes::Standing::Traits usual;
     for (const auto& [pool, traits] : before_.standing->pools)
       usual = {usual.amd64 || traits.amd64, usual.arm64 || traits.arm64, usual.spot || traits.spot};
     for (const std::string& note : fixes::new_kinds_of_node(*before_.standing, *after_.standing, usual))
       add(ReviewRule::NewKindOfNode, note, capitalised(note) + ".", blame_.for_all());
-    for (const NodePool& pool : change_.after.snapshot.pools) {
-      const NodePool* earlier = find_if(change_.before.snapshot.pools,
-                                        [&](const NodePool& each) { return each.name.text() == pool.name.text(); });
-      const Duration life = pool.expire_after.value_or(Duration::max());
-      if (life >= std::chrono::hours(24) ||
-          (earlier != nullptr && earlier->expire_after.value_or(Duration::max()) <= life))
-        continue;
-      add(ReviewRule::ShortNodeLife, pool.name.str(),
-          fmt::format("Each node of NodePool {} would be drained after {}, whatever its budgets say.", pool.name,
-                      describe(life)),
-          blame_.for_pool(pool.name.str()));
-    }
+    std::vector<std::string> strays;
+    std::ranges::set_difference(after_.standing->strays_on_windows, before_.standing->strays_on_windows,
+                                std::back_inserter(strays));
+    if (strays.empty()) return;
+    add(ReviewRule::PodsOnWindows, "the cluster",
+        fmt::format("Pods of {} would get Windows nodes without selecting them, and a Linux image cannot start there. "
+                    "Taint the Windows nodes, or select kubernetes.io/os.",
+                    list_some(strays)),
+        blame_.for_workload(strays.front()));
   }
 
   void judge_omissions() {

@@ -59,7 +59,7 @@ class Admission {
   }
 
   std::optional<std::string> complete(PodSpec& spec, Symbol ns) {
-    set_priority(spec);
+    if (auto unknown = set_priority(spec)) return unknown;
     for (const Symbol key : {value::not_ready_taint, value::unreachable_taint}) {
       if (!tolerates(spec.tolerations, {key, {}, TaintEffect::NoExecute}))
         spec.tolerations.push_back({key, {}, true, TaintEffect::NoExecute, 300});
@@ -81,7 +81,7 @@ class Admission {
     return std::nullopt;
   }
 
-  void set_priority(PodSpec& spec) {
+  std::optional<std::string> set_priority(PodSpec& spec) {
     const PriorityClass* chosen = find_named(snapshot_.priority_classes, spec.priority_class);
     if (spec.priority_class.empty()) {
       for (const PriorityClass& each : snapshot_.priority_classes) {
@@ -97,8 +97,17 @@ class Admission {
     } else if (spec.priority_class.text() == "system-node-critical") {
       spec.priority = node_critical_priority;
     } else if (!spec.priority_class.empty()) {
+      if (knows_every_priority_class()) return fmt::format("there is no PriorityClass {}", spec.priority_class);
       copy_from_running_pod(spec);
     }
+    return std::nullopt;
+  }
+
+  /// Only a cluster's own list has the built-in classes.
+  [[nodiscard]] bool knows_every_priority_class() const {
+    return std::ranges::count_if(snapshot_.priority_classes, [](const PriorityClass& each) {
+             return each.name.text().starts_with("system-");
+           }) >= 2;
   }
 
   void copy_from_running_pod(PodSpec& spec) {
