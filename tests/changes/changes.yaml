@@ -108,6 +108,10 @@
   edits: [[cluster.yaml, '"1.33"', '"1.34"']]
   fails: RollBlocked
   seen in: aws/containers-roadmap#1282
+- name: an upgrade skips a version
+  folder: groups
+  edits: [[cluster.yaml, '"1.33"', '"1.35"']]
+  fails: Rejected
 - name: the only group is deleted
   folder: groups
   edits: [[cluster.yaml]]
@@ -184,6 +188,9 @@
 - name: a group's upgrade
   folder: groups
   edits: [[cluster.yaml, '"1.33"', '"1.34"']]
+- name: a group gets a label
+  folder: groups
+  edits: [[cluster.yaml, 'maxSize: 10', "maxSize: 10\n    labels: {team: shop}"]]
 - name: a group's maximum is raised
   folder: groups
   edits: [[cluster.yaml, 'maxSize: 10', 'maxSize: 20']]

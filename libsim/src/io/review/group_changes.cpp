@@ -1,5 +1,7 @@
 #include "io/review/group_changes.hpp"
 
+#include <re2/re2.h>
+
 #include "control/cluster_autoscaler/discovery.hpp"
 #include "io/files.hpp"
 #include "io/groups/readers.hpp"
@@ -48,6 +50,14 @@ NodeGroup edited_group(NodeGroup current, const NodeGroup& base, const NodeGroup
   }
   version.edited_field = outdating_field(current, version);
   return version;
+}
+
+/// EKS moves a control plane by one minor version at a time.
+bool skips_a_version(const std::string& from, const std::string& to) {
+  static const RE2 minor(R"(1\.(\d+))");
+  int first = 0;
+  int second = 0;
+  return RE2::FullMatch(from, minor, &first) && RE2::FullMatch(to, minor, &second) && std::abs(first - second) > 1;
 }
 
 /// The first difference at or after a word, in the first of the files that has the word.
@@ -134,6 +144,10 @@ void GroupChanges::play(Scenario& after, Locator& in_base, Locator& in_head, Cha
 /// An alias stands for the AMI of the control plane's version, even if it pins a release.
 void GroupChanges::upgrade_pools(Scenario& after, const Place& place, Change& change) const {
   const std::string cause = fmt::format("Kubernetes goes from {} to {}", base_.version, head_.version);
+  if (skips_a_version(base_.version, head_.version)) {
+    change.findings.push_back({ReviewRule::Rejected, "the control plane",
+                               cause + ", but EKS changes a cluster by only one minor version at a time.", place});
+  }
   if (std::ranges::count(change.objects, "ClusterConfig", &ChangedObject::kind) == 0)
     change.objects.push_back(
         {ChangedObject::How::Changed, "ClusterConfig", "of Terraform", place, {{"version", place.line}}});

@@ -22,12 +22,13 @@ std::string reach_text(const Headroom::Limit& limit) {
     return fmt::format("{} times today's replicas run whole, and no more were tried", limit.multiple);
   const Headroom::Ceiling& first = limit.ceilings.front();
   const std::string stopper = fmt::format("{} ({})", printable(first.object), to_string(first.cause.reason));
-  if (limit.multiple >= 1)
+  if (limit.multiple == 1) return fmt::format("no more than today's replicas run whole, because of {}", stopper);
+  if (limit.multiple > 1)
     return fmt::format("{} times today's replicas run whole, and the first ceiling is {}", limit.multiple, stopper);
   const Headroom::Ceiling* next =
       find_if(limit.ceilings, [](const Headroom::Ceiling& each) { return each.multiple >= 1; });
   const std::string beyond =
-      next != nullptr ? fmt::format("; past that, the next ceiling is at {} times", next->multiple) : "";
+      next != nullptr ? fmt::format("; past that, the next ceiling is at {}x", next->multiple) : "";
 
   return fmt::format("not even today's replicas run whole, because of {}{}", stopper, beyond);
 }

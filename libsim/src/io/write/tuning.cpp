@@ -61,10 +61,14 @@ std::string tuning_headlines(const Tuning& result) {
     return option.worse.empty() && !option.better.empty() && std::ranges::all_of(tuned_figures, is_near);
   };
   const Tuning::Option* free = find_if(result.options, loses_nothing);
-  text += contains(cheapest.better, "cost")
-              ? line("The cheapest is", cheapest)
-              : fmt::format("Nothing is clearly cheaper than today's settings {}.\n", among);
-  if (free != nullptr) text += line("Nothing gets clearly worse with", *free);
+  const bool saves = contains(cheapest.better, "cost");
+  text += saves ? line("The cheapest is", cheapest)
+                : fmt::format("Nothing is clearly cheaper than today's settings {}.\n", among);
+  if (saves && free == &cheapest) {
+    text += "Nothing gets clearly worse with it.\n";
+  } else if (free != nullptr) {
+    text += line("Nothing gets clearly worse with", *free);
+  }
   if (std::ranges::any_of(result.options, [](const Tuning::Option& each) { return each.ranges.empty(); }))
     text +=
         "The search ended before it had confirmed all options with fresh seeds, so those marked ? may owe their lead "
