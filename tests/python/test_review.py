@@ -131,6 +131,16 @@ def test_a_new_workload_of_an_unknown_kind_is_no_plain_pass():
     assert review(change, skip=["Herd*"]).ok
 
 
+def test_a_pruned_add_on_is_no_plain_pass():
+    assert rules(review(["agents.yaml"]), "warning") == {"AddOnRemoved"}
+
+
+def test_a_class_that_the_inputs_lack_is_a_warning_once_it_is_named():
+    sandboxed = ["web.yaml", "      containers:", "      runtimeClassName: gvisor\n      containers:"]
+    assert rules(review(sandboxed), "warning") == {"ClassMissing"}
+    assert review(NEW_AMI, before=[sandboxed]).data["findings"] == []
+
+
 def test_fewer_zones_make_the_loss_of_one_worse():
     one_zone = "      requirements:\n        - {key: topology.kubernetes.io/zone, operator: In, values: [us-east-1a]}\n"
     result = review(["pool.yaml", "      requirements:\n", one_zone], before=[["db.yaml"]])

@@ -46,6 +46,7 @@ enum class ReviewRule : std::uint8_t {
   CostRise,
   NewKindOfNode,
   NewStartupTaint,
+  AddOnRemoved,
   ShortNodeLife,
   ReplicasReset,
   DriftNotChecked

@@ -62,22 +62,41 @@ std::map<ClassName, std::set<std::string>> missing_classes(const Snapshot& snaps
   return missing;
 }
 
+bool is_deleted(const Change& change, const std::string& title) {
+  return std::ranges::any_of(change.objects, [&](const ChangedObject& each) {
+    return each.how == ChangedObject::How::Deleted && each.title() == title;
+  });
+}
+
 /// A class that the inputs only lack may exist in the cluster, and a StorageClass matters only once a claim is new.
 void judge_classes(const Change& change, const Blame& blame, std::vector<ReviewFinding>& findings) {
   const auto missing_before = missing_classes(change.before.snapshot);
   for (const auto& [name, workloads] : missing_classes(change.after.snapshot)) {
     const std::string title = fmt::format("{} {}", name.first, name.second);
-    const bool is_deleted = std::ranges::any_of(change.objects, [&](const ChangedObject& each) {
-      return each.how == ChangedObject::How::Deleted && each.title() == title;
-    });
+    const bool is_pruned = is_deleted(change, title);
     const bool is_storage = name.first == "StorageClass";
-    if (!is_deleted && (is_storage || missing_before.contains(name))) continue;
+    if (!is_pruned && (is_storage || missing_before.contains(name))) continue;
     findings.push_back({ReviewRule::ClassMissing, title,
                         fmt::format("{} is named by {}, and {}. Without it, {}.", title, list_some(workloads),
-                                    is_deleted ? "the change deletes it" : "is not in the inputs",
+                                    is_pruned ? "the change deletes it" : "is not in the inputs",
                                     is_storage ? "a new replica gets no volume"
                                                : "the API server refuses every new pod that names it"),
-                        blame.for_object(title, blame.for_workload(*workloads.begin())), is_deleted && !is_storage});
+                        blame.for_object(title, blame.for_workload(*workloads.begin())), is_pruned && !is_storage});
+  }
+}
+
+/// The CNI, DNS and CSI drivers have the built-in priorities.
+void judge_add_ons(const Change& change, const Blame& blame, std::vector<ReviewFinding>& findings) {
+  for (const Workload& each : change.before.snapshot.workloads) {
+    const Symbol priority = each.pod.spec->priority_class;
+    if (!priority.text().starts_with("system-")) continue;
+    const std::string title = fmt::format("{} {}", kind_name(each.id()), key_of(each));
+    if (!is_deleted(change, title)) continue;
+    findings.push_back({ReviewRule::AddOnRemoved, title,
+                        fmt::format("The change deletes {}, which is {}. The review assumes that nodes and pods work "
+                                    "without it.",
+                                    title, priority),
+                        blame.for_object(title, {})});
   }
 }
 
@@ -88,6 +107,7 @@ std::vector<ReviewFinding> judge_settings(const Change& change, const Blame& bla
   judge_node_lives(change, blame, findings);
   judge_startup_taints(change, blame, findings);
   judge_classes(change, blame, findings);
+  judge_add_ons(change, blame, findings);
   return findings;
 }
 
