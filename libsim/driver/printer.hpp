@@ -51,12 +51,16 @@ class Printer {
       *call_->out << sim::to_text(result, layout...);
     } else if (writes_json()) {
       *call_->out << sim::to_json(result, timing);
-    } else if (format_ == "html") {
-      if constexpr (requires { sim::to_html(result); }) *call_->out << sim::to_html(result);
-    } else if constexpr (requires { sim::to_csv(result); }) {
-      *call_->out << sim::to_csv(result);
-    } else if constexpr (requires { sim::to_sarif(result); }) {
-      *call_->out << (format_ == "sarif" ? sim::to_sarif(result) : sim::to_markdown(result));
+    }
+    if constexpr (requires { sim::to_html(result); }) {
+      if (format_ == "html") *call_->out << sim::to_html(result);
+    }
+    if constexpr (requires { sim::to_csv(result); }) {
+      if (format_ == "csv") *call_->out << sim::to_csv(result);
+    }
+    if constexpr (requires { sim::to_sarif(result); }) {
+      if (format_ == "sarif") *call_->out << sim::to_sarif(result);
+      if (format_ == "markdown") *call_->out << sim::to_markdown(result);
     }
   }
 
