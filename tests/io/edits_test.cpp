@@ -69,6 +69,13 @@ TEST(Delete, TakesDependentsAlong) {
   EXPECT_EQ(snapshot.pods[0].name, "db-1");
 }
 
+TEST(Delete, OfADeploymentTakesItsPodsThoughTheDumpLacksTheirReplicaSet) {
+  const Objects cluster{node("n"), deployment("web", 1), running("web-1", "n"), running("db-1", "n")};
+  const sim::Snapshot snapshot = parse(cluster, {.deletions = {"deploy/default/web"}});
+  ASSERT_THAT(snapshot.pods, SizeIs(1));
+  EXPECT_EQ(snapshot.pods[0].name, "db-1");
+}
+
 TEST(Delete, OfAPoolTakesItsClaimsAndTheirNodes) {
   const std::string claim = object("NodeClaim", "c, labels: {karpenter.sh/nodepool: main}", "status: {nodeName: n}");
   const sim::Snapshot snapshot =

@@ -131,6 +131,16 @@ def test_a_new_workload_of_an_unknown_kind_is_no_plain_pass():
     assert review(change, skip=["Herd*"]).ok
 
 
+def test_a_pruned_workload_frees_its_nodes():
+    figures = review(["web.yaml"]).summary
+    assert figures["nodesAfter"] < figures["nodesBefore"]
+
+
+def test_a_review_without_a_cluster_gives_each_warning_once():
+    warnings = review(before=[["class.yaml"]]).data["warnings"]
+    assert len(warnings) == len(set(warnings)) > 1
+
+
 def test_a_pruned_add_on_is_no_plain_pass():
     assert rules(review(["agents.yaml"]), "warning") == {"AddOnRemoved"}
 

@@ -5,6 +5,7 @@
 
 #include "sim/base/nearest.hpp"
 #include "sim/base/parallel.hpp"
+#include "sim/detail/cluster/owners.hpp"
 
 #include "io/field.hpp"
 #include "io/validation/tree.hpp"
@@ -298,8 +299,14 @@ void ObjectStore::link_dependents() {
     const Field root = document.parse(*object.file, object.json);
     document.name_object(object.kind_name, object.ns, object.name);
     goes_with("Namespace", "", object.ns);
-    for (const Field& owner : root["metadata"]["ownerReferences"].items())
-      goes_with(owner["kind"].text(), object.ns, owner["name"].text());
+    for (const Field& owner : root["metadata"]["ownerReferences"].items()) {
+      const std::string_view kind = owner["kind"].text();
+      const std::string_view name = owner["name"].text();
+      goes_with(kind, object.ns, name);
+      if (kind != "ReplicaSet" || get(kind, object.ns, name) != nullptr) continue;
+      const bool is_of_a_rollout = static_cast<bool>(root["metadata"]["labels"][label::rollout_hash.text()]);
+      goes_with(is_of_a_rollout ? "Rollout" : "Deployment", object.ns, deployment_name_of(name));
+    }
     if (const Field custom = root["status"]["provsim"]; custom["customKind"]) {
       const std::string_view kind = split(custom["customKind"].text(), ".").front();
       goes_with(kind, object.ns, custom["name"].text());

@@ -139,6 +139,9 @@ Review review(const Change& change, const Catalog& catalog, const Options& given
   append(result.findings, check_limits(runs, policy, fleet));
   result.findings.insert(result.findings.begin(), change.findings.begin(), change.findings.end());
   apply_policy(result.findings, policy, given);
+  // A settled base keeps the warnings of its replay, and the trial gives some of them again.
+  std::set<std::string> seen;
+  std::erase_if(result.warnings, [&](const std::string& each) { return !seen.insert(each).second; });
   result.objects = change.objects;
   result.has_cluster = change.has_cluster;
   result.runs = runs.size();

@@ -14,6 +14,11 @@ inline bool has_controller(const Pod& pod) {
   return pod.owner.kind != WorkloadKind::None && pod.owner.kind != WorkloadKind::Node;
 }
 
+/// Dumps often leave ReplicaSets out. A Deployment or a Rollout names them after itself and a hash.
+inline std::string_view deployment_name_of(std::string_view replica_set) {
+  return replica_set.substr(0, replica_set.rfind('-'));
+}
+
 /// Such as "Deployment shop/web".
 inline std::string workload_title(const Workload& workload) {
   return fmt::format("{} {}/{}", kind_name(workload.id()), workload.ns, workload.name);
@@ -41,8 +46,7 @@ class Owners {
       return above != nullptr ? above : direct;
     }
     if (pod.owner.kind != WorkloadKind::ReplicaSet) return nullptr;
-    // Dumps often leave ReplicaSets out. A Deployment names them after itself and a hash.
-    const std::string_view name = pod.owner.name.text().substr(0, pod.owner.name.text().rfind('-'));
+    const std::string_view name = deployment_name_of(pod.owner.name.text());
     const Workload* deployment = pod.labels.contains(label::rollout_hash)
                                      ? entry_or_empty(rollouts_, {pod.ns, name})
                                      : entry_or_empty(by_name_, {WorkloadKind::Deployment, {}, pod.ns, name});
