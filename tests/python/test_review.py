@@ -141,6 +141,13 @@ def test_a_review_without_a_cluster_gives_each_warning_once():
     assert len(warnings) == len(set(warnings)) > 1
 
 
+def test_manifests_without_a_status_are_not_failed_for_a_zone_that_few_clusters_use():
+    status = "status:" + (FOLDER / "base/class.yaml").read_text().partition("status:")[2]
+    result = review(["db.yaml", "replicas: 3", "replicas: 12"], before=[["class.yaml", status, ""]])
+    assert result.ok, result.data["findings"]
+    assert any(each.startswith("us-east-1e offers few") for each in result.data["warnings"])
+
+
 def test_a_pruned_add_on_is_no_plain_pass():
     assert rules(review(["agents.yaml"]), "warning") == {"AddOnRemoved"}
 

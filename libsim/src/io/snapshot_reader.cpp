@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/detail/cluster/named_zones.hpp"
 #include "sim/detail/rules/taints.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
@@ -280,28 +281,13 @@ Snapshot detail::take_snapshot(Decoder& in) {
 }
 
 std::optional<std::string> region_of(const Snapshot& snapshot) {
-  std::vector<Symbol> zones;
   for (const Node& node : snapshot.nodes) {
     if (node.labels.contains(label::region)) return node.labels.get(label::region).str();
-    zones.push_back(node.labels.get(label::zone));
   }
   for (const NodeGroup& group : snapshot.node_groups) {
     if (!group.region.empty()) return group.region;
-    append(zones, group.zones);
   }
-  for (const NodeClass& node_class : snapshot.node_classes)
-    append(zones, map_to_vector(node_class.subnets, &NodeClass::Subnet::zone));
-  append(zones, map_to_vector(snapshot.account.subnets, &Subnet::zone));
-  for (const NodePool& pool : snapshot.pools) {
-    if (const Requirement* named = pool.requirements.find(label::zone)) append(zones, named->values());
-  }
-  for (const Workload& workload : snapshot.workloads) {
-    zones.push_back(workload.pod.spec->node_selector.get(label::zone));
-    for (const NodeTerm& term : workload.pod.spec->required_nodes) {
-      if (const Requirement* named = term.labels.find(label::zone)) append(zones, named->values());
-    }
-  }
-  for (const Symbol zone : zones) {
+  for (const Symbol zone : named_zones(snapshot)) {
     if (auto region = region_of_zone(zone)) return region;
   }
   return std::nullopt;

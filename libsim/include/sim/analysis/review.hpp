@@ -8,7 +8,7 @@ namespace sim {
 
 /// Replays a cluster without a change and with it, until each has settled, and judges the difference. It throws like
 /// `replay`.
-Review review(const Change& change, const Catalog& catalog, const Options& given = {}, const ReviewPolicy& policy = {});
+Review review(const Change& change, const Catalog& region, const Options& given = {}, const ReviewPolicy& policy = {});
 
 /// The cluster once its pods run and its autoscalers have nothing left to do.
 Snapshot settled(Scenario scenario, const Catalog& catalog, const Options& options = {});

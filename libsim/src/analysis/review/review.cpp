@@ -1,6 +1,5 @@
 #include "sim/analysis/review.hpp"
 
-#include "sim/analysis/replay.hpp"
 #include "sim/base/stopwatch.hpp"
 
 #include "analysis/commands/parts.hpp"
@@ -8,6 +7,7 @@
 #include "analysis/replay/rolls.hpp"
 #include "analysis/review/blame.hpp"
 #include "analysis/review/findings.hpp"
+#include "analysis/review/stand_in.hpp"
 
 namespace sim {
 namespace {
@@ -114,9 +114,12 @@ void apply_policy(std::vector<ReviewFinding>& findings, const ReviewPolicy& poli
 
 }  // namespace
 
-Review review(const Change& change, const Catalog& catalog, const Options& given, const ReviewPolicy& policy) {
+Review review(const Change& change, const Catalog& region, const Options& given, const ReviewPolicy& policy) {
   constexpr std::uint64_t confirming_seeds = 2;
   const Stopwatch stopwatch;
+  std::vector<std::string> zone_warnings;
+  const Catalog catalog =
+      change.has_cluster ? region : without_unlikely_zones(region, change.after.snapshot, zone_warnings);
   Options options = with_type_cache(given, catalog);
   options.advise = Advise::Never;
   options.keeps_scene = false;
@@ -139,6 +142,7 @@ Review review(const Change& change, const Catalog& catalog, const Options& given
   append(result.findings, check_limits(runs, policy, fleet));
   result.findings.insert(result.findings.begin(), change.findings.begin(), change.findings.end());
   apply_policy(result.findings, policy, given);
+  append(result.warnings, zone_warnings);
   // A settled base keeps the warnings of its replay, and the trial gives some of them again.
   std::set<std::string> seen;
   std::erase_if(result.warnings, [&](const std::string& each) { return !seen.insert(each).second; });
@@ -147,19 +151,6 @@ Review review(const Change& change, const Catalog& catalog, const Options& given
   result.runs = runs.size();
   result.timing.solve_seconds = stopwatch.seconds();
   return result;
-}
-
-Snapshot settled(Scenario scenario, const Catalog& catalog, const Options& options) {
-  const Snapshot start = scenario.snapshot;
-  const Replay run =
-      replay(held_still(std::move(scenario)), catalog, options, {.timeline = false, .final_snapshot = true});
-  Snapshot snapshot = *run.final_snapshot;
-  snapshot.cron_jobs = start.cron_jobs;
-  snapshot.scalers = start.scalers;
-  snapshot.warnings = run.warnings;
-  for (NodePool& pool : snapshot.pools) pool.expire_after = find_named(start.pools, pool.name)->expire_after;
-  for (NodeClaim& claim : snapshot.node_claims) claim.expire_after.reset();
-  return snapshot;
 }
 
 }  // namespace sim
