@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sim/detail/cluster/named_zones.hpp"
+#include "sim/detail/cluster/named_zones.hpp"
 #include "sim/detail/rules/taints.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 
