@@ -88,6 +88,7 @@ def test_a_finding_has_the_line_that_causes_it(edits, file, text):
     "change",
     [
         NEW_AMI,
+        ["class.yaml", "al2023@v20260601", "windows2022@latest"],
         ["class.yaml", "role: node", "role: other"],
         ["class.yaml", "  role: node\n", "  role: node\n  userData: echo ready\n"],
         ["class.yaml", "  role: node\n", "  role: node\n  tags: {team: shop}\n"],
@@ -146,6 +147,19 @@ def test_manifests_without_a_status_are_not_failed_for_a_zone_that_few_clusters_
     result = review(["db.yaml", "replicas: 3", "replicas: 12"], before=[["class.yaml", status, ""]])
     assert result.ok, result.data["findings"]
     assert any(each.startswith("us-east-1e offers few") for each in result.data["warnings"])
+
+
+def test_a_karpenter_whose_nodes_the_repository_lacks_is_taken_to_run():
+    container = {"name": "controller", "image": "public.ecr.aws/karpenter/controller:1.14.1"}
+    labels = {"app": "karpenter"}
+    template = {"metadata": {"labels": labels}, "spec": {"nodeSelector": {"group": "own"}, "containers": [container]}}
+    spec = {"selector": {"matchLabels": labels}, "template": template}
+    controller = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "karpenter"}, "spec": spec}
+    with_it = [["karpenter.yaml", None, json.dumps(controller)]]
+    assert (
+        review(["web.yaml", "replicas: 12", "replicas: 30"], before=with_it).data["exposures"]
+        == (review(["web.yaml", "replicas: 12", "replicas: 30"]).data["exposures"])
+    )
 
 
 def test_a_pruned_add_on_is_no_plain_pass():

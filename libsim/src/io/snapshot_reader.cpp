@@ -4,7 +4,6 @@
 #include <set>
 
 #include "sim/detail/cluster/named_zones.hpp"
-#include "sim/detail/cluster/named_zones.hpp"
 #include "sim/detail/rules/taints.hpp"
 #include "sim/detail/workloads/displacement.hpp"
 

@@ -4,6 +4,7 @@
 #include "sim/analysis/rehearse.hpp"
 #include "sim/analysis/replay.hpp"
 #include "sim/base/parallel.hpp"
+#include "sim/detail/cluster/owners.hpp"
 
 #include "analysis/commands/parts.hpp"
 #include "analysis/explain/run.hpp"
@@ -110,7 +111,12 @@ std::vector<Review::Exposure> find_exposures(const ReviewTrial& trial, const Cat
   });
   faults.push_back({"spot"});
   const auto rehearsed = [&](const SideOutcome& side) {
-    return rehearse(side.settled(), catalog, side.options, faults).faults;
+    // A repository often lacks the nodes that an autoscaler runs on. It is taken to run, as in the replay.
+    Snapshot cluster = side.settled();
+    std::erase_if(cluster.pods, [](const Pod& each) {
+      return each.node.empty() && is_autoscaler(*each.spec, deployment_name_of(each.owner.name.text()));
+    });
+    return rehearse(cluster, catalog, side.options, faults).faults;
   };
   const std::vector<FaultOutcome> before = rehearsed(trial.before);
   const std::vector<FaultOutcome> after =

@@ -234,7 +234,10 @@ void read_node_class(Decoder& in, const Field& root) {
     node_class.alias = alias;
     if (node_class.uses_alias) node_class.family = read_ami_family(term["alias"], alias.substr(0, alias.find('@')));
   }
-  if (const Field family = spec["amiFamily"]) node_class.family = read_ami_family(family, family.text());
+  // A recording spells out the family of its alias, and that must not outlast an edit of the alias.
+  const bool follows_alias = node_class.uses_alias && root["status"]["provsim"]["recorded"].flag();
+  if (const Field family = spec["amiFamily"]; family && (!follows_alias || family.text() == "Custom"))
+    node_class.family = read_ami_family(family, family.text());
   read_disks_and_user_data(in, spec, node_class);
   read_class_status(in, root, node_class);
   in.snapshot.node_classes.push_back(std::move(node_class));
