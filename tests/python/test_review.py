@@ -157,8 +157,8 @@ def test_a_karpenter_whose_nodes_the_repository_lacks_is_taken_to_run():
     controller = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "karpenter"}, "spec": spec}
     with_it = [["karpenter.yaml", None, json.dumps(controller)]]
     assert (
-        review(["web.yaml", "replicas: 12", "replicas: 30"], before=with_it).data["exposures"]
-        == (review(["web.yaml", "replicas: 12", "replicas: 30"]).data["exposures"])
+        review(["web.yaml", "replicas: 12", "replicas: 30"], before=with_it).data["faults"]
+        == (review(["web.yaml", "replicas: 12", "replicas: 30"]).data["faults"])
     )
 
 
