@@ -132,7 +132,7 @@ TEST(ClassDrift, FollowsWhatTheSelectorsResolveTo) {
   EXPECT_THAT(drift_after(by_name, "amiFamily: AL2023, amiSelectorTerms: [{id: ami-2}]"), HasSubstr("its AMI ami-1"));
   const std::string latest = "amiSelectorTerms: [{alias: al2023@latest}]";
   EXPECT_EQ(drift_after(latest, "amiSelectorTerms: [{alias: al2023@v20260101}]"), "");
-  EXPECT_THAT(drift_after(latest, "amiSelectorTerms: [{alias: al2@v20260101}]"), HasSubstr("amiSelectorTerms"));
+  EXPECT_THAT(drift_after(latest, "amiSelectorTerms: [{alias: al2@v20260101}]"), HasSubstr("amiFamily"));
   EXPECT_THAT(drift_after(latest, "amiSelectorTerms: [{alias: al2023@v20260202}]"), HasSubstr("amiSelectorTerms"));
   EXPECT_EQ(drift_after("", "subnetSelectorTerms: [{id: subnet-a}]"), "");
   EXPECT_THAT(drift_after("", "subnetSelectorTerms: [{id: subnet-b}]"), HasSubstr("its subnet"));

@@ -83,14 +83,9 @@ class ClassEdits {
 
   /// Whether an alias now names the release that the class runs already, which the names of its AMIs end with.
   [[nodiscard]] bool pins_its_release() const {
-    const auto alias_of = [](const Field& root) {
-      const std::vector<Field> terms = root["spec"]["amiSelectorTerms"].items();
-      return terms.empty() ? "" : terms.front()["alias"].text();
-    };
+    const std::vector<Field> terms = after_["spec"]["amiSelectorTerms"].items();
     const std::vector<Field> images = before_["status"]["amis"].items();
-    const std::string_view alias = alias_of(after_);
-    const std::string_view earlier = alias_of(before_);
-    if (!alias.starts_with(earlier.substr(0, earlier.find('@') + 1))) return false;  // families share release names
+    const std::string_view alias = terms.empty() ? "" : terms.front()["alias"].text();
     const std::string release = fmt::format("-{}-", alias.substr(alias.find('@') + 1));
     return !alias.empty() && !images.empty() && std::ranges::all_of(images, [&](const Field& each) {
       return (each["name"].str() + "-").find(release) != std::string::npos;
