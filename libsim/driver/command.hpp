@@ -68,6 +68,8 @@ void adopt_args(Call& call, const sim::Inputs& inputs);
 void adopt_args(Call& call, const sim::Inputs& inputs, const Command& command);
 /// Throws if the flag names a file that is an input.
 void guard_inputs(const po::variables_map& flags, const std::string& flag, const sim::Inputs& inputs);
+/// Throws if a flag such as `--html FILE` names an input, a manifest, or a file in no folder.
+void check_report_files(const Call& call, const sim::Inputs& inputs);
 
 /// Opens the inputs and adopts their `args`. Only `catalog` can do without any.
 Request read_request(Call& call);

@@ -5,6 +5,8 @@
 #include "sim/base/algorithm.hpp"
 #include "sim/base/text.hpp"
 
+#include "io/files.hpp"
+
 namespace driver {
 namespace {
 
@@ -53,6 +55,13 @@ std::optional<sim::Timing> Printer::begin(const std::vector<std::string>& warnin
     *call_->err << fmt::format("read {:.6g} s, solve {:.6g} s, analysis {:.6g} s\n", read_seconds_, solve_seconds,
                                analysis_seconds);
   return sim::Timing{read_seconds_, solve_seconds, analysis_seconds};
+}
+
+void Printer::write(const std::function<std::string(std::string_view)>& in_format) const {
+  for (const std::string_view format : split(call_->command->formats, " ")) {
+    if (const auto file = value_of(call_->flags, std::string(format))) write_file(*file, in_format(format));
+  }
+  *call_->out << in_format(format_);
 }
 
 }  // namespace driver

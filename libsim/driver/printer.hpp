@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "sim/io/html.hpp"
@@ -38,7 +39,8 @@ class Printer {
   [[nodiscard]] bool writes_json() const { return format_ == "json"; }
   [[nodiscard]] bool writes_text() const { return format_ == "text"; }
 
-  /// Writes the warnings to standard error, and the result to standard output.
+  /// Writes the warnings to standard error, and the result to standard output. A flag with the name of a format, such
+  /// as `--sarif FILE`, also writes that format to the file.
   template <class Result, class... Layout>
   void print(const Result& result, double solve_seconds, double analysis_seconds = 0, Layout... layout) const {
     if (take_interrupt()) {
@@ -47,27 +49,26 @@ class Printer {
       return print(noted, solve_seconds, analysis_seconds, layout...);
     }
     const std::optional<sim::Timing> timing = begin(result.warnings, solve_seconds, analysis_seconds);
-    if (writes_text()) {
-      *call_->out << sim::to_text(result, layout...);
-    } else if (writes_json()) {
-      *call_->out << sim::to_json(result, timing);
-    }
-    if constexpr (requires { sim::to_html(result); }) {
-      if (format_ == "html") *call_->out << sim::to_html(result);
-    }
-    if constexpr (requires { sim::to_csv(result); }) {
-      if (format_ == "csv") *call_->out << sim::to_csv(result);
-    }
-    if constexpr (requires { sim::to_sarif(result); }) {
-      if (format_ == "sarif") *call_->out << sim::to_sarif(result);
-      if (format_ == "markdown") *call_->out << sim::to_markdown(result);
-    }
+    write([&](std::string_view format) -> std::string {
+      if constexpr (requires { sim::to_html(result); }) {
+        if (format == "html") return sim::to_html(result);
+      }
+      if constexpr (requires { sim::to_csv(result); }) {
+        if (format == "csv") return sim::to_csv(result);
+      }
+      if constexpr (requires { sim::to_sarif(result); }) {
+        if (format == "sarif") return sim::to_sarif(result);
+        if (format == "markdown") return sim::to_markdown(result);
+      }
+      return format == "json" ? sim::to_json(result, timing) : sim::to_text(result, layout...);
+    });
   }
 
  private:
   /// Writes what goes to standard error. Returns the timing, if it is asked for.
   [[nodiscard]] std::optional<sim::Timing> begin(const std::vector<std::string>& warnings, double solve_seconds,
                                                  double analysis_seconds) const;
+  void write(const std::function<std::string(std::string_view format)>& in_format) const;
 
   const Call* call_;
   std::string format_;

@@ -5,6 +5,7 @@
 #include "sim/io/arguments.hpp"
 
 #include "command.hpp"
+#include "io/files.hpp"
 
 namespace driver {
 namespace {
@@ -186,6 +187,18 @@ void guard_inputs(const po::variables_map& flags, const std::string& flag, const
   const auto is_same = [&](const std::string& patch) { return std::filesystem::equivalent(patch, *file, unknown); };
   if (inputs.has_file(*file) || std::ranges::any_of(values_of(flags, "patch"), is_same))
     refuse("--{} would overwrite the input {}; name another file", flag, *file);
+}
+
+void check_report_files(const Call& call, const sim::Inputs& inputs) {
+  for (const std::string_view format : split(call.command->formats, " ")) {
+    const std::optional<std::string> file = value_of(call.flags, std::string(format));
+    if (!file) continue;
+    guard_inputs(call.flags, std::string(format), inputs);
+    if (std::filesystem::exists(*file) && contains(std::array{".yaml", ".yml"}, extension_of(*file)))
+      refuse("--{} would overwrite the manifest {}; name another file", format, *file);
+    if (!is_directory(std::filesystem::absolute(*file).parent_path()))
+      refuse("--{} is {}, whose folder does not exist", format, *file);
+  }
 }
 
 sim::Snapshot read_cluster(const Call& call, sim::Inputs inputs) {

@@ -1,7 +1,6 @@
 #include "sim/analysis/review.hpp"
 
 #include "command.hpp"
-#include "io/files.hpp"
 
 namespace driver {
 namespace {
@@ -10,15 +9,6 @@ sim::ReviewPolicy read_policy(const po::variables_map& flags) {
   const std::filesystem::path usual = ".provsim.yaml";
   if (const auto file = value_of(flags, "policy")) return sim::read_review_policy(*file);
   return exists(usual) ? sim::read_review_policy(usual) : sim::ReviewPolicy{};
-}
-
-void check_report_files(const Call& call, const sim::Inputs& inputs) {
-  for (const std::string flag : {"markdown", "sarif"}) {
-    guard_inputs(call.flags, flag, inputs);
-    const std::string file = value_of(call.flags, flag).value_or("");
-    if (std::filesystem::exists(file) && contains(std::array{".yaml", ".yml"}, extension_of(file)))
-      refuse("--{} would overwrite the manifest {}; name another file", flag, file);
-  }
 }
 
 ExitStatus run_review(Call& call) {
@@ -52,8 +42,6 @@ ExitStatus run_review(Call& call) {
   printer.finish_reading();
 
   const sim::Review review = sim::review(change, catalog, options, policy);
-  if (const auto file = value_of(flags, "markdown")) write_file(*file, sim::to_markdown(review));
-  if (const auto file = value_of(flags, "sarif")) write_file(*file, sim::to_sarif(review));
   printer.print(review, review.timing.solve_seconds);
   return review.passes() ? ran : check_failed;
 }

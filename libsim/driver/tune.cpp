@@ -44,6 +44,7 @@ ExitStatus run_tune(Call& call) {
   required_inputs(call.flags);
   read_tune_options(call.flags);
   const sim::Inputs inputs = open_inputs(call);
+  check_report_files(call, inputs);
   adopt_args(call, inputs, replay_command);
   sim::TuneOptions tune_options = read_tune_options(call.flags);
   Printer printer(call);
@@ -61,8 +62,10 @@ ExitStatus run_tune(Call& call) {
   const sim::Tuning result = [&] {
     const ProgressLine line(*call.err);
     tune_options.progress = [&](std::size_t tried, double share) {
-      line.show(fmt::format("tuning: {} in {:.0f} s; the cheapest costs {:.0f}% of today's",
-                            counted(tried, "candidate"), call.stopwatch.seconds(), 100 * share));
+      const std::string text = fmt::format("tuning: {} in {:.0f} s; the cheapest costs {:.0f}% of today's",
+                                           counted(tried, "candidate"), call.stopwatch.seconds(), 100 * share);
+      if (call.flags.count("progress") == 0) return line.show(text);
+      *call.err << text << '\n' << std::flush;
     };
     return sim::tune(scenario_with, request.catalog, request.options, tune_options);
   }();
@@ -84,7 +87,11 @@ const Command tune_command{
               {"keep", many("SETTING"), "leave this setting as it is; may repeat"},
               {"max", many("FIGURE=AMOUNT"), "an upper bound on a figure of the replay's summary; may repeat"},
               {"min", many("FIGURE=AMOUNT"), "a lower bound; may repeat"},
-              {"runner", one("exec:COMMAND"), "a command that makes each batch of replays elsewhere"}},
+              {"runner", one("exec:COMMAND"), "a command that makes each batch of replays elsewhere"},
+              {"progress", {}, "print a line after each batch of candidates, also where there is no terminal"},
+              {"text", one("FILE"), "also write the result as text"},
+              {"json", one("FILE"), "also write it as JSON"},
+              {"html", one("FILE"), "also write it as a page"}},
     .run = run_tune};
 
 }  // namespace driver

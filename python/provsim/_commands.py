@@ -14,8 +14,7 @@ from provsim._tune import dask_runner
 R = TypeVar("R", bound=results.Result)
 
 
-def _ask(call: Call, output: str = "json", depth: int = 3) -> Answer:
-    answer = call.run(output)
+def _warn(answer: Answer, depth: int = 3) -> Answer:
     for warning in answer.warnings:
         warnings.warn(warning, InputWarning, stacklevel=depth)
     return answer
@@ -23,7 +22,7 @@ def _ask(call: Call, output: str = "json", depth: int = 3) -> Answer:
 
 def _run(kind: type[R], command: str, inputs: tuple[Input, ...], options: Mapping[str, Any]) -> R:
     call = Call(command, inputs, options, os.getcwd())
-    answer = _ask(call, depth=4)
+    answer = _warn(call.run(), depth=4)
     return kind(json.loads(answer.text), answer.ok, call)
 
 
@@ -62,18 +61,17 @@ def tune(*inputs: Input, client: Any = None, progress: bool = True, **options: U
 
     Args:
         client: A `dask.distributed.Client` that makes the replays. Its workers need provsim, but none of the files.
-        progress: Whether to count the client's replays on standard error.
+        progress: Whether to show on standard error how far the search has come.
     """
-    if client is None:
-        return _run(results.Tuning, "tune", inputs, options)
     from tqdm import tqdm
 
-    with tqdm(unit="run", disable=not progress) as bar:
-        on_dask = {
-            "threads": max(sum(client.nthreads().values()), 1),
-            "runner": dask_runner(client, inputs, options, bar.update),
-        }
-        return _run(results.Tuning, "tune", inputs, on_dask | dict(options))
+    on_dask: dict[str, Any] = {}
+    if client is not None:
+        on_dask = {"threads": max(sum(client.nthreads().values()), 1), "runner": dask_runner(client, inputs, options)}
+    call = Call("tune", inputs, {**on_dask, **options, "progress": True}, os.getcwd())
+    with tqdm(bar_format="{desc}", disable=not progress) as line:
+        answer = _warn(call.run(also=("text", "html"), show=line.set_description_str))
+    return results.Tuning(json.loads(answer.text), answer.ok, call, answer.forms)
 
 
 def headroom(*inputs: Input, **options: Unpack[Options]) -> results.Headroom:
@@ -126,9 +124,9 @@ def diff(before: Input, after: Input, **options: Unpack[Options]) -> results.Dif
 
 def record(*inputs: Input, **options: Unpack[Options]) -> Json:
     """A slim snapshot of the inputs, or else of the live cluster, which every function takes as an input."""
-    return dict(json.loads(_ask(Call("record", inputs, options)).text))
+    return dict(json.loads(_warn(Call("record", inputs, options).run()).text))
 
 
 def catalog_fetch(region: str, out: File, profile: str | None = None) -> None:
     """Write a folder for the option `catalog`, through the AWS CLI."""
-    _ask(Call("catalog fetch", (), {"region": region, "out": out, "profile": profile}), "text")
+    _warn(Call("catalog fetch", (), {"region": region, "out": out, "profile": profile}).run("text"))

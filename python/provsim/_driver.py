@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +13,12 @@ from typing import Any
 
 from provsim._packers import PackerBridge
 
-SWITCHES = {"live", "timing", "rebuild", "count_nodes", "anonymize", "update"}
+SWITCHES = {"live", "timing", "rebuild", "count_nodes", "anonymize", "update", "progress"}
 """These take no value. Any other flag that is given a bool gets `true` or `false`."""
 
 INPUT_FLAGS = {"patch", "with_", "plan"}
+
+PROGRESS = b"tuning: "
 
 
 class Error(Exception):
@@ -58,6 +60,8 @@ class Answer:
     text: str
     ok: bool
     warnings: list[str]
+    forms: dict[str, str]
+    """The same result in other formats."""
 
 
 @dataclass(frozen=True)
@@ -69,18 +73,22 @@ class Call:
     options: Mapping[str, Any]
     folder: str | None = None
 
-    def run(self, output: str = "json") -> Answer:
+    def run(self, output: str = "json", also: Iterable[str] = (), show: Callable[[str], None] = print) -> Answer:
+        """`tune` can write the formats in `also` too, and gives `show` each line of its progress."""
         with ExitStack() as stack:
             line = _CommandLine(stack)
             words = [*self.command.split(), f"--output={output}"]
             for name, value in self.options.items():
                 words += line.flag(name, value)
+            files = {form: line.scratch(form) for form in also}
+            words += [f"--{form}={file}" for form, file in files.items()]
             words += ["--", *map(line.file, each_of(self.inputs))]
             try:
-                done = self._finish([str(driver_path()), *words], line)
+                done = self._finish([str(driver_path()), *words], line, show)
             except OSError as error:
                 raise Error(f"the driver cannot be started: {error}") from error
             line.bridge.raise_failure()
+            forms = {form: line.with_names(file.read_bytes()) for form, file in files.items() if file.exists()}
         text, errors = line.with_names(done.stdout), line.with_names(done.stderr)
         if done.returncode != 0 and not (text and done.returncode in (1, 2)):
             message = (
@@ -89,26 +97,46 @@ class Call:
             )
             raise {1: PackerError, 2: InputError}.get(done.returncode, InternalError)(message)
         warnings = [each.removeprefix("warning: ") for each in errors.splitlines() if each.startswith("warning: ")]
-        return Answer(text, done.returncode == 0, warnings)
+        return Answer(text, done.returncode == 0, warnings, forms)
 
-    def _finish(self, words: list[str], line: "_CommandLine") -> subprocess.CompletedProcess[bytes]:
-        """The first Ctrl-C ends a search for settings with the best so far, and any other command at once."""
-        searches = self.command == "tune"
-        pipe = subprocess.PIPE
-        environment = line.bridge.environment()
+    def _finish(
+        self, words: list[str], line: "_CommandLine", show: Callable[[str], None]
+    ) -> subprocess.CompletedProcess[bytes]:
+        place: dict[str, Any] = {"cwd": self.folder, "env": line.bridge.environment()}
+        if self.command == "tune":
+            return _search(words, line.stdin or b"", show, place)
+        return subprocess.run(words, input=line.stdin or b"", capture_output=True, check=False, **place)
+
+
+def _search(
+    words: list[str], given: bytes, show: Callable[[str], None], place: dict[str, Any]
+) -> subprocess.CompletedProcess[bytes]:
+    """Shows the progress of `tune`. The first Ctrl-C ends the search with the best so far."""
+    errors: list[bytes] = []
+
+    def follow(driver: subprocess.Popen[bytes]) -> None:
+        for each in driver.stderr or ():
+            if each.startswith(PROGRESS):
+                show(each.removeprefix(PROGRESS).decode().rstrip())
+            else:
+                errors.append(each)
+        driver.wait()
+
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
+        stdin.write(given)
+        stdin.seek(0)
         with subprocess.Popen(
-            words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=self.folder, env=environment, start_new_session=searches
+            words, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, start_new_session=True, **place
         ) as driver:
             try:
-                output = driver.communicate(line.stdin or b"")
+                follow(driver)
             except KeyboardInterrupt:
-                if not searches:
-                    raise
                 driver.send_signal(signal.SIGINT)
-                output = driver.communicate()
+                follow(driver)
             finally:
                 driver.kill()
-        return subprocess.CompletedProcess(words, driver.returncode, *output)
+        stdout.seek(0)
+        return subprocess.CompletedProcess(words, driver.returncode, stdout.read(), b"".join(errors))
 
 
 class _CommandLine:
@@ -119,6 +147,7 @@ class _CommandLine:
         self.bridge = PackerBridge(stack)
         self.stdin: bytes | None = None
         self._folder = ""
+        self._dicts = 0
 
     def file(self, value: Any) -> str:
         if isinstance(value, str | os.PathLike):
@@ -131,10 +160,14 @@ class _CommandLine:
         if self.stdin is None and data.get("kind") == "Scenario":
             self.stdin = text
             return "-"
-        self._folder = self._folder or self._stack.enter_context(tempfile.TemporaryDirectory(prefix="provsim-"))
-        path = Path(self._folder, f"dict-{len(os.listdir(self._folder)) + 1}")
+        self._dicts += 1
+        path = self.scratch(f"dict-{self._dicts}")
         path.write_bytes(text)
         return str(path)
+
+    def scratch(self, name: str) -> Path:
+        self._folder = self._folder or self._stack.enter_context(tempfile.TemporaryDirectory(prefix="provsim-"))
+        return Path(self._folder, name)
 
     def with_names(self, output: bytes) -> str:
         """Without the parts of names that differ from call to call."""

@@ -37,12 +37,16 @@ class Result:
 
     _shown: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, data: Json, ok: bool, call: Call) -> None:
+    def __init__(self, data: Json, ok: bool, call: Call, forms: Mapping[str, str] | None = None) -> None:
         self.data = data
         """The JSON result."""
         self.ok = ok
         """False if a check, a test, a packer's run or `fail_on` failed."""
         self._call = call
+        self._forms = dict(forms or {})
+
+    def _as(self, form: str) -> str:
+        return self._forms.get(form) or self._call.run(form).text
 
     @property
     def summary(self) -> Json:
@@ -62,12 +66,12 @@ class Result:
         return plots.draw(self)
 
     def to_text(self) -> str:
-        """What the command prints. This runs it again, like the next."""
-        return self._call.run("text").text
+        """What the command prints. Any but `tune` runs again for this, and for the next."""
+        return self._as("text")
 
     def to_html(self, file: File | None = None) -> str:
         """Its page, which is also written to the file if one is named."""
-        page = self._call.run("html").text
+        page = self._as("html")
         if file is not None:
             Path(file).write_text(page, encoding="utf-8")
         return page
@@ -378,4 +382,4 @@ class Difference(Result):
         return _frame(self.data["shifts"], "tally subject before after pods")
 
     def to_markdown(self) -> str:
-        return self._call.run("markdown").text
+        return self._as("markdown")

@@ -14,9 +14,9 @@ OF_THE_SEARCH = {"allow", "keep", "max", "min", "effort", "time_limit", "threads
 
 
 def dask_runner(
-    client: Any, inputs: tuple[Input, ...], options: Mapping[str, Any], advance: Callable[[], Any]
+    client: Any, inputs: tuple[Input, ...], options: Mapping[str, Any]
 ) -> Callable[[Json], list[Json | None]]:
-    """A function for `--runner`. It calls `advance` after each replay."""
+    """A function for `--runner`."""
     shared = {name: value for name, value in options.items() if name not in OF_THE_SEARCH}
     parcel = Parcel.of([*files_of(inputs)[1], *paths_in((), shared)])
     folder = os.getcwd()
@@ -31,7 +31,6 @@ def dask_runner(
             for run, result in finished:
                 with suppress(InputError):  # such as a replay that never ends
                     run.row = result()["summary"]
-                advance()
         return [run.row for run in runs]
 
     return replay

@@ -130,7 +130,8 @@ def test_every_flag_is_a_typed_option():
     script = subprocess.run([driver_path(), "completion", "fish"], capture_output=True, text=True, check=True).stdout
     flags = {line.split(" -l ")[1].split()[0] for line in script.splitlines() if " -l " in line}
     options = {name.rstrip("_").replace("_", "-") for name in provsim.Options.__annotations__}
-    assert flags - options == {"base", "head", "help", "output", "list", "out", "plan", "profile"}
+    of_tune = {"progress", "text", "json", "html"}
+    assert flags - options == {"base", "head", "help", "output", "list", "out", "plan", "profile"} | of_tune
     assert options <= flags
 
 

@@ -142,6 +142,34 @@ def test_the_result_depends_neither_on_threads_nor_on_dask():
     assert remote.data["options"] == local.data["options"]
 
 
+def test_python_shows_progress_unless_told_not_to(capsys):
+    provsim.tune(WAVE, effort=16, **CATALOG)
+    assert "16 candidates" in capsys.readouterr().err
+    provsim.tune(WAVE, effort=16, progress=False, **CATALOG)
+    assert capsys.readouterr().err == ""
+
+
+def test_the_text_and_the_page_are_of_the_same_search(monkeypatch):
+    tuning = provsim.tune(WAVE, effort=16, **CATALOG)
+    monkeypatch.setenv("PROVSIM_DRIVER", "no-second-search")
+    headline = next(line for line in tuning.to_text().splitlines() if line.startswith("The cheapest is option 1"))
+    assert headline in tuning.to_html()
+
+
+def test_one_search_writes_every_format(tmp_path):
+    words = [driver_path(), "tune", WAVE, "--catalog", CATALOG["catalog"], "--effort", "4"]
+    subprocess.run([*words, *(f"--{form}={tmp_path / form}" for form in ("text", "json", "html"))], check=True)
+    for form in ("text", "json", "html"):
+        assert (tmp_path / form).read_bytes() == subprocess.check_output([*words, "-o", form])
+
+
+@pytest.mark.parametrize(("file", "message"), [(WAVE, "overwrite the input"), ("no/page.html", "does not exist")])
+def test_a_bad_report_file_is_refused_before_the_search(file, message):
+    done = subprocess.run([driver_path(), "tune", WAVE, "--html", file], capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
 def test_ctrl_c_prints_the_best_so_far():
     words = [driver_path(), "tune", SCENARIOS / "keda-day", "--time-limit", "100", "-o", "json"]
     with subprocess.Popen(words, stdout=subprocess.PIPE) as search:

@@ -21,10 +21,13 @@ struct fmt::formatter<sim::Symbol> : fmt::formatter<std::string_view> {
 
 namespace sim::detail {
 
+inline bool is_literal_glob(std::string_view pattern) {
+  return std::ranges::none_of(pattern, [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; });
+}
+
 /// Shell-style matching with `*`, `?` and `[...]`.
 inline bool glob_matches(const std::string& pattern, std::string_view text) {
-  if (std::ranges::none_of(pattern, [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\'; }))
-    return pattern == text;
+  if (is_literal_glob(pattern)) return pattern == text;
   return fnmatch(pattern.c_str(), std::string(text).c_str(), 0) == 0;
 }
 

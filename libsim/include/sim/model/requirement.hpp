@@ -124,7 +124,9 @@ class Selector {
   }
   void erase(Symbol key) { by_key_.erase(key); }
 
-  [[nodiscard]] bool matches(const Labels& labels) const {
+  /// Takes `Labels`, or anything else that can `find` the value of a key.
+  template <class Lookup = Labels>
+  [[nodiscard]] bool matches(const Lookup& labels) const {
     return std::all_of(begin(), end(), [&](const auto& each) { return each.second.allows(labels.find(each.first)); });
   }
 

@@ -205,9 +205,8 @@ std::vector<const Pod*> FutureObjects::admit_templates(Snapshot& snapshot, Warni
 }
 
 std::vector<const Workload*> matching(const Scale& globs, const Snapshot& snapshot) {
-  const auto is_literal = [](const std::string& glob) { return glob.find_first_of("*?[\\") == std::string::npos; };
   const std::optional<Symbol> name =
-      is_literal(globs.name) ? std::optional(snapshot.symbols.find(globs.name).value_or(Symbol{})) : std::nullopt;
+      is_literal_glob(globs.name) ? std::optional(snapshot.symbols.find(globs.name).value_or(Symbol{})) : std::nullopt;
   std::vector<const Workload*> found;
   for (const Workload& workload : snapshot.workloads) {
     if ((!name || *name == workload.name || *name == workload.owner.name) && workloads::matches(globs, workload))

@@ -38,12 +38,12 @@ class TypeRoom {
 
   /// Nothing for a type that the pool does not allow.
   [[nodiscard]] Resources of(std::size_t type) const {
-    const Group* group = find_if(groups_, [&](const Group& each) { return each.types.contains(type); });
+    const Group* group = group_of(type);
     return group != nullptr ? sizes_->allocatable(type) - group->overhead : Resources{};
   }
   /// For a type that the pool does not allow, all that is allocatable.
   [[nodiscard]] std::int64_t of(std::size_t type, Symbol name) const {
-    const Group* group = find_if(groups_, [&](const Group& each) { return each.types.contains(type); });
+    const Group* group = group_of(type);
     return sizes_->allocatable(type).get(name) - (group != nullptr ? group->overhead.get(name) : 0);
   }
   /// The types for which `of(type, name)` is at least `amount`.
@@ -75,6 +75,10 @@ class TypeRoom {
     TypeSet viable;  // those that have the devices which their DaemonSets request
     Resources overhead;
   };
+
+  [[nodiscard]] const Group* group_of(std::size_t type) const {
+    return find_if(groups_, [&](const Group& each) { return each.types.contains(type); });
+  }
 
   const Thresholds& by_extended(Symbol name) {
     const Thresholds*& known = extended_[name];

@@ -46,17 +46,19 @@ inline std::optional<std::string> claim_problem(const Storage& storage, const Po
 }
 
 /// Whether a node's labels satisfy a volume's node affinity or a class's allowed topologies.
-inline bool reaches(const std::vector<Selector>& alternatives, const Labels& node) {
+template <class Lookup>
+bool reaches(const std::vector<Selector>& alternatives, const Lookup& node) {
   return alternatives.empty() ||
          std::ranges::any_of(alternatives, [&](const Selector& each) { return !each.empty() && each.matches(node); });
 }
 
 /// The same through the node's digest, which is quicker for a scan of many nodes.
 inline bool reaches(const std::vector<Selector>& alternatives, const NodeState& node) {
-  const auto holds = [&](const auto& entry) { return entry.second.allows(node.label_value(entry.first)); };
-  return alternatives.empty() || std::ranges::any_of(alternatives, [&](const Selector& each) {
-           return !each.empty() && std::ranges::all_of(each, holds);
-         });
+  struct Digested {
+    const NodeState* node;
+    [[nodiscard]] const Symbol* find(Symbol key) const { return node->label_value(key); }
+  };
+  return reaches(alternatives, Digested{&node});
 }
 
 /// The driver of the first claim that no pod mounts, or the empty symbol. A node that is full of it refuses the pod.
