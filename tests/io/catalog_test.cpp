@@ -1,3 +1,5 @@
+#include "sim/io/write.hpp"
+
 #include "support/run.hpp"
 
 namespace test {
