@@ -75,6 +75,16 @@ TEST(Packer, GivesPodsThatRepelEachOtherFromAZoneOneEach) {
   EXPECT_THAT(reasons_of(plan), ElementsAre(Pair(testing::_, "AffinityCannotBeMet")));
 }
 
+TEST(Packer, LeavesAPodItsOnlyZoneThoughOthersThatRepelItComeFirst) {
+  for (const std::string zone : {"us-east-1a", "us-east-1b"}) {
+    const sim::Plan plan = packed(
+        karpenter() + Objects{deployment("batch", 6, "cpu: 3", affinity("podAntiAffinity", "db", zone_key)),
+                              deployment("db", 3, "cpu: 1", fmt::format("nodeSelector: {{{}: {}}}", zone_key, zone))});
+    EXPECT_THAT(pods_by_zone(plan, "db"), ElementsAre(Pair(zone, 3)));
+    EXPECT_THAT(plan.pending, SizeIs(0));
+  }
+}
+
 TEST(Packer, PlansAPodTogetherWithTheOneWhoseNodeOrZoneItWants) {
   for (const std::string& key : {host_key, zone_key}) {
     const sim::Plan plan = packed(

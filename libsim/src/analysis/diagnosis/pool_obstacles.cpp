@@ -263,7 +263,7 @@ class PoolCheck {
                                                        relaxation_.hard_requirements, Unmentioned::OpenIfWellKnown);
       const Requirement* domains =
           ideal ? sets_[confined ? confined : ideal].find(karpenter::canonical(each.group->key())) : nullptr;
-      if (domains == nullptr)
+      if (domains == nullptr || (!domains->is_complement() && domains->values().empty()))
         return blame(each, fmt::format("no domain that NodePool {} can reach is open to it", pool()));
       return blame(
           each,

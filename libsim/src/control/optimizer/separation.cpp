@@ -69,9 +69,24 @@ void allow_one_in_each_domain(std::vector<std::size_t> gangs, Symbol key, Transl
   translation.problem.zone_quotas.push_back(std::move(quota));
 }
 
+/// If a gang that comes in a later round has only one domain, the first gangs keep out of it, where they all can.
+void leave_its_only_domain(const Gang& later, const std::vector<std::size_t>& first, Symbol key,
+                           BinOptions& bin_options, Items& items) {
+  for (const auto& entry : bin_options.by_label(key)) {
+    const BitSet& domain = entry.second;
+    if (entry.first.empty() || !domain.includes(later.bin_options)) continue;
+    const auto can_do_without = [&](std::size_t index) {
+      const Gang& gang = items.gangs[index];
+      return room_in(gang, gang.bin_options - domain, bin_options) == gang.count;
+    };
+    if (!std::ranges::all_of(first, can_do_without)) return;
+    for (const std::size_t gang : first) items.gangs[gang].bin_options -= domain;
+  }
+}
+
 }  // namespace
 
-void defer_zonal_anti_affinity(Items& items) {
+void defer_zonal_anti_affinity(BinOptions& bin_options, Items& items) {
   for (auto& [id, sides] : anti_affinities_among(items)) {
     for (std::vector<std::size_t>* side : {&sides.holders, &sides.targets})
       std::erase_if(*side, [&](std::size_t gang) { return items.gangs[gang].count == 0; });
@@ -80,7 +95,9 @@ void defer_zonal_anti_affinity(Items& items) {
     if (first.empty()) first = sides.holders;
     append(sides.targets, sides.holders);
     for (const std::size_t gang : sides.targets) {
-      if (!std::ranges::binary_search(first, gang)) items.gangs[gang].count = 0;
+      if (std::ranges::binary_search(first, gang) || items.gangs[gang].count == 0) continue;
+      leave_its_only_domain(items.gangs[gang], first, items.shapes[id].key, bin_options, items);
+      items.gangs[gang].count = 0;
     }
   }
 }

@@ -24,7 +24,7 @@ Translation::Translation(const PlanningContext& context, std::span<const PodId> 
     apply_existing_skew(simulated, items);
     apply_affinity(simulated, bin_options, items);
     drop_unplaceable();
-    defer_zonal_anti_affinity(items);
+    defer_zonal_anti_affinity(bin_options, items);
   } else if (context.history != nullptr) {
     require_spread_keys(bin_options, items);
     bound_affinity(context, bin_options, items);

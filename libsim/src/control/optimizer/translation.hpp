@@ -24,7 +24,7 @@ struct Translation {
 
 // separation.cpp
 /// Of two sets of pods with zonal anti-affinity between them, only one can be planned at a time. Drops the other.
-void defer_zonal_anti_affinity(Items& items);
+void defer_zonal_anti_affinity(BinOptions& bin_options, Items& items);
 /// Host ports, and required anti-affinity among the items.
 void add_separation(const PlanningContext& context, Translation& translation);
 
