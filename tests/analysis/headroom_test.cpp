@@ -34,6 +34,33 @@ TEST(Headroom, ItsMultipleRunsWholeAndATenthMoreDoesNot) {
   }
 }
 
+TEST(Headroom, ALimitOnNodesIsACeilingThoughOneBatchCanPassIt) {
+  const std::string small = m5_on_demand + "," + in("karpenter.k8s.aws/instance-size", "xlarge");
+  const sim::Headroom result = room_of(karpenter(small, "limits: {nodes: 5}") + Objects{deployment("web", 3)});
+  EXPECT_EQ(result.whole.multiple, 5);  // three pods fit a node
+  EXPECT_THAT(ceilings_of(result.whole), ElementsAre("PoolLimitReached NodePool main"));
+}
+
+TEST(Headroom, NamesThePodsThatGrowthPreemptsForGood) {
+  const Objects cluster{node("a", "8"), priority_class("high", 1000), pod("bare", "cpu: 4", "nodeName: a"),
+                        deployment("web", 2, "cpu: 1", "priorityClassName: high")};
+  EXPECT_THAT(room_of(cluster).whole.lost_pods, ElementsAre("default/bare"));
+}
+
+TEST(Headroom, RefusesToMultiplyNothing) {
+  EXPECT_THROW(room_of(karpenter() + Objects{deployment("web", 0)}), sim::InputError);
+  EXPECT_THROW(room_of(karpenter()), sim::InputError);
+}
+
+TEST(Headroom, SaysWhenThereMayBeMoreCeilings) {
+  Objects cluster = karpenter() + Objects{deployment("web", 1)};
+  for (int pods = 2; pods < 14; ++pods) {
+    EXPECT_EQ(room_of(cluster).whole.is_cut, pods - 2 >= 8);
+    cluster.push_back(
+        object("ResourceQuota", fmt::format("cap{}", pods), fmt::format("spec: {{hard: {{pods: {}}}}}", pods)));
+  }
+}
+
 TEST(Headroom, CeilingsComeInTheOrderInWhichTheyAreHit) {
   const Objects account{"{Quotas: [{ServiceCode: ec2, QuotaCode: L-1216C47A, Value: 100}]}"};
   const sim::Headroom result =

@@ -25,7 +25,9 @@ struct Headroom {
     std::string lost_zone;  ///< Empty if none is.
     /// The largest that leaves no pod Pending. If there is no ceiling, it is the largest that was tried.
     double multiple = 0;
-    std::vector<Ceiling> ceilings;  ///< The nearest first.
+    std::vector<Ceiling> ceilings;       ///< The nearest first.
+    bool is_cut = false;                 ///< The search ended with these ceilings, and there may be more.
+    std::vector<std::string> lost_pods;  ///< Those without a controller that are preempted at `multiple`.
   };
 
   Limit whole;

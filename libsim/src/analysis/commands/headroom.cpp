@@ -2,6 +2,8 @@
 
 #include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"
+#include "sim/detail/workloads/displacement.hpp"
+#include "sim/detail/workloads/scaling.hpp"
 
 #include "analysis/commands/parts.hpp"
 #include "analysis/diagnosis/root_cause.hpp"
@@ -12,6 +14,9 @@ namespace sim {
 namespace {
 
 using namespace detail;
+
+constexpr const char* no_replicas =
+    "there are no replicas to multiply; give a cluster whose workloads run, or set some with --scale";
 
 /// A multiple, in hundredths.
 using Percent = std::int64_t;
@@ -30,11 +35,41 @@ struct Stopper {
   std::function<void(Snapshot&)> lift;
 };
 
-Stopper size_limit_of(const Diagnosis& found) {
-  if (found.location == Diagnosis::Location::Pools && found.pool() != nullptr) {
-    const Symbol name = found.pool()->name;
-    return {"NodePool " + name.str(), [name](Snapshot& snapshot) { find_named(snapshot.pools, name)->limits = {}; }};
+Stopper limits_of(Symbol pool) {
+  return {"NodePool " + pool.str(), [pool](Snapshot& snapshot) { find_named(snapshot.pools, pool)->limits = {}; }};
+}
+
+/// Karpenter tests a limit on `nodes` only between decisions, so one batch of pods can pass it. Pods that come in turn
+/// cannot, and so the pods of the nodes beyond it count as stopped.
+std::map<PodId, const NodePool*> pods_past_node_limits(const RunView& view) {
+  std::map<PodId, const NodePool*> pods;
+  for (const NodePool& pool : view.snapshot().pools) {
+    const std::int64_t limit = pool.limits.get(resource::nodes, max_quantity);
+    if (limit == max_quantity) continue;
+    std::int64_t nodes = std::ssize(filtered(view.cluster().nodes(), [&](NodeId id) {
+      const NodeState& state = view.cluster()[id];
+      return state.phase != NodePhase::Gone && state.node->labels.get(label::pool) == pool.name;
+    }));
+    const std::vector<Launch>& launches = view.log().launches;
+    for (auto launch = launches.rbegin(); launch != launches.rend() && nodes > limit; ++launch) {
+      if (launch->by_group || launch->pool->name != pool.name) continue;
+      --nodes;
+      for (const PodId pod : view.cluster()[launch->node].pods) {
+        if (!view.cluster()[pod].is_daemon) pods[pod] = &pool;
+      }
+    }
   }
+  return pods;
+}
+
+Cause node_limit_of(const NodePool& pool) {
+  return {PendingReason::PoolLimitReached,
+          fmt::format("NodePool {} is limited to {}, which Karpenter passes only for pods that come all at once",
+                      pool.name, counted(pool.limits.get(resource::nodes), "node"))};
+}
+
+Stopper size_limit_of(const Diagnosis& found) {
+  if (found.location == Diagnosis::Location::Pools && found.pool() != nullptr) return limits_of(found.pool()->name);
   if (found.group_findings == nullptr) return {};
   const GroupFinding& finding = found.group_findings->front();
   if (finding.stage == GroupStage::Maximum) {
@@ -106,12 +141,17 @@ class CeilingSearch {
   }
 
   Headroom::Limit run(std::size_t most_ceilings) && {
-    Headroom::Limit limit{.multiple = multiple_of(most_)};
-    for (Percent whole = 0; limit.ceilings.size() < most_ceilings;) {
+    Headroom::Limit limit;
+    for (Percent whole = 0;;) {
       const std::optional<Probe> stopped = climb(whole);
+      if (limit.ceilings.empty()) {
+        limit.multiple = multiple_of(whole);
+        limit.lost_pods = lost_at(whole);
+      }
       if (!stopped) break;
-      if (limit.ceilings.empty()) limit.multiple = multiple_of(whole);
       note_ceilings(*stopped, multiple_of(whole), limit.ceilings);
+      limit.is_cut = limit.ceilings.size() >= most_ceilings;
+      if (limit.is_cut) break;
     }
     return limit;
   }
@@ -121,6 +161,7 @@ class CeilingSearch {
     std::unique_ptr<Options> options;  // which the run refers to
     std::shared_ptr<const RunView> view;
     std::vector<PodId> pending;
+    std::map<PodId, const NodePool*> past_limits;  // they count as Pending
   };
 
   static std::string workload_of(const Probe& probe, PodId pod) {
@@ -130,13 +171,25 @@ class CeilingSearch {
   [[nodiscard]] Probe probe(Percent percent) const {
     Probe result{std::make_unique<Options>(at_multiple(options_, workloads_, percent))};
     result.view = simulate(snapshot_, catalog_, *result.options);
+    result.past_limits = pods_past_node_limits(*result.view);
     Tolerated seen;
     for (const PodId pod : result.view->cluster().snapshot_pods()) {
-      if (!result.view->record(pod).waits()) continue;
+      if (!result.view->record(pod).waits() && !result.past_limits.contains(pod)) continue;
       const std::string workload = workload_of(result, pod);
       if (++seen[workload] > entry_or_empty(tolerated_, workload)) result.pending.push_back(pod);
     }
     return result;
+  }
+
+  [[nodiscard]] std::vector<std::string> lost_at(Percent percent) const {
+    std::vector<std::string> names;
+    if (std::ranges::none_of(snapshot_.pods, workloads::is_lost)) return names;
+    const Probe run = probe(percent);
+    for (const Displacement& each : run.view->log().displacements) {
+      const Pod& pod = *run.view->cluster()[each.pod].pod;
+      if (each.preemptor && workloads::is_lost(pod)) names.push_back(pod.full_name());
+    }
+    return names;
   }
 
   /// Raises `whole` to within a hundredth of the next ceiling, and returns a run just beyond that.
@@ -172,8 +225,10 @@ class CeilingSearch {
     for (const PodId pod : stopped.pending) {
       const std::string workload = workload_of(stopped, pod);
       if (!workloads.insert(workload).second) continue;
-      const Diagnosis found = causes.diagnose(causes.first_in_line(pod));
-      const Stopper stopper = stopper_of(found, snapshot_);
+      const NodePool* full = entry_or_empty(stopped.past_limits, pod);
+      const Diagnosis found =
+          full != nullptr ? Diagnosis{node_limit_of(*full)} : causes.diagnose(causes.first_in_line(pod));
+      const Stopper stopper = full != nullptr ? limits_of(full->name) : stopper_of(found, snapshot_);
       const std::string object = stopper.lift ? stopper.object : workload;
       const auto known = std::ranges::find_if(ceilings, [&](const Headroom::Ceiling& each) {
         return each.object == object && each.cause.reason == found.cause.reason;
@@ -197,6 +252,15 @@ class CeilingSearch {
   Tolerated tolerated_;
 };
 
+/// Nothing times any multiple would run whole.
+void check_replicas(const Snapshot& snapshot, const std::vector<Scale>& workloads) {
+  const auto grows = [&](const Workload& workload) {
+    return workload.replicas > 0 && workload.kind != WorkloadKind::DaemonSet &&
+           std::ranges::any_of(workloads, [&](const Scale& each) { return workloads::is_scaled_by(each, workload); });
+  };
+  if (std::ranges::none_of(snapshot.workloads, grows)) throw InputError(no_replicas);
+}
+
 /// A run of this many pods takes about a second.
 Percent usual_bound(const RunView& today) {
   constexpr Percent ample_pods = 50'000;
@@ -219,7 +283,12 @@ Headroom headroom(const Snapshot& snapshot, const Catalog& catalog, const Option
   const std::vector<Scale> workloads =
       grows_all ? std::vector{Scale{.ns = "*", .name = "*"}} : headroom_options.workloads;
   const Options at_one = at_multiple(options, workloads, 100);
+  const auto is_daemon_set = [](const Workload& each) { return each.kind == WorkloadKind::DaemonSet; };
+  if (std::ranges::all_of(snapshot.workloads, is_daemon_set) &&
+      std::ranges::none_of(snapshot.pods, workloads::moves_elsewhere))
+    throw InputError(no_replicas);
   const auto today = simulate(snapshot, catalog, at_one);
+  check_replicas(today->snapshot(), workloads);
   const Percent most = headroom_options.up_to ? std::llround(*headroom_options.up_to * 100) : usual_bound(*today);
   Warnings warnings = today->warnings();
   warn_of_mismatches(*today, options, warnings);

@@ -41,7 +41,9 @@ std::string ceiling_list(const std::string& title, const Headroom::Limit& limit)
             "\n";
     text += printable(fmt::format("          For a pod of {}: {}", each.workloads.front(), each.cause.message)) + "\n";
   }
-  return text.empty() ? "" : fmt::format("\n{}\n{}{}", printable(title), text, cut_notice(limit.ceilings.size()));
+  if (text.empty()) return "";
+  return fmt::format("\n{}\n{}{}{}", printable(title), text, cut_notice(limit.ceilings.size()),
+                     limit.is_cut ? "  Further ceilings were not looked for.\n" : "");
 }
 
 }  // namespace
@@ -54,8 +56,13 @@ std::string to_json(const Headroom& result, const std::optional<Timing>& timing)
                      {"triedUpTo", result.tried_up_to},
                      {"podsPendingInAnyCase", result.pods_pending_in_any_case}};
   json["ceilings"] = ceilings_json(result.whole);
+  json["ceilingsAreCut"] = result.whole.is_cut;
+  json["lostPods"] = result.whole.lost_pods;
   json["zones"] = map_to_vector(result.without_zones, [](const Headroom::Limit& each) {
-    return Json{{"lostZone", each.lost_zone}, {"multiple", each.multiple}, {"ceilings", ceilings_json(each)}};
+    return Json{{"lostZone", each.lost_zone},
+                {"multiple", each.multiple},
+                {"ceilings", ceilings_json(each)},
+                {"ceilingsAreCut", each.is_cut}};
   });
   json["uncheckedCeilings"] = result.unchecked_ceilings;
   return finish(json, timing);
@@ -63,9 +70,19 @@ std::string to_json(const Headroom& result, const std::optional<Timing>& timing)
 
 Words detail::words_of(const Headroom& result) {
   std::string text = capitalised(reach_text(result.whole)) + ".\n";
+  if (const std::vector<std::string>& lost = result.whole.lost_pods; !lost.empty())
+    text += printable(fmt::format("That preempts {} that no controller creates again: {}.", counted(lost.size(), "pod"),
+                                  list_some(lost))) +
+            "\n";
   const auto worst = std::ranges::min_element(result.without_zones, {}, &Headroom::Limit::multiple);
-  if (worst != result.without_zones.end())
-    text += fmt::format("Without {}, the worst zone to lose, {}.\n", printable(worst->lost_zone), reach_text(*worst));
+  if (worst != result.without_zones.end()) {
+    const auto is_as_bad = [&](const Headroom::Limit& each) { return reach_text(each) == reach_text(*worst); };
+    const std::string zone = result.without_zones.size() == 1 ? printable(worst->lost_zone)
+                             : std::ranges::all_of(result.without_zones, is_as_bad)
+                                 ? "any one zone"
+                                 : printable(worst->lost_zone) + ", the worst zone to lose";
+    text += fmt::format("Without {}, {}.\n", zone, reach_text(*worst));
+  }
   if (result.pods_pending_in_any_case > 0)
     text += fmt::format("That leaves aside {} of other workloads, Pending in any case.\n",
                         counted(result.pods_pending_in_any_case, "pod"));
