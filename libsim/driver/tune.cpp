@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "sim/io/arguments.hpp"
 #include "sim/io/runner.hpp"
 
@@ -12,11 +14,18 @@ std::vector<sim::Expectation> read_bounds(const po::variables_map& flags) {
     for (const std::string& text : values_of(flags, flag)) {
       const std::vector<std::string_view> parts = split(text, "=");
       const std::optional<double> amount = parts.size() == 2 ? parse_double(trim(parts[1])) : std::nullopt;
-      if (!amount) refuse("--{} is \"{}\"; write it like evictions=100", flag, text);
+      if (!amount || std::isnan(*amount)) refuse("--{} is \"{}\"; write it like evictions=100", flag, text);
       sim::Expectation& bound =
           bounds.emplace_back(sim::Expectation{.figure = std::string(trim(parts[0])), .origin = "--" + flag});
       (flag == "max" ? bound.max : bound.min) = amount;
     }
+  }
+  for (const sim::Expectation& low : bounds) {
+    const auto is_below = [&](const sim::Expectation& high) {
+      return high.figure == low.figure && high.max && high.max < low.min;
+    };
+    if (std::ranges::any_of(bounds, is_below))
+      refuse("--min is above --max for {}, so nothing can meet both", low.figure);
   }
   return bounds;
 }

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+import yaml
 from conftest import ROOT, SCENARIOS, WATCHED
 from distributed import Client, LocalCluster
 from test_shell import catches_interrupts
@@ -123,6 +124,8 @@ def test_it_says_when_nothing_beats_today():
     [
         ({"max": {"eviction": 1}}, "evictions"),
         ({"max": "cost"}, "evictions=100"),
+        ({"max": "cost=nan"}, "evictions=100"),
+        ({"max": "cost=1", "min": "cost=5"}, "nothing can meet both"),
         ({"allow": "arm"}, "architecture"),
         ({"keep": "budgets"}, "budget"),
         ({"runner": "exec:echo {}"}, "summaries"),
@@ -140,6 +143,73 @@ def test_the_result_depends_neither_on_threads_nor_on_dask():
     with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **quiet) as cluster, Client(cluster) as client:
         remote = provsim.tune(WAVE, effort=16, client=client, progress=False, **CATALOG)
     assert remote.data["options"] == local.data["options"]
+
+
+def shop_with(*events, limits=None):
+    """One small workload, for which the cheapest nodes are small too."""
+    base = ROOT / "tests/changes/base"
+    pool = yaml.safe_load((base / "pool.yaml").read_text())
+    pool["spec"]["template"]["spec"]["requirements"].pop()
+    pool["spec"]["limits"] = limits or {}
+    inputs = [pool, str(base / "class.yaml"), str(base / "web.yaml")]
+    spec = {"inputs": inputs, "duration": "2h", "events": list(events)}
+    return {"apiVersion": "provsim/v1", "kind": "Scenario", "metadata": {"name": "shop"}, "spec": spec}
+
+
+def big_job():
+    container = {"name": "main", "image": "app", "resources": {"requests": {"cpu": "14"}}}
+    spec = {"activeDeadlineSeconds": 1800, "template": {"spec": {"restartPolicy": "Never", "containers": [container]}}}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "big", "namespace": "shop"}, "spec": spec}
+
+
+PEAK = [{"at": at, "scale": {"workload": "shop/web", "replicas": count}} for at, count in [("10m", 60), ("1h", 4)]]
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [shop_with({"at": "10m", "apply": big_job()}), shop_with(*PEAK, limits={"nodes": 2})],
+    ids=["too large", "a limit"],
+)
+def test_work_that_is_not_done_is_no_saving(scenario):
+    result = provsim.tune(scenario, effort=32)
+    assert result.data["baseline"]["summary"]["waitsByReason"] == {}
+    assert result.summary["unsafe"] > 0
+    assert not any(each["summary"]["waitsByReason"] for each in result.data["options"])
+
+
+def test_a_finalist_that_breaks_a_bound_with_fresh_seeds_makes_way():
+    """The runner makes the cheapest settings wait too long, but only with a fresh seed."""
+    today = provsim.replay(WAVE, **CATALOG).summary
+
+    def runner(batch):
+        def summary(run):
+            is_lucky = "WhenEmpty" in json.dumps(run["patches"])
+            wait = 999 if is_lucky and run["seed"] else 1
+            return (
+                today | {"cost": today["cost"] * (0.5 if is_lucky else 0.8), "maxWaitSeconds": wait}
+                if run["patches"]
+                else today
+            )
+
+        return [summary(run) for run in batch["runs"]]
+
+    result = provsim.tune(WAVE, effort=48, runner=runner, max={"maxWaitSeconds": 900}, **CATALOG)
+    assert list(result.options.cost) == [pytest.approx(0.8 * today["cost"])]
+    assert result.summary["outOfBounds"] > 0
+
+
+def test_the_duration_that_it_names_is_that_of_its_figures():
+    scenario = shop_with({"at": "132m", "scale": {"workload": "shop/web", "replicas": 20}})
+    del scenario["spec"]["duration"]
+    result = provsim.tune(scenario, effort=1)
+    duration = next(each for each in result.warnings if "--duration" in each).split()[-1]
+    assert provsim.replay(scenario, duration=duration).summary == result.data["baseline"]["summary"]
+
+
+def test_a_short_search_says_what_it_did_not_reach():
+    result = provsim.tune(WAVE, effort=2, **CATALOG)
+    assert len(result.data["searched"]) <= 2 < len(result.data["unfinished"])
+    assert "before it had tried every value of" in result.to_text()
 
 
 def test_python_shows_progress_unless_told_not_to(capsys):

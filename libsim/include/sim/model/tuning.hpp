@@ -48,8 +48,9 @@ struct Tuning {
   Duration duration{};
   Option baseline;
   bool baseline_is_in_bounds = true;
-  std::vector<Option> options;        ///< The cheapest first. None is beaten in all of `tuned_figures` by another.
-  std::vector<std::string> searched;  ///< The names of the settings.
+  std::vector<Option> options;          ///< The cheapest first. None is beaten in all of `tuned_figures` by another.
+  std::vector<std::string> searched;    ///< The names of the settings.
+  std::vector<std::string> unfinished;  ///< Those with a value that the search ended before trying.
   Counts counts;
 
   PriceSource price_source;

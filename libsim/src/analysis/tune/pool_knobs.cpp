@@ -75,8 +75,17 @@ class PoolKnobs {
           [categories](Editor edit) { edit.set_categories(split(categories, ", ")); });
     }
     begin("largest", true);
-    for (const std::int64_t cores : {4, 8, 16, 32, 64})
-      add(fmt::format("allow up to {} cores", cores), [cores](Editor edit) { edit.set_cores(std::nullopt, cores); });
+    for (const std::int64_t cores : {4, 8, 16, 32, 64}) {
+      const auto starts_above = [&](UsedPool used) {
+        const Editor edit{used.pool, used, today_.start.symbols};
+        return ends_of(edit.pool.requirements.find(edit.key("cpu"))).first > cores;
+      };
+      add(
+          fmt::format("allow up to {} cores", cores), [cores](Editor edit) { edit.set_cores(std::nullopt, cores); },
+          std::ranges::any_of(pools_, starts_above)
+              ? "a pool whose smallest size is above that gets it as its only size"
+              : "");
+    }
     begin("smallest", true);
     for (const std::int64_t cores : {4, 8})
       add(fmt::format("require {} cores or more", cores),

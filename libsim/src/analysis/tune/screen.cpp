@@ -78,4 +78,18 @@ Screen::Exposure Screen::exposure_of(const Snapshot& snapshot) const {
   return worst;
 }
 
+bool does_harm(const std::vector<Replay::Figure>& summary, const std::vector<Replay::Figure>& today) {
+  const auto never_settles = [](const auto& run) { return Replay::figure_in(run, "loops") >= endless_loops; };
+  const auto stops_more_pods = [&](const Replay::Figure& each) {
+    // How many pods a fault catches is chance, and shows in the waiting.
+    constexpr std::array of_faults{"NoCapacity",      "VolumeZoneHasNoCapacity", "LaunchDenied",
+                                   "NodeNeverJoined", "AutoscalerDown",          "NodesUnhealthy"};
+    if (each.name != "waitsByReason" || each.key == "NotYetPlanned") return false;
+    const double usual = Replay::figure_in(today, each.name, each.key);
+    return each.value > 1.1 * usual && (usual == 0 || !contains(of_faults, each.key));
+  };
+  return Replay::figure_in(summary, "pendingPods") > Replay::figure_in(today, "pendingPods") ||
+         std::ranges::any_of(summary, stops_more_pods) || (never_settles(summary) && !never_settles(today));
+}
+
 }  // namespace sim::detail::tuning

@@ -38,4 +38,8 @@ class Screen {
   std::map<Key, bool> resilient_;
 };
 
+/// Whether a replay's summary shows pods that are kept from running where today's does not, or a cluster that never
+/// settles. Work that is not done costs nothing, so such settings would seem cheap.
+bool does_harm(const std::vector<Replay::Figure>& summary, const std::vector<Replay::Figure>& today);
+
 }  // namespace sim::detail::tuning

@@ -42,16 +42,14 @@ class SettingsSearch {
     const Today facts{start_.snapshot, today, screen_->standing(), tune_options_};
     knobs_ = find_knobs(facts);
     tried_.front().choice.resize(knobs_.size());
-    for (const Knob& knob : knobs_) {
-      if (!contains(result_.searched, knob.name)) result_.searched.emplace_back(knob.name);
-    }
     warn_of_applied_pools();
     while (try_batch(facts)) {
       const std::vector<Point> fit = fit_points(tried_);
       const double share = fit.empty() ? 1 : std::exp((std::ranges::min(fit)[0] - point_of(today.summary)[0]) / 100);
       if (tune_options_.progress) tune_options_.progress(tried_.size() - 1, share);
     }
-    confirm(find_finalists(tried_));
+    choose_options();
+    note_what_was_searched();
     count_fates();
     result_.timing.solve_seconds = stopwatch_.seconds();
     return std::move(result_);
@@ -67,8 +65,8 @@ class SettingsSearch {
       scenario.duration =
           std::chrono::ceil<std::chrono::minutes>(replay(scenario, catalog_, options_, {.timeline = false}).duration);
       scenario.snapshot.warnings.push_back(fmt::format(
-          "the inputs give no duration, so each run lasts {0}; to get the same figures, give `replay` --duration {0}",
-          describe(*scenario.duration)));
+          "the inputs give no duration, so each run lasts {0}m; to get the same figures, give `replay` --duration {0}m",
+          std::chrono::duration_cast<std::chrono::minutes>(*scenario.duration).count()));
     }
     result_.duration = *scenario.duration;
     append(scenario.expectations, tune_options_.bounds);
@@ -108,13 +106,6 @@ class SettingsSearch {
     return std::ranges::all_of(bounds_, [&](const Expectation& each) {
       return each.allows(Replay::figure_in(summary, each.figure, each.key));
     });
-  }
-
-  /// Whether a run leaves more pods Pending than today's, or never settles.
-  static bool does_harm(const Summary& summary, const Summary& today) {
-    const auto never_settles = [](const Summary& run) { return Replay::figure_in(run, "loops") >= endless_loops; };
-    return Replay::figure_in(summary, "pendingPods") > Replay::figure_in(today, "pendingPods") ||
-           (never_settles(summary) && !never_settles(today));
   }
 
   [[nodiscard]] bool is_over(double seconds_ahead = 0) const {
@@ -256,36 +247,85 @@ class SettingsSearch {
     }
   }
 
-  void confirm(std::vector<const Candidate*> finalists) {
-    finalists.insert(finalists.begin(), &tried_.front());
+  /// Replays candidates with the fresh seeds, and notes each as an option. One that then does harm or breaks a bound
+  /// loses its place on the front. Returns whether any did.
+  bool confirm(const std::vector<Candidate*>& candidates) {
     std::deque<Candidate> again;
     std::vector<std::pair<Candidate*, std::optional<std::uint64_t>>> runs;
-    for (const Candidate* each : finalists) {
+    for (const Candidate* each : candidates) {
       for (std::uint64_t i = 1; i <= fresh_seeds; ++i)
         runs.emplace_back(&again.emplace_back(Candidate{.settings = each->settings}), options_.seed.value_or(0) + i);
     }
     play(runs, false);
-    for (std::size_t i = 0; i < finalists.size(); ++i) {
-      Tuning::Option option{finalists[i]->settings, finalists[i]->summary};
-      std::vector<SeededReplays::Run> all{{.summary = option.summary}};
-      bool holds = true;
+    bool any_fails = false;
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      Candidate& candidate = *candidates[i];
+      const bool is_today = &candidate == &tried_.front();
+      std::vector<SeededReplays::Run> all{{.summary = candidate.summary}};
       for (std::size_t k = 0; k < fresh_seeds; ++k) {
         const Candidate& run = again[i * fresh_seeds + k];
-        holds &= run.fate != Fate::Unsafe;
-        if (run.summary.empty() || again[k].summary.empty()) continue;
-        all.push_back({.summary = run.summary});
-        holds &= !does_harm(run.summary, again[k].summary) && is_in_bounds(run.summary);
+        if (is_today) fresh_today_.at(k) = run.summary;
+        const bool has_ended = !run.summary.empty() && !fresh_today_.at(k).empty();
+        if (has_ended) all.push_back({.summary = run.summary});
+        if (is_today) continue;
+        if (has_ended && !is_in_bounds(run.summary)) candidate.fate = Fate::OutOfBounds;
+        if (run.fate == Fate::Unsafe || (has_ended && does_harm(run.summary, fresh_today_.at(k))))
+          candidate.fate = Fate::Unsafe;
       }
+      Tuning::Option& option = is_today ? result_.baseline : confirmed_[&candidate];
+      option = {candidate.settings, candidate.summary};
       if (all.size() > fresh_seeds) option.ranges = ranges_over(all);
-      if (i == 0) {
-        result_.baseline = std::move(option);
-        continue;
-      }
-      compare_with_today(option);
-      if (holds && (!option.better.empty() || !result_.baseline_is_in_bounds))
-        result_.options.push_back(std::move(option));
+      if (!is_today) compare_with_today(option);
+      any_fails |= !is_today && candidate.fate != Fate::Fit;
     }
-    result_.counts.not_confirmed = finalists.size() - 1 - result_.options.size();
+    return any_fails;
+  }
+
+  /// Judges again the candidates that only a finalist which has since failed was ahead of.
+  void revive() {
+    const std::vector<Point> fit = fit_points(tried_);
+    std::vector<Candidate*> revived;
+    std::vector<std::pair<Candidate*, std::optional<std::uint64_t>>> unfinished;
+    for (Candidate& each : tried_) {
+      const bool was_behind = each.fate == Fate::Beaten || each.fate == Fate::DroppedEarly;
+      if (!was_behind || !each.point || lead_over(*each.point, fit) < -0.5) continue;
+      revived.push_back(&each);
+      if (each.summary.empty()) unfinished.emplace_back(&each, options_.seed);
+    }
+    play(unfinished, false);
+    parallel_jobs(revived.size(), threads_, [&](std::size_t i) { judge(*revived[i], fit); });
+  }
+
+  void choose_options() {
+    for (std::vector<Candidate*> due{&tried_.front()};; due.clear()) {
+      for (const Candidate* each : find_finalists(tried_)) {
+        if (!confirmed_.contains(each)) due.push_back(&tried_[static_cast<std::size_t>(each - tried_.data())]);
+      }
+      if (!confirm(due)) break;
+      if (!is_over()) revive();
+    }
+    for (const Candidate* each : find_finalists(tried_)) {
+      const Tuning::Option& option = confirmed_.at(each);
+      if (!option.better.empty() || !result_.baseline_is_in_bounds) {
+        result_.options.push_back(option);
+      } else {
+        ++result_.counts.not_confirmed;
+      }
+    }
+  }
+
+  void note_what_was_searched() {
+    const auto note = [](std::vector<std::string>& names, std::string_view name) {
+      if (!contains(names, name)) names.emplace_back(name);
+    };
+    for (std::size_t knob = 0; knob < knobs_.size(); ++knob) {
+      std::set<std::size_t> values;
+      for (const Candidate& each : tried_) {
+        if (each.fate != Fate::CutShort && each.choice[knob] != 0) values.insert(each.choice[knob]);
+      }
+      if (!values.empty()) note(result_.searched, knobs_[knob].name);
+      if (values.size() < knobs_[knob].values.size()) note(result_.unfinished, knobs_[knob].name);
+    }
   }
 
   void count_fates() {
@@ -311,7 +351,9 @@ class SettingsSearch {
   std::vector<Knob> knobs_;
   std::vector<Expectation> bounds_;
   std::vector<Candidate> tried_;  // today's settings first
-  double seconds_a_run_ = 0;      // with all threads at work
+  std::array<Summary, fresh_seeds> fresh_today_;
+  std::map<const Candidate*, Tuning::Option> confirmed_;
+  double seconds_a_run_ = 0;  // with all threads at work
   Tuning result_;
 };
 

@@ -38,11 +38,11 @@ std::string trade_text(const Tuning::Option& option, const Tuning::Option& today
 }
 
 std::string tuning_headlines(const Tuning& result) {
-  if (result.searched.empty())
+  if (result.searched.empty() && result.unfinished.empty())
     return "There is no setting to search: no NodePool has a node, and Cluster Autoscaler scales no group.\n";
   if (result.counts.tried == 0)
     return "The search ended before it had tried any candidate; give it more time or effort.\n";
-  const std::string among = fmt::format("among the {} that were tried", counted(result.counts.tried, "candidate"));
+  const std::string among = fmt::format("among the {} tried", counted(result.counts.tried, "candidate"));
   std::string text = result.baseline_is_in_bounds ? "" : "Today's settings are out of the bounds.\n";
   if (result.options.empty())
     return text +
@@ -123,6 +123,7 @@ std::string to_json(const Tuning& result, const std::optional<Timing>& timing) {
   json["name"] = result.name;
   json["durationSeconds"] = seconds_json(result.duration);
   json["searched"] = result.searched;
+  json["unfinished"] = result.unfinished;
   json["baseline"] = {{"summary", summary_json(result.baseline.summary)},
                       {"ranges", option_json(result.baseline)["ranges"]},
                       {"inBounds", result.baseline_is_in_bounds}};
@@ -145,7 +146,12 @@ std::string to_text(const Tuning& result) {
 }
 
 Words detail::words_of(const Tuning& result) {
-  return {tuning_headlines(result), front_table(result),
+  const std::string unfinished =
+      result.unfinished.empty() || result.counts.tried == 0
+          ? ""
+          : fmt::format("The search ended before it had tried every value of {}; give it more time or effort.\n",
+                        fmt::join(result.unfinished, ", "));
+  return {tuning_headlines(result) + unfinished, front_table(result),
           fmt::format("  The figures are for {}.\n", span_text(result.duration))};
 }
 
