@@ -7,17 +7,18 @@ import { amount, table } from "./table.js";
 
 /**
  * With a `bound`, what lies above that is hatched.
- * @param {{label: any, value: number, note: any, bound?: number, style?: string}[]} rows
+ * @param {{label: any, value: number, note: any, bound?: number, style?: string, detail?: string}[]} rows
  */
 export function bars(rows, longest = most(rows.map((row) => row.value))) {
   const part = (length, style) => length > 0 && el("i", { class: style, style: `width:${(100 * length) / longest}%` });
-  const row = ({ label, value, note, bound = value, style = "w0" }) =>
+  const row = ({ label, value, note, bound = value, style = "w0", detail = "" }) =>
     el(
       "div",
       {},
       el("span", {}, label),
       el("span", { class: "bar" }, part(Math.min(bound, value), style), part(value - bound, "w1")),
       el("span", {}, note),
+      detail !== "" && el("small", { class: "soft" }, detail),
     );
   return el("div", { class: "bars" }, rows.map(row));
 }

@@ -113,22 +113,21 @@ function faultGrid(faults) {
   );
 }
 
-function ceilings(title, found, longest) {
+function ceilings(title, { ceilings: found, ceilingsAreCut }, longest) {
   const row = (each) => ({
     label: [el("b", {}, each.object), ` (${each.reason})`],
     value: each.multiple,
     note: `${number(each.multiple)}×`,
+    detail: `For a pod of ${each.workloads[0]}: ${each.message}.`,
   });
-  const why = (each) => `${each.object}, for a pod of ${each.workloads[0]}: ${each.message}.`;
-  const draw = (shown) => [
-    bars([{ label: "Today's replicas", value: 1, note: "1×", style: "others" }, ...shown.map(row)], longest),
-    list(shown.map(why)),
-  ];
+  const draw = (shown) =>
+    bars([{ label: "Today's replicas", value: 1, note: "1×", style: "others" }, ...shown.map(row)], longest);
   return (
     found.length > 0 &&
     section(
       title,
       some(found, (each) => [each.object, each.reason, each.workloads, title], draw),
+      ceilingsAreCut && soft("Further ceilings were not looked for."),
     )
   );
 }
@@ -245,8 +244,8 @@ export const clusterPages = {
       ...[result, ...result.zones].flatMap((each) => each.ceilings.map((ceiling) => ceiling.multiple)),
     ]);
     return [
-      ceilings("Ceilings, each with those above it lifted", result.ceilings, longest),
-      result.zones.map((each) => ceilings(`Without ${each.lostZone}`, each.ceilings, longest)),
+      ceilings("Ceilings, each with those above it lifted", result, longest),
+      result.zones.map((each) => ceilings(`Without ${each.lostZone}`, each, longest)),
     ];
   },
 

@@ -1,7 +1,7 @@
 // The pages of results that are about a stretch of time.
 
 import { bars, billChange, partBars } from "./bars.js";
-import { capitalised, data, monthly, number, span } from "./data.js";
+import { capitalised, data, monthly, most, number, span } from "./data.js";
 import { copyable, el, section } from "./dom.js";
 import { some } from "./filter.js";
 import { frontChart } from "./front.js";
@@ -135,6 +135,7 @@ export const timedPages = {
         commands(each.patches),
       );
     const all = [baseline, ...options];
+    const longest = most(all.map((each) => each.summary.pendingPodSeconds));
     return (
       options.length > 0 && [
         section(
@@ -143,7 +144,13 @@ export const timedPages = {
             "div",
             { class: "pair" },
             frontChart(all, "evictions", "Evictions", number),
-            frontChart(all, "pendingPodSeconds", "Time Pending", span),
+            frontChart(
+              all,
+              "pendingPodSeconds",
+              "Time Pending",
+              span,
+              [86400, 3600, 60].find((each) => longest >= 4 * each),
+            ),
           ),
         ),
         section("Settings", options.map(card)),
