@@ -38,6 +38,10 @@ kinds:
     volumeBindingMode: Immediate|WaitForFirstConsumer
     allowedTopologies: [{matchLabelExpressions: [{key!: NodeLabel, values!: [text]}]}]
 
+# The versions of these kinds that are served too, and have no schema here.
+unchecked:
+  - autoscaling/v1 HorizontalPodAutoscaler
+
 # The versions of these kinds that are no longer served.
 removed:
   - extensions/v1beta1 Deployment

@@ -50,6 +50,8 @@ struct BlockDevice {
 struct AwsSelectorTerm {
   Symbol id;
   Labels tags;
+
+  bool operator==(const AwsSelectorTerm&) const = default;
 };
 
 /// Short digests, by field, of the settings that make nodes drift. A recording keeps them in place of the settings.
@@ -84,8 +86,10 @@ struct NodeClass {
   std::vector<Subnet> subnets;  ///< `subnets`, `images`, `reservations` and `not_ready` come from the status.
   std::vector<Image> images;
   std::vector<Symbol> reservations;
-  std::optional<std::string> not_ready;     ///< Why its Ready condition is not true.
-  bool edited = false;                      ///< A later input changed it, so its running nodes may be out of date.
+  std::optional<std::string> not_ready;  ///< Why its Ready condition is not true.
+  std::vector<Symbol> likely_zones;  ///< Without `subnets`: the cluster's zones, if another class shows its network.
+  bool has_stale_subnets = false;    ///< A later input changed its terms, and what they now select is not known.
+  bool edited = false;               ///< A later input changed it, so its running nodes may be out of date.
   std::optional<std::string> edited_field;  ///< A field that a later input changed, causing drift.
   bool is_template = false;                 ///< It was read from the v1alpha1 kind.
   bool edited_images = false;               ///< A later input took away an AMI that it had, or may have.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,6 +48,7 @@ struct NodeGroup {
   std::vector<Taint> taints_in_api;
 
   bool autoscaled = false;           ///< Set by the simulation if Cluster Autoscaler runs and discovers the group.
+  bool terminating = false;          ///< A scenario has deleted it.
   bool takes_cheapest_type = false;  ///< Its on-demand allocation strategy is `lowest-price`, and not `prioritized`.
   bool has_image_of_eks = false;     ///< It is managed and EKS chooses its AMI, so EKS also sets its max-pods.
   bool launch_suspended = false;     ///< `SuspendedProcesses` has `Launch`.
@@ -112,6 +114,8 @@ struct ClusterAutoscalerSettings {
     std::string name;
     std::int64_t min_size = 0;
     std::int64_t max_size = 0;
+
+    bool operator==(const Listed&) const = default;
   };
 
   /// Bounds on the sum of something over all nodes: `--cores-total`, `--memory-total` in GiB, or `--gpu-total`.
@@ -125,6 +129,8 @@ struct ClusterAutoscalerSettings {
   /// `--node-group-auto-discovery`: a group must have all the tags of one entry. An empty value matches any value.
   std::vector<Tags> discovery;
   std::vector<Listed> listed;
+  /// The settings before a later input changed `discovery` or `listed`. Null if none did.
+  std::shared_ptr<const ClusterAutoscalerSettings> former;
 
   std::vector<Expander> expanders{Expander::LeastWaste};
   std::optional<std::multimap<std::int64_t, std::string>> priorities;  ///< The priority expander's patterns, if valid.

@@ -47,6 +47,10 @@ enum class ReviewRule : std::uint8_t {
   NewKindOfNode,
   NewStartupTaint,
   AddOnRemoved,
+  NothingLeft,
+  VolumesLeft,
+  ScalerOrphaned,
+  NamespaceMissing,
   ShortNodeLife,
   ReplicasReset,
   DriftNotChecked

@@ -68,6 +68,8 @@ struct Scaler {
   std::vector<ScalingMetric> metrics;
   std::optional<Behavior> behavior;  ///< If unset, the HPA's legacy rate limits apply.
   std::optional<Keda> keda;
+
+  [[nodiscard]] const char* kind() const { return keda ? "ScaledObject" : "HorizontalPodAutoscaler"; }
 };
 
 struct CronJob {

@@ -79,15 +79,20 @@ Snapshot detail::with_all_nodes_replaced(const Snapshot& settled, const Snapshot
                                          const Options& options) {
   Snapshot snapshot = delete_autoscaled_nodes(settled, catalog, options);
   const Owners owners(snapshot);
-  // Their controllers create them anew, and so they meet the quotas and classes of today.
-  std::erase_if(snapshot.pods, [&](const Pod& pod) {
-    const Workload* top = pod.node.empty() ? owners.top_of(pod) : nullptr;
-    return top != nullptr && !top->id().is_custom() && top->kind == WorkloadKind::Deployment;
-  });
+  const auto is_recreated = [&](const Pod& pod) {
+    const Workload* top = owners.top_of(pod);
+    return top != nullptr && !top->id().is_custom() &&
+           (top->kind == WorkloadKind::Deployment || top->kind == WorkloadKind::StatefulSet);
+  };
+  // Their controllers create them anew, and so they meet the quotas and classes of today. A pod on a node that stays
+  // will be replaced some day too.
+  std::erase_if(snapshot.pods, [&](const Pod& pod) { return pod.node.empty() && is_recreated(pod); });
+  for (Pod& pod : snapshot.pods) pod.admitted &= !pod.active() || !is_recreated(pod);
   std::set<std::pair<Symbol, Symbol>> scaled;
   for (const Scaler& scaler : start.scalers) scaled.emplace(scaler.ns, scaler.target.name);
   for (Workload& workload : snapshot.workloads) {
     if (workload.replicas == 0 && scaled.contains({workload.ns, workload.name})) workload.replicas = 1;
+    workload.ordered = false;  // one round then tries all of its pods
   }
   for (const CronJob& cron : start.cron_jobs) {
     if (!cron.suspended) snapshot.workloads.push_back(cron.job);

@@ -203,7 +203,7 @@ GroupFinding examine_group(const RunView& view, autoscaler::Sandbox& sandbox, co
   } else if (!group.autoscaled) {
     finding.missing_tags = autoscaler::missing_discovery_tags(group, settings);
     finding.set(GroupStage::NotScaled, PendingReason::NoCapacity,
-                settings.discovery.empty() && !settings.listed.empty()
+                settings.discovery.empty() && (!settings.listed.empty() || settings.former)
                     ? "would do, but no --nodes flag of the autoscaler names it"
                     : "would do, but the autoscaler does not discover it, as it lacks the tag " +
                           describe(finding.missing_tags));
@@ -248,6 +248,7 @@ std::vector<GroupFinding> find_group_obstacles(const RunView& view, autoscaler::
                                                Intent& intent) {
   std::vector<GroupFinding> findings;
   for (const GroupState& state : view.groups().all()) {
+    if (state.group->terminating) continue;
     GroupFinding& finding = findings.emplace_back(examine_group(view, sandbox, state, pod));
     finding.cause.message = fmt::format("node group {} {}", state.group->name, finding.fact);
     if (finding.stage == GroupStage::Backoff && state.backoff) finding.cause.message = state.backoff->cause.message;
@@ -269,6 +270,12 @@ std::vector<GroupFinding> find_group_obstacles(const RunView& view, autoscaler::
     first.cause.message += fmt::format(
         ", and so {} that suit{} it",
         full == 2 ? "is the other group" : fmt::format("are the {} other groups", full - 1), full == 2 ? "s" : "");
+  // Where nothing shows which group the pod is meant for, any of these taints may be the one in its way.
+  for (const GroupFinding& each : std::span(findings).first(std::min<std::size_t>(findings.size(), 3)).subspan(1)) {
+    if (first.stage == GroupStage::Taints && each.stage == first.stage && each.intent == first.intent &&
+        each.fact != first.fact)
+      first.cause.message += "; " + each.cause.message;
+  }
   return findings;
 }
 

@@ -110,7 +110,7 @@ class Validator {
         check_schedule(each.schedule, each.time_zone, fmt::format("CronJob {}/{}", each.job.ns, each.job.name));
     }
     for (const Scaler& each : objects.scalers) {
-      enter(each.keda ? "ScaledObject" : "HorizontalPodAutoscaler", each.ns, each.name.text());
+      enter(each.kind(), each.ns, each.name.text());
       scalers_.push_back(&each);
       for (const ScalingMetric& metric : each.metrics) {
         if (metric.kind != ScalingMetric::Target::Schedule) continue;

@@ -48,8 +48,9 @@ void check_class(const NodeClass& node_class, const Snapshot& snapshot, const Ca
   }
   const auto is_picked = [&](const Subnet& subnet) { return picks(node_class.subnet_terms, subnet.id, subnet.tags); };
   if (node_class.subnets.empty() && std::ranges::none_of(snapshot.account.subnets, is_picked)) {
-    warnings.add(fmt::format("a node class without status.subnets is taken to have a subnet in every zone of {}",
-                             catalog.region),
+    warnings.add("a node class without status.subnets is taken to have a subnet in " +
+                     (node_class.likely_zones.empty() ? "every zone of " + catalog.region
+                                                      : list_some(node_class.likely_zones, 6)),
                  object, Effect::Unlikely);
   }
   const auto is_known = [&](Symbol id) {

@@ -55,8 +55,13 @@ Place Blame::for_workload(const std::string& workload) const {
   const Pod* pod = find_if(
       snapshot.pods, [&](const Pod& each) { return !each.node.empty() && owners.workload_name(each) == workload; });
   if (const Node* node = pod != nullptr ? find_named(snapshot.nodes, pod->node) : nullptr) {
-    if (const ChangedObject* home = behind_pool(node->labels.get(label::pool, node->group).text()))
-      return place_in(*home);
+    if (const ChangedObject* home = behind_pool(node->labels.get(label::pool, node->group).text())) {
+      const ChangedObject* successor = first([&](const ChangedObject& each) {
+        return home->how == ChangedObject::How::Deleted && each.how == ChangedObject::How::Added &&
+               (each.kind == "NodePool" || each.kind == "NodeGroup");
+      });
+      return place_in(successor != nullptr ? *successor : *home);
+    }
   }
   const std::string ns = workload.substr(0, workload.find('/') + 1);
   const ChangedObject* near = first([&](const ChangedObject& each) { return each.name.starts_with(ns); });

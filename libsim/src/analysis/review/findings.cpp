@@ -4,6 +4,7 @@
 #include "sim/detail/rules/disruption_budgets.hpp"
 
 #include "analysis/commands/kept_reasons.hpp"
+#include "analysis/review/autoscalers.hpp"
 #include "analysis/review/blame.hpp"
 #include "analysis/review/settings.hpp"
 
@@ -55,7 +56,7 @@ class Judge {
     judge_pending_pods();
     judge_daemon_pods();
     judge_replacements();
-    judge_autoscalers();
+    append(result_.findings, judge_autoscalers(trial_, blame_));
     judge_protections();
     judge_lost_pods();
     judge_outages();
@@ -166,6 +167,7 @@ class Judge {
     for (const PendingPod& each : after_.replay.pending_daemon_pods) pending[each.pod.workload].push_back(&each);
     for (const PendingPod& each : before_.replay.pending_daemon_pods) pending.erase(each.pod.workload);
     for (const auto& [workload, pods] : pending) {
+      result_.pending_pods += std::ssize(pods);
       add(ReviewRule::PodsPending, workload,
           fmt::format(
               "{} of DaemonSet {} would stay Pending, and no autoscaler makes room for such pods. For one of them: {}.",
@@ -192,48 +194,6 @@ class Judge {
                       after_.irreplaceable.at(workloads.front()).cause.message),
           blame_.for_workload(workloads.front()));
     }
-  }
-
-  void judge_autoscalers() {
-    const auto can_grow = [](const SideOutcome& side) {
-      const Autoscaler runs = side.options.autoscaler;
-      const bool by_pools =
-          (runs == Autoscaler::Karpenter || runs == Autoscaler::Both) && !side.settled().pools.empty();
-      const bool by_groups =
-          (runs == Autoscaler::ClusterAutoscaler || runs == Autoscaler::Both) && !side.settled().node_groups.empty();
-      return by_pools || by_groups;
-    };
-    if (can_grow(before_) && !can_grow(after_)) {
-      add(ReviewRule::AutoscalerRemoved, "the cluster",
-          "Nothing would add nodes any more: the change removes the last NodePool, node group or autoscaler.",
-          blame_.for_all());
-      return;
-    }
-    if (after_.options.autoscaler == Autoscaler::None || after_.options.autoscaler == Autoscaler::ClusterAutoscaler)
-      return;
-    for (const NodePool& pool : after_.settled().pools) {
-      const std::string name = pool.name.str();
-      const bool was_unusable =
-          !before_.standing->pools.contains(name) &&
-          std::ranges::any_of(before_.settled().pools, [&](const NodePool& each) { return each.name.text() == name; });
-      if (pool.replicas || was_unusable || after_.standing->pools.contains(name)) continue;
-      add(ReviewRule::PoolUnusable, name,
-          fmt::format("NodePool {} could launch no node: {}.", name, why_unusable(pool)), blame_.for_pool(name));
-    }
-    if (after_.replay.figure("loops") >= endless_loops && before_.replay.figure("loops") < endless_loops) {
-      add(ReviewRule::NeverSettles, "the cluster",
-          "The cluster would never settle: nodes are removed and launched again without end. `provsim consolidate` "
-          "says why.",
-          blame_.for_all());
-    }
-  }
-
-  [[nodiscard]] std::string why_unusable(const NodePool& pool) const {
-    const NodeClass* node_class = find_named(after_.settled().node_classes, pool.node_class);
-    if (node_class == nullptr) return fmt::format("there is no {}", class_title(pool.node_class));
-    if (node_class->not_ready)
-      return fmt::format("{} is not Ready, as {}", class_title(pool.node_class), *node_class->not_ready);
-    return pool.not_ready.value_or("no instance type meets its requirements in a zone that it may use");
   }
 
   void judge_protections() {
@@ -336,9 +296,13 @@ class Judge {
           .is_certain = false;
     }
     for (const Omission& each : after_.replay.not_checked) {
-      if (contains(before_.replay.not_checked, each) || each.object == "the inputs") continue;
-      add(ReviewRule::NotChecked, each.object, fmt::format("{} was not checked: {}.", each.object, each.reason),
-          blame_.for_object(each.object, blame_.for_all()));
+      if (contains(before_.replay.not_checked, each)) continue;
+      if (each.object == "the inputs") {
+        add(ReviewRule::NothingLeft, "the cluster", "The change would leave no workload running.", blame_.for_all());
+      } else {
+        add(ReviewRule::NotChecked, each.object, fmt::format("{} was not checked: {}.", each.object, each.reason),
+            blame_.for_object(each.object, blame_.for_all()));
+      }
     }
   }
 

@@ -118,8 +118,11 @@ Review review(const Change& change, const Catalog& region, const Options& given,
   constexpr std::uint64_t confirming_seeds = 2;
   const Stopwatch stopwatch;
   std::vector<std::string> zone_warnings;
-  const Catalog catalog =
-      change.has_cluster ? region : without_unlikely_zones(region, change.after.snapshot, zone_warnings);
+  const bool guesses_zones =
+      !change.has_cluster || std::ranges::any_of(change.after.snapshot.node_classes, [](const NodeClass& each) {
+        return each.subnets.empty() && each.likely_zones.empty();
+      });
+  const Catalog catalog = guesses_zones ? without_unlikely_zones(region, change.after.snapshot, zone_warnings) : region;
   Options options = with_type_cache(given, catalog);
   options.advise = Advise::Never;
   options.keeps_scene = false;

@@ -1,5 +1,8 @@
 #include "analysis/review/settings.hpp"
 
+#include "sim/detail/cluster/owners.hpp"
+#include "sim/detail/workloads/templates.hpp"
+
 namespace sim::detail::reviewing {
 namespace {
 
@@ -85,18 +88,101 @@ void judge_classes(const Change& change, const Blame& blame, std::vector<ReviewF
   }
 }
 
+const Workload* namesake_in(const Snapshot& snapshot, const Workload& workload) {
+  return find_if(snapshot.workloads,
+                 [&](const Workload& each) { return each.kind == workload.kind && key_of(each) == key_of(workload); });
+}
+
+/// How many nodes a DaemonSet belongs on without the change, and not with it. Each side has symbols of its own.
+std::size_t nodes_left_by(const Workload& earlier, const Workload& later, const Change& change) {
+  const auto hosts = [](const Workload& workload, const Snapshot& snapshot) {
+    return std::ranges::count_if(snapshot.nodes,
+                                 [&](const Node& node) { return workloads::daemon_belongs_on(workload.pod, node); });
+  };
+  return static_cast<std::size_t>(
+      std::max<std::ptrdiff_t>(hosts(earlier, change.before.snapshot) - hosts(later, change.after.snapshot), 0));
+}
+
 /// The CNI, DNS and CSI drivers have the built-in priorities.
 void judge_add_ons(const Change& change, const Blame& blame, std::vector<ReviewFinding>& findings) {
   for (const Workload& each : change.before.snapshot.workloads) {
     const Symbol priority = each.pod.spec->priority_class;
     if (!priority.text().starts_with("system-")) continue;
     const std::string title = fmt::format("{} {}", kind_name(each.id()), key_of(each));
+    const Workload* later = namesake_in(change.after.snapshot, each);
+    const std::size_t left = each.kind == WorkloadKind::DaemonSet && later != nullptr && later->outdated_spec
+                                 ? nodes_left_by(each, *later, change)
+                                 : 0;
+    if (!is_deleted(change, title) && left == 0) continue;
+    findings.push_back(
+        {ReviewRule::AddOnRemoved, title,
+         fmt::format("The change {}, which is {}. The review assumes that nodes and pods work without it.",
+                     left == 0 ? "deletes " + title : fmt::format("leaves {} without {}", counted(left, "node"), title),
+                     priority),
+         blame.for_object(title, blame.for_all())});
+  }
+}
+
+void judge_volumes(const Change& change, const Blame& blame, std::vector<ReviewFinding>& findings) {
+  for (const Workload& each : change.before.snapshot.workloads) {
+    if (each.kind != WorkloadKind::StatefulSet || each.claim_templates.empty() || each.replicas == 0) continue;
+    const std::string title = "StatefulSet " + key_of(each);
     if (!is_deleted(change, title)) continue;
-    findings.push_back({ReviewRule::AddOnRemoved, title,
-                        fmt::format("The change deletes {}, which is {}. The review assumes that nodes and pods work "
-                                    "without it.",
-                                    title, priority),
+    findings.push_back({ReviewRule::VolumesLeft, title,
+                        fmt::format("The change deletes {}, which has volumes. A StatefulSet of another name does not "
+                                    "take them over, and starts on empty ones.",
+                                    title),
                         blame.for_object(title, {})});
+  }
+}
+
+/// The scalers whose workload the snapshot lacks, each with that workload's name.
+std::map<std::string, std::string> orphaned_scalers(const Snapshot& snapshot) {
+  const Owners owners(snapshot);
+  std::map<std::string, std::string> orphans;
+  for (const Scaler& each : snapshot.scalers) {
+    if (owners.find(each.ns, each.target) == nullptr)
+      orphans[fmt::format("{} {}/{}", each.kind(), each.ns, each.name)] = each.target.name.str();
+  }
+  return orphans;
+}
+
+void judge_scalers(const Change& change, const Blame& blame, std::vector<ReviewFinding>& findings) {
+  const auto orphaned_before = orphaned_scalers(change.before.snapshot);
+  for (const auto& [title, target] : orphaned_scalers(change.after.snapshot)) {
+    if (orphaned_before.contains(title)) continue;
+    findings.push_back({ReviewRule::ScalerOrphaned, title,
+                        fmt::format("{} would scale nothing, as there is no workload {}.", title, target),
+                        blame.for_object(title, blame.for_all())});
+  }
+}
+
+/// Only a cluster's own list has kube-system.
+void judge_namespaces(const Change& change, const Blame& blame, std::vector<ReviewFinding>& findings) {
+  std::set<std::string_view> known{"default"};
+  for (const Namespace& each : change.after.snapshot.namespaces) known.insert(each.name.text());
+  if (!change.has_cluster || !known.contains("kube-system")) return;
+  for (const Workload& each : change.before.snapshot.workloads) known.insert(each.ns.text());
+  for (const Workload& each : change.after.snapshot.workloads) {
+    if (!known.insert(each.ns.text()).second) continue;
+    findings.push_back({ReviewRule::NamespaceMissing, each.ns.str(),
+                        fmt::format("Neither the cluster nor the change has the Namespace of {}. Unless the tool that "
+                                    "applies it creates one, the API server refuses it.",
+                                    key_of(each)),
+                        blame.for_workload(key_of(each))});
+  }
+}
+
+void judge_subnets(const Change& change, const Blame& blame, std::vector<ReviewFinding>& findings) {
+  for (const NodeClass& each : change.after.snapshot.node_classes) {
+    if (!each.has_stale_subnets) continue;
+    const std::string title = class_title(each.name);
+    findings.push_back(
+        {ReviewRule::NotChecked, title,
+         fmt::format("The new subnetSelectorTerms of {} select no subnet that the inputs show, so it was "
+                     "tried with its present ones. Add the output of `aws ec2 describe-subnets`.",
+                     title),
+         blame.for_object(title, blame.for_all()), false});
   }
 }
 
@@ -108,6 +194,10 @@ std::vector<ReviewFinding> judge_settings(const Change& change, const Blame& bla
   judge_startup_taints(change, blame, findings);
   judge_classes(change, blame, findings);
   judge_add_ons(change, blame, findings);
+  judge_volumes(change, blame, findings);
+  judge_scalers(change, blame, findings);
+  judge_namespaces(change, blame, findings);
+  judge_subnets(change, blame, findings);
   return findings;
 }
 

@@ -22,7 +22,7 @@ Catalog detail::reviewing::without_unlikely_zones(Catalog catalog, const Snapsho
     const std::string name = catalog.zones[zone].name;
     if (4 * offers[zone] >= most || std::ranges::count(named, name, &Symbol::text) > 0) continue;
     warnings.push_back(
-        fmt::format("{} offers few instance types and the manifests do not name it, so it is left out", name));
+        fmt::format("{} offers few instance types and the inputs do not name it, so it is left out", name));
     catalog.zones.erase(catalog.zones.begin() + zone);
     for (InstanceType& type : catalog.types) type.offers.erase(type.offers.begin() + zone);
   }

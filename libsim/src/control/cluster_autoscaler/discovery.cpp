@@ -45,6 +45,12 @@ std::string_view cluster_of(const NodeGroup& group) {
   return std::string_view(tag->first).substr(start.size());
 }
 
+const ClusterAutoscalerSettings::Listed* listing_of(const NodeGroup& group, const ClusterAutoscalerSettings& settings) {
+  return find_if(settings.listed, [&](const auto& each) {
+    return each.name == group.scaling_group || is_named_after(each.name, group.name.text());
+  });
+}
+
 class GroupDiscovery {
  public:
   GroupDiscovery(Snapshot& snapshot, const Catalog& catalog, Warnings& warnings)
@@ -207,14 +213,15 @@ class GroupDiscovery {
   }
 
   void discover(NodeGroup& group) const {
-    if (const auto* listed = find_if(settings_.listed, [&](const auto& each) {
-          return each.name == group.scaling_group || is_named_after(each.name, group.name.text());
-        })) {
+    if (const auto* listed = listing_of(group, settings_)) {
       // The flag does not change the group, and AWS refuses any size outside the group's own bounds.
       const bool has_own_bounds = !group.scaling_group.empty() && !contains(inferred_, group.name);
       group.autoscaled = true;
       group.min_size = has_own_bounds ? std::max(group.min_size, listed->min_size) : listed->min_size;
       group.max_size = has_own_bounds ? std::min(group.max_size, listed->max_size) : listed->max_size;
+    } else if (settings_.former && is_found(group, *settings_.former)) {
+      // That it was scaled so far says nothing of the new flags.
+      group.autoscaled = is_found(group, settings_);
     } else if (!settings_.discovery.empty() || settings_.listed.empty()) {
       group.autoscaled |= missing_discovery_tags(group, settings_).empty();
     }
@@ -359,6 +366,11 @@ Tags missing_discovery_tags(const NodeGroup& group, const ClusterAutoscalerSetti
     for (auto& [key, value] : tags) value = !value.empty() ? value : key == enabled_tag ? "true" : "owned";
   }
   return std::ranges::min(missing, {}, &Tags::size);
+}
+
+bool is_found(const NodeGroup& group, const ClusterAutoscalerSettings& settings) {
+  return listing_of(group, settings) != nullptr ||
+         (!settings.discovery.empty() && missing_discovery_tags(group, settings).empty());
 }
 
 void discover_all_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options, Warnings& warnings) {

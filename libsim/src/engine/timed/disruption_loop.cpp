@@ -34,10 +34,10 @@ std::optional<Time> next_budget_change(const NodePool& pool, Time now) {
   return next;
 }
 
-/// Whether budgets forbid all drift now, and only such as have a schedule.
-bool waits_for_a_window(const NodePool& pool, Time now) {
+/// Whether budgets forbid all disruption for a reason now, and only such as have a schedule.
+bool waits_for_a_window(const NodePool& pool, const char* reason, Time now) {
   const std::vector<NodeBudget> closed = filtered(pool.budgets, [&](const NodeBudget& each) {
-    return each.nodes.value == 0 && (each.reasons.empty() || contains(each.reasons, "Drifted")) &&
+    return each.nodes.value == 0 && (each.reasons.empty() || contains(each.reasons, reason)) &&
            disruption::is_active(each, now).value_or(false);
   });
   return !closed.empty() && std::ranges::none_of(closed, [](const NodeBudget& each) { return each.schedule.empty(); });
@@ -205,7 +205,7 @@ void DisruptionLoop::rest() {
 }
 
 /// When a `consolidateAfter` or a pod's protection next ends, or a budget's schedule begins or ends.
-Duration DisruptionLoop::next_timer() const {
+Duration DisruptionLoop::next_timer() {
   Duration next = Duration::max();
   const auto consider = [&](Duration time) {
     if (time > now()) next = std::min(next, time);
@@ -234,7 +234,11 @@ Duration DisruptionLoop::next_timer() const {
     const std::optional<Time> change = next_budget_change(pool, snapshot_.now);
     if (!change) continue;
     consider(*change - run_.start);
-    if (rolling.contains(&pool) && waits_for_a_window(pool, snapshot_.now)) run_.note_roll(*change - run_.start);
+    const auto waits = [&](const char* reason) { return waits_for_a_window(pool, reason, snapshot_.now); };
+    if (rolling.contains(&pool) && waits("Drifted")) run_.note_roll(*change - run_.start);
+    // A cluster has not settled before consolidation has had a turn.
+    if (!waits("Empty") && !waits("Underutilized")) had_a_window_.insert(pool.name);
+    if (!had_a_window_.contains(pool.name)) run_.note_window(*change - run_.start);
   }
   return next;
 }

@@ -43,7 +43,7 @@ class DisruptionLoop : Component {
   [[nodiscard]] bool may_succeed_now(NodeId node, std::span<const NodeId> changed) const;
   disruption::Disruptor consult();
   void rest();
-  [[nodiscard]] Duration next_timer() const;
+  [[nodiscard]] Duration next_timer();
   void validate(const disruption::Command& command, const std::vector<Handle<NodeId>>& nodes);
   void carry_out(const disruption::Command& command);
   void conclude(PendingCommand& pending, bool goes_ahead);
@@ -58,6 +58,7 @@ class DisruptionLoop : Component {
   Duration skips_until_ = Duration::max();
   bool is_busy_ = false;  // pods were waiting or being drained at the latest turn
   Duration timer_at_ = Duration::max();
+  std::set<Symbol> had_a_window_;  // the pools whose scheduled budgets have allowed consolidation at some time
   // What the latest turn saw.
   std::uint64_t version_ = 0;
   std::optional<std::uint64_t> offerings_version_;

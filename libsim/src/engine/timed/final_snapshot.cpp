@@ -46,7 +46,7 @@ class SnapshotWriter : Component {
       group.instances.clear();
       group.edited_field.reset();
     }
-    std::erase_if(snapshot.node_groups, [&](const NodeGroup& each) { return run_.group_updates.is_removed(each); });
+    std::erase_if(snapshot.node_groups, [](const NodeGroup& each) { return each.terminating; });
     for (const NodeId id : cluster_.nodes_by_name()) {
       const NodeState& state = cluster_[id];
       if (state.phase == NodePhase::Gone && !state.node->fargate) continue;

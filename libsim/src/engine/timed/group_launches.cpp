@@ -29,7 +29,7 @@ void GroupLoop::launch(NodeId id, GroupState& group_state, Duration requested_at
   NodeLife& life = run_.nodes[id];
   Status& status = statuses_[&group_state];
   --status.requested;
-  if (run_.group_updates.is_removed(*group_state.group)) return run_.nodes.remove(id, {});
+  if (group_state.group->terminating) return run_.nodes.remove(id, {});
   if (const std::optional<Failure> failure = world_.launch(group_state, id).failure) {
     ++recorder_.counts.launch_failures;
     recorder_.note(Happening::LaunchFailed, failure->cause.message, life.name);

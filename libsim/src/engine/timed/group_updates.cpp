@@ -40,7 +40,6 @@ void GroupUpdates::apply(const NodeGroup& version) {
   const std::int64_t surge = entry_or_empty(updates_, before.name).surge;
   NodeGroup& group = world_.apply(version);
   GroupState& state = *world_.groups().of(group.name);
-  removed_.erase(group.name);
   const bool relabels = group.managed && (group.labels != before.labels || group.taints != before.taints);
   for (const NodeId id : relabels ? nodes_of(state) : std::vector<NodeId>{}) {
     world_.update_node(id, [&](Node& node) { autoscaler::relabel(node, before, group); });
@@ -87,7 +86,7 @@ void GroupUpdates::remove(const NodeGroup& group) {
   NodeGroup& emptied = world_.node_group(group.name);
   state.target = emptied.min_size = emptied.max_size = emptied.desired_size = 0;
   updates_.erase(group.name);
-  removed_.insert(group.name);
+  emptied.terminating = true;
   for (const NodeId id : nodes_of(state)) {
     run_.nodes.note_outdated(id, fmt::format("node group {} is deleted", group.name));
     world_.detach_from_group(id);

@@ -17,7 +17,6 @@ class GroupUpdates : Component {
   void remove(const NodeGroup& group);
 
   [[nodiscard]] bool is_updating(const NodeGroup& group) const { return updates_.contains(group.name); }
-  [[nodiscard]] bool is_removed(const NodeGroup& group) const { return removed_.contains(group.name); }
 
  private:
   using GroupState = autoscaler::GroupState;
@@ -44,7 +43,6 @@ class GroupUpdates : Component {
   [[nodiscard]] bool has_all_nodes(const GroupState& state) const;
 
   std::map<Symbol, Update> updates_;
-  std::set<Symbol> removed_;
   Timer tick_{events_, [this] { tick(); }};
 };
 

@@ -8,8 +8,7 @@ namespace {
 
 using Target = ScalingMetric::Target;
 
-std::string_view kind_of(const Scaler& scaler) { return scaler.keda ? "ScaledObject" : "HorizontalPodAutoscaler"; }
-std::string title_of(const Scaler& scaler) { return fmt::format("{} {}/{}", kind_of(scaler), scaler.ns, scaler.name); }
+std::string title_of(const Scaler& scaler) { return fmt::format("{} {}/{}", scaler.kind(), scaler.ns, scaler.name); }
 
 /// In cores or bytes. Zero if a container that counts has none, and then the metric cannot be worked out.
 double request_for(const ScalingMetric& metric, const PodSpec& spec) {
@@ -212,7 +211,7 @@ void Scalers::run_hpa(Entry& entry) {
   const Duration period = delays_.scaler_period;
   if (entry.hpa.is_steady()) entry.hpa.skip_to(now() - period);
   if (const std::int64_t replicas = entry.hpa.decide(now(), count, readings); replicas != owner.replicas)
-    run_.controllers.scale(owner, replicas, fmt::format("{} {}", kind_of(scaler), scaler.name));
+    run_.controllers.scale(owner, replicas, fmt::format("{} {}", scaler.kind(), scaler.name));
   note_ceiling(entry);
   wake_at(entry.turn, entry.hpa.is_steady() ? change : Duration{}, period, entry.created);
 }

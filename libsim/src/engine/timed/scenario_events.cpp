@@ -51,7 +51,7 @@ class EventHandler : Component {
       run_.cron_jobs.apply(cron, run_.future.template_of(*find_namesake(snapshot_.workloads, cron.job), &event_));
     }
     for (const Scaler& scaler : objects.scalers) {
-      note(Happening::Applied, scaler.keda ? "ScaledObject" : "HorizontalPodAutoscaler", scaler.ns, scaler.name);
+      note(Happening::Applied, scaler.kind(), scaler.ns, scaler.name);
       run_.scalers.apply(scaler);
     }
     for (const Pod& pod : objects.pods) create(pod);
@@ -213,7 +213,7 @@ class EventHandler : Component {
   }
 
   bool remove_group(const NodeGroup* group) {
-    if (group == nullptr || run_.group_updates.is_removed(*group)) return false;
+    if (group == nullptr || group->terminating) return false;
     run_.group_updates.remove(*group);
     return true;
   }

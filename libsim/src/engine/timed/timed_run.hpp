@@ -36,6 +36,8 @@ class TimedRun {
   void note_activity(Duration time);
   /// Like `note_activity`, for an outdated node. A roll may take weeks, if its budgets open rarely.
   void note_roll(Duration time) { extend(time, std::chrono::weeks(5)); }
+  /// Like `note_activity`, for the first time that a pool's budgets may allow consolidation.
+  void note_window(Duration time) { extend(time, std::chrono::days(8)); }
 
   const Scenario& scenario;
   Diagnose diagnose;

@@ -39,6 +39,32 @@ void read_karpenter_settings(Decoder& in, const Field& container) {
   }
 }
 
+/// Whether a later input gave the controller a container with flags of its own. Those then replace the recorded ones,
+/// so that a flag that is taken away gets its default again.
+bool has_new_flags(const Decoder& in, const Field& container) {
+  return in.changed("/spec/template/spec/containers") &&
+         (container["command"] || container["args"] || container["env"]);
+}
+
+void replace_autoscaler_flags(Decoder& in, const Field& container) {
+  // A dump has the former flags in its Deployment, and a recording in its settings.
+  Snapshot earlier;
+  Warnings of_the_past;
+  Decoder past(earlier, of_the_past);
+  past.open(in.object());
+  ClusterAutoscalerSettings& settings = in.snapshot.cluster_autoscaler;
+  earlier.cluster_autoscaler = std::exchange(settings, {.priorities = settings.priorities});
+  if (const std::optional<Field> original = in.original()) {
+    for (const Field& each : (*original)["spec"]["template"]["spec"]["containers"].items()) {
+      if (runs_cluster_autoscaler(each["image"].text())) read_autoscaler_flags(past, each);
+    }
+  }
+  read_autoscaler_flags(in, container);
+  if (const ClusterAutoscalerSettings& former = earlier.cluster_autoscaler;
+      former.discovery != settings.discovery || former.listed != settings.listed)
+    settings.former = std::make_shared<const ClusterAutoscalerSettings>(former);
+}
+
 }  // namespace
 
 void apply_karpenter_flag(Decoder& in, const Field& source, std::string_view name, std::string_view value) {
@@ -55,6 +81,7 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
     const auto runs = [&](std::string_view program) { return image.find(program) != std::string_view::npos; };
     if (runs_karpenter(image, container["name"].text(), in.object().name)) {
       check_version(in, "Karpenter", tag_of(image), modelled_karpenter);
+      if (has_new_flags(in, container)) in.snapshot.karpenter = {};
       read_karpenter_settings(in, container);
     } else if (runs("kube-scheduler")) {
       check_version(in, "kube-scheduler", tag_of(image), modelled_kubernetes);
@@ -65,7 +92,7 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
       }
     } else if (runs_cluster_autoscaler(image)) {
       check_version(in, "Cluster Autoscaler", tag_of(image), modelled_cluster_autoscaler);
-      read_autoscaler_flags(in, container);
+      (has_new_flags(in, container) ? replace_autoscaler_flags : read_autoscaler_flags)(in, container);
       // Before 1.33, a kube-system pod without a PodDisruptionBudget keeps its node however old it is.
       if (const auto parts = split(trim(tag_of(image), "v"), ".");
           parts.size() > 1 && parts[0] == "1" && parse_integer(parts[1]).value_or(33) < 33)

@@ -2,8 +2,6 @@
 // AMIs, subnets and security groups that its selectors resolve to.
 #include <set>
 
-#include "sim/detail/cloud/selector_terms.hpp"
-
 #include "io/kinds/fingerprints.hpp"
 #include "io/kinds/readers.hpp"
 
@@ -14,19 +12,6 @@ std::string family_named_in(const Field& spec) {
   const std::vector<Field> terms = spec["amiSelectorTerms"].items();
   const std::string_view alias = terms.empty() ? "" : terms.front()["alias"].text();
   return lower_case(spec["amiFamily"].text(alias.substr(0, alias.find('@'))));
-}
-
-/// A NodeClaim does not say which subnet it is in, so only a zone that loses all its subnets tells.
-void note_left_zones(Decoder& in, const std::vector<NodeClass::Subnet>& earlier, NodeClass& node_class) {
-  std::map<Symbol, std::set<bool>, ByText> stays_by_zone;
-  for (const NodeClass::Subnet& each : earlier)
-    stays_by_zone[each.zone].insert(std::ranges::count(node_class.subnets, each.id, &NodeClass::Subnet::id) > 0);
-  for (const auto& [zone, stays] : stays_by_zone) {
-    if (!stays.contains(true)) node_class.left_zones.push_back(zone);
-    if (stays.size() > 1)
-      in.warnings.add("a zone loses some of its subnets; which nodes that makes drift cannot be told offline",
-                      class_title(node_class.name));
-  }
 }
 
 class ClassEdits {
@@ -135,33 +120,6 @@ class ClassEdits {
 };
 
 }  // namespace
-
-void reselect_subnets(Decoder& in) {
-  for (NodeClass& node_class : in.snapshot.node_classes) {
-    if (!in.reselecting.contains(node_class.name) || node_class.subnets.empty()) continue;
-    std::vector<Subnet> known = in.known_subnets;
-    for (const NodeClass::Subnet& each : node_class.subnets) {
-      if (std::ranges::count(known, each.id, &Subnet::id) == 0) known.push_back({each.id, each.zone, each.zone_id});
-    }
-    const auto selects_any = [&](const AwsSelectorTerm& term) {
-      return std::ranges::any_of(known, [&](const Subnet& each) { return picks({term}, each.id, each.tags); });
-    };
-    if (node_class.subnet_terms.empty() || !std::ranges::all_of(node_class.subnet_terms, selects_any)) {
-      in.warnings.add(
-          "subnetSelectorTerms changed to subnets that are not known, so the class keeps those of its status; add the "
-          "output of `aws ec2 describe-subnets`",
-          class_title(node_class.name), Effect::Likely);
-      continue;
-    }
-    const std::vector<NodeClass::Subnet> earlier = std::exchange(node_class.subnets, {});
-    for (const Subnet& each : known) {
-      if (picks(node_class.subnet_terms, each.id, each.tags))
-        node_class.subnets.push_back({each.id, each.zone, each.zone_id});
-    }
-    note_left_zones(in, earlier, node_class);
-  }
-  in.reselecting.clear();
-}
 
 void note_class_edits(Decoder& in, const Field& before, const Field& after, NodeClass& node_class) {
   ClassEdits(in, before, after, node_class).note();

@@ -96,8 +96,10 @@ std::vector<AwsSelectorTerm> read_selector_terms(Decoder& in, const Field& terms
 void read_class_status(Decoder& in, const Field& root, NodeClass& node_class);
 /// Sets `boot_kubelet`, once the class has its family and its own kubelet settings.
 void read_class_user_data(Decoder& in, const Field& user_data, NodeClass& node_class);
-/// Gives the classes whose `subnetSelectorTerms` have changed the subnets that those select, once all are known.
+/// Finds the subnets of the classes that are new or whose `subnetSelectorTerms` have changed, once all are known.
 void reselect_subnets(Decoder& in);
+/// Notes the zones in which a class has none of its earlier subnets left.
+void note_left_zones(Decoder& in, const std::vector<NodeClass::Subnet>& earlier, NodeClass& node_class);
 /// Takes one of the VPC CNI's environment variables.
 void read_cni_setting(std::string_view name, const Field& value, CniSettings& cni);
 /// Works out what the change from `before` to `after` means for the nodes of a class, which is read from `after`.

@@ -55,6 +55,8 @@ class ChangeReader {
  public:
   ChangeReader(const Side& base, const Side& head, const Inputs& cluster, bool is_settled_base)
       : base_(base), head_(head), cluster_(*cluster.sources_), is_settled_base_(is_settled_base) {
+    for (const std::string& path : base.lacking)
+      left_out_.add("the base lacks a path, so all that the head has there counts as new", path, Effect::Likely);
     pair_manifests();
     check_omissions();
     for (auto& [title, pair] : pairs_) compare(pair);
@@ -90,6 +92,8 @@ class ChangeReader {
     for (const Sources::Part& part : cluster_.parts) {
       for (const RawObject& each : part.objects) {
         if (each.kind_name != "Pod") namespaces[{each.kind_name, each.name}].insert(each.ns);
+        if (contains(std::array{"Deployment", "StatefulSet", "DaemonSet"}, each.kind_name))
+          running_[title_of(each)] = &each;
       }
     }
     for (const auto& [side, slot] : {std::pair(&base_, &Pair::base), std::pair(&head_, &Pair::head)}) {
@@ -99,9 +103,24 @@ class ChangeReader {
         if (object.ns == "default" && known.size() == 1 &&
             !manifest.tree.contains(Tree::json_pointer("/metadata/namespace")))
           object.ns = *known.begin();
-        pairs_[title_of(object)].*slot = std::move(manifest);
+        std::optional<Manifest>& own = pairs_[title_of(object)].*slot;
+        if (own && side == &head_) check_overridden(*own, manifest);
+        own = std::move(manifest);
       }
     }
+  }
+
+  void check_overridden(const Manifest& earlier, const Manifest& later) {
+    const auto is_old = [&](const Manifest& each) { return each.tree == earlier.tree; };
+    const bool differs = value_at(earlier.tree, {"spec"}) != value_at(later.tree, {"spec"});
+    if (earlier.object.kind == nullptr || !differs || std::ranges::any_of(base_.manifests, is_old)) return;
+    const std::string title = title_of(earlier.object);
+    const Place other = in_head_.place_of(later);
+    change_.findings.push_back(
+        {ReviewRule::NotChecked, title,
+         fmt::format("This definition of {} was not checked, as {}:{} has another, which counts.", title, other.file,
+                     other.line),
+         in_head_.place_of(earlier)});
   }
 
   void check_omissions() {
@@ -154,6 +173,22 @@ class ChangeReader {
     change_.objects.push_back(std::move(object));
   }
 
+  /// A workload that is new to the repository may run already, and applying it is then an update. Of the fields that
+  /// cannot change, a recording keeps only a selector of plain labels as it was written.
+  [[nodiscard]] std::optional<Tree> with_running_selector(const Manifest& manifest) const {
+    const Tree::json_pointer selector("/spec/selector");
+    const auto is_plain = [&](const Tree& tree) {
+      return tree.contains(selector / "matchLabels") && !tree.contains(selector / "matchExpressions");
+    };
+    const auto running = running_.find(title_of(manifest.object));
+    if (running == running_.end() || !is_plain(manifest.tree)) return std::nullopt;
+    const Tree current = Tree::parse(running->second->json);
+    if (!is_plain(current)) return std::nullopt;
+    Tree tree = manifest.tree;
+    tree[selector] = current[selector];
+    return tree;
+  }
+
   /// Notes what is wrong with the head's manifest. What was wrong with the base's too is only a warning.
   bool is_accepted(const Pair& pair, const ChangedObject& object) {
     const auto check = [&](const Manifest& manifest, const Tree* earlier, Locator& locator) {
@@ -163,7 +198,8 @@ class ChangeReader {
     const Manifest& head = *pair.head;
     const std::vector<Defect> earlier = pair.base ? check(*pair.base, nullptr, in_base_) : std::vector<Defect>{};
     bool is_taken = true;
-    for (const Defect& each : check(head, pair.base ? &pair.base->tree : nullptr, in_head_)) {
+    const std::optional<Tree> applied = pair.base ? pair.base->tree : with_running_selector(head);
+    for (const Defect& each : check(head, applied ? &*applied : nullptr, in_head_)) {
       const bool is_new = std::ranges::none_of(earlier, [&](const Defect& old) { return old.is_like(each); });
       is_taken &= !is_new || each.rule == ReviewRule::MisspeltLabel || each.rule == ReviewRule::ReplicasReset;
       change_.findings.push_back({each.rule, object.title(),
@@ -326,7 +362,8 @@ class ChangeReader {
   Locator in_head_{head_, base_};
   Validator validator_{map_to_vector(head_.manifests, [](const Manifest& each) { return &each.tree; }),
                        map_to_vector(base_.manifests, [](const Manifest& each) { return &each.tree; })};
-  std::map<std::string, Pair> pairs_;  // by title
+  std::map<std::string, Pair> pairs_;                // by title
+  std::map<std::string, const RawObject*> running_;  // the cluster's workloads, by title
   std::deque<JsonFile> texts_;
   Warnings left_out_;
   std::vector<Manifest> unread_providers_;  // pools and classes that neither side can read
@@ -339,8 +376,8 @@ class ChangeReader {
 Change read_change(const ChangePaths& paths, const Inputs& cluster, const std::function<Snapshot(Scenario)>& settle,
                    const ReadOptions& options) {
   using namespace detail;
-  const Side base(paths.base, paths.head, options.render, options.threads);
-  const Side head(paths.head, paths.base, options.render, options.threads);
+  const Side base(paths, true, options.render, options.threads);
+  const Side head(paths, false, options.render, options.threads);
   if (base.files.empty() && head.files.empty())
     refuse("neither {} nor {} has a file that provsim reads", fmt::join(paths.base, ", "), fmt::join(paths.head, ", "));
   try {

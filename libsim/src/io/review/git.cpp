@@ -1,5 +1,7 @@
 #include "io/review/git.hpp"
 
+#include <map>
+
 #include "sim/base/text.hpp"
 
 #include "io/process.hpp"
@@ -32,6 +34,28 @@ std::filesystem::path GitRevision::check_out(const std::filesystem::path& folder
   }
   std::filesystem::create_directory_symlink(top / ".git", copy / ".git");
   return copy;
+}
+
+std::optional<std::filesystem::path> GitRevision::former_name(const std::filesystem::path& path,
+                                                              const std::optional<GitRevision>& later) const {
+  std::vector<std::string> words{
+      "git", "-C", top.string(), "diff", "--name-status", "--find-renames", "--diff-filter=R", "-z", commit};
+  if (later) words.push_back(later->commit);
+  words.emplace_back("--");
+  const ProgramResult renames = run_program(words);
+  const std::string name(trim((prefix / path).lexically_normal().string(), "/"));
+  const std::vector<std::string_view> fields = split(renames.output, std::string_view("\0", 1));
+  std::map<std::string_view, std::size_t> votes;
+  for (std::size_t i = 0; i + 2 < fields.size(); i += 3) {
+    const std::string_view was = fields[i + 1];
+    const std::string_view is = fields[i + 2];
+    if (is != name && !is.starts_with(name + "/")) continue;
+    if (const std::string_view rest = is.substr(name.size()); was.ends_with(rest))
+      ++votes[was.substr(0, was.size() - rest.size())];
+  }
+  if (votes.empty()) return std::nullopt;
+  const auto most = std::ranges::max_element(votes, {}, [](const auto& each) { return each.second; });
+  return (top / most->first).lexically_relative(top / prefix);
 }
 
 }  // namespace sim::detail

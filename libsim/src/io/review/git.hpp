@@ -13,6 +13,10 @@ struct GitRevision {
 
   /// Writes all its files below an empty folder, without touching the repository. Returns the top of that copy.
   [[nodiscard]] std::filesystem::path check_out(const std::filesystem::path& folder) const;
+  /// The path that a file or folder of `later`, or else of the work tree, had in this revision, if git sees a rename.
+  /// Both paths start at the working directory.
+  [[nodiscard]] std::optional<std::filesystem::path> former_name(const std::filesystem::path& path,
+                                                                 const std::optional<GitRevision>& later) const;
 
   std::string commit;
   std::filesystem::path top;     ///< Of the work tree.

@@ -65,15 +65,15 @@ bool has_manifests(const fs::path& path) {
 
 }  // namespace
 
-Side::Side(const std::vector<std::string>& entries, const std::vector<std::string>& other, const RenderOptions& options,
-           unsigned threads)
+Side::Side(const ChangePaths& change, bool is_base, const RenderOptions& options, unsigned threads)
     : workspace_(options) {
   std::vector<fs::path> paths;
-  for (const std::string& entry : entries) append(paths, locate(entry, other));
+  for (const std::string& entry : is_base ? change.base : change.head)
+    append(paths, locate(entry, is_base ? change.head : change.base, is_base));
   read(filtered(paths, has_manifests), threads);
 }
 
-std::vector<fs::path> Side::locate(const std::string& entry, const std::vector<std::string>& other) {
+std::vector<fs::path> Side::locate(const std::string& entry, const std::vector<std::string>& other, bool is_base) {
   const SideEntry own = parse_entry(entry);
   const std::vector<SideEntry> others = map_to_vector(other, parse_entry);
   std::vector<fs::path> paths;
@@ -90,9 +90,17 @@ std::vector<fs::path> Side::locate(const std::string& entry, const std::vector<s
     }
   }
   std::vector<fs::path> found;
+  const auto from_here = [](const fs::path& path) {
+    return path.is_absolute() ? path.lexically_relative(fs::current_path()) : path;
+  };
   for (const fs::path& path : paths) {
-    const fs::path normal = path.lexically_normal();
-    const fs::path relative = normal.is_absolute() ? normal.lexically_relative(fs::current_path()) : normal;
+    fs::path normal = path.lexically_normal();
+    // Otherwise all that a renamed folder holds would seem new, and what the change deletes would go unseen.
+    if (is_base && own.revision && !is_there(here / from_here(normal))) {
+      const auto former = own.revision->former_name(from_here(normal), others.front().revision);
+      if (former && (others.front().revision || !is_there(*former))) normal = *former;
+    }
+    const fs::path relative = from_here(normal);
     for (const fs::path& spelling : {normal, relative}) roots_.emplace_back(trim(spelling.string(), "/"));
     const fs::path place = own.revision ? (here / relative).lexically_normal() : normal;
     const auto may_have_it = [&](const SideEntry& each) {
@@ -104,6 +112,8 @@ std::vector<fs::path> Side::locate(const std::string& entry, const std::vector<s
       refuse(
           "{}: there is no such file, folder or git revision; for a revision, write REVISION:PATH, and fetch it first",
           own.path ? entry : path.string());
+    } else {
+      lacking.push_back(path.string());
     }
   }
   return found;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sim/io/review.hpp"
+
 #include "io/repository/rendering.hpp"
 #include "io/source.hpp"
 #include "io/validation/tree.hpp"
@@ -17,9 +19,7 @@ struct Manifest {
 /// The base or the head of a change.
 class Side {
  public:
-  /// `entries` and `other` are this side's and the other side's, as in `ChangePaths`.
-  Side(const std::vector<std::string>& entries, const std::vector<std::string>& other, const RenderOptions& options,
-       unsigned threads);
+  Side(const ChangePaths& change, bool is_base, const RenderOptions& options, unsigned threads);
 
   /// A text in which the paths of a revision's temporary copy are those of the working tree.
   [[nodiscard]] std::string shown(std::string text) const;
@@ -32,11 +32,13 @@ class Side {
   std::map<std::string, std::filesystem::path> files;  ///< By their comparable names.
   std::vector<Omission> omissions;
   std::set<std::string> unreadable;  ///< The objects of those omissions that are files or folders with an error.
+  std::vector<std::string> lacking;  ///< The paths that only the other side has.
   Warnings warnings;
 
  private:
   /// Leaves out a path that this side lacks because the change adds or deletes it.
-  std::vector<std::filesystem::path> locate(const std::string& entry, const std::vector<std::string>& other);
+  std::vector<std::filesystem::path> locate(const std::string& entry, const std::vector<std::string>& other,
+                                            bool is_base);
   void read(const std::vector<std::filesystem::path>& paths, unsigned threads);
   void take(const Source& source);
 

@@ -36,7 +36,11 @@ Tree essentials_of(const Tree& value, std::string_view usual) {
   for (const auto& [key, member] : value.items()) {
     const bool is_filled_in = key == "status" || member == "PersistentVolumeClaim" ||
                               (key == "apiVersion" && member == "v1") || member == "Filesystem";
-    if (Tree part = essentials_of(member, ""); !is_filled_in && !part.is_null()) kept[key] = std::move(part);
+    // The API server compares sizes by value, so 10Gi is 10240Mi.
+    const auto bytes =
+        key == "storage" ? parse_quantity(member.is_string() ? word_at(member) : member.dump()) : std::nullopt;
+    if (Tree part = bytes ? Tree(*bytes) : essentials_of(member, ""); !is_filled_in && !part.is_null())
+      kept[key] = std::move(part);
   }
   return kept;
 }

@@ -46,6 +46,26 @@ Tree from_open_api(const Tree& schema) {
   return fields;
 }
 
+std::string_view group_of(std::string_view version) { return version.substr(0, version.rfind('/') + 1); }
+
+/// For a kind of ours with an apiVersion that no API server has: the right one. Another project's kind may have the
+/// same name, but the name of its group has a dot.
+std::optional<std::string> due_version(const Tree& manifest) {
+  const std::string version = word_at(manifest, {"apiVersion"});
+  const std::string key = type_key(manifest);
+  if (find_placeholder(version) || contains(built_in_schemas()["removed"], key) ||
+      contains(built_in_schemas()["unchecked"], key) || built_in_schemas()["kinds"].contains(key))
+    return std::nullopt;
+  std::optional<std::string> due;
+  bool is_our_group = group_of(version).find('.') == std::string_view::npos;
+  for (const auto& [known, schema] : built_in_schemas()["kinds"].items()) {
+    const std::vector<std::string_view> parts = split(known, " ");
+    is_our_group |= group_of(parts[0]) == group_of(version);
+    if (parts[1] == word_at(manifest, {"kind"})) due = parts[0];
+  }
+  return is_our_group ? due : std::nullopt;
+}
+
 class SchemaWalk {
  public:
   explicit SchemaWalk(const Validator::IsPlain& is_plain) : is_plain_(is_plain) {}
@@ -177,6 +197,10 @@ std::vector<Defect> Validator::check(const Tree& manifest, const Tree* earlier, 
   const std::string key = type_key(manifest);
   if (contains(built_in_schemas()["removed"], key) && !in_use_.contains(key))
     root["apiVersion"].report(fmt::format("is {}, which is no longer served", root["apiVersion"].word()));
+  if (const auto due = due_version(manifest); due && !in_use_.contains(key) && !own_schemas_.contains(key)) {
+    const Checked version = root["apiVersion"];
+    version.report(fmt::format("is {}; write {}", version ? version.word() : "missing", *due));
+  }
 
   const auto walk = [&](Tree schema) {
     if (!schema.is_object()) return;

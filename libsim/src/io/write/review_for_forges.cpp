@@ -1,5 +1,7 @@
 // A review as a comment on a pull request, and as SARIF for the annotations beside its lines.
 
+#include <filesystem>
+
 #include <absl/strings/str_replace.h>
 
 #include "io/patterns.hpp"
@@ -26,6 +28,17 @@ std::string folded(const std::string& title, const std::string& head, const std:
   if (rows.empty()) return "";
   return fmt::format("\n<details><summary>{} ({})</summary>\n\n{}{}\n</details>\n", title, rows.size(), head,
                      markdown_rows(rows));
+}
+
+/// A forge matches a file by its path from the top of the repository.
+std::string path_in_repository(const std::string& file) {
+  const std::filesystem::path here = std::filesystem::current_path();
+  for (std::filesystem::path top = here; top.has_relative_path(); top = top.parent_path()) {
+    if (!exists(top / ".git")) continue;
+    const std::string path = (here / file).lexically_normal().lexically_relative(top);
+    return path.starts_with("../") ? file : path;
+  }
+  return file;
 }
 
 std::string uri_of(const std::string& file) {
@@ -75,7 +88,7 @@ std::string to_sarif(const Review& review) {
                 {"markdown", absl::StrReplaceAll(markdown_text(text), {{"{", "{{"}, {"}", "}}"}})}};
   };
   const auto result = [&](const ReviewFinding& each) {
-    const Json place{{"artifactLocation", {{"uri", uri_of(each.place.file)}}},
+    const Json place{{"artifactLocation", {{"uri", uri_of(path_in_repository(each.place.file))}}},
                      {"region", {{"startLine", each.place.line}}}};
     return Json{{"ruleId", to_string(each.rule)},
                 {"level", to_word(each.severity)},

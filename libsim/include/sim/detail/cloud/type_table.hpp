@@ -166,15 +166,18 @@ class TypeTable {
     return offerings;
   }
 
-  /// For a class without a status: uses the subnets that its terms select, or else assumes one in every zone.
+  /// For a class without a status: uses the subnets that its terms select, or else assumes one in each likely zone.
   void find_subnets(const Account& account) {
     for (const Subnet& subnet : account.subnets) {
       if (picks(class_.subnet_terms, subnet.id, subnet.tags))
         class_.subnets.push_back({subnet.id, subnet.zone, subnet.zone_id});
     }
     if (!class_.subnets.empty()) return;
-    for (const Zone& zone : catalog_.zones)
-      class_.subnets.push_back({{}, symbols_.intern(zone.name), symbols_.intern(zone.id)});
+    for (const Zone& zone : catalog_.zones) {
+      const Symbol name = symbols_.intern(zone.name);
+      if (class_.likely_zones.empty() || contains(class_.likely_zones, name))
+        class_.subnets.push_back({{}, name, symbols_.intern(zone.id)});
+    }
   }
 
   [[nodiscard]] const Zone* catalog_zone(const NodeClass::Subnet& subnet) const {
