@@ -151,7 +151,9 @@ def shop_with(*events, limits=None):
     pool = yaml.safe_load((base / "pool.yaml").read_text())
     pool["spec"]["template"]["spec"]["requirements"].pop()
     pool["spec"]["limits"] = limits or {}
-    inputs = [pool, str(base / "class.yaml"), str(base / "web.yaml")]
+    Path("pool.json").write_text(json.dumps(pool))
+    Path("job.json").write_text(json.dumps(big_job()))
+    inputs = ["pool.json", str(base / "class.yaml"), str(base / "web.yaml")]
     spec = {"inputs": inputs, "duration": "2h", "events": list(events)}
     return {"apiVersion": "provsim/v1", "kind": "Scenario", "metadata": {"name": "shop"}, "spec": spec}
 
@@ -162,16 +164,19 @@ def big_job():
     return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "big", "namespace": "shop"}, "spec": spec}
 
 
-PEAK = [{"at": at, "scale": {"workload": "shop/web", "replicas": count}} for at, count in [("10m", 60), ("1h", 4)]]
+PEAK = [
+    {"at": at, "scale": {"workload": "shop/web", "replicas": count}}
+    for at, count in [("10m", 30), ("20m", 60), ("1h", 4)]
+]
 
 
 @pytest.mark.parametrize(
-    "scenario",
-    [shop_with({"at": "10m", "apply": big_job()}), shop_with(*PEAK, limits={"nodes": 2})],
+    ("events", "limits"),
+    [([{"at": "10m", "apply": "job.json"}], {}), (PEAK, {"nodes": 9})],
     ids=["too large", "a limit"],
 )
-def test_work_that_is_not_done_is_no_saving(scenario):
-    result = provsim.tune(scenario, effort=32)
+def test_work_that_is_not_done_is_no_saving(events, limits):
+    result = provsim.tune(shop_with(*events, limits=limits), effort=32)
     assert result.data["baseline"]["summary"]["waitsByReason"] == {}
     assert result.summary["unsafe"] > 0
     assert not any(each["summary"]["waitsByReason"] for each in result.data["options"])
