@@ -191,6 +191,140 @@ def test_pruning_every_workload_is_no_plain_pass():
     assert "NothingLeft" in rules(review(["web.yaml"], ["db.yaml"], ["agents.yaml"], ["report.yaml"]), "warning")
 
 
+def test_an_add_on_without_replicas_is_a_warning_and_a_renamed_one_is_not():
+    critical = ["web.yaml", "      containers:", "      priorityClassName: system-cluster-critical\n      containers:"]
+    assert "AddOnRemoved" in rules(review(["web.yaml", "replicas: 12", "replicas: 0"], before=[critical]), "warning")
+    assert "AddOnRemoved" not in rules(review(["agents.yaml", "{name: logs,", "{name: shipper,"]), "warning")
+
+
+def scaling_group(*tags):
+    group = {"AutoScalingGroupName": "batch", "MinSize": 0, "MaxSize": 4, "DesiredCapacity": 0, "Instances": []}
+    group["AvailabilityZones"] = ["us-east-1a"]
+    group["MixedInstancesPolicy"] = {"LaunchTemplate": {"Overrides": [{"InstanceType": "m5.xlarge"}]}}
+    group["Tags"] = [{"Key": f"k8s.io/cluster-autoscaler/{key}", "Value": "batch"} for key in tags]
+    return json.dumps({"AutoScalingGroups": [group]})
+
+
+@pytest.mark.parametrize("kept", [["enabled"], ["node-template/label/role"]])
+def test_a_tag_that_is_taken_from_a_group_is_gone(kept):
+    report = (
+        (FOLDER / "base/report.yaml")
+        .read_text()
+        .replace("  restartPolicy:", "  nodeSelector: {role: batch}\n          restartPolicy:")
+    )
+    whole = scaling_group("enabled", "node-template/label/role")
+    before = [["asg.json", None, whole], ["report.yaml", None, report]]
+    assert "PodsIrreplaceable" in rules(review_groups(["asg.json", whole, scaling_group(*kept)], before=before))
+
+
+def test_an_autoscaler_from_a_mirror_still_runs():
+    named = autoscaler(DISCOVERY)
+    named[2] = named[2].replace('"main"', '"cluster-autoscaler"')
+    mirrored = ["ca.yaml", "registry.k8s.io/autoscaling/cluster-autoscaler", "example.com/mirror/autoscaler"]
+    assert review_groups(mirrored, before=[named]).data["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("flag", "expected"), [("--expander=least-wast", {"Misconfigured"}), ("--expander=$(EXPANDER)", set())]
+)
+def test_a_flag_that_keeps_the_autoscaler_from_starting_fails(flag, expected):
+    assert rules(review_groups(["ca.yaml", "--v=4", flag], before=[autoscaler(DISCOVERY, "--v=4")])) == expected
+
+
+def karpenter(gates="NodeRepair=true"):
+    container = {
+        "name": "controller",
+        "image": "public.ecr.aws/karpenter/controller:1.14.1",
+        "env": [{"name": "FEATURE_GATES", "value": gates}],
+    }
+    template = {"metadata": {"labels": {"app": "k"}}, "spec": {"containers": [container]}}
+    spec = {"selector": {"matchLabels": {"app": "k"}}, "template": template}
+    return ["karpenter.yaml", None, manifest("apps/v1", "Deployment", "karpenter", spec=spec)]
+
+
+def test_a_feature_gate_that_karpenter_cannot_read_fails():
+    assert rules(review(["karpenter.yaml", "=true", "=yes"], before=[karpenter()])) == {"Misconfigured"}
+
+
+def test_stopping_karpenter_fails_though_cluster_autoscaler_runs_on():
+    pools = [[name, None, (FOLDER / "base" / name).read_text()] for name in ("pool.yaml", "class.yaml")]
+    result = review_groups(["karpenter.yaml"], before=[*pools, karpenter(), autoscaler(DISCOVERY)])
+    assert "AutoscalerRemoved" in rules(result)
+
+
+def auto_mode():
+    pool = (FOLDER / "base/pool.yaml").read_text().replace("karpenter.k8s.aws", "eks.amazonaws.com")
+    return [
+        ["pool.yaml"],
+        ["class.yaml"],
+        ["auto.yaml", None, pool.replace("EC2NodeClass", "NodeClass").replace("general", "auto")],
+    ]
+
+
+def test_auto_mode_needs_no_karpenter_but_its_own_volumes():
+    assert review(*auto_mode(), ["karpenter.yaml"], before=[karpenter(), ["db.yaml"]]).ok
+    assert rules(review(*auto_mode())) == {"VolumeUnusable"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("ReadWriteOnce", "ReadWriteMany"), ("ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com")]
+)
+def test_a_volume_that_ebs_would_not_make_fails(old, new):
+    database = (FOLDER / "base/db.yaml").read_text().replace(old, new)
+    assert rules(review(["db.yaml", None, database], before=[["db.yaml"]])) == {"VolumeUnusable"}
+
+
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [({}, {"Rejected"}), ({"ttlSecondsAfterFinished": 60}, set())],
+)
+def test_the_template_of_a_job_that_stays_cannot_change(more, expected):
+    pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "migrate:1"}]}
+    job = ["job.yaml", None, manifest("batch/v1", "Job", "migrate", spec={"template": {"spec": pod}, **more})]
+    assert rules(review(["job.yaml", "migrate:1", "migrate:2"], before=[job])) == expected
+
+
+@pytest.mark.parametrize(("cores", "expected"), [(3, set()), (1, {"PodsIrreplaceable"})])
+def test_cron_jobs_under_one_quota_take_turns(cores, expected):
+    report = (FOLDER / "base/report.yaml").read_text().replace("shop", "jobs")
+    jobs = "---\n".join(report.replace("name: report,", f"name: {name},") for name in "ab")
+    quota = manifest("v1", "ResourceQuota", "cap", spec={"hard": {"requests.cpu": cores}}).replace("shop", "jobs")
+    assert rules(review(["jobs.yaml", None, jobs + quota])) == expected
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ({"instance_types": ["m7g.2xlarge"]}, {"Rejected"}),
+        ({"instance_types": ["m7g.2xlarge"], "ami_type": "AL2023_ARM_64_STANDARD"}, set()),
+        ({"instance_types": ["g5.2xlarge"], "ami_type": "AL2023_x86_64_NVIDIA"}, set()),
+        ({"ami_type": "AL2_x86_64"}, {"Rejected"}),
+    ],
+)
+def test_a_group_whose_ami_eks_lacks_is_rejected(values, expected):
+    def state(**changed):
+        group = {
+            "node_group_name": "general",
+            "cluster_name": "shop",
+            "version": "1.33",
+            "instance_types": ["m5.2xlarge"],
+        }
+        group |= {
+            "ami_type": "AL2023_x86_64_STANDARD",
+            "scaling_config": [{"min_size": 3, "max_size": 9, "desired_size": 3}],
+        }
+        resource = {
+            "address": "aws_eks_node_group.general",
+            "mode": "managed",
+            "type": "aws_eks_node_group",
+            "values": group | changed,
+        }
+        return json.dumps({"format_version": "1.0", "values": {"root_module": {"resources": [resource]}}})
+
+    before = [["cluster.yaml"], ["state.json", None, state()]]
+    assert rules(review_groups(["state.json", state(), state(**values)], before=before)) == expected
+
+
 @pytest.mark.parametrize("sides", [("HEAD~1", "clusters/production"), ("HEAD~1", "HEAD:clusters/production")])
 def test_a_renamed_folder_hides_no_deletion(sides):
     git("init")

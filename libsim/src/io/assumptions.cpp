@@ -20,12 +20,16 @@ void assume_node_classes(Decoder& in) {
 void assume_storage_classes(Decoder& in) {
   Snapshot& snapshot = in.snapshot;
   if (!snapshot.storage_classes.empty() || !snapshot.volumes.empty()) return;
+  const bool is_auto = !snapshot.pools.empty() && snapshot.node_groups.empty() &&
+                       std::ranges::all_of(snapshot.pools, &NodePool::is_auto);
   const auto assume_for = [&](const Claim& claim) {
     const Symbol name = claim.storage_class.value_or(value::default_name);
     if (name.empty() || !claim.volume.empty() || find_named(snapshot.storage_classes, name) != nullptr) return;
     const bool is_shared = claim.access.read_write_many;
     snapshot.storage_classes.push_back({.name = name,
-                                        .driver = is_shared ? in.symbol("efs.csi.aws.com") : value::ebs_driver,
+                                        .driver = is_shared ? in.symbol("efs.csi.aws.com")
+                                                  : is_auto ? value::auto_ebs_driver
+                                                            : value::ebs_driver,
                                         .waits_for_consumer = true,
                                         .is_default = !claim.storage_class});
     in.warnings.add(fmt::format("the manifests have no StorageClass, so {} with WaitForFirstConsumer is assumed",

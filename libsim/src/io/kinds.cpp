@@ -12,6 +12,7 @@ template <Reader Read>
 void read_or_warn(Decoder& in, const Field& root) try {
   Read(in, root);
 } catch (const InputError& error) {
+  if (in.is_strict) throw;
   in.warnings.add(fmt::format("{} (so a replay does not run it)", error.what()));
 }
 

@@ -57,6 +57,9 @@ void note_group_edits(Decoder& in) {
     const NodeGroup* before = find_group(in.applied_groups, group.name.text());
     if (before == nullptr) before = find_group(in.start->node_groups, group.name.text());
     if (before != nullptr) group.edited_field = outdating_field(*before, group);
+    // Neither a configuration file nor EKS shows all the tags that the Auto Scaling group has.
+    if (before != nullptr && (group.planned ? before->planned : !group.managed))
+      group.dropped_tags = dropped_tags(*before, group);
     in.applied_groups.insert(in.applied_groups.begin(), group);
   }
 }

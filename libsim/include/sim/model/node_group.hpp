@@ -37,6 +37,7 @@ struct NodeGroup {
   std::int64_t on_demand_percent = 100;  ///< Above the base. The rest is spot.
   std::vector<std::string> instances;
   Tags tags;
+  std::vector<std::string> dropped_tags;  ///< Those that a later version takes away. It keeps any others that it lacks.
 
   // The real settings of its nodes, whether or not the node-template tags declare them.
   AmiFamily family = AmiFamily::Al2023;
@@ -190,8 +191,9 @@ auto* find_group(Groups& groups, std::string_view name) {
 inline constexpr std::string_view enabled_tag = "k8s.io/cluster-autoscaler/enabled";
 inline constexpr std::string_view template_tags = "k8s.io/cluster-autoscaler/node-template/";
 
-inline bool runs_cluster_autoscaler(std::string_view image) {
-  return image.find("cluster-autoscaler") != std::string_view::npos;
+/// A private registry may rename the image, but the container keeps its usual name.
+inline bool runs_cluster_autoscaler(std::string_view image, std::string_view container) {
+  return image.find("cluster-autoscaler") != std::string_view::npos || container.ends_with("cluster-autoscaler");
 }
 }  // namespace detail
 

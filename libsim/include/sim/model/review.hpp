@@ -31,6 +31,7 @@ enum class ReviewRule : std::uint8_t {
   PodsPending,
   PodsIrreplaceable,
   PodsOnWindows,
+  VolumeUnusable,
   PoolUnusable,
   AutoscalerRemoved,
   EvictionsForbidden,

@@ -281,7 +281,7 @@ std::vector<std::string_view> launch_error_phrases() { return map_to_vector(laun
 
 bool is_autoscaler(const PodSpec& spec, std::string_view workload) {
   return is_karpenter(spec, workload) || std::ranges::any_of(spec.containers, [](const Container& each) {
-           return runs_cluster_autoscaler(each.image.text());
+           return runs_cluster_autoscaler(each.image.text(), each.name.text());
          });
 }
 

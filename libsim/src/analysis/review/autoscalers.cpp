@@ -46,18 +46,19 @@ void judge_pools(const ReviewTrial& trial, const Blame& blame, std::vector<Revie
 /// Some groups may be left out on purpose, so these are warnings.
 void judge_discovery(const ReviewTrial& trial, const Blame& blame, std::vector<ReviewFinding>& findings) {
   const Snapshot& after = trial.after.settled();
-  if (!after.cluster_autoscaler.former) return;
   std::vector<Symbol> lost;
   std::vector<Symbol> unknown;
   for (const NodeGroup& group : after.node_groups) {
     const NodeGroup* earlier = find_group(trial.before.settled().node_groups, group.name.text());
-    if (earlier == nullptr || !earlier->autoscaled || autoscaler::is_found(group, after.cluster_autoscaler)) continue;
-    (group.autoscaled ? unknown : lost).push_back(group.name);
+    if (earlier == nullptr || !earlier->autoscaled) continue;
+    if (!group.autoscaled && group.min_size < group.max_size) lost.push_back(group.name);
+    if (group.autoscaled && after.cluster_autoscaler.former && !autoscaler::is_found(group, after.cluster_autoscaler))
+      unknown.push_back(group.name);
   }
   if (!lost.empty()) {
     findings.push_back({ReviewRule::AutoscalerRemoved, "node groups",
-                        fmt::format("With its new flags, Cluster Autoscaler would no longer find {}.", list_some(lost)),
-                        blame.for_all(), false});
+                        fmt::format("Cluster Autoscaler would no longer scale {}.", list_some(lost)), blame.for_all(),
+                        false});
   }
   if (!unknown.empty()) {
     findings.push_back({ReviewRule::NotChecked, "node groups",
@@ -80,7 +81,14 @@ std::vector<ReviewFinding> judge_autoscalers(const ReviewTrial& trial, const Bla
              blame.for_all()}};
   }
   std::vector<ReviewFinding> findings;
-  if (scales_groups) judge_discovery(trial, blame, findings);
+  judge_discovery(trial, blame, findings);
+  const auto abandoned = filtered(trial.after.settled().pools, [](const NodePool& each) { return !each.is_auto(); });
+  if (trial.stops_karpenter && !abandoned.empty()) {
+    findings.push_back({ReviewRule::AutoscalerRemoved, "Karpenter",
+                        fmt::format("The change stops Karpenter, so nothing would add or replace the nodes of {}.",
+                                    list_some(map_to_vector(abandoned, &NodePool::name))),
+                        blame.for_all()});
+  }
   if (runs(trial.after, Autoscaler::Karpenter)) judge_pools(trial, blame, findings);
   return findings;
 }

@@ -7,6 +7,7 @@
 #include "analysis/review/autoscalers.hpp"
 #include "analysis/review/blame.hpp"
 #include "analysis/review/settings.hpp"
+#include "analysis/review/volumes.hpp"
 
 namespace sim::detail::reviewing {
 namespace {
@@ -57,6 +58,7 @@ class Judge {
     judge_daemon_pods();
     judge_replacements();
     append(result_.findings, judge_autoscalers(trial_, blame_));
+    append(result_.findings, judge_drivers(trial_, blame_));
     judge_protections();
     judge_lost_pods();
     judge_outages();

@@ -93,6 +93,17 @@ const Workload* namesake_in(const Snapshot& snapshot, const Workload& workload) 
                  [&](const Workload& each) { return each.kind == workload.kind && key_of(each) == key_of(workload); });
 }
 
+/// Whether the change adds a workload that runs the same image, as a rename does.
+bool has_successor(const Workload& deleted, const Change& change) {
+  const auto image_of = [](const Workload& each) {
+    const std::vector<Container>& containers = each.pod.spec->containers;
+    return containers.empty() ? std::string_view() : containers.back().image.text();
+  };
+  return std::ranges::any_of(change.after.snapshot.workloads, [&](const Workload& each) {
+    return image_of(each) == image_of(deleted) && namesake_in(change.before.snapshot, each) == nullptr;
+  });
+}
+
 /// How many nodes a DaemonSet belongs on without the change, and not with it. Each side has symbols of its own.
 std::size_t nodes_left_by(const Workload& earlier, const Workload& later, const Change& change) {
   const auto hosts = [](const Workload& workload, const Snapshot& snapshot) {
@@ -113,11 +124,16 @@ void judge_add_ons(const Change& change, const Blame& blame, std::vector<ReviewF
     const std::size_t left = each.kind == WorkloadKind::DaemonSet && later != nullptr && later->outdated_spec
                                  ? nodes_left_by(each, *later, change)
                                  : 0;
-    if (!is_deleted(change, title) && left == 0) continue;
+    const bool is_idled = each.kind != WorkloadKind::DaemonSet && each.replicas > 0 && later != nullptr &&
+                          later->replicas == 0 && later->resized;
+    const bool is_gone = is_deleted(change, title) && !has_successor(each, change);
+    if (!is_gone && !is_idled && left == 0) continue;
+    const std::string what = is_gone    ? "deletes " + title
+                             : is_idled ? "takes all the replicas of " + title
+                                        : fmt::format("leaves {} without {}", counted(left, "node"), title);
     findings.push_back(
         {ReviewRule::AddOnRemoved, title,
-         fmt::format("The change {}, which is {}. The review assumes that nodes and pods work without it.",
-                     left == 0 ? "deletes " + title : fmt::format("leaves {} without {}", counted(left, "node"), title),
+         fmt::format("The change {}, which is {}. The review assumes that nodes and pods work without it.", what,
                      priority),
          blame.for_object(title, blame.for_all())});
   }

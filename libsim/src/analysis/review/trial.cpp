@@ -41,7 +41,9 @@ std::array<Autoscaler, 2> autoscalers_on_both_sides(const Change& change, const 
                                                     const Options& options) {
   const autoscaler::ActiveAutoscalers before = autoscalers_of(change.before.snapshot, catalog, options);
   autoscaler::ActiveAutoscalers after = autoscalers_of(change.after.snapshot, catalog, options);
-  after.karpenter &= !is_stopped(change, is_karpenters_controller);
+  // EKS runs the Karpenter of Auto Mode.
+  after.karpenter &= !is_stopped(change, is_karpenters_controller) ||
+                     std::ranges::any_of(change.after.snapshot.pools, &NodePool::is_auto);
   after.cluster_autoscaler =
       (after.cluster_autoscaler || before.cluster_autoscaler) && !is_stopped(change, is_cluster_autoscaler);
   return {named(before), named(after)};
@@ -49,6 +51,42 @@ std::array<Autoscaler, 2> autoscalers_on_both_sides(const Change& change, const 
 
 void count(const std::string& workload, const Cause& cause, UnplacedByWorkload& unplaced) {
   ++unplaced.try_emplace(workload, Unplaced{0, cause}).first->second.pods;
+}
+
+UnplacedByWorkload unplaced_in(Run& run) {
+  UnplacedByWorkload unplaced;
+  for (const PodId id : run.pending()) {
+    if (!run.cluster()[id].is_daemon)
+      count(run.cluster().shapes().owners().workload_name(*run.cluster()[id].pod), run.causes().of(id), unplaced);
+  }
+  return unplaced;
+}
+
+/// CronJobs that run together may meet a quota or a limit that none meets alone, and then one only waits for another.
+UnplacedByWorkload with_cron_jobs_in_turn(UnplacedByWorkload together, const SideOutcome& side, const Snapshot& start,
+                                          const Catalog& catalog) {
+  const auto meets_a_ceiling = [](const auto& each) {
+    const PendingReason reason = each.second.cause.reason;
+    return reason == PendingReason::QuotaExceeded || reason == PendingReason::PoolLimitReached ||
+           reason == PendingReason::NoCapacity;
+  };
+  if (start.cron_jobs.size() < 2 || std::ranges::none_of(together, meets_a_ceiling)) return together;
+  const auto unplaced_with = [&](std::vector<CronJob> cron_jobs) {
+    const Snapshot demand{.scalers = start.scalers, .cron_jobs = std::move(cron_jobs)};
+    Run run(with_all_nodes_replaced(side.settled(), demand, catalog, side.options), catalog, side.options);
+    return unplaced_in(run);
+  };
+  UnplacedByWorkload in_turn = unplaced_with({});
+  for (const CronJob& cron : start.cron_jobs) {
+    const auto own = together.find(key_of(cron.job));
+    if (own == together.end()) continue;
+    if (meets_a_ceiling(*own)) {
+      in_turn.merge(unplaced_with({cron}));
+    } else {
+      in_turn.insert(*own);
+    }
+  }
+  return in_turn;
 }
 
 SideOutcome play(const Scenario& scenario, const Catalog& catalog, Options options) {
@@ -62,12 +100,8 @@ SideOutcome play(const Scenario& scenario, const Catalog& catalog, Options optio
   }
   Run rebuilt(with_all_nodes_replaced(outcome.settled(), scenario.snapshot, catalog, outcome.options), catalog,
               outcome.options);
-  for (const PodId id : rebuilt.pending()) {
-    if (rebuilt.cluster()[id].is_daemon) continue;
-    count(rebuilt.cluster().shapes().owners().workload_name(*rebuilt.cluster()[id].pod), rebuilt.causes().of(id),
-          outcome.irreplaceable);
-  }
   outcome.standing.emplace(rebuilt.view());
+  outcome.irreplaceable = with_cron_jobs_in_turn(unplaced_in(rebuilt), outcome, scenario.snapshot, catalog);
   return outcome;
 }
 
@@ -87,7 +121,7 @@ Scenario held_still(Scenario scenario) {
 ReviewTrial run_trial(const Change& change, const Catalog& catalog, const Options& options) {
   const std::array<Autoscaler, 2> autoscalers = autoscalers_on_both_sides(change, catalog, options);
   const bool is_empty = std::ranges::all_of(change.objects, &ChangedObject::is_rejected);
-  ReviewTrial trial;
+  ReviewTrial trial{.stops_karpenter = is_stopped(change, is_karpenters_controller)};
   parallel_jobs(is_empty ? 1 : 2, options.budget.threads, [&](std::size_t side) {
     Options own = options;
     own.autoscaler = autoscalers.at(side);

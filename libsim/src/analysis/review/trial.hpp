@@ -30,6 +30,7 @@ struct SideOutcome {
 struct ReviewTrial {
   SideOutcome before;
   SideOutcome after;
+  bool stops_karpenter = false;  ///< The change deletes its Deployment, or scales it to zero.
 
   /// Whether the change makes a node of the later replay outdated.
   [[nodiscard]] bool is_rolled(const Replay::Node& node) const {

@@ -373,6 +373,15 @@ bool is_found(const NodeGroup& group, const ClusterAutoscalerSettings& settings)
          (!settings.discovery.empty() && missing_discovery_tags(group, settings).empty());
 }
 
+void rediscover(const Snapshot& snapshot, const NodeGroup& before, NodeGroup& after) {
+  const ClusterAutoscalerSettings& settings = snapshot.cluster_autoscaler;
+  const auto is_tagged = [&](const NodeGroup& group) { return missing_discovery_tags(group, settings).empty(); };
+  const bool goes_by_tags =
+      listing_of(after, settings) == nullptr && (!settings.discovery.empty() || settings.listed.empty());
+  const bool runs = std::ranges::any_of(snapshot.node_groups, &NodeGroup::autoscaled);
+  if (runs && goes_by_tags && is_tagged(before) != is_tagged(after)) after.autoscaled = is_tagged(after);
+}
+
 void discover_all_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options, Warnings& warnings) {
   discover_node_groups(snapshot, catalog, options, warnings);
   for (Node& node : snapshot.nodes) {

@@ -36,6 +36,8 @@ void forget_group(Snapshot& snapshot, std::string_view name);
 
 /// The fewest tags that a group lacks to be found by `--node-group-auto-discovery`.
 Tags missing_discovery_tags(const NodeGroup& group, const ClusterAutoscalerSettings& settings);
+/// Notes whether Cluster Autoscaler finds a group after a change of its tags.
+void rediscover(const Snapshot& snapshot, const NodeGroup& before, NodeGroup& after);
 /// Whether `--nodes` names a group, or `--node-group-auto-discovery` matches its tags.
 bool is_found(const NodeGroup& group, const ClusterAutoscalerSettings& settings);
 

@@ -76,8 +76,10 @@ std::vector<PendingPod> Pods::pending_daemon_pods() const {
     const PodRecord& record = world_[id];
     if (!record.waits() || !cluster_[id].is_daemon || !record.node || !run_.nodes.runs_pods(record.node)) continue;
     const std::string refusal = record.first_rejection ? scheduler::to_message(*record.first_rejection) : "";
-    const Cause no_room{PendingReason::TooLarge,
-                        fmt::format("{} has no room for it", cluster_[record.node].node->name)};
+    const Symbol node = cluster_[record.node].node->name;
+    const Cause no_room = record.first_rejection && record.first_rejection->by_rule.contains(Rule::HostPort)
+                              ? Cause{PendingReason::HostPortInUse, fmt::format("its host port is taken on {}", node)}
+                              : Cause{PendingReason::TooLarge, fmt::format("{} has no room for it", node)};
     pending.push_back({ref_of(id), record.failure ? record.failure->cause : no_room, refusal});
   }
   return pending;

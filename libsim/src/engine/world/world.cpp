@@ -189,6 +189,8 @@ NodeGroup& World::apply(NodeGroup version) {
       std::tie(group.name, group.label_name, group.scaling_group, group.instances, group.autoscaled);
   version.planned = false;
   version.tags.insert(group.tags.begin(), group.tags.end());
+  for (const std::string& key : std::exchange(version.dropped_tags, {})) version.tags.erase(key);
+  autoscaler::rediscover(snapshot_, group, version);
   if (version.zones.empty() && (version.subnets.empty() || version.subnets == group.subnets))
     version.zones = group.zones;
   autoscaler::complete_group(snapshot_, version, catalog_, warnings_);

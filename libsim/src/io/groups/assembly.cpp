@@ -176,6 +176,14 @@ std::optional<std::string> outdating_field(const NodeGroup& before, const NodeGr
   return before.family != after.family ? std::optional("AMI family") : std::nullopt;
 }
 
+std::vector<std::string> dropped_tags(const NodeGroup& before, const NodeGroup& after) {
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : before.tags) {
+    if (!after.tags.contains(key)) keys.push_back(key);
+  }
+  return keys;
+}
+
 void assemble_groups(Decoder& in) {
   std::vector<NodeGroup>& groups = in.snapshot.node_groups;
   std::vector<GroupDraft>& drafts = in.group_drafts.groups;

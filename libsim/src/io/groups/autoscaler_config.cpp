@@ -87,6 +87,11 @@ void read_autoscaler_flags(Decoder& in, const Field& container) {
     try {
       set_cluster_autoscaler_flag(settings, name, value);
     } catch (const InputError& error) {
+      // The real program knows two more expanders, and gets a variable's value.
+      const bool may_be_valid = std::ranges::any_of(std::array{"$", "price", "grpc"}, [&](const char* part) {
+        return value.find(part) != std::string_view::npos;
+      });
+      if (in.is_strict && !may_be_valid) words[i].reject(fmt::format("cannot be used: {}", error.what()));
       in.warn(fmt::format("one of Cluster Autoscaler's flags keeps its default: {}", error.what()));
     }
   }

@@ -39,6 +39,8 @@ NodeGroup::UpdateConfig read_update_config(const Field& count, const Field& perc
 void read_boot_setting(const char* key, const Field& field, NodeGroup& group);
 /// The first setting that is known for both versions of a group, differs, and takes new nodes.
 std::optional<std::string> outdating_field(const NodeGroup& before, const NodeGroup& after);
+/// The keys of the tags that only the earlier version has.
+std::vector<std::string> dropped_tags(const NodeGroup& before, const NodeGroup& after);
 /// Once all inputs are read: joins the drafts to each other and to their launch templates.
 void assemble_groups(Decoder& in);
 /// The fourth field of an ARN.

@@ -56,7 +56,7 @@ void replace_autoscaler_flags(Decoder& in, const Field& container) {
   earlier.cluster_autoscaler = std::exchange(settings, {.priorities = settings.priorities});
   if (const std::optional<Field> original = in.original()) {
     for (const Field& each : (*original)["spec"]["template"]["spec"]["containers"].items()) {
-      if (runs_cluster_autoscaler(each["image"].text())) read_autoscaler_flags(past, each);
+      if (runs_cluster_autoscaler(each["image"].text(), each["name"].text())) read_autoscaler_flags(past, each);
     }
   }
   read_autoscaler_flags(in, container);
@@ -90,7 +90,7 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
           std::ranges::any_of(container["args"].items(), is_config)) {
         in.configured_schedulers.push_back(in.object().kind_name + " " + in.object().ns + "/" + in.object().name);
       }
-    } else if (runs_cluster_autoscaler(image)) {
+    } else if (runs_cluster_autoscaler(image, container["name"].text())) {
       check_version(in, "Cluster Autoscaler", tag_of(image), modelled_cluster_autoscaler);
       (has_new_flags(in, container) ? replace_autoscaler_flags : read_autoscaler_flags)(in, container);
       // Before 1.33, a kube-system pod without a PodDisruptionBudget keeps its node however old it is.

@@ -109,7 +109,7 @@ std::string autoscaler_namespace(const ProgramResult& deployments) {
   for (const JsonObject& text : file.objects()) {
     const Field root = document.parse(file, text.text);
     for (const Field& container : root["spec"]["template"]["spec"]["containers"].items()) {
-      if (runs_cluster_autoscaler(container["image"].text()) &&
+      if (runs_cluster_autoscaler(container["image"].text(), container["name"].text()) &&
           RE2::PartialMatch(container["command"].json() + container["args"].json(), flag, &found) &&
           found.starts_with('$'))
         found = root["metadata"]["namespace"].text();

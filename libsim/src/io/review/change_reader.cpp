@@ -16,14 +16,20 @@ namespace {
 std::string name_of(const RawObject& object) { return object.ns.empty() ? object.name : object.ns + "/" + object.name; }
 std::string title_of(const RawObject& object) { return object.kind_name + " " + name_of(object); }
 
+/// How much of an object is read, and how strictly.
+enum class Reading : std::uint8_t { Usual, Strict, ControllerSettings };
+
 /// The error that reading an object alone gives.
-std::optional<std::string> decoding_error(const RawObject& object) {
+std::optional<std::string> decoding_error(const RawObject& object, Reading reading = Reading::Usual) {
   Snapshot snapshot;
   Warnings warnings;
   const ObjectStore others(warnings);
   Decoder in(snapshot, warnings);
   in.store = &others;
-  const Reader read = object.kind != nullptr ? object.kind->read : skip_object;
+  in.is_strict = reading != Reading::Usual;
+  const Reader read = reading == Reading::ControllerSettings ? read_controller_settings
+                      : object.kind != nullptr               ? object.kind->read
+                                                             : skip_object;
   try {
     if (read != nullptr) read(in, in.open(object));
   } catch (const MissingVariable&) {
@@ -210,7 +216,22 @@ class ChangeReader {
     if (error)
       change_.findings.push_back({ReviewRule::Rejected, object.title(), *error + ".", object.place,
                                   !pair.base || !decoding_error(pair.base->object)});
-    return is_taken && !error;
+    return is_taken && !error && is_usable(pair, object);
+  }
+
+  /// The API server takes such an object, and then its controller cannot use it or does not start.
+  bool is_usable(const Pair& pair, const ChangedObject& object) {
+    const bool is_deployment = object.kind == "Deployment";
+    const Reading reading = is_deployment ? Reading::ControllerSettings : Reading::Strict;
+    const std::optional<std::string> error = decoding_error(pair.head->object, reading);
+    if (!error || (pair.base && decoding_error(pair.base->object, reading))) return true;
+    if (is_deployment) {
+      change_.findings.push_back(
+          {ReviewRule::Misconfigured, object.title(), *error + ". The controller would not start.", object.place});
+    } else {
+      change_.findings.push_back({ReviewRule::NotChecked, object.title(), *error + ".", object.place});
+    }
+    return !is_deployment;
   }
 
   Scenario decode(Sources sources, const ReadOptions& options, bool has_change) {

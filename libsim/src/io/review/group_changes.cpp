@@ -31,6 +31,8 @@ void for_each_setting(Visit visit) {
   visit("taints", &NodeGroup::taints);
   visit("taints", &NodeGroup::taints_in_api);
   visit("updateConfig", &NodeGroup::update);
+  visit("suspendedProcesses", &NodeGroup::launch_suspended);
+  visit("onDemandAllocationStrategy", &NodeGroup::takes_cheapest_type);
 }
 
 /// The cluster's group with the edits from `base` to `head`, whose names go to `fields`.
@@ -52,12 +54,36 @@ NodeGroup edited_group(NodeGroup current, const NodeGroup& base, const NodeGroup
   return version;
 }
 
+/// 33 for `1.33`.
+std::optional<std::int64_t> minor_of(std::string_view version) {
+  return version.starts_with("1.") ? parse_integer(version.substr(2)) : std::nullopt;
+}
+
 /// EKS moves a control plane by one minor version at a time.
 bool skips_a_version(const std::string& from, const std::string& to) {
-  static const RE2 minor(R"(1\.(\d+))");
-  int first = 0;
-  int second = 0;
-  return RE2::FullMatch(from, minor, &first) && RE2::FullMatch(to, minor, &second) && std::abs(first - second) > 1;
+  const std::optional<std::int64_t> first = minor_of(from);
+  const std::optional<std::int64_t> second = minor_of(to);
+  return first && second && std::abs(*first - *second) > 1;
+}
+
+std::optional<std::string> why_eks_refuses(const NodeGroup& group, const std::string& control_plane) {
+  constexpr std::int64_t last_with_al2 = 32;
+  const std::string own = entry_or_empty(group.boots, "version");
+  const std::string version = own.empty() ? control_plane : own;
+  const std::string image = entry_or_empty(group.boots, "amiType");
+  if (!group.managed) return std::nullopt;
+  if (minor_of(control_plane) && minor_of(version) > minor_of(control_plane))
+    return fmt::format("its version, {}, is ahead of the control plane's, {}", version, control_plane);
+  if (image.starts_with("AL2_") && minor_of(version) > last_with_al2)
+    return fmt::format("there is no AMI of the type {} for Kubernetes {}", image, version);
+  // The first letter after a family's generation is a g for Graviton.
+  static const RE2 graviton(R"(a1\..*|[a-z]+\d+g.*)");
+  const bool is_for_arm = image.find("ARM_64") != std::string::npos;
+  const Symbol* misfit =
+      find_if(group.instance_types, [&](Symbol type) { return RE2::FullMatch(type.str(), graviton) != is_for_arm; });
+  if (misfit != nullptr && (is_for_arm || image.find("x86_64") != std::string::npos))
+    return fmt::format("{} has another architecture than its AMI type, {}", *misfit, image);
+  return std::nullopt;
 }
 
 /// The first difference at or after a word, in the first of the files that has the word.
@@ -115,7 +141,12 @@ void GroupChanges::play(Scenario& after, Locator& in_base, Locator& in_head, Cha
     NodeGroup version =
         current != nullptr ? edited_group(*current, earlier != nullptr ? *earlier : *current, group, fields) : group;
     if (current != nullptr && fields.empty()) continue;
+    version.dropped_tags = earlier != nullptr ? dropped_tags(*earlier, group) : std::vector<std::string>{};
     const Place place = place_of_word(in_head, head_.files, group.name.text());
+    if (const auto why = why_eks_refuses(group, head_.version);
+        why && (earlier == nullptr || !why_eks_refuses(*earlier, base_.version)))
+      change.findings.push_back({ReviewRule::Rejected, "NodeGroup " + group.name.str(),
+                                 fmt::format("EKS would refuse node group {}: {}.", group.name, *why), place});
     change.objects.push_back({earlier != nullptr ? How::Changed : How::Added, "NodeGroup", group.name.str(), place,
                               map_to_vector(fields, [&](const std::string& each) {
                                 return ChangedObject::Field{each, place.line};

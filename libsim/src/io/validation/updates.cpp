@@ -17,6 +17,10 @@ constexpr std::array immutable_fields{ImmutableField{"Deployment", "spec.selecto
                                       ImmutableField{"StatefulSet", "spec.serviceName"},
                                       ImmutableField{"StatefulSet", "spec.podManagementPolicy", "OrderedReady"},
                                       ImmutableField{"StatefulSet", "spec.volumeClaimTemplates"},
+                                      ImmutableField{"Job", "spec.template"},
+                                      ImmutableField{"Job", "spec.completions"},
+                                      ImmutableField{"Job", "spec.completionMode", "NonIndexed"},
+                                      ImmutableField{"Job", "spec.podFailurePolicy"},
                                       ImmutableField{"PersistentVolumeClaim", "spec.storageClassName"},
                                       ImmutableField{"PersistentVolumeClaim", "spec.accessModes"},
                                       ImmutableField{"StorageClass", "provisioner"},
@@ -36,10 +40,11 @@ Tree essentials_of(const Tree& value, std::string_view usual) {
   for (const auto& [key, member] : value.items()) {
     const bool is_filled_in = key == "status" || member == "PersistentVolumeClaim" ||
                               (key == "apiVersion" && member == "v1") || member == "Filesystem";
-    // The API server compares sizes by value, so 10Gi is 10240Mi.
-    const auto bytes =
-        key == "storage" ? parse_quantity(member.is_string() ? word_at(member) : member.dump()) : std::nullopt;
-    if (Tree part = bytes ? Tree(*bytes) : essentials_of(member, ""); !is_filled_in && !part.is_null())
+    // The API server compares quantities by value, so 10Gi is 10240Mi.
+    const std::string text = member.is_string() ? word_at(member) : member.dump();
+    const bool is_quantity = key == "storage" || key == "memory" || key == "cpu";
+    const auto amount = is_quantity ? parse_quantity(text, key == "cpu" ? 3 : 0) : std::nullopt;
+    if (Tree part = amount ? Tree(*amount) : essentials_of(member, ""); !is_filled_in && !part.is_null())
       kept[key] = std::move(part);
   }
   return kept;
@@ -52,14 +57,27 @@ bool is_recreated(const Checked& manifest) {
          lower_case(annotations["kustomize.toolkit.fluxcd.io/force"].word()) == "enabled";
 }
 
+/// A hook is created anew for each release, and a Job with a time to live is soon gone. Parts of a suspended or an
+/// indexed one may change.
+bool may_job_change(const Checked& manifest, const Tree& earlier, std::string_view path) {
+  const Checked annotations = manifest["metadata"]["annotations"];
+  return annotations["helm.sh/hook"] || annotations["argocd.argoproj.io/hook"] ||
+         !value_at(earlier, {"spec", "ttlSecondsAfterFinished"}).is_null() ||
+         (path == "spec.template" && value_at(earlier, {"spec", "suspend"}) == true) ||
+         (path == "spec.completions" && word_at(earlier, {"spec", "completionMode"}) == "Indexed");
+}
+
 void check_immutable_fields(const Checked& manifest, const Tree& earlier) {
   for (const ImmutableField& field : immutable_fields) {
     if (manifest["kind"].word() != field.kind) continue;
+    if (field.kind == "Job" && may_job_change(manifest, earlier, field.path)) continue;
     const FieldPath path =
         map_to_vector(split(field.path, "."), [](std::string_view each) { return std::string(each); });
     const Tree& was = value_at(earlier, path);
     // The cluster has chosen a value that the base does not give.
-    if (was.is_null() && (field.kind == "NodePool" || field.kind == "PersistentVolumeClaim")) continue;
+    if (was.is_null() &&
+        (field.kind == "NodePool" || field.kind == "PersistentVolumeClaim" || field.path == "spec.completions"))
+      continue;
     const Checked now{value_at(manifest.value, path), path, manifest.found};
     now.report_if(essentials_of(was, field.usual) != essentials_of(now.value, field.usual),
                   "cannot be changed; the object would have to be deleted and created again");
