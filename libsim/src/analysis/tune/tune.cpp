@@ -1,7 +1,5 @@
 #include "sim/analysis/tune.hpp"
 
-#include <deque>
-
 #include "sim/analysis/seeds.hpp"
 #include "sim/base/parallel.hpp"
 #include "sim/base/stopwatch.hpp"
@@ -250,35 +248,38 @@ class SettingsSearch {
   /// Replays candidates with the fresh seeds, and notes each as an option. One that then does harm or breaks a bound
   /// loses its place on the front. Returns whether any did.
   bool confirm(const std::vector<Candidate*>& candidates) {
-    std::deque<Candidate> again;
+    std::vector<Candidate> again;
+    again.reserve(candidates.size() * fresh_seeds);  // `runs` points into it
     std::vector<std::pair<Candidate*, std::optional<std::uint64_t>>> runs;
     for (const Candidate* each : candidates) {
       for (std::uint64_t i = 1; i <= fresh_seeds; ++i)
         runs.emplace_back(&again.emplace_back(Candidate{.settings = each->settings}), options_.seed.value_or(0) + i);
     }
     play(runs, false);
-    bool any_fails = false;
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      Candidate& candidate = *candidates[i];
-      const bool is_today = &candidate == &tried_.front();
-      std::vector<SeededReplays::Run> all{{.summary = candidate.summary}};
-      for (std::size_t k = 0; k < fresh_seeds; ++k) {
-        const Candidate& run = again[i * fresh_seeds + k];
-        if (is_today) fresh_today_.at(k) = run.summary;
-        const bool has_ended = !run.summary.empty() && !fresh_today_.at(k).empty();
-        if (has_ended) all.push_back({.summary = run.summary});
-        if (is_today) continue;
-        if (has_ended && !is_in_bounds(run.summary)) candidate.fate = Fate::OutOfBounds;
-        if (run.fate == Fate::Unsafe || (has_ended && does_harm(run.summary, fresh_today_.at(k))))
-          candidate.fate = Fate::Unsafe;
-      }
-      Tuning::Option& option = is_today ? result_.baseline : confirmed_[&candidate];
-      option = {candidate.settings, candidate.summary};
-      if (all.size() > fresh_seeds) option.ranges = ranges_over(all);
-      if (!is_today) compare_with_today(option);
-      any_fails |= !is_today && candidate.fate != Fate::Fit;
+    for (std::size_t i = 0; i < candidates.size(); ++i)
+      note_option(*candidates[i], std::span(again).subspan(i * fresh_seeds, fresh_seeds));
+    return std::ranges::any_of(
+        candidates, [&](const Candidate* each) { return each != &tried_.front() && each->fate != Fate::Fit; });
+  }
+
+  /// Today's settings must come first.
+  void note_option(Candidate& candidate, std::span<const Candidate> fresh) {
+    const bool is_today = &candidate == &tried_.front();
+    std::vector<SeededReplays::Run> all{{.summary = candidate.summary}};
+    for (std::size_t k = 0; k < fresh_seeds; ++k) {
+      const Candidate& run = fresh[k];
+      if (is_today) fresh_today_.at(k) = run.summary;
+      const bool has_ended = !run.summary.empty() && !fresh_today_.at(k).empty();
+      if (has_ended) all.push_back({.summary = run.summary});
+      if (is_today) continue;
+      if (has_ended && !is_in_bounds(run.summary)) candidate.fate = Fate::OutOfBounds;
+      if (run.fate == Fate::Unsafe || (has_ended && does_harm(run.summary, fresh_today_.at(k))))
+        candidate.fate = Fate::Unsafe;
     }
-    return any_fails;
+    Tuning::Option& option = is_today ? result_.baseline : confirmed_[&candidate];
+    option = {candidate.settings, candidate.summary};
+    if (all.size() > fresh_seeds) option.ranges = ranges_over(all);
+    if (!is_today) compare_with_today(option);
   }
 
   /// Judges again the candidates that only a finalist which has since failed was ahead of.

@@ -234,13 +234,18 @@ Duration DisruptionLoop::next_timer() {
     const std::optional<Time> change = next_budget_change(pool, snapshot_.now);
     if (!change) continue;
     consider(*change - run_.start);
-    const auto waits = [&](const char* reason) { return waits_for_a_window(pool, reason, snapshot_.now); };
-    if (rolling.contains(&pool) && waits("Drifted")) run_.note_roll(*change - run_.start);
-    // A cluster has not settled before consolidation has had a turn.
-    if (!waits("Empty") && !waits("Underutilized")) had_a_window_.insert(pool.name);
-    if (!had_a_window_.contains(pool.name)) run_.note_window(*change - run_.start);
+    wait_for_window(pool, rolling.contains(&pool), *change - run_.start);
   }
   return next;
+}
+
+/// Keeps the replay going until a pool's budgets next change, if a roll waits for that, or consolidation has not yet
+/// had a turn.
+void DisruptionLoop::wait_for_window(const NodePool& pool, bool is_rolling, Duration change) {
+  const auto waits = [&](const char* reason) { return waits_for_a_window(pool, reason, snapshot_.now); };
+  if (is_rolling && waits("Drifted")) run_.note_roll(change);
+  if (!waits("Empty") && !waits("Underutilized")) had_a_window_.insert(pool.name);
+  if (!had_a_window_.contains(pool.name)) run_.note_window(change);
 }
 
 void DisruptionLoop::validate(const disruption::Command& command, const std::vector<Handle<NodeId>>& nodes) {

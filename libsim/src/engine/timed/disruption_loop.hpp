@@ -44,6 +44,7 @@ class DisruptionLoop : Component {
   disruption::Disruptor consult();
   void rest();
   [[nodiscard]] Duration next_timer();
+  void wait_for_window(const NodePool& pool, bool is_rolling, Duration change);
   void validate(const disruption::Command& command, const std::vector<Handle<NodeId>>& nodes);
   void carry_out(const disruption::Command& command);
   void conclude(PendingCommand& pending, bool goes_ahead);

@@ -126,13 +126,8 @@ void GroupChanges::complete(Snapshot& cluster) const {
   }
 }
 
-void GroupChanges::play(Scenario& after, Locator& in_base, Locator& in_head, Change& change) const {
+void GroupChanges::apply_groups(Scenario& after, Locator& in_head, Change& change) const {
   using How = ChangedObject::How;
-  if (head_.error) {
-    change.findings.push_back({ReviewRule::Rejected, "node groups", head_side_.shown(*head_.error) + ".",
-                               place_of_word(in_head, head_.files, ""), !base_.error});
-    return;
-  }
   auto applied = std::make_shared<Snapshot>();
   for (const NodeGroup& group : head_.objects.node_groups) {
     const NodeGroup* earlier = find_group(base_.objects.node_groups, group.name.text());
@@ -155,6 +150,16 @@ void GroupChanges::play(Scenario& after, Locator& in_base, Locator& in_head, Cha
   }
   if (!applied->node_groups.empty())
     after.events.push_back({.action = ScenarioEvent::Apply{applied}, .origin = "the change"});
+}
+
+void GroupChanges::play(Scenario& after, Locator& in_base, Locator& in_head, Change& change) const {
+  using How = ChangedObject::How;
+  if (head_.error) {
+    change.findings.push_back({ReviewRule::Rejected, "node groups", head_side_.shown(*head_.error) + ".",
+                               place_of_word(in_head, head_.files, ""), !base_.error});
+    return;
+  }
+  apply_groups(after, in_head, change);
   if (!head_side_.unreadable.empty()) return;
   const auto remove = [&](const char* kind, Symbol name, const char* word) {
     change.objects.push_back(

@@ -25,6 +25,7 @@ class GroupChanges {
   };
 
   static Described decode(Decoder& in, const Side& side);
+  void apply_groups(Scenario& after, Locator& in_head, Change& change) const;
   void upgrade_pools(Scenario& after, const Place& place, Change& change) const;
 
   const Side& head_side_;

@@ -4,7 +4,6 @@
 
 #include "io/files.hpp"
 #include "io/kinds/fingerprints.hpp"
-#include "io/review/git.hpp"
 
 namespace sim::detail {
 namespace {
@@ -38,6 +37,16 @@ SideEntry parse_entry(const std::string& text) {
 }
 
 bool is_same_path(const fs::path& a, const fs::path& b) { return canonical_path(a / "") == canonical_path(b / ""); }
+
+fs::path from_here(const fs::path& path) {
+  return path.is_absolute() ? path.lexically_relative(fs::current_path()) : path;
+}
+
+/// Under its new name, all that a renamed folder holds would seem new, and what the change deletes would go unseen.
+fs::path name_in_base(const fs::path& path, const GitRevision& base, const std::optional<GitRevision>& head) {
+  const std::optional<fs::path> former = base.former_name(from_here(path), head);
+  return former && (head || !is_there(*former)) ? *former : path;
+}
 
 void drop_nulls(Tree& tree) {
   for (auto each = tree.begin(); tree.is_structured() && each != tree.end();) {
@@ -73,33 +82,28 @@ Side::Side(const ChangePaths& change, bool is_base, const RenderOptions& options
   read(filtered(paths, has_manifests), threads);
 }
 
+fs::path Side::check_out(const GitRevision& revision, const std::string& entry) {
+  const fs::path top = revision.check_out(workspace_.new_folder(entry));
+  const fs::path up = (revision.top / "").lexically_relative(revision.top / revision.prefix);
+  for (const std::string& spelling : {top.string(), shown_path(top)}) {
+    renames_.emplace_back((fs::path(spelling) / revision.prefix / "").string(), "");
+    renames_.emplace_back(spelling + "/", revision.prefix.empty() ? "" : (up / "").string());
+    renames_.emplace_back(spelling, up.string());
+  }
+  return top / revision.prefix;
+}
+
 std::vector<fs::path> Side::locate(const std::string& entry, const std::vector<std::string>& other, bool is_base) {
   const SideEntry own = parse_entry(entry);
   const std::vector<SideEntry> others = map_to_vector(other, parse_entry);
   std::vector<fs::path> paths;
   for (const SideEntry& each : own.path ? std::vector{own} : others) paths.push_back(each.path.value_or("."));
-  fs::path here;
-  if (own.revision) {
-    const fs::path top = own.revision->check_out(workspace_.new_folder(entry));
-    here = top / own.revision->prefix;
-    const fs::path up = (own.revision->top / "").lexically_relative(own.revision->top / own.revision->prefix);
-    for (const std::string& spelling : {top.string(), shown_path(top)}) {
-      renames_.emplace_back((fs::path(spelling) / own.revision->prefix / "").string(), "");
-      renames_.emplace_back(spelling + "/", own.revision->prefix.empty() ? "" : (up / "").string());
-      renames_.emplace_back(spelling, up.string());
-    }
-  }
+  const fs::path here = own.revision ? check_out(*own.revision, entry) : fs::path();
   std::vector<fs::path> found;
-  const auto from_here = [](const fs::path& path) {
-    return path.is_absolute() ? path.lexically_relative(fs::current_path()) : path;
-  };
   for (const fs::path& path : paths) {
     fs::path normal = path.lexically_normal();
-    // Otherwise all that a renamed folder holds would seem new, and what the change deletes would go unseen.
-    if (is_base && own.revision && !is_there(here / from_here(normal))) {
-      const auto former = own.revision->former_name(from_here(normal), others.front().revision);
-      if (former && (others.front().revision || !is_there(*former))) normal = *former;
-    }
+    if (is_base && own.revision && !is_there(here / from_here(normal)))
+      normal = name_in_base(normal, *own.revision, others.front().revision);
     const fs::path relative = from_here(normal);
     for (const fs::path& spelling : {normal, relative}) roots_.emplace_back(trim(spelling.string(), "/"));
     const fs::path place = own.revision ? (here / relative).lexically_normal() : normal;

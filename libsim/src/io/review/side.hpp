@@ -3,6 +3,7 @@
 #include "sim/io/review.hpp"
 
 #include "io/repository/rendering.hpp"
+#include "io/review/git.hpp"
 #include "io/source.hpp"
 #include "io/validation/tree.hpp"
 
@@ -36,6 +37,8 @@ class Side {
   Warnings warnings;
 
  private:
+  /// Returns the working directory's place in a temporary copy of the revision.
+  std::filesystem::path check_out(const GitRevision& revision, const std::string& entry);
   /// Leaves out a path that this side lacks because the change adds or deletes it.
   std::vector<std::filesystem::path> locate(const std::string& entry, const std::vector<std::string>& other,
                                             bool is_base);
