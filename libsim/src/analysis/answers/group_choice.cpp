@@ -2,7 +2,7 @@
 #include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/diagnosis/wording.hpp"
 #include "analysis/explain/parts.hpp"
-#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
 
 // Why Cluster Autoscaler grew one node group and not another.

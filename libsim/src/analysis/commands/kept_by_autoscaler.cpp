@@ -1,7 +1,7 @@
 #include "analysis/commands/kept_reasons.hpp"
 #include "analysis/diagnosis/wording.hpp"
 #include "analysis/filters/constraints.hpp"
-#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 #include "control/cluster_autoscaler/safeguards.hpp"
 
 namespace sim::detail {

@@ -4,7 +4,7 @@
 #include "analysis/counterfactuals/facts.hpp"
 #include "analysis/diagnosis/wording.hpp"
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
-#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 
 // Facts about running nodes, node groups and Cluster Autoscaler's settings.
 

@@ -1,6 +1,6 @@
 #include "analysis/diagnosis/obstacles.hpp"
 #include "analysis/diagnosis/wording.hpp"
-#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 #include "control/cluster_autoscaler/safeguards.hpp"
 
 namespace sim::detail {

@@ -1,6 +1,6 @@
 #include "analysis/diagnosis/wording.hpp"
 #include "analysis/explain/parts.hpp"
-#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
 
 namespace sim::detail {

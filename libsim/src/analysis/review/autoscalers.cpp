@@ -1,6 +1,6 @@
 #include "analysis/review/autoscalers.hpp"
 
-#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 
 namespace sim::detail::reviewing {
 namespace {

@@ -1,6 +1,7 @@
 #include "control/cluster_autoscaler/discovery.hpp"
 
 #include "control/cluster_autoscaler/auto_scaling_groups.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 #include "control/cluster_autoscaler/templates.hpp"
 
 namespace sim::detail::autoscaler {
@@ -10,12 +11,6 @@ namespace {
 constexpr std::int64_t assumed_max_size = 450;
 
 std::string title_of(const NodeGroup& group) { return fmt::format("node group {}", group.name); }
-
-/// EKS and eksctl put a group's name inside that of its Auto Scaling group.
-bool is_named_after(std::string_view scaling_group, std::string_view name) {
-  return scaling_group == name || scaling_group.starts_with(fmt::format("eks-{}-", name)) ||
-         scaling_group.find(fmt::format("-nodegroup-{}-NodeGroup", name)) != std::string_view::npos;
-}
 
 Symbol group_label(const Node& node) { return node.labels.get(label::eks_group, node.labels.get(label::eksctl_group)); }
 
@@ -43,12 +38,6 @@ std::string_view cluster_of(const NodeGroup& group) {
   const auto tag = group.tags.lower_bound(std::string(start));
   if (!group.cluster.empty() || tag == group.tags.end() || !tag->first.starts_with(start)) return group.cluster;
   return std::string_view(tag->first).substr(start.size());
-}
-
-const ClusterAutoscalerSettings::Listed* listing_of(const NodeGroup& group, const ClusterAutoscalerSettings& settings) {
-  return find_if(settings.listed, [&](const auto& each) {
-    return each.name == group.scaling_group || is_named_after(each.name, group.name.text());
-  });
 }
 
 class GroupDiscovery {
@@ -222,7 +211,7 @@ class GroupDiscovery {
     } else if (settings_.former && is_found(group, *settings_.former)) {
       // That it was scaled so far says nothing of the new flags.
       group.autoscaled = is_found(group, settings_);
-    } else if (!settings_.discovery.empty() || settings_.listed.empty()) {
+    } else if (goes_by_tags(settings_)) {
       group.autoscaled |= missing_discovery_tags(group, settings_).empty();
     }
   }
@@ -355,33 +344,6 @@ bool is_configured(const Snapshot& snapshot, Warnings& warnings) {
 
 }  // namespace
 
-Tags missing_discovery_tags(const NodeGroup& group, const ClusterAutoscalerSettings& settings) {
-  std::vector<Tags> missing =
-      settings.discovery.empty() ? std::vector{Tags{{std::string(enabled_tag), ""}}} : settings.discovery;
-  for (Tags& tags : missing) {
-    std::erase_if(tags, [&](const auto& wanted) {
-      const auto found = group.tags.find(wanted.first);
-      return found != group.tags.end() && (wanted.second.empty() || found->second == wanted.second);
-    });
-    for (auto& [key, value] : tags) value = !value.empty() ? value : key == enabled_tag ? "true" : "owned";
-  }
-  return std::ranges::min(missing, {}, &Tags::size);
-}
-
-bool is_found(const NodeGroup& group, const ClusterAutoscalerSettings& settings) {
-  return listing_of(group, settings) != nullptr ||
-         (!settings.discovery.empty() && missing_discovery_tags(group, settings).empty());
-}
-
-void rediscover(const Snapshot& snapshot, const NodeGroup& before, NodeGroup& after) {
-  const ClusterAutoscalerSettings& settings = snapshot.cluster_autoscaler;
-  const auto is_tagged = [&](const NodeGroup& group) { return missing_discovery_tags(group, settings).empty(); };
-  const bool goes_by_tags =
-      listing_of(after, settings) == nullptr && (!settings.discovery.empty() || settings.listed.empty());
-  const bool runs = std::ranges::any_of(snapshot.node_groups, &NodeGroup::autoscaled);
-  if (runs && goes_by_tags && is_tagged(before) != is_tagged(after)) after.autoscaled = is_tagged(after);
-}
-
 void discover_all_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options, Warnings& warnings) {
   discover_node_groups(snapshot, catalog, options, warnings);
   for (Node& node : snapshot.nodes) {
@@ -423,13 +385,6 @@ void forget_group(Snapshot& snapshot, std::string_view name) {
   std::erase_if(snapshot.group_statuses, is_about_it);
   std::erase_if(snapshot.group_patches, is_about_it);
   std::erase_if(snapshot.node_groups, [&](const NodeGroup& each) { return each.name == group.name; });
-}
-
-std::string scaling_name(const NodeGroup& group) {
-  if (!group.scaling_group.empty()) return group.scaling_group;
-  if (group.managed) return fmt::format("eks-{}-id", group.name);
-  return group.cluster.empty() ? group.name.str()
-                               : fmt::format("eksctl-{}-nodegroup-{}-NodeGroup-id", group.cluster, group.name);
 }
 
 ActiveAutoscalers discover_node_groups(Snapshot& snapshot, const Catalog& catalog, const Options& options,

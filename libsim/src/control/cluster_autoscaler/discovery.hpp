@@ -34,14 +34,4 @@ std::set<Symbol> nodes_of_group(const Snapshot& snapshot, std::string_view name)
 /// Takes a group out of a snapshot and of Cluster Autoscaler's status, and leaves its nodes.
 void forget_group(Snapshot& snapshot, std::string_view name);
 
-/// The fewest tags that a group lacks to be found by `--node-group-auto-discovery`.
-Tags missing_discovery_tags(const NodeGroup& group, const ClusterAutoscalerSettings& settings);
-/// Notes whether Cluster Autoscaler finds a group after a change of its tags.
-void rediscover(const Snapshot& snapshot, const NodeGroup& before, NodeGroup& after);
-/// Whether `--nodes` names a group, or `--node-group-auto-discovery` matches its tags.
-bool is_found(const NodeGroup& group, const ClusterAutoscalerSettings& settings);
-
-/// The name of a group's Auto Scaling group. If that is not known, a name of the form that EKS or eksctl would give.
-std::string scaling_name(const NodeGroup& group);
-
 }  // namespace sim::detail::autoscaler

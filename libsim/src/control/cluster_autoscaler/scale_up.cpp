@@ -4,7 +4,7 @@
 
 #include "sim/detail/cluster/limits.hpp"
 
-#include "control/cluster_autoscaler/discovery.hpp"
+#include "control/cluster_autoscaler/group_selection.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
 
 namespace sim::detail::autoscaler {

@@ -6,6 +6,7 @@
 #include "sim/detail/karpenter/node_view.hpp"
 #include "sim/detail/workloads/reconciler.hpp"
 
+#include "control/cluster_autoscaler/group_selection.hpp"
 #include "control/cluster_autoscaler/loop.hpp"
 
 namespace sim::detail {
