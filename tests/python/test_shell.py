@@ -45,9 +45,9 @@ def test_a_terminal_shows_what_a_long_command_is_doing(command):
     assert re.search(rb"\r\x1b\[Ksimulating: \d+ rounds?.*, \d+ s$", shown)
 
 
-@pytest.mark.parametrize("command", ["predict", "compare", "consolidate"])
-def test_ctrl_c_during_a_search_prints_the_best_plan_so_far(command):
-    with subprocess.Popen(long_search(command), stdout=subprocess.PIPE) as search:
+def interrupted(words):
+    """The exit status and the result of a search that gets Ctrl-C as soon as it is ready for it."""
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as search:
         try:
             while search.poll() is None and not catches_interrupts(search.pid):
                 time.sleep(0.01)
@@ -55,7 +55,13 @@ def test_ctrl_c_during_a_search_prints_the_best_plan_so_far(command):
             result = json.loads(search.communicate(timeout=120)[0])
         finally:
             search.kill()
-    assert search.returncode == 0
+    return search.returncode, result
+
+
+@pytest.mark.parametrize("command", ["predict", "compare", "consolidate"])
+def test_ctrl_c_during_a_search_prints_the_best_plan_so_far(command):
+    status, result = interrupted(long_search(command))
+    assert status == 0
     assert "interrupted" in result["warnings"][-1]
     assert all(each["pendingPods"] == 0 for each in result.get("results") or [result["summary"]])
 

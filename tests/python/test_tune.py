@@ -12,7 +12,7 @@ import pytest
 import yaml
 from conftest import ROOT, SCENARIOS, WATCHED
 from distributed import Client, LocalCluster
-from test_shell import catches_interrupts
+from test_shell import catches_interrupts, interrupted
 
 import provsim
 from provsim._driver import driver_path
@@ -247,14 +247,7 @@ def test_a_bad_report_file_is_refused_before_the_search(file, message):
 
 def test_ctrl_c_prints_the_best_so_far():
     words = [driver_path(), "tune", SCENARIOS / "keda-day", "--time-limit", "100", "-o", "json"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as search:
-        try:
-            while search.poll() is None and not catches_interrupts(search.pid):
-                time.sleep(0.01)
-            search.send_signal(signal.SIGINT)
-            result = json.loads(search.communicate(timeout=120)[0])
-        finally:
-            search.kill()
+    _, result = interrupted(words)
     assert "interrupted" in result["warnings"][-1]
     assert result["baseline"]["summary"]["cost"] > 0
 

@@ -136,8 +136,8 @@ class Decoder {
   const ObjectStore* store = nullptr;            ///< For objects that take part of their meaning from others.
   std::optional<Observations> observations;
   std::vector<Omission> omissions;
-  bool is_strict =
-      false;  ///< A scaler, a CronJob or a controller's flag that cannot be used throws, and is not left out.
+  /// A scaler, a CronJob or a controller's flag that cannot be used throws, and is not left out.
+  bool is_strict = false;
   std::vector<NodeGroup> applied_groups;  ///< The latest versions that a scenario has applied.
   std::string cluster_version;            ///< The Kubernetes version that eksctl or Terraform gives the control plane.
   bool is_settled_manifests = false;  ///< The cluster was simulated from manifests, so what they lack is still assumed.

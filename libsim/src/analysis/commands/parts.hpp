@@ -62,7 +62,6 @@ Snapshot delete_autoscaled_nodes(Snapshot snapshot, const Catalog& catalog, cons
 /// Also runs the CronJobs of `start`, and wakes the workloads that its scalers hold at zero.
 Snapshot with_all_nodes_replaced(const Snapshot& settled, const Snapshot& start, const Catalog& catalog,
                                  const Options& options);
-bool is_cluster_autoscaler(const Workload& workload);
 
 // equivalent_pools.cpp
 /// The node groups that a move to Karpenter deletes: those that Cluster Autoscaler would scale and that have nodes,

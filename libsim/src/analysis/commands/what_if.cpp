@@ -70,12 +70,6 @@ Catalog discounted(Catalog catalog, const std::vector<Discount>& discounts) {
   return catalog;
 }
 
-bool detail::is_cluster_autoscaler(const Workload& workload) {
-  return std::ranges::any_of(workload.pod.spec->containers, [](const Container& each) {
-    return runs_cluster_autoscaler(each.image.text(), each.name.text());
-  });
-}
-
 Snapshot detail::with_all_nodes_replaced(const Snapshot& settled, const Snapshot& start, const Catalog& catalog,
                                          const Options& options) {
   Snapshot snapshot = delete_autoscaled_nodes(settled, catalog, options);

@@ -280,9 +280,13 @@ void find_outage(const Snapshot& snapshot, bool of_karpenter, LaunchEvidence& ev
 std::vector<std::string_view> launch_error_phrases() { return map_to_vector(launch_errors, &LaunchError::words); }
 
 bool is_autoscaler(const PodSpec& spec, std::string_view workload) {
-  return is_karpenter(spec, workload) || std::ranges::any_of(spec.containers, [](const Container& each) {
-           return runs_cluster_autoscaler(each.image.text(), each.name.text());
-         });
+  return is_karpenter(spec, workload) || is_cluster_autoscaler(spec);
+}
+
+bool is_cluster_autoscaler(const PodSpec& spec) {
+  return std::ranges::any_of(spec.containers, [](const Container& each) {
+    return runs_cluster_autoscaler(each.image.text(), each.name.text());
+  });
 }
 
 bool is_karpenter(const PodSpec& spec, std::string_view workload) {

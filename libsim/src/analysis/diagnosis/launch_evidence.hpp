@@ -39,8 +39,9 @@ struct LaunchEvidence {
   bool outage_may_end = false;    ///< kube-scheduler has yet to try one of the autoscaler's pods.
 };
 
-/// Whether a pod spec runs Karpenter, and whether it runs either autoscaler.
+/// Whether a pod spec runs Karpenter, Cluster Autoscaler, or either.
 bool is_karpenter(const PodSpec& spec, std::string_view workload);
+bool is_cluster_autoscaler(const PodSpec& spec);
 bool is_autoscaler(const PodSpec& spec, std::string_view workload);
 
 }  // namespace sim::detail

@@ -7,6 +7,7 @@
 #include "sim/detail/cluster/owners.hpp"
 
 #include "analysis/commands/parts.hpp"
+#include "analysis/diagnosis/launch_evidence.hpp"
 #include "analysis/explain/run.hpp"
 #include "control/cluster_autoscaler/discovery.hpp"
 
@@ -16,6 +17,8 @@ namespace {
 bool is_karpenters_controller(const Workload& workload) {
   return is_karpenter(*workload.pod.spec, workload.name.text());
 }
+
+bool is_groups_controller(const Workload& workload) { return is_cluster_autoscaler(*workload.pod.spec); }
 
 /// Whether the change deletes a controller's Deployment, or scales it to zero.
 bool is_stopped(const Change& change, bool (*is_controller)(const Workload&)) {
@@ -45,7 +48,7 @@ std::array<Autoscaler, 2> autoscalers_on_both_sides(const Change& change, const 
   after.karpenter &= !is_stopped(change, is_karpenters_controller) ||
                      std::ranges::any_of(change.after.snapshot.pools, &NodePool::is_auto);
   after.cluster_autoscaler =
-      (after.cluster_autoscaler || before.cluster_autoscaler) && !is_stopped(change, is_cluster_autoscaler);
+      (after.cluster_autoscaler || before.cluster_autoscaler) && !is_stopped(change, is_groups_controller);
   return {named(before), named(after)};
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/review/volumes.hpp"
 
+#include "sim/detail/cloud/ebs.hpp"
 #include "sim/detail/cluster/owners.hpp"
 
 namespace sim::detail::reviewing {
@@ -7,8 +8,7 @@ namespace {
 
 std::optional<std::string> why_unusable(const Claim& claim, const Node& node, const Snapshot& snapshot) {
   const StorageClass* source = find_named(snapshot.storage_classes, claim.storage_class.value_or(Symbol{}));
-  if (source == nullptr || (source->driver != value::ebs_driver && source->driver != value::auto_ebs_driver))
-    return std::nullopt;
+  if (source == nullptr || !is_ebs(source->driver)) return std::nullopt;
   const bool is_auto = node.labels.get(label::compute_type) == value::auto_mode;
   if (is_auto != (source->driver == value::auto_ebs_driver)) {
     return fmt::format("StorageClass {} has the driver {}, which {}", source->name, source->driver,

@@ -2,7 +2,7 @@
 
 #include "sim/base/nearest.hpp"
 
-#include "analysis/commands/parts.hpp"
+#include "analysis/diagnosis/launch_evidence.hpp"
 
 namespace sim::detail::tuning {
 namespace {
@@ -139,7 +139,8 @@ Settings settings_of(const Choice& choice, const std::vector<Knob>& knobs, const
   if (const std::size_t drifted = fixes::drifted_nodes(start, edits).size(); drifted > 0)
     settings.notes.push_back(
         fmt::format("Karpenter then replaces {}, which the figures include", counted(drifted, "running node")));
-  if (const Workload* deployment = find_if(start.workloads, is_cluster_autoscaler)) edits.autoscaler = *deployment;
+  const auto scales_groups = [](const Workload& each) { return is_cluster_autoscaler(*each.pod.spec); };
+  if (const Workload* deployment = find_if(start.workloads, scales_groups)) edits.autoscaler = *deployment;
   settings.description = join_descriptions(parts);
   settings.edits = std::make_shared<const Edits>(std::move(edits));
   return settings;

@@ -92,7 +92,11 @@ void inspect_controller(Decoder& in, const Field& pod_spec) {
       }
     } else if (runs_cluster_autoscaler(image, container["name"].text())) {
       check_version(in, "Cluster Autoscaler", tag_of(image), modelled_cluster_autoscaler);
-      (has_new_flags(in, container) ? replace_autoscaler_flags : read_autoscaler_flags)(in, container);
+      if (has_new_flags(in, container)) {
+        replace_autoscaler_flags(in, container);
+      } else {
+        read_autoscaler_flags(in, container);
+      }
       // Before 1.33, a kube-system pod without a PodDisruptionBudget keeps its node however old it is.
       if (const auto parts = split(trim(tag_of(image), "v"), ".");
           parts.size() > 1 && parts[0] == "1" && parse_integer(parts[1]).value_or(33) < 33)

@@ -86,9 +86,7 @@ Words detail::words_of(const Headroom& result) {
   if (result.pods_pending_in_any_case > 0)
     text += fmt::format("That leaves aside {} of other workloads, Pending in any case.\n",
                         counted(result.pods_pending_in_any_case, "pod"));
-  if (!result.unchecked_ceilings.empty())
-    text += fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(result.unchecked_ceilings, ", "));
-  return {text};
+  return {text + unchecked_ceilings_text(result.unchecked_ceilings)};
 }
 
 std::string to_text(const Headroom& result) {

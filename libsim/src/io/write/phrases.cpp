@@ -62,6 +62,10 @@ std::string unmet_text(const Replay::Check& check) {
                      expected.key, check.value, bounds);
 }
 
+std::string unchecked_ceilings_text(const std::vector<std::string>& ceilings) {
+  return ceilings.empty() ? "" : fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(ceilings, ", "));
+}
+
 std::string bound_text(HourlyPrice bound, Currency currency) {
   const std::int64_t last_digit = bound.usd() < 10 ? 100'000 : 10'000'000;
   return currency.hourly({bound.nano_usd - bound.nano_usd % last_digit});

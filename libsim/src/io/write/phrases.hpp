@@ -72,6 +72,8 @@ inline constexpr std::array shown_figures{
     ShownFigure{"cpuUtilization", "CPU requested", ShownFigure::Unit::Share},
     ShownFigure{"memoryUtilization", "Memory requested", ShownFigure::Unit::Share}};
 
+/// A line, or nothing if there are none.
+std::string unchecked_ceilings_text(const std::vector<std::string>& ceilings);
 /// A lower bound, rounded down so that it stays one.
 std::string bound_text(HourlyPrice bound, Currency currency);
 /// How far a cost is above its bound, rounded up for the same reason.

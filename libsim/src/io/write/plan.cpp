@@ -195,8 +195,7 @@ std::string detail::plan_notes(const Plan& plan) {
       text += fmt::format("The nodes come in {} rounds, since pods are left over after the first.\n",
                           plan.new_nodes.back().round);
   }
-  if (!plan.unchecked_ceilings.empty())
-    text += fmt::format("Not checked, as the inputs lack them: {}.\n", fmt::join(plan.unchecked_ceilings, ", "));
+  text += unchecked_ceilings_text(plan.unchecked_ceilings);
   return text.empty() ? text : "\n" + text;
 }
 
