@@ -27,7 +27,7 @@ struct Headroom {
     double multiple = 0;
     std::vector<Ceiling> ceilings;       ///< The nearest first.
     bool is_cut = false;                 ///< The search ended with these ceilings, and there may be more.
-    std::vector<std::string> lost_pods;  ///< Those without a controller that are preempted at `multiple`.
+    std::vector<std::string> lost_pods;  ///< With all zones: those without a controller that `multiple` preempts.
   };
 
   Limit whole;

@@ -144,10 +144,7 @@ class CeilingSearch {
     Headroom::Limit limit;
     for (Percent whole = 0;;) {
       const std::optional<Probe> stopped = climb(whole);
-      if (limit.ceilings.empty()) {
-        limit.multiple = multiple_of(whole);
-        limit.lost_pods = lost_at(whole);
-      }
+      if (limit.ceilings.empty()) limit.multiple = multiple_of(whole);
       if (!stopped) break;
       note_ceilings(*stopped, multiple_of(whole), limit.ceilings);
       limit.is_cut = limit.ceilings.size() >= most_ceilings;
@@ -179,17 +176,6 @@ class CeilingSearch {
       if (++seen[workload] > entry_or_empty(tolerated_, workload)) result.pending.push_back(pod);
     }
     return result;
-  }
-
-  [[nodiscard]] std::vector<std::string> lost_at(Percent percent) const {
-    std::vector<std::string> names;
-    if (std::ranges::none_of(snapshot_.pods, workloads::is_lost)) return names;
-    const Probe run = probe(percent);
-    for (const Displacement& each : run.view->log().displacements) {
-      const Pod& pod = *run.view->cluster()[each.pod].pod;
-      if (each.preemptor && workloads::is_lost(pod)) names.push_back(pod.full_name());
-    }
-    return names;
   }
 
   /// Raises `whole` to within a hundredth of the next ceiling, and returns a run just beyond that.
@@ -251,6 +237,18 @@ class CeilingSearch {
   Percent most_;
   Tolerated tolerated_;
 };
+
+/// The pods without a controller that a run preempts.
+std::vector<std::string> lost_pods(const Snapshot& snapshot, const Catalog& catalog, const Options& options) {
+  std::vector<std::string> names;
+  if (std::ranges::none_of(snapshot.pods, workloads::is_lost)) return names;
+  const auto run = simulate(snapshot, catalog, options);
+  for (const Displacement& each : run->log().displacements) {
+    const Pod& pod = *run->cluster()[each.pod].pod;
+    if (each.preemptor && workloads::is_lost(pod)) names.push_back(pod.full_name());
+  }
+  return names;
+}
 
 /// Nothing times any multiple would run whole.
 void check_replicas(const Snapshot& snapshot, const std::vector<Scale>& workloads) {
@@ -326,6 +324,8 @@ Headroom headroom(const Snapshot& snapshot, const Catalog& catalog, const Option
     limits[i].lost_zone = zone;
   });
   result.whole = std::move(limits.front());
+  result.whole.lost_pods =
+      lost_pods(snapshot, catalog, at_multiple(options, workloads, std::llround(result.whole.multiple * 100)));
   result.without_zones.assign(limits.begin() + 1, limits.end());
   result.timing.solve_seconds = stopwatch.seconds();
   return result;

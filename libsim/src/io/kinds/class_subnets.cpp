@@ -26,13 +26,14 @@ Subnets selected_subnets(const Decoder& in, const NodeClass& node_class) {
 }
 
 /// The classes whose status shows what their terms select.
-std::vector<NodeClass> resolved_classes(const Decoder& in) {
-  std::vector<NodeClass> classes = filtered(in.snapshot.node_classes, [&](const NodeClass& each) {
-    return !each.subnets.empty() && !in.reselecting.contains(each.name);
-  });
-  if (in.start != nullptr) {
-    append(classes, filtered(in.start->node_classes,
-                             [](const NodeClass& each) { return !each.subnets.empty() && !each.has_stale_subnets; }));
+std::vector<const NodeClass*> resolved_classes(const Decoder& in) {
+  std::vector<const NodeClass*> classes;
+  for (const NodeClass& each : in.snapshot.node_classes) {
+    if (!each.subnets.empty() && !in.reselecting.contains(each.name)) classes.push_back(&each);
+  }
+  if (in.start == nullptr) return classes;
+  for (const NodeClass& each : in.start->node_classes) {
+    if (!each.subnets.empty() && !each.has_stale_subnets) classes.push_back(&each);
   }
   return classes;
 }
@@ -61,16 +62,16 @@ void note_left_zones(Decoder& in, const Subnets& earlier, NodeClass& node_class)
 }
 
 void reselect_subnets(Decoder& in) {
-  const std::vector<NodeClass> resolved = resolved_classes(in);
+  const std::vector<const NodeClass*> resolved = resolved_classes(in);
   for (NodeClass& node_class : in.snapshot.node_classes) {
     const bool is_new = node_class.subnets.empty();
     if (!is_new && !in.reselecting.contains(node_class.name)) continue;
     Subnets subnets = selected_subnets(in, node_class);
     if (is_new && !subnets.empty()) continue;  // a run finds them among the account's
-    const NodeClass* twin = find_if(resolved, [&](const NodeClass& each) {
-      return !each.subnet_terms.empty() && each.subnet_terms == node_class.subnet_terms;
+    const auto twin = std::ranges::find_if(resolved, [&](const NodeClass* each) {
+      return !each->subnet_terms.empty() && each->subnet_terms == node_class.subnet_terms;
     });
-    if (subnets.empty() && twin != nullptr) subnets = twin->subnets;
+    if (subnets.empty() && twin != resolved.end()) subnets = (*twin)->subnets;
     if (!subnets.empty()) {
       note_left_zones(in, std::exchange(node_class.subnets, std::move(subnets)), node_class);
     } else if (!is_new) {
